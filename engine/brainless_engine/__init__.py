@@ -1,0 +1,1 @@
+"""Plans, systems, runs and analysis for paired experiments. Nothing here prints or draws."""

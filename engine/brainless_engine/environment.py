@@ -1,0 +1,52 @@
+"""Facts about this installation and machine: its source, versions, cores and cache."""
+
+import hashlib
+import os
+import platform
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+
+from platformdirs import user_cache_path
+
+_PACKAGE = Path(__file__).parent
+
+
+@cache
+def source() -> dict[str, bytes]:
+    """The engine's source files, by their path from the folder that holds the package."""
+    return {path.relative_to(_PACKAGE.parent).as_posix(): path.read_bytes() for path in sorted(_PACKAGE.rglob("*.py"))}
+
+
+def source_hash(folder: str = "") -> str:
+    """A digest of the engine's source, or of one of its folders."""
+    files = [(name, text) for name, text in source().items() if name.startswith(f"{_PACKAGE.name}/{folder}")]
+    return hashlib.sha256(repr(files).encode()).hexdigest()[:16]
+
+
+@cache
+def versions() -> dict[str, str]:
+    """Everything besides the plan that could move a last digit."""
+    packages = ("brainless-console", "numpy", "numba", "llvmlite", "scipy", "pandas", "pyarrow")
+    return {
+        **{name: version(name) for name in packages},
+        "engine_source": source_hash(),
+        "python": platform.python_version(),
+        "platform": f"{platform.system()} {platform.machine()} {' '.join(platform.libc_ver())}".strip(),
+    }
+
+
+def cache_home() -> Path:
+    return Path(os.environ.get("BRAINLESS_CACHE") or user_cache_path("brainless-console"))
+
+
+@cache
+def cache_folder() -> Path:
+    """Where kernels and calibrations are kept. Any change to the systems or their libraries moves it."""
+    key = repr(versions() | {"engine_source": source_hash("systems/")})
+    return cache_home() / hashlib.sha256(key.encode()).hexdigest()[:16]
+
+
+def cores() -> set[int]:
+    """The cores that this process may use: on a cluster, fewer than the machine has."""
+    return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))

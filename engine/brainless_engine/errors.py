@@ -1,0 +1,20 @@
+"""Errors whose message is written for the user, and is shown without a traceback."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class BrainlessError(Exception):
+    """Something the user asked for cannot be done; the message names the cause."""
+
+
+class RecordError(BrainlessError):
+    """A record is missing, damaged, or in the wrong state for the request."""
+
+
+def hint(name: str, known: Iterable[str]) -> str:
+    """The end of a message about an unknown name: the nearest known one, then all of them."""
+    by_fold = {option.casefold(): option for option in known}
+    nearest = get_close_matches(name.casefold()[:100], by_fold, n=1)
+    guess = f"Did you mean '{by_fold[nearest[0]]}'? " if nearest else ""
+    return f"{guess}Allowed: {', '.join(by_fold.values()) or 'none'}"

@@ -1,0 +1,1 @@
+"""Plans: their schema, reading and writing, and their expansion into cells."""

@@ -1,0 +1,195 @@
+"""Checks each table of a plan document on its own, and collects every fault instead of stopping at the first."""
+
+import math
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from brainless_engine.errors import hint
+from brainless_engine.plan.faults import Fault, Key
+from brainless_engine.plan.schema import ANALYSIS, HEAD, MOST_LABELS, TABLES
+from brainless_engine.systems.base import Kind
+from brainless_engine.systems.parameters import Parameter, Value, spell
+from brainless_engine.systems.registry import MODELS, TASKS
+
+RANGE = (
+    Parameter("from", 0.0, "The first value", -1e18, 1e18),
+    Parameter("to", 1.0, "The last value", -1e18, 1e18),
+    Parameter("points", 2, "How many values", 2, MOST_LABELS),
+    Parameter("spacing", "linear", "Even steps, or even ratios", choices=("linear", "log")),
+)
+_LABEL = re.compile(r"\w[^\x00-\x1f\x7f-\x9f]{0,63}")  # its first letter keeps it from being a spreadsheet formula
+
+
+class Entry(NamedTuple):
+    """A value, and the key that gave it."""
+
+    key: Key
+    value: Any
+
+
+@dataclass
+class Layer:
+    """The settings of one model, task or condition."""
+
+    key: Key
+    settings: dict[str, Entry]
+    kind: Kind | None = None
+    only: dict[str, str] = field(default_factory=dict)  # the model or task that a condition is confined to
+
+
+class Design:
+    """A document's valid parts. Keys and choices are read without regard to case or stray spaces."""
+
+    def __init__(self, document: Mapping[str, Any]) -> None:
+        self.faults: list[Fault] = []
+        top = self._named(Entry((), document), [*(p.name for p in HEAD), *TABLES])
+        self.keys = {name: entry.key for name, entry in top.items()}
+        self.head = self._read(top, HEAD)
+        if "name" not in top:
+            self.fault(("name",), 'is required, as in name = "my-study"')
+        tables = {name: top.get(name, Entry((name,), {})) for name in TABLES}
+
+        models, tasks = self._kinds(tables["models"], MODELS, "model"), self._kinds(tables["tasks"], TASKS, "task")
+        # While a kind is unknown, judge parameters by every kind, so that one typo gives one fault.
+        kinds = [kind for kind, _ in (*models.values(), *tasks.values()) if kind]
+        self.complete = bool(models and tasks) and len(kinds) == len(models) + len(tasks)
+        self.parameters = {p.name: p for kind in (*MODELS.values(), *TASKS.values(), *kinds) for p in kind.parameters}
+        self._offered = [p.name for kind in kinds for p in kind.parameters] if self.complete else list(self.parameters)
+        self.models = {label: self._layer(entry, "kind", kind=kind) for label, (kind, entry) in models.items()}
+        self.tasks = {label: self._layer(entry, "kind", kind=kind) for label, (kind, entry) in tasks.items()}
+
+        self.axes = dict(self._axes(tables["sweep"]))
+        self.conditions = {
+            label: self._condition(entry) for label, entry in self._labelled(tables["conditions"]).items()
+        } or {"default": Layer((), {})}
+        self.contrasts = self._labelled(tables["contrasts"])
+        self.analysis = self._read(self._named(tables["analysis"], [p.name for p in ANALYSIS]), ANALYSIS)
+
+    def fault(self, key: Key, message: str) -> None:
+        self.faults.append(Fault(key, message))
+
+    def _labelled(self, table: Entry) -> dict[str, Entry]:
+        """A table's entries, by the user's own labels."""
+        if not isinstance(table.value, Mapping):
+            self.fault(table.key, f"must be a table, written as [{'.'.join(table.key)}] or {{ ... }}")
+            return {}
+        if len(table.value) > MOST_LABELS:
+            self.fault(table.key, f"has {len(table.value):,} entries; the limit is {MOST_LABELS:,}")
+            return {}
+        entries: dict[str, Entry] = {}
+        seen: dict[str, str] = {}
+        for given, value in table.value.items():
+            key, label = (*table.key, given), given.strip()
+            if not _LABEL.fullmatch(label):
+                self.fault(key, "a name must start with a letter or digit, and be at most 64 characters on one line")
+            elif (first := seen.setdefault(label.casefold(), given)) != given:
+                self.fault(key, f"repeats '{first}'; letter case and spaces do not tell names apart")
+            else:
+                entries[label] = Entry(key, value)
+        return entries
+
+    def _named(self, table: Entry, known: Iterable[str], offered: Iterable[str] | None = None) -> dict[str, Entry]:
+        """A table's entries, whose keys must be among `known`."""
+        entries, known = {}, list(known)
+        for label, entry in self._labelled(table).items():
+            name = label.lower()
+            if name in known:
+                entries[name] = entry
+            elif table.key and name in (p.name for p in HEAD):
+                self.fault(entry.key, "belongs at the top of the file, above the first [table]")
+            elif not table.key and any(p.name == name for kind in (MODELS | TASKS).values() for p in kind.parameters):
+                self.fault(entry.key, "belongs under a model, a task, a condition or [sweep]")
+            else:
+                self.fault(entry.key, f"unknown key. {hint(name, offered or known)}")
+        return entries
+
+    def _read(self, entries: Mapping[str, Entry], parameters: Iterable[Parameter]) -> dict[str, Any]:
+        values = {}
+        for parameter in parameters:
+            if entry := entries.get(parameter.name):
+                try:
+                    values[parameter.name] = parameter.read(entry.value)
+                except ValueError as error:
+                    self.fault(entry.key, str(error))
+        return values
+
+    def _kinds(self, table: Entry, known: Mapping[str, Kind], word: str) -> dict[str, tuple[Kind | None, Entry]]:
+        if table.value == {}:
+            self.fault(table.key, f"a plan needs a {word}, as in [{word}s.{next(iter(known))}]. Allowed: {', '.join(known)}")
+        found = {}
+        for label, entry in self._labelled(table).items():
+            fields = entry.value.items() if isinstance(entry.value, Mapping) else ()
+            given = (Entry((*entry.key, key), value) for key, value in fields if key.strip().lower() == "kind")
+            key, name = next(given, Entry(entry.key, label))
+            kind = known.get(str(name).strip().lower())
+            if kind is None:
+                own_label = ". For a label of your own, add kind = ..." if key == entry.key else ""
+                self.fault(key, f"unknown {word} '{str(name)[:40]}'. {hint(str(name), known)}{own_label}")
+            found[kind.name if kind and label.lower() == kind.name else label] = (kind, entry)
+        return found
+
+    def _layer(self, table: Entry, *others: str, kind: Kind | None = None) -> Layer:
+        entries = self._named(table, [*others, *self.parameters], [*others, *self._offered])
+        values = self._read(entries, [self.parameters[name] for name in entries if name in self.parameters])
+        layer = Layer(table.key, {name: Entry(entries[name].key, value) for name, value in values.items()}, kind)
+        for word, labels in (("model", "models"), ("task", "tasks")):
+            if entry := entries.get(word):
+                by_fold = {label.casefold(): label for label in getattr(self, labels)}
+                if label := by_fold.get(str(entry.value).strip().casefold()):
+                    layer.only[word] = label
+                else:
+                    self.fault(entry.key, f"the plan has no such {word}. {hint(str(entry.value), by_fold.values())}")
+        return layer
+
+    def _condition(self, table: Entry) -> Layer:
+        layer = self._layer(table, "model", "task")
+        for name in layer.settings.keys() & self.axes.keys():
+            self.fault(layer.settings[name].key, "is also an axis of [sweep]; set it in one place")
+        return layer
+
+    def _axes(self, table: Entry) -> Iterator[tuple[str, Entry]]:
+        for name, entry in self._named(table, self.parameters, self._offered).items():
+            parameter = self.parameters[name]
+            given = self._range(entry) if isinstance(entry.value, Mapping) else entry.value
+            if given is None:
+                continue
+            if not isinstance(given, list) or not 1 <= len(given) <= MOST_LABELS:
+                form = "or a range such as { from = 0, to = 1, points = 5 }"
+                self.fault(entry.key, f"must be a list of 1 to {MOST_LABELS:,} values, {form}")
+                continue
+            values: dict[Value, None] = {}
+            for each in given:
+                try:
+                    value = parameter.read(each)
+                except ValueError as error:
+                    self.fault(entry.key, f"each value {error}" if str(error).startswith("must") else str(error))
+                    continue
+                if value in values:
+                    self.fault(entry.key, f"has {spell(value)} more than once")
+                values[value] = None
+            if values:
+                yield name, Entry(entry.key, tuple(values))
+
+    def _range(self, table: Entry) -> list[float] | None:
+        before = len(self.faults)
+        entries = self._named(table, [p.name for p in RANGE])
+        span = {"spacing": "linear"} | self._read(entries, RANGE)
+        if missing := [name for name in ("from", "to", "points") if name not in entries]:
+            self.fault(table.key, f"a range needs {' and '.join(missing)}")
+        if len(self.faults) > before:
+            return None
+        return self._spaced(table.key, *(span[p.name] for p in RANGE))
+
+    def _spaced(self, key: Key, first: Any, last: Any, points: Any, spacing: str) -> list[float] | None:
+        shares = [step / (points - 1) for step in range(1, points - 1)]
+        if spacing == "linear":
+            inner = [first + share * (last - first) for share in shares]
+        elif min(first, last) > 0:
+            inner = [math.exp((1 - share) * math.log(first) + share * math.log(last)) for share in shares]
+        else:
+            self.fault(key, "a log range must stay above 0; to include 0, list the values")
+            return None
+        # Rounded, so that 0.3 is 0.3 in a table or a contrast, on every machine.
+        return [first, *(float(f"{value:.10g}") for value in inner), last]

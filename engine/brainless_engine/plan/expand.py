@@ -1,0 +1,141 @@
+"""Expands a design into cells, and checks what only shows once its tables are put together."""
+
+import math
+from collections.abc import Iterator, Mapping
+from itertools import product
+from typing import Any
+
+from brainless_engine.plan.contrasts import Factors, parse_contrast
+from brainless_engine.plan.design import Design, Entry, Layer
+from brainless_engine.plan.estimate import worker_memory
+from brainless_engine.plan.faults import Key, PlanError
+from brainless_engine.plan.schema import ANALYSIS, HEAD, MOST_CELLS, MOST_MEMORY, MOST_TRIALS, AnalysisSettings, Plan
+from brainless_engine.systems.base import Cell
+from brainless_engine.systems.parameters import spell
+from brainless_engine.systems.registry import system_of
+
+
+def resolve(document: Mapping[str, Any]) -> Plan:
+    """The plan that a parsed TOML document describes, or a PlanError with all its faults."""
+    design = Design(document)
+    # A setting that was refused leaves a gap, which must not be reported again as something else.
+    sound = not any(len(fault.key) > 1 and fault.key[0].lower() not in ("contrasts", "analysis") for fault in design.faults)
+    cells = tuple(_cells(design, sound)) if design.complete and _fits(design) else ()
+    _check_contrasts(design, cells if sound else ())
+    if cells:
+        system = system_of(cells[0])
+        defaults = {p.name: p.default for p in HEAD} | {"blocks": system.blocks, "trials": system.trials}
+        analysis: dict[str, Any] = {p.name: p.default for p in ANALYSIS} | design.analysis
+        plan = Plan(
+            **(defaults | design.head),
+            axes={name: entry.value for name, entry in design.axes.items()},
+            cells=cells,
+            contrasts={name: str(entry.value).strip() for name, entry in design.contrasts.items()},
+            analysis=AnalysisSettings(**analysis),
+        )
+        _check_whole(design, plan, sound)
+    if design.faults:
+        raise PlanError(list(dict.fromkeys(design.faults)))
+    return plan
+
+
+def _fits(design: Design) -> bool:
+    """Whether the cells can be made: all of one system, and not too many."""
+    before = len(design.faults)
+    first = next(iter(design.models.values())).kind
+    assert first
+    system = system_of(first.name)
+    for layer in (*design.models.values(), *design.tasks.values()):
+        if layer.kind not in (*system.models.values(), *system.tasks.values()):
+            design.fault(layer.key, f"does not go with {first.name}. Allowed: {', '.join([*system.models, *system.tasks])}")
+    count = math.prod(len(entry.value) for entry in design.axes.values()) * sum(
+        (1 if "model" in layer.only else len(design.models)) * (1 if "task" in layer.only else len(design.tasks))
+        for layer in design.conditions.values()
+    )
+    if count > MOST_CELLS:
+        design.fault(design.keys.get("sweep", ()), f"the plan has {count:,} cells; the limit is {MOST_CELLS:,}")
+    return len(design.faults) == before
+
+
+def _pairs(design: Design) -> list[tuple[str, str, dict[str, Layer]]]:
+    """Each model and task that meet, with the conditions that exist there."""
+    found: dict[tuple[str, str], dict[str, Layer]] = {}
+    for label, layer in design.conditions.items():
+        models = [layer.only["model"]] if "model" in layer.only else design.models
+        for pair in product(models, [layer.only["task"]] if "task" in layer.only else design.tasks):
+            found.setdefault(pair, {})[label] = layer
+    models, tasks = list(design.models), list(design.tasks)
+    return [(*pair, found[pair]) for pair in sorted(found, key=lambda pair: (models.index(pair[0]), tasks.index(pair[1])))]
+
+
+def _cells(design: Design, sound: bool) -> Iterator[Cell]:
+    effective: set[Key] = set()
+    inert: dict[Key, str] = {}
+    used: set[Key] = set()
+    count = 0
+    for model, task, conditions in _pairs(design):
+        model_layer, task_layer = design.models[model], design.tasks[task]
+        assert model_layer.kind
+        assert task_layer.kind
+        used |= {model_layer.key, task_layer.key}
+        declared = {p.name: p for p in (*model_layer.kind.parameters, *task_layer.kind.parameters)}
+        preset = {name: task_layer.kind.preset.get(name, p.default) for name, p in declared.items()}
+        for values in product(*(entry.value for entry in design.axes.values())):
+            point = dict(zip(design.axes, values, strict=True))
+            axes = {name: Entry(entry.key, point[name]) for name, entry in design.axes.items()}
+            for condition, layer in conditions.items():
+                given = [
+                    (name, entry)
+                    for entries in (model_layer.settings, task_layer.settings, layer.settings, axes)
+                    for name, entry in entries.items()
+                    if name in declared
+                ]
+                settings = preset | {name: entry.value for name, entry in given}
+                for name, entry in given:
+                    if entry.key in effective:
+                        continue
+                    needs = declared[name].needs.items()
+                    if unmet := [f"{other} = {spell(value)}" for other, value in needs if settings[other] != value]:
+                        inert[entry.key] = f"it needs {' and '.join(unmet)}"
+                    else:
+                        effective.add(entry.key)
+                yield Cell(count, model, task, point, condition, model_layer.kind.name, task_layer.kind.name, settings)
+                count += 1
+
+    for layer in (*design.models.values(), *design.tasks.values()):
+        if sound and layer.key not in used:
+            design.fault(layer.key, "is in no cell, because every condition is confined to another")
+    layers = (*design.models.values(), *design.tasks.values(), *design.conditions.values())
+    for key, _ in (*(entry for layer in layers for entry in layer.settings.values()), *design.axes.values()):
+        if key not in effective and (sound or key not in inert):
+            design.fault(key, f"has an effect in no cell: {inert.get(key, 'no model or task that it reaches has it')}")
+
+
+def _check_contrasts(design: Design, cells: tuple[Cell, ...]) -> None:
+    factors: Factors = {
+        "model": tuple(design.models),
+        "task": tuple(design.tasks),
+        **{name: entry.value for name, entry in design.axes.items()},
+        "condition": tuple(design.conditions),
+    }
+    for key, expression in design.contrasts.values():
+        try:
+            if not isinstance(expression, str):
+                raise ValueError('must be text, such as "targets - both"')
+            if not parse_contrast(expression, factors).groups(cells) and cells:
+                raise ValueError("its terms never meet: no model, task and point has them all")
+        except ValueError as error:
+            design.fault(key, str(error))
+
+
+def _check_whole(design: Design, plan: Plan, sound: bool) -> None:
+    for cell in plan.cells if sound else ():
+        for name, message in plan.system.faults(cell, plan.seeds):
+            layers = (design.conditions[cell.condition], design.tasks[cell.task], design.models[cell.model])
+            entries = (each[name] for each in (design.axes, *(layer.settings for layer in layers)) if name in each)
+            design.fault(next((entry.key for entry in entries), design.keys.get(name, (name,))), message)
+    if plan.total > MOST_TRIALS:
+        design.fault(design.keys.get("blocks", ()), f"the plan has {plan.total:,} trials; the limit is {MOST_TRIALS:,}")
+    elif (memory := worker_memory(plan)) > MOST_MEMORY:
+        limit = f"the limit is {MOST_MEMORY / 2**30:.0f} GiB"
+        design.fault((), f"a worker would need about {memory / 2**30:,.0f} GiB; {limit}. Use fewer nodes or trials")

@@ -1,0 +1,1 @@
+"""The science. Each system declares its parameters and turns (block, cells) into trial rows."""

@@ -1,0 +1,125 @@
+"""What a system is. Plans, runs and analysis know systems only through this page."""
+
+import hashlib
+import json
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from brainless_engine.systems.parameters import Parameter, Settings, Value, spell
+from brainless_engine.systems.seeds import Seeds
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Kind:
+    """A model or a task, as a plan sees it."""
+
+    name: str
+    version: int  # raised whenever its numbers change
+    help: str
+    parameters: tuple[Parameter, ...]
+    preset: Settings = field(default_factory=dict)  # a task's own defaults for the model's parameters
+
+
+@dataclass(frozen=True)
+class Cell:
+    """One model on one task, at one point of the axes, under one condition."""
+
+    id: int
+    model: str
+    task: str
+    point: dict[str, Value]
+    condition: str
+    model_kind: str
+    task_kind: str
+    settings: dict[str, Any]  # every parameter of the model and the task
+
+    @cached_property
+    def levels(self) -> dict[str, Value]:
+        """Where it stands on each factor of the plan."""
+        return {"model": self.model, "task": self.task, **self.point, "condition": self.condition}
+
+    def __str__(self) -> str:
+        point = [f"{axis} {spell(value)}" for axis, value in self.point.items()]
+        return ", ".join([self.model, self.task, *point, self.condition])
+
+
+class Column(NamedTuple):
+    """A column of the trial rows. An outcome is averaged and compared; the others describe the trial."""
+
+    name: str
+    type: type
+    help: str
+    outcome: bool = False
+
+
+@dataclass(frozen=True)
+class Preparation:
+    """Work that precedes a cell's trials and is shared by all with the same signature, such as a calibration."""
+
+    kind: str
+    signature: dict[str, Any]
+    suffix: str = ".json"
+
+    @property
+    def id(self) -> str:
+        return hashlib.sha256(json.dumps(self.signature, sort_keys=True).encode()).hexdigest()[:16]
+
+    @property
+    def file(self) -> str:
+        """Its place in a record, and in the cache."""
+        return f"{self.kind}s/{self.id}{self.suffix}"
+
+
+class Cost(NamedTuple):
+    seconds: float  # for one block, on one core
+    memory: int  # bytes that a worker holds meanwhile
+
+
+# Column name to array. Rows go by block, then cell, then trial. `error` is empty unless the trial failed.
+Rows = dict[str, Any]
+
+
+class System(ABC):
+    """A family of models and tasks that share a kind of block and a set of outcomes."""
+
+    name: str
+    block: str  # what one block is, in words
+    models: Mapping[str, Kind]
+    tasks: Mapping[str, Kind]
+    blocks: int
+    trials: int
+
+    def faults(self, cell: Cell, seeds: Seeds) -> Iterator[tuple[str, str]]:
+        """Settings that are each allowed but do not fit together, as (key, message)."""
+        return iter(())
+
+    def preparation(self, cell: Cell) -> Preparation | None:
+        return None
+
+    def prepare(self, preparation: Preparation) -> bytes:
+        raise NotImplementedError
+
+    @abstractmethod
+    def columns(self, cell: Cell) -> Sequence[Column]:
+        """The columns that `run` fills for this cell, besides `error`. `raw` is the main outcome."""
+
+    @abstractmethod
+    def bundle(self, cell: Cell) -> Hashable:
+        """Cells with the same value share work within a block, and are passed to `run` together."""
+
+    @abstractmethod
+    def cost(self, cells: Sequence[Cell], trials: int) -> Cost:
+        """A rough cost for cells of one bundle."""
+
+    @abstractmethod
+    def streams(self, cell: Cell, block: int, trial: int) -> Mapping[str, Sequence[str | int]]:
+        """The keys of each random stream that a trial draws on. Trials with equal keys are paired."""
+
+    @abstractmethod
+    def run(
+        self, cells: Sequence[Cell], blocks: Sequence[int], trials: int, seeds: Seeds, prepared: Mapping[str, bytes]
+    ) -> Rows:
+        """Compute cells of one bundle. `prepared` holds their preparations, by file name."""

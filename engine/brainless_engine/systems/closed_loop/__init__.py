@@ -1,0 +1,1 @@
+"""Spiking reservoirs that sense a world and move a body, learning only by local homeostasis."""

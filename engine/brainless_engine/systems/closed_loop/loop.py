@@ -1,0 +1,147 @@
+"""The closed loop: sense, run the neural frames, read the effectors, act. One kernel for each model and task."""
+
+import math
+import sys
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brainless_engine.systems.closed_loop.models.model import EFFECTORS, Links, Model, Wiring
+from brainless_engine.systems.closed_loop.tasks.task import Task
+from brainless_engine.systems.lanes import WIDTH, Floats, allocate, compiled, kernel, load, some, store, zero
+from brainless_engine.systems.parameters import Settings
+
+IDLE = -1
+
+
+class Body(NamedTuple):
+    """The ports between a network and its worlds."""
+
+    inputs: Links  # by receptor
+    outputs: Links  # by effector
+    gain: Floats  # [1, lane]
+    receptors: Floats  # [receptor, lane]
+    sensory: Floats  # [node, lane]: what the receptors feed to each node
+    effectors: Floats  # [effector, lane], summed over the frames of a world step
+    spikes: Floats  # [frame, node, lane]: the last three frames, in rotation
+
+
+class Trials(NamedTuple):
+    """A queue of trials, and which of them are in the lanes."""
+
+    cell: NDArray[np.int64]  # [trial]
+    draws: Floats  # [trial, draw]
+    worlds: NDArray[Any]  # [trial]
+    scores: Floats  # [trial]; NaN until the trial ends, and if it fails
+    lanes: NDArray[np.int64]  # [lane]: its trial, or IDLE
+    position: NDArray[np.int64]  # the frames run, and the trials started
+
+
+@compiled
+def _start(body: Body, lane: int, gain: float) -> None:
+    body.gain[0, lane] = gain
+    for frame in range(3):
+        for node in range(len(body.sensory)):
+            body.spikes[frame, node, lane] = 0.0
+
+
+@compiled
+def _feed(body: Body) -> None:
+    """Turn the receptors into each node's input, in ascending receptor order, and darken them again."""
+    starts, nodes, weights = body.inputs
+    for node in range(len(body.sensory)):
+        store(body.sensory, node, zero())
+    for receptor in range(len(body.receptors)):
+        value = load(body.receptors, receptor)
+        if some(value != 0.0):
+            store(body.receptors, receptor, zero())
+            value = value * load(body.gain, 0)
+            for link in range(starts[receptor], starts[receptor + 1]):
+                store(body.sensory, nodes[link], load(body.sensory, nodes[link]) + weights[link] * value)
+
+
+@compiled
+def _read(body: Body, spikes: Floats) -> None:
+    starts, nodes, _ = body.outputs
+    for effector in range(EFFECTORS):
+        fired = zero()
+        for link in range(starts[effector], starts[effector + 1]):
+            fired = fired + load(spikes, nodes[link])
+        size = max(1.0, float(starts[effector + 1] - starts[effector]))
+        store(body.effectors, effector, load(body.effectors, effector) + fired / size)
+
+
+@cache
+def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, int], bool]:
+    start_network, step, finite = model.start, model.step, model.finite
+    start_world, sense, act, score, frames = task.start, task.sense, task.act, task.score, task.frames
+
+    def advance(network: Any, body: Body, trials: Trials, count: int) -> bool:
+        cell, draws, worlds, scores, lanes, position = trials
+        for _ in range(count):
+            clock = position[0]
+            busy = False
+            for lane in range(WIDTH):
+                # A lane takes the next trial as soon as it is free, so short trials do not wait for long ones.
+                if clock % frames == 0 and lanes[lane] == IDLE and position[1] < len(worlds):
+                    lanes[lane] = trial = position[1]
+                    position[1] += 1
+                    start_network(network, lane, cell[trial])
+                    start_world(worlds[trial], draws[trial])
+                    _start(body, lane, worlds[trial].input_gain)
+                if lanes[lane] != IDLE:
+                    busy = True
+                    sense(worlds[lanes[lane]], clock % frames, body.receptors[:, lane])
+            if not busy:
+                return False
+            _feed(body)
+            spikes = body.spikes[clock % 3]
+            step(network, body.sensory, body.spikes[(clock + 1) % 3], body.spikes[(clock + 2) % 3], spikes)
+            _read(body, spikes)
+            position[0] += 1
+            if position[0] % frames == 0:
+                for lane in range(WIDTH):
+                    trial = lanes[lane]
+                    if trial != IDLE:
+                        world = worlds[trial]
+                        ended = act(world, body.effectors[0, lane], body.effectors[1, lane], draws[trial])
+                        world.tick += 1
+                        if ended:
+                            scores[trial] = score(world) if finite(network, lane) else math.nan
+                            lanes[lane] = IDLE
+                for effector in range(EFFECTORS):
+                    store(body.effectors, effector, zero())
+        return True
+
+    return kernel(advance, f"{model.name}-{task.name}")
+
+
+class Loop:
+    """Trials on one wiring: each of `cells` in each of the worlds that its `draws` [trial, draw] describe."""
+
+    def __init__(self, model: Model, task: Task, wiring: Wiring, cells: Sequence[Settings], draws: Floats) -> None:
+        nodes, count = len(wiring.mask), len(draws)
+        inputs, outputs = wiring.inputs.T, wiring.outputs.T
+        self._advance = _kernel(model, task)
+        self.network = model.build(wiring, cells)
+        self.body = Body(
+            Links.of(inputs != 0, inputs),
+            Links.of(outputs, outputs * 1.0),
+            *map(allocate, (1, task.receptors, nodes, EFFECTORS)),
+            spikes=allocate(3 * nodes).reshape(3, nodes, WIDTH),
+        )
+        self.trials = Trials(
+            cell=np.arange(len(cells)).repeat(count),
+            draws=np.tile(draws, (len(cells), 1)),
+            worlds=task.worlds(cells).repeat(count),
+            scores=np.full(len(cells) * count, np.nan),
+            lanes=np.full(WIDTH, IDLE),
+            position=np.zeros(2, np.int64),
+        )
+
+    def advance(self, frames: int = sys.maxsize) -> bool:
+        """Run that many neural frames. False if the last trial ended before they were used up."""
+        return self._advance(self.network, self.body, self.trials, frames)

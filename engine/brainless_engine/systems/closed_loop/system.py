@@ -1,0 +1,112 @@
+"""The closed-loop system: a block is one wiring, and a trial is one world on it."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from functools import lru_cache
+
+import numpy as np
+
+from brainless_engine.systems.base import Cell, Column, Cost, Preparation, Rows, System
+from brainless_engine.systems.calibration import Calibration
+from brainless_engine.systems.closed_loop import null
+from brainless_engine.systems.closed_loop.loop import Loop
+from brainless_engine.systems.closed_loop.models import MODELS
+from brainless_engine.systems.closed_loop.models.model import EFFECTORS, Wiring
+from brainless_engine.systems.closed_loop.tasks import TASKS
+from brainless_engine.systems.lanes import WIDTH, Floats
+from brainless_engine.systems.seeds import Seeds
+
+NOT_FINITE = "the network's state overflowed (a membrane, target or weight is not finite)"
+_calibration = lru_cache(maxsize=256)(Calibration.model_validate_json)
+
+
+class ClosedLoop(System):
+    name = "closed_loop"
+    block = "wiring"
+    models = MODELS
+    tasks = TASKS
+    blocks = 32
+    trials = 4
+
+    def faults(self, cell: Cell, seeds: Seeds) -> Iterator[tuple[str, str]]:
+        if seeds == null.SEEDS:
+            yield "partition", "this seed and partition are the calibration's own; change one, so that worlds differ"
+        if "warmup" in cell.settings and cell.settings["warmup"] >= cell.settings["ticks"]:
+            yield "warmup", f"must be below ticks, which is {cell.settings['ticks']} for {cell.task}"
+
+    def preparation(self, cell: Cell) -> Preparation:
+        return null.preparation(TASKS[cell.task_kind], cell.settings)
+
+    def prepare(self, preparation: Preparation) -> bytes:
+        return null.calibrate(preparation).model_dump_json().encode()
+
+    def columns(self, cell: Cell) -> Sequence[Column]:
+        task = TASKS[cell.task_kind]
+        return (
+            Column("raw", float, task.score_help, outcome=True),
+            Column("normalised", float, "null-adjusted: 0 is random action, 1 the best score", outcome=True),
+            Column("ticks", int, "World steps run"),
+            Column("scored_ticks", int, "Those after the warm-up"),
+            Column("calibration", str, "The id of the calibration behind `normalised`"),
+            *task.kept,
+        )
+
+    def bundle(self, cell: Cell) -> Hashable:
+        """The same wiring and the same draws for the worlds."""
+        shared = (*MODELS[cell.model_kind].wired_by, *TASKS[cell.task_kind].drawn_by)
+        return cell.model_kind, cell.task_kind, *(cell.settings[name] for name in shared)
+
+    def cost(self, cells: Sequence[Cell], trials: int) -> Cost:
+        task, settings = TASKS[cells[0].task_kind], cells[0].settings
+        nodes, synapses = settings["nodes"], MODELS[cells[0].model_kind].synapses(settings)
+        count = len(cells) * trials
+        frames = -(-count // WIDTH) * task.usual_ticks(settings) * task.frames
+        # Nanoseconds on a 3 GHz AVX2 core: for a frame of all lanes, then for drawing the wiring and the worlds.
+        seconds = 1e-9 * (frames * (200 + 10 * nodes + 1.5 * synapses) + 4e5 + 40 * nodes**2 + 4e4 * trials)
+        return Cost(seconds, int(40 * nodes**2 + 8 * (WIDTH + 4) * synapses + count * (400 + 8 * task.draws(settings))))
+
+    def streams(self, cell: Cell, block: int, trial: int) -> Mapping[str, Sequence[str | int]]:
+        task = TASKS[cell.task_kind]
+        construction = ("paired-construction", cell.model_kind, cell.settings["nodes"], task.receptors, EFFECTORS, block)
+        return {"construction": construction, "world": task.world_keys(block, trial)}
+
+    def wiring(self, cell: Cell, block: int, seeds: Seeds) -> Wiring:
+        rng = seeds.generator("construction", self.streams(cell, block, 0)["construction"])
+        return MODELS[cell.model_kind].wire(rng, cell.settings, TASKS[cell.task_kind].receptors)
+
+    def draws(self, cell: Cell, block: int, trial: int, seeds: Seeds) -> Floats:
+        task = TASKS[cell.task_kind]
+        return task.draw(seeds.generator("world", task.world_keys(block, trial)), cell.settings)
+
+    def run(
+        self, cells: Sequence[Cell], blocks: Sequence[int], trials: int, seeds: Seeds, prepared: Mapping[str, bytes]
+    ) -> Rows:
+        first = cells[0]
+        model, task = MODELS[first.model_kind], TASKS[first.task_kind]
+        # Frozen lanes are quicker only when all of them are frozen, so they run together.
+        order = np.argsort([model.plastic(cell.settings) for cell in cells], kind="stable")
+        queue = [cells[index].settings for index in order]
+        ended = []
+        for block in blocks:
+            draws = np.array([self.draws(first, block, trial, seeds) for trial in range(trials)])
+            loop = Loop(model, task, self.wiring(first, block, seeds), queue, draws)
+            loop.advance()
+            ended.append(loop.trials)
+
+        def in_order(parts: list[Floats]) -> Floats:
+            """[block, cell, trial], with the cells as they were given."""
+            return np.reshape(parts, (len(blocks), len(cells), trials))[:, np.argsort(order)]
+
+        def field(name: str) -> Floats:
+            return in_order([part.worlds[name] for part in ended]).ravel()
+
+        raw = in_order([part.scores for part in ended])
+        nulls = [_calibration(prepared[self.preparation(cell).file]) for cell in cells]
+        return {
+            "raw": raw.ravel(),
+            "normalised": np.stack([each.adjust(raw[:, index]) for index, each in enumerate(nulls)], axis=1).ravel(),
+            "ticks": field("tick"),
+            "scored_ticks": field("tick") - (field("warmup") if "warmup" in first.settings else 0),
+            "calibration": [each.id for each in nulls for _ in range(trials)] * len(blocks),
+            "error": [NOT_FINITE if failed else "" for failed in np.isnan(raw).ravel().tolist()],
+            **{column.name: field(column.name) for column in task.kept},
+        }

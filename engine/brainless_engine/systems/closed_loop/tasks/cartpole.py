@@ -1,0 +1,81 @@
+"""CartPole: push a cart left or right to keep its pole up. The "easy" form of Plank et al. (2025).
+
+Each of the four state values sends up to eight pulses, by its size, to one of two receptors, by its sign.
+After 24 frames the cart is pushed right if e2 summed to more than e1, else left. The score is the number of steps.
+"""
+
+import math
+
+import numpy as np
+
+from brainless_engine.systems.closed_loop.tasks.task import Task, World, input_gain, ticks
+from brainless_engine.systems.lanes import Floats, compiled
+from brainless_engine.systems.parameters import Settings
+
+TRACK, TILT = 2.4, 0.2095  # the trial ends beyond either
+RANGES = (TRACK, 2.0, TILT, 2.0)
+STARTS = np.array([1.2, 0.05, 0.10475, 0.05])
+PULSES, PULSE_FRAMES = 8, 3
+DT = 0.02
+
+
+def draw(rng: np.random.Generator, settings: Settings) -> Floats:
+    return rng.uniform(-STARTS, STARTS)
+
+
+@compiled
+def start(world: World, draws: Floats) -> None:
+    world.x, world.velocity, world.angle, world.spin = draws[0], draws[1], draws[2], draws[3]
+
+
+@compiled
+def sense(world: World, frame: int, receptors: Floats) -> None:
+    if frame % PULSE_FRAMES == 0:
+        for k, value in enumerate((world.x, world.velocity, world.angle, world.spin)):
+            if frame // PULSE_FRAMES < PULSES * abs(value) / RANGES[k]:
+                receptors[2 * k + (value > 0)] = 1.0
+
+
+@compiled
+def act(world: World, e1: float, e2: float, draws: Floats) -> bool:
+    world.force = 10.0 if e2 > e1 else -10.0
+    sin, cos = math.sin(world.angle), math.cos(world.angle)
+    push = (world.force + 0.05 * world.spin**2 * sin) / 1.1
+    angular = (9.8 * sin - push * cos) / (0.5 * (4 / 3 - 0.1 * cos**2 / 1.1))
+    linear = push - 0.05 * angular * cos / 1.1
+    world.x += DT * world.velocity
+    world.angle += DT * world.spin
+    world.velocity += DT * linear
+    world.spin += DT * angular
+    return bool(abs(world.x) > TRACK or abs(world.angle) > TILT or world.tick + 1 >= world.ticks)
+
+
+@compiled
+def score(world: World) -> float:
+    return float(world.tick)
+
+
+@compiled
+def null(draw: float) -> tuple[float, float]:
+    return (0.0, 1.0) if draw >= 0.5 else (1.0, 0.0)
+
+
+CARTPOLE = Task(
+    name="cartpole",
+    seed_name="cartpole_plank_easy",
+    version=1,
+    help="Push a cart to keep its pole up",
+    score_help="steps until the pole falls",
+    parameters=(ticks(15000), input_gain(8.0)),
+    receptors=2 * len(RANGES),
+    frames=PULSES * PULSE_FRAMES,
+    state=("x", "velocity", "angle", "spin", "force"),
+    best=lambda settings: settings["ticks"],
+    usual_ticks=lambda settings: min(settings["ticks"], 30),
+    draw=draw,
+    start=start,
+    sense=sense,
+    act=act,
+    score=score,
+    null=null,
+)

@@ -1,0 +1,69 @@
+"""Lanes: several trials that share a wiring advance together, one in each element of a SIMD vector.
+
+State is held as [row, lane]. A model loads a row as `Lanes`, does ordinary arithmetic on it, and stores it.
+No operation mixes lanes, so a trial's numbers do not depend on its neighbours or on the width.
+
+The NumPy bodies here say what each operation means. `compiler.py` gives numba their vector forms,
+and is the only module that imports numba, so that reading a declaration stays quick.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+WIDTH = 8  # one AVX-512 register or two of AVX2; on AVX2, 4 and 16 were both slower
+
+Floats = NDArray[np.float64]
+Indices = NDArray[np.uint32]  # unsigned, so that compiled code does not test for negative indices
+Lanes = NDArray[np.float64]
+Mask = NDArray[np.bool_]
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+PARTS: list[Callable[..., Any]] = []
+
+
+def compiled(function: Function) -> Function:
+    """Mark a function that kernels call. It may not allocate, and it still works as plain Python."""
+    PARTS.append(function)
+    return function
+
+
+def kernel(function: Function, name: str) -> Function:
+    """`function` as machine code that releases the GIL. It is compiled at its first call, and kept on disk."""
+    from brainless_engine.systems.compiler import build
+
+    return build(function, name)
+
+
+def allocate(rows: int) -> Floats:
+    """Zeroed [row, lane] state, placed so that no row straddles a cache line."""
+    room = np.zeros(rows * WIDTH + 8)
+    skip = -room.ctypes.data % 64 // 8
+    return room[skip : skip + rows * WIDTH].reshape(rows, WIDTH)
+
+
+def zero() -> Lanes:
+    return np.zeros(WIDTH)
+
+
+def load(state: Floats, row: Any) -> Lanes:
+    return np.array(state[row])
+
+
+def store(state: Floats, row: Any, value: Lanes) -> None:
+    state[row] = value
+
+
+def where(mask: Mask, then: Lanes | float, otherwise: Lanes | float) -> Lanes:
+    return np.where(mask, then, otherwise)
+
+
+def some(mask: Mask) -> bool:
+    return bool(mask.any())
+
+
+def gated_add(total: Lanes, amount: Lanes, gate: Lanes) -> Lanes:
+    """total + amount * gate, for a gate of 0 or 1. The product is exact, so fusing the two changes no bit."""
+    return total + amount * gate

@@ -1,0 +1,81 @@
+"""Declarations of parameters. Validation, forms and the reference docs are all made from them."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+from brainless_engine.errors import hint
+
+Value = bool | int | float | str | tuple[int, ...]
+Settings = Mapping[str, Any]
+
+
+def spell(value: object) -> str:
+    """A value as a person would write it: 1 for 1.0, true for True, and every digit that matters."""
+    match value:
+        case bool():
+            return str(value).lower()
+        case float():
+            return repr(float(value) + 0.0).removesuffix(".0")
+        case tuple() | list():
+            return f"[{', '.join(map(spell, value))}]"
+    return str(value)
+
+
+@dataclass(frozen=True)
+class Parameter:
+    """One setting. Its type is that of its default; a tuple means a list of distinct whole numbers."""
+
+    name: str
+    default: Value
+    help: str
+    low: float = 0
+    high: float = 0
+    choices: tuple[str, ...] = ()
+    needs: Settings = field(default_factory=dict)  # the other settings without which it has no effect
+
+    @property
+    def allowed(self) -> str:
+        span = f"from {spell(self.low)} to {spell(self.high)}"
+        match self.default:
+            case bool():
+                return "true or false"
+            case int():
+                return f"a whole number {span}"
+            case float():
+                return f"a number {span}"
+            case tuple():
+                return f"a list of distinct whole numbers {span}"
+        return " or ".join(self.choices) if self.choices else f"text of {self.low} to {self.high} characters"
+
+    def read(self, given: object) -> Value:
+        """The value in its declared type, or a ValueError that says what is allowed."""
+        match self.default, given:
+            case bool(), bool(flag):
+                return flag
+            case (bool(), _) | (_, bool()):
+                pass
+            case int(), (int(number) | float(number)) if self._whole(number):
+                return int(number)
+            case float(), (int(number) | float(number)) if self.low <= number <= self.high:
+                return float(number) + 0.0  # -0.0 would be a second spelling of 0
+            case tuple(), [*items] if items and all(map(self._whole, items)) and len(set(items)) == len(items):
+                return tuple(map(int, items))
+            case str(), str(text) if self.choices:
+                if (choice := text.strip().lower()) in self.choices:
+                    return choice
+                raise ValueError(f"{_quote(text)} is not a choice. {hint(choice, self.choices)}")
+            case str(), str(text) if self.low <= len(text.strip()) <= self.high:
+                return text.strip()
+        raise ValueError(f"must be {self.allowed}, not {_quote(given)}")
+
+    def _whole(self, number: Any) -> bool:
+        return type(number) in (int, float) and self.low <= number <= self.high and number == int(number)
+
+
+def _quote(given: object) -> str:
+    if isinstance(given, dict):
+        return "a table"
+    text = json.dumps(given, ensure_ascii=False) if isinstance(given, str) else spell(given)
+    return text if len(text) <= 40 else f"{text[:37]}..."

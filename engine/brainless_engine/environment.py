@@ -12,6 +12,11 @@ from platformdirs import user_cache_path
 _PACKAGE = Path(__file__).parent
 
 
+def digest(data: bytes) -> str:
+    """A short name for some content."""
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
 @cache
 def source() -> dict[str, bytes]:
     """The engine's source files, by their path from the folder that holds the package."""
@@ -21,7 +26,7 @@ def source() -> dict[str, bytes]:
 def source_hash(folder: str = "") -> str:
     """A digest of the engine's source, or of one of its folders."""
     files = [(name, text) for name, text in source().items() if name.startswith(f"{_PACKAGE.name}/{folder}")]
-    return hashlib.sha256(repr(files).encode()).hexdigest()[:16]
+    return digest(repr(files).encode())
 
 
 @cache
@@ -44,7 +49,7 @@ def cache_home() -> Path:
 def cache_folder() -> Path:
     """Where kernels and calibrations are kept. Any change to the systems or their libraries moves it."""
     key = repr(versions() | {"engine_source": source_hash("systems/")})
-    return cache_home() / hashlib.sha256(key.encode()).hexdigest()[:16]
+    return cache_home() / digest(key.encode())
 
 
 def cores() -> set[int]:

@@ -12,6 +12,10 @@ class RecordError(BrainlessError):
     """A record is missing, damaged, or in the wrong state for the request."""
 
 
+def explain(error: BrainlessError | OSError) -> str:
+    return f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
+
+
 def hint(name: str, known: Iterable[str]) -> str:
     """The end of a message about an unknown name: the nearest known one, then all of them."""
     by_fold = {option.casefold(): option for option in known}

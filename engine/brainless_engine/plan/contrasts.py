@@ -34,7 +34,10 @@ class Contrast:
         for cell in cells:
             if (weight := self.weights.get(cell.levels[self.factor])) is not None:
                 found[tuple(level for name, level in cell.levels.items() if name != self.factor)][cell.id] = weight
-        return [group for group in found.values() if len(group) == len(self.weights)]
+        whole = [group for group in found.values() if len(group) == len(self.weights)]
+        if not whole:
+            raise ValueError("its terms never meet: no model, task and point has them all")
+        return whole
 
 
 def parse_contrast(expression: str, factors: Factors) -> Contrast:

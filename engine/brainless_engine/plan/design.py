@@ -117,7 +117,9 @@ class Design:
 
     def _kinds(self, table: Entry, known: Mapping[str, Kind], word: str) -> dict[str, tuple[Kind | None, Entry]]:
         if table.value == {}:
-            self.fault(table.key, f"a plan needs a {word}, as in [{word}s.{next(iter(known))}]. Allowed: {', '.join(known)}")
+            self.fault(
+                table.key, f"a plan needs a {word}, as in [{word}s.{next(iter(known))}]. Allowed: {', '.join(known)}"
+            )
         found = {}
         for label, entry in self._labelled(table).items():
             fields = entry.value.items() if isinstance(entry.value, Mapping) else ()

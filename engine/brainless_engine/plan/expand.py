@@ -19,15 +19,17 @@ def resolve(document: Mapping[str, Any]) -> Plan:
     """The plan that a parsed TOML document describes, or a PlanError with all its faults."""
     design = Design(document)
     # A setting that was refused leaves a gap, which must not be reported again as something else.
-    sound = not any(len(fault.key) > 1 and fault.key[0].lower() not in ("contrasts", "analysis") for fault in design.faults)
+    sound = not any(
+        len(fault.key) > 1 and fault.key[0].lower() not in ("contrasts", "analysis") for fault in design.faults
+    )
     cells = tuple(_cells(design, sound)) if design.complete and _fits(design) else ()
     _check_contrasts(design, cells if sound else ())
     if cells:
         system = system_of(cells[0])
-        defaults = {p.name: p.default for p in HEAD} | {"blocks": system.blocks, "trials": system.trials}
+        head: dict[str, Any] = {p.name: p.default for p in HEAD} | {"blocks": system.blocks, "trials": system.trials}
         analysis: dict[str, Any] = {p.name: p.default for p in ANALYSIS} | design.analysis
         plan = Plan(
-            **(defaults | design.head),
+            **(head | design.head),
             axes={name: entry.value for name, entry in design.axes.items()},
             cells=cells,
             contrasts={name: str(entry.value).strip() for name, entry in design.contrasts.items()},
@@ -47,7 +49,9 @@ def _fits(design: Design) -> bool:
     system = system_of(first.name)
     for layer in (*design.models.values(), *design.tasks.values()):
         if layer.kind not in (*system.models.values(), *system.tasks.values()):
-            design.fault(layer.key, f"does not go with {first.name}. Allowed: {', '.join([*system.models, *system.tasks])}")
+            design.fault(
+                layer.key, f"does not go with {first.name}. Allowed: {', '.join([*system.models, *system.tasks])}"
+            )
     count = math.prod(len(entry.value) for entry in design.axes.values()) * sum(
         (1 if "model" in layer.only else len(design.models)) * (1 if "task" in layer.only else len(design.tasks))
         for layer in design.conditions.values()
@@ -65,7 +69,9 @@ def _pairs(design: Design) -> list[tuple[str, str, dict[str, Layer]]]:
         for pair in product(models, [layer.only["task"]] if "task" in layer.only else design.tasks):
             found.setdefault(pair, {})[label] = layer
     models, tasks = list(design.models), list(design.tasks)
-    return [(*pair, found[pair]) for pair in sorted(found, key=lambda pair: (models.index(pair[0]), tasks.index(pair[1])))]
+    return [
+        (*pair, found[pair]) for pair in sorted(found, key=lambda pair: (models.index(pair[0]), tasks.index(pair[1])))
+    ]
 
 
 def _cells(design: Design, sound: bool) -> Iterator[Cell]:
@@ -122,8 +128,9 @@ def _check_contrasts(design: Design, cells: tuple[Cell, ...]) -> None:
         try:
             if not isinstance(expression, str):
                 raise ValueError('must be text, such as "targets - both"')
-            if not parse_contrast(expression, factors).groups(cells) and cells:
-                raise ValueError("its terms never meet: no model, task and point has them all")
+            contrast = parse_contrast(expression, factors)
+            if cells:
+                contrast.groups(cells)
         except ValueError as error:
             design.fault(key, str(error))
 

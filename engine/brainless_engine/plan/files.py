@@ -152,7 +152,9 @@ def _override(document: Any, override: str) -> list[Key]:
             paths, value = [["sweep", name]], value if isinstance(value, list | dict) else [value]
         else:
             paths = [["models", label, name] for label in models]
-            paths += [["tasks", label, name] for label in tasks if _spelling(table(tasks, label), name) in table(tasks, label)]
+            paths += [
+                ["tasks", label, name] for label in tasks if _spelling(table(tasks, label), name) in table(tasks, label)
+            ]
 
     keys = []
     for path in paths:

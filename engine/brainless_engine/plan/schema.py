@@ -71,7 +71,9 @@ class Plan:
     @cached_property
     def factors(self) -> dict[str, tuple[Value, ...]]:
         """The levels of `model`, `task`, each axis and `condition`."""
-        return {factor: tuple(dict.fromkeys(cell.levels[factor] for cell in self.cells)) for factor in self.cells[0].levels}
+        return {
+            factor: tuple(dict.fromkeys(cell.levels[factor] for cell in self.cells)) for factor in self.cells[0].levels
+        }
 
     @cached_property
     def columns(self) -> dict[str, Column]:

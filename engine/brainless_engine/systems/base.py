@@ -1,6 +1,5 @@
 """What a system is. Plans, runs and analysis know systems only through this page."""
 
-import hashlib
 import json
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Mapping, Sequence
@@ -8,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from brainless_engine.environment import digest
 from brainless_engine.systems.parameters import Parameter, Settings, Value, spell
 from brainless_engine.systems.seeds import Seeds
 
@@ -34,7 +34,12 @@ class Cell:
     condition: str
     model_kind: str
     task_kind: str
-    settings: dict[str, Any]  # every parameter of the model and the task
+    values: dict[str, Value]  # every parameter of the model and the task
+
+    @property
+    def settings(self) -> Settings:
+        """`values`, for code that knows each one's type."""
+        return self.values
 
     @cached_property
     def levels(self) -> dict[str, Value]:
@@ -65,7 +70,7 @@ class Preparation:
 
     @property
     def id(self) -> str:
-        return hashlib.sha256(json.dumps(self.signature, sort_keys=True).encode()).hexdigest()[:16]
+        return digest(json.dumps(self.signature, sort_keys=True).encode())
 
     @property
     def file(self) -> str:

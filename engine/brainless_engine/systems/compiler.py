@@ -4,7 +4,6 @@ LLVM does not vectorise a loop over trials by itself. Given explicit vectors, it
 lowers them to whatever the CPU has: AVX-512, AVX2 or NEON.
 """
 
-import hashlib
 import operator
 from collections.abc import Callable
 from typing import Any
@@ -17,7 +16,7 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, Signature, infer_global
 from numba.extending import lower_builtin, models, register_jitable, register_model
 
-from brainless_engine.environment import cache_folder
+from brainless_engine.environment import cache_folder, digest
 from brainless_engine.systems import lanes
 
 # Kernels allocate nothing, so they need no reference counts, whose atomic updates would dominate a tick.
@@ -32,7 +31,9 @@ class _Vector(types.Type):  # type: ignore[misc]
 
 _LANES, _MASK = _Vector("Lanes"), _Vector("Mask")
 _STATE = types.Array(types.float64, 2, "C")
-register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _DOUBLES if kind == _LANES else _BITS))
+register_model(_Vector)(
+    lambda manager, kind: models.PrimitiveModel(manager, kind, _DOUBLES if kind == _LANES else _BITS)
+)
 
 
 def _define(function: Any, result: Any, emit: Callable[..., Any], *signatures: tuple[Any, ...]) -> None:
@@ -103,7 +104,7 @@ def build(function: lanes.Function, name: str) -> lanes.Function:
     with global_compiler_lock:
         while lanes.PARTS:
             register_jitable(forceinline=True, **_OPTIONS)(lanes.PARTS.pop())
-        cpu = hashlib.sha256(repr(cpu_target.target_context.codegen().magic_tuple()).encode()).hexdigest()[:8]
+        cpu = digest(repr(cpu_target.target_context.codegen().magic_tuple()).encode())
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder() / "kernels" / f"{name}-{cpu}")
         try:
             dispatcher: lanes.Function = numba.njit(function, nogil=True, cache=True, **_OPTIONS)

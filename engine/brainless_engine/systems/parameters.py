@@ -60,7 +60,9 @@ class Parameter:
                 return int(number)
             case float(), (int(number) | float(number)) if self.low <= number <= self.high:
                 return float(number) + 0.0  # -0.0 would be a second spelling of 0
-            case tuple(), [*items] if items and all(map(self._whole, items)) and len(set(items)) == len(items):
+            case tuple(), (list(items) | tuple(items)) if (
+                items and all(map(self._whole, items)) and len(set(items)) == len(items)
+            ):
                 return tuple(map(int, items))
             case str(), str(text) if self.choices:
                 if (choice := text.strip().lower()) in self.choices:

@@ -128,9 +128,12 @@ class Loop:
         self._advance = _kernel(model, task)
         self.network = model.build(wiring, cells)
         self.body = Body(
-            Links.of(inputs != 0, inputs),
-            Links.of(outputs, outputs * 1.0),
-            *map(allocate, (1, task.receptors, nodes, EFFECTORS)),
+            inputs=Links.of(inputs != 0, inputs),
+            outputs=Links.of(outputs, outputs.astype(np.float64)),
+            gain=allocate(1),
+            receptors=allocate(task.receptors),
+            sensory=allocate(nodes),
+            effectors=allocate(EFFECTORS),
             spikes=allocate(3 * nodes).reshape(3, nodes, WIDTH),
         )
         self.trials = Trials(

@@ -66,7 +66,14 @@ class ClosedLoop(System):
 
     def streams(self, cell: Cell, block: int, trial: int) -> Mapping[str, Sequence[str | int]]:
         task = TASKS[cell.task_kind]
-        construction = ("paired-construction", cell.model_kind, cell.settings["nodes"], task.receptors, EFFECTORS, block)
+        construction = (
+            "paired-construction",
+            cell.model_kind,
+            cell.settings["nodes"],
+            task.receptors,
+            EFFECTORS,
+            block,
+        )
         return {"construction": construction, "world": task.world_keys(block, trial)}
 
     def wiring(self, cell: Cell, block: int, seeds: Seeds) -> Wiring:

@@ -26,8 +26,12 @@ PARAMETERS = (
     Parameter("scale", 1.0, "Multiplies the initial recurrent weights", 0, 1e6),
     Parameter("adapt_weights", True, "Whether the recurrent weights adapt"),
     Parameter("adapt_targets", True, "Whether the targets adapt"),
-    Parameter("weight_rate", 1.0, "Share of a node's error taken off its weights", 0, 100, needs={"adapt_weights": True}),
-    Parameter("target_rate", 0.01, "Share of a node's error added to its target", 0, 100, needs={"adapt_targets": True}),
+    Parameter(
+        "weight_rate", 1.0, "Share of a node's error taken off its weights", 0, 100, needs={"adapt_weights": True}
+    ),
+    Parameter(
+        "target_rate", 0.01, "Share of a node's error added to its target", 0, 100, needs={"adapt_targets": True}
+    ),
     Parameter("leak", 0.25, "Share of the membrane lost in each frame", 0, 1),
     Parameter("threshold", 2.0, "A node spikes at this multiple of its target", 0.001, 1000),
     Parameter("target_floor", 1.0, "The initial and lowest target", 0.001, 1000),
@@ -70,7 +74,9 @@ def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring
         weights = settings["input_weight"] + 0.1 * rng.standard_normal(mask.shape)
     else:
         inhibitory = rng.random(mask.shape) < 0.25
-        weights = np.where(inhibitory, -1 + 0.1 * rng.standard_normal(mask.shape), 0.2 * rng.standard_normal(mask.shape))
+        weights = np.where(
+            inhibitory, -1 + 0.1 * rng.standard_normal(mask.shape), 0.2 * rng.standard_normal(mask.shape)
+        )
     return Wiring(mask, weights * mask, settings["input_weight"] * inputs, outputs)
 
 

@@ -4,6 +4,8 @@ Cue 1 or 2 lights receptor 0 or 1. After the delay, receptor 2 marks the respons
 sums to more than e1 over that window, else 1. The score is 1 if the choice is the cue, else 0.
 """
 
+from statistics import fmean
+
 import numpy as np
 
 from brainless_engine.systems.base import Column
@@ -62,7 +64,7 @@ DELAYED_CUE = Task(
     state=("cue", "delay", "first", "second"),
     kept=(Column("delay", int, "The delay that the trial drew"),),
     chance=0.5,
-    usual_ticks=lambda settings: settings["cue_ticks"] + np.mean(settings["delays"]) + settings["response_ticks"],
+    usual_ticks=lambda settings: settings["cue_ticks"] + fmean(settings["delays"]) + settings["response_ticks"],
     draw=draw,
     drawn_by=("delays",),
     start=start,

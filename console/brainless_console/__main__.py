@@ -1,0 +1,3 @@
+from brainless_console.commands import main
+
+main()

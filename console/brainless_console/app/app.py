@@ -1,0 +1,119 @@
+"""The app: its pages, and the one run that they are looking at."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
+from importlib import import_module
+from pathlib import Path
+from typing import ClassVar, NamedTuple
+
+from textual.app import App, SystemCommand
+from textual.binding import Binding, BindingType
+from textual.filter import LineFilter
+from textual.reactive import var
+from textual.screen import Screen
+
+from brainless_console.app.ascii import AsciiFilter
+from brainless_console.app.page import PAGES, Page
+from brainless_console.app.preferences import Preferences
+from brainless_console.show.text import safe
+from brainless_engine.errors import BrainlessError, explain
+from brainless_engine.plan.files import PlanFile
+from brainless_engine.runs.record import Record
+from brainless_engine.runs.status import Status
+
+POLL_SECONDS = 0.5
+
+
+class Trial(NamedTuple):
+    cell: int  # its id
+    block: int
+    trial: int
+
+
+def _page(name: str) -> Screen[None]:
+    """A page is imported when it is first opened, which keeps the first paint quick."""
+    page: type[Page] = getattr(import_module(f"brainless_console.app.{name}.page"), f"{name.title()}Page")
+    return page()
+
+
+class ConsoleApp(App[None]):
+    TITLE = "brainless-console"
+    MODES: ClassVar[dict[str, str | Callable[[], Screen[None]]]] = {name: partial(_page, name) for name in PAGES}
+    BINDINGS: ClassVar[list[BindingType]] = [
+        *(Binding(str(n), f"go('{name}')", f"Go to {name.title()}", show=False) for n, name in enumerate(PAGES, 1)),
+        Binding("ctrl+t", "toggle_dark", "Switch between the light and dark themes", show=False),
+    ]
+
+    record: var[Record | None] = var(None)
+    status: var[Status | None] = var(None)  # of `record`; None while it cannot be read
+
+    def __init__(self, folder: Path, record: Record | None = None) -> None:
+        super().__init__()
+        self.folder = folder
+        self.animation_level = "none"  # every frame of an animation would cross the SSH connection
+        self.preferences = Preferences.load()
+        self.ascii = self.preferences.ascii or bool(os.environ.get("BRAINLESS_ASCII"))
+        if self.preferences.theme in self.available_themes:
+            self.theme = self.preferences.theme
+        self._first = record
+
+    def on_mount(self) -> None:
+        self.theme_changed_signal.subscribe(self, lambda theme: self.preferences.keep(theme=theme.name))
+        self.set_interval(POLL_SECONDS, self.poll)
+        if self._first:
+            self.open_run(self._first, "monitor")
+        else:
+            self.switch_mode("runs")
+
+    def poll(self) -> None:
+        try:
+            self.status = self.record.status() if self.record else None
+        except BrainlessError:
+            self.status = None
+
+    def select(self, record: Record | None) -> None:
+        if (record and record.path) != (self.record and self.record.path):
+            self.record = record
+        self.poll()
+
+    def open_run(self, record: Record, page: str) -> None:
+        self.select(record)
+        self.switch_mode(page)
+
+    async def edit_plan(self, file: PlanFile) -> None:
+        """Open the editor on an unsaved copy of a plan."""
+        await self.switch_mode("plans")
+        self.screen.post_message(Page.Opened(file))
+
+    async def replay(self, trial: Trial) -> None:
+        """Open the replay of a trial of the selected run."""
+        await self.switch_mode("replay")
+        self.screen.post_message(Page.Opened(trial))
+
+    def tell(self, message: str) -> None:
+        self.notify(safe(message), markup=False)
+
+    def complain(self, error: BrainlessError | OSError) -> None:
+        self.notify(safe(explain(error)), severity="error", markup=False, timeout=10)
+
+    def action_go(self, page: str) -> None:
+        if isinstance(self.screen, Page):
+            self.switch_mode(page)
+
+    def get_line_filters(self) -> Sequence[LineFilter]:
+        return [*super().get_line_filters(), *([AsciiFilter()] if self.ascii else [])]
+
+    def toggle_ascii(self) -> None:
+        self.ascii = not self.ascii
+        self.preferences.keep(ascii=self.ascii)
+        self.refresh_css(animate=False)
+
+    def get_system_commands(self, screen: Screen[object]) -> Iterable[SystemCommand]:
+        """Whatever a key does on this page is in the palette too."""
+        if isinstance(screen, Page):
+            for key, owner, binding in screen.keys():  # noqa: SIM118 - not a dict
+                action = partial(self.run_action, binding.action, owner)
+                yield SystemCommand(binding.tooltip or binding.description, f"Key: {key}", action)
+        yield SystemCommand("Theme", "Choose a colour theme", self.action_change_theme)
+        yield SystemCommand("ASCII drawing", "Switch it on for a font that lacks lines or braille", self.toggle_ascii)

@@ -1,0 +1,124 @@
+"""Small windows over a page. Escape always closes them and changes nothing."""
+
+from collections.abc import Callable, Mapping, Sequence
+from typing import ClassVar, Generic, TypeVar
+
+from rich.console import RenderableType
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical, VerticalScroll
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Footer, Input, OptionList, Static
+
+from brainless_console.show.text import plain, safe
+from brainless_engine.errors import BrainlessError, explain
+
+T = TypeVar("T")
+
+
+class Dialog(ModalScreen[T | None], Generic[T]):
+    """Dismissed with None when cancelled. A subclass gives `body`."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Close")]
+    DEFAULT_CSS = """
+    Dialog {
+        align: center middle;
+        & > #dialog {
+            width: 76; max-width: 100%; height: auto; max-height: 90%; padding: 0 1;
+            background: $surface; border: round $primary; border-title-style: bold; border-title-color: $text;
+        }
+        & VerticalScroll { height: auto; max-height: 75vh; scrollbar-size: 1 1; }
+        & OptionList { height: auto; max-height: 75vh; scrollbar-size: 1 1; }
+        & Input { margin: 0 0 1 0; background: $panel; }
+        & #fault { color: $text-error; }
+    }
+    """
+
+    def __init__(self, title: str) -> None:
+        super().__init__()
+        self.heading = title
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        with Vertical(id="dialog") as box:
+            box.border_title = Content(safe(self.heading))
+            yield from self.body()
+        yield Footer(compact=True, show_command_palette=False)
+
+
+class Reading(Dialog[None]):
+    """Something to read and scroll."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("q,question_mark", "dismiss", show=False)]
+
+    def __init__(self, title: str, *parts: RenderableType, at_end: bool = False) -> None:
+        super().__init__(title)
+        self.parts, self.at_end = parts, at_end
+
+    def body(self) -> ComposeResult:
+        yield VerticalScroll(*map(Static, self.parts))
+
+    def on_mount(self) -> None:
+        if self.at_end:
+            self.query_one(VerticalScroll).scroll_end()
+
+
+class Confirm(Dialog[bool]):
+    """Only `y` agrees, so that a stray Enter destroys nothing."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "dismiss(True)", "Yes"), Binding("n", "dismiss", "No")]
+
+    def __init__(self, title: str, question: str) -> None:
+        super().__init__(title)
+        self.question = question
+
+    def body(self) -> ComposeResult:
+        yield Static(plain(f"{self.question}\n\nPress y for yes, or n for no."))
+
+
+class Choose(Dialog[T]):
+    """One of a list of (label, value)."""
+
+    def __init__(self, title: str, choices: Sequence[tuple[str | Text, T]], first: int = 0) -> None:
+        super().__init__(title)
+        self.choices, self.first = choices, first
+
+    def body(self) -> ComposeResult:
+        options = OptionList(
+            *(plain(label) if isinstance(label, str) else label for label, _ in self.choices), compact=True
+        )
+        options.highlighted = self.first
+        yield options
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.dismiss(self.choices[event.option_index][1])
+
+
+class Ask(Dialog[T]):
+    """Lines of text, given as prompt to first value. `accept` takes them in order, and may raise to keep asking."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "accept", "Accept", priority=True)]
+
+    def __init__(self, title: str, fields: Mapping[str, str], accept: Callable[..., T]) -> None:
+        super().__init__(title)
+        self.fields, self.accept = fields, accept
+
+    def body(self) -> ComposeResult:
+        for prompt, value in self.fields.items():
+            yield Static(plain(prompt))
+            field = Input(safe(value), compact=True)
+            field.cursor_blink = False  # an idle console sends nothing
+            yield field
+        yield Static(id="fault")
+
+    def action_accept(self) -> None:
+        try:
+            answer = self.accept(*(field.value.strip() for field in self.query(Input)))
+        except (BrainlessError, OSError) as error:
+            self.query_one("#fault", Static).update(plain(f"! {explain(error)}"))
+        else:
+            self.dismiss(answer)

@@ -1,0 +1,95 @@
+"""What every page has: the top bar, the footer of keys, and help."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, ClassVar
+
+from rich.table import Table
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal
+from textual.dom import DOMNode
+from textual.message import Message
+from textual.screen import Screen
+from textual.widgets import Footer, Static
+
+from brainless_console.app.dialogs import Reading
+from brainless_console.show.summaries import state
+from brainless_console.show.text import percent, plain
+
+if TYPE_CHECKING:
+    from brainless_console.app.app import ConsoleApp
+
+PAGES = ("runs", "plans", "monitor", "results", "replay")
+
+
+class Page(Screen[None]):
+    """A subclass gives `body`, `HELP` and its bindings. A binding's tooltip is its line in the help and palette."""
+
+    app: "ConsoleApp"
+    HELP = ""
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("question_mark", "help", "Help", tooltip="Help for this page"),
+        Binding("q", "app.quit", "Leave", tooltip="Leave the console; runs go on"),
+    ]
+    DEFAULT_CSS = """
+    Page {
+        & > #top { dock: top; height: 1; background: $panel; }
+        & #pages { width: auto; link-style: none; link-style-hover: underline; }
+        & #standing { width: 1fr; padding: 0 1; text-align: right; text-wrap: nowrap; text-overflow: ellipsis; }
+        & .empty { height: 1fr; padding: 0 4; content-align: center middle; text-align: center; }
+        & * { scrollbar-size: 1 1; }
+    }
+    """
+
+    class Opened(Message, bubble=False):
+        """Another page has sent the user here with something: a plan to edit, or a trial to replay."""
+
+        def __init__(self, subject: object) -> None:
+            super().__init__()
+            self.subject = subject
+
+    def body(self) -> ComposeResult:
+        raise NotImplementedError
+
+    def compose(self) -> ComposeResult:
+        def tab(number: int, name: str) -> str:
+            here = type(self).__name__ == f"{name.title()}Page"
+            label = f"[@click=app.go('{name}')] {number} {name.title()} [/]"
+            return f"[b reverse]{label}[/]" if here else label
+
+        with Horizontal(id="top"):
+            yield Static("".join(tab(number, name) for number, name in enumerate(PAGES, 1)), id="pages")
+            yield Static(id="standing")
+        yield from self.body()
+        yield Footer(compact=True, show_command_palette=False)
+
+    def on_mount(self) -> None:
+        self.watch(self.app, "status", self._show_standing)
+
+    def on_resize(self) -> None:
+        self._show_standing()
+
+    def _show_standing(self) -> None:
+        shown = Text()
+        if status := self.app.status:
+            shown = state(status) + Text(f" {percent(status.done, status.total)}" * (status.state != "completed"))
+            name = plain(status.name)
+            name.truncate(max(1, self.size.width - 54 - len(shown)), overflow="ellipsis")
+            shown = Text(" ").join([name, shown])
+        if shown != (label := self.query_one("#standing", Static)).content:
+            label.update(shown, layout=False)
+
+    def keys(self) -> Iterator[tuple[str, DOMNode, Binding]]:
+        """This product's keys that work now, without those that every Textual widget has."""
+        for owner, binding, enabled, _ in self.active_bindings.values():
+            ours = binding.tooltip or binding.action.startswith(("go(", "toggle_dark"))
+            if enabled and ours and binding.action not in ("quit", "command_palette"):
+                yield self.app.get_key_display(binding), owner, binding
+
+    def action_help(self) -> None:
+        table = Table.grid(padding=(0, 2))
+        for key, _, binding in self.keys():
+            table.add_row(plain(key, "bold"), plain(binding.tooltip or binding.description))
+        table.add_row(plain("^p", "bold"), "Search every command, and choose a theme or ASCII drawing")
+        self.app.push_screen(Reading(f"Help: {self.app.current_mode.title()}", plain(f"{self.HELP}\n"), table))

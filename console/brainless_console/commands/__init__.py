@@ -1,0 +1,25 @@
+"""The command line. Each command imports what it needs when it runs, so that `--help` is instant."""
+
+import os
+import sys
+
+import typer
+
+from brainless_console.commands import launching, steering, tracing, viewing
+from brainless_engine.errors import BrainlessError, explain
+
+app = typer.Typer(rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False)
+app.callback(invoke_without_command=True)(viewing.console)
+for group in (launching, steering, viewing, tracing):
+    app.add_typer(group.app)
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a viewer must leave the cores to the run
+    try:
+        app()
+    except (BrainlessError, OSError) as error:
+        from brainless_console.show.text import safe
+
+        print(safe(explain(error)), file=sys.stderr)
+        sys.exit(2)

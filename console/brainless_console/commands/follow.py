@@ -1,0 +1,70 @@
+"""Follows a run with a progress bar until it stops."""
+
+import signal
+import time
+from contextlib import suppress
+from typing import Any, NoReturn
+
+import typer
+from rich.live import Live
+from rich.text import Text
+
+from brainless_console.commands.output import drawn, err, show_json, summary
+from brainless_console.show.summaries import state
+from brainless_console.show.text import bar, count, duration, percent, plain
+from brainless_engine.errors import RecordError
+from brainless_engine.runs import control
+from brainless_engine.runs.record import Record
+from brainless_engine.runs.status import Status
+
+POLL_SECONDS = 0.05
+QUIET_SECONDS = 30  # between lines of progress in a log file
+
+
+def follow(record: Record, as_json: bool, *pausing: signal.Signals) -> NoReturn:
+    """Exit with 0 if the run completes, else 1. The signals in `pausing` pause it; any other leaves it running."""
+    caught = []
+
+    def pause(number: int, frame: Any) -> None:
+        caught.append(number)
+        signal.signal(number, signal.SIG_DFL)  # a second one leaves at once
+        with suppress(RecordError, OSError):  # it has just stopped, or it is another user's
+            control.pause(record)
+
+    for number in pausing:
+        signal.signal(number, pause)
+    err.print(plain(f"{record.path}"), soft_wrap=True)
+    if err.is_terminal:
+        err.print("Ctrl-C pauses the run. Closing the terminal leaves it going.", style="dim")
+    shown, logged = None, time.monotonic()
+    with Live(console=err, auto_refresh=False, transient=True) as live:
+        while (status := record.status()).active:
+            if not err.is_terminal:
+                if time.monotonic() - logged > QUIET_SECONDS:
+                    logged = time.monotonic()
+                    err.print(_progress(status))
+            elif status != shown:
+                live.update(
+                    drawn(Text.assemble(bar(status.done, status.total, 16), " ", _progress(status))), refresh=True
+                )
+            shown = status
+            time.sleep(POLL_SECONDS)
+    err.print(Text.assemble(state(status), f": {status.done:,} of {count(status.total, 'trial')} done"))
+    if status.note:
+        err.print(plain(status.note), soft_wrap=True)
+    if status.state != "completed":
+        err.print(plain(f"To go on: brainless-console resume {record.id}"), soft_wrap=True)
+    if as_json:
+        show_json(summary(record, status))
+    elif status.state == "completed":
+        from brainless_console.commands.overview import show_overview
+        from brainless_engine.analysis.results import Results
+
+        show_overview(Results(record))
+    raise typer.Exit(0 if status.state == "completed" else 128 + caught[0] if caught else 1)
+
+
+def _progress(status: Status) -> Text:
+    left = f", {duration(status.seconds_left)} left" if status.seconds_left is not None else ""
+    done = f"{percent(status.done, status.total)} {status.done:,}/{status.total:,} "
+    return Text.assemble(done, state(status), left, plain(f": {status.note}" if status.note else ""))

@@ -1,0 +1,59 @@
+"""Commands that start from a plan."""
+
+import signal
+import sys
+from typing import Annotated
+
+from typer import Context, Option, Typer
+
+from brainless_console.commands.arguments import Json, Overrides, PlanName, Runs, Workers, folder
+
+app = Typer()
+
+
+@app.command()
+def check(
+    plan: PlanName, overrides: Overrides = None, workers: Workers = None, runs: Runs = None, as_json: Json = False
+) -> None:
+    """Validate a plan, and estimate its time and memory."""
+    from brainless_console.commands.output import show, show_json
+    from brainless_console.show.summaries import plan_summary
+    from brainless_console.show.text import plain
+    from brainless_engine.plan.estimate import estimate
+    from brainless_engine.plan.files import PlanFile
+    from brainless_engine.runs.options import Options
+
+    resolved, threads = PlanFile.open(plan, overrides or ()).plan(), Options(workers=workers).threads
+    if as_json:
+        seconds, memory = estimate(resolved, threads)
+        counts = {"cells": len(resolved.cells), "blocks": resolved.blocks, "trials_total": resolved.total}
+        show_json({"name": resolved.name, **counts, "seconds": round(seconds, 1), "memory_bytes": memory})
+    else:
+        show(plain(f"{resolved.name} is valid. {resolved.question}".strip()), plan_summary(resolved, threads))
+
+
+@app.command()
+def run(
+    context: Context,
+    plan: PlanName,
+    overrides: Overrides = None,
+    workers: Workers = None,
+    console: Annotated[bool, Option("--console", help="Watch in the console, if there is a terminal.")] = False,
+    runs: Runs = None,
+    as_json: Json = False,
+) -> None:
+    """Launch a plan, and follow it to its results."""
+    from brainless_engine.plan.files import PlanFile
+    from brainless_engine.runs import control
+    from brainless_engine.runs.options import Options
+
+    home = folder(context, runs)
+    record = control.launch(PlanFile.open(plan, overrides or ()), home, Options(workers=workers))
+    if console and not as_json and sys.stdin.isatty() and sys.stdout.isatty():
+        from brainless_console.app.app import ConsoleApp
+
+        ConsoleApp(home, record).run()
+    else:
+        from brainless_console.commands.follow import follow
+
+        follow(record, as_json, signal.SIGINT, signal.SIGTERM)

@@ -1,0 +1,46 @@
+"""What commands print. Results go to standard output, and progress to standard error."""
+
+import json
+import os
+import sys
+from typing import Any
+
+from rich.console import Console, RenderableType
+from rich.segment import Segment, Segments
+from rich.text import Text
+
+from brainless_console.show.text import to_ascii
+from brainless_engine.runs.record import Record
+from brainless_engine.runs.status import Status
+
+sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
+out = Console(markup=False, highlight=False, emoji=False)
+err = Console(markup=False, highlight=False, emoji=False, stderr=True)
+
+
+def drawn(renderable: RenderableType) -> RenderableType:
+    """In ASCII, if that was asked for or is all that the terminal takes."""
+    if not (os.environ.get("BRAINLESS_ASCII") or out.options.ascii_only):
+        return renderable
+    return Segments([Segment(to_ascii(text), style) for text, style, _ in out.render(renderable)])
+
+
+def show(*renderables: RenderableType) -> None:
+    for renderable in renderables:
+        out.print(drawn(renderable), soft_wrap=isinstance(renderable, Text) and renderable.overflow == "ignore")
+
+
+def show_json(value: object) -> None:
+    print(json.dumps(value))
+
+
+def summary(record: Record, status: Status) -> dict[str, Any]:
+    """The object that `--json` prints for a run."""
+    return {
+        "run": str(record.path),
+        "id": record.id,
+        "trials_done": status.done,
+        "trials_failed": status.failed,
+        "trials_total": status.total,
+        **status.model_dump(mode="json", exclude_none=True),
+    }

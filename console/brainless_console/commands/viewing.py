@@ -1,0 +1,93 @@
+"""Commands that only read records."""
+
+import os
+import sys
+from enum import StrEnum
+from typing import Annotated
+
+from typer import Argument, Context, Option, Typer
+
+from brainless_console.commands import arguments
+from brainless_console.commands.arguments import Json, RunName, Runs
+from brainless_engine.errors import BrainlessError, hint
+
+app = Typer()
+TableName = StrEnum("TableName", "cells contrasts trials calibration")
+Interval = StrEnum("Interval", "expanded percentile")
+
+
+def console(
+    context: Context,
+    runs: Runs = None,
+    ascii_only: Annotated[bool, Option("--ascii", help="Draw with ASCII only, for poor fonts.")] = False,
+) -> None:
+    """Paired experiments on small self-organising neural systems. With no command, opens the console."""
+    if ascii_only:
+        os.environ["BRAINLESS_ASCII"] = "1"
+    if context.invoked_subcommand is None:
+        if not (sys.stdin.isatty() and sys.stdout.isatty()):
+            raise BrainlessError("the console needs a terminal (over SSH, use ssh -t); --help lists the commands")
+        from brainless_console.app.app import ConsoleApp
+
+        ConsoleApp(arguments.folder(context, runs)).run()
+
+
+@app.command()
+def status(
+    context: Context,
+    run: Annotated[str | None, Argument(metavar="[RUN]", help="A run; without one, all are listed.")] = None,
+    runs: Runs = None,
+    as_json: Json = False,
+) -> None:
+    """Show how one run stands, or list them all."""
+    from brainless_console.commands.standing import show_all, show_one
+
+    if run is None:
+        show_all(arguments.folder(context, runs), as_json)
+    else:
+        show_one(arguments.record(context, run, runs), as_json)
+
+
+@app.command()
+def results(
+    context: Context,
+    run: RunName = "latest",
+    table: Annotated[TableName | None, Option(case_sensitive=False, help="Print this table instead of curves.")] = None,
+    contrast: Annotated[
+        list[str] | None, Option(metavar="EXPR", help="A contrast of the plan by name, or a new one. Repeatable.")
+    ] = None,
+    outcome: Annotated[
+        str | None, Option(metavar="NAME", help="raw, normalised, ... Default: raw, or all of them with --csv.")
+    ] = None,
+    interval: Annotated[Interval | None, Option(case_sensitive=False, help="Override the plan's interval.")] = None,
+    complete_blocks: Annotated[
+        bool, Option("--complete-blocks", help="Leave out blocks with a failed trial, instead of withholding the mean.")
+    ] = False,
+    csv: Annotated[bool, Option("--csv", help="Print only the table, as CSV at full precision.")] = False,
+    runs: Runs = None,
+    as_json: Json = False,
+) -> None:
+    """Show a run's curves or tables."""
+    from dataclasses import replace
+
+    from brainless_console.commands.overview import show_overview, show_table
+    from brainless_engine.analysis.results import Results
+
+    record = arguments.record(context, run, runs)
+    plan = record.plan()
+    outcome = outcome and outcome.strip().lower().replace("normalized", "normalised")
+    if outcome and outcome not in plan.outcomes:
+        raise BrainlessError(f"no outcome '{outcome}'. {hint(outcome, plan.outcomes)}")
+    if csv and as_json:
+        raise BrainlessError("choose --csv or --json, not both")
+    if contrast and table not in (None, "contrasts"):
+        raise BrainlessError(f"--contrast does not go with --table {table}")
+    named = {name.casefold(): (name, expression) for name, expression in plan.contrasts.items()}
+    expressions = dict(named.get(text.strip().casefold(), (text.strip(),) * 2) for text in contrast or ()) or None
+    settings = replace(plan.analysis, interval=interval.value) if interval else None  # type: ignore[arg-type]
+    found = Results(record, settings, complete_blocks)
+    if table or csv or as_json:
+        name = table or ("contrasts" if contrast else "cells")
+        show_table(found, name, outcome, expressions, "csv" if csv else "json" if as_json else "text")
+    else:
+        show_overview(found, outcome or "raw", expressions)

@@ -1,0 +1,1 @@
+"""Rich renderables that the commands and the screens share."""

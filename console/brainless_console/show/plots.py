@@ -1,0 +1,159 @@
+"""Estimates and their intervals, drawn with plotext. Each curve has its own marker, so colour is never needed."""
+
+import math
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from itertools import cycle, pairwise
+from typing import Any
+
+import plotext
+from rich.text import Text
+
+from brainless_console.show.text import plain, safe
+from brainless_engine.analysis.curves import Curve, numeric
+from brainless_engine.analysis.results import Estimate
+from brainless_engine.systems.parameters import Value, spell
+
+# Mid tones of the 256-colour palette, legible on light and dark backgrounds
+PENS = tuple(zip("●▲■◆○△□◇", (32, 166, 35, 170, 136, 37, 167, 99), strict=True))
+GREY = 244
+_FIGURE = threading.Lock()  # plotext has one figure
+
+
+@contextmanager
+def figure(width: int, height: int) -> Iterator[Any]:
+    """The figure, blank and for this thread alone. Give it only finite numbers: a NaN aborts the interpreter."""
+    with _FIGURE:
+        plotext.terminal.limit(False, False)
+        plotext.figure.clear()
+        plotext.figure.theme("colorless")
+        plotext.figure.plot_size(max(width, 20), max(height, 5))
+        yield plotext.figure
+
+
+def pen(symbol: str, colour: int) -> Any:
+    return plotext.marker(symbol, plotext.pixel(colour))
+
+
+def finish(canvas: Any) -> Text:
+    text = Text.from_ansi(canvas.build().string().rstrip("\n"), no_wrap=True, overflow="crop")
+    text.rstrip()
+    return text
+
+
+def value_ruler(ruler: Any, values: Sequence[float], most: int) -> None:
+    """Limits that hold the values, with at most about `most` ticks at round numbers."""
+    low, high = min(values), max(values)
+    if high - low <= 1e-9 * max(abs(low), abs(high), 1e-200):
+        low, high = low - (abs(low) / 10 or 1), high + (abs(high) / 10 or 1)
+    rough = (high - low) / max(2, most)
+    step = next(s for m in (1, 2, 5, 10) if (s := m * 10.0 ** math.floor(math.log10(rough))) >= rough)
+    ticks = [step * k for k in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
+    ticks = ticks if len(ticks) > 1 else sorted({low, *ticks, high})
+    digits = max(3, 2 + math.ceil(math.log10(max(abs(low), abs(high)) / step)))
+    ruler.lim(low, high)
+    ruler.ticks(ticks, [f"{tick:z.{digits}g}" for tick in ticks])
+
+
+def positions(levels: Sequence[Any]) -> tuple[dict[Value, float], bool]:
+    """Where each level goes from 0 to 1, and whether that is by its logarithm. On a log axis, 0 has its own slot."""
+    levels = list(dict.fromkeys(levels))
+    places, log = [float(index) for index in range(len(levels))], False
+    if numeric(levels):
+        places = levels = sorted(levels)
+        above = [level for level in levels if level > 0]
+        gaps = [b - a for a, b in pairwise(levels)]
+        if log := len(above) > 2 and levels[0] >= 0 and above[-1] >= 10 * above[0] and max(gaps) > 4 * min(gaps):
+            logs = [math.log10(level) for level in above]
+            places = [logs[0] - (logs[-1] - logs[0]) / 5] * (levels[0] == 0) + logs
+    span = places[-1] - places[0]
+    return {
+        level: (place - places[0]) / span if span else 0.5 for level, place in zip(levels, places, strict=True)
+    }, log
+
+
+def _ends(estimates: Sequence[Estimate]) -> list[float]:
+    """All that an axis must hold, with the line of no difference if these are contrasts."""
+    ends = [end for e in estimates for end in (e.value, e.low, e.high) if math.isfinite(end)]
+    return [*ends, float(estimates[0].ratio)] if ends and estimates[0].contrast else ends
+
+
+def _bounded(estimate: Estimate) -> bool:
+    return math.isfinite(estimate.low) and math.isfinite(estimate.high)
+
+
+def plot(curves: Sequence[Curve], width: int, height: int) -> Text:
+    """Curves along their axis, or one row each if they have none. It takes `height` lines at most."""
+    estimates = [estimate for curve in curves for estimate in curve.estimates]
+    if not _ends(estimates):
+        return plain(f"Nothing to draw: {estimates[0].note if estimates else 'no such cells'}.", "dim")
+    return _along(curves, width, height) if curves[0].axis else _rows(curves, width, height)
+
+
+def _along(curves: Sequence[Curve], width: int, height: int) -> Text:
+    axis, shown = curves[0].axis, curves[: len(PENS)]
+    assert axis
+    estimates = [estimate for curve in shown for estimate in curve.estimates]
+    places, log = positions([estimate.levels[axis] for estimate in estimates])
+    legend = Text("  ", no_wrap=True, overflow="ellipsis").join(
+        [Text(f"{axis}{' (log)' * log}", "dim")]
+        + [
+            plain(f"{mark} {curve.label}", f"color({hue})")
+            for curve, (mark, hue) in zip(shown, PENS, strict=False)
+            if curve.label
+        ]
+    )
+    if len(curves) > len(shown):
+        legend = Text.assemble((f"{len(shown)} of {len(curves)} curves  ", "bold"), legend)
+    legend.truncate(width, overflow="ellipsis")
+    column = 1 / max(10, width - 10)  # curves stand a column apart, so that their intervals do not hide each other
+    with figure(width, height - 1) as canvas:
+        if estimates[0].contrast:
+            canvas.line(float(estimates[0].ratio), pixel=plotext.pixel(GREY), style="dotted")
+        lines, bars, marks = [], [], []
+        for index, (curve, (mark, hue)) in enumerate(zip(shown, PENS, strict=False)):
+            shift = (index - (len(shown) - 1) // 2) * column
+            points = [(places[estimate.levels[axis]] + shift, estimate) for estimate in curve.estimates]
+            for (x0, one), (x1, other) in pairwise(points):
+                if math.isfinite(one.value + other.value):  # a withheld estimate leaves a gap
+                    lines.append(canvas.segment((x0, x1), (one.value, other.value), marker=pen("braille", hue)))
+            for x, estimate in points:
+                if _bounded(estimate):
+                    bars.append(canvas.segment((x, x), (estimate.low, estimate.high), marker=pen("│", hue)))
+                if math.isfinite(estimate.value):
+                    marks.append(canvas.signal([x], [estimate.value], marker=pen(mark, hue)))
+        for signal in (*lines, *bars, *marks):
+            canvas.draw(signal)
+        margin = (len(shown) // 2 + 2) * column
+        canvas.ruler("x").lim(-margin, 1 + margin)
+        canvas.ruler("x").ticks(list(places.values()), [_tick(level) for level in places])
+        value_ruler(canvas.ruler("y"), _ends(estimates) or [0], (height - 3) // 2)
+        return Text("\n", no_wrap=True).join([finish(canvas), legend])
+
+
+def _tick(level: Value) -> str:
+    return f"{level:.4g}" if isinstance(level, float) else safe(spell(level))
+
+
+def _rows(curves: Sequence[Curve], width: int, height: int) -> Text:
+    room = max(1, height - 3)
+    shown = curves if len(curves) <= room else curves[: max(1, room - 1)]
+    estimates = [curve.estimates[0] for curve in shown]
+    with figure(width, min(height, len(shown) + 3)) as canvas:
+        if estimates[0].contrast:
+            canvas.line(float(estimates[0].ratio), "vertical", pixel=plotext.pixel(GREY), style="dotted")
+        for row, (estimate, (mark, hue)) in enumerate(zip(estimates, cycle(PENS[:1]), strict=False)):
+            if _bounded(estimate):
+                canvas.draw(canvas.segment((estimate.low, estimate.high), (-row, -row), marker=pen("━", hue)))
+            if math.isfinite(estimate.value):
+                canvas.draw(canvas.signal([estimate.value], [-row], marker=pen(mark, hue)))
+        canvas.ruler("y").lim(1 - max(2, len(shown)), 0)
+        canvas.ruler("y").ticks(
+            [-row for row in range(len(shown))], [safe(c.label)[: width // 3] or " " for c in shown]
+        )
+        value_ruler(canvas.ruler("x"), _ends(estimates) or [0], width // 14)
+        drawn = finish(canvas)
+    if len(shown) < len(curves):
+        drawn.append(f"\n{len(shown)} of {len(curves)} rows; the table has them all", "bold")
+    return drawn

@@ -1,0 +1,86 @@
+"""A plan before it runs, and a run while it does."""
+
+from rich.table import Table
+from rich.text import Text
+
+from brainless_console.show.text import bar, count, duration, number, percent, plain, size
+from brainless_engine.plan.estimate import estimate
+from brainless_engine.plan.pairing import pairing
+from brainless_engine.plan.schema import Plan
+from brainless_engine.runs.record import Record
+from brainless_engine.runs.status import Status
+from brainless_engine.systems.calibration import KIND
+from brainless_engine.systems.parameters import spell
+
+STATE_STYLES = {
+    "queued": "cyan",
+    "running": "bold cyan",
+    "paused": "yellow",
+    "interrupted": "bold yellow",
+    "failed": "bold red",
+    "completed": "green",
+}
+
+
+def plan_summary(plan: Plan, workers: int) -> Table:
+    cost = estimate(plan, workers)
+    rows = {
+        **{factor: ", ".join(map(spell, levels)) for factor, levels in plan.factors.items()},
+        "contrasts": "\n".join(f"{name} = {expression}" for name, expression in plan.contrasts.items()) or "none",
+        "cells": f"{len(plan.cells):,}",
+        "trials": f"{plan.total:,}: {count(plan.blocks, 'block')} of {plan.trials:,} in each cell",
+        "pairing": "\n".join(pairing(plan)),
+        "time": f"about {duration(cost.seconds)} on {count(workers, 'worker')}",
+        "memory": f"about {size(cost.memory)}",
+    }
+    table = Table.grid(padding=(0, 2))
+    for name, value in rows.items():
+        table.add_row(plain(name, "bold"), plain(value))
+    return table
+
+
+def state(status: Status) -> Text:
+    """The state, with any failed trials beside it so that they cannot be missed."""
+    shown = Text(status.state, STATE_STYLES[status.state])
+    return shown + Text(f", {status.failed:,} failed", "bold red") if status.failed else shown
+
+
+def calibration_notes(record: Record) -> dict[str, str]:
+    """For each task that has a null, how its calibration stands."""
+    plan, made = record.plan(), record.calibrations()
+    needed: dict[str, set[str]] = {}
+    for cell in plan.cells:
+        if (preparation := plan.system.preparation(cell)) and preparation.kind == KIND:
+            needed.setdefault(cell.task, set()).add(preparation.id)
+
+    def note(ids: set[str]) -> str:
+        ready = [made[each] for each in ids if each in made]
+        if len(ids) > 1:
+            return f"{len(ready)} of {len(ids)} nulls calibrated"
+        if not ready:
+            return "not calibrated yet"
+        return f"null {number(ready[0].null_mean)} ({f'n={len(ready[0].scores):,}' if ready[0].scores else 'analytic'})"
+
+    return {task: note(ids) for task, ids in needed.items()}
+
+
+def task_progress(status: Status, calibrations: dict[str, str], width: int, most: int | None = None) -> Table:
+    """A line for each task, or for the first `most` of them."""
+    tasks = list(status.tasks.items())
+    shown = tasks if most is None or len(tasks) <= most else tasks[: most - 1]
+    table = Table.grid(padding=(0, 1))
+    for justify in ("left", "left", "right", "right", "right", "left", "left"):
+        table.add_column(justify=justify, no_wrap=True)
+    for label, task in shown:
+        table.add_row(
+            plain(label[:16]),
+            bar(task.done, task.total, max(6, min(40, width - 72))),
+            percent(task.done, task.total),
+            f"{task.rate:,.{0 if task.rate >= 10 else 1}f}/s" if task.rate is not None else f"{task.done:,}",
+            f"{duration(task.seconds_left)} left" if task.seconds_left is not None else "trials",
+            Text(f" {task.failed:,} failed", "bold red" if task.failed else "dim"),
+            Text(f" {calibrations.get(label, '')}"),
+        )
+    if len(shown) < len(tasks):
+        table.add_row(Text(f"{len(tasks) - len(shown)} more", "dim"))
+    return table

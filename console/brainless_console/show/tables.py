@@ -1,0 +1,89 @@
+"""Estimates and data frames as rows of text."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from brainless_console.show.text import count, number, plain
+from brainless_engine.analysis.curves import varying
+from brainless_engine.analysis.results import Estimate
+from brainless_engine.systems.parameters import spell
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Grid(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+
+
+def figures(estimate: Estimate) -> list[str]:
+    """The value and its interval, to the same decimal place."""
+    ends = (estimate.value, estimate.low, estimate.high)
+    largest = max((abs(end) for end in ends if math.isfinite(end)), default=0)
+    value, low, high = (number(end, bool(estimate.contrast) and not estimate.ratio, largest) for end in ends)
+    return [value, "-" if math.isnan(estimate.low) else f"[{low}, {high}]"]
+
+
+def estimate_grid(estimates: Sequence[Estimate]) -> Grid:
+    """With a column only for what differs between the rows."""
+    factors = varying(estimates)
+    extras = {
+        name: values
+        for name, values in {
+            "contrast": [e.name for e in estimates],
+            "outcome": [e.outcome for e in estimates],
+        }.items()
+        if len(set(values)) > 1
+    }
+    counts = {"blocks": [f"{e.blocks:,}" for e in estimates]} if len({e.blocks for e in estimates}) > 1 else {}
+    if any(estimate.failed for estimate in estimates):
+        counts["failed"] = [f"{e.failed:,}" for e in estimates]
+    value = "estimate" if estimates and estimates[0].contrast else "mean"
+    return Grid(
+        [*extras, *factors, value, "95% interval", *counts],
+        [
+            [
+                *(column[row] for column in extras.values()),
+                *(spell(estimate.levels.get(factor, "")) for factor in factors),
+                *figures(estimate),
+                *(column[row] for column in counts.values()),
+            ]
+            for row, estimate in enumerate(estimates)
+        ],
+    )
+
+
+def frame_grid(frame: "pd.DataFrame") -> Grid:
+    from brainless_engine.analysis.tables import records
+
+    def cell(value: Any) -> str:
+        return "-" if value is None else f"{value:.6g}" if isinstance(value, float) else spell(value)
+
+    return Grid(list(frame.columns), [[cell(value) for value in row.values()] for row in records(frame)])
+
+
+def table(grid: Grid) -> Text:
+    """Aligned columns that are never folded or cut, since part of a number is a wrong number."""
+    widths = [max(map(cell_len, column)) for column in zip(grid.header, *grid.rows, strict=True)]
+    header, *rows = ("  ".join(map(set_cell_size, row, widths)).rstrip() for row in (grid.header, *grid.rows))
+    return Text("\n", no_wrap=True, overflow="ignore").join([plain(header, "bold"), *map(plain, rows)])
+
+
+def basis(estimates: Sequence[Estimate]) -> str:
+    """How many blocks stand behind these estimates, and which kind of interval they have."""
+    fewest, most = min(e.blocks for e in estimates), max(e.blocks for e in estimates)
+    blocks = count(most, "block") if fewest == most else f"{fewest:,} to {most:,} blocks"
+    kinds = " or ".join(sorted({e.interval for e in estimates} - {""})).replace("student-t", "Student's t")
+    return f"{blocks}, 95% {kinds} intervals" if kinds else f"{blocks}, no intervals"
+
+
+def notes(estimates: Iterable[Estimate], most: int = 3) -> Text:
+    """Why estimates are withheld or partial."""
+    found = list(dict.fromkeys(e.note for e in estimates if e.note and (e.blocks or e.failed)))
+    more = [f"and {len(found) - most} more; see the failed column"] if len(found) > most else []
+    return plain("\n".join(f"! {note}" for note in (*found[:most], *more)), "yellow")

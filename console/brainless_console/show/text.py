@@ -1,0 +1,68 @@
+"""Numbers, times and users' text, as they appear on a terminal."""
+
+import math
+import re
+
+from rich.text import Text
+
+# Control characters, and the marks that reorder a line
+_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_ASCII = str.maketrans(
+    {chr(code): "+" for code in range(0x2500, 0x2580)}  # box drawing
+    | {chr(code): "#" for code in range(0x2580, 0x25A0)}  # blocks
+    | {chr(code): "." for code in range(0x2801, 0x2900)}  # braille
+    | dict.fromkeys("─━═╌┄╴╶╸╺▔▁−–—", "-")
+    | dict.fromkeys("│┃║╎┆▏▎▕▊▌▐", "|")
+    | dict(zip("●▲■◆○△□◇▼▶◀►←→↑↓⏎…×±·░▒▓✓✗⭘\u2800", "o^#*O/@%v><><>^v<~x~..:%vxo ", strict=True))
+)
+
+
+def safe(text: object) -> str:
+    """Text that cannot send an escape sequence to the terminal."""
+    return _UNSAFE.sub("?", str(text))
+
+
+def plain(text: object, style: str = "") -> Text:
+    """Text that stays text: no markup, and no escapes."""
+    return Text(safe(text), style)
+
+
+def to_ascii(text: str) -> str:
+    """Swap each drawing character for one that every font has."""
+    return text.translate(_ASCII)
+
+
+def number(value: float, signed: bool = False, like: float | None = None) -> str:
+    """To about three digits of `like`, so that an estimate and its interval line up."""
+    if math.isnan(value):
+        return "-"
+    sign, size = "+" * signed, abs(value if like is None or math.isnan(like) else like)
+    if size and not 1e-4 <= size < 1e7:
+        return f"{value:{sign}.2e}"
+    decimals = 3 if not size or 0.01 <= size < 1 else max(0, 2 - math.floor(math.log10(size)))
+    return f"{value:{sign}z.{decimals}f}"
+
+
+def count(amount: int, noun: str) -> str:
+    return f"{amount:,} {noun}{'s' * (amount != 1)}"
+
+
+def duration(seconds: float) -> str:
+    for unit, length in (("days", 86400), ("h", 3600), ("min", 60)):
+        if seconds >= 2 * length:
+            return f"{seconds / length:,.0f} {unit}"
+    return f"{max(1, seconds):.0f} s"
+
+
+def size(amount: float) -> str:
+    return f"{amount / 2**30:.1f} GiB" if amount >= 2**30 else f"{amount / 2**20:.0f} MiB"
+
+
+def percent(done: int, total: int) -> str:
+    """Rounded down, so that 100% means finished."""
+    return f"{100 * done // max(1, total)}%"
+
+
+def bar(done: int, total: int, width: int) -> Text:
+    filled = width * done // max(1, total)
+    return Text.assemble(("█" * filled, "cyan"), ("░" * (width - filled), "dim"))

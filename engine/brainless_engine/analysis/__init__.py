@@ -1,0 +1,1 @@
+"""From stored block means to estimates, intervals, tables and words."""

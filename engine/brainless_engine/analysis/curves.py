@@ -1,0 +1,105 @@
+"""Arranges estimates as curves along an axis, and says in words what they favour."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import pairwise
+from math import isnan
+from typing import NamedTuple
+
+from brainless_engine.analysis.results import Estimate
+from brainless_engine.plan.contrasts import Contrast
+from brainless_engine.systems.parameters import Value, spell
+
+
+class Curve(NamedTuple):
+    label: str  # what sets it apart from the curves beside it
+    axis: str | None  # None if there is no axis to run along; the curve is then one estimate
+    estimates: list[Estimate]  # in ascending order, where the axis is numeric
+
+
+def level_name(factor: str, level: Value) -> str:
+    return spell(level) if factor in ("model", "task", "condition") else f"{factor} {spell(level)}"
+
+
+def varying(estimates: Sequence[Estimate]) -> list[str]:
+    """The factors on which these estimates differ."""
+    factors = dict.fromkeys(factor for estimate in estimates for factor in estimate.levels)
+    return [factor for factor in factors if len({estimate.levels.get(factor) for estimate in estimates}) > 1]
+
+
+def axes(estimates: Sequence[Estimate]) -> list[str]:
+    return [factor for factor in varying(estimates) if factor not in ("model", "task", "condition")]
+
+
+def numeric(values: Iterable[Value]) -> bool:
+    return all(type(value) in (int, float) for value in values)
+
+
+def curves(estimates: Sequence[Estimate], axis: str | None = None) -> list[Curve]:
+    """One curve for each combination of the other factors. The axis defaults to the first that varies."""
+    axis = axis or next(iter(axes(estimates)), None)
+    others = [factor for factor in varying(estimates) if factor != axis]
+    groups: dict[str, list[Estimate]] = {}
+    for estimate in estimates:
+        groups.setdefault(", ".join(level_name(name, estimate.levels[name]) for name in others), []).append(estimate)
+    if axis and numeric(estimate.levels[axis] for estimate in estimates):
+        for group in groups.values():
+            group.sort(key=lambda estimate: estimate.levels[axis])
+    return [Curve(label, axis, group) for label, group in groups.items()]
+
+
+def side(estimate: Estimate) -> int:
+    """1 or -1 if a contrast's interval lies wholly above or below no difference, else 0."""
+    neutral = 1 if estimate.ratio else 0
+    return (estimate.low > neutral) - (estimate.high < neutral)
+
+
+def _sides(contrast: Contrast) -> tuple[str, str] | None:
+    """The two levels of a plain difference or ratio."""
+    by_weight: Mapping[float, Value] = {weight: level for level, weight in contrast.weights.items()}
+    if len(contrast.weights) == 2 and by_weight.keys() == {1, -1}:
+        return level_name(contrast.factor, by_weight[1]), level_name(contrast.factor, by_weight[-1])
+    return None
+
+
+def meaning(contrast: Contrast) -> str:
+    """What a contrast's sign says."""
+    neutral = "1" if contrast.ratio else "0"
+    if sides := _sides(contrast):
+        return f"above {neutral}: '{sides[0]}' is higher; below {neutral}: '{sides[1]}' is"
+    raised = " and ".join(f"'{level_name(contrast.factor, level)}'" for level, w in contrast.weights.items() if w > 0)
+    lowered = " and ".join(f"'{level_name(contrast.factor, level)}'" for level, w in contrast.weights.items() if w < 0)
+    return f"above {neutral}: {raised} outweigh {lowered}" if raised and lowered else "a sum, not a comparison"
+
+
+def verdict(curve: Curve) -> str:
+    """What a contrast's curve shows, going by its pointwise intervals."""
+    contrast, axis = curve.estimates[0].contrast, curve.axis
+    assert contrast
+    known = [estimate for estimate in curve.estimates if not isnan(estimate.low)]
+    if not known:
+        return "No interval, so nothing is decided."
+    neutral = 1 if contrast.ratio else 0
+    sides = _sides(contrast)
+    claims = [f"'{name}' is higher" for name in sides] if sides else [f"Above {neutral}", f"Below {neutral}"]
+
+    def where(estimates: Sequence[Estimate]) -> str:
+        if axis is None:
+            return ""
+        if len(estimates) == len(curve.estimates):
+            return f" at every {axis}"
+        return f" at {axis} {', '.join(spell(estimate.levels[axis]) for estimate in estimates)}"
+
+    sentences = [
+        f"{claim}{where(found)}."
+        for claim, sign in zip(claims, (1, -1), strict=True)
+        if (found := [estimate for estimate in known if side(estimate) == sign])
+    ]
+    if not sentences:
+        sentences.append(f"No clear difference{where(known)}.")
+    if axis and numeric(estimate.levels[axis] for estimate in known):
+        for one, other in pairwise(estimate for estimate in known if side(estimate)):
+            if side(one) != side(other):
+                sentences.append(f"The sign changes between {spell(one.levels[axis])} and {spell(other.levels[axis])}.")
+    if lacking := [estimate for estimate in curve.estimates if isnan(estimate.low)]:
+        sentences.append(f"No interval{where(lacking)}.")
+    return " ".join(sentences)

@@ -1,0 +1,169 @@
+"""Estimates for cells and contrasts. The block is the unit: trials are averaged within it, and blocks resampled."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from math import isnan, nan
+
+import numpy as np
+
+from brainless_engine.analysis import bootstrap
+from brainless_engine.analysis.means import BlockMeans
+from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.contrasts import Contrast, parse_contrast
+from brainless_engine.plan.schema import AnalysisSettings
+from brainless_engine.runs.record import Record
+from brainless_engine.systems.lanes import Floats
+from brainless_engine.systems.parameters import Value
+
+_NUMBERS = 2**23  # resampled means held at once
+
+
+@dataclass
+class Estimate:
+    """A cell's mean, or a contrast at one level of each other factor. NaN means withheld, and `note` says why."""
+
+    levels: dict[str, Value]  # model, task, each axis and condition, less the factor that a contrast compares
+    outcome: str
+    weights: dict[int, float]  # by cell id
+    name: str = ""  # the contrast's
+    contrast: Contrast | None = None
+    value: float = nan
+    low: float = nan
+    high: float = nan
+    blocks: int = 0
+    failed: int = 0  # trials
+    interval: str = ""
+    note: str = ""
+
+    @property
+    def ratio(self) -> bool:
+        return bool(self.contrast and self.contrast.ratio)
+
+
+class Results:
+    """A record's results at one moment.
+
+    With `complete_blocks`, each estimate leaves out the blocks in which one of its trials failed, and says so.
+    """
+
+    def __init__(self, record: Record, settings: AnalysisSettings | None = None, complete_blocks: bool = False) -> None:
+        self.record = record
+        self.means = BlockMeans(record)
+        self.plan = self.means.plan
+        self.settings = settings or self.plan.analysis
+        self.complete_blocks = complete_blocks
+        self._cells = {cell.id: cell for cell in self.plan.cells}
+
+    def cells(self, outcomes: Sequence[str] = (), task: str | None = None) -> list[Estimate]:
+        return self._fill(
+            [
+                Estimate(cell.levels, outcome, {cell.id: 1.0})
+                for cell in self.plan.cells
+                if task in (None, cell.task)
+                for outcome in outcomes or self.plan.outcomes
+            ]
+        )
+
+    def contrasts(
+        self, outcomes: Sequence[str] = (), task: str | None = None, expressions: Mapping[str, str] | None = None
+    ) -> list[Estimate]:
+        """The plan's contrasts, or others given as name to expression."""
+        estimates = []
+        for name, expression in (self.plan.contrasts if expressions is None else expressions).items():
+            try:
+                contrast = parse_contrast(expression, self.plan.factors)
+                groups = contrast.groups(self.plan.cells)
+            except ValueError as error:
+                raise BrainlessError(f"contrast '{expression[:60]}': {error}") from None
+            for weights in groups:
+                levels = dict(self._cells[next(iter(weights))].levels)
+                del levels[contrast.factor]
+                if task is None or levels.get("task", task) == task:
+                    for outcome in outcomes or self.plan.outcomes:
+                        estimates.append(Estimate(levels, outcome, weights, name, contrast))
+        return self._fill(estimates)
+
+    def series(self, estimate: Estimate) -> Floats:
+        """The estimate's value in each block that it uses; for a ratio, the logarithm."""
+        return self._combine(estimate, self._terms(estimate))
+
+    def _terms(self, estimate: Estimate) -> Floats:
+        """Block means as [term, block]."""
+        ids = list(estimate.weights)
+        blocks = self.means.leading[ids].min()
+        terms = self.means.outcomes[estimate.outcome][ids, :blocks]
+        return terms[:, ~self.means.failed[ids, :blocks].any(axis=0)] if self.complete_blocks else terms
+
+    @staticmethod
+    def _combine(estimate: Estimate, terms: Floats) -> Floats:
+        if estimate.ratio:
+            terms = np.log(np.where(terms > 0, terms, nan))
+        return np.asarray((np.array(list(estimate.weights.values()))[:, None] * terms).sum(axis=0))
+
+    def _fill(self, estimates: list[Estimate]) -> list[Estimate]:
+        by_size: dict[int, list[Estimate]] = defaultdict(list)
+        for estimate in estimates:
+            if self._usable(estimate):
+                by_size[estimate.blocks].append(estimate)
+        for blocks, alike in by_size.items():
+            step = max(1, _NUMBERS // max(blocks, self.settings.resamples))
+            for first in range(0, len(alike), step):
+                self._estimate(alike[first : first + step])
+        return estimates
+
+    def _usable(self, estimate: Estimate) -> bool:
+        """Count the estimate's blocks and failures, and note why it has no value if it can have none."""
+        ids, terms = list(estimate.weights), self._terms(estimate)
+        estimate.blocks, estimate.failed = terms.shape[1], int(self.means.failed[ids].sum())
+        if estimate.failed:
+            cause = next(self.means.causes[cell] for cell in ids if cell in self.means.causes)
+            estimate.note = f"{'complete blocks only; ' * self.complete_blocks}{estimate.failed} failed: {cause}"
+            if not (self.complete_blocks and estimate.blocks):
+                return False
+        if not estimate.blocks:
+            estimate.note = "no blocks yet"
+        elif np.isnan(terms).any():
+            estimate.note = f"{estimate.outcome} is undefined in {np.isnan(terms).any(axis=0).sum()} blocks"
+        elif estimate.ratio and (terms <= 0).any():
+            estimate.note = f"a ratio needs positive means, which {(terms <= 0).any(axis=0).sum()} blocks lack"
+        else:
+            return True
+        return False
+
+    def _estimate(self, estimates: list[Estimate]) -> None:
+        values = np.array([self.series(estimate) for estimate in estimates])
+        extra = np.array([self._calibration_error(estimate) for estimate in estimates])
+        margins = bootstrap.margins(values, extra, self.settings)
+        for estimate, mean, margin in zip(estimates, values.mean(axis=1), margins, strict=True):
+            ends = np.array([mean, *(mean + margin)])
+            with np.errstate(over="ignore"):
+                estimate.value, estimate.low, estimate.high = (np.exp(ends) if estimate.ratio else ends).tolist()
+            if not isnan(estimate.low):
+                estimate.interval = bootstrap.method(estimate.blocks, self.settings)
+            elif estimate.blocks > 1:
+                estimate.note = estimate.note or "no interval: the null is too close to the best score"
+
+    def _calibration_error(self, estimate: Estimate) -> Floats:
+        """How far each resample of the null moves a null-adjusted estimate.
+
+        With the null moved by d, a score z becomes 1 + (z - 1) span / (span - d).
+        """
+        error = np.zeros(self.settings.resamples)
+        if estimate.outcome == "normalised":
+            for (cell, weight), scores in zip(estimate.weights.items(), self._terms(estimate), strict=True):
+                if (calibration := self.means.calibrations.get(cell)) and calibration.scores:
+                    reach = np.mean((scores - 1) / scores if estimate.ratio else scores - 1)
+                    error += weight * reach * self._stretches[calibration.id]
+        return error
+
+    @cached_property
+    def _stretches(self) -> dict[str, Floats]:
+        """span / (span - d) - 1 for each resample of each empirical null; NaN where the null reaches the best."""
+        nulls = {each.id: each for each in self.means.calibrations.values() if each.scores}
+        shifts = bootstrap.null_deviations(np.array([each.scores for each in nulls.values()]), self.settings)
+        return {
+            each.id: shift / np.where(shift < each.span, each.span - shift, nan)
+            for each, shift in zip(nulls.values(), shifts, strict=True)
+        }

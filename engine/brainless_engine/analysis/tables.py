@@ -1,0 +1,102 @@
+"""Results as data frames, with the columns that `results --csv` promises."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TextIO
+
+import pandas as pd
+import pyarrow as pa
+
+from brainless_engine.analysis.results import Estimate, Results
+from brainless_engine.plan.schema import Plan
+from brainless_engine.runs.record import Record
+from brainless_engine.systems.parameters import Value, spell
+
+_CELLS = ("outcome", "mean", "low", "high", "blocks", "failed", "interval", "note")
+_CONTRASTS = ("contrast", "outcome", "estimate", "low", "high", "blocks", "failed", "interval", "note")
+_CALIBRATION = (
+    "task",
+    "calibration",
+    "method",
+    "null_mean",
+    "standard_error",
+    "upper_bound",
+    "trajectories",
+    "options",
+)
+_TRIALS = ("block", "trial", "status")
+
+
+def factor_columns(plan: Plan) -> dict[str, str]:
+    """Each factor's column. An axis whose name is taken, in any table, is `set_NAME` in all of them."""
+    taken = {*_CELLS, *_CONTRASTS, *_TRIALS, *plan.columns, "error"}
+    return {factor: f"set_{factor}" if factor in taken else factor for factor in plan.factors}
+
+
+def _levels(plan: Plan, rows: Iterable[Mapping[str, Value]]) -> pd.DataFrame:
+    columns = factor_columns(plan)
+    values = [[levels.get(factor) for factor in columns] for levels in rows]
+    frame = pd.DataFrame(values, columns=list(columns.values()), dtype=object)
+    # A column with gaps stays as it is, or its whole numbers would turn into floats.
+    return frame.apply(lambda column: column if column.isna().any() else column.infer_objects()) if values else frame
+
+
+def _estimates(plan: Plan, estimates: Sequence[Estimate], columns: Sequence[str]) -> pd.DataFrame:
+    rows = [
+        (e.name, e.outcome, e.value, e.low, e.high, e.blocks, e.failed, e.interval, e.note)[-len(columns) :]
+        for e in estimates
+    ]
+    return _levels(plan, (estimate.levels for estimate in estimates)).join(pd.DataFrame(rows, columns=list(columns)))
+
+
+def cells(plan: Plan, estimates: Sequence[Estimate]) -> pd.DataFrame:
+    return _estimates(plan, estimates, _CELLS)
+
+
+def contrasts(plan: Plan, estimates: Sequence[Estimate]) -> pd.DataFrame:
+    return _estimates(plan, estimates, _CONTRASTS)
+
+
+def calibration(results: Results) -> pd.DataFrame:
+    rows = {}
+    for cell in results.plan.cells:
+        if each := results.means.calibrations.get(cell.id):
+            options = ", ".join(f"{name} {spell(value)}" for name, value in each.signature["options"].items())
+            figures = (each.null_mean, each.standard_error, each.upper_bound, len(each.scores))
+            rows[cell.task, each.id] = (cell.task, each.id, each.method, *figures, options)
+    return pd.DataFrame(list(rows.values()), columns=list(_CALIBRATION))
+
+
+def trials(record: Record, cell: int | None = None) -> pd.DataFrame:
+    """Committed trials, of all cells or one, in the plan's order whatever order they finished in."""
+    ledger, parts = record.tables("trials", cell)
+    plan = record.stored_plan(ledger).plan
+    columns = [*_TRIALS, *plan.columns, "error"]
+    rows = pd.DataFrame(columns=["cell", *columns])
+    if parts:
+        table = pa.concat_tables(parts, promote_options="default")
+        rows = table.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
+    rows["cell"] = rows["cell"].map({cell.id: place for place, cell in enumerate(plan.cells)}).astype(int)
+    rows = rows.sort_values(["cell", "block", "trial"], ignore_index=True)
+    levels = _levels(plan, (cell.levels for cell in plan.cells)).take(rows["cell"].to_numpy()).reset_index(drop=True)
+    return levels.join(rows.reindex(columns=columns))
+
+
+def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
+    """Rows of plain Python values, with None where one is missing."""
+    return frame.astype(object).where(frame.notna(), None).to_dict("records")
+
+
+def write_csv(frame: pd.DataFrame, file: TextIO) -> None:
+    """At full precision. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+
+    def text(value: Any) -> str:
+        if isinstance(value, str):
+            return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
+        return spell(value)
+
+    def plain(column: "pd.Series[Any]") -> "pd.Series[Any]":
+        if column.dtype.kind in "iuf":
+            return column
+        return column.map({value: text(value) for value in column.dropna().unique().tolist()})
+
+    pd.DataFrame({name: plain(frame[name]) for name in frame}).to_csv(file, index=False, lineterminator="\n")

@@ -1,0 +1,30 @@
+"""Says what is paired with what, from the keys of the cells' random streams."""
+
+from collections import defaultdict
+
+from brainless_engine.plan.schema import Plan
+
+
+def pairing(plan: Plan) -> list[str]:
+    """A sentence for each random stream: the factors across which cells share its draws, and those where not."""
+    factors = [factor for factor, levels in plan.factors.items() if len(levels) > 1]
+    keys: dict[str, dict[int, tuple[str | int, ...]]] = defaultdict(dict)
+    for cell in plan.cells:
+        for stream, key in plan.system.streams(cell, 0, 0).items():
+            keys[stream][cell.id] = tuple(key)
+
+    def shared(stream: str, factor: str) -> bool:
+        seen: dict[object, object] = {}
+        for cell in plan.cells:
+            others = tuple(level for name, level in cell.levels.items() if name != factor)
+            if seen.setdefault(others, keys[stream].get(cell.id)) != keys[stream].get(cell.id):
+                return False
+        return len(seen) < len(plan.cells) or len(set(keys[stream].values())) == 1
+
+    sentences = [f"a block is one {plan.system.block}"]
+    for stream in keys if factors else ():
+        same = [factor for factor in factors if shared(stream, factor)]
+        apart = [factor for factor in factors if factor not in same]
+        parts = [f"shared across {', '.join(same)}"] * bool(same) + [f"differ by {', '.join(apart)}"] * bool(apart)
+        sentences.append(f"{stream} draws: {'; '.join(parts)}")
+    return sentences

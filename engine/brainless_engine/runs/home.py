@@ -1,0 +1,51 @@
+"""The folder that holds records."""
+
+import os
+from pathlib import Path
+
+from brainless_engine.errors import RecordError
+from brainless_engine.runs import layout
+from brainless_engine.runs.record import Record
+
+
+def runs_folder(given: Path | None = None) -> Path:
+    return Path(given or os.environ.get("BRAINLESS_RUNS") or "runs").expanduser()
+
+
+def is_record(path: Path) -> bool:
+    """True also of a damaged one, so that it is shown and not passed over."""
+    return any(os.path.exists(path / name) for name in (layout.HEADER, layout.LEDGER))  # noqa: PTH110 - never raises
+
+
+def records(folder: Path) -> list[Record]:
+    """Newest first, since an id starts with its time."""
+    paths = sorted(folder.iterdir(), reverse=True) if folder.is_dir() else []
+    return [Record(path) for path in paths if not path.name.startswith(".") and is_record(path)]
+
+
+def find(run: str, folder: Path) -> Record:
+    """The record named by a path, an id, a part of just one id, or `latest`."""
+    run = run.strip()
+    if not run:
+        raise RecordError("name a run by its path, its id or 'latest'")
+    if run.lower() != "latest":
+        for path in (folder / run, Path(run).expanduser()):
+            if is_record(path):
+                return Record(path)
+    known = records(folder)
+    if not known:
+        raise RecordError(f"no run '{run}': there are no records in {folder}")
+    if run.lower() == "latest":
+        return max(known, key=_created)
+    matches = [record for record in known if run.lower() in record.id.lower()]
+    if len(matches) == 1:
+        return matches[0]
+    problem = f"'{run}' matches {len(matches)} runs" if matches else f"no run '{run}' in {folder}"
+    raise RecordError(f"{problem}. The newest: {', '.join(record.id for record in (matches or known)[:3])}")
+
+
+def _created(record: Record) -> float:
+    try:
+        return record.header.created.timestamp()
+    except RecordError:
+        return record.path.stat().st_mtime

@@ -1,0 +1,135 @@
+"""Reads a record. Reading never writes, so any number of viewers can follow a run or open a read-only copy."""
+
+import hashlib
+import os
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+from brainless_engine.errors import RecordError
+from brainless_engine.plan.files import PlanFile
+from brainless_engine.plan.schema import Plan
+from brainless_engine.runs import layout, locks
+from brainless_engine.runs.layout import Header, Ledger, StoredPlan
+from brainless_engine.runs.status import Status
+from brainless_engine.systems.calibration import KIND, Calibration
+
+if TYPE_CHECKING:
+    import pyarrow as pa
+
+T = TypeVar("T")
+
+
+class Record:
+    def __init__(self, path: Path) -> None:
+        self.path = path.resolve()
+        self._plan: tuple[str, StoredPlan] | None = None
+
+    @property
+    def id(self) -> str:
+        return self.path.name
+
+    @cached_property
+    def header(self) -> Header:
+        header = self._parse(layout.HEADER, Header.model_validate_json)
+        if header.version > layout.VERSION:
+            raise RecordError(f"{self.id} has record format {header.version}; upgrade brainless-console to open it")
+        return header
+
+    def status(self) -> Status:
+        """The stored status, except that a run without a live supervisor is interrupted."""
+        self.header  # noqa: B018 - a newer format is refused before anything is read by this one's rules
+        status = self._parse(layout.STATUS, Status.model_validate_json)
+        while status.active and not status.beating_elsewhere and not locks.held(self.path / layout.LOCK):
+            # The supervisor may have finished, or another begun, between those two looks.
+            before, status = status, self._parse(layout.STATUS, Status.model_validate_json)
+            if status == before:
+                return status.stopped("interrupted", "its supervisor is gone; resume it to go on")
+        return status
+
+    def ledger(self) -> Ledger:
+        self.header  # noqa: B018
+        return self._parse(layout.LEDGER, layout.parse_ledger)
+
+    def stored_plan(self, ledger: Ledger | None = None) -> StoredPlan:
+        ledger = ledger or self.ledger()
+        name = layout.plan_file(layout.revision(ledger), ".json")
+        if self._plan is None or self._plan[0] != name:
+            self._plan = name, self._parse(name, StoredPlan.model_validate_json, ledger)
+        return self._plan[1]
+
+    def plan(self) -> Plan:
+        return self.stored_plan().plan
+
+    def plan_file(self) -> PlanFile:
+        """The plan in force, as text."""
+        ledger = self.ledger()
+        name = layout.plan_file(layout.revision(ledger), ".toml")
+        return PlanFile(self._parse(name, bytes.decode, ledger), name)
+
+    def calibrations(self, ledger: Ledger | None = None) -> dict[str, Calibration]:
+        """Those made so far, by id."""
+        ledger = ledger or self.ledger()
+        found = [
+            self._parse(name, Calibration.model_validate_json, ledger) for name in layout.parts(ledger, f"{KIND}s")
+        ]
+        return {calibration.id: calibration for calibration in found}
+
+    def read(self, name: str, ledger: Ledger) -> bytes:
+        """A committed file, checked against its checksum."""
+        return self._parse(name, bytes, ledger)
+
+    def tables(self, folder: str, cell: int | None = None) -> tuple[Ledger, list["pa.Table"]]:
+        """The `trials` or `means` of one moment, with the ledger of that moment."""
+        import pyarrow as pa
+        import pyarrow.parquet as pq
+
+        def parse(data: bytes) -> pa.Table:
+            table = pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
+            return table if cell is None else table.filter(table["cell"].to_numpy() == cell)
+
+        ledger = self.ledger()
+        while True:
+            try:
+                return ledger, [self._parse(name, parse, ledger) for name in layout.parts(ledger, folder)]
+            except RecordError:
+                before, ledger = ledger, self.ledger()
+                if ledger == before:  # else the supervisor merged those files while they were being read
+                    raise
+
+    def damage(self) -> list[str]:
+        """The committed files that are missing or changed."""
+
+        def intact(name: str, expected: str) -> bool:
+            try:
+                return layout.checksum(self.path / name) == expected
+            except FileNotFoundError:
+                return False
+
+        suspects = [name for name, expected in self.ledger().items() if not intact(name, expected)]
+        return [name for name in suspects if name in self.ledger()]
+
+    def log(self, most: int = 200_000) -> str:
+        """The end of the supervisor's log."""
+        try:
+            with (self.path / layout.LOG).open("rb") as file:
+                file.seek(max(0, os.fstat(file.fileno()).st_size - most))
+                return file.read().decode(errors="replace")
+        except FileNotFoundError:
+            return ""
+
+    def _parse(self, name: str, parse: Callable[[bytes], T], ledger: Ledger | None = None) -> T:
+        try:
+            data = (self.path / name).read_bytes()
+            if ledger is not None and hashlib.sha256(data).hexdigest() != ledger.get(name):
+                raise ValueError
+            return parse(data)
+        except FileNotFoundError:
+            fault = "is missing"
+        except OSError as error:
+            raise RecordError(f"{self.id}: {name} cannot be read: {error.strerror}") from None
+        except ValueError:
+            fault = "is damaged"
+        cure = "restore it from a copy" if name.startswith(("plan", layout.HEADER)) else "resume the run to repair it"
+        raise RecordError(f"{self.id}: {name} {fault}; {cure}")

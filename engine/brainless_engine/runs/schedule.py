@@ -1,0 +1,75 @@
+"""Which work is left, and in what order it goes out."""
+
+import heapq
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+import pyarrow as pa
+
+from brainless_engine.plan.estimate import bundles
+from brainless_engine.plan.schema import Plan
+from brainless_engine.runs.status import Progress
+from brainless_engine.runs.work import Unit
+
+MOST_ROWS = 20_000  # in a unit of several blocks
+
+
+class Schedule:
+    def __init__(self, plan: Plan) -> None:
+        self.plan = plan
+        self.done = np.zeros((len(plan.cells), plan.blocks), bool)  # [cell id, block]: committed
+        self._blocks = np.zeros(len(plan.cells), np.int64)  # by cell id, as are the next two
+        self._failed = np.zeros(len(plan.cells), np.int64)
+        self._seconds = np.zeros(len(plan.cells))  # the estimated cost of a block
+        self._bundles = bundles(plan)
+        self._tasks: dict[str, list[int]] = {}
+        for cells in self._bundles:
+            ids = [cell.id for cell in cells]
+            self._seconds[ids] = plan.system.cost(cells, plan.trials).seconds / len(cells)
+            self._tasks.setdefault(cells[0].task, []).extend(ids)
+
+    def count(self, means: pa.Table) -> None:
+        """Take note of committed block means."""
+        cells = means["cell"].to_numpy()
+        self.done[cells, means["block"].to_numpy()] = True
+        np.add.at(self._blocks, cells, 1)
+        np.add.at(self._failed, cells, means["failed"].to_numpy())
+
+    @property
+    def seconds_left(self) -> float:
+        """By the estimates, on one core."""
+        return float(self._seconds @ (self.plan.blocks - self._blocks))
+
+    def progress(self) -> dict[str, Progress]:
+        return {
+            task: Progress(
+                done=int(self._blocks[ids].sum()) * self.plan.trials,
+                failed=int(self._failed[ids].sum()),
+                total=len(ids) * self.plan.blocks * self.plan.trials,
+            )
+            for task, ids in self._tasks.items()
+        }
+
+    def units(self, prepared: Mapping[str, bytes], seconds: float) -> Iterator[Unit]:
+        """The missing work, lowest block first, so that every curve exists early and then sharpens.
+
+        Quick blocks go out several at a time, up to about `seconds` of work.
+        """
+        plan, columns = self.plan, list(self.plan.columns.values())
+        ids = [np.array([cell.id for cell in cells]) for cells in self._bundles]
+        files = [
+            {preparation.file for cell in cells if (preparation := plan.system.preparation(cell))}
+            for cells in self._bundles
+        ]
+        queue = [(0, index) for index in range(len(ids))]
+        while queue:
+            first, index = heapq.heappop(queue)
+            most = min(seconds / self._seconds[ids[index]].sum(), MOST_ROWS / len(ids[index]) / plan.trials, first + 1)
+            done = self.done[ids[index], first : first + max(1, int(most))]
+            alike = (done == done[:, :1]).all(axis=0)
+            blocks = range(first, first + (len(alike) if alike.all() else int(alike.argmin())))
+            if cells := [cell for cell, skip in zip(self._bundles[index], done[:, 0], strict=True) if not skip]:
+                needed = {name: prepared[name] for name in files[index]}
+                yield Unit(cells, blocks, plan.trials, plan.seeds, columns, needed)
+            if blocks.stop < plan.blocks:
+                heapq.heappush(queue, (blocks.stop, index))

@@ -1,0 +1,67 @@
+"""The small file that says how a run stands."""
+
+import socket
+from datetime import UTC, datetime
+from typing import Literal
+
+from pydantic import AwareDatetime, BaseModel, Field
+
+State = Literal["queued", "running", "paused", "interrupted", "failed", "completed"]
+SILENCE = 120  # seconds without a heartbeat before a run on another host is taken for dead
+
+
+def now() -> datetime:
+    return datetime.now(UTC)
+
+
+class Progress(BaseModel):
+    """One task's trials. Only committed ones count as done; the failed are among them."""
+
+    done: int = 0
+    failed: int = 0
+    total: int
+    rate: float | None = None  # trials a second, while running
+    seconds_left: float | None = None
+
+
+class Status(BaseModel):
+    name: str
+    question: str
+    state: State
+    note: str = ""  # what the run is waiting for, or why it stopped
+    tasks: dict[str, Progress]
+    workers: int = 0
+    host: str = Field(default_factory=socket.gethostname)
+    pid: int | None = None
+    updated: AwareDatetime = Field(default_factory=now)
+
+    @property
+    def active(self) -> bool:
+        return self.state in ("queued", "running")
+
+    @property
+    def beating_elsewhere(self) -> bool:
+        """Some shared file systems do not carry locks between hosts, so there a recent heartbeat stands in."""
+        return self.active and self.host != socket.gethostname() and (now() - self.updated).total_seconds() < SILENCE
+
+    @property
+    def done(self) -> int:
+        return sum(task.done for task in self.tasks.values())
+
+    @property
+    def failed(self) -> int:
+        return sum(task.failed for task in self.tasks.values())
+
+    @property
+    def total(self) -> int:
+        return sum(task.total for task in self.tasks.values())
+
+    @property
+    def seconds_left(self) -> float | None:
+        return max((task.seconds_left for task in self.tasks.values() if task.seconds_left is not None), default=None)
+
+    def stopped(self, state: State, note: str = "") -> "Status":
+        tasks = {
+            label: Progress(done=task.done, failed=task.failed, total=task.total) for label, task in self.tasks.items()
+        }
+        return self.model_copy(update={"state": state, "note": note, "pid": None, "tasks": tasks})

@@ -1,0 +1,106 @@
+"""What a worker does. A unit carries all that it needs and returns its rows, so a worker needs no shared disk."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+import pyarrow as pa
+
+from brainless_engine.environment import cache_folder, digest
+from brainless_engine.errors import BrainlessError
+from brainless_engine.runs.writer import replacing
+from brainless_engine.systems.base import Cell, Column, Preparation, Rows
+from brainless_engine.systems.registry import system_of
+from brainless_engine.systems.seeds import Seeds
+
+_TYPES = {float: pa.float64(), int: pa.int64(), str: pa.string()}
+
+
+class WorkError(BrainlessError):
+    """A worker raised an exception."""
+
+
+@dataclass(frozen=True)
+class Unit:
+    """Some blocks of some cells of one bundle."""
+
+    cells: Sequence[Cell]
+    blocks: range
+    trials: int
+    seeds: Seeds
+    columns: Sequence[Column]  # of the whole plan
+    prepared: Mapping[str, bytes]
+
+
+class Batch(NamedTuple):
+    trials: pa.Table
+    means: pa.Table
+
+
+def prepare(model_kind: str, preparation: Preparation) -> tuple[str, bytes]:
+    """A preparation's file name and result, from this machine's cache if it is there."""
+    path = cache_folder() / preparation.file
+    with suppress(OSError):
+        stamp, _, data = path.read_bytes().partition(b"\n")
+        if stamp.decode(errors="replace") == digest(data):
+            return preparation.file, data
+    data = system_of(model_kind).prepare(preparation)
+    with suppress(OSError):  # a cache that cannot be written only costs time
+        cache_folder().mkdir(parents=True, exist_ok=True)
+        with replacing(path) as file:
+            file.write(digest(data).encode() + b"\n" + data)
+    return preparation.file, data
+
+
+def compute(unit: Unit) -> Batch:
+    try:
+        rows = _run(unit)
+    except Exception as error:
+        raise WorkError(_blame(unit, error)) from error
+    ids = np.array([cell.id for cell in unit.cells], np.int32)
+    places = {"cell": np.tile(ids, len(unit.blocks)), "block": np.array(unit.blocks, np.int32).repeat(len(ids))}
+    count = len(ids) * len(unit.blocks)
+    errors = np.array(rows["error"], object).reshape(count, unit.trials)
+    failed = errors != ""
+
+    trials: dict[str, Any] = {name: values.repeat(unit.trials) for name, values in places.items()}
+    trials["trial"] = np.tile(np.arange(unit.trials, dtype=np.int32), count)
+    trials["status"] = pa.array(["completed", "failed"]).take(failed.ravel().astype(np.int8))
+    means: dict[str, Any] = places | {"failed": failed.sum(axis=1, dtype=np.int32)}
+    for name, kind, _, outcome in unit.columns:
+        values = rows.get(name)
+        if outcome:
+            # One failed trial leaves its block without a mean, so that it can never be averaged away.
+            values = np.where(failed.ravel(), np.nan, np.nan if values is None else values)
+            means[name] = _column(values.reshape(count, unit.trials).mean(axis=1), float)
+        trials[name] = pa.nulls(failed.size, _TYPES[kind]) if values is None else _column(values, kind)
+    trials["error"] = _column(errors.ravel(), str)
+    means["error"] = _column(errors[np.arange(count), failed.argmax(axis=1)], str)
+    return Batch(pa.table(trials), pa.table(means))
+
+
+def _column(values: Any, kind: type) -> pa.Array:
+    return pa.array(values, _TYPES[kind], from_pandas=True)  # a NaN is stored as a null
+
+
+def _run(unit: Unit) -> Rows:
+    return system_of(unit.cells[0]).run(unit.cells, unit.blocks, unit.trials, unit.seeds, unit.prepared)
+
+
+def _blame(unit: Unit, error: Exception) -> str:
+    """Cells run together, so find the one at fault by running them alone."""
+    cell, block, others = unit.cells[0], unit.blocks[0], " or those run with it"
+    for suspect, number in ((cell, block) for block in unit.blocks for cell in unit.cells):
+        try:
+            _run(replace(unit, cells=[suspect], blocks=range(number, number + 1)))
+        except Exception:
+            cell, block, others = suspect, number, ""
+            break
+    streams = system_of(cell).streams(cell, block, 0)
+    seeds = "".join(f"; {name} seed {unit.seeds.seed(name, keys):064x}" for name, keys in streams.items())
+    return (
+        f"{type(error).__name__}: {error}\nin cell ({cell}), block {block}{others}\n"
+        f"root seed {unit.seeds.root}, partition {unit.seeds.partition}. For trial 0{seeds.replace(';', ':', 1)}"
+    )

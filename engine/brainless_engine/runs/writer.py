@@ -1,0 +1,92 @@
+"""Writes a record. Files are synced first and listed in the ledger second, so a crash leaves nothing half-counted."""
+
+import io
+import json
+import os
+import zipfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from brainless_engine import environment
+from brainless_engine.plan.schema import Plan
+from brainless_engine.runs import layout
+from brainless_engine.runs.layout import Ledger, StoredPlan
+from brainless_engine.runs.status import Status, now
+
+
+def sync_folder(path: Path) -> None:
+    folder = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """A file that appears at `path` whole and on disk, or not at all."""
+    path.parent.mkdir(exist_ok=True)
+    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
+    try:
+        with draft.open("wb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+    sync_folder(path.parent)
+
+
+class Writer:
+    """Only the holder of the record's lock may have one."""
+
+    def __init__(self, path: Path, ledger: Ledger) -> None:
+        self.path = path
+        self.ledger = ledger  # as committed
+        self._added: Ledger = {}
+
+    @contextmanager
+    def adding(self, name: str) -> Iterator[BinaryIO]:
+        """A new file, which joins the record at the next commit."""
+        with replacing(self.path / name) as file:
+            yield file
+        self._added[name] = layout.checksum(self.path / name)
+
+    def add(self, name: str, data: bytes) -> None:
+        with self.adding(name) as file:
+            file.write(data)
+
+    def commit(self, drop: Sequence[str] = ()) -> None:
+        added, self._added = self._added, {}
+        ledger = {name: checksum for name, checksum in self.ledger.items() if name not in drop} | added
+        with replacing(self.path / layout.LEDGER) as file:
+            file.write(layout.format_ledger(ledger))
+        self.ledger = ledger
+        for name in drop:
+            (self.path / name).unlink(missing_ok=True)
+
+    def add_plan(self, revision: int, text: str, plan: Plan) -> None:
+        self.add(layout.plan_file(revision, ".toml"), text.encode())
+        stored = StoredPlan(plan=plan, dynamics=layout.dynamics(plan))
+        self.add(layout.plan_file(revision, ".json"), stored.model_dump_json().encode())
+
+    def add_environment(self, versions: dict[str, str]) -> None:
+        """Keep the versions and the source that compute trials, unless the record has them already."""
+        text = json.dumps(versions, indent=2).encode()
+        source = f"environments/engine-{environment.source_hash()}.zip"
+        if (name := f"environments/{environment.digest(text)}.json") not in self.ledger:
+            self.add(name, text)
+        if source not in self.ledger:
+            archive = io.BytesIO()
+            with zipfile.ZipFile(archive, "w") as zipped:
+                for name, data in environment.source().items():
+                    zipped.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
+            self.add(source, archive.getvalue())
+
+    def publish(self, status: Status) -> None:
+        status.updated = now()
+        with replacing(self.path / layout.STATUS) as file:
+            file.write(status.model_dump_json(indent=1).encode())

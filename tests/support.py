@@ -1,0 +1,40 @@
+"""Ways to run plans and commands in tests."""
+
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from brainless_engine.plan.files import PlanFile
+from brainless_engine.runs import control
+from brainless_engine.runs.options import Options
+
+SHARED = Path(__file__).parents[2] / "shared"
+COMMAND = [sys.executable, "-m", "brainless_console"]
+
+
+def command(*arguments, **options):
+    """Run the real command in a new process."""
+    return subprocess.run([*COMMAND, *map(str, arguments)], capture_output=True, text=True, timeout=300, **options)
+
+
+def until(condition, seconds=180):
+    """Wait for a true value, and return it."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.02)
+    return value
+
+
+def stopped(record):
+    until(lambda: not record.status().active)
+    return record.status()
+
+
+def finished(plan, folder, *overrides, workers=None):
+    """The completed record of a plan, given as TOML text or by a shipped plan's name."""
+    file = PlanFile(plan, overrides=overrides) if "\n" in plan else PlanFile.open(plan, overrides)
+    record = control.launch(file, folder, Options(workers=workers))
+    assert stopped(record).state == "completed", record.log()
+    return record

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from importlib import import_module
 from pathlib import Path
-from typing import ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 from textual.app import App, SystemCommand
 from textual.binding import Binding, BindingType
@@ -96,6 +96,14 @@ class ConsoleApp(App[None]):
 
     def complain(self, error: BrainlessError | OSError) -> None:
         self.notify(safe(explain(error)), severity="error", markup=False, timeout=10)
+
+    async def run_action(self, action: Any, default_namespace: Any = None, namespaces: Any = None) -> bool:
+        """A key that meets a damaged record or a full disk says so, and the console stays open."""
+        try:
+            return await super().run_action(action, default_namespace, namespaces)
+        except (BrainlessError, OSError) as error:
+            self.complain(error)
+            return True
 
     def action_go(self, page: str) -> None:
         if isinstance(self.screen, Page):

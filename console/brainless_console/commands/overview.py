@@ -9,10 +9,11 @@ from rich.text import Text
 
 from brainless_console.commands.output import err, out, show, show_json
 from brainless_console.show import tables
+from brainless_console.show.captions import contrast_name, findings, outcome_name
 from brainless_console.show.plots import plot
 from brainless_console.show.summaries import calibration_notes
 from brainless_console.show.text import plain
-from brainless_engine.analysis.curves import curves, meaning, verdict
+from brainless_engine.analysis.curves import curves
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.errors import BrainlessError
 
@@ -25,27 +26,20 @@ def show_overview(results: Results, outcome: str = "raw", expressions: Mapping[s
     """For each task, the conditions and then the given contrasts, or else the plan's primary one."""
     plan = results.plan
     expressions = expressions or dict(islice(plan.contrasts.items(), 1))
-    cells, contrasts = results.cells([outcome]), results.contrasts([outcome], expressions=expressions)
+    estimates = results.everything([outcome], expressions)
     show(plain(plan.name, "bold"), *([plain(plan.question)] if plan.question else []))
     if results.means.provisional:
         show(Text("Provisional: the run is not finished.", "yellow"))
     nulls = calibration_notes(results.record)
-    for task in (*plan.factors["task"], None):  # a contrast between tasks belongs to none of them
-        if own := [cell for cell in cells if cell.levels["task"] == task]:
-            first = next(cell for cell in plan.cells if cell.task == task)
-            what = next((column.help for column in plan.system.columns(first) if column.name == outcome), outcome)
-            show(
-                "",
-                Rule(plain(", ".join(filter(None, (f"{task}: {what}", nulls.get(first.task)))), "bold"), align="left"),
-            )
-            _panel(own, tabulate=not expressions)
-        for name, expression in expressions.items():
-            if own := [each for each in contrasts if each.levels.get("task") == task and each.name == name]:
-                assert own[0].contrast
-                title = expression if name == expression else f"{name} = {expression}"
-                show("", plain(title, "bold") + plain(f" ({meaning(own[0].contrast)})"))
-                _panel(own, tabulate=True)
-                show(*(plain(": ".join(filter(None, (each.label, verdict(each))))) for each in curves(own)[:MOST_ROWS]))
+    for task in (*map(str, plan.factors["task"]), None):  # a contrast between tasks belongs to none of them
+        if task:
+            title = ", ".join(filter(None, (f"{task}: {outcome_name(plan, task, outcome)}", nulls.get(task))))
+            show("", Rule(plain(title, "bold"), align="left"))
+        for name in ("", *expressions):
+            if own := [each for each in estimates if each.levels.get("task") == task and each.name == name]:
+                if name:
+                    show("", plain(contrast_name(name, expressions), "bold"))
+                _panel(own, tabulate=bool(name) or not expressions)
 
 
 def _panel(estimates: Sequence[Estimate], tabulate: bool) -> None:
@@ -56,8 +50,8 @@ def _panel(estimates: Sequence[Estimate], tabulate: bool) -> None:
         show(tables.table(tables.Grid(header, rows[:MOST_ROWS])))
     if len(rows) > MOST_ROWS:
         show(f"and {len(rows) - MOST_ROWS:,} more rows; see --table")
-    if notes := tables.notes(estimates):
-        show(notes)
+    if words := findings(curves(estimates), MOST_ROWS):
+        show(words)
 
 
 def show_table(

@@ -4,16 +4,17 @@ import math
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import cycle, pairwise
+from itertools import pairwise, zip_longest
 from typing import Any
 
 import plotext
 from rich.text import Text
 
-from brainless_console.show.text import plain, safe
-from brainless_engine.analysis.curves import Curve, numeric
+from brainless_console.show.tables import estimate_grid, table
+from brainless_console.show.text import plain, safe, tick
+from brainless_engine.analysis.curves import Curve, numeric, ordered
 from brainless_engine.analysis.results import Estimate
-from brainless_engine.systems.parameters import Value, spell
+from brainless_engine.systems.parameters import Value
 
 # Mid tones of the 256-colour palette, legible on light and dark backgrounds
 PENS = tuple(zip("●▲■◆○△□◇", (32, 166, 35, 170, 136, 37, 167, 99), strict=True))
@@ -47,21 +48,20 @@ def value_ruler(ruler: Any, values: Sequence[float], most: int) -> None:
     low, high = min(values), max(values)
     if high - low <= 1e-9 * max(abs(low), abs(high), 1e-200):
         low, high = low - (abs(low) / 10 or 1), high + (abs(high) / 10 or 1)
-    rough = (high - low) / max(2, most)
+    rough = (high - low) / max(5, most)  # five or more, so that at least two ticks fall inside
     step = next(s for m in (1, 2, 5, 10) if (s := m * 10.0 ** math.floor(math.log10(rough))) >= rough)
     ticks = [step * k for k in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
-    ticks = ticks if len(ticks) > 1 else sorted({low, *ticks, high})
     digits = max(3, 2 + math.ceil(math.log10(max(abs(low), abs(high)) / step)))
     ruler.lim(low, high)
-    ruler.ticks(ticks, [f"{tick:z.{digits}g}" for tick in ticks])
+    ruler.ticks(ticks, [f"{value:z.{digits}g}" for value in ticks])
 
 
 def positions(levels: Sequence[Any]) -> tuple[dict[Value, float], bool]:
     """Where each level goes from 0 to 1, and whether that is by its logarithm. On a log axis, 0 has its own slot."""
-    levels = list(dict.fromkeys(levels))
+    levels = ordered(levels)
     places, log = [float(index) for index in range(len(levels))], False
     if numeric(levels):
-        places = levels = sorted(levels)
+        places = levels
         above = [level for level in levels if level > 0]
         gaps = [b - a for a, b in pairwise(levels)]
         if log := len(above) > 2 and levels[0] >= 0 and above[-1] >= 10 * above[0] and max(gaps) > 4 * min(gaps):
@@ -91,24 +91,32 @@ def plot(curves: Sequence[Curve], width: int, height: int) -> Text:
     return _along(curves, width, height) if curves[0].axis else _rows(curves, width, height)
 
 
+def plot_with_table(curves: Sequence[Curve], width: int, height: int) -> Text:
+    """The plot, and its numbers beside it if they fit."""
+    estimates = [estimate for curve in curves for estimate in curve.estimates]
+    rows = list(table(estimate_grid(estimates)).split()) if 0 < len(estimates) < height else []
+    rest = width - 2 - max((row.cell_len for row in rows), default=width)
+    if rest < 42 or not _ends(estimates):
+        return plot(curves, width, height)
+    drawn = plot(curves, rest, height).split()
+    for line in drawn:
+        line.truncate(rest + 2, pad=True)
+    pairs = zip_longest(drawn, rows, fillvalue=Text())
+    return Text("\n", no_wrap=True).join(Text.assemble(line or " " * (rest + 2), row) for line, row in pairs)
+
+
 def _along(curves: Sequence[Curve], width: int, height: int) -> Text:
     axis, shown = curves[0].axis, curves[: len(PENS)]
     assert axis
     estimates = [estimate for curve in shown for estimate in curve.estimates]
     places, log = positions([estimate.levels[axis] for estimate in estimates])
-    legend = Text("  ", no_wrap=True, overflow="ellipsis").join(
-        [Text(f"{axis}{' (log)' * log}", "dim")]
-        + [
-            plain(f"{mark} {curve.label}", f"color({hue})")
-            for curve, (mark, hue) in zip(shown, PENS, strict=False)
-            if curve.label
-        ]
-    )
-    if len(curves) > len(shown):
-        legend = Text.assemble((f"{len(shown)} of {len(curves)} curves  ", "bold"), legend)
-    legend.truncate(width, overflow="ellipsis")
+    keys = [Text(f"{axis}{' (log)' * log}", "dim")]
+    keys += [Text(f"{len(shown)} of {len(curves)} curves", "bold")] * (len(curves) > len(shown))
+    for curve, (mark, hue) in zip(shown, PENS, strict=False):
+        keys += [plain(f"{mark} {curve.label}", f"color({hue})")] * bool(curve.label)
+    legend = _flow(keys, width)[: max(1, height - 6)]
     column = 1 / max(10, width - 10)  # curves stand a column apart, so that their intervals do not hide each other
-    with figure(width, height - 1) as canvas:
+    with figure(width, height - len(legend)) as canvas:
         if estimates[0].contrast:
             canvas.line(float(estimates[0].ratio), pixel=plotext.pixel(GREY), style="dotted")
         lines, bars, marks = [], [], []
@@ -127,13 +135,20 @@ def _along(curves: Sequence[Curve], width: int, height: int) -> Text:
             canvas.draw(signal)
         margin = (len(shown) // 2 + 2) * column
         canvas.ruler("x").lim(-margin, 1 + margin)
-        canvas.ruler("x").ticks(list(places.values()), [_tick(level) for level in places])
+        canvas.ruler("x").ticks(list(places.values()), [tick(level) for level in places])
         value_ruler(canvas.ruler("y"), _ends(estimates) or [0], (height - 3) // 2)
-        return Text("\n", no_wrap=True).join([finish(canvas), legend])
+        return Text("\n", no_wrap=True).join([finish(canvas), *legend])
 
 
-def _tick(level: Value) -> str:
-    return f"{level:.4g}" if isinstance(level, float) else safe(spell(level))
+def _flow(keys: Sequence[Text], width: int) -> list[Text]:
+    """Lines of keys, broken only between them."""
+    lines = [keys[0]]
+    for key in keys[1:]:
+        if lines[-1].cell_len + 2 + key.cell_len <= width:
+            lines[-1] = Text.assemble(lines[-1], "  ", key)
+        else:
+            lines.append(key)
+    return lines
 
 
 def _rows(curves: Sequence[Curve], width: int, height: int) -> Text:
@@ -143,14 +158,15 @@ def _rows(curves: Sequence[Curve], width: int, height: int) -> Text:
     with figure(width, min(height, len(shown) + 3)) as canvas:
         if estimates[0].contrast:
             canvas.line(float(estimates[0].ratio), "vertical", pixel=plotext.pixel(GREY), style="dotted")
-        for row, (estimate, (mark, hue)) in enumerate(zip(estimates, cycle(PENS[:1]), strict=False)):
+        mark, hue = PENS[0]
+        for row, estimate in enumerate(estimates):
             if _bounded(estimate):
                 canvas.draw(canvas.segment((estimate.low, estimate.high), (-row, -row), marker=pen("━", hue)))
             if math.isfinite(estimate.value):
                 canvas.draw(canvas.signal([estimate.value], [-row], marker=pen(mark, hue)))
         canvas.ruler("y").lim(1 - max(2, len(shown)), 0)
         canvas.ruler("y").ticks(
-            [-row for row in range(len(shown))], [safe(c.label)[: width // 3] or " " for c in shown]
+            [-row for row in range(len(shown))], [safe(c.label)[: width // 3] or "all" for c in shown]
         )
         value_ruler(canvas.ruler("x"), _ends(estimates) or [0], width // 14)
         drawn = finish(canvas)

@@ -45,6 +45,14 @@ def state(status: Status) -> Text:
     return shown + Text(f", {status.failed:,} failed", "bold red") if status.failed else shown
 
 
+def headline(status: Status) -> Text:
+    facts = [f"{status.done:,} of {count(status.total, 'trial')}"]
+    if status.state == "running":
+        facts += [count(status.workers, "worker")]
+        facts += [f"{duration(status.seconds_left)} left"] if status.seconds_left is not None else []
+    return Text.assemble(state(status), f": {', '.join(facts)}", plain(f"; {status.note}" if status.note else ""))
+
+
 def calibration_notes(record: Record) -> dict[str, str]:
     """For each task that has a null, how its calibration stands."""
     plan, made = record.plan(), record.calibrations()

@@ -20,6 +20,14 @@ class Grid(NamedTuple):
     header: list[str]
     rows: list[list[str]]
 
+    @property
+    def widths(self) -> list[int]:
+        return [max(map(cell_len, set(column))) for column in zip(self.header, *self.rows, strict=True)]
+
+
+def padded(row: Sequence[str], widths: Sequence[int]) -> list[str]:
+    return list(map(set_cell_size, row, widths))
+
 
 def figures(estimate: Estimate) -> list[str]:
     """The value and its interval, to the same decimal place."""
@@ -59,18 +67,17 @@ def estimate_grid(estimates: Sequence[Estimate]) -> Grid:
 
 
 def frame_grid(frame: "pd.DataFrame") -> Grid:
-    from brainless_engine.analysis.tables import records
-
     def cell(value: Any) -> str:
         return "-" if value is None else f"{value:.6g}" if isinstance(value, float) else spell(value)
 
-    return Grid(list(frame.columns), [[cell(value) for value in row.values()] for row in records(frame)])
+    rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+    return Grid(list(frame.columns), [[cell(value) for value in row] for row in rows])
 
 
 def table(grid: Grid) -> Text:
     """Aligned columns that are never folded or cut, since part of a number is a wrong number."""
-    widths = [max(map(cell_len, column)) for column in zip(grid.header, *grid.rows, strict=True)]
-    header, *rows = ("  ".join(map(set_cell_size, row, widths)).rstrip() for row in (grid.header, *grid.rows))
+    widths = grid.widths
+    header, *rows = ("  ".join(padded(row, widths)).rstrip() for row in (grid.header, *grid.rows))
     return Text("\n", no_wrap=True, overflow="ignore").join([plain(header, "bold"), *map(plain, rows)])
 
 
@@ -86,4 +93,4 @@ def notes(estimates: Iterable[Estimate], most: int = 3) -> Text:
     """Why estimates are withheld or partial."""
     found = list(dict.fromkeys(e.note for e in estimates if e.note and (e.blocks or e.failed)))
     more = [f"and {len(found) - most} more; see the failed column"] if len(found) > most else []
-    return plain("\n".join(f"! {note}" for note in (*found[:most], *more)), "yellow")
+    return plain("\n".join(f"! {note}" for note in (*found[:most], *more)), "bold")

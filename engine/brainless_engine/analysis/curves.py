@@ -3,11 +3,13 @@
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
 from math import isnan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.plan.contrasts import Contrast
 from brainless_engine.systems.parameters import Value, spell
+
+LABELLED = ("model", "task", "condition")  # factors whose levels need no introduction
 
 
 class Curve(NamedTuple):
@@ -17,7 +19,7 @@ class Curve(NamedTuple):
 
 
 def level_name(factor: str, level: Value) -> str:
-    return spell(level) if factor in ("model", "task", "condition") else f"{factor} {spell(level)}"
+    return spell(level) if factor in LABELLED else f"{factor} {spell(level)}"
 
 
 def varying(estimates: Sequence[Estimate]) -> list[str]:
@@ -27,11 +29,17 @@ def varying(estimates: Sequence[Estimate]) -> list[str]:
 
 
 def axes(estimates: Sequence[Estimate]) -> list[str]:
-    return [factor for factor in varying(estimates) if factor not in ("model", "task", "condition")]
+    return [factor for factor in varying(estimates) if factor not in (*LABELLED, "run")]
 
 
 def numeric(values: Iterable[Value]) -> bool:
     return all(type(value) in (int, float) for value in values)
+
+
+def ordered(levels: Iterable[Any]) -> list[Any]:
+    """Each level once: numbers ascending, and anything else in the plan's order."""
+    distinct = list(dict.fromkeys(levels))
+    return sorted(distinct) if numeric(distinct) else distinct
 
 
 def curves(estimates: Sequence[Estimate], axis: str | None = None) -> list[Curve]:
@@ -71,6 +79,18 @@ def meaning(contrast: Contrast) -> str:
     return f"above {neutral}: {raised} outweigh {lowered}" if raised and lowered else "a sum, not a comparison"
 
 
+def ranking(cells: Sequence[Estimate]) -> str:
+    """The highest and lowest means. That is no test of a difference, which takes a contrast."""
+    known, factors = [cell for cell in cells if not isnan(cell.value)], varying(cells)
+    if len(known) < 2:
+        return ""
+    highest, lowest = (pick(known, key=lambda cell: cell.value) for pick in (max, min))
+    if highest.value == lowest.value:
+        return "All means are equal."
+    top, bottom = (", ".join(level_name(name, cell.levels[name]) for name in factors) for cell in (highest, lowest))
+    return f"Highest mean: {top}. Lowest: {bottom}. Contrasts say which gaps are clear."
+
+
 def verdict(curve: Curve) -> str:
     """What a contrast's curve shows, going by its pointwise intervals."""
     contrast, axis = curve.estimates[0].contrast, curve.axis
@@ -95,7 +115,7 @@ def verdict(curve: Curve) -> str:
         if (found := [estimate for estimate in known if side(estimate) == sign])
     ]
     if not sentences:
-        sentences.append(f"No clear difference{where(known)}.")
+        sentences.append(f"No clear difference{where(known).replace(' every ', ' any ')}.")
     if axis and numeric(estimate.levels[axis] for estimate in known):
         for one, other in pairwise(estimate for estimate in known if side(estimate)):
             if side(one) != side(other):

@@ -2,11 +2,12 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from math import isnan, nan
 
 import numpy as np
+from numpy.typing import NDArray
 
 from brainless_engine.analysis import bootstrap
 from brainless_engine.analysis.means import BlockMeans
@@ -24,6 +25,7 @@ _NUMBERS = 2**23  # resampled means held at once
 class Estimate:
     """A cell's mean, or a contrast at one level of each other factor. NaN means withheld, and `note` says why."""
 
+    results: "Results" = field(repr=False, compare=False)
     levels: dict[str, Value]  # model, task, each axis and condition, less the factor that a contrast compares
     outcome: str
     weights: dict[int, float]  # by cell id
@@ -54,50 +56,61 @@ class Results:
         self.plan = self.means.plan
         self.settings = settings or self.plan.analysis
         self.complete_blocks = complete_blocks
-        self._cells = {cell.id: cell for cell in self.plan.cells}
+        self.by_id = {cell.id: cell for cell in self.plan.cells}
 
-    def cells(self, outcomes: Sequence[str] = (), task: str | None = None) -> list[Estimate]:
-        return self._fill(
-            [
-                Estimate(cell.levels, outcome, {cell.id: 1.0})
-                for cell in self.plan.cells
-                if task in (None, cell.task)
-                for outcome in outcomes or self.plan.outcomes
-            ]
-        )
+    def cells(self, outcomes: Sequence[str] = ()) -> list[Estimate]:
+        return self._fill(self._blank_cells(outcomes))
 
-    def contrasts(
-        self, outcomes: Sequence[str] = (), task: str | None = None, expressions: Mapping[str, str] | None = None
-    ) -> list[Estimate]:
+    def contrasts(self, outcomes: Sequence[str] = (), expressions: Mapping[str, str] | None = None) -> list[Estimate]:
         """The plan's contrasts, or others given as name to expression."""
-        estimates = []
-        for name, expression in (self.plan.contrasts if expressions is None else expressions).items():
-            try:
-                contrast = parse_contrast(expression, self.plan.factors)
-                groups = contrast.groups(self.plan.cells)
-            except ValueError as error:
-                raise BrainlessError(f"contrast '{expression[:60]}': {error}") from None
-            for weights in groups:
-                levels = dict(self._cells[next(iter(weights))].levels)
-                del levels[contrast.factor]
-                if task is None or levels.get("task", task) == task:
-                    for outcome in outcomes or self.plan.outcomes:
-                        estimates.append(Estimate(levels, outcome, weights, name, contrast))
-        return self._fill(estimates)
+        return self._fill(self._blank_contrasts(outcomes, expressions))
+
+    def everything(self, outcomes: Sequence[str] = (), expressions: Mapping[str, str] | None = None) -> list[Estimate]:
+        """Cells and then contrasts, for the price of drawing the resamples once."""
+        return self._fill(self._blank_cells(outcomes) + self._blank_contrasts(outcomes, expressions))
+
+    def contrast(self, expression: str) -> tuple[Contrast, list[dict[int, float]]]:
+        """A contrast, and its weights by cell id wherever it can be taken."""
+        try:
+            contrast = parse_contrast(expression, self.plan.factors)
+            return contrast, contrast.groups(self.plan.cells)
+        except ValueError as error:
+            raise BrainlessError(f"contrast '{expression[:60]}': {error}") from None
+
+    def blocks(self, estimate: Estimate) -> NDArray[np.intp]:
+        """The blocks that an estimate uses."""
+        ids = list(estimate.weights)
+        count = self.means.leading[ids].min()
+        return np.flatnonzero(~(self.complete_blocks & self.means.failed[ids, :count].any(axis=0)))
 
     def series(self, estimate: Estimate) -> Floats:
         """The estimate's value in each block that it uses; for a ratio, the logarithm."""
-        return self._combine(estimate, self._terms(estimate))
+        return self.combine(estimate, self._terms(estimate))
+
+    def _blank_cells(self, outcomes: Sequence[str]) -> list[Estimate]:
+        outcomes = outcomes or self.plan.outcomes
+        return [
+            Estimate(self, cell.levels, outcome, {cell.id: 1.0}) for cell in self.plan.cells for outcome in outcomes
+        ]
+
+    def _blank_contrasts(self, outcomes: Sequence[str], expressions: Mapping[str, str] | None) -> list[Estimate]:
+        estimates = []
+        for name, expression in (self.plan.contrasts if expressions is None else expressions).items():
+            contrast, groups = self.contrast(expression)
+            for weights in groups:
+                levels = dict(self.by_id[next(iter(weights))].levels)
+                del levels[contrast.factor]
+                for outcome in outcomes or self.plan.outcomes:
+                    estimates.append(Estimate(self, levels, outcome, weights, name, contrast))
+        return estimates
 
     def _terms(self, estimate: Estimate) -> Floats:
         """Block means as [term, block]."""
-        ids = list(estimate.weights)
-        blocks = self.means.leading[ids].min()
-        terms = self.means.outcomes[estimate.outcome][ids, :blocks]
-        return terms[:, ~self.means.failed[ids, :blocks].any(axis=0)] if self.complete_blocks else terms
+        return self.means.outcomes[estimate.outcome][list(estimate.weights)][:, self.blocks(estimate)]
 
     @staticmethod
-    def _combine(estimate: Estimate, terms: Floats) -> Floats:
+    def combine(estimate: Estimate, terms: Floats) -> Floats:
+        """From block means as [term, block]."""
         if estimate.ratio:
             terms = np.log(np.where(terms > 0, terms, nan))
         return np.asarray((np.array(list(estimate.weights.values()))[:, None] * terms).sum(axis=0))

@@ -1,9 +1,186 @@
+"""The Runs page."""
+
+import time
+from typing import ClassVar
+
+from rich.text import Text
+from textual import work
 from textual.app import ComposeResult
-from textual.widgets import Static
+from textual.binding import Binding, BindingType
+from textual.widgets import Input
 
-from brainless_console.app.page import Page
+from brainless_console.app.dialogs import Confirm
+from brainless_console.app.runs.listing import HEADER, ORDERS, Entry, Listing
+from brainless_console.app.steering import SteeringPage
+from brainless_console.app.table import Table
+from brainless_console.app.widgets import Line
+from brainless_console.show.summaries import STATE_STYLES
+from brainless_console.show.tables import Grid
+from brainless_console.show.text import count, plain
+from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.files import PlanFile
+from brainless_engine.runs import control
 
 
-class RunsPage(Page):
+class RunsPage(SteeringPage):
+    HELP = (
+        "Every record in the runs folder. The other pages show the run that is selected here.\n\n"
+        "A run is queued, running, paused, completed, failed, or interrupted if its supervisor was killed. "
+        "Any that has stopped short can be resumed."
+    )
+    AUTO_FOCUS = "Table"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "open", "Open", tooltip="Open the run's results, or its monitor if it is unfinished"),
+        Binding("n", "app.go('plans')", "New", tooltip="Make a new plan"),
+        Binding("w", "example", "Try the study", tooltip="Open the weight-scale study, ready to launch"),
+        Binding("slash", "filter", "Filter", tooltip="Filter by name, state, date or question"),
+        Binding("escape", "unfilter", "Clear", tooltip="Clear the filter", show=False),
+        Binding("s", "sort", "Sort", tooltip="Change the order"),
+        Binding("c", "copy", "Copy", tooltip="Copy the run's plan as a new plan"),
+        Binding("d", "delete", "Delete", tooltip="Delete the record, after confirming"),
+        Binding("e", "extend", "Extend", tooltip="Extend the run with more blocks or cells", show=False),
+        Binding("l", "log", "Log", tooltip="Read the run's log, and any error", show=False),
+    ]
+    DEFAULT_CSS = """
+    RunsPage {
+        & #count { padding: 0 1; color: $text-muted; text-wrap: nowrap; text-overflow: ellipsis; }
+        & Input { display: none; padding: 0 1; }
+        & Table { overflow-x: hidden; }
+        & #detail { height: 5; padding: 0 1; border-top: solid $primary; }
+    }
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.entries: list[Entry] | None = None
+        self.shown: list[Entry] = []
+        self.order = 0
+        self._due = 0.0
+
     def body(self) -> ComposeResult:
-        yield Static("No runs", classes="empty")
+        yield Line(id="count")
+        words = Input(placeholder="Filter; enter keeps it, escape clears it", compact=True)
+        words.cursor_blink = False
+        yield words
+        yield Table(STATE_STYLES | {"unreadable": "bold red"})
+        yield Line(id="detail")
+        yield Line(classes="empty")
+
+    def on_mount(self) -> None:
+        self.listing = Listing(self.app.folder)
+        self.set_interval(1, self._look)
+
+    def on_screen_resume(self) -> None:
+        self._read(always=True)  # the cursor moves to a run that another page has selected
+
+    def _look(self) -> None:
+        if self.is_active and time.monotonic() > self._due:
+            self._read()
+
+    @work(thread=True, exclusive=True, group="listing")
+    def _read(self, always: bool = False) -> None:
+        self._due, began = float("inf"), time.thread_time()
+        try:
+            entries = self.listing.read()
+        except OSError as error:
+            entries = []
+            self.app.call_from_thread(self.app.complain, error)
+        else:
+            self._due = time.monotonic() + min(10, 100 * (time.thread_time() - began))  # a hundredth of a core
+        if always or entries != self.entries:
+            self.entries = entries
+            self.app.call_from_thread(self._show)
+
+    def _show(self) -> None:
+        entries, words, (order, key) = self.entries or [], self.query_one(Input).value, [*ORDERS.items()][self.order]
+        newest = sorted((entry for entry in entries if entry.matches(words)), key=ORDERS["newest first"])
+        self.shown = sorted(newest, key=key)
+        table, paths = self.query_one(Table), [entry.record.path for entry in self.shown]
+        selected = self.app.record.path if self.app.record else None
+        table.show(
+            Grid(HEADER, [entry.row for entry in self.shown]), paths.index(selected) if selected in paths else None
+        )
+        table.display = bool(entries)
+        some = f"{len(self.shown):,} of " * bool(words)
+        self.query_one("#count", Line).show(plain(f"{some}{count(len(entries), 'run')}, {order}, in {self.app.folder}"))
+        welcome = "No runs yet.\n\nPress w to try the weight-scale study,\nn to make a plan of your own, or ? for help."
+        self.query_one(".empty", Line).show(Text("" if entries else welcome))
+        self._restate()
+        if entries and self.focused is None:
+            table.focus()
+        # A run opened from elsewhere stays selected until the user moves the cursor.
+        if self.is_active and (selected is None or selected.parent == self.app.folder.resolve()):
+            self.on_table_moved()
+
+    @property
+    def entry(self) -> Entry | None:
+        return self.shown[self.query_one(Table).cursor] if self.shown else None
+
+    def on_table_moved(self) -> None:
+        entry, detail = self.entry, Text()
+        self.app.select(entry.record if entry else None)
+        if entry:
+            status = entry.status
+            lines = [plain(entry.record.id, "bold"), plain(entry.problem or (status and status.note) or "", "yellow")]
+            detail = Text("\n").join(filter(None, [*lines, plain(status.question if status else "")]))
+        self.query_one("#detail", Line).show(detail)
+
+    def standing(self) -> object:
+        return super().standing(), bool(self.entries)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in ("open", "filter", "sort", "copy", "delete"):
+            return self.app.record is not None or (action == "filter" and bool(self.entries))
+        return not self.entries if action == "example" else super().check_action(action, parameters)
+
+    def on_table_picked(self) -> None:
+        self.action_open()
+
+    def action_open(self) -> None:
+        if self.app.record:
+            self.app.open_run(self.app.record, "monitor" if self.unfinished() else "results")
+
+    async def action_example(self) -> None:
+        await self.app.edit_plan(PlanFile.open("weight-scale"))
+
+    def action_filter(self) -> None:
+        words = self.query_one(Input)
+        words.display = True
+        words.focus()
+
+    def action_unfilter(self) -> None:
+        self.query_one(Input).value = ""
+        self.on_input_submitted()
+
+    def on_input_changed(self) -> None:
+        self._show()
+
+    def on_input_submitted(self) -> None:
+        words = self.query_one(Input)
+        words.display = bool(words.value)
+        self.query_one(Table).focus()
+
+    def action_sort(self) -> None:
+        self.order = (self.order + 1) % len(ORDERS)
+        self._show()
+
+    async def action_copy(self) -> None:
+        assert self.app.record
+        await self.app.edit_plan(self.app.record.plan_file())
+
+    def action_delete(self) -> None:
+        record, status = self.app.record, self.app.status
+        assert record
+
+        def delete(agreed: bool | None) -> None:
+            if agreed:
+                try:
+                    control.delete(record)
+                except (BrainlessError, OSError) as error:
+                    self.app.complain(error)
+                else:
+                    self.app.select(None)
+                self._read()
+
+        trials = f" and its {count(status.done, 'trial')}" if status else ""
+        self.app.push_screen(Confirm("Delete", f"Delete {record.id}{trials}? This cannot be undone."), delete)

@@ -1,0 +1,102 @@
+"""The Monitor page."""
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Grid, Vertical
+from textual.content import Content
+from textual.widgets import Static
+
+from brainless_console.app.watching import Snapshot, WatchingPage
+from brainless_console.app.widgets import Chart, Line
+from brainless_console.show import tables
+from brainless_console.show.captions import contrast_name, findings
+from brainless_console.show.plots import plot_with_table
+from brainless_console.show.summaries import headline, task_progress
+from brainless_console.show.text import safe
+from brainless_engine.analysis.curves import curves
+
+PANEL = (78, 17)  # the least room for one task's curves
+MOST_PANELS = 6
+
+
+class Panel(Vertical):
+    DEFAULT_CSS = """
+    Panel {
+        border: round $primary; border-title-color: $text; border-title-style: bold; border-subtitle-color: $text-muted;
+        & Line { max-height: 3; }
+    }
+    """
+
+    def compose(self) -> ComposeResult:
+        yield Chart()
+        yield Line()
+
+
+class MonitorPage(WatchingPage):
+    HELP = (
+        "Each task's progress, trials a second, time left, failed trials and null score, which is what random "
+        "actions earn.\n\nThe curves use the blocks finished so far, so they are provisional until the run ends. "
+        "Bars are 95% intervals, and narrow as blocks arrive. Leaving the console does not stop the run."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "app.go('results')", "Results", tooltip="Open the run's results"),
+        Binding("a", "outcome", "Adjust", tooltip="Switch between raw, null-adjusted and other outcomes", show=False),
+    ]
+    DEFAULT_CSS = """
+    MonitorPage {
+        & #headline { padding: 0 1; max-height: 4; }
+        & #progress { padding: 0 1; }
+    }
+    """
+
+    def body(self) -> ComposeResult:
+        yield Line(id="headline")
+        with Vertical(id="content"):
+            yield Static(id="progress")
+            yield Grid(*(Panel() for _ in range(MOST_PANELS)))
+        yield Line(classes="empty")
+
+    def on_mount(self) -> None:
+        self._shown: object = None
+        self.watch(self.app, "status", self._show_progress)
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def _show_progress(self) -> None:
+        status = self.app.status
+        self.query_one("#headline", Line).show(headline(status) if status else Text())
+        if status and self.snapshot:
+            shown = (status.tasks, self.snapshot.calibrations, self.size.width - 2, max(4, self.size.height // 5))
+            if shown != self._shown:
+                self._shown = shown
+                self.query_one("#progress", Static).update(task_progress(status, *shown[1:]))
+
+    def draw(self, snapshot: Snapshot) -> None:
+        self._show_progress()
+        tasks = [str(task) for task in snapshot.results.plan.factors["task"]]
+        room = self.size.height - 3 - min(len(tasks), max(4, self.size.height // 5))
+        columns = max(1, min(self.size.width // PANEL[0], len(tasks), 2))
+        rows = max(1, min(room // PANEL[1], -(-len(tasks) // columns), MOST_PANELS // columns))
+        grid = self.query_one(Grid)
+        grid.styles.grid_size_columns, grid.styles.grid_size_rows = columns, rows
+        first = tasks.index(self.task_label)
+        shown = (tasks[first:] + tasks[:first])[: columns * rows]
+        for index, panel in enumerate(self.query(Panel)):
+            panel.display = index < len(shown)
+            if panel.display:
+                self._fill(panel, snapshot, shown[index])
+
+    def _fill(self, panel: Panel, snapshot: Snapshot, task: str) -> None:
+        estimates = snapshot.select(task, [self.contrast])
+        lines = curves(estimates)
+        subject = contrast_name(self.contrast, snapshot.expressions) if self.contrast else "conditions"
+        outcome = snapshot.estimates[0].outcome.replace("normalised", "null-adjusted")
+        provisional = ", provisional" * snapshot.results.means.provisional
+        panel.border_title = Content(safe(f"{task}: {subject}, {outcome}{provisional}"))
+        panel.border_subtitle = Content(tables.basis(estimates) if estimates else "")
+        panel.query_one(Chart).show(lambda width, height: plot_with_table(lines, width, height))
+        panel.query_one(Line).show(findings(lines))

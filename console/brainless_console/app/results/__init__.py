@@ -1,0 +1,1 @@
+"""A run's curves and tables, down to single trials."""

@@ -1,0 +1,65 @@
+"""From an estimate down to its blocks, and from a block to its trials."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+
+from brainless_console.app.app import Trial
+from brainless_console.app.dialogs import Dialog
+from brainless_console.app.table import Table
+from brainless_console.show.tables import Grid, frame_grid
+from brainless_engine.analysis import drill, tables
+from brainless_engine.analysis.curves import level_name
+from brainless_engine.analysis.results import Estimate
+
+
+class Rows(Dialog[Trial]):
+    """A table in which Enter leads on. Dismissed with the trial to replay."""
+
+    DEFAULT_CSS = "Rows > #dialog { width: 120; height: 100%; max-height: 100%; margin-bottom: 1; }"
+
+    def __init__(self, title: str, grid: Grid) -> None:
+        super().__init__(title)
+        self.grid = grid
+
+    def body(self) -> ComposeResult:
+        yield Table({"failed": "bold red"})
+
+    def on_mount(self) -> None:
+        self.query_one(Table).show(self.grid)
+
+    async def on_table_picked(self) -> None:
+        await self.run_action("pick")
+
+
+class Blocks(Rows):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "pick", "Trials of this block")]
+
+    def __init__(self, estimate: Estimate) -> None:
+        self.estimate = estimate
+        place = ", ".join(level_name(factor, level) for factor, level in estimate.levels.items())
+        super().__init__(f"Blocks of {estimate.name or 'the cell'}: {place}", frame_grid(drill.blocks(estimate)))
+
+    def action_pick(self) -> None:
+        if self.grid.rows:
+            block = int(self.grid.rows[self.query_one(Table).cursor][0])
+            self.app.push_screen(Trials(self.estimate, block), lambda trial: self._leave(trial) if trial else None)
+
+    def _leave(self, trial: Trial) -> None:
+        self.dismiss(trial)
+
+
+class Trials(Rows):
+    BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "pick", "Replay this trial")]
+
+    def __init__(self, estimate: Estimate, block: int) -> None:
+        frame = drill.trials(estimate, block)
+        self.trials = [Trial(cell, block, trial) for cell, trial in zip(frame.index, frame["trial"], strict=True)]
+        known = [tables.factor_columns(estimate.results.plan).get(factor) for factor in estimate.levels]
+        blank = [name for name in frame if frame[name].isna().all() or (frame[name].astype(str) == "").all()]
+        hidden = {*known, *blank, "block", "calibration"} - {"raw"}
+        super().__init__(f"Trials of block {block}", frame_grid(frame[[name for name in frame if name not in hidden]]))
+
+    def action_pick(self) -> None:
+        self.dismiss(self.trials[self.query_one(Table).cursor])

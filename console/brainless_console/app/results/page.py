@@ -1,0 +1,202 @@
+"""The Results page."""
+
+from dataclasses import replace
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+
+from brainless_console.app.app import Trial
+from brainless_console.app.dialogs import Ask, Choose, Reading
+from brainless_console.app.results.view import View
+from brainless_console.app.runs.listing import Listing
+from brainless_console.app.steering import SteeringPage
+from brainless_console.app.table import Table
+from brainless_console.app.watching import Snapshot, WatchingPage, following
+from brainless_console.app.widgets import Chart, Line
+from brainless_console.show.text import plain
+from brainless_engine.analysis.curves import axes, level_name, ordered, varying
+from brainless_engine.errors import BrainlessError
+from brainless_engine.systems.parameters import Value
+
+if TYPE_CHECKING:
+    from brainless_engine.runs.record import Record
+
+WIDE = 130  # from this width, a plot has its table beside it
+
+
+class ResultsPage(WatchingPage):
+    HELP = (
+        "Means over blocks, with 95% intervals from resampling the blocks. A contrast is taken within each block, "
+        "so its interval is the one that says whether conditions differ.\n\n"
+        "Null-adjusted scores put random actions at 0 and the best score at 1. "
+        "An estimate with a failed trial is withheld, unless you ask for complete blocks only."
+    )
+    AUTO_FOCUS = ""
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("v", "view(1)", "View", tooltip="Show the next view: plot, heatmap or a table"),
+        Binding("V", "view(-1)", "View", tooltip="Show the previous view", show=False),
+        Binding("enter", "drill", "Drill", tooltip="Go down to the table, a row's blocks, their trials and a replay"),
+        Binding("n", "new_contrast", "New", tooltip="Try a new contrast, without running again"),
+        Binding("s", "save", "Save", tooltip="Save this table or plot to a file"),
+        Binding("o", "overlay", "Overlay", tooltip="Overlay another run, or remove the overlay", show=False),
+        Binding("x", "axis", "Axis", tooltip="Put the next axis along the bottom", show=False),
+        Binding("f", "fix", "Fix", tooltip="Show only one level of a factor", show=False),
+        Binding("w", "words", "Words", tooltip="Read in full what the result favours", show=False),
+        Binding("b", "complete_blocks", "Blocks", tooltip="Use only blocks with no failed trial, or all", show=False),
+        *(replace(binding, show=False) for binding in SteeringPage.BINDINGS if isinstance(binding, Binding)),
+    ]
+    DEFAULT_CSS = """
+    ResultsPage {
+        & #views, & #title { padding: 0 1; }
+        & #views { text-wrap: nowrap; text-overflow: ellipsis; }
+        & #title { max-height: 3; }
+        & #words { padding: 0 1; max-height: 20%; }
+        & #middle { height: 1fr; }
+        & Chart { width: 1fr; }
+    }
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.kind = "plot"
+        self.axis: str | None = None
+        self.fixed: dict[str, Value] = {}
+        self.view: View | None = None
+
+    def body(self) -> ComposeResult:
+        with Vertical(id="content"):
+            yield Line(id="views")
+            yield Line(id="title")
+            with Horizontal(id="middle"):
+                yield Chart()
+                yield Table()
+            yield Line(id="words")
+        yield Line(classes="empty")
+
+    def reset(self) -> None:
+        super().reset()
+        self.kind, self.axis, self.fixed, self.view = "plot", None, {}, None
+
+    def on_resize(self) -> None:
+        self.redraw()
+
+    def draw(self, snapshot: Snapshot) -> None:
+        self.view = view = View(snapshot, self.kind, self.task_label, self.contrast, self.axis, self.fixed)
+        chart, table = self.query_one(Chart), self.query_one(Table)
+        chart.display = view.pictured
+        table.display = not view.pictured or self.size.width >= WIDE
+        if view.pictured:
+            chart.show(view.drawing)
+        if table.display:
+            table.show(view.grid)
+            table.styles.width = min(table.virtual_size.width + 2, self.size.width // 2) if view.pictured else "1fr"
+            table.focus()
+        tabs = [Text(f" {kind.title()} ", "bold reverse" if kind == view.kind else "") for kind in view.kinds]
+        self.query_one("#views", Line).show(Text().join([*tabs, Text("  more keys: ?", "dim")]))
+        self.query_one("#title", Line).show(view.title)
+        self.query_one("#words", Line).show(view.words)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        ours = ("view", "drill", "new_contrast", "save", "overlay", "axis", "fix", "words", "complete_blocks")
+        return bool(self.snapshot) if action in ours else super().check_action(action, parameters)
+
+    def action_view(self, step: int) -> None:
+        assert self.view
+        self.kind = following(self.view.kinds, self.view.kind, step)
+        self.query_one(Table).cursor = 0
+        self.redraw()
+
+    def action_axis(self) -> None:
+        assert self.view
+        if len(options := axes(self.view.estimates)) < 2:
+            self.app.tell("There is no other axis to plot along.")
+        else:
+            self.axis = following(options, self.view.axis)
+            self.redraw()
+
+    def action_fix(self) -> None:
+        assert self.snapshot
+        estimates = self.snapshot.select(self.task_label, [self.contrast])
+        choices: list[tuple[str | Text, dict[str, Value]]] = [("Show every level", {})]
+        for factor in varying(estimates):
+            for level in ordered(estimate.levels[factor] for estimate in estimates):
+                choices.append((f"Only {level_name(factor, level)}", self.fixed | {factor: level}))
+
+        def fix(fixed: dict[str, Value] | None) -> None:
+            if fixed is not None:
+                self.fixed = fixed
+                self.redraw()
+
+        self.app.push_screen(Choose("Show only", choices), fix)
+
+    def action_words(self) -> None:
+        assert self.view
+        self.app.push_screen(Reading("In words", self.view.title, Text(), self.view.words))
+
+    def action_complete_blocks(self) -> None:
+        self.ask(complete_blocks=not self.wanted.complete_blocks)
+
+    def action_new_contrast(self) -> None:
+        assert self.snapshot
+        results = self.snapshot.results
+
+        def add(expression: str) -> str:
+            results.contrast(expression)
+            self.contrast = expression
+            self.ask(added=self.wanted.added | {expression: expression})
+            return expression
+
+        conditions = ", ".join(map(str, results.plan.factors["condition"][:12]))
+        prompt = f"A difference or ratio of conditions ({conditions}), of models, or of an axis's values:\n"
+        self.app.push_screen(Ask("New contrast", {f"{prompt}a - b, a / b, scale[1] - scale[0]": ""}, add))
+
+    def action_overlay(self) -> None:
+        if self.wanted.overlay:
+            self.fixed.pop("run", None)
+            self.ask(overlay=None)
+            return
+        assert self.app.record
+        choices: list[tuple[str | Text, Record]] = [
+            (plain(f"{entry.row[0]}  {entry.row[4]}  {entry.row[1]}  {entry.record.id[-6:]}"), entry.record)
+            for entry in Listing(self.app.folder).read()
+            if entry.status and entry.record.path != self.app.record.path
+        ]
+        if not choices:
+            raise BrainlessError("there is no other run to overlay")
+        self.app.push_screen(Choose("Overlay", choices), lambda record: self.ask(overlay=record) if record else None)
+
+    def action_save(self) -> None:
+        from brainless_console.app.results.saving import save
+
+        view = self.view
+        assert view
+        prompt = "File: .csv for the numbers at full precision, .svg or .txt for what is shown"
+        dialog = Ask("Save", {prompt: view.file_name}, partial(save, frame=view.frame, picture=view.picture))
+        self.app.push_screen(dialog, lambda path: self.app.tell(f"Saved {path}") if path else None)
+
+    def on_table_picked(self) -> None:
+        self.action_drill()
+
+    def action_drill(self) -> None:
+        from brainless_console.app.results.drill import Blocks
+
+        view, table = self.view, self.query_one(Table)
+        assert view
+        if not table.display:
+            self.kind = "contrasts" if self.contrast else "cells"
+            self.redraw()
+            assert self.view
+            table.show(table.grid, next((n for n, e in enumerate(self.view.estimates) if e.name == self.contrast), 0))
+        elif view.estimates:
+            estimate = view.estimates[table.cursor]
+
+            def replay(trial: Trial | None) -> None:
+                if trial:
+                    self.app.select(estimate.results.record)
+                    self.app.call_later(self.app.replay, trial)
+
+            self.app.push_screen(Blocks(estimate), replay)

@@ -1,0 +1,100 @@
+"""One way of looking at a snapshot: which estimates, and their picture, table and words."""
+
+import re
+from collections.abc import Mapping
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from brainless_console.app.watching import Snapshot
+from brainless_console.show import tables
+from brainless_console.show.captions import contrast_name, findings, outcome_name
+from brainless_console.show.heatmap import heatmap
+from brainless_console.show.plots import plot
+from brainless_console.show.text import plain
+from brainless_engine.analysis.curves import axes, curves, level_name, varying
+from brainless_engine.analysis.results import Estimate
+from brainless_engine.systems.parameters import Value
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class View:
+    def __init__(
+        self, snapshot: Snapshot, kind: str, task: str, contrast: str, axis: str | None, fixed: Mapping[str, Value]
+    ) -> None:
+        self.snapshot, self.task = snapshot, task
+        self.contrast = contrast if contrast in snapshot.expressions else ""
+        drawn = snapshot.select(task, [self.contrast], fixed)
+        found = axes(drawn)
+        self.axis = axis if axis in found else next(iter(found), None)
+        self.down = next((other for other in found if other != self.axis), None)
+        self.kinds = ["plot", *["heatmap"] * bool(self.down), "cells"]
+        self.kinds += ["contrasts"] * bool(snapshot.expressions) + ["calibration"] * bool(snapshot.calibrations)
+        self.kind = kind if kind in self.kinds else "plot"
+        self.pictured = self.kind in ("plot", "heatmap")
+        self.fixed = dict(fixed)
+        if self.kind == "heatmap":  # it has room for two factors, so the others stand at their first level
+            others = [factor for factor in varying(drawn) if factor not in (self.axis, self.down)]
+            self.fixed |= {factor: drawn[0].levels[factor] for factor in others}
+        names = {"cells": [""], "contrasts": list(snapshot.expressions), "calibration": []}
+        self.estimates: list[Estimate] = snapshot.select(task, names.get(self.kind, [self.contrast]), self.fixed)
+
+    def drawing(self, width: int, height: int) -> Text:
+        if self.kind == "heatmap":
+            assert self.axis
+            assert self.down
+            return heatmap(self.estimates, self.axis, self.down, width, height)
+        return plot(curves(self.estimates, self.axis), width, height)
+
+    @cached_property
+    def grid(self) -> tables.Grid:
+        return tables.frame_grid(self.frame()) if self.kind == "calibration" else tables.estimate_grid(self.estimates)
+
+    def frame(self) -> "pd.DataFrame":
+        from brainless_engine.analysis import tables as frames
+
+        if self.kind == "calibration":
+            return frames.calibration(self.snapshot.results)
+        make = frames.contrasts if any(estimate.contrast for estimate in self.estimates) else frames.cells
+        frame = make(self.snapshot.results.plan, self.estimates)
+        if any("run" in estimate.levels for estimate in self.estimates):
+            frame.insert(0, "run", [estimate.results.record.id for estimate in self.estimates])
+        return frame
+
+    @property
+    def title(self) -> Text:
+        if self.kind == "calibration":
+            return Text("The null is the mean score of random actions, or chance where that is known.")
+        snapshot, subject = self.snapshot, self.kind
+        if self.pictured:
+            subject = contrast_name(self.contrast, snapshot.expressions) if self.contrast else "conditions"
+        runs = {estimate.levels.get("run"): estimate.results for estimate in self.estimates}
+        place = [self.task, *(level_name(factor, level) for factor, level in self.fixed.items())]
+        facts = [tables.basis(self.estimates)] if self.estimates else []
+        facts += [f"run {run}: {results.plan.name} {results.record.id[-6:]}" for run, results in runs.items() if run]
+        warnings = ["provisional"] * any(results.means.provisional for results in runs.values())
+        warnings += ["complete blocks only"] * snapshot.results.complete_blocks
+        return Text.assemble(
+            plain(f"{', '.join(place)}: {subject}", "bold"),
+            plain(f"  {outcome_name(snapshot.results.plan, self.task, snapshot.estimates[0].outcome)}\n"),
+            plain("".join(f"{warning}; " for warning in warnings), "bold yellow"),
+            plain("; ".join(facts), "dim"),
+        )
+
+    @cached_property
+    def words(self) -> Text:
+        return findings(curves(self.estimates, self.axis), most=50) if self.pictured else tables.notes(self.estimates)
+
+    def picture(self, width: int, height: int) -> Text:
+        """All of the view, for a file."""
+        middle = self.drawing(width, height) if self.pictured else tables.table(self.grid)
+        return Text("\n").join([self.title, middle, self.words])
+
+    @property
+    def file_name(self) -> str:
+        subject = self.contrast or "conditions" if self.pictured else self.kind
+        stem = re.sub(r"\W+", "-", f"{self.snapshot.results.plan.name} {self.task} {subject}").strip("-")[:100]
+        return f"{stem}.{'svg' if self.pictured else 'csv'}"

@@ -1,0 +1,101 @@
+"""The keys that act on the selected run, on every page that shows one."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from typing import ClassVar
+
+from textual import work
+from textual.binding import Binding, BindingType
+
+from brainless_console.app.dialogs import Ask, Reading
+from brainless_console.app.page import Page
+from brainless_console.show.text import plain
+from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.files import PlanFile
+from brainless_engine.runs import control
+from brainless_engine.runs.record import Record
+from brainless_engine.systems.parameters import spell
+
+
+class SteeringPage(Page):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("p", "pause", "Pause", tooltip="Pause the run; nothing finished is lost"),
+        Binding("r", "resume", "Resume", tooltip="Resume the run, repairing any damaged file"),
+        Binding("e", "extend", "Extend", tooltip="Extend the run with more blocks or cells"),
+        Binding("l", "log", "Log", tooltip="Read the run's log, and any error"),
+    ]
+
+    _standing: object = None
+
+    def on_mount(self) -> None:
+        self.watch(self.app, "status", self._restate)
+        self.watch(self.app, "record", self._restate)
+
+    def standing(self) -> object:
+        """All that decides which keys work. The footer is redrawn only when it changes."""
+        return self.app.record is not None, self.app.status and self.app.status.state
+
+    def _restate(self) -> None:
+        if self.standing() != self._standing:
+            self._standing = self.standing()
+            self.refresh_bindings()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        record, status = self.app.record, self.app.status
+        active = bool(status and status.active)
+        return {
+            "pause": active,
+            "resume": bool(record) and not active and self.unfinished(),
+            "extend": bool(status) and not active,
+            "log": bool(record),
+        }.get(action, True)
+
+    def unfinished(self) -> bool:
+        return not self.app.status or self.app.status.state != "completed"
+
+    @work(thread=True)
+    def steer(self, act: Callable[[Record], object]) -> None:
+        """Off the screen's thread, because a resume checks every file first."""
+        if record := self.app.record:
+            try:
+                act(record)
+            except (BrainlessError, OSError) as error:
+                self.app.call_from_thread(self.app.complain, error)
+            self.app.call_from_thread(self.app.poll)
+
+    def action_pause(self) -> None:
+        self.steer(control.pause)
+
+    def action_resume(self) -> None:
+        self.steer(control.resume)
+
+    def action_log(self) -> None:
+        assert self.app.record
+        status = self.app.status
+        cause = [plain(f"\n{status.state}: {status.note}", "bold")] if status and status.note else []
+        self.app.push_screen(Reading("Log", plain(self.app.record.log().rstrip() or "Empty."), *cause, at_end=True))
+
+    def action_extend(self) -> None:
+        record = self.app.record
+        assert record
+        plan, stored = record.plan(), record.plan_file()
+        before = {"blocks": str(plan.blocks)} | {f"sweep.{axis}": spell(values) for axis, values in plan.axes.items()}
+
+        def extend(*answers: str) -> bool:
+            *values, more, path = answers
+            changes = [
+                f"{key}={value}" for (key, old), value in zip(before.items(), values, strict=True) if value != old
+            ]
+            changes += filter(None, [more])
+            if not (changes or path):
+                raise BrainlessError("nothing is changed yet; raise the blocks, or add cells")
+            control.extend(record, file=PlanFile.open(path, changes) if path else replace(stored, overrides=changes))
+            return True
+
+        prompts = ["Blocks", *(f"Values of {axis}" for axis in plan.axes)]
+        fields = dict(zip(prompts, before.values(), strict=True)) | {
+            "Another addition, such as conditions.leaky.leak=0.5 (optional)": "",
+            "Or a plan file with more cells (optional)": "",
+        }
+        dialog = Ask("Extend: only what is new is computed", fields, extend)
+        self.app.push_screen(dialog, lambda done: self.app.open_run(record, "monitor") if done else None)

@@ -1,0 +1,180 @@
+"""Keeps a page's estimates up to date with the selected run, without holding up the keys."""
+
+import time
+from asyncio import to_thread
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, NamedTuple
+
+from rich.text import Text
+from textual import work
+from textual.binding import Binding, BindingType
+
+from brainless_console.app.steering import SteeringPage
+from brainless_console.app.widgets import Line
+from brainless_console.show.summaries import calibration_notes
+from brainless_console.show.text import plain
+from brainless_engine.analysis.overlay import overlaid
+from brainless_engine.analysis.results import Estimate, Results
+from brainless_engine.errors import BrainlessError, explain
+from brainless_engine.runs.record import Record
+from brainless_engine.systems.parameters import Value
+
+CELLS_A_SECOND = 2500  # of screen repainted while a run goes, which keeps the output under 20 KB/s
+
+
+@dataclass(frozen=True)
+class Query:
+    """What must be computed. Choosing among its estimates is then instant."""
+
+    outcome: str = "raw"
+    complete_blocks: bool = False
+    added: dict[str, str] = field(default_factory=dict)  # contrasts beyond the plan's
+    overlay: Record | None = None
+
+
+class Snapshot(NamedTuple):
+    results: Results
+    expressions: dict[str, str]
+    estimates: list[Estimate]  # of cells, which have no name, and of every contrast
+    calibrations: dict[str, str]
+
+    @classmethod
+    def take(cls, record: Record, query: Query) -> "Snapshot":
+        results = Results(record, complete_blocks=query.complete_blocks)
+        expressions = results.plan.contrasts | query.added
+        estimates = results.everything([query.outcome], expressions)
+        if query.overlay:
+            estimates = overlaid(
+                results, estimates, Results(query.overlay, complete_blocks=query.complete_blocks), expressions
+            )
+        return cls(results, expressions, estimates, calibration_notes(record))
+
+    def select(self, task: str, names: Sequence[str], fixed: Mapping[str, Value] | None = None) -> list[Estimate]:
+        """Estimates by name, at these levels. A contrast belongs to every level of the factor that it compares."""
+        levels = {"task": task, **(fixed or {})}.items()
+        return [e for e in self.estimates if e.name in names and all(e.levels.get(f, v) == v for f, v in levels)]
+
+
+def following(options: list[Any], current: Any, step: int = 1) -> Any:
+    return options[(options.index(current) + step) % len(options)] if current in options else options[0]
+
+
+class WatchingPage(SteeringPage):
+    """A subclass gives `draw`, and has a `.empty` line and a `#content` container."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("t", "task(1)", "Task", tooltip="Show the next task"),
+        Binding("T", "task(-1)", "Task", tooltip="Show the previous task", show=False),
+        Binding("c", "contrast(1)", "Contrast", tooltip="Show the next contrast, or the conditions themselves"),
+        Binding("C", "contrast(-1)", "Contrast", tooltip="Show the previous contrast", show=False),
+        Binding("a", "outcome", "Adjust", tooltip="Switch between raw, null-adjusted and any other outcomes"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.wanted = Query()
+        self.snapshot: Snapshot | None = None
+        self.problem = ""
+        self.task_label = ""
+        self.contrast = ""  # empty for the conditions
+        self._record: Record | None = None
+        self._taken: tuple[object, ...] = ()
+        self._taking = False
+        self._due = 0.0
+
+    def draw(self, snapshot: Snapshot) -> None:
+        raise NotImplementedError
+
+    def reset(self) -> None:
+        """Another run is selected."""
+        self.wanted, self.snapshot, self.problem, self.task_label = Query(), None, "", ""
+
+    def on_mount(self) -> None:
+        self.set_interval(0.5, self.keep_up)
+        self.watch(self.app, "status", self.keep_up)
+
+    def on_screen_resume(self) -> None:
+        self.keep_up()
+        self.redraw()
+
+    def ask(self, **changes: Any) -> None:
+        self.wanted, self._due = replace(self.wanted, **changes), 0
+        self.keep_up()
+
+    def keep_up(self) -> None:
+        if not self.is_current:
+            return
+        record, status = self.app.record, self.app.status
+        if record is not self._record:
+            self._record, self._due = record, 0
+            self.reset()
+            self.redraw()
+        now = (record, self.wanted, status and (status.done, status.total, status.state, status.note))
+        live = status and status.active and status.done and self.snapshot and self.snapshot.results.means.leading.any()
+        if record and now != self._taken and not self._taking and (not live or time.monotonic() >= self._due):
+            self._taken, self._taking = now, True
+            self._take(record, self.wanted)
+
+    @work
+    async def _take(self, record: Record, query: Query) -> None:
+        began = time.monotonic()
+        snapshot, problem = None, ""
+        try:
+            snapshot = await to_thread(Snapshot.take, record, query)
+        except (BrainlessError, OSError) as error:
+            problem = explain(error)
+        self._taking = False
+        if (record, query) == (self._record, self.wanted):
+            self._due = time.monotonic() + max(self.size.area / CELLS_A_SECOND, 4 * (time.monotonic() - began))
+            if problem and query.overlay:
+                self.app.complain(BrainlessError(problem))
+                self.ask(overlay=None)
+                return
+            if snapshot and not self.task_label:
+                self.task_label = str(snapshot.results.plan.factors["task"][0])
+                self.contrast = next(iter(snapshot.expressions), "")
+            self.snapshot, self.problem = snapshot, problem
+            self.redraw()
+        self.keep_up()
+
+    def redraw(self) -> None:
+        message = Text()
+        if not self.app.record:
+            message = Text("No run is selected.\n\nPress 1 to choose one, or 2 to make a plan and launch it.")
+        elif not self.snapshot:
+            message = plain(self.problem or "Reading the record...")
+        self.query_one(".empty", Line).show(message)
+        self.query_one("#content").display = not message
+        self._restate()
+        if self.snapshot:
+            self.draw(self.snapshot)
+
+    def standing(self) -> object:
+        return super().standing(), bool(self.snapshot), bool(self.problem)
+
+    def unfinished(self) -> bool:
+        return super().unfinished() or bool(self.problem)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        return (
+            bool(self.snapshot)
+            if action in ("task", "contrast", "outcome")
+            else super().check_action(action, parameters)
+        )
+
+    def action_task(self, step: int) -> None:
+        assert self.snapshot
+        self.task_label = following(list(self.snapshot.results.plan.factors["task"]), self.task_label, step)
+        self.redraw()
+
+    def action_contrast(self, step: int) -> None:
+        assert self.snapshot
+        # The conditions come straight after the primary contrast, as the two are looked at most.
+        names = list(self.snapshot.expressions)
+        self.contrast = following([*names[:1], "", *names[1:]], self.contrast, step)
+        self.redraw()
+
+    def action_outcome(self) -> None:
+        assert self.snapshot
+        self.ask(outcome=following(self.snapshot.results.plan.outcomes, self.wanted.outcome))

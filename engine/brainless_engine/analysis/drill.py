@@ -1,0 +1,31 @@
+"""What lies under an estimate: its blocks, and their trials."""
+
+import numpy as np
+import pandas as pd
+
+from brainless_engine.analysis import tables
+from brainless_engine.analysis.curves import level_name
+from brainless_engine.analysis.results import Estimate
+
+
+def blocks(estimate: Estimate) -> pd.DataFrame:
+    """Each finished block's mean in each of the estimate's cells, its contrast if it is one, and its failed trials."""
+    results, ids, contrast = estimate.results, list(estimate.weights), estimate.contrast
+    done = np.flatnonzero(results.means.done[ids].all(axis=0))
+    terms = results.means.outcomes[estimate.outcome][ids][:, done]
+    columns = [("block", done), (estimate.outcome, terms[0])]
+    if contrast:
+        names = [level_name(contrast.factor, results.by_id[cell].levels[contrast.factor]) for cell in ids]
+        combined = results.combine(estimate, terms)
+        columns[1:] = [
+            *zip(names, terms, strict=True),
+            (estimate.name, np.exp(combined) if contrast.ratio else combined),
+        ]
+    columns.append(("failed", results.means.failed[ids][:, done].sum(axis=0)))
+    return pd.concat([pd.Series(values, name=name) for name, values in columns], axis=1)
+
+
+def trials(estimate: Estimate, block: int) -> pd.DataFrame:
+    """One block's trials in the estimate's cells, indexed by cell id."""
+    frames = {cell: tables.trials(estimate.results.record, cell) for cell in estimate.weights}
+    return pd.concat({cell: frame[frame["block"] == block] for cell, frame in frames.items()}).droplevel(1)

@@ -1,0 +1,25 @@
+"""Two runs' estimates side by side. They are only shown together: nothing is pooled or compared between them."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+
+from brainless_engine.analysis.results import Estimate, Results
+from brainless_engine.errors import BrainlessError
+
+
+def overlaid(
+    first: Results, estimates: list[Estimate], second: Results, expressions: Mapping[str, str]
+) -> list[Estimate]:
+    """`estimates` and their like from the second run, told apart by a further factor, `run`, which is A or B."""
+    outcome, name = estimates[0].outcome, second.plan.name
+    if first.plan.axes.keys() != second.plan.axes.keys():
+        ours, theirs = (", ".join(each.plan.axes) or "nothing" for each in (first, second))
+        raise BrainlessError(f"cannot overlay: this run sweeps {ours}, and {name} sweeps {theirs}")
+    if outcome not in second.plan.outcomes or not set(first.plan.factors["task"]) & set(second.plan.factors["task"]):
+        raise BrainlessError(f"cannot overlay: {name} has none of this run's tasks with the outcome {outcome}")
+    others = second.cells([outcome])
+    for label, expression in expressions.items():
+        with suppress(BrainlessError):  # the second run lacks one of its terms
+            others += second.contrasts([outcome], {label: expression})
+    return [replace(e, levels=e.levels | {"run": run}) for run, each in (("A", estimates), ("B", others)) for e in each]

@@ -1,0 +1,184 @@
+import shutil
+from xml.etree import ElementTree
+
+import pandas as pd
+import pytest
+from scipy import stats
+
+from brainless_engine.analysis import tables
+from tests.console.app.driving import console
+from tests.support import finished
+
+GRID = """
+name = "grid"
+blocks = 4
+trials = 2
+[models.falandays]
+nodes = 32
+[tasks.tracking]
+ticks = 200
+[tasks.cartpole]
+[sweep]
+scale = [0, 0.1, 1]
+leak = [0.25, 0.5]
+[conditions]
+both = {}
+targets = { adapt_weights = false }
+[contrasts]
+primary = "targets - both"
+"""
+FAILING = """
+name = "failing"
+blocks = 3
+trials = 1
+[models.falandays]
+weight_rate = 100
+[tasks.tracking]
+"""
+
+
+@pytest.fixture(scope="module")
+def grid(tmp_path_factory):
+    return finished(GRID, tmp_path_factory.mktemp("runs"))
+
+
+def differences(record, task, outcome="raw", scale=1, leak=0.5):
+    """targets - both in each block, from the trial rows."""
+    rows = tables.trials(record).query("task == @task and scale == @scale and leak == @leak")
+    means = rows.pivot_table(outcome, "block", "condition")
+    return means["targets"] - means["both"]
+
+
+def row(values):
+    low, high = stats.t.interval(0.95, len(values) - 1, values.mean(), stats.sem(values))
+    return f"{values.mean():+.3f}    [{low:+.3f}, {high:+.3f}]"
+
+
+async def results(user):
+    await user.sees("completed")
+    await user.press("4")
+    await user.sees("Plot", "block")
+
+
+async def test_the_table_holds_the_right_numbers_down_to_the_trials(grid):
+    expected = differences(grid, "tracking")
+    async with console(grid.path.parent, grid) as user:
+        await results(user)
+        await user.sees("tracking: primary = targets - both", "4 blocks, 95% Student's t intervals")
+        await user.press("enter")
+        await user.sees(f"1      0.5   {row(expected)}")
+        await user.press("end", "enter")
+        await user.sees(*(f"{value:.6g}" for value in expected))
+        await user.press("down", "enter")
+        trials = tables.trials(grid).query("task == 'tracking' and scale == 1 and leak == 0.5 and block == 1")
+        await user.sees("Trials of block 1", *(f"{value:.6g}" for value in trials["raw"]))
+
+
+async def test_null_adjusted_scores(grid):
+    async with console(grid.path.parent, grid) as user:
+        await results(user)
+        await user.press("t", "a", "enter")
+        await user.sees("cartpole: contrasts", "null-adjusted")
+        view = user.app.screen.view
+        assert view.estimates[-1].value == pytest.approx(differences(grid, "cartpole").mean() / (15000 - 21.9609375))
+        await user.press("v")
+        await user.sees("21.9609", "empirical")
+
+
+async def test_heatmap_axis_and_fixed_level(grid):
+    async with console(grid.path.parent, grid) as user:
+        await results(user)
+        await user.sees("● leak 0.25  ▲ leak 0.5")
+        await user.press("x")
+        await user.sees("● scale 0  ▲ scale 0.1  ■ scale 1")
+        await user.press("x", "v")
+        await user.sees("* interval excludes 0")
+        top = next(line for line in user.screen.splitlines() if line.lstrip().startswith("0.5 "))
+        expected = [f"{differences(grid, 'tracking', scale=scale).mean():+.3f}" for scale in (0, 0.1, 1)]
+        assert top.replace("*", "").split()[1:] == expected
+        await user.press("V", "f", "down", "enter")
+        await user.sees("tracking, scale 0: primary")
+
+
+async def test_a_new_contrast_needs_no_new_run(grid):
+    async with console(grid.path.parent, grid, (200, 50)) as user:
+        await results(user)
+        await user.press("n")
+        await user.write("both - targetz")
+        await user.sees("Did you mean 'targets'?")
+        await user.write("both - targets")
+        await user.sees(row(-differences(grid, "tracking")), "above 0: 'both' is higher")
+
+
+async def test_saving_writes_full_precision_and_never_overwrites(grid, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    async with console(grid.path.parent, grid) as user:
+        await results(user)
+        for name in ("a.csv", "a.svg"):
+            await user.press("s")
+            await user.write(name)
+        await user.press("s")
+        await user.write("a.csv")
+        await user.sees("File exists")
+    assert pd.read_csv("a.csv")["estimate"].iloc[-1] == pytest.approx(differences(grid, "tracking").mean(), rel=1e-13)
+    assert "tracking:" in "".join(ElementTree.parse("a.svg").getroot().itertext())
+
+
+async def test_overlay(grid, runs):
+    shutil.copytree(grid.path, runs / grid.id)
+    other = finished(GRID, runs, "seed=1", "name=other")
+    async with console(runs, grid, (200, 50)) as user:
+        await results(user)
+        await user.press("o", "enter")
+        await user.sees("run B: other", *(row(differences(each, "tracking")) for each in (grid, other)))
+        await user.press("o")
+        await user.until(lambda: "run B" not in user.screen)
+
+
+async def test_failed_trials_are_shown_and_never_averaged(runs):
+    async with console(runs, finished(FAILING, runs)) as user:
+        await user.sees("completed, 3 failed", "Nothing to draw", "overflowed")
+        await results(user)
+        await user.press("b", "enter")
+        await user.sees("complete blocks only", "0 blocks")
+        await user.press("enter", "enter")
+        await user.sees("failed  ", "Replay this trial")
+
+
+async def test_one_cell_and_one_block(runs):
+    record = finished(FAILING, runs, "weight_rate=1", "blocks=1")
+    async with console(runs, record) as user:
+        await user.sees("1 block, no intervals", "●", f"{tables.trials(record)['raw'][0]:.3f}")
+
+
+async def test_looks_and_resizing(grid, runs):
+    async with console(runs, grid) as user:
+        await user.sees("Student's t")
+        await user.looks_like("monitor")
+        await user.pilot.resize_terminal(200, 50)
+        await user.sees("tracking: primary", "cartpole: primary")
+        await results(user)
+        for size in ((30, 8), (80, 24)):
+            await user.pilot.resize_terminal(*size)
+        await user.press("c")
+        await user.looks_like("results")
+
+
+async def test_help_palette_theme_and_ascii(grid, runs):
+    async with console(runs, grid) as user:
+        await results(user)
+        await user.press("question_mark")
+        await user.sees("Help: Results", "Show the next task")
+        await user.press("escape", "ctrl+t", "ctrl+p", *"next task")
+        await user.sees("Key: t")
+        await user.press("enter")
+        await user.sees("cartpole: primary")
+        assert not user.screen.isascii()
+        await user.press("ctrl+p", *"ascii")
+        await user.sees("ASCII drawing")
+        await user.press("enter")
+        await user.until(lambda: user.screen.isascii())
+    async with console(runs, grid) as user:  # both are remembered
+        await user.sees("Student's t")
+        assert user.screen.isascii()
+        assert not user.app.current_theme.dark

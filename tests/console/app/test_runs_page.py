@@ -1,0 +1,127 @@
+import shutil
+
+import pytest
+
+from brainless_engine.plan.files import PlanFile
+from brainless_engine.runs import control
+from tests.console.app.driving import console
+from tests.support import finished, stopped, until
+
+CUE = 'name = "{}"\nquestion = "{}"\nblocks = {}\ntrials = 1\n[models.falandays]\nnodes = 16\n[tasks.delayed_cue]\n'
+HOSTILE = r"[b]bold[/b] [@click=app.quit]x[/] \u001b[2J"
+
+
+@pytest.fixture(scope="module")
+def made(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("runs")
+    for name, question, blocks in (("beta", "Is it recalled?", 3), ("[red]alpha[/]", HOSTILE, 2)):
+        finished(CUE.format(name, question, blocks), folder)
+    return folder
+
+
+@pytest.fixture
+def folder(made, runs):
+    return shutil.copytree(made, runs)
+
+
+async def test_an_empty_folder_tells_a_newcomer_what_to_press(runs):
+    async with console(runs) as user:
+        await user.sees("No runs yet", "Press w")
+        for key in "345":
+            await user.press(key)
+            await user.until(lambda: "No runs yet" not in user.screen and "ress 1" in user.screen)
+        await user.press("1", "w")
+        await user.sees("weight-scale")
+        assert user.app.current_mode == "plans"
+
+
+async def test_users_text_stays_text(folder):
+    async with console(folder) as user:
+        await user.sees("[red]alpha[/]", "[b]bold[/b] [@click=app.quit]x[/] ?[2J")
+        assert "\x1b" not in user.screen
+
+
+async def test_filter_and_sort(folder):
+    async with console(folder) as user:
+        await user.sees("2 runs, newest first")
+        assert user.screen.index("alpha[/]  completed") < user.screen.index("beta  ")
+        await user.press("s")
+        await user.sees("oldest first")
+        assert user.screen.index("alpha[/]  completed") > user.screen.index("beta  ")
+        await user.press("slash", *"RECALL", "enter")
+        await user.sees("1 of 2 runs")
+        assert "alpha" not in user.screen
+        await user.press("enter")
+        await user.sees("delayed_cue: conditions", "3 blocks")
+        await user.press("1", "escape")
+        await user.sees("alpha")
+
+
+async def test_delete_needs_a_yes(folder):
+    async with console(folder) as user:
+        await user.sees("2 runs")
+        await user.press("d")
+        await user.sees("and its 2 trials?")
+        await user.press("enter", "n")
+        assert len(list(folder.iterdir())) == 2
+        await user.press("d", "y")
+        await user.sees("1 run,")
+        assert ["beta" in path.name for path in folder.iterdir()] == [True]
+
+
+async def test_an_unreadable_record_spoils_nothing_else(folder):
+    (next(folder.glob("*alpha*")) / "status.json").write_text("{")
+    async with console(folder) as user:
+        await user.sees("unreadable", "beta", "completed")
+        await user.press("end")
+        await user.sees("status.json is damaged")
+        await user.press("r")
+        await user.until(lambda: user.screen.count("completed  ") == 2)
+
+
+async def test_a_damaged_plan_is_named_and_the_console_stays_open(folder):
+    (next(folder.glob("*alpha*")) / "plan.toml").write_text("x")
+    async with console(folder) as user:
+        await user.sees("2 runs")
+        await user.press("c")
+        await user.sees("plan.toml")
+        assert user.app.current_mode == "runs"
+
+
+async def test_copy_opens_the_plan_in_the_editor(folder):
+    async with console(folder) as user:
+        await user.sees("2 runs")
+        await user.press("down", "c")
+        await user.until(lambda: user.app.current_mode == "plans")
+        await user.sees("beta")
+
+
+async def test_extend_adds_blocks_and_refuses_to_drop_them(folder):
+    async with console(folder) as user:
+        await user.sees("2 runs")
+        await user.press("down", "e")
+        await user.write("1")
+        await user.sees("! ")
+        await user.write("9")
+        await user.sees("completed: 9 of 9 trials", "9 blocks")
+
+
+async def test_pause_and_resume(runs):
+    record = control.launch(PlanFile.open("weight-scale", ["blocks=100000"]), runs)
+    try:
+        async with console(runs, record) as user:
+            await user.sees("running", "provisional", "null 0.264 (n=1,024)", "95% percentile intervals")
+            await user.press("p")
+            await user.sees("paused: ")
+            done = record.status().done
+            await user.sees(f"{done:,} of 44,800,000 trials")
+            await user.press("r")
+            await user.until(lambda: record.status().done > done)
+            await user.press("l")
+            await user.sees("paused on request")
+            await user.press("escape", "q")
+        assert until(lambda: record.status().state == "running")  # leaving does not stop it
+    finally:
+        if record.status().active:
+            control.pause(record)
+        stopped(record)

@@ -1,0 +1,83 @@
+import math
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from brainless_console.show.heatmap import heatmap
+from brainless_console.show.plots import plot, positions
+from brainless_console.show.text import number, percent, to_ascii
+from brainless_engine.analysis.curves import curves, verdict
+from brainless_engine.analysis.results import Estimate
+from brainless_engine.plan.contrasts import parse_contrast
+
+DIFFERENCE, RATIO = (parse_contrast(text, {"condition": ("a", "b"), "model": ()}) for text in ("a - b", "a / b"))
+
+
+def estimate(levels, value, low, high, contrast=DIFFERENCE):
+    return Estimate(None, levels, "raw", {}, "primary", contrast, value, low, high, 8)
+
+
+def test_zero_has_its_own_slot_on_a_log_axis():
+    places, log = positions([1.0, 0.0, 0.01, 0.1])
+    assert log
+    assert places[0.0] == 0 < places[0.01]
+    assert places[0.1] - places[0.01] == pytest.approx(places[1.0] - places[0.1])
+    assert positions([0.0, 0.25, 0.5, 1.0]) == ({0.0: 0, 0.25: 0.25, 0.5: 0.5, 1.0: 1}, False)
+
+
+def test_points_stand_level_with_their_ticks():
+    points = [estimate({"scale": x}, y, y, y) for x, y in ((0.0, -0.2), (1.0, 0.4), (2.0, 0.2))]
+    rows = [line for line in plot(curves(points), 60, 17).plain.splitlines() if "●" in line]
+    assert [float(line.split("┤")[0]) for line in rows] == [0.4, 0.2, -0.2]
+    assert rows[2].index("●") < rows[0].index("●") < rows[1].index("●")
+
+
+def test_without_an_axis_each_row_has_its_label():
+    points = [estimate({"model": name}, value, value - 1, value + 1) for name, value in (("x", 3), ("y", -3), ("z", 0))]
+    rows = {line[0]: line.index("●") for line in plot(curves(points), 60, 17).plain.splitlines() if "●" in line}
+    assert list(rows) == ["x", "y", "z"]
+    assert rows["y"] < rows["z"] < rows["x"]
+
+
+numbers = st.floats(-1e15, 1e15) | st.sampled_from([math.nan, math.inf, 0.0, 5e-324])
+
+
+@given(
+    st.lists(st.tuples(numbers, numbers, numbers), min_size=1, max_size=12), st.integers(20, 200), st.integers(6, 50)
+)
+def test_any_numbers_draw_within_the_room(triples, width, height):
+    """A NaN that reached plotext would abort the interpreter."""
+    points = [estimate({"scale": float(n // 2), "leak": n % 2 / 2}, *ends) for n, ends in enumerate(triples)]
+    for drawn in (plot(curves(points), width, height), heatmap(points, "scale", "leak", width, height)):
+        assert 0 < len(drawn.plain.splitlines()) <= height
+        assert to_ascii(drawn.plain).isascii()
+
+
+@pytest.mark.parametrize(
+    ("ends", "contrast", "words"),
+    [
+        (
+            [(1, 2), (-1, 1), (-2, -1)],
+            DIFFERENCE,
+            "'a' is higher at scale 0. 'b' is higher at scale 2. The sign changes between 0 and 2.",
+        ),
+        ([(-1, 2), (0, 1)], DIFFERENCE, "No clear difference at any scale."),
+        ([(0.2, 0.9), (0.5, 2)], RATIO, "'b' is higher at scale 0."),
+        ([(1, 2), (math.nan, math.nan)], DIFFERENCE, "'a' is higher at scale 0. No interval at scale 1."),
+    ],
+)
+def test_words_follow_the_intervals(ends, contrast, words):
+    points = [estimate({"scale": x}, (low + high) / 2, low, high, contrast) for x, (low, high) in enumerate(ends)]
+    assert verdict(curves(points)[0]) == words
+
+
+def test_numbers():
+    assert [number(value) for value in (0.12345, 21.96, 15000, 0.000914, math.nan)] == [
+        "0.123",
+        "22.0",
+        "15000",
+        "0.000914",
+        "-",
+    ]
+    assert percent(9999, 10000) == "99%"

@@ -18,6 +18,9 @@ os.environ["OPENBLAS_NUM_THREADS"] = "1"
 def _isolated(tmp_path, monkeypatch):
     for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME"):
         monkeypatch.setenv(name, str(tmp_path / name.lower()))
+    for name in ("DBUS_SYSTEM_BUS_ADDRESS", "DBUS_SESSION_BUS_ADDRESS"):  # nor do they ask the real systemd anything
+        monkeypatch.setenv(name, f"unix:path={tmp_path}/no-bus")
+    monkeypatch.setenv("XDG_RUNTIME_DIR", str(tmp_path))
     monkeypatch.setenv("BRAINLESS_RUNS", str(tmp_path / "runs"))
     for name in ("NO_COLOR", "FORCE_COLOR", "BRAINLESS_ASCII", "COLUMNS", "LINES"):
         monkeypatch.delenv(name, raising=False)

@@ -32,6 +32,15 @@ def twins(name: str) -> list[str]:
     return [f"{each}/{file}" for each in FOLDERS] if folder in FOLDERS else [name]
 
 
+def usable(ledger: layout.Ledger) -> layout.Ledger:
+    """Without the batches that have lost their twin, and those that a merged one holds too."""
+    paired = {name: checksum for name, checksum in ledger.items() if all(twin in ledger for twin in twins(name))}
+    spans = _spans(paired)
+    inner = [(a, b) for a, b in spans if any(c <= a and b <= d and (a, b) != (c, d) for c, d in spans)]
+    merged = {_name(folder, *span) for span in inner for folder in FOLDERS}
+    return {name: checksum for name, checksum in paired.items() if name not in merged}
+
+
 def read(record: Record, name: str, ledger: layout.Ledger) -> Iterator[pa.RecordBatch]:
     """One file's rows, a group at a time."""
     yield from pq.ParquetFile(pa.BufferReader(record.read(name, ledger))).iter_batches(_GROUP, use_threads=False)
@@ -40,10 +49,10 @@ def read(record: Record, name: str, ledger: layout.Ledger) -> Iterator[pa.Record
 def append(writer: Writer, batches: Sequence[tuple[pa.Table, pa.Table]]) -> None:
     """Commit (trials, means) tables as one pair."""
     number = max((last for _, last in _spans(writer.ledger)), default=0) + 1
-    for folder, tables in zip(FOLDERS, zip(*batches, strict=True), strict=True):
-        with writer.adding(_name(folder, number, number)) as file:
-            pq.write_table(pa.concat_tables(tables).combine_chunks(), file, compression="zstd")
-    writer.commit()
+    with writer.commit():
+        for folder, tables in zip(FOLDERS, zip(*batches, strict=True), strict=True):
+            with writer.adding(_name(folder, number, number)) as file:
+                pq.write_table(pa.concat_tables(tables).combine_chunks(), file, compression="zstd")
 
 
 def compact(writer: Writer) -> None:
@@ -52,12 +61,9 @@ def compact(writer: Writer) -> None:
         sizes = [last - first + 1 for first, last in spans]
         if sizes[0] > sum(sizes[1:]):
             return
-        merged = []
-        for folder in FOLDERS:
-            names = [_name(folder, *span) for span in spans]
-            _merge(writer, names, _name(folder, spans[0][0], spans[-1][1]))
-            merged += names
-        writer.commit(drop=merged)
+        with writer.commit(drop=[_name(folder, *span) for folder in FOLDERS for span in spans]):
+            for folder in FOLDERS:
+                _merge(writer, [_name(folder, *span) for span in spans], _name(folder, spans[0][0], spans[-1][1]))
 
 
 def _merge(writer: Writer, names: list[str], into: str) -> None:

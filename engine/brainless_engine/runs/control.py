@@ -1,4 +1,7 @@
-"""Starts runs. Whoever holds a record's lock is its only writer: first this process, then the supervisor."""
+"""Starts and steers runs.
+
+Whoever holds a record's lock is its only writer: first this process, then the supervisor that it hands the lock to.
+"""
 
 import os
 import re
@@ -7,18 +10,22 @@ import shutil
 import subprocess
 import sys
 import threading
-from collections import Counter
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
-from brainless_engine.runs import layout, locks
+from brainless_engine.runs import growth, layout, locks, logout
 from brainless_engine.runs.options import Options
 from brainless_engine.runs.record import Record
-from brainless_engine.runs.status import Progress, Status, now
+from brainless_engine.runs.status import STARTING, Status, now
 from brainless_engine.runs.writer import Writer, sync_folder
+
+PATIENCE = 10  # seconds to wait for a lock whose holder is on its way out
 
 
 def launch(file: PlanFile, folder: Path, options: Options | None = None) -> Record:
@@ -28,23 +35,23 @@ def launch(file: PlanFile, folder: Path, options: Options | None = None) -> Reco
     path = folder / f"{created:%Y%m%d-%H%M%S}-{slug}-{secrets.token_hex(3)}"
     # It is made under a hidden name, so that viewers never meet half a record.
     draft = path.with_name(f".{path.name}")
-    draft.mkdir(parents=True)
-    lock = locks.take(draft / layout.LOCK)
-    assert lock
-    with lock:
+    with _explained(f"cannot start a run in {folder}"):
+        draft.mkdir(parents=True)
         try:
-            writer = Writer(draft, {})
-            writer.add(layout.HEADER, layout.Header(created=created).model_dump_json(indent=1).encode())
-            writer.add_plan(1, file.effective(), plan)
-            writer.commit()
-            writer.publish(status := _queued(plan))
-            draft.rename(path)
+            lock = locks.take(draft / layout.LOCK)
+            assert lock
+            with lock:
+                writer = Writer(draft, {})
+                with writer.commit():
+                    writer.add(layout.HEADER, layout.Header(created=created).model_dump_json(indent=1).encode())
+                    writer.add_plan(file.effective(), plan)
+                writer.publish(status := Status.starting(plan))
+                draft.rename(path)
+                sync_folder(folder)
+                _supervise(path, lock, status, options)
         finally:
             shutil.rmtree(draft, ignore_errors=True)
-        sync_folder(folder)
-        record = Record(path)
-        _supervise(record, lock, status, options or Options())
-    return record
+    return Record(path)
 
 
 def pause(record: Record) -> None:
@@ -52,20 +59,120 @@ def pause(record: Record) -> None:
     status = record.status()
     if not status.active:
         raise RecordError(f"{record.id} is {status.state}, so there is nothing to pause")
-    (record.path / layout.PAUSE).touch()
+    with _explained(f"cannot pause {record.id}"):
+        (record.path / layout.PAUSE).touch()
 
 
-def _queued(plan: Plan) -> Status:
-    cells = Counter(cell.task for cell in plan.cells)
-    tasks = {task: Progress(total=count * plan.blocks * plan.trials) for task, count in cells.items()}
-    return Status(name=plan.name, question=plan.question, state="queued", note="starting", tasks=tasks)
+def resume(record: Record, options: Options | None = None) -> list[str]:
+    """Compute what a stopped run lacks, by its stored plan. Returns the damaged files that were set aside."""
+    return _restart(record, "resume", options)
 
 
-def _supervise(record: Record, lock: BinaryIO, status: Status, options: Options) -> None:
-    with (record.path / layout.LOG).open("ab") as log:
+def extend(
+    record: Record, blocks: int | None = None, file: PlanFile | None = None, options: Options | None = None
+) -> list[str]:
+    """Grow a stopped run to more blocks, to a plan with more cells, or both, and resume it."""
+    if blocks is None and file is None:
+        raise RecordError("give the number of blocks to grow to, or a plan with more cells")
+    return _restart(record, "extend", options, blocks, file)
+
+
+def delete(record: Record) -> None:
+    """Remove a stopped run for good."""
+    check_deletable(record)
+    hidden = record.path.with_name(f".{record.id}.deleted")
+    with _explained(f"cannot delete {record.id}"):
+        with _owning(record, "delete"):
+            record.path.rename(hidden)  # in one step, so that no half of a record is ever listed
+        shutil.rmtree(hidden)
+
+
+def check_deletable(record: Record) -> None:
+    """Many folders have a file called `checksums.sha256`, so the name alone is not enough."""
+    header, ledger = (layout.remains(record.path / name) for name in (layout.HEADER, layout.LEDGER))
+    plan = layout.plan_file(1, ".json")
+    signs = (layout.FORMAT.encode() in header, f"  {plan}\n".encode() in ledger, (record.path / plan).is_file())
+    if sum(signs) < 2:
+        raise RecordError(f"{record.path} is not a record, so it was not deleted")
+    _refuse_live(record, "delete")
+
+
+def _restart(
+    record: Record, verb: str, options: Options | None, blocks: int | None = None, file: PlanFile | None = None
+) -> list[str]:
+    from brainless_engine.runs.repair import Inspection  # with pyarrow, which a launch does without
+
+    record.header  # noqa: B018 - a newer format is refused before its lock is touched
+    with _explained(f"cannot {verb} {record.id}"), _owning(record, verb) as lock:
+        found = Inspection(record)
+        stored = record.stored_plan(found.sound)
+        revision: tuple[str, Plan] | None = None
+        if verb == "extend":
+            revision = growth.grown(stored.plan, record.plan_file(found.sound), blocks, file)
+        elif found.complete:
+            return []
+        growth.check_dynamics(record.id, stored)
+        writer, status = found.repair()
+        if revision:
+            with writer.commit():
+                writer.add_plan(*revision)
+            status = status.revised(revision[1], layout.revision(writer.ledger))
+        _supervise(record.path, lock, status, options)
+    return found.damaged
+
+
+def _refuse_live(record: Record, verb: str, elsewhere: bool = False) -> None:
+    try:
+        status = record.status()
+    except RecordError:
+        return  # then the lock alone decides
+    if status.beating_elsewhere if elsewhere else status.active:
+        advice = "" if verb == "resume" else f"; pause it before you {verb} it"
+        raise RecordError(f"{record.id} is already {status.state} on {status.host}{advice}")
+
+
+@contextmanager
+def _owning(record: Record, verb: str) -> Iterator[BinaryIO]:
+    """The lock of a stopped run. A viewer has it for an instant, and so has a supervisor that has just stopped."""
+    deadline = time.monotonic() + PATIENCE
+    while not (lock := locks.take(record.path / layout.LOCK)):
+        _refuse_live(record, verb)
+        if time.monotonic() > deadline:
+            raise RecordError(f"{record.id} is in use by another process; try again in a moment")
+        time.sleep(0.01)
+    with lock:
+        # A damaged status is mended later, and a full disk must not stand in the way of deleting.
+        with suppress(RecordError, OSError):
+            if (status := record.stored_status()).active and not status.beating_elsewhere:
+                # Or this lock would make a dead supervisor's last word look true again.
+                Writer(record.path, {}).publish(record.orphaned(status))
+        _refuse_live(record, verb, elsewhere=True)
+        yield lock
+
+
+@contextmanager
+def _explained(failure: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise RecordError(f"{failure}: {error.strerror or error}") from error
+
+
+def _supervise(path: Path, lock: BinaryIO, status: Status, options: Options | None) -> None:
+    # -P keeps files in the working folder from being imported in place of a library.
+    command = [
+        sys.executable,
+        "-P",
+        "-X",
+        "faulthandler",
+        "-m",
+        "brainless_engine.runs.supervisor",
+        str(path.resolve()),
+    ]
+    Writer(path, {}).note(STARTING)
+    with (path / layout.LOG).open("ab") as log:
         process = subprocess.Popen(
-            # -P keeps files in the working folder from being imported in place of a library.
-            [sys.executable, "-P", "-m", "brainless_engine.runs.supervisor", str(record.path)],
+            [*logout.shelter().prefix, *command],
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
@@ -75,7 +182,8 @@ def _supervise(record: Record, lock: BinaryIO, status: Status, options: Options)
         )
     threading.Thread(target=process.wait, daemon=True).start()
     assert process.stdin
-    with process.stdin:
+    # The supervisor writes nothing until it has its options. If it is dead already, the status will say why.
+    with suppress(BrokenPipeError), process.stdin:
         status.pid = process.pid
-        Writer(record.path, {}).publish(status)
-        process.stdin.write(options.model_dump_json().encode())
+        Writer(path, {}).publish(status)
+        process.stdin.write((options or Options()).model_dump_json().encode())

@@ -11,11 +11,14 @@ from pydantic import BaseModel
 from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.registry import MODELS, TASKS
 
+FORMAT = "brainless-record"
 VERSION = 1
 
 HEADER = "record.json"
 STATUS = "status.json"
 LEDGER = "checksums.sha256"  # a file belongs to the record once it is listed here, and never changes after that
+SPARE = ".checksums.spare"  # a second copy, so that the loss of one small file does not cost every row
+DAMAGED = "damaged"
 LOG = "log.txt"
 LOCK = ".lock"
 PAUSE = ".pause"  # a request to the supervisor, which works from any host that shares the folder
@@ -57,11 +60,28 @@ def parts(ledger: Ledger, folder: str) -> list[str]:
     return sorted(name for name in ledger if name.startswith(f"{folder}/"))
 
 
+def irreplaceable(name: str) -> bool:
+    return name.startswith(("plan", HEADER))
+
+
+def remains(path: Path) -> bytes:
+    """Whatever is left of a small file."""
+    try:
+        return path.read_bytes()
+    except FileNotFoundError:
+        return b""
+
+
+def entries(data: bytes) -> Ledger:
+    """The lines of a ledger that can be read."""
+    lines = data.decode("ascii", errors="replace").splitlines()
+    return {entry[2]: entry[1] for line in lines if (entry := _ENTRY.fullmatch(line))}
+
+
 def parse_ledger(data: bytes) -> Ledger:
-    entries = [_ENTRY.fullmatch(line) for line in data.decode("ascii").splitlines()]
-    ledger = {entry[2]: entry[1] for entry in entries if entry}
+    ledger = entries(data)
     # The header is listed last, so a ledger that was cut short is noticed.
-    if not all(entries) or list(ledger)[-1:] != [HEADER]:
+    if HEADER not in ledger or format_ledger(ledger) != data:
         raise ValueError("not a whole list of checksums")
     return ledger
 
@@ -75,3 +95,10 @@ def format_ledger(ledger: Ledger) -> bytes:
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def intact(path: Path, expected: str) -> bool:
+    try:
+        return checksum(path) == expected
+    except FileNotFoundError:
+        return False

@@ -12,7 +12,7 @@ from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs import layout, locks
 from brainless_engine.runs.layout import Header, Ledger, StoredPlan
-from brainless_engine.runs.status import Status
+from brainless_engine.runs.status import STARTING, Status
 from brainless_engine.systems.calibration import KIND, Calibration
 
 if TYPE_CHECKING:
@@ -39,14 +39,31 @@ class Record:
 
     def status(self) -> Status:
         """The stored status, except that a run without a live supervisor is interrupted."""
-        self.header  # noqa: B018 - a newer format is refused before anything is read by this one's rules
-        status = self._parse(layout.STATUS, Status.model_validate_json)
+        status = self.stored_status()
         while status.active and not status.beating_elsewhere and not locks.held(self.path / layout.LOCK):
             # The supervisor may have finished, or another begun, between those two looks.
-            before, status = status, self._parse(layout.STATUS, Status.model_validate_json)
+            before, status = status, self.stored_status()
             if status == before:
-                return status.stopped("interrupted", "its supervisor is gone; resume it to go on")
+                return self.orphaned(status)
         return status
+
+    def stored_status(self) -> Status:
+        """What its last writer said, whether or not that one is alive."""
+        self.header  # noqa: B018 - a newer format is refused before anything is read by this one's rules
+        status = self._parse(layout.STATUS, Status.model_validate_json)
+        # A plan is committed before the status that counts it, and a crash can come between the two.
+        if (self.path / layout.plan_file(status.revision + 1, ".json")).exists():
+            ledger = self.ledger()
+            if (revision := layout.revision(ledger)) > status.revision:
+                return status.revised(self.stored_plan(ledger).plan, revision)
+        return status
+
+    def orphaned(self, status: Status) -> Status:
+        """What an active status means once its supervisor is dead."""
+        last = self.log(2000).strip().rpartition("\n")[2]
+        if status.note == STARTING and last and not last.endswith(STARTING):
+            return status.stopped("interrupted", f"its supervisor ended as it started, with: {last}")
+        return status.stopped("interrupted", "its supervisor is gone; resume it to go on")
 
     def ledger(self) -> Ledger:
         self.header  # noqa: B018
@@ -62,9 +79,9 @@ class Record:
     def plan(self) -> Plan:
         return self.stored_plan().plan
 
-    def plan_file(self) -> PlanFile:
+    def plan_file(self, ledger: Ledger | None = None) -> PlanFile:
         """The plan in force, as text."""
-        ledger = self.ledger()
+        ledger = ledger or self.ledger()
         name = layout.plan_file(layout.revision(ledger), ".toml")
         return PlanFile(self._parse(name, bytes.decode, ledger), name)
 
@@ -100,14 +117,7 @@ class Record:
 
     def damage(self) -> list[str]:
         """The committed files that are missing or changed."""
-
-        def intact(name: str, expected: str) -> bool:
-            try:
-                return layout.checksum(self.path / name) == expected
-            except FileNotFoundError:
-                return False
-
-        suspects = [name for name, expected in self.ledger().items() if not intact(name, expected)]
+        suspects = [name for name, expected in self.ledger().items() if not layout.intact(self.path / name, expected)]
         return [name for name in suspects if name in self.ledger()]
 
     def log(self, most: int = 200_000) -> str:
@@ -131,5 +141,5 @@ class Record:
             raise RecordError(f"{self.id}: {name} cannot be read: {error.strerror}") from None
         except ValueError:
             fault = "is damaged"
-        cure = "restore it from a copy" if name.startswith(("plan", layout.HEADER)) else "resume the run to repair it"
+        cure = "restore it from a copy" if layout.irreplaceable(name) else "resume the run to repair it"
         raise RecordError(f"{self.id}: {name} {fault}; {cure}")

@@ -8,6 +8,8 @@ import pyarrow as pa
 
 from brainless_engine.plan.estimate import bundles
 from brainless_engine.plan.schema import Plan
+from brainless_engine.runs import batches, layout
+from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import Progress
 from brainless_engine.runs.work import Unit
 
@@ -27,6 +29,12 @@ class Schedule:
             ids = [cell.id for cell in cells]
             self._seconds[ids] = plan.system.cost(cells, plan.trials).seconds / len(cells)
             self._tasks.setdefault(cells[0].task, []).extend(ids)
+
+    def recount(self, record: Record, ledger: layout.Ledger) -> None:
+        """Take note of all that a record holds."""
+        for name in layout.parts(ledger, "means"):
+            for means in batches.read(record, name, ledger):
+                self.count(means)
 
     def count(self, means: pa.Table) -> None:
         """Take note of committed block means."""

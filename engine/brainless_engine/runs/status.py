@@ -1,12 +1,16 @@
 """The small file that says how a run stands."""
 
 import socket
+from collections import Counter
 from datetime import UTC, datetime
 from typing import Literal
 
 from pydantic import AwareDatetime, BaseModel, Field
 
+from brainless_engine.plan.schema import Plan
+
 State = Literal["queued", "running", "paused", "interrupted", "failed", "completed"]
+STARTING = "starting"  # the note, and the last line of the log, until the supervisor has something to say
 SILENCE = 120  # seconds without a heartbeat before a run on another host is taken for dead
 
 
@@ -30,10 +34,24 @@ class Status(BaseModel):
     state: State
     note: str = ""  # what the run is waiting for, or why it stopped
     tasks: dict[str, Progress]
+    revision: int = 1  # of the plan that the totals count
     workers: int = 0
     host: str = Field(default_factory=socket.gethostname)
     pid: int | None = None
     updated: AwareDatetime = Field(default_factory=now)
+
+    @classmethod
+    def starting(cls, plan: Plan, revision: int = 1) -> "Status":
+        return cls(name="", question="", state="queued", note=STARTING, tasks={}).revised(plan, revision)
+
+    def revised(self, plan: Plan, revision: int) -> "Status":
+        """With the totals of a plan that has grown."""
+        tasks = {
+            task: self.tasks.get(task, Progress(total=0)).model_copy(update={"total": n * plan.blocks * plan.trials})
+            for task, n in Counter(cell.task for cell in plan.cells).items()
+        }
+        changes = {"name": plan.name, "question": plan.question, "tasks": tasks, "revision": revision}
+        return self.model_copy(update=changes if self.active else changes | {"state": "queued"})
 
     @property
     def active(self) -> bool:
@@ -64,4 +82,4 @@ class Status(BaseModel):
         tasks = {
             label: Progress(done=task.done, failed=task.failed, total=task.total) for label, task in self.tasks.items()
         }
-        return self.model_copy(update={"state": state, "note": note, "pid": None, "tasks": tasks})
+        return self.model_copy(update={"state": state, "note": note, "pid": None, "workers": 0, "tasks": tasks})

@@ -71,17 +71,13 @@ class Supervisor:
 
     def _run(self) -> None:
         (self.record.path / layout.RESERVE).write_bytes(os.urandom(256 * 1024))  # random, lest it be compressed
-        for name in layout.parts(self.writer.ledger, "means"):
-            for means in batches.read(self.record, name, self.writer.ledger):
-                self.schedule.count(means)
+        self.schedule.recount(self.record, self.writer.ledger)
         self.status.tasks = self.schedule.progress()
-        if self.schedule.done.all():
-            return
         with executors.workers(self.options, self._wait) as workers:
             self.status.state = "running"
             log.info("running on %s, from %d of %d trials", self.status.host, self.status.done, self.status.total)
-            self.writer.add_environment(environment.versions())
-            self.writer.commit()
+            with self.writer.commit():
+                self.writer.add_environment(environment.versions())
             prepared = self._prepare(workers)
             self._say("starting the workers; a first run compiles for a few seconds")
             seconds = min(workers.unit_seconds, self.schedule.seconds_left / (8 * max(1, workers.size())))
@@ -100,8 +96,8 @@ class Supervisor:
         for name, data in self._results(
             workers, (partial(work.prepare, cell.model_kind, each) for cell, each in missing)
         ):
-            self.writer.add(name, data)
-            self.writer.commit()
+            with self.writer.commit():
+                self.writer.add(name, data)
         return {name: self.record.read(name, self.writer.ledger) for name in needed}
 
     def _results(self, workers: Workers, jobs: Iterator[Callable[[], T]]) -> Iterator[T]:

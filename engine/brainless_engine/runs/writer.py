@@ -50,7 +50,7 @@ class Writer:
 
     @contextmanager
     def adding(self, name: str) -> Iterator[BinaryIO]:
-        """A new file, which joins the record at the next commit."""
+        """A new file of the commit under way."""
         with replacing(self.path / name) as file:
             yield file
         self._added[name] = layout.checksum(self.path / name)
@@ -59,16 +59,28 @@ class Writer:
         with self.adding(name) as file:
             file.write(data)
 
-    def commit(self, drop: Sequence[str] = ()) -> None:
-        added, self._added = self._added, {}
-        ledger = {name: checksum for name, checksum in self.ledger.items() if name not in drop} | added
-        with replacing(self.path / layout.LEDGER) as file:
-            file.write(layout.format_ledger(ledger))
-        self.ledger = ledger
+    @contextmanager
+    def commit(self, drop: Sequence[str] = ()) -> Iterator[None]:
+        """The files added inside join the record, and those in `drop` leave it, all at once or not at all."""
+        self._added = {}
+        yield
+        self.list_files({name: checksum for name, checksum in self.ledger.items() if name not in drop} | self._added)
         for name in drop:
             (self.path / name).unlink(missing_ok=True)
 
-    def add_plan(self, revision: int, text: str, plan: Plan) -> None:
+    def list_files(self, ledger: Ledger) -> None:
+        data = layout.format_ledger(ledger)
+        # Both copies are written before either is put in place, so a full disk cannot come between them.
+        with replacing(self.path / layout.SPARE) as spare:
+            spare.write(data)
+            spare.flush()
+            with replacing(self.path / layout.LEDGER) as file:
+                file.write(data)
+            self.ledger = ledger
+
+    def add_plan(self, text: str, plan: Plan) -> None:
+        """The next revision of the plan."""
+        revision = layout.revision(self.ledger) + 1 if self.ledger else 1
         self.add(layout.plan_file(revision, ".toml"), text.encode())
         stored = StoredPlan(plan=plan, dynamics=layout.dynamics(plan))
         self.add(layout.plan_file(revision, ".json"), stored.model_dump_json().encode())
@@ -85,6 +97,11 @@ class Writer:
                 for name, data in environment.source().items():
                     zipped.writestr(zipfile.ZipInfo(name), data, zipfile.ZIP_DEFLATED)
             self.add(source, archive.getvalue())
+
+    def note(self, message: str) -> None:
+        """A line in the log, in the supervisor's own form."""
+        with (self.path / layout.LOG).open("a") as log:
+            log.write(f"{now():%Y-%m-%d %H:%M:%S} {message}\n")
 
     def publish(self, status: Status) -> None:
         status.updated = now()

@@ -1,0 +1,80 @@
+"""What a run may grow into: a plan that keeps every trial it has, under the dynamics that made them."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from dataclasses import replace
+from itertools import count
+
+from brainless_engine.errors import RecordError
+from brainless_engine.plan.files import PlanFile
+from brainless_engine.plan.schema import Plan
+from brainless_engine.runs import layout
+from brainless_engine.runs.layout import StoredPlan
+from brainless_engine.systems.base import Cell
+from brainless_engine.systems.parameters import spell
+
+
+def check_dynamics(run: str, stored: StoredPlan) -> None:
+    changes = [
+        f"{name} was version {stored.dynamics.get(name)} and is now {version or 'gone'}"
+        for name, version in layout.dynamics(stored.plan).items()
+        if version != stored.dynamics.get(name)
+    ]
+    if changes:
+        raise RecordError(
+            f"the dynamics have changed since {run} began: {'; '.join(changes)}. New trials would not go with its "
+            "old ones, so start a new run, or install the version that its environments folder names"
+        )
+
+
+def grown(old: Plan, written: PlanFile, blocks: int | None, file: PlanFile | None) -> tuple[str, Plan]:
+    """The text and the plan of the next revision."""
+    given = file or written
+    if blocks is not None:
+        given = replace(given, overrides=[*given.overrides, f"blocks={blocks}"])
+    new = given.plan()
+    # More blocks alone must not bring in any default that has changed since the launch.
+    new = succeed(old, new) if file else replace(old, blocks=new.blocks)
+    if new.blocks < old.blocks:
+        raise RecordError(f"the run has {old.blocks:,} blocks and cannot shrink to {new.blocks:,}")
+    if new == old:
+        raise RecordError(f"the run has all of those cells and {old.blocks:,} blocks already; resume finishes it")
+    return given.effective(), new
+
+
+def succeed(old: Plan, new: Plan) -> Plan:
+    """`new`, with the ids that its cells have in `old`, and fresh ids for the others."""
+    for name in ("seed", "partition", "trials"):
+        if (before := getattr(old, name)) != (after := getattr(new, name)):
+            raise RecordError(f"the run has {name} = {before!r}, and this plan has {after!r}; that needs a new run")
+    shared = [axis for axis in old.axes if axis in new.axes]
+
+    def labels(cell: Cell) -> Hashable:
+        return cell.model, cell.task, cell.condition, *(cell.point[axis] for axis in shared)
+
+    def settings(cell: Cell) -> Hashable:
+        return cell.model_kind, cell.task_kind, frozenset(cell.values.items())
+
+    # Several cells are alike where an axis does not reach their model or task. They have the same trials.
+    alike: dict[Hashable, list[Cell]] = defaultdict(list)
+    for cell in new.cells:
+        alike[labels(cell), settings(cell)].append(cell)
+    ids = {}
+    for cell in old.cells:
+        if not (heirs := alike[labels(cell), settings(cell)]):
+            namesakes = [other for other in new.cells if labels(other) == labels(cell)]
+            raise RecordError(f"this plan {_loss(cell, namesakes)}. An extension must keep every cell as it is")
+        ids[heirs.pop(0).id] = cell.id
+    fresh = count(len(old.cells))
+    return replace(
+        new, cells=tuple(replace(cell, id=ids[cell.id] if cell.id in ids else next(fresh)) for cell in new.cells)
+    )
+
+
+def _loss(cell: Cell, namesakes: list[Cell]) -> str:
+    for other in namesakes[:1]:
+        before, after = ({"model": c.model_kind, "task": c.task_kind} | c.values for c in (cell, other))
+        for name, value in before.items():
+            if after.get(name, value) != value:
+                return f"changes {name} from {spell(value)} to {spell(after[name])} in the cell ({cell})"
+    return f"lacks the cell ({cell})"

@@ -1,0 +1,1 @@
+"""The page on which plans are written and launched."""

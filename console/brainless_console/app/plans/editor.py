@@ -1,0 +1,296 @@
+"""The outline, the fields and the TOML of one plan. The text is the only truth, and all three are views of it."""
+
+from collections.abc import Awaitable, Callable
+from typing import TYPE_CHECKING, ClassVar
+
+from textual import on
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.message import Message
+from textual.timer import Timer
+from textual.widgets import Input, OptionList, TextArea
+
+from brainless_console.app.dialogs import Choose
+from brainless_console.app.plans.field_list import FieldList, Typing
+from brainless_console.app.plans.outline import Outline
+from brainless_console.app.plans.parts import Change, add_part, rename_part
+from brainless_console.app.plans.text import line
+from brainless_console.app.plans.toml_view import TomlView
+from brainless_console.app.plans.verdict import Verdict
+from brainless_engine.errors import BrainlessError
+from brainless_engine.plan import editing
+from brainless_engine.plan.faults import PlanError
+from brainless_engine.plan.fields import Field
+from brainless_engine.plan.forms import LABELLED, Form
+
+if TYPE_CHECKING:
+    from brainless_console.app.app import ConsoleApp
+
+PAUSE_SECONDS = 0.15  # in typing, after which the text is taken in
+SIDE_BY_SIDE = 130  # columns
+MOST_UNDONE = 200
+
+
+class Editor(Vertical):
+    app: "ConsoleApp"
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("a", "add", "Add", tooltip="Add a model, task, axis, condition or contrast"),
+        Binding("r", "rename", "Rename", show=False, tooltip="Rename this part, and whatever refers to it"),
+        Binding("d,delete", "remove", "Remove", tooltip="Remove this part, or return this field to its default"),
+        Binding("p", "primary", "Primary", show=False, tooltip="Make this contrast the primary one"),
+        Binding("u", "undo", "Undo", show=False, tooltip="Undo the last change"),
+        Binding("f", "fault", "Fault", show=False, tooltip="Go to the next fault"),
+        Binding("t", "toml", "TOML", tooltip="Edit the plan as TOML"),
+        Binding("escape", "form", "Form"),
+        Binding("escape,left", "outline", show=False),
+        Binding("right", "fields", show=False),
+    ]
+    DEFAULT_CSS = """
+    Editor {
+        & > Horizontal { height: 1fr; }
+        & Outline, & FieldList, & TomlView {
+            height: 1fr; padding: 0; background: $background; border: round $foreground 30%;
+            border-title-color: $text-muted;
+            &:focus, &:focus-within {
+                border: round $primary; border-title-color: $text; border-title-style: bold;
+                background-tint: $foreground 0%;
+            }
+        }
+        & Outline { width: 22; }
+        & FieldList, & TomlView { width: 1fr; }
+        &.wide Outline { width: 30; }
+    }
+    """
+
+    class Changed(Message):
+        """`text` has changed."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.text = ""
+        self.form: Form | None = None  # None while the text is not TOML
+        self.outline, self.fields, self.toml, self.verdict = Outline(), FieldList(), TomlView(), Verdict()
+        self._history: list[str] = []
+        self._open: tuple[Field, str, str] | None = None  # the field being typed in, and its value and the text before
+        self._pause: Timer | None = None
+        self._in_toml = False
+        self._fault = -1
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(self.outline, self.fields, self.toml)
+        yield self.verdict
+
+    def load(self, text: str) -> None:
+        self._close(keep=False)
+        self._history, self.verdict.faults = [], ()
+        self._adopt(text)
+        self.outline.go(())
+        self._show_toml(self.form is None)
+
+    def settle(self) -> str:
+        """The text, with whatever has been typed up to this moment."""
+        if (text := self.toml.take()) is not None:
+            self._change(text, typed=True)
+        elif self._open:
+            field, first, before = self._open
+            try:
+                text = before if self.fields.typed == first else field.enter(before, self.fields.typed)
+            except BrainlessError as error:
+                self.app.complain(error)
+            else:
+                if text != self.text:
+                    self._adopt(text)
+        return self.text
+
+    def _change(self, text: str, typed: bool = False) -> None:
+        if text != self.text:
+            self._history = [*self._history[-MOST_UNDONE:], self.text]
+            self._adopt(text, typed)
+
+    def _adopt(self, text: str, typed: bool = False) -> None:
+        self.text, self._fault = text, -1
+        try:
+            self.form = Form(editing.parse(text))
+        except PlanError:
+            self.form = None
+        if not typed:
+            self.toml.show(text)
+        self.verdict.check(text)
+        self._draw()
+        self.post_message(self.Changed())
+
+    def _attempt(self, edit: Callable[[str], str]) -> None:
+        try:
+            self._change(edit(self.settle()))
+        except BrainlessError as error:
+            self.app.complain(error)
+
+    @on(Input.Changed)
+    @on(TextArea.Changed)
+    def _typed(self) -> None:
+        if self._pause:
+            self._pause.stop()
+        # A long text takes longer to take in, so that waits for a real pause.
+        self._pause = self.set_timer(PAUSE_SECONDS + min(0.6, len(self.text) / 50_000), self.settle)
+
+    @on(Verdict.Reached)
+    @on(OptionList.OptionHighlighted)
+    def _draw(self) -> None:
+        faults, form = self.verdict.faults, self.form
+        self.toml.mark({fault.line for fault in faults if fault.line})
+        self.outline.disabled = form is None
+        if form is None:
+            self.fields.show((), "The form returns once the text is valid TOML. Press t to put it right.", [], faults)
+        else:
+            self.outline.show(form, faults)
+            section = self.outline.section
+            self.fields.border_title = Content(line(".".join(section.key), 60) or "plan")
+            about = form.about(section)
+            if section.table in LABELLED and not section.is_entry:
+                about += f"\n\nPress a to add one. On any {LABELLED[section.table][0]}, r renames it and d removes it."
+            elif section.table == "contrasts":
+                primary = form.labels("contrasts")[0] == section.key[1]
+                about = "* This is the primary contrast." if primary else "Press p to make this the primary contrast."
+            here = [fault for fault in faults if form.section_of(fault) == section]
+            self.fields.show(section.key, about, form.fields(section), here)
+        self.refresh_bindings()
+
+    def on_resize(self) -> None:
+        self.set_class(self.size.width >= SIDE_BY_SIDE, "wide")
+        self._arrange()
+
+    def _arrange(self) -> None:
+        self.toml.display = self._in_toml or self.has_class("wide")
+        self.outline.display = self.fields.display = not self._in_toml or self.has_class("wide")
+
+    def _show_toml(self, shown: bool) -> None:
+        self._in_toml = shown
+        self._arrange()
+        self.screen.set_focus(self.toml if shown else self.outline if self.form else self.fields)
+
+    def on_descendant_focus(self) -> None:
+        self.settle()
+        self._in_toml = self.screen.focused is self.toml
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        focused, section = self.screen.focused, self.outline.section
+        if action == "form" or focused is self.toml:
+            return action == "form" and focused is self.toml
+        if self.form is None:
+            return action not in ("add", "rename", "remove", "primary", "outline")
+        return {
+            "rename": section.is_entry,
+            "primary": section.is_entry and section.table == "contrasts",
+            "remove": bool(self.fields.field) if focused is self.fields else self._removable(),
+            "outline": focused is self.fields,
+        }.get(action, True)
+
+    def _removable(self) -> bool:
+        key = self.outline.section.key
+        return bool(key and self.form and key[0] in self.form.document)
+
+    def action_toml(self) -> None:
+        self._show_toml(True)
+
+    def action_form(self) -> None:
+        self.settle()
+        self._show_toml(False)
+
+    def action_outline(self) -> None:
+        self.screen.set_focus(self.outline)
+
+    @on(OptionList.OptionSelected)
+    def action_fields(self) -> None:
+        if self.fields.fields:
+            self.screen.set_focus(self.fields)
+
+    def on_field_list_chosen(self) -> None:
+        self._close(keep=True)
+        if (field := self.fields.field) is None:
+            return
+        if field.choices:
+            choices = [(choice, choice) for choice in field.choices]
+            choices += [] if field.required else [(f"(default: {field.default})", "")]
+            first = next((n for n, (_, choice) in enumerate(choices) if choice == field.shown), 0)
+
+            def chosen(choice: str | None) -> None:
+                if choice is not None:
+                    self._attempt(lambda text: field.enter(text, choice))
+
+            self.app.push_screen(Choose(field.name, choices, first), chosen)
+        else:
+            self.fields.open()
+            self._open = field, self.fields.typed, self.text
+
+    def on_typing_closed(self, event: Typing.Closed) -> None:
+        self._close(event.keep)
+
+    def _close(self, keep: bool) -> None:
+        if self._open:
+            before = self._open[2]
+            after = self.settle() if keep else before
+            self._open = None
+            self.fields.close()
+            if after != before:
+                self._history.append(before)
+            if after != self.text:
+                self._adopt(after)
+
+    def action_add(self) -> None:
+        async def ask(form: Form, table: str) -> None:
+            if table not in LABELLED:
+                choices = [(word.title(), name) for name, (word, _) in LABELLED.items()]
+                chosen = await self.app.push_screen_wait(Choose[str]("Add what?", choices))
+                table = chosen or ""
+            if table:
+                await self._reshape(table, add_part(self.app, form, self.text, table))
+
+        assert self.form
+        self.run_worker(ask(self.form, self.outline.section.table))
+
+    def action_rename(self) -> None:
+        assert self.form
+        section = self.outline.section
+        self.run_worker(self._reshape(section.table, rename_part(self.app, self.form, self.text, section)))
+
+    async def _reshape(self, table: str, asking: Awaitable[Change]) -> None:
+        try:
+            if change := await asking:
+                self._change(change[0])
+                self.outline.go(editing.find(editing.parse(self.text), (table, change[1]))[0])
+                self._draw()
+        except BrainlessError as error:
+            self.app.complain(error)
+
+    def action_remove(self) -> None:
+        if self.fields.has_focus and (field := self.fields.field):
+            if not field.required:
+                self._attempt(lambda text: editing.remove(text, field.key))
+        else:
+            key = self.outline.section.key
+            self._attempt(lambda text: editing.remove(text, key))
+            self.app.tell(f"Removed {'.'.join(key)}. Press u to undo.")
+
+    def action_primary(self) -> None:
+        self._attempt(lambda text: editing.move_first(text, self.outline.section.key))
+
+    def action_undo(self) -> None:
+        if self._history:
+            self._adopt(self._history.pop())
+
+    def action_fault(self) -> None:
+        self._close(keep=True)
+        if not (faults := self.verdict.faults):
+            return
+        self._fault = (self._fault + 1) % len(faults)
+        fault = faults[self._fault]
+        self.verdict.point_at(fault)
+        self.toml.go(fault.line or 1)
+        self._show_toml(self.form is None)
+        if self.form:
+            self.outline.go(self.form.section_of(fault).key)
+            self._draw()
+            self.fields.go(fault.key)
+            self.action_fields()

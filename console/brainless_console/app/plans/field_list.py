@@ -1,0 +1,205 @@
+"""The fields of one part of a plan, each with its help and its faults. One at a time is open for typing."""
+
+from collections.abc import Sequence
+from typing import ClassVar
+
+from textual import events
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalScroll
+from textual.content import Content
+from textual.message import Message
+from textual.widgets import Input, Static
+
+from brainless_console.app.plans.text import line
+from brainless_engine.plan.faults import Fault, Key
+from brainless_engine.plan.fields import Field
+from brainless_engine.plan.schema import MOST_BYTES
+from brainless_engine.plan.statements import within
+
+NAME_WIDTH = 19
+
+
+class Typing(Horizontal):
+    """Takes the place of a field's first line while it is open."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "close(True)", "Accept"),
+        Binding("escape", "close(False)", "Cancel"),
+    ]
+
+    class Closed(Message):
+        def __init__(self, keep: bool) -> None:
+            super().__init__()
+            self.keep = keep
+
+    def compose(self) -> ComposeResult:
+        yield Static()
+        box = Input(compact=True)
+        box.cursor_blink = False
+        yield box
+
+    def action_close(self, keep: bool) -> None:
+        self.post_message(self.Closed(keep))
+
+    def on_input_submitted(self) -> None:
+        self.action_close(True)
+
+    def on_input_blurred(self) -> None:
+        if self.app.app_focus and not self.query_one(Input).has_focus:  # a switch of windows leaves it open
+            self.action_close(True)
+
+
+class FieldList(VerticalScroll):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("up", "move(-1)", show=False),
+        Binding("down", "move(1)", show=False),
+        Binding("pageup", "move(-5)", show=False),
+        Binding("pagedown", "move(5)", show=False),
+        Binding("home", "move(-1000)", show=False),
+        Binding("end", "move(1000)", show=False),
+        Binding("enter", "choose", "Edit", tooltip="Edit this field"),
+    ]
+    DEFAULT_CSS = f"""
+    FieldList {{
+        & > #about {{ padding: 0 1; margin-bottom: 1; }}
+        & > .field, & > Typing {{ border-left: blank; padding-right: 1; }}
+        &:focus-within > .current, & > Typing {{ border-left: outer $primary; background: $primary 15%; }}
+        & > Typing {{ height: 1; display: none; }}
+        & > Typing > Static {{ width: {NAME_WIDTH}; text-style: bold; }}
+        & > Typing > Input {{ width: 1fr; background: $panel; }}
+        &.roomy > .field {{ margin-bottom: 1; }}
+    }}
+    """
+
+    class Chosen(Message):
+        """The user wants to edit the current field."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.fields: list[Field] = []
+        self.cursor = 0
+        self._part: Key | None = None
+        self._faults: Sequence[Fault] = ()
+        self._about = Static(id="about")
+        self._rows: list[Static] = []  # used again for each part, as mounting is slow
+        self._typing = Typing()
+
+    def compose(self) -> ComposeResult:
+        yield self._about
+        yield self._typing
+
+    def on_resize(self) -> None:
+        self.set_class(self.size.height > 30, "roomy")
+
+    @property
+    def field(self) -> Field | None:
+        return self.fields[self.cursor] if self.fields else None
+
+    @property
+    def typed(self) -> str:
+        return self._typing.query_one(Input).value
+
+    def show(self, part: Key, about: str, fields: list[Field], faults: Sequence[Fault]) -> None:
+        """Within a part the fields keep their places, so that none jumps away from the cursor."""
+        if part != self._part:
+            self._part, self.cursor = part, 0
+            self.scroll_home(animate=False)
+        elif {field.name for field in fields} == set(names := [field.name for field in self.fields]):
+            fields = sorted(fields, key=lambda field: names.index(field.name))
+        elif self.field:
+            self.cursor = next((n for n, field in enumerate(fields) if field.name == self.field.name), 0)
+        self.fields, self._faults = fields, faults
+        loose = [fault for fault in faults if not any(within(fault.key, field.key) for field in fields)]
+        lines = [Content(line(text)) for text in about.split("\n")]
+        _update(self._about, Content("\n").join([*lines, *_faults(loose)]))
+        while len(self._rows) < len(fields):
+            self._rows.append(Static(classes="field"))
+            self.mount(self._rows[-1])
+        self._draw()
+
+    def go(self, key: Key) -> None:
+        self._put_cursor(next((n for n, field in enumerate(self.fields) if within(key, field.key)), 0))
+
+    def open(self) -> None:
+        assert self.field
+        self.move_child(self._typing, before=self._rows[self.cursor])
+        self._typing.display = True
+        self._typing.query_one(Static).update(Content(line(self.field.name, NAME_WIDTH)))
+        box = self._typing.query_one(Input)
+        with box.prevent(Input.Changed):
+            box.value = line(self.field.shown, MOST_BYTES)
+        box.placeholder = line(self.field.default)
+        box.select_all()
+        self.screen.set_focus(box)
+        self._draw()
+
+    def close(self) -> None:
+        if self.has_focus_within:
+            self.screen.set_focus(self)
+        self._typing.display = False
+        self._draw()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "choose" or bool(self.fields)
+
+    def action_move(self, by: int) -> None:
+        if self._typing.display:
+            self._typing.action_close(True)
+        if self.fields:
+            self._put_cursor(max(0, min(len(self.fields) - 1, self.cursor + by)))
+        else:
+            self.scroll_relative(y=by, animate=False)
+
+    def action_choose(self) -> None:
+        self.post_message(self.Chosen())
+
+    def on_click(self, event: events.Click) -> None:
+        if isinstance(event.widget, Static) and event.widget in self._rows:
+            self._put_cursor(self._rows.index(event.widget))
+            self.action_choose()
+
+    def _put_cursor(self, index: int) -> None:
+        self.cursor = index
+        self._draw()
+        self.call_after_refresh(self._reveal)
+
+    def _reveal(self) -> None:
+        if self.cursor:
+            self.scroll_to_widget(self._rows[self.cursor], animate=False)
+        else:
+            self.scroll_home(animate=False)
+
+    def _draw(self) -> None:
+        for index, row in enumerate(self._rows):
+            row.display = index < len(self.fields)
+            if row.display:
+                field, current = self.fields[index], index == self.cursor
+                faults = _faults([fault for fault in self._faults if within(fault.key, field.key)])
+                head = [] if current and self._typing.display else [_head(field)]
+                if _update(row, Content("\n").join([*head, *faults, _notes(field)])) and current and faults:
+                    self.call_after_refresh(self._reveal)
+                row.set_class(current, "current")
+
+
+def _update(label: Static, content: Content) -> bool:
+    changed = not (isinstance(label.content, Content) and label.content.is_same(content))
+    if changed:
+        label.update(content)
+    return changed
+
+
+def _head(field: Field) -> Content:
+    name = (f"{line(field.name, 64):<{NAME_WIDTH - 1}} ", "bold")
+    if field.value is None:
+        return Content.assemble(name, (f"({line(field.default) or 'not set'})", "$foreground-muted"))
+    return Content.assemble(name, (line(field.shown, 400), "bold $text-accent"))
+
+
+def _notes(field: Field) -> Content:
+    notes = (field.help, field.allowed, field.default and f"default {field.default}")
+    return Content.styled(line(" · ".join(filter(None, notes)), 600), "$foreground-muted")
+
+
+def _faults(faults: Sequence[Fault]) -> list[Content]:
+    return [Content.styled(f"! {line(fault.message, 400)}", "bold $text-error") for fault in faults[:5]]

@@ -1,0 +1,46 @@
+"""The parts of a plan, down the left."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from textual.content import Content
+from textual.widgets import OptionList
+
+from brainless_console.app.plans.text import line
+from brainless_engine.plan.faults import Fault, Key
+from brainless_engine.plan.forms import Form, Section
+
+
+class Outline(OptionList):
+    DEFAULT_CSS = "Outline { text-wrap: nowrap; text-overflow: ellipsis; }"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.border_title = "Parts"
+        self._sections = [Section(())]
+        self._rows: list[tuple[Section, int]] = []
+
+    @property
+    def section(self) -> Section:
+        return self._sections[self.highlighted or 0]
+
+    def show(self, form: Form, faults: Sequence[Fault]) -> None:
+        counts = Counter(map(form.section_of, faults))
+        rows = [(section, counts[section]) for section in form.sections.values()]
+        if rows == self._rows:
+            return
+        here, place = self.section, self.highlighted or 0
+        self._rows, self._sections = rows, list(form.sections.values())
+        primary = next((each for each in self._sections if each.table == "contrasts" and each.is_entry), None)
+        self.set_options(_label(section, faults, section == primary) for section, faults in rows)
+        self.highlighted = self._sections.index(here) if here in self._sections else min(place, len(rows) - 1)
+
+    def go(self, key: Key) -> None:
+        self.highlighted = next((n for n, each in enumerate(self._sections) if each.key == key), self.highlighted)
+
+
+def _label(section: Section, faults: int, primary: bool) -> Content:
+    mark = ("! ", "bold $text-error") if faults else "  "
+    if section.is_entry:
+        return Content.assemble(mark, "* " if primary else "  ", line(section.key[1]))
+    return Content.assemble(mark, (section.table.title() or "Plan", "bold"))

@@ -1,0 +1,208 @@
+"""The Plans page: where a draft comes from, and where it goes. No step here loses unsaved work."""
+
+import asyncio
+import re
+from collections.abc import Coroutine
+from pathlib import Path
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.content import Content
+from textual.widgets import Static
+
+from brainless_console.app.dialogs import Ask, Choose, Confirm
+from brainless_console.app.page import Page
+from brainless_console.app.plans.editor import Editor
+from brainless_console.app.plans.launch import Launch
+from brainless_console.app.plans.start import Source, Start
+from brainless_console.app.plans.text import line
+from brainless_engine.errors import BrainlessError, explain
+from brainless_engine.plan.autosave import Autosave, Left
+from brainless_engine.plan.drafts import BLANK, Conflict, Draft
+from brainless_engine.plan.editing import find
+from brainless_engine.plan.faults import PlanError
+from brainless_engine.plan.files import PlanFile
+from brainless_engine.runs.home import records
+
+
+class PlansPage(Page):
+    AUTO_FOCUS = ""
+    HELP = (
+        "Choose a part on the left, press Enter to reach its fields, and Enter again to edit one. Escape goes back. "
+        "A value in (brackets) is a default, ! marks a fault, and * the primary contrast. "
+        "Unsaved work is kept as a draft, and offered here if the console closes."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("s,ctrl+s", "save", "Save", tooltip="Save the plan (ctrl+s while typing)"),
+        Binding("S", "save(True)", "Save as", show=False, tooltip="Save the plan as another file"),
+        Binding("l,ctrl+l", "launch", "Launch", tooltip="Review the plan and launch it (ctrl+l while typing)"),
+        Binding("o", "start", "Open", tooltip="Start another plan; unsaved work is kept as a draft"),
+        Binding("escape", "resume", "Back"),
+    ]
+    DEFAULT_CSS = "PlansPage > #draft { height: 1; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }"
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.draft: Draft | None = None
+        self.start, self.editor, self._heading = Start(), Editor(), Static(id="draft")
+        self._autosave = Autosave()
+        self._unkept = ""  # why the last autosave failed
+        self._busy = False
+
+    def body(self) -> ComposeResult:
+        yield from (self.start, self._heading, self.editor)
+
+    def on_mount(self) -> None:
+        self.action_start()
+
+    def on_unmount(self) -> None:
+        self._store()
+        self._autosave.release()
+
+    def on_page_opened(self, event: Page.Opened) -> None:
+        assert isinstance(event.subject, PlanFile)
+        self.run_worker(self._open(Draft.copy(event.subject, f"copy of {Path(event.subject.source).name}")))
+
+    def on_start_chosen(self, event: Start.Chosen) -> None:
+        self._do(self._open_source(event.source))
+
+    def on_editor_changed(self) -> None:
+        self._keep()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "resume":
+            return self.start.display and self.draft is not None
+        return self.editor.display or action not in ("save", "launch", "start")
+
+    def action_start(self) -> None:
+        self._show(editing=False)
+        self.start.show()
+
+    def action_resume(self) -> None:
+        self._show(editing=True)
+        self.editor.action_form()
+
+    def action_save(self, elsewhere: bool = False) -> None:
+        self._do(self._save(elsewhere))
+
+    def action_launch(self) -> None:
+        self._do(self._launch())
+
+    def _show(self, editing: bool) -> None:
+        self.start.display = not editing
+        self.editor.display = self._heading.display = editing
+
+    def _do(self, steps: Coroutine[None, None, None]) -> None:
+        """Carry out something that asks questions, unless something else is under way."""
+
+        async def attempt() -> None:
+            try:
+                await steps
+            except (BrainlessError, OSError) as error:
+                self.app.complain(error)
+            finally:
+                self._busy = False
+
+        if self._busy:
+            steps.close()
+        else:
+            self._busy = True
+            self.run_worker(attempt())
+
+    def _store(self) -> None:
+        if self.draft:
+            self.draft.text = self.editor.text
+            try:
+                self._autosave.keep(self.draft)
+                self._unkept = ""
+            except (BrainlessError, OSError) as error:
+                self._unkept = explain(error)
+
+    def _keep(self) -> None:
+        """Autosave the draft, and say how it stands."""
+        self._store()
+        if draft := self.draft:
+            state = ("  unsaved, kept as a draft", "$text-warning") if draft.unsaved else "  saved" * bool(draft.path)
+            if self._unkept:
+                state = (f"  ! unsaved, and no draft can be kept: {line(self._unkept)}", "bold $text-error")
+            self._heading.update(Content.assemble((line(draft.origin, 40), "bold"), state))
+
+    async def _open(self, draft: Draft, autosave: Autosave | None = None) -> None:
+        self.editor.settle()
+        self._keep()
+        if self.draft and self.draft.unsaved:
+            question = f"No draft of {self.draft.origin} can be kept ({self._unkept}). Lose its unsaved changes?"
+            if not self._unkept:
+                self.app.tell(f"Your unsaved work on {self.draft.origin} is kept. Press o to recover it.")
+            elif not await self.app.push_screen_wait(Confirm("Unsaved work", question)):
+                return
+        self._autosave.release()
+        self.draft, self._autosave = draft, autosave or Autosave()
+        self._show(editing=True)
+        self.editor.load(draft.text)
+
+    async def _open_source(self, source: Source) -> None:
+        if isinstance(source, Left):
+            autosave = Autosave(source.path)
+            await self._open(autosave.recover(), autosave)
+        elif isinstance(source, Path):
+            await self._open(Draft.open(source))
+        elif source == "nothing":
+            await self._open(Draft(BLANK, BLANK, "new plan"))
+        elif source == "file":
+            if draft := await self.app.push_screen_wait(Ask("Open a plan", {"Its path": ""}, Draft.open)):
+                await self._open(draft)
+        elif not (past := [(record.id, record) for record in records(self.app.folder)]):
+            self.app.tell(f"There are no runs in {self.app.folder} yet.")
+        elif record := await self.app.push_screen_wait(Choose("Copy the plan of a run", past)):
+            await self._open(Draft.copy(record.plan_file(), f"copy of run {record.id}"))
+
+    async def _save(self, elsewhere: bool) -> None:
+        draft = self.draft
+        assert draft
+        draft.text = self.editor.settle()
+
+        def save(name: str, replacing: str = "") -> tuple[str, Conflict | None]:
+            if not name:
+                raise BrainlessError("give the file a name")
+            try:
+                draft.save(name if Path(name).suffix or name == draft.path else f"{name}.toml", replacing)
+            except Conflict as conflict:
+                return name, conflict
+            return name, None
+
+        outcome = save(draft.path) if draft.path and not elsewhere else None
+        while True:
+            outcome = outcome or await self.app.push_screen_wait(Ask("Save as", {"Path": self._file_name()}, save))
+            if outcome is None:
+                return
+            name, conflict = outcome
+            if conflict is None:
+                break
+            question = f"{conflict}. Replace it with your version? If not, you can save yours under another name."
+            agreed = await self.app.push_screen_wait(Confirm("Replace the file?", question))
+            outcome = save(name, conflict.found) if agreed else None
+        self._keep()
+        self.app.tell(f"Saved {draft.path}")
+
+    def _file_name(self) -> str:
+        name = find(self.editor.form.document, ("name",))[1] if self.editor.form else ""
+        return (re.sub(r"\W+", "-", str(name or "").lower())[:60].strip("-") or "plan") + ".toml"
+
+    async def _launch(self) -> None:
+        draft = self.draft
+        assert draft
+        draft.text = self.editor.settle()
+        file = draft.file()
+        try:
+            plan = await asyncio.to_thread(file.plan)
+        except PlanError as error:
+            self.editor.verdict.faults = error.faults
+            self.editor.action_fault()
+            raise BrainlessError("The plan cannot be launched until its faults are put right.") from None
+        if record := await self.app.push_screen_wait(Launch(file, plan, self.app.folder)):
+            if not draft.path:
+                draft.kept = file.text  # the record has it now
+                self._keep()
+            self.app.open_run(record, "monitor")

@@ -1,0 +1,58 @@
+"""The questions asked to add or rename a part of a plan. Each gives the new text and the part's label, or None."""
+
+from collections.abc import Callable
+
+from rich.text import Text
+from textual.app import App
+
+from brainless_console.app.dialogs import Ask, Choose
+from brainless_console.show.text import plain
+from brainless_engine.errors import BrainlessError
+from brainless_engine.plan import labels
+from brainless_engine.plan.forms import LABELLED, Form, Section
+
+Change = tuple[str, str] | None
+
+
+async def add_part(app: App[None], form: Form, text: str, table: str) -> Change:
+    word = LABELLED[table][0]
+    if table == "sweep":
+        name = await _parameter(app, form, "Add an axis: which parameter should vary?")
+        return (labels.add(text, table, name, [form.parameters()[name].default]), name) if name else None
+    if table == "conditions":
+        return await _label(app, "Add a condition", "", lambda label: labels.add(text, table, label, {}))
+    if table == "contrasts":
+        compared = form.labels("conditions") if len(form.labels("conditions")) > 1 else form.labels("models")
+        guess = " - ".join(map(labels.term, compared[1::-1])) if len(compared) > 1 else ""
+        first = "" if form.labels(table) else "primary"
+        return await _label(app, "Add a contrast", first, lambda label: labels.add(text, table, label, guess))
+    kinds = {name: kind.help for name, kind in form.kinds(table).items()}
+    if (kind := await app.push_screen_wait(Choose(f"Add a {word}", _menu(kinds)))) is None:
+        return None
+    if (free := labels.free_label(form.document, table, kind)) == kind:
+        return labels.add_kind(text, table, kind, kind), kind
+    return await _label(app, f"Add another {kind}", free, lambda label: labels.add_kind(text, table, label, kind))
+
+
+async def rename_part(app: App[None], form: Form, text: str, section: Section) -> Change:
+    if section.table == "sweep":
+        name = await _parameter(app, form, "Which parameter should this axis vary instead?")
+        return (labels.relabel(text, section.key, name), name) if name else None
+    title = f"Rename the {LABELLED[section.table][0]}"
+    return await _label(app, title, section.key[1], lambda label: labels.relabel(text, section.key, label))
+
+
+async def _label(app: App[None], title: str, first: str, change: Callable[[str], str]) -> Change:
+    return await app.push_screen_wait(Ask(title, {"Its name": first}, lambda label: (change(label), label)))
+
+
+async def _parameter(app: App[None], form: Form, title: str) -> str | None:
+    free = {name: each.help for name, each in form.parameters().items() if name not in form.swept}
+    if not free:
+        raise BrainlessError("no parameter is free to vary; an axis varies a parameter of a model or a task")
+    return await app.push_screen_wait(Choose(title, _menu(free)))
+
+
+def _menu(helps: dict[str, str]) -> list[tuple[Text, str]]:
+    width = max(map(len, helps)) + 2
+    return [(plain(name.ljust(width), "bold") + plain(text, "not bold"), name) for name, text in helps.items()]

@@ -1,0 +1,116 @@
+"""What a plan can start from."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import ClassVar, Literal
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Vertical
+from textual.content import Content
+from textual.message import Message
+from textual.widgets import OptionList, Static
+
+from brainless_console.app.dialogs import Confirm
+from brainless_console.app.plans.text import line
+from brainless_engine.errors import BrainlessError, explain
+from brainless_engine.plan.autosave import Autosave, Left, left_behind
+from brainless_engine.plan.editing import find, parse
+from brainless_engine.plan.faults import PlanError
+from brainless_engine.plan.files import PlanFile, shipped_plans
+
+Source = Left | Path | Literal["nothing", "file", "run"]
+MOST_NEARBY = 20
+
+
+class Start(Vertical):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("d,delete", "discard", "Discard", tooltip="Discard this unsaved draft"),
+    ]
+    DEFAULT_CSS = """
+    Start {
+        align: center middle;
+        & > * { width: 120; max-width: 100%; }
+        & > Static { padding: 1 2; }
+        & > OptionList, & > OptionList:focus {
+            height: auto; max-height: 75%; border: round $primary; text-wrap: nowrap; text-overflow: ellipsis;
+        }
+    }
+    """
+
+    class Chosen(Message):
+        def __init__(self, source: Source) -> None:
+            super().__init__()
+            self.source = source
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.options = OptionList()
+        self._sources: list[Source] = []
+
+    def compose(self) -> ComposeResult:
+        yield Static(
+            "[b]A plan says what to run:[/] models, tasks, a sweep, and what to compare.\n"
+            "Choose where to start with the arrow keys, and press [b]Enter[/]."
+        )
+        yield self.options
+
+    def show(self) -> None:
+        rows = list(_sources())
+        self._sources = [source for source, *_ in rows]
+        self.options.set_options(
+            Content.assemble(f"{verb:<9}", (f"{line(name, 40):<19} ", "bold"), line(about, 200))
+            for _, verb, name, about in rows
+        )
+        self.options.highlighted = 0
+        self.screen.set_focus(self.options)
+
+    @property
+    def _source(self) -> Source | None:
+        return self._sources[self.options.highlighted or 0] if self._sources else None
+
+    def on_option_list_option_highlighted(self) -> None:
+        self.refresh_bindings()
+
+    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
+        self.post_message(self.Chosen(self._sources[event.option_index]))
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "discard" or isinstance(self._source, Left)
+
+    def action_discard(self) -> None:
+        left = self._source
+        assert isinstance(left, Left)
+
+        def discard(agreed: bool | None) -> None:
+            if agreed:
+                try:
+                    Autosave(left.path).discard()
+                except (BrainlessError, OSError) as error:
+                    self.notify(explain(error), severity="error", markup=False)
+                self.show()
+
+        question = f"Discard the unsaved work on {left.draft.origin}? It cannot be brought back."
+        self.app.push_screen(Confirm("Discard a draft", question), discard)
+
+
+def _sources() -> Iterator[tuple[Source, str, str, str]]:
+    for left in left_behind():
+        name = _said(left.draft.text, "name") or "a draft"
+        yield left, "Recover", name, f"Unsaved work of {left.when:%d %b %H:%M}, on {left.draft.origin}"
+    yield "nothing", "New", "an empty plan", "Add a model and a task, and it is ready to launch"
+    for name, path in shipped_plans().items():
+        yield path, "Copy", name, _said(PlanFile.open(path).text, "question")
+    yield "run", "Copy", "a past run...", "The plan of any run in the list"
+    for path in sorted(Path().glob("*.toml"))[:MOST_NEARBY]:
+        with suppress(PlanError):
+            if path.is_file() and (name := _said(PlanFile.open(path).text, "name")):
+                yield path, "Open", path.name, name
+    yield "file", "Open", "a file...", "Any plan, by its path"
+
+
+def _said(text: str, key: str) -> str:
+    with suppress(PlanError):
+        return str(find(parse(text), (key,))[1] or "")
+    return ""

@@ -1,0 +1,63 @@
+"""The line that says whether the plan is valid. Checking happens on a thread, as a large plan takes a second."""
+
+import asyncio
+from collections.abc import Sequence
+
+from textual.content import Content
+from textual.message import Message
+from textual.widgets import Static
+
+from brainless_console.app.plans.text import line
+from brainless_console.show.text import count, duration
+from brainless_engine.plan.estimate import estimate
+from brainless_engine.plan.faults import Fault, PlanError
+from brainless_engine.plan.files import PlanFile
+from brainless_engine.runs.options import Options
+
+
+class Verdict(Static):
+    DEFAULT_CSS = "Verdict { height: 2; padding: 0 1; }"
+
+    class Reached(Message):
+        """`faults` are now those of the latest text."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.faults: Sequence[Fault] = ()
+        self._text = ""
+        self._checking = False
+
+    def check(self, text: str) -> None:
+        self._text = text
+        if not self._checking:
+            self._checking = True
+            self.run_worker(self._check())
+
+    def point_at(self, fault: Fault) -> None:
+        place = f"{self.faults.index(fault) + 1} of {count(len(self.faults), 'fault')}"
+        where = f", line {fault.line}" if fault.line else ""
+        said = line(fault._replace(source="", line=None), 400)
+        self.update(Content.assemble((f"! {place}{where}: ", "bold $text-error"), said))
+
+    async def _check(self) -> None:
+        """One check at a time: texts that come and go meanwhile are never looked at."""
+        text = None
+        while text != self._text:
+            text = self._text
+            faults, size = await asyncio.to_thread(_judge, text)
+        self.faults, self._checking = faults, False
+        if faults:
+            self.point_at(faults[0])
+        else:
+            self.update(Content.assemble(("✓ Valid: ", "bold $text-success"), size))
+        self.post_message(self.Reached())
+
+
+def _judge(text: str) -> tuple[list[Fault], str]:
+    try:
+        plan = PlanFile(text).plan()
+    except PlanError as error:
+        return error.faults, ""
+    workers = Options().threads
+    time = f"about {duration(estimate(plan, workers).seconds)} on {count(workers, 'worker')}"
+    return [], f"{count(len(plan.cells), 'cell')}, {count(plan.total, 'trial')}, {time}"

@@ -1,0 +1,88 @@
+"""Keeps unsaved drafts in the user's state folder, where they outlive the console.
+
+Each draft has a file of its own, and a lock that its console holds. The kernel drops the lock however the console
+ends, so a draft that nobody holds is one to offer back.
+"""
+
+import fcntl
+import json
+import os
+from contextlib import suppress
+from dataclasses import asdict
+from datetime import datetime
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from platformdirs import user_state_path
+
+from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.drafts import Draft, write_whole
+
+
+def _folder() -> Path:
+    return user_state_path("brainless-console") / "drafts"
+
+
+class Autosave:
+    """The place of one draft."""
+
+    def __init__(self, path: Path | None = None) -> None:
+        self.path = path or _folder() / f"{os.urandom(8).hex()}.json"
+        self._lock: BinaryIO | None = None
+
+    def keep(self, draft: Draft) -> None:
+        """Store the draft if it has unsaved work, and otherwise forget it."""
+        if draft.unsaved:
+            self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            self._hold()
+            write_whole(self.path, json.dumps(asdict(draft)).encode())
+        elif self._lock:
+            self.discard()
+
+    def recover(self) -> Draft:
+        """Take over a draft that was left behind."""
+        self._hold()
+        try:
+            return Draft(**json.loads(self.path.read_bytes()))
+        except (FileNotFoundError, TypeError, ValueError):
+            self.release()
+            raise BrainlessError(f"the draft {self.path} is gone or damaged") from None
+
+    def discard(self) -> None:
+        self._hold()
+        self.path.unlink(missing_ok=True)
+        self.path.with_suffix(".lock").unlink(missing_ok=True)
+        self.release()
+
+    def release(self) -> None:
+        """Leave what is stored for any console to recover."""
+        if self._lock:
+            self._lock.close()
+            self._lock = None
+
+    def _hold(self) -> None:
+        self._lock = self._lock or self.path.with_suffix(".lock").open("ab")
+        try:
+            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            self.release()
+            raise BrainlessError("that draft is open in another console") from None
+
+
+class Left(NamedTuple):
+    """A draft that no console has open."""
+
+    path: Path
+    when: datetime
+    draft: Draft
+
+
+def left_behind() -> list[Left]:
+    """Newest first."""
+    found = []
+    for path in _folder().glob("*.json"):
+        place = Autosave(path)
+        with suppress(BrainlessError, OSError):
+            found.append(Left(path, datetime.fromtimestamp(path.stat().st_mtime), place.recover()))
+        place.release()
+    return sorted(found, key=lambda left: left.when, reverse=True)

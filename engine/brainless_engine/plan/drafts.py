@@ -1,0 +1,111 @@
+"""A plan that is being edited, and saving it without harm to any file."""
+
+import os
+import shutil
+from codecs import BOM_UTF8
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
+
+from brainless_engine.environment import digest
+from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.files import PlanFile, shipped_plans
+from brainless_engine.plan.schema import MOST_BYTES
+
+BLANK = 'name = "my-study"\n'
+
+
+class Conflict(BrainlessError):
+    """Saving would replace something that the user has not seen. `found` identifies it, for `Draft.save`."""
+
+    def __init__(self, message: str, found: str) -> None:
+        super().__init__(message)
+        self.found = found
+
+
+@dataclass
+class Draft:
+    text: str  # with plain line endings, and no byte order mark
+    kept: str  # the text that exists elsewhere too: in its file, a shipped plan or a record
+    origin: str  # in words
+    path: str = ""  # of its file, if it has one
+    on_disk: str = ""  # the digest of that file, when last read or written
+    newline: str = "\n"
+    encoding: str = "utf-8"
+
+    @classmethod
+    def copy(cls, file: PlanFile, origin: str) -> Self:
+        text = file.effective().removeprefix("\ufeff").replace("\r\n", "\n")
+        return cls(text, text, origin)
+
+    @classmethod
+    def open(cls, name: str | Path) -> Self:
+        """From a path, or from the name of a shipped plan, which gives a copy."""
+        path = _located(name)
+        # The bytes come first: should the file change between the two reads, saving then asks.
+        data = _read(path) if path.is_file() else None
+        file = PlanFile.open(name)
+        if len(file.text) > MOST_BYTES:
+            raise BrainlessError(f"{name} is longer than the limit of {MOST_BYTES:,} characters")
+        if data is None or _is_shipped(path):
+            return cls.copy(file, f"copy of {Path(name).stem}")
+        newline, encoding = "\r\n" if b"\r\n" in data else "\n", "utf-8-sig" if data.startswith(BOM_UTF8) else "utf-8"
+        return cls(file.text, file.text, path.name, str(path), digest(data), newline, encoding)
+
+    @property
+    def unsaved(self) -> bool:
+        return self.text != self.kept
+
+    def file(self) -> PlanFile:
+        return PlanFile(self.text, self.origin)
+
+    def save(self, name: str | Path, replacing: str = "") -> None:
+        """Write it, valid or not. A Conflict's `found`, given as `replacing`, is leave to replace just that."""
+        path = _located(name)
+        if _is_shipped(path):
+            raise BrainlessError(f"{path.name} is a shipped plan; save yours under another name")
+        if not path.parent.is_dir():
+            raise BrainlessError(f"there is no folder {path.parent}")
+        if path.exists():
+            if not path.is_file() or not os.access(path, os.W_OK):
+                raise BrainlessError(f"{path} is not a file that you may write")
+            found, own = digest(_read(path)), str(path) == self.path
+            if found != replacing and not (own and found == self.on_disk):
+                raise Conflict(f"{path} {'has changed on disk since you opened it' if own else 'exists'}", found)
+        data = self.text.replace("\n", self.newline).encode(self.encoding)
+        write_whole(path, data)
+        self.kept, self.origin, self.path, self.on_disk = self.text, path.name, str(path), digest(data)
+
+
+def write_whole(path: Path, data: bytes) -> None:
+    """The file holds its old bytes or the new ones, whatever happens meanwhile, and keeps its permissions."""
+    beside = path.with_name(f".{os.urandom(6).hex()}.saving")
+    try:
+        with beside.open("xb") as file:
+            if path.exists():
+                shutil.copymode(path, beside)
+            file.write(data)
+            file.flush()
+            os.fsync(file.fileno())
+        beside.replace(path)
+    except OSError as error:
+        raise BrainlessError(f"{path} cannot be written: {error.strerror}") from None
+    finally:
+        beside.unlink(missing_ok=True)
+
+
+def _located(name: str | Path) -> Path:
+    """Through links, so that saving changes the file and leaves the link."""
+    try:
+        return Path(name).expanduser().resolve()
+    except (RuntimeError, ValueError) as error:  # an unknown ~user, a loop of links, a null character
+        raise BrainlessError(f"{name} is not a usable path: {error}") from None
+
+
+def _read(path: Path) -> bytes:
+    with path.open("rb") as file:
+        return file.read(8 * MOST_BYTES)  # more than any plan, without loading a large file named by mistake
+
+
+def _is_shipped(path: Path) -> bool:
+    return path in (each.resolve() for each in shipped_plans().values())

@@ -1,0 +1,87 @@
+"""One field of a form: what it shows, and what typing in it does to the plan's text."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from brainless_engine.plan.design import Design
+from brainless_engine.plan.editing import entries, find, parse, put, remove
+from brainless_engine.plan.faults import Key
+from brainless_engine.plan.statements import written
+from brainless_engine.systems.parameters import Value, spell
+
+
+@dataclass(frozen=True)
+class Field:
+    key: Key
+    name: str
+    value: Any  # None where the plan leaves it out
+    help: str
+    allowed: str = ""
+    default: str = ""
+    choices: tuple[str, ...] = ()
+    shape: Literal["text", "value", "list", "lists"] = "value"
+    required: bool = False  # emptying it leaves its key in the plan
+
+    @property
+    def shown(self) -> str:
+        """The value as one would type it."""
+        if self.value is None:
+            return ""
+        if isinstance(self.value, list) and self.shape in ("list", "lists"):
+            return ", ".join(map(spell, self.value))
+        return written(self.value) if isinstance(self.value, dict) else spell(self.value)
+
+    def enter(self, text: str, typed: str) -> str:
+        """The plan with this typed here. A mistake goes in as it is, for validation to explain."""
+        typed = typed.strip()
+        if not typed and not self.required:
+            return remove(text, self.key)
+        return put(text, self.key, _READERS[self.shape](typed))
+
+
+class Spacing(Field):
+    """Turns an axis into a list, a linear range or a log range, over the same span."""
+
+    def enter(self, text: str, typed: str) -> str:
+        document, axis = parse(text), self.key[:2]
+        values = list(axis_values(document, axis))
+        if typed == "list":
+            return text if isinstance(find(document, axis)[1], list) else put(text, axis, values)
+        if entries(document, axis):
+            return put(text, self.key, typed)
+        numbers = [each for each in values if isinstance(each, int | float) and (typed != "log" or each > 0)] or [1]
+        span = {"from": min(numbers), "to": max(numbers), "points": max(2, len(numbers)), "spacing": typed}
+        return put(text, axis, span)
+
+
+def axis_values(document: dict[str, Any], axis: Key) -> tuple[Value, ...]:
+    """The valid values of an axis, with a range spelt out."""
+    parts = {table: entries(document, (table,)) for table in ("models", "tasks")}
+    axes = Design(parts | {"sweep": {axis[1]: find(document, axis)[1]}}).axes
+    return next((entry.value for entry in axes.values()), ())
+
+
+def _value(typed: str) -> Value:
+    if typed.lower() in ("true", "false"):
+        return typed.lower() == "true"
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(typed.replace("−", "-"))
+    return typed.strip("\"'")
+
+
+def _list(typed: str) -> list[Any]:
+    """Values between commas or spaces, with or without brackets around them all."""
+    return [_value(word) for word in re.findall(r"[^\s,]+", typed.removeprefix("[").removesuffix("]"))]
+
+
+def _lists(typed: str) -> list[Any]:
+    """Lists in brackets. Whatever stands outside them is kept, so that it is refused and not overlooked."""
+    parts = re.findall(r"\[[^\[\]]*\]|[^\s,\[\]]+", typed)
+    return [_list(part) if part.startswith("[") else _value(part) for part in parts]
+
+
+_READERS: dict[str, Callable[[str], Any]] = {"text": str, "value": _value, "list": _list, "lists": _lists}

@@ -1,0 +1,205 @@
+"""A plan as sections of fields, made from the declarations of its systems. It need not be valid."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any, NamedTuple
+
+from brainless_engine.plan.design import RANGE, Design, Layer
+from brainless_engine.plan.editing import Table, entries, find
+from brainless_engine.plan.faults import Fault, Key
+from brainless_engine.plan.fields import Field, Spacing, axis_values
+from brainless_engine.plan.labels import term
+from brainless_engine.plan.schema import ANALYSIS, HEAD, TABLES
+from brainless_engine.systems.base import Kind
+from brainless_engine.systems.parameters import Parameter, spell
+from brainless_engine.systems.registry import MODELS, SYSTEMS, TASKS, system_of
+
+# Tables of the user's own labels: what one entry is called, and what it is for.
+LABELLED = {
+    "models": ("model", "The networks under study. Every model meets every task."),
+    "tasks": ("task", "What the models are scored on."),
+    "sweep": ("axis", "Each axis varies one parameter. Several axes make a grid."),
+    "conditions": ("condition", "Named variants, compared at every point. With none, there is one, called default."),
+    "contrasts": ("contrast", "The comparisons to estimate. The first is primary."),
+}
+# Tables of plain parameters. A line here gives a table its form.
+PLAIN: dict[str, tuple[Sequence[Parameter], str]] = {
+    "analysis": (ANALYSIS, "How intervals are made. None of this changes a trial."),
+}
+
+
+class Section(NamedTuple):
+    key: Key  # as the file spells it; empty for the top of the plan
+    table: str = ""
+
+    @property
+    def is_entry(self) -> bool:
+        return len(self.key) == 2
+
+
+class Form:
+    def __init__(self, document: Table) -> None:
+        self.document = document
+        design = Design({table: entries(document, (table,)) for table in ("models", "tasks")})
+        self._layers = {"models": design.models, "tasks": design.tasks}
+        self.swept = {label.strip().lower() for label in self.labels("sweep")}
+        self.sections = {(): Section(())} | {section.key: section for section in self._sections()}
+
+    def _sections(self) -> Iterator[Section]:
+        for table in (*LABELLED, *PLAIN):
+            key = find(self.document, (table,))[0]
+            yield Section(key, table)
+            if table in LABELLED:
+                yield from (Section((*key, label), table) for label in entries(self.document, key))
+
+    def section_of(self, fault: Fault) -> Section:
+        return next(self.sections[key] for key in (fault.key[:2], fault.key[:1], ()) if key in self.sections)
+
+    def labels(self, table: str) -> list[str]:
+        return list(entries(self.document, (table,)))
+
+    def kinds(self, table: str) -> dict[str, Kind]:
+        """The kinds of model or task that go with what the plan has in the other table."""
+        others = {layer.kind for name in self._layers if name != table for layer in self._layers[name].values()}
+        fitting = [system for system in SYSTEMS if others & {*system.models.values(), *system.tasks.values()}]
+        return {name: kind for system in fitting or SYSTEMS for name, kind in getattr(system, table).items()}
+
+    def parameters(self) -> dict[str, Parameter]:
+        """Those of the plan's models and tasks."""
+        return _declared(layer for layers in self._layers.values() for layer in layers.values())
+
+    def about(self, section: Section) -> str:
+        if section.table in PLAIN:
+            return PLAIN[section.table][1]
+        if not section.is_entry:
+            return LABELLED[section.table][1] if section.table else "What the run asks, and how much it computes."
+        if section.table == "sweep" and (values := axis_values(self.document, section.key)):
+            return f"Takes {', '.join(map(spell, values[:40]))}{', ...' * (len(values) > 40)}"
+        if section.table == "conditions":
+            return "What is set here wins over the models and tasks."
+        return next((layer.kind.help for layer in self._own(section) if layer.kind), "")
+
+    def fields(self, section: Section) -> list[Field]:
+        """The declared fields, then any other key that is there, so that it can be put right."""
+        if section.table == "contrasts" and section.is_entry:
+            return [self._contrast(section.key)]
+        if section.table in LABELLED and not section.is_entry:
+            return []
+        if section.table == "sweep":
+            fields = self._axis(section.key)
+        elif section.is_entry:
+            fields = self._settings(section)
+        else:
+            parameters = PLAIN[section.table][0] if section.table else self._head()
+            fields = [self._field(section.key, parameter) for parameter in parameters]
+        known = {field.key for field in fields} | {find(self.document, (table,))[0] for table in TABLES}
+        strays = list(entries(self.document, section.key).items())
+        return [
+            *fields,
+            *(
+                Field((*section.key, name), name, value, "Not a setting that belongs here")
+                for name, value in strays[:100]
+                if (*section.key, name) not in known
+            ),
+        ]
+
+    def _field(self, table: Key, parameter: Parameter, **changes: Any) -> Field:
+        key, value = find(self.document, (*table, parameter.name))
+        default = parameter.default
+        field = Field(
+            key,
+            parameter.name,
+            value,
+            parameter.help,
+            parameter.allowed,
+            spell(default),
+            ("true", "false") if isinstance(default, bool) else parameter.choices,
+            "text" if isinstance(default, str) else "list" if isinstance(default, tuple) else "value",
+        )
+        return replace(field, **changes)
+
+    def _head(self) -> list[Parameter]:
+        kind = next((layer.kind for layer in self._layers["models"].values() if layer.kind), None)
+        sizes = {"blocks": system_of(kind.name).blocks, "trials": system_of(kind.name).trials} if kind else {}
+        return [replace(each, default=sizes.get(each.name, each.default)) for each in HEAD]
+
+    def _own(self, section: Section) -> list[Layer]:
+        return [layer for layer in self._layers.get(section.table, {}).values() if layer.key[1] == section.key[1]]
+
+    def _settings(self, section: Section) -> list[Field]:
+        """Of a model, task or condition: its own parameters and those that it sets, then the others it may set."""
+        key, own = section.key, self._own(section)
+        models, tasks = (own if name == section.table else list(self._layers[name].values()) for name in self._layers)
+        if section.table == "conditions":
+            choosers = [
+                Parameter(word, "any", f"Confines it to one {word}", choices=tuple(self._layers[f"{word}s"]))
+                for word in ("model", "task")
+            ]
+        else:
+            known = MODELS if section.table == "models" else TASKS
+            choosers = [Parameter("kind", key[1], f"Which {LABELLED[section.table][0]} this is", choices=tuple(known))]
+        fields = [self._field(key, chooser) for chooser in choosers if chooser.choices]
+        for name, parameter in _declared([*models, *tasks]).items():
+            note = ". The sweep sets it" * (name in self.swept)
+            default = _inherited(name, section.table, models, tasks)
+            fields.append(self._field(key, parameter, default=default, help=parameter.help + note))
+        mine = _declared(own)
+        return sorted(fields, key=lambda field: (field.value is None, field.name not in mine))
+
+    def _axis(self, key: Key) -> list[Field]:
+        value = find(self.document, key)[1]
+        parameter = self.parameters().get(key[1].strip().lower())
+        about, allowed = (parameter.help, parameter.allowed) if parameter else ("Not a parameter of this plan", "")
+        spacing_key, spacing = find(self.document, (*key, "spacing"))
+        ranged = isinstance(value, dict)
+        how = Spacing(
+            spacing_key,
+            "spacing",
+            (spacing or "linear") if ranged else "list",
+            "Values that you list, or a range in even steps or even ratios",
+            choices=("list", "linear", "log"),
+            required=True,
+        )
+        if ranged:
+            ends = [self._field(key, end, allowed=allowed, default="") for end in RANGE[:2]]
+            return [*ends, self._field(key, RANGE[2], default=""), how]
+        allowed = f"values between commas, each {allowed}" if allowed else ""
+        values = Field(key, "values", value, about, allowed, shape="list", required=True)
+        fields = [replace(values, shape="lists") if parameter and isinstance(parameter.default, tuple) else values]
+        return [*fields, how] if parameter and type(parameter.default) in (int, float) else fields
+
+    def _contrast(self, key: Key) -> Field:
+        named = "; ".join(
+            f"{table} {', '.join(map(term, labels[:12]))}"
+            for table in ("conditions", "models", "sweep")
+            if (labels := self.labels(table))
+        )
+        forms = "a - b (positive favours a), a ratio a / b, or axis[1] - axis[0]"
+        return Field(
+            key, "expression", find(self.document, key)[1], f"The plan has {named}", forms, shape="text", required=True
+        )
+
+
+def _declared(layers: Iterable[Layer]) -> dict[str, Parameter]:
+    kinds = dict.fromkeys(layer.kind for layer in layers)
+    return {parameter.name: parameter for kind in kinds if kind for parameter in kind.parameters}
+
+
+def _inherited(name: str, table: str, models: list[Layer], tasks: list[Layer]) -> str:
+    """What a parameter is where `table` leaves it out: each value that it takes over those models and tasks."""
+
+    def distinct(layers: list[Layer], counts: bool) -> Iterable[tuple[Kind | None, Any]]:
+        given = (
+            (each.kind, each.settings[name].value if counts and name in each.settings else None) for each in layers
+        )
+        return dict.fromkeys(given) or [(None, None)]
+
+    values: dict[str, None] = {}
+    for (model, on_model), (task, on_task) in product(
+        distinct(models, table != "models"), distinct(tasks, table == "conditions")
+    ):
+        if defaults := [p.default for kind in (task, model) if kind for p in kind.parameters if p.name == name]:
+            ranked = (on_task, on_model, task.preset.get(name) if task else None, defaults[0])
+            values[spell(next(value for value in ranked if value is not None))] = None
+    return " or ".join(list(values)[:4]) + " or others" * (len(values) > 4)

@@ -1,0 +1,104 @@
+"""TOML text as a list of statements, so that an edit rewrites one of them and leaves every other byte alone.
+
+tomlkit cannot rename or move a key in place, and adding a table among dotted keys makes it swallow the keys below.
+"""
+
+import re
+import tomllib
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import tomli_w
+
+from brainless_engine.plan.faults import Key
+
+STRING = r'''"""(?:[^\\]|\\[\s\S])*?"{3,5}|\'\'\'[\s\S]*?'{3,5}|"(?:[^"\\\n]|\\.)*"|'[^'\n]*\''''
+_TOKEN = re.compile(rf"{STRING}|#[^\r\n]*|[\[\]{{}}\n]")
+_PART = re.compile(r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[\w-]+""")
+_LEAD = re.compile(rf"([ \t]*\[*[ \t]*)((?:{_PART.pattern})(?:[ \t]*\.[ \t]*(?:{_PART.pattern}))*)([ \t]*=?[ \t]*)")
+
+
+def written(value: Any) -> str:
+    """A value as TOML, on one line."""
+    if isinstance(value, dict):
+        pairs = ", ".join(f"{dotted((name,))} = {written(item)}" for name, item in value.items())
+        return f"{{ {pairs} }}" if pairs else "{}"
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(written, value))}]"
+    return tomli_w.dumps({"v": value}).removeprefix("v = ").removesuffix("\n")
+
+
+def dotted(key: Key) -> str:
+    return ".".join(name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else written(name) for name in key)
+
+
+def within(key: Key, outer: Key) -> bool:
+    return key[: len(outer)] == outer
+
+
+@dataclass(frozen=True)
+class Statement:
+    """A header, an assignment, or a line with neither."""
+
+    text: str  # with its comment and line ending
+    table: Key  # that it opens or stands in
+    key: Key  # in full; empty for a comment or a blank line
+
+    @property
+    def assigns(self) -> bool:
+        return len(self.key) > len(self.table)
+
+    @property
+    def value(self) -> Any:
+        return tomllib.loads(f"v = {self.text[self._lead.end() :]}")["v"]
+
+    @property
+    def _lead(self) -> re.Match[str]:
+        lead = _LEAD.match(self.text)
+        assert lead
+        return lead
+
+    def with_value(self, value: Any) -> Self:
+        """The comment at its end stays there. Those inside a list of several lines move above it."""
+        start = self._lead.end()
+        end = len(self.text.rstrip())
+        comments = [token for token in _TOKEN.finditer(self.text, start) if token[0].startswith("#")]
+        if comments and comments[-1].end() >= end:
+            end = len(self.text[: comments.pop().start()].rstrip())
+        above = "".join(comment[0] + newline(self.text) for comment in comments)
+        return replace(self, text=above + self.text[:start] + written(value) + self.text[end:])
+
+    def with_name(self, depth: int, name: str) -> Self:
+        """With one part of its key changed, if it spells that part itself."""
+        place = depth - len(self.table) * self.assigns
+        if place < 0:
+            return self
+        part = list(_PART.finditer(self.text, *self._lead.span(2)))[place]
+        return replace(self, text=self.text[: part.start()] + dotted((name,)) + self.text[part.end() :])
+
+
+def newline(text: str) -> str:
+    return "\r\n" if "\r\n" in text else "\n"
+
+
+def statements(text: str) -> list[Statement]:
+    """Of a valid document. The last one gains a line ending if it has none."""
+    if text and not text.endswith("\n"):
+        text += newline(text)
+    found: list[Statement] = []
+    table: Key = ()
+    start = depth = 0
+    for token in _TOKEN.finditer(text):
+        depth += (token[0] in "[{") - (token[0] in "]}")
+        if token[0] == "\n" and not depth:
+            source, start = text[start : token.end()], token.end()
+            key: Key = ()
+            if lead := _LEAD.match(source):
+                key = tuple(_name(part) for part in _PART.findall(lead[2]))
+                table, key = (key, key) if "[" in lead[1] else (table, table + key)
+            found.append(Statement(source, table, key))
+    return found
+
+
+def _name(part: str) -> str:
+    return next(iter(tomllib.loads(f"{part} = 0"))) if part[0] in "\"'" else part

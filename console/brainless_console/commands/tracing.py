@@ -1,3 +1,87 @@
-import typer
+"""The command that saves one trial's replay."""
 
-app = typer.Typer()
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Context, Exit, Option, Typer
+
+from brainless_console.commands import arguments
+from brainless_console.commands.arguments import Json, RunName, Runs
+from brainless_engine.errors import BrainlessError, hint
+
+if TYPE_CHECKING:
+    from brainless_engine.plan.schema import Plan
+    from brainless_engine.systems.base import Cell
+
+app = Typer()
+Label = Annotated[str | None, Option(metavar="NAME", help="Needed if the plan has several.")]
+
+
+@app.command()
+def trace(
+    context: Context,
+    run: RunName = "latest",
+    model: Label = None,
+    task: Label = None,
+    condition: Label = None,
+    at: Annotated[
+        list[str] | None, Option(metavar="AXIS=VALUE", help="A place on an axis, as in scale=0.3. Repeatable.")
+    ] = None,
+    block: Annotated[int, Option(metavar="N", help="Counted from 0.")] = 0,
+    trial: Annotated[int, Option(metavar="N", help="Within the block, counted from 0.")] = 0,
+    output: Annotated[
+        Path | None, Option("--output", "-o", metavar="FILE", help="Default: a name from the run and the trial.")
+    ] = None,
+    force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
+    runs: Runs = None,
+    as_json: Json = False,
+) -> None:
+    """Replay one trial, and save its course as .npz. Exits with 1 if its score differs from the recorded one."""
+    from math import isnan
+
+    from brainless_console.commands.output import err, out, show_json
+    from brainless_console.show.text import plain
+    from brainless_engine.analysis.replay import destination, file_name, replay
+
+    record = arguments.record(context, run, runs)
+    cell = _cell(record.plan(), {"model": model, "task": task, "condition": condition}, at or [])
+    path = destination(output or Path(file_name(record, cell, block, trial)))
+    if path.exists() and not force:
+        raise BrainlessError(f"{path} exists; name another file with --output, or replace it with --force")
+    with err.status("Replaying", spinner="line") as status:
+        found = replay(record, cell, block, trial, lambda share: status.update(f"Replaying {share:.0%}"))
+        found.save(path, force)
+    if as_json:
+        scores = {"raw": found.score, "recorded_raw": found.recorded}
+        show_json(
+            {"run": str(record.path), "file": str(path.resolve()), "cell": cell.levels, "block": block, "trial": trial}
+            | {name: None if isnan(score) else score for name, score in scores.items()}
+            | {"matches": found.matches, "verdict": found.verdict}
+        )
+    else:
+        out.print(plain(f"{cell}, block {block}, trial {trial}\n{found.verdict}\nSaved {path}"), soft_wrap=True)
+    raise Exit(0 if found.matches else 1)
+
+
+def _cell(plan: "Plan", labels: dict[str, str | None], places: list[str]) -> "Cell":
+    from brainless_engine.analysis.replay import levels, narrow
+    from brainless_engine.systems.parameters import spell
+
+    wanted = {factor: label for factor, label in labels.items() if label is not None}
+    for place in places:
+        name, equals, value = place.partition("=")
+        axis = name.strip().lower()
+        if not equals or axis not in plan.axes:
+            raise BrainlessError(f"--at takes AXIS=VALUE with an axis of the plan. {hint(axis, plan.axes)}")
+        if wanted.setdefault(axis, value) != value:
+            raise BrainlessError(f"--at gives {axis} twice; a trace is of one trial")
+
+    cells = narrow(plan, wanted)
+    if len(cells) > 1:
+        lines = [
+            f"  {f'--{factor} ' if factor in labels else f'--at {factor}='}{' | '.join(map(spell, choices))}"
+            for factor in plan.factors
+            if len(choices := levels(cells, factor)) > 1
+        ]
+        raise BrainlessError("\n".join([f"{len(cells):,} cells match; choose one with", *lines]))
+    return cells[0]

@@ -2,12 +2,13 @@
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from brainless_engine.environment import digest
+from brainless_engine.errors import BrainlessError
 from brainless_engine.systems.parameters import Parameter, Settings, Value, spell
 from brainless_engine.systems.seeds import Seeds
 
@@ -85,6 +86,8 @@ class Cost(NamedTuple):
 
 # Column name to array. Rows go by block, then cell, then trial. `error` is empty unless the trial failed.
 Rows = dict[str, Any]
+Arrays = dict[str, Any]  # name to NumPy array, of numbers or text
+Progress = Callable[[float], None]  # is told the share done, and may raise to stop the work
 
 
 class System(ABC):
@@ -106,6 +109,10 @@ class System(ABC):
 
     def prepare(self, preparation: Preparation) -> bytes:
         raise NotImplementedError
+
+    def replay(self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, progress: Progress) -> Arrays:
+        """The course of the trial that gave `row`, computed again. `raw` is its main outcome, or NaN if it fails."""
+        raise BrainlessError(f"trials of {cell.model_kind} have no replay")
 
     @abstractmethod
     def columns(self, cell: Cell) -> Sequence[Column]:

@@ -40,6 +40,14 @@ class Trials(NamedTuple):
     position: NDArray[np.int64]  # the frames run, and the trials started
 
 
+class Tape(NamedTuple):
+    """The course of the first trial in the queue, as far as there is room. A run leaves none."""
+
+    spikes: NDArray[np.bool_]  # [frame, node]
+    effectors: Floats  # [tick, effector]
+    worlds: NDArray[Any]  # [tick], after acting
+
+
 @compiled
 def _start(body: Body, lane: int, gain: float) -> None:
     body.gain[0, lane] = gain
@@ -75,11 +83,11 @@ def _read(body: Body, spikes: Floats) -> None:
 
 
 @cache
-def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, int], bool]:
+def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, Tape, int], bool]:
     start_network, step, finite = model.start, model.step, model.finite
     start_world, sense, act, score, frames = task.start, task.sense, task.act, task.score, task.frames
 
-    def advance(network: Any, body: Body, trials: Trials, count: int) -> bool:
+    def advance(network: Any, body: Body, trials: Trials, tape: Tape, count: int) -> bool:
         cell, draws, worlds, scores, lanes, position = trials
         for _ in range(count):
             clock = position[0]
@@ -101,6 +109,10 @@ def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, int], bool
             spikes = body.spikes[clock % 3]
             step(network, body.sensory, body.spikes[(clock + 1) % 3], body.spikes[(clock + 2) % 3], spikes)
             _read(body, spikes)
+            taping = clock < len(tape.spikes) and lanes[0] == 0
+            if taping:
+                for node in range(len(spikes)):
+                    tape.spikes[clock, node] = spikes[node, 0] != 0.0
             position[0] += 1
             if position[0] % frames == 0:
                 for lane in range(WIDTH):
@@ -112,6 +124,10 @@ def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, int], bool
                         if ended:
                             scores[trial] = score(world) if finite(network, lane) else math.nan
                             lanes[lane] = IDLE
+                if taping:
+                    tape.worlds[clock // frames] = worlds[0]
+                    for effector in range(EFFECTORS):
+                        tape.effectors[clock // frames, effector] = body.effectors[effector, 0]
                 for effector in range(EFFECTORS):
                     store(body.effectors, effector, zero())
         return True
@@ -122,7 +138,9 @@ def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, int], bool
 class Loop:
     """Trials on one wiring: each of `cells` in each of the worlds that its `draws` [trial, draw] describe."""
 
-    def __init__(self, model: Model, task: Task, wiring: Wiring, cells: Sequence[Settings], draws: Floats) -> None:
+    def __init__(
+        self, model: Model, task: Task, wiring: Wiring, cells: Sequence[Settings], draws: Floats, taped: int = 0
+    ) -> None:
         nodes, count = len(wiring.mask), len(draws)
         inputs, outputs = wiring.inputs.T, wiring.outputs.T
         self._advance = _kernel(model, task)
@@ -144,7 +162,12 @@ class Loop:
             lanes=np.full(WIDTH, IDLE),
             position=np.zeros(2, np.int64),
         )
+        self.tape = Tape(  # for `taped` ticks; the pages that a trial does not reach take no memory
+            spikes=np.zeros((taped * task.frames, nodes), np.bool_),
+            effectors=np.zeros((taped, EFFECTORS)),
+            worlds=np.zeros(taped, self.trials.worlds.dtype),
+        )
 
     def advance(self, frames: int = sys.maxsize) -> bool:
         """Run that many neural frames. False if the last trial ended before they were used up."""
-        return self._advance(self.network, self.body, self.trials, frames)
+        return self._advance(self.network, self.body, self.trials, self.tape, frames)

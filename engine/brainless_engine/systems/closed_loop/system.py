@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
-from brainless_engine.systems.base import Cell, Column, Cost, Preparation, Rows, System
+from brainless_engine.systems.base import Arrays, Cell, Column, Cost, Preparation, Progress, Rows, System
 from brainless_engine.systems.calibration import Calibration
-from brainless_engine.systems.closed_loop import null
+from brainless_engine.systems.closed_loop import null, trace
 from brainless_engine.systems.closed_loop.loop import Loop
 from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.models.model import EFFECTORS, Wiring
@@ -83,6 +84,13 @@ class ClosedLoop(System):
     def draws(self, cell: Cell, block: int, trial: int, seeds: Seeds) -> Floats:
         task = TASKS[cell.task_kind]
         return task.draw(seeds.generator("world", task.world_keys(block, trial)), cell.settings)
+
+    def replay(self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, progress: Progress) -> Arrays:
+        model, task = MODELS[cell.model_kind], TASKS[cell.task_kind]
+        frames = row["ticks"] * task.frames
+        trace.admit(model, cell.settings, frames)
+        wiring, draws = self.wiring(cell, row["block"], seeds), self.draws(cell, row["block"], row["trial"], seeds)
+        return trace.trace(model, task, wiring, cell.settings, draws, lambda done: progress(min(1.0, done / frames)))
 
     def run(
         self, cells: Sequence[Cell], blocks: Sequence[int], trials: int, seeds: Seeds, prepared: Mapping[str, bytes]

@@ -18,7 +18,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainless_engine.systems.closed_loop.models.model import EFFECTORS, Links, Model, Wiring
-from brainless_engine.systems.lanes import Floats, allocate, compiled, gated_add, load, some, store, where, zero
+from brainless_engine.systems.lanes import (
+    Floats,
+    Indices,
+    allocate,
+    compiled,
+    gated_add,
+    load,
+    some,
+    store,
+    where,
+    zero,
+)
 from brainless_engine.systems.parameters import Parameter, Settings
 
 PARAMETERS = (
@@ -162,6 +173,13 @@ def finite(network: Network, lane: int) -> bool:
     return True
 
 
+def observe(network: Network, synapses: Indices, previous: Floats) -> tuple[Floats, Floats]:
+    """`step` leaves its update of the weights pending, so it is added here. In a frozen lane it is 0."""
+    starts, sources, _ = network.synapses
+    change = network.change[np.searchsorted(starts, synapses, "right") - 1, 0]
+    return gated_add(network.weights[synapses, 0], change, previous[sources[synapses], 0]), network.target[:, 0].copy()
+
+
 FALANDAYS = Model(
     name="falandays",
     version=1,
@@ -172,6 +190,7 @@ FALANDAYS = Model(
     build=build,
     synapses=lambda settings: settings["link_probability"] * settings["nodes"] ** 2,
     plastic=lambda settings: settings["adapt_weights"] and settings["weight_rate"] > 0,
+    observe=observe,
     start=start,
     step=step,
     finite=finite,

@@ -1,6 +1,6 @@
 """What the loop needs from a reservoir."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
 
@@ -46,6 +46,10 @@ class Model(Kind):
     build: Callable[[Wiring, Sequence[Settings]], Any]  # the network, for trials of these cells
     synapses: Callable[[Settings], float]  # how many to expect, for estimates of time and memory
     plastic: Callable[[Settings], bool]  # whether the weights adapt
+    # For a replay: (network, synapses, spikes at t - 1) to the weights and the targets of lane 0 after frame t.
+    # Synapses are numbered as in `Links.of(wiring.mask, ...)`.
+    observe: Callable[[Any, Indices, Floats], tuple[Floats, Floats]]
+    groups: Callable[[Settings], Mapping[str, int]] = lambda settings: {"all": settings["nodes"]}  # in node order
     # The rest is compiled.
     start: Callable[[Any, int, int], None]  # (network, lane, cell): put a fresh trial in a lane
     step: Callable[[Any, Floats, Floats, Floats, Floats], None]  # (network, input, spikes at t - 2, t - 1 and t)

@@ -1,0 +1,1 @@
+"""The page that plays one trial, and each system's views of it."""

@@ -1,0 +1,107 @@
+"""A grid of characters to draw one frame on. plotext takes too long for moving pictures."""
+
+from enum import IntEnum
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+_BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])  # of a braille character, by [row, column]
+
+
+class Ink(IntEnum):
+    PLAIN = 0
+    FAINT = 1
+    MAIN = 2
+    OTHER = 3
+    STRONG = 4
+    CURSOR = 5
+
+
+class Canvas:
+    """Characters count from the top left. Each holds 2 x 4 dots, or just one if `coarse`, for ASCII."""
+
+    def __init__(self, width: int, height: int, coarse: bool = False) -> None:
+        self.width, self.height, self.coarse = width, height, coarse
+        self.across, self.down = (1, 1) if coarse else (2, 4)
+        self.characters = np.full((height, width), " ")
+        self.inks = np.zeros((height, width), np.uint8)
+
+    def part(self, left: int, top: int, width: int, height: int) -> "Canvas":
+        """A window onto this canvas, with coordinates of its own."""
+        window = np.s_[top : top + max(0, height), left : left + max(0, width)]
+        height, width = self.inks[window].shape
+        part = Canvas(width, height, self.coarse)
+        part.characters, part.inks = self.characters[window], self.inks[window]
+        return part
+
+    def write(self, column: int, row: int, text: str, ink: Ink = Ink.PLAIN) -> None:
+        """Only for characters that are one cell wide, so never for the user's text."""
+        if 0 <= row < self.height and 0 <= column < self.width:
+            text = text[: self.width - column]
+            self.characters[row, column : column + len(text)] = list(text)
+            self.inks[row, column : column + len(text)] = ink
+
+    def titled(self, name: str, *facts: str) -> "Canvas":
+        """Head the canvas with a name and as many facts as fit whole, and give the rest of it."""
+        while facts and len(name) + len(", ".join(facts)) + 1 > self.width:
+            facts = facts[:-1]
+        self.write(0, 0, "─" * self.width, Ink.FAINT)
+        self.write(0, 0, f"{name} ", Ink.STRONG)
+        self.write(len(name) + 1, 0, f"{', '.join(facts)} " * bool(facts))
+        return self.part(0, 1, self.width, self.height - 1)
+
+    def fitted(self, aspect: float) -> "Canvas":
+        """The largest central part that looks this many times as wide as it is high."""
+        height = min(self.height, max(1, round(self.width / aspect / 2)))
+        width = min(self.width, round(2 * aspect * height))
+        return self.part((self.width - width) // 2, (self.height - height) // 2, width, height)
+
+    def blank(self) -> NDArray[np.bool_]:
+        """Dots as [row, column], for `stamp`."""
+        return np.zeros((self.height * self.down, self.width * self.across), np.bool_)
+
+    def stamp(self, dots: NDArray[np.bool_], ink: Ink) -> None:
+        if self.coarse:
+            lit, drawn = dots, np.full(dots.shape, "." if ink == Ink.FAINT else "*")
+        else:
+            bits = np.einsum("rdca,da->rc", dots.reshape(self.height, 4, self.width, 2), _BITS)
+            lit, drawn = bits > 0, (0x2800 + bits).astype(np.uint32).view("U1")
+        self.characters[lit], self.inks[lit] = drawn[lit], ink
+
+    # From here on, x and y run from 0 to 1, with y upwards.
+
+    def points(self, x: ArrayLike, y: ArrayLike, ink: Ink) -> None:
+        """Those outside the canvas, or not finite, are left out."""
+        dots = self.blank()
+        x, y = np.broadcast_arrays(x, y)
+        inside = (x >= 0) & (x <= 1) & (y >= 0) & (y <= 1) & bool(dots.size)
+        dots[_index(1 - y[inside], dots.shape[0]), _index(x[inside], dots.shape[1])] = True
+        self.stamp(dots, ink)
+
+    def line(self, x: ArrayLike, y: ArrayLike, ink: Ink) -> None:
+        """Through the points in turn, with a gap at each NaN."""
+        x, y = np.broadcast_arrays(np.asarray(x, float), np.asarray(y, float))
+        steps = np.nan_to_num(np.maximum(abs(np.diff(x)) * self.width * 2, abs(np.diff(y)) * self.height * 4))
+        reached = np.append(0, np.cumsum(np.ceil(steps) + 1))
+        along = np.arange(reached[-1] + 1)
+        self.points(np.interp(along, reached, x), np.interp(along, reached, y), ink)
+
+    def mark(self, x: float, y: float, symbol: str, ink: Ink) -> None:
+        self.write(self.column(x), int(_index(np.clip(1 - y, 0, 1), self.height)), symbol, ink)
+
+    def column(self, x: float) -> int:
+        return int(_index(np.clip(x, 0, 1), self.width))
+
+    def cursor(self, x: float) -> None:
+        """A vertical line that hides nothing."""
+        if self.width:
+            characters, inks = self.characters[:, self.column(x)], self.inks[:, self.column(x)]
+            inks[:] = np.where(characters == " ", Ink.OTHER, Ink.CURSOR)
+            characters[characters == " "] = "│"
+
+    def __str__(self) -> str:
+        return "\n".join(map("".join, self.characters))
+
+
+def _index(share: ArrayLike, count: int) -> NDArray[np.int64]:
+    return np.asarray(np.minimum(np.multiply(share, count), count - 1), np.int64)

@@ -1,0 +1,39 @@
+"""The questions that lead to one trial."""
+
+from textual.app import App
+
+from brainless_console.app.app import Trial
+from brainless_console.app.dialogs import Ask, Choose
+from brainless_engine.analysis.replay import levels
+from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.schema import Plan
+from brainless_engine.systems.base import Cell
+from brainless_engine.systems.parameters import spell
+
+
+def whole(word: str, last: int, text: str) -> int:
+    digits = text.replace(",", "")
+    if not (digits.isdecimal() and len(digits) < 20 and int(digits) <= last):
+        raise BrainlessError(f"the {word} must be a whole number from 0 to {last:,}")
+    return int(digits)
+
+
+async def choose_trial(app: App[None], plan: Plan, cell: Cell, now: Trial) -> Trial | None:
+    """Ask for each factor that still has a choice, starting from the trial shown. None if the user gives up."""
+    cells = list(plan.cells)
+    for factor in plan.factors:
+        if len(choices := levels(cells, factor)) > 1:
+            first = choices.index(cell.levels[factor]) if cell.levels[factor] in choices else 0
+            level = await app.push_screen_wait(Choose(f"Which {factor}?", [(spell(c), c) for c in choices], first))
+            if level is None:
+                return None
+            cells = [each for each in cells if each.levels[factor] == level]
+
+    def accept(block: str, trial: str) -> Trial:
+        return Trial(cells[0].id, whole("block", plan.blocks - 1, block), whole("trial", plan.trials - 1, trial))
+
+    fields = {
+        f"Block ({plan.system.block}), from 0 to {plan.blocks - 1:,}": str(now.block),
+        f"Trial, from 0 to {plan.trials - 1:,} (Tab moves here)": str(now.trial),
+    }
+    return await app.push_screen_wait(Ask(str(cells[0]), fields, accept))

@@ -1,0 +1,294 @@
+"""Chooses a trial and its twin, computes them off the UI thread, and hands them to the player."""
+
+import asyncio
+import threading
+from collections.abc import Sequence
+from concurrent.futures import CancelledError
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import ClassVar
+
+from textual import work
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.message import Message
+from textual.widgets import Static
+from textual.worker import Worker, get_current_worker
+
+from brainless_console.app.app import Trial
+from brainless_console.app.dialogs import Ask, Choose, Confirm, Reading
+from brainless_console.app.page import Page
+from brainless_console.app.replay.choosing import choose_trial, whole
+from brainless_console.app.replay.player import Player
+from brainless_console.app.replay.views import VIEWS
+from brainless_console.app.replay.views.view import View
+from brainless_console.show.text import plain
+from brainless_engine.analysis.replay import destination, file_name, replay, twins
+from brainless_engine.errors import BrainlessError, explain
+from brainless_engine.plan.schema import Plan
+from brainless_engine.runs.record import Record
+from brainless_engine.systems.base import Cell
+from brainless_engine.systems.parameters import Value, spell
+
+_NEED_VIEWS = {"play", "step", "step_frame", "scrub", "speed", "go_to", "magnify", "save", "about"}
+
+
+class ReplayPage(Page):
+    HELP = (
+        "A trial is computed again from its seeds, and its score is checked against the record. A twin is the same"
+        " block and trial in another condition, drawn on the same scales.\n\n"
+        "In the raster, time runs across and a dot is one spike. Weights and targets span the whole trial: the strong"
+        " line is their mean, and the faint ones are the 5th and 95th percentiles. Click or drag on them, or on the"
+        " bar, to move in time."
+    )
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("space", "play", "Play", tooltip="Play or pause"),
+        Binding("left", "step(-1)", show=False, tooltip="Step back one tick"),
+        Binding("right", "step(1)", "Step", tooltip="Step on one tick"),
+        Binding("comma", "step_frame(-1)", show=False, tooltip="Step back one neural frame"),
+        Binding("full_stop", "step_frame(1)", show=False, tooltip="Step on one neural frame"),
+        Binding("pageup,shift+left", "scrub(-0.05)", show=False, tooltip="Scrub back by 5%"),
+        Binding("pagedown,shift+right", "scrub(0.05)", show=False, tooltip="Scrub on by 5%"),
+        Binding("home", "scrub(-1)", show=False, tooltip="Go to the start"),
+        Binding("end", "scrub(1)", show=False, tooltip="Go to the end"),
+        Binding("g", "go_to", show=False, tooltip="Go to a tick"),
+        Binding("up", "speed(1)", "Faster", tooltip="Play faster"),
+        Binding("down", "speed(-1)", show=False, tooltip="Play slower"),
+        Binding("c", "choose", "Choose", tooltip="Choose a trial"),
+        Binding("n", "neighbour(1)", show=False, tooltip="Next trial of this cell"),
+        Binding("p", "neighbour(-1)", show=False, tooltip="Previous trial of this cell"),
+        Binding("t", "twin", "Twin", tooltip="Put a paired twin beside it, or take it away"),
+        Binding("z", "magnify", "Zoom", tooltip="Enlarge each picture in turn"),
+        Binding("s", "save", "Save", tooltip="Save the trial as .npz"),
+        Binding("i", "about", show=False, tooltip="The scores in full, and what the twins share"),
+    ]
+    DEFAULT_CSS = """
+    ReplayPage > #subject { height: 1; padding: 0 1; text-style: bold; text-wrap: nowrap; text-overflow: ellipsis; }
+    """
+
+    @dataclass
+    class Reported(Message):
+        """From the worker: progress or an error in words, or the finished views."""
+
+        worker: Worker[None]
+        outcome: str | list[View]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.player = Player()
+        self.record: Record | None = None  # that of `plan` and `trial`
+        self.plan: Plan | None = None
+        self.trial: Trial | None = None
+        self.twin: tuple[str, Value] | None = None  # the factor in which it differs, and its level
+        self._worker: Worker[None] | None = None
+        self._computing = threading.Lock()  # a large network takes a gigabyte, so one at a time
+        self._frame = 0  # where the next views open
+
+    def body(self) -> ComposeResult:
+        yield Static(id="subject")
+        yield Static(id="notice", classes="empty")
+        yield self.player
+
+    def on_mount(self) -> None:
+        self._say("")
+
+    def on_screen_resume(self) -> None:
+        if self.app.record is not self.record or self.record is None:
+            self._open(None)
+        elif not self.player.views and self._worker and self._worker.is_finished:
+            self._open(self.trial)  # its block may have been run since
+
+    def on_screen_suspend(self) -> None:
+        self.player.play(False)
+
+    def on_page_opened(self, event: Page.Opened) -> None:
+        assert isinstance(event.subject, Trial)
+        self._open(event.subject)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action in _NEED_VIEWS:
+            return bool(self.player.views)
+        return self.plan is not None or action not in ("choose", "neighbour", "twin")
+
+    def _say(self, notice: str) -> None:
+        """Words in the place of the pictures."""
+        self.query_one("#notice", Static).update(plain(notice))
+        if self.player.display:
+            self.player.play(False)
+            self.player.show((), (), 0)
+            self._reveal(False)
+
+    def _reveal(self, pictures: bool) -> None:
+        self.player.display, self.query_one("#notice").display = pictures, not pictures
+        self.refresh_bindings()
+
+    def _open(self, trial: Trial | None) -> None:
+        """Replay a trial of the selected run; by default, its first."""
+        known = self.player.views
+        if self.app.record is not self.record:
+            self.record, self.twin, known = self.app.record, None, ()
+        self.workers.cancel_group(self, "replay")
+        self.plan = self._worker = None
+        subject = self.query_one("#subject", Static)
+        subject.update("")
+        try:
+            if self.record is None:
+                raise BrainlessError("No run is open. Press 1 and open one, then come back to watch its trials.")
+            self.plan = plan = self.record.plan()
+        except BrainlessError as error:
+            self._say(str(error))
+        else:
+            trial = trial or Trial(plan.cells[0].id, 0, 0)
+            self._frame, self.trial = self.player.frame if trial == self.trial and known else 0, trial
+            twin = twins(plan, self.cell).get(self.twin) if self.twin else None
+            place = f"block {trial.block}, trial {trial.trial}"
+            subject.update(plain(f"{place.capitalize()} of {_describe(self.cell, plan)}"))
+            self._say("Replaying")
+            self._worker = self._compute(self.record, [self.cell, *filter(None, [twin])], trial, known)
+        self.refresh_bindings()
+
+    @property
+    def cell(self) -> Cell:
+        assert self.plan
+        assert self.trial
+        return next(cell for cell in self.plan.cells if cell.id == self.trial.cell)
+
+    @work(thread=True, group="replay")
+    def _compute(self, record: Record, cells: list[Cell], trial: Trial, known: Sequence[View]) -> None:
+        worker, said = get_current_worker(), ""
+        ready = {Trial(view.replay.cell.id, view.replay.block, view.replay.trial): view for view in known}
+
+        def progress(what: str, share: float) -> None:
+            nonlocal said
+            if worker.is_cancelled:
+                raise CancelledError
+            if said != (said := f"Replaying {what}: {5 * int(20 * share)}%"):
+                self.post_message(self.Reported(worker, said))
+
+        def view(cell: Cell, what: str) -> View:
+            progress(what, 0)
+            found = replay(record, cell, trial.block, trial.trial, partial(progress, what))
+            return VIEWS[record.plan().system.name](found)
+
+        try:
+            with self._computing:
+                views = [
+                    ready.get(trial._replace(cell=cell.id)) or view(cell, what)
+                    for cell, what in zip(cells, ("the trial", "its twin"), strict=False)
+                ]
+            self.post_message(self.Reported(worker, views))
+        except (BrainlessError, OSError) as error:
+            advice = "Press c to choose a trial" + ", or t to change the twin" * (len(cells) > 1)
+            self.post_message(self.Reported(worker, f"Cannot replay: {explain(error)}.\n\n{advice}."))
+        except CancelledError:
+            pass
+
+    def on_replay_page_reported(self, event: Reported) -> None:
+        if event.worker is not self._worker:
+            return
+        if isinstance(event.outcome, str):
+            self._say(event.outcome)
+            return
+        factor = self.twin[0] if self.twin else "condition"
+        prefix = "" if factor in ("condition", "model") else f"{factor} "
+        labels = [prefix + spell(view.replay.cell.levels[factor]) for view in event.outcome]
+        self.player.show(event.outcome, labels, self._frame)
+        self._reveal(True)
+
+    def action_play(self) -> None:
+        self.player.play(not self.player.playing)
+
+    def action_step(self, ticks: int) -> None:
+        """To the next boundary between ticks in that direction."""
+        size = self.player.frames_per_tick
+        self.action_step_frame(ticks * (size - ticks * self.player.frame % size))
+
+    def action_step_frame(self, frames: int) -> None:
+        self.player.play(False)
+        self.player.seek(self.player.frame + frames)
+
+    def action_scrub(self, share: float) -> None:
+        frames = max(1, round(abs(share) * self.player.frames))
+        self.player.seek(self.player.frame + (frames if share > 0 else -frames))
+
+    def action_speed(self, steps: int) -> None:
+        self.player.change_speed(steps)
+
+    def action_magnify(self) -> None:
+        self.player.magnify()
+
+    @work
+    async def action_go_to(self) -> None:
+        size = self.player.frames_per_tick
+        last = self.player.frames // size
+        question = Ask("Go to a tick", {f"Tick, from 0 to {last:,}": ""}, partial(whole, "tick", last))
+        if (tick := await self.app.push_screen_wait(question)) is not None:
+            self.player.seek(tick * size)
+
+    @work
+    async def action_choose(self) -> None:
+        assert self.plan
+        assert self.trial
+        if trial := await choose_trial(self.app, self.plan, self.cell, self.trial):
+            self._open(trial)
+
+    def action_neighbour(self, step: int) -> None:
+        assert self.plan
+        assert self.trial
+        plan, (cell, block, trial) = self.plan, self.trial
+        self._open(
+            Trial(cell, *divmod((block * plan.trials + trial + step) % (plan.blocks * plan.trials), plan.trials))
+        )
+
+    @work
+    async def action_twin(self) -> None:
+        assert self.plan
+        others = list(twins(self.plan, self.cell))
+        if not others:
+            self.app.tell("This trial has no twin: its task has just one cell.")
+            return
+        options = [*others, None]
+        labels = [*(f"{factor} {spell(level)}" for factor, level in others), "no twin"]
+        first = len(others) if self.twin in others else 0
+        choice = await self.app.push_screen_wait(Choose("Twin", [(each, n) for n, each in enumerate(labels)], first))
+        if choice is not None:
+            self.twin = options[choice]
+            self._open(self.trial)
+
+    def action_about(self) -> None:
+        assert self.plan
+        shown = [view.replay for view in self.player.views]
+        parts = [f"{each.cell}, block {each.block}, trial {each.trial}\n{each.verdict}" for each in shown]
+        if len(shown) > 1:
+            one, other = (self.plan.system.streams(each.cell, each.block, each.trial) for each in shown)
+            shared = [name for name in one if one[name] == other.get(name)]
+            parts.append(f"Random streams that the twins share: {', '.join(shared) or 'none'}.")
+        self.app.push_screen(Reading("This replay", plain("\n\n".join(parts))))
+
+    @work
+    async def action_save(self) -> None:
+        assert self.record
+        record, shown = self.record, [view.replay for view in self.player.views]
+        names = {f"File for {each.cell}": file_name(record, each.cell, each.block, each.trial) for each in shown}
+        paths = await self.app.push_screen_wait(Ask("Save as .npz", names, _destinations))
+        for each, path in zip(shown, paths or (), strict=False):
+            exists = path.exists()
+            if exists and not await self.app.push_screen_wait(Confirm("Replace the file?", f"{path} exists.")):
+                continue
+            try:
+                await asyncio.to_thread(each.save, path, exists)
+                self.app.tell(f"Saved {path.resolve()}")
+            except OSError as error:
+                self.app.complain(error)
+
+
+def _destinations(*names: str) -> list[Path]:
+    return [destination(Path(name)) for name in names]
+
+
+def _describe(cell: Cell, plan: Plan) -> str:
+    """Without a model or a condition that is the plan's only one."""
+    named = {factor: f"{factor} {spell(level)}" for factor, level in cell.point.items()}
+    telling = [factor for factor in cell.levels if factor == "task" or len(plan.factors[factor]) > 1]
+    return ", ".join(named.get(factor) or str(cell.levels[factor]) for factor in telling)

@@ -1,0 +1,91 @@
+"""A widget for a moving picture. Only the characters that change are sent to the terminal."""
+
+from collections.abc import Callable
+from itertools import groupby
+from typing import TYPE_CHECKING, ClassVar
+
+import numpy as np
+from rich.segment import Segment
+from textual import events
+from textual.geometry import Region
+from textual.message import Message
+from textual.strip import Strip
+from textual.widget import Widget
+
+from brainless_console.app.replay.canvas import Canvas, Ink
+
+if TYPE_CHECKING:
+    from brainless_console.app.app import ConsoleApp
+
+# Draws a frame. If the picture has the whole trial along it, gives the column where that starts.
+Painter = Callable[[Canvas], int | None]
+_GAP = 12  # unchanged characters that cost less to send again than to skip
+
+
+class Pane(Widget):
+    app: "ConsoleApp"
+    ALLOW_SELECT = False
+    COMPONENT_CLASSES: ClassVar[set[str]] = {f"ink--{ink.name.lower()}" for ink in Ink}
+    DEFAULT_CSS = """
+    Pane {
+        & > .ink--faint { color: $foreground 50%; }
+        & > .ink--main { color: $text-primary; }
+        & > .ink--other { color: $text-accent; }
+        & > .ink--strong { text-style: bold; }
+        & > .ink--cursor { color: $text-accent; text-style: reverse; }
+    }
+    """
+
+    class Scrubbed(Message):
+        def __init__(self, share: float) -> None:
+            super().__init__()
+            self.share = share
+
+    def __init__(self, paint: Painter, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.paint = paint
+        self.canvas = Canvas(0, 0)
+        self._time_from: int | None = None
+
+    def _draw(self) -> None:
+        self.canvas = Canvas(*self.size, self.app.ascii)
+        self._time_from = self.paint(self.canvas)
+
+    @property
+    def _stale(self) -> bool:
+        return (self.canvas.width, self.canvas.height, self.canvas.coarse) != (*self.size, self.app.ascii)
+
+    def redraw(self) -> None:
+        if self._stale:
+            self.refresh()
+            return
+        before = self.canvas
+        self._draw()
+        changed = (before.characters != self.canvas.characters) | (before.inks != self.canvas.inks)
+        for row in np.flatnonzero(changed.any(axis=1)).tolist():
+            columns = np.flatnonzero(changed[row])
+            for run in np.split(columns, np.flatnonzero(np.diff(columns) > _GAP) + 1):
+                self.refresh(Region(int(run[0]), row, int(run[-1] - run[0]) + 1, 1))
+
+    def render_line(self, y: int) -> Strip:
+        if self._stale:
+            self._draw()
+        if y >= self.canvas.height:
+            return Strip.blank(self.size.width, self.rich_style)
+        text, start, segments = "".join(self.canvas.characters[y].tolist()), 0, []
+        for ink, run in groupby(self.canvas.inks[y].tolist()):
+            end = start + len(list(run))
+            segments.append(Segment(text[start:end], self.get_component_rich_style(f"ink--{Ink(ink).name.lower()}")))
+            start = end
+        return Strip(segments, len(text))
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        self._scrub(event)
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        self._scrub(event)
+
+    def _scrub(self, event: events.MouseEvent) -> None:
+        if event.button == 1 and self._time_from is not None:
+            column = event.x - self.gutter.left - self._time_from
+            self.post_message(self.Scrubbed(column / max(1, self.size.width - self._time_from - 1)))

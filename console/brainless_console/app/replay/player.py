@@ -1,0 +1,145 @@
+"""The pictures of a trial and its twin, and the clock that moves them."""
+
+from collections.abc import Sequence
+from functools import partial
+from math import isnan
+from time import monotonic
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Grid, Horizontal, Vertical
+from textual.widgets import Static
+
+from brainless_console.app.replay.canvas import Canvas, Ink
+from brainless_console.app.replay.pane import Pane
+from brainless_console.app.replay.views.view import Moment, View
+from brainless_console.show.text import number, plain
+from brainless_engine.analysis.replay import Replay
+
+PICTURES = 15  # a second
+SPEEDS = (2, 4, 8, 15, *(30 * 2**doubling for doubling in range(12)))  # frames a second
+PANELS = 4
+
+
+class Player(Vertical):
+    DEFAULT_CSS = """
+    Player {
+        & > Horizontal { height: 1fr; }
+        & .side { padding: 0 1; }
+        & .caption { height: 1; text-wrap: nowrap; text-overflow: ellipsis; }
+        & Grid { grid-size: 2 2; grid-rows: 2fr 1fr; grid-gutter: 0 2; }
+        &.stacked Grid { grid-size: 1 4; grid-rows: 7fr 5fr 4fr 4fr; }
+        &.zoomed Grid { grid-size: 1 1; grid-rows: 1fr; }
+        & #timeline { height: 1; padding: 0 1; background: $panel; }
+    }
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.views: Sequence[View] = ()
+        self.frame = 0
+        self.speed = 30
+        self.playing = False
+        self.zoom: int | None = None  # the only panel shown
+        self._due = 0.0  # the time that `frame` stands for, while playing
+
+    @property
+    def frames(self) -> int:
+        return max((view.frames for view in self.views), default=0)
+
+    @property
+    def frames_per_tick(self) -> int:
+        return self.views[0].frames_per_tick
+
+    def compose(self) -> ComposeResult:
+        with Horizontal():
+            for side in range(2):
+                with Vertical(classes="side"):
+                    yield Static(classes="caption")
+                    yield Grid(*(Pane(partial(self._paint, side, panel)) for panel in range(PANELS)))
+        yield Pane(self._paint_timeline, id="timeline")
+
+    def on_mount(self) -> None:
+        self._timer = self.set_interval(1 / PICTURES, self._advance, pause=True)
+
+    def on_resize(self) -> None:
+        self.set_class(len(self.views) > 1 and self.size.width < 150, "stacked")
+
+    def show(self, views: Sequence[View], labels: Sequence[str], frame: int) -> None:
+        self.views = views
+        for index, side in enumerate(self.query(".side")):
+            side.display = index < len(views)
+            if side.display:
+                side.query_one(Static).update(_caption(views[index].replay, labels[index], len(views) > 1))
+        self.on_resize()
+        self.seek(frame)
+
+    def magnify(self) -> None:
+        """Show each panel alone in turn, then all of them again."""
+        self.zoom = 0 if self.zoom is None else self.zoom + 1 if self.zoom + 1 < PANELS else None
+        self.set_class(self.zoom is not None, "zoomed")
+        for grid in self.query(Grid):
+            for panel, pane in enumerate(grid.children):
+                pane.display = self.zoom in (None, panel)
+        self.seek(self.frame)
+
+    def play(self, playing: bool) -> None:
+        self.playing, self._due = playing, monotonic()
+        (self._timer.resume if playing else self._timer.pause)()
+        self.seek(0 if playing and self.frame == self.frames else self.frame)
+
+    def change_speed(self, steps: int) -> None:
+        self.speed = SPEEDS[min(max(SPEEDS.index(self.speed) + steps, 0), len(SPEEDS) - 1)]
+        self._due = monotonic()
+        self.seek(self.frame)
+
+    def seek(self, frame: int) -> None:
+        self.frame = min(max(frame, 0), self.frames)
+        for pane in self.query(Pane):
+            pane.redraw()
+
+    def on_pane_scrubbed(self, event: Pane.Scrubbed) -> None:
+        self.seek(round(event.share * self.frames))
+
+    def _advance(self) -> None:
+        """By the time that has passed, so that a slow terminal skips pictures instead of falling behind."""
+        if self.playing and (frames := int((monotonic() - self._due) * self.speed)):
+            self._due += frames / self.speed
+            self.seek(self.frame + frames)
+            if self.frame == self.frames:
+                self.play(False)
+
+    def _paint(self, side: int, panel: int, canvas: Canvas) -> int | None:
+        if side >= len(self.views) or not canvas.inks.size:
+            return None
+        view = self.views[side]
+        return view.draw(view.panels[panel], canvas, Moment(self.frame, self.speed * self.playing), self.views)
+
+    def _paint_timeline(self, canvas: Canvas) -> int | None:
+        if not self.views:
+            return None
+        (tick, within), ticks = divmod(self.frame, self.frames_per_tick), f"{self.frames // self.frames_per_tick:,}"
+        part = f" +{within:>2}/{self.frames_per_tick}" * (self.frames_per_tick > 1)
+        state = "Playing" if self.playing else "Ended" if self.frame == self.frames else "Paused"
+        label = f"{state:7} {self.speed:>5,} frames/s  tick {tick:>{len(ticks)},}{part} of {ticks}  "
+        canvas.write(0, 0, label)
+        canvas.write(0, 0, state, Ink.STRONG)
+        bar = canvas.part(len(label), 0, canvas.width, 1)
+        bar.write(0, 0, "─" * bar.width, Ink.FAINT)
+        bar.write(0, 0, "━" * bar.column(self.frame / self.frames), Ink.MAIN)
+        bar.mark(self.frame / self.frames, 0, "●", Ink.OTHER)
+        return len(label)
+
+
+def _caption(replay: Replay, label: str, brief: bool) -> Text:
+    """The verdict comes before the label, which may be long."""
+    score, recorded = ("failed" if isnan(each) else number(each) for each in (replay.score, replay.recorded))
+    if not replay.matches:
+        verdict = plain(f"✗ {score} DIFFERS from the record (i)", "bold reverse")
+    elif replay.error:
+        verdict = plain("✓ fails, as recorded" + f": {replay.error}" * (not brief))
+    else:
+        verdict = plain(
+            f"✓ {score} = recorded" if brief else f"✓ The replayed score, {recorded}, equals the recorded one"
+        )
+    return Text("  ").join([verdict, plain(label, "bold")]) if brief else verdict

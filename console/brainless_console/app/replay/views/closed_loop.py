@@ -1,0 +1,112 @@
+"""A closed-loop trial: its world, its spikes, and its weights and targets over time."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from brainless_console.app.replay.canvas import Canvas, Ink
+from brainless_console.app.replay.views.view import Moment, View
+from brainless_console.app.replay.views.worlds import WORLDS, listing
+from brainless_console.show.text import number
+from brainless_engine.analysis.replay import Replay
+from brainless_engine.systems.lanes import Floats
+
+
+def spread(values: Floats) -> Floats:
+    """[5th percentile, mean, 95th percentile] of each sample; NaN where one is not finite."""
+    if not values.size:
+        return np.full((3, len(values)), np.nan)
+    with np.errstate(all="ignore"):
+        low, high = np.percentile(values, [5, 95], axis=1)
+        lines = np.array([low, values.mean(axis=1), high])
+    return np.where(np.isfinite(lines).all(axis=0), lines, np.nan)
+
+
+class ClosedLoopView(View):
+    panels = ("world", "spikes", "weights", "targets")
+
+    def __init__(self, replay: Replay) -> None:
+        super().__init__(replay)
+        self.arrays = arrays = replay.arrays
+        self.frames, self.frames_per_tick = len(arrays["spikes"]), int(arrays["frames_per_tick"])
+        self.world = {name.removeprefix("world_"): arrays[name] for name in arrays if name.startswith("world_")}
+        self.spreads = {name: spread(arrays[name]) for name in ("weights", "targets")}
+        self._charts: dict[str, tuple[object, Canvas]] = {}
+
+    def draw(self, panel: str, canvas: Canvas, moment: Moment, shown: Sequence[Self]) -> int | None:
+        frame = min(moment.frame, self.frames)
+        if panel == "world":
+            past = {name: values[: frame // self.frames_per_tick + 1] for name, values in self.world.items()}
+            WORLDS.get(self.replay.cell.task_kind, listing)(canvas, past, self.replay.cell.settings)
+        elif panel == "spikes":
+            self._raster(canvas, frame, moment.pace)
+        else:
+            return self._course(panel, canvas, moment.frame, shown)
+        return None
+
+    def _raster(self, canvas: Canvas, frame: int, pace: int) -> None:
+        """A page of frames stands still while the cursor crosses it, which sends far less than scrolling would."""
+        spikes, groups = self.arrays["spikes"], self.arrays["groups"]
+        nodes, margin = len(groups), 2 * (groups[0] != groups[-1])
+        body = canvas.part(int(margin), 1, canvas.width, canvas.height)
+        dots = body.blank()
+        rows, columns = dots.shape
+        if not dots.size:
+            return
+        every = max(1, -(-pace // columns))  # a page lasts a second at least
+        latest = max(0, frame - 1)
+        first = latest - latest % (columns * every)
+        # Nodes and frames are left out, never merged: a dot is always one true spike.
+        chosen = np.linspace(0, nodes - 1, min(nodes, rows)).round().astype(int)
+        page = spikes[first : first + columns * every : every, chosen].T
+        places = np.arange(len(chosen)) * rows // len(chosen)
+        dots[places, : page.shape[1]] = page
+        body.stamp(dots, Ink.MAIN)
+        body.cursor(((latest - first) // every + 0.5) / columns)
+        if margin:
+            for name, index in zip(*np.unique(groups[chosen], return_index=True), strict=True):
+                canvas.write(0, 1 + places[index] // canvas.down, name[0], Ink.STRONG)
+        canvas.titled(
+            "Spikes",
+            *[f"1 frame in {every:,}"] * (every > 1),
+            f"{len(chosen)} of {nodes:,} nodes" if len(chosen) < nodes else f"{nodes} nodes",
+            f"{spikes[latest].sum() if frame else 0:>{len(str(nodes))}} fire now",
+            f"frames {first + 1:,}–{min(self.frames, first + columns * every):,}",
+        )
+
+    def _course(self, name: str, canvas: Canvas, frame: int, shown: Sequence[Self]) -> int | None:
+        values, frames = self.arrays[name], self.arrays["sample_frames"]
+        sample = int(np.searchsorted(frames, frame, "right")) - 1
+        low, mean, high = self.spreads[name][:, sample]
+        total = int(self.arrays["synapse_count"]) if name == "weights" else values.shape[1]
+        facts = [
+            f"mean {number(mean)}" if np.isfinite(mean) else "not finite" if total else "no synapses",
+            *[f"of {values.shape[1]:,} in {total:,}"] * (values.shape[1] < total),
+            *[f"at frame {frames[sample]:,}"] * (len(frames) <= self.frames),
+            *[f"5–95% {number(low)} to {number(high)}"] * bool(np.isfinite(mean)),
+        ]
+        body = canvas.titled(name.title(), *facts)
+        every = np.concatenate([view.spreads[name] for view in shown], axis=1)
+        if np.isnan(every).all():
+            return None
+        bottom, top, length = float(np.nanmin(every)), float(np.nanmax(every)), max(view.frames for view in shown)
+        if top - bottom <= 1e-9 * abs(top):
+            bottom, top = bottom - (abs(bottom) / 10 or 1), top + (abs(top) / 10 or 1)
+        labels = number(bottom), number(top)
+        margin = max(6, *map(len, labels)) + 1
+        for row, label in zip((body.height - 1, 0), labels, strict=True):
+            body.write(0, row, label.rjust(margin - 1), Ink.FAINT)
+
+        chart = body.part(margin, 0, body.width, body.height)
+        key = (chart.width, chart.height, chart.coarse, bottom, top, length)
+        if name not in self._charts or self._charts[name][0] != key:
+            drawn = Canvas(chart.width, chart.height, chart.coarse)
+            heights = (self.spreads[name] / 2 - bottom / 2) / (top / 2 - bottom / 2)  # halved, so nothing overflows
+            drawn.line(np.r_[frames, np.nan, frames] / length, np.r_[heights[0], np.nan, heights[2]], Ink.FAINT)
+            drawn.line(frames / length, heights[1], Ink.MAIN)
+            self._charts[name] = key, drawn
+        drawn = self._charts[name][1]
+        chart.characters[:], chart.inks[:] = drawn.characters, drawn.inks
+        chart.cursor(frame / length)
+        return margin

@@ -1,0 +1,91 @@
+"""A picture of each closed-loop task's world. Each gets the world's fields from the start until now."""
+
+import math
+from collections.abc import Callable, Mapping
+
+import numpy as np
+
+from brainless_console.app.replay.canvas import Canvas, Ink
+from brainless_console.show.text import number
+from brainless_engine.systems.lanes import Floats
+from brainless_engine.systems.parameters import Settings
+
+Past = Mapping[str, Floats]
+
+
+def tracking(canvas: Canvas, past: Past, settings: Settings) -> None:
+    heading, stimulus = past["heading"][-1], past["stimulus"][-1]
+    error = math.degrees(math.remainder(heading - stimulus, math.tau))
+    field = canvas.titled("World", f"heading {error:+z4.0f} deg off the stimulus ●").fitted(1)
+
+    def at(angle: Floats | float, radius: Floats | float = 0.49) -> tuple[Floats, Floats]:
+        return 0.5 + radius * np.cos(angle), 0.5 + radius * np.sin(angle)
+
+    field.points(*at(np.linspace(0, math.tau, 6 * field.height + 1)), Ink.FAINT)
+    field.line(*at(heading, np.array([0, 0.44])), Ink.MAIN)
+    x, y = at(stimulus)
+    field.mark(float(x), float(y), "●", Ink.OTHER)
+
+
+def pong(canvas: Canvas, past: Past, settings: Settings) -> None:
+    facts = f"hits {past['hits'][-1]:.0f}", f"misses {past['misses'][-1]:.0f}"
+    court = canvas.titled("World", *facts).fitted(2)
+    court.line([0, 1, 1, 0], [0, 0, 1, 1], Ink.FAINT)
+    x, y = past["x"][-24:] / 1000, past["y"][-24:] / 500
+    court.points(x, y, Ink.FAINT)
+    court.line(0.1, (past["paddle"][-1] + np.array([-50, 50])) / 500, Ink.MAIN)
+    court.mark(x[-1], y[-1], "●", Ink.OTHER)
+
+
+def cartpole(canvas: Canvas, past: Past, settings: Settings) -> None:
+    x, angle, force = (past[name][-1] for name in ("x", "angle", "force"))
+    facts = f"x {x:+z.2f}", f"tilt {math.degrees(angle):+z5.1f} deg", "drawn ×3"
+    body = canvas.titled("World", *facts)
+    if body.height < 2 or not body.width:
+        return
+    place = 0.5 + x / 6  # the track ends at 2.4 on each side
+    body.write(0, body.height - 1, "─" * body.width, Ink.FAINT)
+    for end in (0.1, 0.9):
+        body.mark(end, 0, "┴", Ink.FAINT)
+    lean = 3 * angle  # the pole falls at 12 degrees, which a few rows could not show
+    air = body.part(0, 0, body.width, body.height - 1)
+    air.line([place, place + math.sin(lean) * 2 * air.height / air.width], [0, math.cos(lean)], Ink.OTHER)
+    column = body.column(place)
+    body.write(max(0, column - 1), body.height - 1, "███", Ink.MAIN)
+    if force:
+        body.write(column - 2 if force > 0 else column + 2, body.height - 1, "→" if force > 0 else "←", Ink.STRONG)
+
+
+def delayed_cue(canvas: Canvas, past: Past, settings: Settings) -> None:
+    ticks, cue = len(past["cue"]) - 1, int(past["cue"][-1])
+    ends = np.cumsum([settings["cue_ticks"], int(past["delay"][-1]), settings["response_ticks"]])
+    phase = int(np.searchsorted(ends, ticks))  # of the last tick run
+    body = canvas.titled("World", f"cue {cue}", f"delay {past['delay'][-1]:,.0f}")
+    body = body.part(0, max(0, (body.height - 4) // 2), body.width, 4)
+    for index, (column, word) in enumerate(((0, "cue"), (6, "delay"), (14, "response"))):
+        now = index == phase
+        body.write(column, 0, f"[{word}]" if now else f" {word}", Ink.STRONG if now else Ink.FAINT)
+    votes = past["first"][-1], past["second"][-1]
+    for side, vote in enumerate(votes, 1):
+        lit = side == cue and phase == 0
+        body.write(1, side, f"{'●' if lit else '○'} {side}", Ink.OTHER if lit else Ink.PLAIN)
+        body.write(6, side, f"{vote:5.2f}")
+        body.write(12, side, "█" * round(vote / settings["response_ticks"] * (body.width - 12)), Ink.MAIN)
+    if ticks == ends[-1]:
+        choice = 2 if votes[1] > votes[0] else 1
+        body.write(1, 3, f"Chose {choice}: {'right' if choice == cue else 'wrong'}", Ink.STRONG)
+
+
+def listing(canvas: Canvas, past: Past, settings: Settings) -> None:
+    """For a task that has no picture."""
+    body = canvas.titled("World")
+    for row, (name, values) in enumerate(past.items()):
+        body.write(0, row, f"{name} {number(values[-1])}")
+
+
+WORLDS: dict[str, Callable[[Canvas, Past, Settings], None]] = {
+    "tracking": tracking,
+    "pong": pong,
+    "cartpole": cartpole,
+    "delayed_cue": delayed_cue,
+}

@@ -1,0 +1,158 @@
+"""Computes one of a record's trials again from its seeds, and checks its score against the record."""
+
+import json
+import os
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from math import isnan, nan
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from brainless_engine import environment
+from brainless_engine.errors import BrainlessError, RecordError, hint
+from brainless_engine.plan.schema import Plan
+from brainless_engine.runs import layout
+from brainless_engine.runs.record import Record
+from brainless_engine.runs.writer import replacing
+from brainless_engine.systems.base import Arrays, Cell, Progress
+from brainless_engine.systems.parameters import Value, spell
+
+
+@dataclass(frozen=True)
+class Replay:
+    cell: Cell
+    block: int
+    trial: int
+    arrays: Arrays  # the system's, with `recorded_raw` and `about`
+    error: str  # why the recorded trial failed, if it did
+    environments: list[dict[str, str]]  # those that computed the record
+
+    @property
+    def score(self) -> float:
+        return float(self.arrays["raw"])
+
+    @property
+    def recorded(self) -> float:
+        return float(self.arrays["recorded_raw"])
+
+    @property
+    def matches(self) -> bool:
+        """To the last bit. A failed trial matches if it fails again."""
+        return self.score == self.recorded or (isnan(self.score) and isnan(self.recorded))
+
+    @property
+    def verdict(self) -> str:
+        if self.matches:
+            if self.error:
+                return f"The replay fails, as the recorded trial did: {self.error}."
+            return f"The replayed score equals the recorded one: {spell(self.score)}."
+        new, old = ("a failure" if isnan(score) else spell(score) for score in (self.score, self.recorded))
+        places = [*(("Recorded", each) for each in self.environments), ("Replayed", environment.versions())]
+        return "\n".join(
+            [
+                f"The replay differs from the record: it gives {new}, and the record has {old}.",
+                *(f"{word} with: {', '.join(map(' '.join, versions.items()))}" for word, versions in places),
+            ]
+        )
+
+    def save(self, path: Path, overwrite: bool = False) -> None:
+        with replacing(path) as file:
+            np.savez_compressed(file, allow_pickle=False, **self.arrays)
+            path.touch(exist_ok=overwrite)  # claims the name, or raises
+
+
+def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progress = lambda share: None) -> Replay:
+    stored = record.stored_plan()
+    plan, today = stored.plan, layout.dynamics(stored.plan)
+    for kind in (cell.model_kind, cell.task_kind):
+        if stored.dynamics[kind] != today[kind]:
+            here = f"has version {today[kind]}" if today[kind] else "lacks it"
+            raise RecordError(
+                f"{record.id} was computed with version {stored.dynamics[kind]} of {kind}, and this installation"
+                f" {here}; replay it with the release named in its environments folder"
+            )
+    check_place(plan, block, trial)
+    ledger, tables = record.tables("trials", cell.id)
+    found = (
+        table.filter((table["block"].to_numpy() == block) & (table["trial"].to_numpy() == trial)) for table in tables
+    )
+    row = next((row for table in found for row in table.to_pylist()), None)
+    if row is None:
+        raise RecordError(f"block {block} of ({cell}) has not been run yet")
+
+    arrays = plan.system.replay(cell, row, plan.seeds, progress)
+    about = {
+        "run": record.id,
+        "cell": cell.levels,
+        "block": block,
+        "trial": trial,
+        "settings": cell.values,
+        "seed": plan.seed,
+        "partition": plan.partition,
+        "dynamics": {kind: today[kind] for kind in (cell.model_kind, cell.task_kind)},
+        "environment": environment.versions(),
+    }
+    arrays |= {
+        "recorded_raw": np.array(nan if row["raw"] is None else row["raw"]),
+        "about": np.array(json.dumps(about)),
+    }
+    names = [name for name in layout.parts(ledger, "environments") if name.endswith(".json")]
+    return Replay(cell, block, trial, arrays, row["error"], [json.loads(record.read(name, ledger)) for name in names])
+
+
+def check_place(plan: Plan, block: int, trial: int) -> None:
+    for word, given, count in (("block", block, plan.blocks), ("trial", trial, plan.trials)):
+        if not 0 <= given < count:
+            raise BrainlessError(f"no {word} {given}. Allowed: 0{f' to {count - 1}' * (count > 1)}")
+
+
+def file_name(record: Record, cell: Cell, block: int, trial: int) -> str:
+    """By the cell's number, since its labels are the user's text."""
+    return f"{record.id}-cell{cell.id}-block{block}-trial{trial}.npz"
+
+
+def destination(given: Path) -> Path:
+    """Where a replay goes: always to an `.npz`, and in a folder that exists."""
+    path = Path(os.path.expanduser(given))  # noqa: PTH111 - Path's own raises for an unknown user
+    if path.is_dir():
+        raise BrainlessError(f"{path} is a folder; name a file")
+    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+        raise BrainlessError(f"{path.parent} is not a folder that can be written to")
+    return path if path.suffix == ".npz" else path.with_name(f"{path.name}.npz")
+
+
+def levels(cells: list[Cell], factor: str) -> list[Value]:
+    return list(dict.fromkeys(cell.levels[factor] for cell in cells))
+
+
+def narrow(plan: Plan, wanted: Mapping[str, str]) -> list[Cell]:
+    """The cells at these levels, given as factor to text."""
+    cells = list(plan.cells)
+    for factor, text in wanted.items():
+        choices = levels(cells, factor)
+        number: Any = None
+        with suppress(ValueError):
+            number = float(text)
+        words = "".join(text.casefold().split())
+        spelled = [level for level in choices if "".join(spell(level).casefold().split()) == words]
+        exact = [level for level in choices if spell(level) == text]
+        if not (found := exact or spelled or [level for level in choices if level == number]):
+            raise BrainlessError(f"no {factor} '{text[:64]}'. {hint(text, map(spell, choices))}")
+        cells = [cell for cell in cells if cell.levels[factor] == found[0]]
+    return cells
+
+
+def twins(plan: Plan, cell: Cell) -> dict[tuple[str, Value], Cell]:
+    """Cells on the same task that differ from this one in a single factor, by that factor and their level of it.
+
+    Other conditions come first.
+    """
+    found = {}
+    for other in plan.cells:
+        differences = [(factor, level) for factor, level in other.levels.items() if level != cell.levels[factor]]
+        if len(differences) == 1 and other.task == cell.task:
+            found[differences[0]] = other
+    return dict(sorted(found.items(), key=lambda item: (item[0][0] != "condition", item[0][0])))

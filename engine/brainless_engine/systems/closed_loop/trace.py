@@ -1,0 +1,74 @@
+"""One trial's course, from the kernel that runs them all. docs/replay.md describes the arrays."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from brainless_engine.errors import BrainlessError
+from brainless_engine.systems.base import Arrays
+from brainless_engine.systems.closed_loop.loop import IDLE, Loop
+from brainless_engine.systems.closed_loop.models.model import Model, Wiring
+from brainless_engine.systems.closed_loop.tasks.task import Task
+from brainless_engine.systems.lanes import Floats
+from brainless_engine.systems.parameters import Settings
+
+MOST_FRAMES = 2_000_000
+MOST_SPIKES = 100_000_000  # frames x nodes, a byte each
+MOST_WORK = 20_000_000_000  # frames x synapses: minutes, for the largest networks
+MOST_SAMPLES = 2048  # of the weights and targets, after the initial one
+MOST_SYNAPSES = 4096  # whose weights are kept
+
+
+def most_frames(model: Model, settings: Settings) -> int:
+    return int(min(MOST_FRAMES, MOST_SPIKES / settings["nodes"], MOST_WORK / max(1.0, model.synapses(settings))))
+
+
+def admit(model: Model, settings: Settings, frames: int) -> None:
+    if frames > (most := most_frames(model, settings)):
+        raise BrainlessError(
+            f"this trial is too long to replay: it reaches {frames:,} frames, and the limit for its"
+            f" {settings['nodes']:,} nodes is {most:,}. A plan with fewer ticks gives the start of the same trial"
+        )
+
+
+def trace(
+    model: Model, task: Task, wiring: Wiring, settings: Settings, draws: Floats, progress: Callable[[int], None]
+) -> Arrays:
+    """`progress` is told the frames run."""
+    loop = Loop(model, task, wiring, [settings], draws[None], -(-most_frames(model, settings) // task.frames))
+    pairs = np.argwhere(wiring.mask)
+    kept = np.linspace(0, len(pairs) - 1, min(len(pairs), MOST_SYNAPSES)).round().astype(np.uint32)
+
+    def sample() -> tuple[int, Floats, Floats]:
+        frame = int(loop.trials.position[0])
+        progress(frame)
+        admit(model, settings, frame)  # in another environment, a trial can outlast its record
+        with np.errstate(all="ignore"):  # a failing trial overflows
+            return frame, *model.observe(loop.network, kept, loop.body.spikes[(frame + 1) % 3])
+
+    # The kernel starts a trial and runs its first frame in one go, so the state between them is made here.
+    initial = task.worlds([settings])
+    task.start(initial[0], draws)
+    model.start(loop.network, 0, 0)
+    samples, stride = [sample()], 1
+    while len(samples) == 1 or loop.trials.lanes[0] != IDLE:
+        if len(samples) > MOST_SAMPLES:
+            samples, stride = samples[::2], 2 * stride
+        loop.advance(stride)
+        samples.append(sample())
+
+    frames, weights, targets = map(np.array, zip(*samples, strict=True))
+    ticks, groups = frames[-1] // task.frames, model.groups(settings)
+    return {
+        "raw": np.array(loop.trials.scores[0]),
+        "frames_per_tick": np.array(task.frames),
+        "spikes": loop.tape.spikes[: frames[-1]],
+        "groups": np.repeat(list(groups), list(groups.values())),
+        "effectors": loop.tape.effectors[:ticks],
+        **{f"world_{name}": np.append(initial[name], loop.tape.worlds[name][:ticks]) for name in task.state},
+        "sample_frames": frames,
+        "weights": weights,
+        "targets": targets,
+        "synapses": pairs[kept],
+        "synapse_count": np.array(len(pairs)),
+    }

@@ -1,0 +1,33 @@
+"""Runs cells on their system in this process, with no record."""
+
+from functools import cache
+
+import numpy as np
+
+from brainless_engine.plan.expand import resolve
+from brainless_engine.systems.calibration import Calibration
+
+
+def plan_of(task, conditions=({},), model="falandays", **settings):
+    """A plan with one cell for each of `conditions`."""
+    labelled = {f"c{number}": condition for number, condition in enumerate(conditions)}
+    return resolve({"name": "test", "models": {model: settings}, "tasks": {task: {}}, "conditions": labelled})
+
+
+@cache
+def _null():
+    """Raw scores do not depend on the calibration, which would take longer than these trials."""
+    null = Calibration(id="", signature={}, method="analytic", null_mean=0, upper_bound=1, scores=[])
+    return null.model_dump_json().encode()
+
+
+def prepared(system, cells):
+    return {system.preparation(cell).file: _null() for cell in cells}
+
+
+def rows(plan, blocks, trials, seeds=None, cells=None):
+    """Each column as [block, cell, trial]."""
+    cells = cells or plan.cells
+    assert len({plan.system.bundle(cell) for cell in cells}) == 1
+    found = plan.system.run(cells, blocks, trials, seeds or plan.seeds, prepared(plan.system, cells))
+    return {name: np.reshape(values, (len(blocks), len(cells), trials)) for name, values in found.items()}

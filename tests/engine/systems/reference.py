@@ -1,0 +1,147 @@
+"""Falandays and the four tasks in plain NumPy, one trial at a time, from their published definitions.
+
+It shares no code with the engine. A task is a generator: it yields the receptors of each neural frame of a world
+step, is sent the effectors summed over those frames, and returns (score, world steps).
+"""
+
+import hashlib
+import json
+import math
+
+import numpy as np
+
+RECEPTORS = {"tracking": 62, "pong": 46, "cartpole": 8, "delayed_cue": 3}
+BEARINGS = np.array([eye + sensor for eye in (30.0, -30.0) for sensor in range(-60, 61, 4)])
+
+
+def stream(root, partition, name, *keys):
+    typed = [[type(key).__name__, key] for key in keys]
+    text = json.dumps(["philox-host-v1", root, partition, name, typed], separators=(",", ":"))
+    return np.random.Generator(np.random.Philox(int(hashlib.sha256(text.encode()).digest()[::-1].hex(), 16)))
+
+
+def wrap(angle, half=180.0):
+    return (angle + half) % (2 * half) - half
+
+
+def tracking_sensors(heading, stimulus):
+    away = wrap(math.degrees(heading) + BEARINGS - math.degrees(stimulus))
+    return np.where(abs(away) <= 4, 1.0, np.exp(-(away**2) / 10))
+
+
+def tracking(rng, s):
+    heading, stimulus, direction = 2 * math.pi * rng.random(), 2 * math.pi * rng.random(), 2 * rng.integers(2) - 1
+    cosines = []
+    for tick in range(1, s["ticks"] + 1):
+        e1, e2 = yield [tracking_sensors(heading, stimulus)]
+        heading = wrap(heading + math.radians(s["turn_rate"] * (e1 - e2)), math.pi)
+        stimulus = wrap(stimulus + direction * math.radians(s["stimulus_speed"]), math.pi)
+        direction *= -1 if tick % 720 == 0 else 1
+        cosines.append(math.cos(heading - stimulus))
+    return np.mean(cosines[s["warmup"] :]), s["ticks"]
+
+
+def pong_sensors(x, y, paddle):
+    bearing = math.degrees(math.atan2(y - paddle, x - 100))
+    return 1.0 * ((abs(bearing) <= 90) & (abs(wrap(bearing - np.arange(-90, 91, 4))) <= 2))
+
+
+def pong(rng, s):
+    serves = ((995, 1 + 498 * u, -5, 5 if side >= 0.5 else -5, False) for u, side in rng.random((s["ticks"] + 1, 2)))
+    (x, y, vx, vy, past), paddle, events = next(serves), 250, []
+    for tick in range(s["ticks"]):
+        e1, e2 = yield [pong_sensors(x, y, paddle)]
+        paddle = min(max(paddle + 100 * (e1 - e2), 50), 450)
+        x, y = x + vx, y + vy
+        if not 5 < y < 495:
+            y, vy = (5, 5) if y <= 5 else (495, -5)
+        if x >= 995:
+            x, vx, past = 995, -5, False
+        if vx < 0 and not past and x <= 115:
+            past = abs(y - paddle) > 65
+            if not past:
+                x, vx = 115, 5
+                events.append((tick, 1))
+        if x < 0:
+            events.append((tick, 0))
+            x, y, vx, vy, past = next(serves)
+    return np.mean([hit for tick, hit in events if tick >= s["warmup"]] or [0]), s["ticks"]
+
+
+def cartpole(rng, s):
+    state = np.array([rng.uniform(-reach, reach) for reach in (1.2, 0.05, 0.10475, 0.05)])
+    for step in range(1, s["ticks"] + 1):
+        frames = np.zeros((24, 8))
+        for k, (value, reach) in enumerate(zip(state, (2.4, 2, 0.2095, 2), strict=True)):
+            frames[: 3 * min(8, math.ceil(8 * abs(value) / reach)) : 3, 2 * k if value <= 0 else 2 * k + 1] = 1
+        e1, e2 = yield frames
+        _, velocity, angle, spin = state
+        sin, cos = math.sin(angle), math.cos(angle)
+        t = ((10 if e2 > e1 else -10) + 0.05 * spin**2 * sin) / 1.1
+        turning = (9.8 * sin - t * cos) / (0.5 * (4 / 3 - 0.1 * cos**2 / 1.1))
+        state = state + 0.02 * np.array([velocity, t - 0.05 * turning * cos / 1.1, spin, turning])
+        if abs(state[0]) > 2.4 or abs(state[2]) > 0.2095:
+            return step, step
+    return s["ticks"], s["ticks"]
+
+
+def delayed_cue(rng, s):
+    label, delay = rng.integers(1, 3), rng.choice(s["delays"])
+    shown = np.zeros((s["cue_ticks"] + delay + s["response_ticks"], 3))
+    shown[: s["cue_ticks"], label - 1] = shown[-s["response_ticks"] :, 2] = 1
+    effectors = []
+    for frame in shown:
+        effectors.append((yield [frame]))
+    first, second = sum(effectors[-s["response_ticks"] :])
+    return float(label == (2 if second > first else 1)), len(shown)
+
+
+def wire(rng, s, receptors):
+    n, p = s["nodes"], s["link_probability"]
+    mask = (rng.random((n, n)) < p) & ~np.eye(n, dtype=bool)
+    inputs, outputs = (
+        u < p if s["ports"] == "bernoulli" else u.argsort(axis=0).argsort(axis=0) < max(1, round(p * n))
+        for u in (rng.random((n, receptors)), rng.random((n, 2)))
+    )
+    if s["weight_init"] == "excitatory":
+        weights = s["input_weight"] + 0.1 * rng.standard_normal((n, n))
+    else:
+        u, z1, z2 = rng.random((n, n)), rng.standard_normal((n, n)), rng.standard_normal((n, n))
+        weights = np.where(u < 0.25, -1 + 0.1 * z1, 0.2 * z2)
+    return mask, weights * mask * s["scale"], inputs * s["input_weight"], outputs
+
+
+def ordered(matrix, vector):
+    """The product, summed in ascending source order."""
+    return (matrix * vector).cumsum(axis=1)[:, -1]
+
+
+def trial(task, s, root, partition, block, number):
+    """(score, world steps) of one trial with the settings `s`. The score is NaN if the state was ever not finite."""
+    keys = ("paired-construction", "falandays", s["nodes"], RECEPTORS[task], 2, block)
+    mask, weights, inputs, outputs = wire(stream(root, partition, "construction", *keys), s, RECEPTORS[task])
+    name = "cartpole_plank_easy" if task == "cartpole" else task
+    world = globals()[task](stream(root, partition, "world", "paired-worlds", name, block, number), s)
+    v, spikes, target = np.zeros(s["nodes"]), np.zeros(s["nodes"]), np.full(s["nodes"], s["target_floor"])
+    sizes, effectors = np.maximum(1, outputs.sum(axis=0)), None
+    while True:
+        try:
+            frames = world.send(effectors)
+        except StopIteration as end:
+            return end.value
+        effectors = np.zeros(2)
+        for receptors in frames:
+            previous = spikes
+            a = v * (1 - s["leak"]) + ordered(inputs, receptors * s["input_gain"]) + ordered(weights, previous)
+            a = np.maximum(a, 0) if s["rectify"] else a
+            spikes = 1.0 * (a >= s["threshold"] * target)
+            v = a - s["threshold"] * target * spikes
+            error = v - target
+            if s["adapt_weights"]:
+                active = mask * previous
+                weights = weights - active * (error / np.maximum(1, active.sum(axis=1)) * s["weight_rate"])[:, None]
+            if s["adapt_targets"]:
+                target = np.maximum(s["target_floor"], target + error * s["target_rate"])
+            effectors = effectors + spikes @ outputs / sizes
+        if not all(np.isfinite(state).all() for state in (v, target, weights)):
+            return math.nan, None

@@ -2,18 +2,24 @@
 
 import ast
 import math
+import re
 import warnings
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
+from functools import reduce
+from operator import and_
 from typing import NamedTuple
 
 from brainless_engine.errors import hint
+from brainless_engine.plan.faults import label_hint
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import Value, spell
 
 LONGEST = 500
 _FORM = "write a sum or difference such as 'a - b', a ratio 'a / b', or 'scale[1] - scale[0]'; quote an unusual label"
+_APART = "its terms never meet: no model, task and point has them all"
 Factors = Mapping[str, Sequence[Value]]
 
 
@@ -33,98 +39,142 @@ class Contrast:
         found: dict[tuple[Value, ...], dict[int, float]] = defaultdict(dict)
         for cell in cells:
             if (weight := self.weights.get(cell.levels[self.factor])) is not None:
-                found[tuple(level for name, level in cell.levels.items() if name != self.factor)][cell.id] = weight
+                found[_others(cell, self.factor)][cell.id] = weight
         whole = [group for group in found.values() if len(group) == len(self.weights)]
         if not whole:
-            raise ValueError("its terms never meet: no model, task and point has them all")
+            raise ValueError(_APART)
         return whole
 
 
+def _others(cell: Cell, factor: str) -> tuple[Value, ...]:
+    return tuple(level for name, level in cell.levels.items() if name != factor)
+
+
+class Meetings:
+    """Checks that contrasts have groups, without a pass over the cells for each of them."""
+
+    def __init__(self, cells: Sequence[Cell]) -> None:
+        # The axes make a full grid, so one point stands for them all.
+        self._cells = [cell for cell in cells if cell.point == cells[0].point]
+        self._places: dict[str, dict[Value, int]] = {}  # by factor and level: a bit for each place that has it
+
+    def check(self, contrast: Contrast) -> None:
+        if (factor := contrast.factor) in self._cells[0].point:
+            return
+        if factor not in self._places:
+            self._places[factor] = defaultdict(int)
+            bits: dict[tuple[Value, ...], int] = {}
+            for cell in self._cells:
+                self._places[factor][cell.levels[factor]] |= 1 << bits.setdefault(_others(cell, factor), len(bits))
+        if not reduce(and_, (self._places[factor][level] for level in contrast.weights)):
+            raise ValueError(_APART)
+
+
+class Levels:
+    """Each factor's levels, by the ways in which a contrast may write them."""
+
+    def __init__(self, factors: Factors) -> None:
+        self._factors = {name: {spell(level).casefold(): level for level in levels} for name, levels in factors.items()}
+
+    def parse(self, expression: str) -> Contrast:
+        """The contrast that `expression` names, or a ValueError that says why there is none."""
+        if len(expression) > LONGEST:
+            raise ValueError(f"is longer than the limit of {LONGEST} characters")
+        text = re.sub(r"[^\S ]", " ", expression).strip()
+        # Outside quotes, a typeset minus is a minus.
+        text = re.sub(r"""("[^"]*"|'[^']*')|[−–]""", lambda found: found[1] or "-", text)
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                tree = ast.parse(text, mode="eval").body
+        except (SyntaxError, ValueError, MemoryError, RecursionError):
+            raise ValueError(f"cannot be read: {_FORM}") from None
+        if "#" in text and "#" in text.encode()[tree.end_col_offset :].decode():
+            raise ValueError(f"cannot be read: {_FORM}")  # Python would drop the rest as a comment
+        ratio = isinstance(tree, ast.BinOp) and isinstance(tree.op, ast.Div) and _number(tree.right) is None
+        terms = _terms(tree, 1.0, ratio, text.encode())
+        factor = self._factor([term for term, _ in terms])
+        weights: dict[Value, float] = defaultdict(float)
+        for term, weight in terms:
+            weights[self._level(term.level, factor)] += weight
+        if not all(abs(weight) < 1e9 for weight in weights.values()):
+            raise ValueError("has a multiplier beyond the limit of 1e9")
+        if not any(weights.values()):
+            raise ValueError("its terms cancel, so it compares nothing")
+        return Contrast(factor, {level: weight for level, weight in weights.items() if weight}, ratio)
+
+    def _factor(self, terms: list[Term]) -> str:
+        """The one factor whose levels these terms are."""
+        shared = set.intersection(*map(self._candidates, terms))
+        if not shared:
+            raise ValueError("mixes factors: compare conditions, or models, or the values of one axis")
+        if len(shared) > 1:
+            raise ValueError("its labels are both conditions and models: write condition[a] or model[a]")
+        return shared.pop()
+
+    def _candidates(self, term: Term) -> set[str]:
+        if term.axis:
+            if term.axis.lower() not in self._factors:
+                raise ValueError(f"'{term.axis}' is not an axis. {hint(term.axis, self._factors)}")
+            return {term.axis.lower()}
+        labelled = ("condition", "model")
+        if fits := {name for name in labelled if term.level.casefold() in self._factors[name]}:
+            return fits
+        labels = (spell(level) for name in labelled for level in self._factors[name].values())
+        known = (label if label.isidentifier() else f'"{label}"' for label in labels)
+        raise ValueError(f"'{term.level}' is neither a condition nor a model. {label_hint(term.level, known)}")
+
+    def _level(self, text: str, factor: str) -> Value:
+        levels, spellings = self._factors[factor], [text.casefold()]
+        if factor not in ("model", "task", "condition"):
+            spellings.append(re.sub(r",\s*", ", ", text))  # a list
+            with suppress(ValueError):
+                spellings.append(spell(float(text)))
+        for spelling in spellings:
+            if spelling in levels:
+                return levels[spelling]
+        raise ValueError(f"{factor} has no value {text[:64]}. {label_hint(text, map(spell, levels.values()))}")
+
+
 def parse_contrast(expression: str, factors: Factors) -> Contrast:
-    """The contrast that `expression` names, or a ValueError that says why there is none."""
-    if len(expression) > LONGEST:
-        raise ValueError(f"is longer than the limit of {LONGEST} characters")
-    text = " ".join(expression.translate(str.maketrans("−–", "--")).split())
-    try:
-        with warnings.catch_warnings(action="ignore"):
-            tree = ast.parse(text, mode="eval").body
-    except (SyntaxError, ValueError, MemoryError, RecursionError):
-        raise ValueError(f"cannot be read: {_FORM}") from None
-    if "#" in text and ast.get_source_segment(text, tree) != text:
-        raise ValueError(f"cannot be read: {_FORM}")  # Python would drop the rest as a comment
-    ratio = isinstance(tree, ast.BinOp) and isinstance(tree.op, ast.Div) and _number(tree.right) is None
-    terms = _terms(tree, 1.0, ratio)
-    factor = _factor([term for term, _ in terms], factors)
-    weights: dict[Value, float] = defaultdict(float)
-    for term, weight in terms:
-        weights[_level(term.level, factor, factors[factor])] += weight
-    if not all(abs(weight) < 1e9 for weight in weights.values()):
-        raise ValueError("has a multiplier beyond the limit of 1e9")
-    if not any(weights.values()):
-        raise ValueError("its terms cancel, so it compares nothing")
-    return Contrast(factor, {level: weight for level, weight in weights.items() if weight}, ratio)
+    return Levels(factors).parse(expression)
 
 
 def _number(node: ast.expr) -> float | None:
     match node:
         case ast.Constant(int(value) | float(value)):
             return float(min(value, math.inf if isinstance(value, float) else 10**300))
-        case ast.UnaryOp(ast.USub(), operand) if (number := _number(operand)) is not None:
+        case ast.UnaryOp(ast.USub(), ast.Constant() as operand) if (number := _number(operand)) is not None:
             return -number
     return None
 
 
-def _terms(node: ast.expr, weight: float, ratio: bool) -> list[tuple[Term, float]]:
+def _written(node: ast.expr, source: bytes) -> str:
+    """A label or value as it was typed, since Python respells names and numbers. Offsets count bytes."""
+    quoted = isinstance(node, ast.Constant) and isinstance(node.value, str)
+    return (str(ast.literal_eval(node)) if quoted else source[node.col_offset : node.end_col_offset].decode()).strip()
+
+
+def _terms(node: ast.expr, weight: float, ratio: bool, source: bytes) -> list[tuple[Term, float]]:
+    def within(part: ast.expr, weight: float) -> list[tuple[Term, float]]:
+        return _terms(part, weight, ratio, source)
+
     match node:
-        case ast.Name(label) | ast.Constant(str(label)):
-            return [(Term("", label), weight)]
+        case ast.Name() | ast.Constant(str()):
+            return [(Term("", _written(node, source)), weight)]
         case ast.Subscript(ast.Name(axis), level):
-            return [(Term(axis, ast.unparse(level).strip("'")), weight)]
+            return [(Term(axis, _written(level, source)), weight)]
         case ast.BinOp(left, ast.Div(), right) if ratio:
-            return _terms(left, weight, ratio) + _terms(right, -weight, ratio)
+            return within(left, weight) + within(right, -weight)
         case _ if ratio:
             raise ValueError("a ratio may only divide levels, as in 'a / b' or '(a / b) / (c / d)'")
         case ast.BinOp(left, ast.Add() | ast.Sub() as sign, right):
-            return _terms(left, weight, ratio) + _terms(right, -weight if isinstance(sign, ast.Sub) else weight, ratio)
-        case ast.UnaryOp(ast.USub(), operand):
-            return _terms(operand, -weight, ratio)
+            return within(left, weight) + within(right, -weight if isinstance(sign, ast.Sub) else weight)
+        case ast.UnaryOp(ast.USub(), operand) if not isinstance(operand, ast.UnaryOp):
+            return within(operand, -weight)
         case ast.BinOp(left, ast.Div(), right) if divisor := _number(right):
-            return _terms(left, weight / divisor, ratio)
+            return within(left, weight / divisor)
         case ast.BinOp(left, ast.Mult(), right):
             for one, other in ((left, right), (right, left)):
                 if (multiplier := _number(one)) is not None:
-                    return _terms(other, weight * multiplier, ratio)
-    raise ValueError(f"cannot use '{ast.unparse(node)[:40]}': {_FORM}")
-
-
-def _factor(terms: list[Term], factors: Factors) -> str:
-    """The one factor whose levels these terms are."""
-
-    def candidates(term: Term) -> set[str]:
-        if term.axis:
-            if term.axis.lower() not in factors:
-                raise ValueError(f"'{term.axis}' is not an axis. {hint(term.axis, factors)}")
-            return {term.axis.lower()}
-        labels = {name: [spell(level) for level in factors[name]] for name in ("condition", "model")}
-        if fits := {name for name in labels if term.level.strip().casefold() in map(str.casefold, labels[name])}:
-            return fits
-        known = [label if label.isidentifier() else f'"{label}"' for each in labels.values() for label in each]
-        raise ValueError(f"'{term.level}' is neither a condition nor a model. {hint(term.level, known)}")
-
-    shared = set.intersection(*map(candidates, terms))
-    if not shared:
-        raise ValueError("mixes factors: compare conditions, or models, or the values of one axis")
-    if len(shared) > 1:
-        raise ValueError("its labels are both conditions and models: write condition[a] or model[a]")
-    return shared.pop()
-
-
-def _level(text: str, factor: str, levels: Sequence[Value]) -> Value:
-    try:
-        number = float(text)
-    except ValueError:
-        number = math.nan
-    for level in levels:
-        if spell(level).casefold() == text.strip().casefold() or (type(level) in (int, float) and level == number):
-            return level
-    raise ValueError(f"{factor} has no value {text}. {hint(text, map(spell, levels))}")
+                    return within(other, weight * multiplier)
+    raise ValueError(f"cannot use '{_written(node, source)[:40]}': {_FORM}")

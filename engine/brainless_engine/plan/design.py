@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from brainless_engine.errors import hint
-from brainless_engine.plan.faults import Fault, Key
-from brainless_engine.plan.schema import ANALYSIS, HEAD, MOST_LABELS, TABLES
+from brainless_engine.plan.faults import Fault, Key, PlanError, label_hint
+from brainless_engine.plan.schema import ANALYSIS, HEAD, MOST_FAULTS, MOST_LABELS, TABLES
 from brainless_engine.systems.base import Kind
 from brainless_engine.systems.parameters import Parameter, Value, spell
 from brainless_engine.systems.registry import MODELS, TASKS
@@ -59,6 +59,9 @@ class Design:
         self._offered = [p.name for kind in kinds for p in kind.parameters] if self.complete else list(self.parameters)
         self.models = {label: self._layer(entry, "kind", kind=kind) for label, (kind, entry) in models.items()}
         self.tasks = {label: self._layer(entry, "kind", kind=kind) for label, (kind, entry) in tasks.items()}
+        self._labels = {
+            word: {label.casefold(): label for label in labels} for word, labels in (("model", models), ("task", tasks))
+        }
 
         self.axes = dict(self._axes(tables["sweep"]))
         self.conditions = {
@@ -68,7 +71,10 @@ class Design:
         self.analysis = self._read(self._named(tables["analysis"], [p.name for p in ANALYSIS]), ANALYSIS)
 
     def fault(self, key: Key, message: str) -> None:
-        self.faults.append(Fault(key, message))
+        if (fault := Fault(key, message)) not in self.faults:
+            if len(self.faults) == MOST_FAULTS:
+                raise PlanError([*self.faults, Fault((), f"has more than {MOST_FAULTS} faults; these are the first")])
+            self.faults.append(fault)
 
     def _labelled(self, table: Entry) -> dict[str, Entry]:
         """A table's entries, by the user's own labels."""
@@ -136,18 +142,18 @@ class Design:
         entries = self._named(table, [*others, *self.parameters], [*others, *self._offered])
         values = self._read(entries, [self.parameters[name] for name in entries if name in self.parameters])
         layer = Layer(table.key, {name: Entry(entries[name].key, value) for name, value in values.items()}, kind)
-        for word, labels in (("model", "models"), ("task", "tasks")):
+        for word in ("model", "task"):
             if entry := entries.get(word):
-                by_fold = {label.casefold(): label for label in getattr(self, labels)}
-                if label := by_fold.get(str(entry.value).strip().casefold()):
+                labels, given = self._labels[word], str(entry.value)
+                if label := labels.get(given.strip().casefold()):
                     layer.only[word] = label
                 else:
-                    self.fault(entry.key, f"the plan has no such {word}. {hint(str(entry.value), by_fold.values())}")
+                    self.fault(entry.key, f"the plan has no such {word}. {label_hint(given, labels.values())}")
         return layer
 
     def _condition(self, table: Entry) -> Layer:
         layer = self._layer(table, "model", "task")
-        for name in layer.settings.keys() & self.axes.keys():
+        for name in filter(self.axes.__contains__, layer.settings):
             self.fault(layer.settings[name].key, "is also an axis of [sweep]; set it in one place")
         return layer
 

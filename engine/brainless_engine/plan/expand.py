@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any
 
-from brainless_engine.plan.contrasts import Factors, parse_contrast
+from brainless_engine.plan.contrasts import Factors, Levels, Meetings
 from brainless_engine.plan.design import Design, Entry, Layer
 from brainless_engine.plan.estimate import worker_memory
 from brainless_engine.plan.faults import Key, PlanError
@@ -20,7 +20,7 @@ def resolve(document: Mapping[str, Any]) -> Plan:
     design = Design(document)
     # A setting that was refused leaves a gap, which must not be reported again as something else.
     sound = not any(
-        len(fault.key) > 1 and fault.key[0].lower() not in ("contrasts", "analysis") for fault in design.faults
+        len(fault.key) > 1 and fault.key[0].strip().lower() not in ("contrasts", "analysis") for fault in design.faults
     )
     cells = tuple(_cells(design, sound)) if design.complete and _fits(design) else ()
     _check_contrasts(design, cells if sound else ())
@@ -37,7 +37,7 @@ def resolve(document: Mapping[str, Any]) -> Plan:
         )
         _check_whole(design, plan, sound)
     if design.faults:
-        raise PlanError(list(dict.fromkeys(design.faults)))
+        raise PlanError(design.faults)
     return plan
 
 
@@ -68,10 +68,8 @@ def _pairs(design: Design) -> list[tuple[str, str, dict[str, Layer]]]:
         models = [layer.only["model"]] if "model" in layer.only else design.models
         for pair in product(models, [layer.only["task"]] if "task" in layer.only else design.tasks):
             found.setdefault(pair, {})[label] = layer
-    models, tasks = list(design.models), list(design.tasks)
-    return [
-        (*pair, found[pair]) for pair in sorted(found, key=lambda pair: (models.index(pair[0]), tasks.index(pair[1])))
-    ]
+    rows, columns = ({label: place for place, label in enumerate(each)} for each in (design.models, design.tasks))
+    return [(*pair, found[pair]) for pair in sorted(found, key=lambda pair: (rows[pair[0]], columns[pair[1]]))]
 
 
 def _cells(design: Design, sound: bool) -> Iterator[Cell]:
@@ -124,13 +122,14 @@ def _check_contrasts(design: Design, cells: tuple[Cell, ...]) -> None:
         **{name: entry.value for name, entry in design.axes.items()},
         "condition": tuple(design.conditions),
     }
+    levels, meetings = Levels(factors), Meetings(cells)
     for key, expression in design.contrasts.values():
         try:
             if not isinstance(expression, str):
                 raise ValueError('must be text, such as "targets - both"')
-            contrast = parse_contrast(expression, factors)
+            contrast = levels.parse(expression)
             if cells:
-                contrast.groups(cells)
+                meetings.check(contrast)
         except ValueError as error:
             design.fault(key, str(error))
 

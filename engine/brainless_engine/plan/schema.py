@@ -14,7 +14,8 @@ MOST_BYTES = 256_000
 MOST_LABELS = 2_000  # in one table, or values on one axis
 MOST_CELLS = 20_000
 MOST_TRIALS = 100_000_000
-MOST_MEMORY = 16 * 2**30  # for one worker
+MOST_MEMORY = 8 * 2**30  # for one worker
+MOST_FAULTS = 100  # reported at once
 
 _LARGEST_SEED = 2**63 - 1  # TOML's largest integer
 HEAD = (

@@ -9,6 +9,7 @@ from brainless_engine.errors import hint
 
 Value = bool | int | float | str | tuple[int, ...]
 Settings = Mapping[str, Any]
+MOST_ITEMS = 256  # in a list, which every cell carries
 
 
 def spell(value: object) -> str:
@@ -46,7 +47,7 @@ class Parameter:
             case float():
                 return f"a number {span}"
             case tuple():
-                return f"a list of distinct whole numbers {span}"
+                return f"a list of at most {MOST_ITEMS} distinct whole numbers {span}"
         return " or ".join(self.choices) if self.choices else f"text of {self.low} to {self.high} characters"
 
     def read(self, given: object) -> Value:
@@ -61,7 +62,7 @@ class Parameter:
             case float(), (int(number) | float(number)) if self.low <= number <= self.high:
                 return float(number) + 0.0  # -0.0 would be a second spelling of 0
             case tuple(), (list(items) | tuple(items)) if (
-                items and all(map(self._whole, items)) and len(set(items)) == len(items)
+                0 < len(items) <= MOST_ITEMS and all(map(self._whole, items)) and len(set(items)) == len(items)
             ):
                 return tuple(map(int, items))
             case str(), str(text) if self.choices:

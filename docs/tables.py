@@ -1,0 +1,58 @@
+"""Rewrites the parameter tables of these pages from the declarations: python docs/tables.py"""
+
+import re
+from pathlib import Path
+
+from brainless_engine.plan import contrasts, design, files, schema
+from brainless_engine.systems.parameters import MOST_ITEMS, spell
+from brainless_engine.systems.registry import MODELS, TASKS
+
+PAGES = sorted(Path(__file__).parent.glob("*.md"))
+LIMITS = {
+    "Characters in a plan": schema.MOST_BYTES,
+    "Levels of nesting": files.MOST_DEPTH,
+    "Entries in a table, or values on an axis": schema.MOST_LABELS,
+    "Items in a list parameter": MOST_ITEMS,
+    "Characters in a contrast": contrasts.LONGEST,
+    "Cells": schema.MOST_CELLS,
+    "Trials in all": schema.MOST_TRIALS,
+    "Estimated GiB for one worker": schema.MOST_MEMORY // 2**30,
+    "Faults reported at once": schema.MOST_FAULTS,
+}
+
+
+def markdown(header, rows):
+    return "".join(f"| {' | '.join(row)} |\n" for row in (header, ["---"] * len(header), *rows))
+
+
+def parameters(declared, required=()):
+    def row(p):
+        default = "required" if p.name in required else f"`{spell(p.default)}`" if p.default != "" else "none"
+        needs = "".join(f"; needs `{name} = {spell(value)}`" for name, value in p.needs.items())
+        return f"`{p.name}`", default, p.allowed, p.help + needs
+
+    return markdown(["Key", "Default", "Allowed", "Meaning"], map(row, declared))
+
+
+def tables():
+    found = {
+        "plan": parameters(schema.HEAD, ["name"]),
+        "analysis": parameters(schema.ANALYSIS),
+        "range": parameters(design.RANGE, ["from", "to", "points"]),
+        "limits": markdown(["What", "At most"], [(what, f"{most:,}") for what, most in LIMITS.items()]),
+    }
+    for name, kind in (MODELS | TASKS).items():
+        presets = "".join(f"\nPreset for the model: `{key} = {spell(value)}`.\n" for key, value in kind.preset.items())
+        found[name] = parameters(kind.parameters) + presets
+    return found
+
+
+def refreshed(text):
+    """The page with each table put between its `<!-- table: NAME -->` and `<!-- end -->`."""
+    made = tables()
+    return re.sub(r"(<!-- table: (\w+) -->\n).*?(?=<!-- end -->)", lambda m: m[1] + made[m[2]], text, flags=re.DOTALL)
+
+
+if __name__ == "__main__":
+    for page in PAGES:
+        page.write_text(refreshed(page.read_text(encoding="utf-8")), encoding="utf-8")

@@ -91,12 +91,14 @@ def test_contrasts_at_every_level_of_the_other_factors(record, trials, expressio
 
 
 def test_a_ratio_is_of_geometric_means_and_needs_positive_ones(record, trials):
-    results, ratio = Results(record), {"c": "targets / both"}
+    results = Results(record)
+    ratios = results.contrasts(["raw"], expressions={"c": "targets / both"})
+    found = {task: [each for each in ratios if each.levels["task"] == task] for task in ("cartpole", "tracking")}
     means = block_means(trials[trials.task == "cartpole"])
     logs = np.log(means.xs("targets", level="condition") / means.xs("both", level="condition"))
-    frame = tables.contrasts(results.plan, results.contrasts(["raw"], "cartpole", ratio))
+    frame = tables.contrasts(results.plan, found["cartpole"])
     assert_summarises(frame, "estimate", logs, np.exp)
-    for estimate in results.contrasts(["raw"], "tracking", ratio):
+    for estimate in found["tracking"]:
         assert np.isnan(estimate.value)
         assert "needs positive means" in estimate.note
 

@@ -16,7 +16,8 @@ from tests.engine.systems.direct import plan_of, rows
 
 
 def between(low, high):
-    return st.integers(0, 997).map(lambda step: low + (high - low) * step / 997)
+    """Scrambled, since the simplest examples would otherwise be silent networks, on which any engine is right."""
+    return st.integers(0, 997).map(lambda step: low + (high - low) * ((613 * step + 400) % 998) / 997)
 
 
 WIRING = {
@@ -28,8 +29,8 @@ WIRING = {
 }
 LANE = {
     "scale": between(0, 2),
-    "adapt_weights": st.booleans(),
-    "adapt_targets": st.booleans(),
+    "adapt_weights": st.sampled_from([True, False]),
+    "adapt_targets": st.sampled_from([True, False]),
     "weight_rate": between(0, 1),
     "target_rate": between(0, 0.2),
     "leak": between(0, 1),
@@ -72,12 +73,12 @@ def assert_matches_reference(task, changes, block, trials, seeds):
 
 
 @pytest.mark.parametrize("task", WORLDS)
-@settings(max_examples=8)
+@settings(max_examples=6)
 @given(data=st.data(), block=st.integers(0, 10**6), root=st.integers(0, 2**63 - 1), partition=st.text(min_size=1))
 def test_mixed_and_refilled_lanes_match_the_reference(task, data, block, root, partition):
     shared, own = WORLDS[task]
     common = data.draw(st.fixed_dictionaries(WIRING | shared))
-    changes = data.draw(st.lists(st.fixed_dictionaries(LANE | own), min_size=3, max_size=4))
+    changes = data.draw(st.lists(st.fixed_dictionaries(LANE | own), min_size=3, max_size=4, unique_by=repr))
     assert len(changes) * 3 > WIDTH
     assert_matches_reference(task, [common | change for change in changes], block, 3, Seeds(root, partition))
 

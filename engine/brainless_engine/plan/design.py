@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from brainless_engine.errors import hint
-from brainless_engine.plan.faults import Fault, Key, PlanError, label_hint
+from brainless_engine.plan.faults import Fault, Key, label_hint
 from brainless_engine.plan.schema import ANALYSIS, HEAD, MOST_FAULTS, MOST_LABELS, TABLES
 from brainless_engine.systems.base import Kind
 from brainless_engine.systems.parameters import Parameter, Value, spell
@@ -44,6 +44,7 @@ class Design:
 
     def __init__(self, document: Mapping[str, Any]) -> None:
         self.faults: list[Fault] = []
+        self._seen: set[Fault] = set()
         top = self._named(Entry((), document), [*(p.name for p in HEAD), *TABLES])
         self.keys = {name: entry.key for name, entry in top.items()}
         self.head = self._read(top, HEAD)
@@ -71,10 +72,14 @@ class Design:
         self.analysis = self._read(self._named(tables["analysis"], [p.name for p in ANALYSIS]), ANALYSIS)
 
     def fault(self, key: Key, message: str) -> None:
-        if (fault := Fault(key, message)) not in self.faults:
-            if len(self.faults) == MOST_FAULTS:
-                raise PlanError([*self.faults, Fault((), f"has more than {MOST_FAULTS} faults; these are the first")])
+        if (fault := Fault(key, message)) not in self._seen:
+            self._seen.add(fault)
             self.faults.append(fault)
+
+    @property
+    def crowded(self) -> bool:
+        """Whether further faults go unreported. Searching for their nearest names could take minutes."""
+        return len(self.faults) > MOST_FAULTS
 
     def _labelled(self, table: Entry) -> dict[str, Entry]:
         """A table's entries, by the user's own labels."""
@@ -107,6 +112,8 @@ class Design:
                 self.fault(entry.key, "belongs at the top of the file, above the first [table]")
             elif not table.key and any(p.name == name for kind in (MODELS | TASKS).values() for p in kind.parameters):
                 self.fault(entry.key, "belongs under a model, a task, a condition or [sweep]")
+            elif self.crowded:
+                self.fault(entry.key, "unknown key")
             else:
                 self.fault(entry.key, f"unknown key. {hint(name, offered or known)}")
         return entries
@@ -148,7 +155,8 @@ class Design:
                 if label := labels.get(given.strip().casefold()):
                     layer.only[word] = label
                 else:
-                    self.fault(entry.key, f"the plan has no such {word}. {label_hint(given, labels.values())}")
+                    nearest = "" if self.crowded else label_hint(given, labels.values())
+                    self.fault(entry.key, f"the plan has no such {word}. {nearest}")
         return layer
 
     def _condition(self, table: Entry) -> Layer:

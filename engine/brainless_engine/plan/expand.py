@@ -8,8 +8,17 @@ from typing import Any
 from brainless_engine.plan.contrasts import Factors, Levels, Meetings
 from brainless_engine.plan.design import Design, Entry, Layer
 from brainless_engine.plan.estimate import worker_memory
-from brainless_engine.plan.faults import Key, PlanError
-from brainless_engine.plan.schema import ANALYSIS, HEAD, MOST_CELLS, MOST_MEMORY, MOST_TRIALS, AnalysisSettings, Plan
+from brainless_engine.plan.faults import Fault, Key, PlanError
+from brainless_engine.plan.schema import (
+    ANALYSIS,
+    HEAD,
+    MOST_CELLS,
+    MOST_FAULTS,
+    MOST_MEMORY,
+    MOST_TRIALS,
+    AnalysisSettings,
+    Plan,
+)
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import spell
 from brainless_engine.systems.registry import system_of
@@ -37,7 +46,8 @@ def resolve(document: Mapping[str, Any]) -> Plan:
         )
         _check_whole(design, plan, sound)
     if design.faults:
-        raise PlanError(design.faults)
+        more = [Fault((), f"has more than {MOST_FAULTS} faults; these are the first")] if design.crowded else []
+        raise PlanError(design.faults[:MOST_FAULTS] + more)
     return plan
 
 
@@ -124,6 +134,8 @@ def _check_contrasts(design: Design, cells: tuple[Cell, ...]) -> None:
     }
     levels, meetings = Levels(factors), Meetings(cells)
     for key, expression in design.contrasts.values():
+        if design.crowded:
+            return
         try:
             if not isinstance(expression, str):
                 raise ValueError('must be text, such as "targets - both"')

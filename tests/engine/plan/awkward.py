@@ -13,6 +13,7 @@ def axis(name, points):
 
 CONDITIONS = "[conditions]\n" + lines("c{n} = {{}}", 2000)
 TASKS = 'name = "awkward"\n[models.falandays]\n[tasks]\n' + lines('t{n} = {{ kind = "pong" }}', 2000)
+AXES = ("scale", "leak", "nodes", "threshold", "ticks", "warmup", "ports", "rectify", "turn_rate", "input_gain")
 LONG = "a_label_that_is_about_as_long_as_any_may_be_"
 
 # Name to (text, a part of the refusal; empty if the plan is valid).
@@ -49,6 +50,8 @@ PLANS = {
     ),
     "unknown tasks": (TASKS + "[conditions]\n" + lines('c{n} = {{ task = "u{n}" }}', 2000), "no such task"),
     "unknown keys": (HEAD + "".join(f"[conditions.c{n}]\n" + lines("k{n}=1", 2000) for n in range(15)), "unknown key"),
+    "unknown kinds": (HEAD + "[tasks]\n" + lines(LONG + "{n} = {{}}", 1999), "unknown task"),
+    "bad values": (HEAD + "[sweep]\n" + "".join(f"{name} = {list(range(-2000, 0))}\n" for name in AXES), "each value"),
     "many keys": (HEAD + lines("k{n}=1", 29000), "the limit is 2,000"),
     "many brackets": (HEAD + "[sweep]\nscale = [\n" + "[1],\n" * 50_000 + "]\n", "1 to 2,000 values"),
     "brackets in text": ('question = """\n' + "]\n" * 120_000 + '"""\n' + HEAD, "0 to 2000 characters"),

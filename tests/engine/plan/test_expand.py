@@ -8,6 +8,7 @@ import tomli_w
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from brainless_engine.plan.design import Design
 from brainless_engine.plan.expand import resolve
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile, shipped_plans
@@ -155,6 +156,13 @@ def test_one_mistake_gives_one_fault_that_names_it(tables, key, message):
     found = faults(**tables)
     assert list(found) == [key]
     assert message in found[key]
+
+
+def test_a_design_with_too_many_faults_to_report_still_has_its_valid_parts():
+    tables = model(leak=0.5, **{f"unknown{number}": 1 for number in range(300)}) | {"sweep": {"scale": {}}}
+    assert Design(LEAST | tables).models["falandays"].settings["leak"].value == 0.5
+    found = faults(**tables)
+    assert (len(found), found[""]) == (101, "has more than 100 faults; these are the first")
 
 
 def test_pairing_is_told_from_the_seeds():

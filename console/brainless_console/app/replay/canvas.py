@@ -92,10 +92,11 @@ class Canvas:
     def column(self, x: float) -> int:
         return int(_index(np.clip(x, 0, 1), self.width))
 
-    def cursor(self, x: float) -> None:
-        """A vertical line that hides nothing."""
+    def cursor(self, x: float, moving: bool) -> None:
+        """A vertical line that hides nothing. A moving one keeps to the top row, or every row would be sent again."""
         if self.width:
-            characters, inks = self.characters[:, self.column(x)], self.inks[:, self.column(x)]
+            place = np.s_[: 1 if moving else None, self.column(x)]
+            characters, inks = self.characters[place], self.inks[place]
             inks[:] = np.where(characters == " ", Ink.OTHER, Ink.CURSOR)
             characters[characters == " "] = "│"
 

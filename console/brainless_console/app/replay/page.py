@@ -4,6 +4,7 @@ import asyncio
 import threading
 from collections.abc import Sequence
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -39,8 +40,8 @@ class ReplayPage(Page):
         "A trial is computed again from its seeds, and its score is checked against the record. A twin is the same"
         " block and trial in another condition, drawn on the same scales.\n\n"
         "In the raster, time runs across and a dot is one spike. Weights and targets span the whole trial: the strong"
-        " line is their mean, and the faint ones are the 5th and 95th percentiles. Click or drag on them, or on the"
-        " bar, to move in time."
+        " line is their mean, and the faint ones are the 5th and 95th percentiles; ~ marks a mean from a sample."
+        " Click or drag on them, or on the bar, to move in time."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "play", "Play", tooltip="Play or pause"),
@@ -96,8 +97,11 @@ class ReplayPage(Page):
     def on_screen_resume(self) -> None:
         if self.app.record is not self.record or self.record is None:
             self._open(None)
-        elif not self.player.views and self._worker and self._worker.is_finished:
+        elif not self.player.views and (self._worker is None or self._worker.is_finished):
             self._open(self.trial)  # its block may have been run since
+        else:
+            with suppress(BrainlessError):  # the next replay will report it
+                self.plan = self.record.plan()  # the run may have been extended
 
     def on_screen_suspend(self) -> None:
         self.player.play(False)
@@ -127,7 +131,7 @@ class ReplayPage(Page):
         """Replay a trial of the selected run; by default, its first."""
         known = self.player.views
         if self.app.record is not self.record:
-            self.record, self.twin, known = self.app.record, None, ()
+            self.record, self.trial, self.twin, known = self.app.record, None, None, ()
         self.workers.cancel_group(self, "replay")
         self.plan = self._worker = None
         subject = self.query_one("#subject", Static)

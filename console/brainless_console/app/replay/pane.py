@@ -1,4 +1,4 @@
-"""A widget for a moving picture. Only the characters that change are sent to the terminal."""
+"""A widget for a moving picture. A row is sent to the terminal only as far as its last change."""
 
 from collections.abc import Callable
 from itertools import groupby
@@ -19,7 +19,6 @@ if TYPE_CHECKING:
 
 # Draws a frame. If the picture has the whole trial along it, gives the column where that starts.
 Painter = Callable[[Canvas], int | None]
-_GAP = 12  # unchanged characters that cost less to send again than to skip
 
 
 class Pane(Widget):
@@ -57,23 +56,33 @@ class Pane(Widget):
 
     def redraw(self) -> None:
         if self._stale:
+            self.canvas = Canvas(0, 0)  # a hidden pane may come back at the size of its old picture
             self.refresh()
             return
         before = self.canvas
         self._draw()
         changed = (before.characters != self.canvas.characters) | (before.inks != self.canvas.inks)
         for row in np.flatnonzero(changed.any(axis=1)).tolist():
-            columns = np.flatnonzero(changed[row])
-            for run in np.split(columns, np.flatnonzero(np.diff(columns) > _GAP) + 1):
-                self.refresh(Region(int(run[0]), row, int(run[-1] - run[0]) + 1, 1))
+            self.refresh(Region(0, row, int(np.flatnonzero(changed[row])[-1]) + 1, 1))
+
+    def notify_style_update(self) -> None:
+        """Switching to ASCII changes the picture, not just its characters."""
+        super().notify_style_update()
+        self.refresh()
 
     def render_line(self, y: int) -> Strip:
         if self._stale:
             self._draw()
         if y >= self.canvas.height:
             return Strip.blank(self.size.width, self.rich_style)
-        text, start, segments = "".join(self.canvas.characters[y].tolist()), 0, []
-        for ink, run in groupby(self.canvas.inks[y].tolist()):
+        characters, inks = self.canvas.characters[y], self.canvas.inks[y]
+        # Each change of ink costs an escape sequence, so a space takes the ink of the character before it.
+        inked = np.flatnonzero((characters != " ") & (inks != Ink.CURSOR))
+        if inked.size:
+            before = inked[np.maximum(0, np.searchsorted(inked, np.arange(len(inks))) - 1)]
+            inks = np.where(characters == " ", inks[before], inks)
+        text, start, segments = "".join(characters.tolist()), 0, []
+        for ink, run in groupby(inks.tolist()):
             end = start + len(list(run))
             segments.append(Segment(text[start:end], self.get_component_rich_style(f"ink--{Ink(ink).name.lower()}")))
             start = end

@@ -119,9 +119,9 @@ class Player(Vertical):
         if not self.views:
             return None
         (tick, within), ticks = divmod(self.frame, self.frames_per_tick), f"{self.frames // self.frames_per_tick:,}"
-        part = f" +{within:>2}/{self.frames_per_tick}" * (self.frames_per_tick > 1)
+        part = f" +{within:>2} frames" * (self.frames_per_tick > 1)
         state = "Playing" if self.playing else "Ended" if self.frame == self.frames else "Paused"
-        label = f"{state:7} {self.speed:>5,} frames/s  tick {tick:>{len(ticks)},}{part} of {ticks}  "
+        label = f"{state:7} {self.speed:>5,} frames/s  tick {tick:>{len(ticks)},} of {ticks}{part}  "
         canvas.write(0, 0, label)
         canvas.write(0, 0, state, Ink.STRONG)
         bar = canvas.part(len(label), 0, canvas.width, 1)
@@ -140,6 +140,6 @@ def _caption(replay: Replay, label: str, brief: bool) -> Text:
         verdict = plain("✓ fails, as recorded" + f": {replay.error}" * (not brief))
     else:
         verdict = plain(
-            f"✓ {score} = recorded" if brief else f"✓ The replayed score, {recorded}, equals the recorded one"
+            f"✓ {score}, as recorded" if brief else f"✓ The replayed score, {recorded}, equals the recorded one"
         )
     return Text("  ").join([verdict, plain(label, "bold")]) if brief else verdict

@@ -42,7 +42,7 @@ class ClosedLoopView(View):
         elif panel == "spikes":
             self._raster(canvas, frame, moment.pace)
         else:
-            return self._course(panel, canvas, moment.frame, shown)
+            return self._course(panel, canvas, moment, shown)
         return None
 
     def _raster(self, canvas: Canvas, frame: int, pace: int) -> None:
@@ -54,7 +54,7 @@ class ClosedLoopView(View):
         rows, columns = dots.shape
         if not dots.size:
             return
-        every = max(1, -(-pace // columns))  # a page lasts a second at least
+        every = max(1, -(-2 * pace // columns))  # a page lasts two seconds at least
         latest = max(0, frame - 1)
         first = latest - latest % (columns * every)
         # Nodes and frames are left out, never merged: a dot is always one true spike.
@@ -63,26 +63,27 @@ class ClosedLoopView(View):
         places = np.arange(len(chosen)) * rows // len(chosen)
         dots[places, : page.shape[1]] = page
         body.stamp(dots, Ink.MAIN)
-        body.cursor(((latest - first) // every + 0.5) / columns)
+        body.cursor(((latest - first) // every + 0.5) / columns, moving=pace > 0)
         if margin:
             for name, index in zip(*np.unique(groups[chosen], return_index=True), strict=True):
                 canvas.write(0, 1 + places[index] // canvas.down, name[0], Ink.STRONG)
+        firing = spikes[latest].sum() if frame else 0
         canvas.titled(
             "Spikes",
-            *[f"1 frame in {every:,}"] * (every > 1),
-            f"{len(chosen)} of {nodes:,} nodes" if len(chosen) < nodes else f"{nodes} nodes",
-            f"{spikes[latest].sum() if frame else 0:>{len(str(nodes))}} fire now",
+            f"1 frame in {every:,}" if every > 1 else f"{firing:>{len(str(nodes))}} of {nodes} nodes fire",
+            *[f"{len(chosen)} {'nodes ' * (every > 1)}shown"] * (len(chosen) < nodes),
             f"frames {first + 1:,}–{min(self.frames, first + columns * every):,}",
         )
 
-    def _course(self, name: str, canvas: Canvas, frame: int, shown: Sequence[Self]) -> int | None:
-        values, frames = self.arrays[name], self.arrays["sample_frames"]
+    def _course(self, name: str, canvas: Canvas, moment: Moment, shown: Sequence[Self]) -> int | None:
+        values, frames, frame = self.arrays[name], self.arrays["sample_frames"], moment.frame
         sample = int(np.searchsorted(frames, frame, "right")) - 1
         low, mean, high = self.spreads[name][:, sample]
         total = int(self.arrays["synapse_count"]) if name == "weights" else values.shape[1]
+        rough = values.shape[1] < total or frames[sample] < min(frame, self.frames)
         facts = [
-            f"mean {number(mean)}" if np.isfinite(mean) else "not finite" if total else "no synapses",
-            *[f"of {values.shape[1]:,} in {total:,}"] * (values.shape[1] < total),
+            f"mean {'~' * int(rough)}{number(mean)}" if np.isfinite(mean) else "not finite" if total else "no synapses",
+            *[f"{values.shape[1]:,} of {total:,}"] * (values.shape[1] < total),
             *[f"at frame {frames[sample]:,}"] * (len(frames) <= self.frames),
             *[f"5–95% {number(low)} to {number(high)}"] * bool(np.isfinite(mean)),
         ]
@@ -108,5 +109,5 @@ class ClosedLoopView(View):
             self._charts[name] = key, drawn
         drawn = self._charts[name][1]
         chart.characters[:], chart.inks[:] = drawn.characters, drawn.inks
-        chart.cursor(frame / length)
+        chart.cursor(frame / length, moving=moment.pace > 0)
         return margin

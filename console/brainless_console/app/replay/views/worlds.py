@@ -16,7 +16,7 @@ Past = Mapping[str, Floats]
 def tracking(canvas: Canvas, past: Past, settings: Settings) -> None:
     heading, stimulus = past["heading"][-1], past["stimulus"][-1]
     error = math.degrees(math.remainder(heading - stimulus, math.tau))
-    field = canvas.titled("World", f"heading {error:+z4.0f} deg off the stimulus ●").fitted(1)
+    field = canvas.titled("World", f"heading {error:+z4.0f} deg from ●", "the stimulus").fitted(1)
 
     def at(angle: Floats | float, radius: Floats | float = 0.49) -> tuple[Floats, Floats]:
         return 0.5 + radius * np.cos(angle), 0.5 + radius * np.sin(angle)
@@ -39,7 +39,7 @@ def pong(canvas: Canvas, past: Past, settings: Settings) -> None:
 
 def cartpole(canvas: Canvas, past: Past, settings: Settings) -> None:
     x, angle, force = (past[name][-1] for name in ("x", "angle", "force"))
-    facts = f"x {x:+z.2f}", f"tilt {math.degrees(angle):+z5.1f} deg", "drawn ×3"
+    facts = f"tilt {math.degrees(angle):+z5.1f} deg (drawn ×3)", f"x {x:+z.2f}"
     body = canvas.titled("World", *facts)
     if body.height < 2 or not body.width:
         return

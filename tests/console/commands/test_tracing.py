@@ -1,0 +1,50 @@
+import numpy as np
+import pytest
+from typer.testing import CliRunner
+
+from brainless_console.commands import app
+from brainless_engine.analysis import tables
+from brainless_engine.errors import BrainlessError
+from tests.replaying import FOUR, altered
+from tests.support import command, finished
+
+FIRST = ("--task", "tracking", "--condition", "both", "--at", "scale=0.3")
+
+
+@pytest.fixture(scope="module")
+def four(tmp_path_factory):
+    return finished(FOUR, tmp_path_factory.mktemp("runs"))
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        (["--task", "pong"], "4 cells match; choose one with\n  --at scale=0.3 | 1\n  --condition both | targets"),
+        (["--task", "png"], "no task 'png'. Did you mean 'pong'?"),
+        (["--at", "scale=2"], "no scale '2'. Allowed: 0.3, 1"),
+        (["--at", "leak=2"], "Allowed: scale"),
+        (["--at", "scale=1", "--at", "scale=0.3"], "gives scale twice"),
+        ([*FIRST, "--trial", "2"], "no trial 2. Allowed: 0 to 1"),
+        ([*FIRST, "-o", "."], "is a folder"),
+        ([*FIRST, "-o", "absent/x.npz"], "absent is not a folder"),
+    ],
+)
+def test_errors_list_the_choices(four, options, message, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    error = CliRunner().invoke(app, ["trace", str(four.path), *options]).exception
+    assert isinstance(error, BrainlessError)
+    assert message in str(error)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_file_is_replaced_only_by_force_and_a_difference_exits_with_1(four, tmp_path):
+    path = tmp_path / "mine.npz"
+    path.write_text("mine")
+    refused = command("trace", four.path, *FIRST, "-o", path)
+    assert (refused.returncode, path.read_text()) == (2, "mine")
+    assert "--force" in refused.stderr
+    done = command("trace", altered(four, tmp_path, seed=1).path, *FIRST, "-o", path, "--force")
+    assert done.returncode == 1
+    assert "The replay differs" in done.stdout
+    with np.load(path) as saved:
+        assert saved["raw"] != saved["recorded_raw"] == tables.trials(four).raw[0]

@@ -14,8 +14,20 @@ os.environ.setdefault("BRAINLESS_CACHE", str(Path(__file__).parents[1] / ".pytes
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 
+@pytest.fixture(autouse=True, scope="session")
+def _isolated_session(tmp_path_factory):
+    """For the fixtures that outlive a test, which would otherwise join the user's own queue."""
+    with pytest.MonkeyPatch.context() as monkeypatch:
+        _isolate(tmp_path_factory.mktemp("session"), monkeypatch)
+        yield
+
+
 @pytest.fixture(autouse=True)
 def _isolated(tmp_path, monkeypatch):
+    _isolate(tmp_path, monkeypatch)
+
+
+def _isolate(tmp_path, monkeypatch):
     for name in ("XDG_CONFIG_HOME", "XDG_STATE_HOME", "XDG_DATA_HOME"):
         monkeypatch.setenv(name, str(tmp_path / name.lower()))
     for name in ("DBUS_SYSTEM_BUS_ADDRESS", "DBUS_SESSION_BUS_ADDRESS"):  # nor do they ask the real systemd anything

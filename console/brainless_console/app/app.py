@@ -16,6 +16,7 @@ from textual.screen import Screen
 from brainless_console.app.ascii import AsciiFilter
 from brainless_console.app.page import PAGES, Page
 from brainless_console.app.preferences import Preferences
+from brainless_console.hangup import leave_with_terminal
 from brainless_console.show.text import safe
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.files import PlanFile
@@ -59,6 +60,8 @@ class ConsoleApp(App[None]):
         self._first = record
 
     def on_mount(self) -> None:
+        if not self.is_headless:
+            leave_with_terminal(0)
         self.theme_changed_signal.subscribe(self, lambda theme: self.preferences.keep(theme=theme.name))
         self.set_interval(POLL_SECONDS, self.poll)
         if self._first:

@@ -5,7 +5,10 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Context, Option
 
+from brainless_engine.errors import BrainlessError
+
 if TYPE_CHECKING:
+    from brainless_engine.runs.options import Options
     from brainless_engine.runs.record import Record
 
 PlanName = Annotated[str, Argument(metavar="PLAN", help="A plan file, or the name of a shipped plan.")]
@@ -20,6 +23,17 @@ Overrides = Annotated[
 Workers = Annotated[
     int | None, Option(min=1, max=1024, metavar="N", help="Worker threads. Default: all the cores allowed.")
 ]
+Scheduler = Annotated[
+    str | None, Option(metavar="ADDRESS", help="Use the workers of a Dask scheduler, such as tls://HOST:8786.")
+]
+Slurm = Annotated[
+    list[str] | None,
+    Option(
+        metavar="KEY=VALUE",
+        help="Use SLURM jobs, as in 'interface=ib0 jobs=4'. Also cores, memory, walltime, partition, account.",
+    ),
+]
+Detach = Annotated[bool, Option("--detach", help="Leave the run going, and return at once.")]
 Json = Annotated[bool, Option("--json", help="Print JSON on standard output, and nothing else.")]
 
 
@@ -28,6 +42,20 @@ def folder(context: Context, runs: Path | None) -> Path:
     from brainless_engine.runs.home import runs_folder
 
     return runs_folder(runs or context.find_root().params["runs"])
+
+
+def options(workers: int | None, scheduler: str | None, slurm: list[str] | None) -> "Options":
+    from brainless_engine.runs.options import Options
+
+    # An unset shell variable must not quietly put a cluster's work on the login node.
+    if scheduler is not None and not scheduler.strip():
+        raise BrainlessError("--scheduler needs an address, such as tcp://HOST:8786")
+    pairs = [setting.partition("=") for setting in " ".join(slurm or ()).split()]
+    for key, _, value in pairs:
+        if not value:
+            raise BrainlessError(f"--slurm takes KEY=VALUE, such as jobs=4, and '{key}' has no value")
+    settings = {key.lower(): value for key, _, value in pairs} if slurm else None
+    return Options.model_validate({"workers": workers, "scheduler": scheduler, "slurm": settings})
 
 
 def record(context: Context, run: str, runs: Path | None) -> "Record":

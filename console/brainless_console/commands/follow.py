@@ -1,7 +1,10 @@
 """Follows a run with a progress bar until it stops."""
 
+import shlex
 import signal
+import sys
 import time
+from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -9,16 +12,34 @@ import typer
 from rich.live import Live
 from rich.text import Text
 
-from brainless_console.commands.output import drawn, err, show_json, summary
+from brainless_console.commands.output import drawn, err, out, show_json, summary
+from brainless_console.hangup import leave_with_terminal
 from brainless_console.show.summaries import state
 from brainless_console.show.text import bar, count, duration, percent, plain
 from brainless_engine.errors import RecordError
-from brainless_engine.runs import control
+from brainless_engine.runs import control, logout
+from brainless_engine.runs.home import runs_folder
 from brainless_engine.runs.record import Record
-from brainless_engine.runs.status import Status
+from brainless_engine.runs.status import STARTING, Status
 
 POLL_SECONDS = 0.05
 QUIET_SECONDS = 30  # between lines of progress in a log file
+
+
+def started(record: Record, detach: bool, as_json: bool, damaged: Sequence[str] = ()) -> None:
+    """What follows the start of a supervisor."""
+    for name in damaged:
+        err.print(plain(f"{name} was missing or damaged, and is being made again"), soft_wrap=True)
+    status = record.status()
+    if status.active and (warning := logout.warning()):
+        err.print(plain(warning, "yellow"), soft_wrap=True)
+    if not detach:
+        follow(record, as_json, signal.SIGINT, signal.SIGTERM)
+    err.print(plain(f"To follow it: brainless-console wait {_named(record)}"), soft_wrap=True)
+    if as_json:
+        show_json(summary(record, status))
+    else:
+        out.print(plain(record.path), soft_wrap=True)
 
 
 def follow(record: Record, as_json: bool, *pausing: signal.Signals) -> NoReturn:
@@ -33,35 +54,47 @@ def follow(record: Record, as_json: bool, *pausing: signal.Signals) -> NoReturn:
 
     for number in pausing:
         signal.signal(number, pause)
+    leave_with_terminal(sys.stderr.fileno())
     err.print(plain(f"{record.path}"), soft_wrap=True)
-    if err.is_terminal:
+    if err.is_terminal and record.status().active:
         err.print("Ctrl-C pauses the run. Closing the terminal leaves it going.", style="dim")
     shown, logged = None, time.monotonic()
     with Live(console=err, auto_refresh=False, transient=True) as live:
         while (status := record.status()).active:
             if not err.is_terminal:
-                if time.monotonic() - logged > QUIET_SECONDS:
+                waits = status.state == "queued" and status.note not in (STARTING, shown and shown.note)
+                if waits or time.monotonic() - logged > QUIET_SECONDS:
                     logged = time.monotonic()
-                    err.print(_progress(status))
+                    err.print(_progress(status), soft_wrap=True)
             elif status != shown:
                 live.update(
                     drawn(Text.assemble(bar(status.done, status.total, 16), " ", _progress(status))), refresh=True
                 )
             shown = status
             time.sleep(POLL_SECONDS)
-    err.print(Text.assemble(state(status), f": {status.done:,} of {count(status.total, 'trial')} done"))
-    if status.note:
-        err.print(plain(status.note), soft_wrap=True)
-    if status.state != "completed":
-        err.print(plain(f"To go on: brainless-console resume {record.id}"), soft_wrap=True)
-    if as_json:
-        show_json(summary(record, status))
-    elif status.state == "completed":
+    report(record, status, as_json)
+    if status.state == "completed" and not as_json:
         from brainless_console.commands.overview import show_overview
         from brainless_engine.analysis.results import Results
 
         show_overview(Results(record))
     raise typer.Exit(0 if status.state == "completed" else 128 + caught[0] if caught else 1)
+
+
+def report(record: Record, status: Status, as_json: bool) -> None:
+    """How a run stopped."""
+    err.print(Text.assemble(state(status), f": {status.done:,} of {count(status.total, 'trial')} done"))
+    if status.note:
+        err.print(plain(status.note), soft_wrap=True)
+    if status.state != "completed":
+        err.print(plain(f"To go on: brainless-console resume {_named(record)}"), soft_wrap=True)
+    if as_json:
+        show_json(summary(record, status))
+
+
+def _named(record: Record) -> str:
+    """For a command that works as it is typed, without `--runs`."""
+    return shlex.quote(record.id if record.path.parent == runs_folder().resolve() else str(record.path))
 
 
 def _progress(status: Status) -> Text:

@@ -1,12 +1,12 @@
 """Commands that start from a plan."""
 
-import signal
 import sys
 from typing import Annotated
 
 from typer import Context, Option, Typer
 
-from brainless_console.commands.arguments import Json, Overrides, PlanName, Runs, Workers, folder
+from brainless_console.commands import arguments
+from brainless_console.commands.arguments import Detach, Json, Overrides, PlanName, Runs, Scheduler, Slurm, Workers
 
 app = Typer()
 
@@ -38,22 +38,27 @@ def run(
     plan: PlanName,
     overrides: Overrides = None,
     workers: Workers = None,
+    scheduler: Scheduler = None,
+    slurm: Slurm = None,
+    detach: Detach = False,
     console: Annotated[bool, Option("--console", help="Watch in the console, if there is a terminal.")] = False,
     runs: Runs = None,
     as_json: Json = False,
 ) -> None:
     """Launch a plan, and follow it to its results."""
     from brainless_engine.plan.files import PlanFile
-    from brainless_engine.runs import control
-    from brainless_engine.runs.options import Options
+    from brainless_engine.runs import control, logout
 
-    home = folder(context, runs)
-    record = control.launch(PlanFile.open(plan, overrides or ()), home, Options(workers=workers))
-    if console and not as_json and sys.stdin.isatty() and sys.stdout.isatty():
+    home = arguments.folder(context, runs)
+    record = control.launch(PlanFile.open(plan, overrides or ()), home, arguments.options(workers, scheduler, slurm))
+    if console and not (as_json or detach) and sys.stdin.isatty() and sys.stdout.isatty():
         from brainless_console.app.app import ConsoleApp
 
-        ConsoleApp(home, record).run()
+        watcher = ConsoleApp(home, record)
+        if warning := logout.warning():
+            watcher.call_later(watcher.notify, warning, severity="warning", timeout=30)
+        watcher.run()
     else:
-        from brainless_console.commands.follow import follow
+        from brainless_console.commands.follow import started
 
-        follow(record, as_json, signal.SIGINT, signal.SIGTERM)
+        started(record, detach, as_json)

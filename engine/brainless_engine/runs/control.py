@@ -7,6 +7,7 @@ import os
 import re
 import secrets
 import shutil
+import signal
 import subprocess
 import sys
 import threading
@@ -19,8 +20,8 @@ from typing import BinaryIO
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
-from brainless_engine.runs import growth, layout, locks, logout
-from brainless_engine.runs.options import Options
+from brainless_engine.runs import growth, layout, locks, logout, queue
+from brainless_engine.runs.options import STOP_SIGNALS, Options, Order
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import STARTING, Status, now
 from brainless_engine.runs.writer import Writer, sync_folder
@@ -94,6 +95,9 @@ def check_deletable(record: Record) -> None:
     signs = (layout.FORMAT.encode() in header, f"  {plan}\n".encode() in ledger, (record.path / plan).is_file())
     if sum(signs) < 2:
         raise RecordError(f"{record.path} is not a record, so it was not deleted")
+    with suppress(ValueError):  # a damaged header is no reason to keep it
+        layout.Header.model_validate_json(header)
+        record.header  # noqa: B018 - a newer format may be alive by other signs than these
     _refuse_live(record, "delete")
 
 
@@ -159,31 +163,36 @@ def _explained(failure: str) -> Iterator[None]:
 
 
 def _supervise(path: Path, lock: BinaryIO, status: Status, options: Options | None) -> None:
-    # -P keeps files in the working folder from being imported in place of a library.
-    command = [
-        sys.executable,
-        "-P",
-        "-X",
-        "faulthandler",
-        "-m",
-        "brainless_engine.runs.supervisor",
-        str(path.resolve()),
-    ]
-    Writer(path, {}).note(STARTING)
-    with (path / layout.LOG).open("ab") as log:
+    options, writer = options or Options(), Writer(path, {})
+    # -P keeps files in the working folder from being imported in place of a library. The name is only for `ps`.
+    command = [sys.executable, "-P", "-X", "faulthandler", "-m", "brainless_engine.runs.supervisor", path.name]
+    command[:0] = logout.shelter().prefix
+    writer.note(STARTING)
+    with (path / layout.LOG).open("ab") as log, queue.ticket(path.name, options) as ticket, _signals_held():
         process = subprocess.Popen(
-            [*logout.shelter().prefix, *command],
+            command,
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
-            pass_fds=[lock.fileno()],
+            pass_fds=[lock.fileno(), *([ticket.lock.fileno()] if ticket else [])],
             start_new_session=True,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # the workers already fill the cores
         )
     threading.Thread(target=process.wait, daemon=True).start()
     assert process.stdin
-    # The supervisor writes nothing until it has its options. If it is dead already, the status will say why.
+    # The supervisor writes nothing until it has its order. If it is dead already, the status will say why.
     with suppress(BrokenPipeError), process.stdin:
         status.pid = process.pid
-        Writer(path, {}).publish(status)
-        process.stdin.write((options or Options()).model_dump_json().encode())
+        writer.publish(status)
+        order = Order(record=path.resolve(), options=options, ticket=ticket.path if ticket else None)
+        process.stdin.write(order.model_dump_json().encode())
+
+
+@contextmanager
+def _signals_held() -> Iterator[None]:
+    """A child starts with its parent's mask, so a signal waits until the supervisor is ready for it."""
+    usual = signal.pthread_sigmask(signal.SIG_BLOCK, (*STOP_SIGNALS, signal.SIGHUP))
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, usual)

@@ -1,24 +1,57 @@
 """Workers, behind `concurrent.futures.Executor`."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, Protocol
 
+from brainless_engine import environment
+from brainless_engine.runs import queue
 from brainless_engine.runs.options import Options
 
 
-class Workers(NamedTuple):
-    executor: Executor
-    size: Callable[[], int]  # how many units can run at this moment
+class Census(NamedTuple):
+    size: int  # how many units can run at this moment
+    waiting: str = ""  # for what, when that is none
+    environments: tuple[dict[str, str], ...] = ()  # of every worker that may have been given a unit
+
+
+class Workers(Protocol):
     unit_seconds: float  # the size of unit that makes the cost of handing it over negligible
+
+    @property
+    def executor(self) -> Executor:
+        """It cancels a job that has lost its workers, and that job must be submitted again."""
+
+    def census(self) -> Census:
+        """Returns at once. Raises if there will never be workers."""
+
+
+class Threads:
+    unit_seconds = 0.1
+
+    def __init__(self, count: int, ticket: Path | None) -> None:
+        self.executor = ThreadPoolExecutor(count)  # kernels release the GIL
+        self._count, self._ticket = count, ticket
+
+    def census(self) -> Census:
+        if self._ticket and (reason := queue.obstacle(self._ticket)):
+            return Census(0, reason)
+        self._ticket = None
+        return Census(self._count, environments=(environment.versions(),))
 
 
 @contextmanager
-def workers(options: Options, wait: Callable[[str], None]) -> Iterator[Workers]:
-    """Get workers. `wait` is called with the reason for as long as there are none, and raises to give up."""
-    pool = ThreadPoolExecutor(options.threads)  # kernels release the GIL
+def workers(options: Options, ticket: Path | None) -> Iterator[Workers]:
+    hired: Workers
+    if options.clustered:
+        from brainless_engine.runs.cluster import Cluster
+
+        hired = Cluster(options)
+    else:
+        hired = Threads(options.threads, ticket)
     try:
-        yield Workers(pool, lambda: options.threads, 0.1)
+        yield hired
     finally:
-        pool.shutdown(wait=False, cancel_futures=True)
+        hired.executor.shutdown(wait=False, cancel_futures=True)

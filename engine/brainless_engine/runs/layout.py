@@ -6,6 +6,7 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal
 
+from platformdirs import user_state_path
 from pydantic import BaseModel
 
 from brainless_engine.plan.schema import Plan
@@ -20,6 +21,7 @@ LEDGER = "checksums.sha256"  # a file belongs to the record once it is listed he
 SPARE = ".checksums.spare"  # a second copy, so that the loss of one small file does not cost every row
 DAMAGED = "damaged"
 LOG = "log.txt"
+LOG_TIME = "%Y-%m-%d %H:%M:%SZ"
 LOCK = ".lock"
 PAUSE = ".pause"  # a request to the supervisor, which works from any host that shares the folder
 RESERVE = ".reserve"  # space given up when the disk fills, so that the cause can still be written
@@ -43,6 +45,11 @@ def dynamics(plan: Plan) -> dict[str, int]:
     """Today's version of each model and task in a plan; 0 for one that this installation lacks."""
     kinds = {kind for cell in plan.cells for kind in (cell.model_kind, cell.task_kind)}
     return {name: getattr(MODELS.get(name) or TASKS.get(name), "version", 0) for name in sorted(kinds)}
+
+
+def state_folder() -> Path:
+    """For what belongs to the user's runs and to no one record."""
+    return user_state_path("brainless-console")
 
 
 def plan_file(revision: int, suffix: str) -> str:
@@ -80,8 +87,9 @@ def entries(data: bytes) -> Ledger:
 
 def parse_ledger(data: bytes) -> Ledger:
     ledger = entries(data)
+    trials, means = ([name.partition("/")[2] for name in parts(ledger, folder)] for folder in ("trials", "means"))
     # The header is listed last, so a ledger that was cut short is noticed.
-    if HEADER not in ledger or format_ledger(ledger) != data:
+    if HEADER not in ledger or trials != means or format_ledger(ledger) != data:
         raise ValueError("not a whole list of checksums")
     return ledger
 

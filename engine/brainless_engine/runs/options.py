@@ -1,14 +1,18 @@
 """Where a run's trials are computed. None of this changes a number."""
 
 import re
+import signal
 import socket
 from importlib.util import find_spec
+from pathlib import Path
 from typing import Any, Self
 
 from pydantic import BaseModel, Field, ModelWrapValidatorHandler, ValidationError, model_validator
 
 from brainless_engine.environment import cores
-from brainless_engine.errors import BrainlessError
+from brainless_engine.errors import BrainlessError, hint
+
+STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)  # on which a supervisor saves and stops
 
 # These go into a job script, so nothing that a shell or sbatch would read as more than one word gets through.
 _NAME = (r"\w[\w.,:@+-]{0,99}", "a name of letters, digits and . , : @ + - _")
@@ -25,13 +29,15 @@ _FORMS = {
 }
 
 
-class _Checked(BaseModel, frozen=True, extra="forbid", str_strip_whitespace=True):
+class _Checked(BaseModel, frozen=True, str_strip_whitespace=True):
     """Takes a form's text as well as values; an empty field means its default. Raises BrainlessError."""
 
     @model_validator(mode="wrap")
     @classmethod
     def _check(cls, given: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
         if isinstance(given, dict):
+            for name in given.keys() - cls.model_fields.keys():
+                raise BrainlessError(f"unknown setting '{name}'. {hint(name, cls.model_fields)}")
             given = {name: value for name, value in given.items() if value is not None and str(value).strip()}
         try:
             made = handler(given)
@@ -76,7 +82,8 @@ class Options(_Checked, frozen=True):
     def _one_place(self) -> Self:
         if len(given := [name for name, value in self if value]) > 1:
             raise BrainlessError(f"give only one of {' and '.join(given)}: each says where the trials run")
-        if self.clustered and not all(map(find_spec, ["distributed", *(["dask_jobqueue"] if self.slurm else [])])):
+        needed = ["distributed", *(["dask_jobqueue", "cryptography"] if self.slurm else [])]
+        if self.clustered and not all(map(find_spec, needed)):
             raise BrainlessError("clusters need Dask: pip install 'brainless-console[cluster]'")
         return self
 
@@ -87,3 +94,11 @@ class Options(_Checked, frozen=True):
     @property
     def threads(self) -> int:
         return self.workers or len(cores())
+
+
+class Order(BaseModel, frozen=True):
+    """What a launcher tells the supervisor that it starts."""
+
+    record: Path
+    options: Options
+    ticket: Path | None  # its place in this host's queue

@@ -25,10 +25,10 @@ class Inspection:
         whole = whole and self.sound.items() <= listed.items()
         self.damaged = sorted(name for name in (listed if whole else spare or listed) if name not in intact)
         self._lost = {twin for name in self.damaged for twin in batches.twins(name)}
-        if not listed and not spare:
-            raise RecordError(f"{record.id}: {layout.LEDGER} and its spare are both lost; restore them from a copy")
-        for name in (layout.HEADER, layout.plan_file(1, ".json"), *self.damaged):
-            if name not in intact and layout.irreplaceable(name):
+        if not {layout.HEADER, layout.plan_file(1, ".json")} <= {*listed, *spare}:
+            raise RecordError(f"{record.id}: {layout.LEDGER} and its spare are both damaged; restore one from a copy")
+        for name in self.damaged:
+            if layout.irreplaceable(name):
                 raise RecordError(f"{record.id}: {name} is missing or damaged; restore it from a copy")
         if not whole:
             self.damaged.append(layout.LEDGER)
@@ -44,7 +44,8 @@ class Inspection:
     def repair(self) -> tuple[Writer, Status]:
         """A writer of the mended record, and the status that it now has."""
         writer = Writer(self.record.path, self.sound)
-        for path in (self._at(layout.PAUSE), self._at(layout.RESERVE), *self.record.path.rglob(".*.draft")):
+        unborn = [layout.plan_file(layout.revision(self.sound) + 1, suffix) for suffix in (".json", ".toml")]
+        for path in (*map(self._at, (layout.PAUSE, layout.RESERVE, *unborn)), *self.record.path.rglob(".*.draft")):
             path.unlink(missing_ok=True)
         for name in self.damaged:
             writer.note(f"{name} is missing or damaged; it is set aside in {layout.DAMAGED}/ and made again")
@@ -52,7 +53,8 @@ class Inspection:
         status.tasks = self._schedule.progress()
         if layout.STATUS in self.damaged:
             self._set_aside(layout.STATUS)
-        writer.publish(status)  # first, so that a crash never leaves `completed` on a record that has lost rows
+        if self.damaged:
+            writer.publish(status)  # first, so that a crash never leaves `completed` on a record that has lost rows
         if layout.LEDGER in self.damaged:
             self._set_aside(layout.LEDGER)
         writer.list_files(self.sound)

@@ -8,16 +8,15 @@ import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, wait
+from contextlib import suppress
 from functools import partial
 from itertools import islice
-from pathlib import Path
 from typing import Any, TypeVar
 
-from brainless_engine import environment
-from brainless_engine.errors import BrainlessError
+from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.runs import batches, executors, layout, work
 from brainless_engine.runs.executors import Workers
-from brainless_engine.runs.options import Options
+from brainless_engine.runs.options import STOP_SIGNALS, Order
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.schedule import Schedule
 from brainless_engine.runs.status import Progress, State
@@ -27,6 +26,7 @@ log = logging.getLogger("supervisor")
 T = TypeVar("T")
 
 COMMIT_SECONDS = 1.0
+HEARTBEAT_SECONDS = 10.0
 POLL_SECONDS = 0.1
 RATE_COMMITS = 30  # speed is measured over this many
 
@@ -35,26 +35,29 @@ class Pause(Exception):
     """Stop now, keeping what is finished. The message is the reason."""
 
 
+class Displaced(BaseException):
+    """The record is no longer this process's, so nothing more may be written to it."""
+
+
 class Supervisor:
-    def __init__(self, record: Record, options: Options) -> None:
-        self.record, self.options = record, options
+    def __init__(self, order: Order) -> None:
+        self.order = order
+        self.record = record = Record(order.record)
         self.writer = Writer(record.path, record.ledger())
-        self.status = record.status()
+        self.status = record.stored_status()
+        self.status.pid = os.getpid()
         self.schedule = Schedule(record.plan())
         self.finished: list[work.Batch] = []  # and not yet committed
         self.signalled = ""
-        self._saved = time.monotonic()
+        self._environments: tuple[dict[str, str], ...] = ()
+        self._saved = self._published = time.monotonic()
         self._history: deque[tuple[float, float, dict[str, Progress]]] = deque(maxlen=RATE_COMMITS)
 
     def supervise(self) -> None:
         state: State = "completed"
         note = ""
         try:
-            try:
-                self._run()
-            finally:
-                (self.record.path / layout.RESERVE).unlink(missing_ok=True)
-                self._commit()
+            self._run()
         except Pause as reason:
             state, note = "paused", str(reason)
         except OSError as error:
@@ -63,28 +66,35 @@ class Supervisor:
         except Exception as error:
             log.exception("the run failed")
             state, note = "failed", str(error) if isinstance(error, BrainlessError) else repr(error)
-        (self.record.path / layout.PAUSE).unlink(missing_ok=True)
-        self.writer.publish(self.status.stopped(state, note))
-        log.info(
-            "%s: %d of %d trials, %d failed. %s", state, self.status.done, self.status.total, self.status.failed, note
-        )
+        self._check_owner()
+        for name in (layout.RESERVE, layout.PAUSE):
+            (self.record.path / name).unlink(missing_ok=True)
+        self.status = status = self.status.stopped(state, note)
+        log.info("%s: %d of %d trials, %d failed. %s", state, status.done, status.total, status.failed, note)
+        self._publish()
 
     def _run(self) -> None:
         (self.record.path / layout.RESERVE).write_bytes(os.urandom(256 * 1024))  # random, lest it be compressed
         self.schedule.recount(self.record, self.writer.ledger)
         self.status.tasks = self.schedule.progress()
-        with executors.workers(self.options, self._wait) as workers:
-            self.status.state = "running"
-            log.info("running on %s, from %d of %d trials", self.status.host, self.status.done, self.status.total)
-            with self.writer.commit():
-                self.writer.add_environment(environment.versions())
-            prepared = self._prepare(workers)
-            self._say("starting the workers; a first run compiles for a few seconds")
-            seconds = min(workers.unit_seconds, self.schedule.seconds_left / (8 * max(1, workers.size())))
-            units = self.schedule.units(prepared, seconds)
-            for batch in self._results(workers, (partial(work.compute, unit) for unit in units)):
-                self.finished.append(batch)
-                self.status.note = ""
+        with executors.workers(self.order.options, self.order.ticket) as workers:
+            while not self._muster(workers):
+                self._tick()
+                time.sleep(POLL_SECONDS)
+            try:
+                self._compute(workers)
+            finally:
+                self._commit()
+
+    def _compute(self, workers: Workers) -> None:
+        """Whatever the schedule lacks."""
+        prepared = self._prepare(workers)
+        self._say("starting the workers; a first run compiles for a few seconds")
+        seconds = min(workers.unit_seconds, self.schedule.seconds_left / (8 * max(1, self.status.workers)))
+        units = self.schedule.units(prepared, seconds)
+        for batch in self._results(workers, (partial(work.compute, unit) for unit in units)):
+            self.finished.append(batch)
+            self.status.note = ""
 
     def _prepare(self, workers: Workers) -> dict[str, bytes]:
         """Every preparation's result, by file name. A resumed run keeps those that it has."""
@@ -93,56 +103,95 @@ class Supervisor:
         missing = [pair for name, pair in needed.items() if name not in self.writer.ledger]
         if missing:
             self._say(f"preparing the {missing[0][1].kind}s")
-        for name, data in self._results(
-            workers, (partial(work.prepare, cell.model_kind, each) for cell, each in missing)
-        ):
+        for name, data in self._results(workers, (partial(work.prepare, *pair) for pair in missing)):
+            self._check_owner()
             with self.writer.commit():
                 self.writer.add(name, data)
         return {name: self.record.read(name, self.writer.ledger) for name in needed}
 
     def _results(self, workers: Workers, jobs: Iterator[Callable[[], T]]) -> Iterator[T]:
         """Results as they come. Few jobs are out at once, so memory does not grow with the plan."""
-        running: set[Future[T]] = set()
-        while True:
-            self.status.workers = workers.size()
-            room = max(0, 3 * max(1, self.status.workers) - len(running))
-            running |= {workers.executor.submit(job) for job in islice(jobs, room)}
-            if not running:
-                return
-            ready, running = wait(running, POLL_SECONDS, FIRST_COMPLETED)
-            for future in sorted(ready, key=lambda future: future.exception() is not None):
-                yield future.result()
+        running: dict[Future[T], Callable[[], T]] = {}
+        waiting = deque(islice(jobs, 1))
+        while waiting or running:
+            size = self._muster(workers)
             self._tick()
+            while waiting and len(running) < 3 * size:
+                job = waiting.popleft()
+                running[workers.executor.submit(job)] = job
+                waiting.extend(islice(jobs, 0 if waiting else 1))
+            if not running:
+                time.sleep(POLL_SECONDS)
+            ready = wait(running, POLL_SECONDS, FIRST_COMPLETED).done
+            for future in [future for future in running if future.cancelled()]:
+                waiting.appendleft(running.pop(future))
+            # A failure comes last, so that it costs none of the results that came with it.
+            for future in sorted(ready & running.keys(), key=lambda future: future.exception() is not None):
+                del running[future]
+                yield future.result()
 
-    def _wait(self, reason: str) -> None:
-        self._say(reason)
-        time.sleep(POLL_SECONDS)
-        self._tick()
+    def _muster(self, workers: Workers) -> int:
+        """How many workers there are. Their environments are in the record before any of their rows."""
+        size, waiting, environments = workers.census()
+        if environments != self._environments:
+            self._check_owner()
+            with self.writer.commit():
+                for versions in environments:
+                    self.writer.add_environment(versions)
+            self._environments = environments
+        before, self.status.workers = self.status.workers, size
+        self.status.state = "running" if size else "queued"
+        if not size:
+            self._say(waiting)
+        elif not before:
+            log.info("running on %s, from %d of %d trials", self.status.host, self.status.done, self.status.total)
+            self._say("")
+        return size
 
     def _say(self, note: str) -> None:
         if note != self.status.note:
-            log.info(note)
+            if note:
+                log.info(note)
             self.status.note = note
-            self.writer.publish(self.status)
+            self._publish()
 
     def _tick(self) -> None:
+        self._pulse()
+        if self.finished and time.monotonic() - self._saved >= COMMIT_SECONDS:
+            self._saved = time.monotonic()
+            self._commit()
+            self._publish()
+            batches.compact(self.writer, self._pulse)
+
+    def _pulse(self) -> None:
+        """Called often, even in a long merge."""
         if self.signalled:
             raise Pause(f"stopped by {self.signalled}")
         if (self.record.path / layout.PAUSE).exists():
             raise Pause("paused on request")
-        if time.monotonic() - self._saved >= COMMIT_SECONDS:
-            self._saved = time.monotonic()
-            self._commit()
-            self.writer.publish(self.status)
-            batches.compact(self.writer)
+        if time.monotonic() - self._published >= HEARTBEAT_SECONDS:
+            self._publish()
+
+    def _publish(self) -> None:
+        self._check_owner()
+        self._published = time.monotonic()
+        self.writer.publish(self.status)
+
+    def _check_owner(self) -> None:
+        """Where locks do not reach between hosts, a run that was silent for long may have been resumed elsewhere."""
+        if not (self.record.path / layout.LOCK).exists():
+            raise Displaced("the record was moved or removed")
+        with suppress(RecordError):  # a damaged status is written afresh
+            if (host := self.record.stored_status().host) != self.status.host:
+                raise Displaced(f"the run was taken over on {host}")
 
     def _commit(self) -> None:
         if not self.finished:
             return
-        batches.append(self.writer, self.finished)
-        for batch in self.finished:
-            self.schedule.count(batch.means)
-        self.finished = []
+        self._check_owner()
+        # Taken first: a commit that fails at its very end may have happened, and must not happen twice.
+        finished, self.finished = self.finished, []
+        self.schedule.count(batches.append(self.writer, finished))
         self.status.tasks = tasks = self.schedule.progress()
         moment, left = time.monotonic(), self.schedule.seconds_left
         if self._history:
@@ -156,18 +205,26 @@ class Supervisor:
 
 
 def main() -> None:
-    """Started by `control.py`, which passes on the record's lock and then sends the options on standard input."""
-    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", datefmt="%Y-%m-%d %H:%M:%S")
-    supervisor = Supervisor(Record(Path(sys.argv[1])), Options.model_validate_json(sys.stdin.read()))
+    """Started by `control.py`, which passes on its locks and then sends an order on standard input."""
+    logging.Formatter.converter = time.gmtime
+    logging.basicConfig(format="%(asctime)s %(message)s", datefmt=layout.LOG_TIME)
+    log.setLevel(logging.INFO)
+    if not (order := sys.stdin.read()):
+        sys.exit("the command that launched it was ended")
+    supervisor = Supervisor(Order.model_validate_json(order))
 
     def stop(number: int, frame: Any) -> None:
         supervisor.signalled = signal.Signals(number).name
 
-    for number in (signal.SIGTERM, signal.SIGINT):
+    for number in STOP_SIGNALS:
         signal.signal(number, stop)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())  # the launcher held them back until now
     os.nice(5)  # screens and shells stay quick while every core is busy
-    supervisor.supervise()
+    try:
+        supervisor.supervise()
+    except BaseException:
+        log.exception("leaving the record as it is")
     os._exit(0)  # a thread cannot be stopped inside a kernel, and all that counts is on disk
 
 

@@ -39,14 +39,18 @@ class Batch(NamedTuple):
     means: pa.Table
 
 
-def prepare(model_kind: str, preparation: Preparation) -> tuple[str, bytes]:
+def prepare(cell: Cell, preparation: Preparation) -> tuple[str, bytes]:
     """A preparation's file name and result, from this machine's cache if it is there."""
     path = cache_folder() / preparation.file
     with suppress(OSError):
         stamp, _, data = path.read_bytes().partition(b"\n")
         if stamp.decode(errors="replace") == digest(data):
             return preparation.file, data
-    data = system_of(model_kind).prepare(preparation)
+    try:
+        data = system_of(cell).prepare(preparation)
+    except Exception as error:
+        place = f"in the {preparation.kind} of cell ({cell}), which is {preparation.signature}"
+        raise WorkError(f"{type(error).__name__}: {error}\n{place}") from error
     with suppress(OSError):  # a cache that cannot be written only costs time
         cache_folder().mkdir(parents=True, exist_ok=True)
         with replacing(path) as file:

@@ -101,7 +101,7 @@ class Writer:
     def note(self, message: str) -> None:
         """A line in the log, in the supervisor's own form."""
         with (self.path / layout.LOG).open("a") as log:
-            log.write(f"{now():%Y-%m-%d %H:%M:%S} {message}\n")
+            log.write(f"{now():{layout.LOG_TIME}} {message}\n")
 
     def publish(self, status: Status) -> None:
         status.updated = now()

@@ -1,0 +1,80 @@
+"""One user's runs on one host share its cores: first come, first served.
+
+A run's place is a locked file, so a run that dies, however it dies, gives up its place.
+"""
+
+import os
+import socket
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import BinaryIO, NamedTuple
+
+from pydantic import BaseModel
+
+from brainless_engine.environment import cores
+from brainless_engine.runs import layout, locks
+from brainless_engine.runs.options import Options
+
+
+class Claim(BaseModel, frozen=True):
+    run: str
+    cores: frozenset[int]  # that it is allowed
+    workers: int  # how many of them it fills
+
+
+class Ticket(NamedTuple):
+    path: Path
+    lock: BinaryIO
+
+
+@contextmanager
+def ticket(run: str, options: Options) -> Iterator[Ticket | None]:
+    """A place at the back, kept for as long as any process has its lock. A cluster has a queue of its own."""
+    taken = None
+    if not options.clustered:
+        with suppress(OSError):  # a home folder that is full or read-only must not stop a run that is kept elsewhere
+            taken = _join(Claim(run=run, cores=frozenset(cores()), workers=min(options.threads, len(cores()))))
+    try:
+        yield taken
+    finally:
+        if taken:
+            taken.lock.close()
+
+
+def _join(claim: Claim) -> Ticket:
+    folder = layout.state_folder() / "queue" / socket.gethostname()
+    folder.mkdir(parents=True, exist_ok=True)
+    # This clock is the same for all of a host's processes and never steps back. No ticket outlives a reboot.
+    path = folder / f"{time.monotonic_ns():020}-{os.getpid()}.json"
+    draft = path.with_suffix(".draft")
+    draft.write_text(claim.model_dump_json())
+    lock = locks.take(draft)
+    assert lock
+    return Ticket(draft.rename(path), lock)
+
+
+def obstacle(mine: Path) -> str | None:
+    """What the holder of this ticket has to wait for, if anything."""
+    claims = {}
+    for path in sorted(mine.parent.glob("*.json")):
+        with suppress(FileNotFoundError):
+            if not locks.held(path):
+                path.unlink()
+            elif path <= mine:
+                claims[path] = Claim.model_validate_json(path.read_bytes())
+    if not (claim := claims.pop(mine, None)) or not (ahead := in_the_way(claim, list(claims.values()))):
+        return None
+    others = f" and {len(ahead) - 1} more" if ahead[1:] else ""
+    return f"waiting for {claim.workers} core{'s' * (claim.workers > 1)}, behind {ahead[0].run}{others}"
+
+
+def in_the_way(claim: Claim, earlier: list[Claim]) -> list[Claim]:
+    """Earlier runs count even while they wait, so that small runs cannot starve a large one."""
+    rivals = [other for other in earlier if other.cores & claim.cores]
+    for pool in (claim.cores, claim.cores.union(*(other.cores for other in rivals))):
+        confined = [other for other in rivals if other.cores <= pool]
+        if claim.workers + sum(other.workers for other in confined) > len(pool):
+            return confined
+    return []

@@ -73,7 +73,7 @@ def compute(unit: Unit) -> Batch:
     trials["trial"] = np.tile(np.arange(unit.trials, dtype=np.int32), count)
     trials["status"] = pa.array(["completed", "failed"]).take(failed.ravel().astype(np.int8))
     means: dict[str, Any] = places | {"failed": failed.sum(axis=1, dtype=np.int32)}
-    for name, kind, _, outcome in unit.columns:
+    for name, kind, _, outcome, _ in unit.columns:
         values = rows.get(name)
         if outcome:
             # One failed trial leaves its block without a mean, so that it can never be averaged away.

@@ -36,6 +36,7 @@ class Cell:
     model_kind: str
     task_kind: str
     values: dict[str, Value]  # every parameter of the model and the task
+    exploratory: bool = False  # added by refinement, so chosen by looking at these same blocks
 
     @property
     def settings(self) -> Settings:
@@ -46,6 +47,10 @@ class Cell:
     def levels(self) -> dict[str, Value]:
         """Where it stands on each factor of the plan."""
         return {"model": self.model, "task": self.task, **self.point, "condition": self.condition}
+
+    def apart_from(self, factor: str) -> tuple[Value, ...]:
+        """Its levels of the other factors."""
+        return tuple(level for name, level in self.levels.items() if name != factor)
 
     def __str__(self) -> str:
         point = [f"{axis} {spell(value)}" for axis, value in self.point.items()]
@@ -59,6 +64,7 @@ class Column(NamedTuple):
     type: type
     help: str
     outcome: bool = False
+    drawn: bool = False  # fixed by the seeds before the trial runs, so results can be split by it without bias
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,14 @@ class Preparation:
     def file(self) -> str:
         """Its place in a record, and in the cache."""
         return f"{self.kind}s/{self.id}{self.suffix}"
+
+
+class Construction(NamedTuple):
+    """What a block is built from, for the construction review."""
+
+    parts: Mapping[str, Any]  # arrays that paired cells should have in common
+    links: Mapping[str, int]  # for each port
+    flaws: Sequence[str]
 
 
 class Cost(NamedTuple):
@@ -113,6 +127,10 @@ class System(ABC):
     def replay(self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, progress: Progress) -> Arrays:
         """The course of the trial that gave `row`, computed again. `raw` is its main outcome, or NaN if it fails."""
         raise BrainlessError(f"trials of {cell.model_kind} have no replay")
+
+    def construction(self, cell: Cell, block: int, trials: int, seeds: Seeds) -> Construction:
+        """One block of a cell as it is built, with the worlds of that many trials."""
+        return Construction({}, {}, ())
 
     @abstractmethod
     def columns(self, cell: Cell) -> Sequence[Column]:

@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from brainless_engine.systems.base import Arrays, Cell, Column, Cost, Preparation, Progress, Rows, System
+from brainless_engine.systems.base import Arrays, Cell, Column, Construction, Cost, Preparation, Progress, Rows, System
 from brainless_engine.systems.calibration import Calibration
-from brainless_engine.systems.closed_loop import null, trace
+from brainless_engine.systems.closed_loop import construction, null, trace
 from brainless_engine.systems.closed_loop.loop import Loop
 from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.models.model import EFFECTORS, Wiring
@@ -84,6 +84,10 @@ class ClosedLoop(System):
     def draws(self, cell: Cell, block: int, trial: int, seeds: Seeds) -> Floats:
         task = TASKS[cell.task_kind]
         return task.draw(seeds.generator("world", task.world_keys(block, trial)), cell.settings)
+
+    def construction(self, cell: Cell, block: int, trials: int, seeds: Seeds) -> Construction:
+        draws = np.array([self.draws(cell, block, trial, seeds) for trial in range(trials)])
+        return construction.inspect(TASKS[cell.task_kind], self.wiring(cell, block, seeds), draws)
 
     def replay(self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, progress: Progress) -> Arrays:
         model, task = MODELS[cell.model_kind], TASKS[cell.task_kind]

@@ -62,7 +62,7 @@ DELAYED_CUE = Task(
     ),
     receptors=3,
     state=("cue", "delay", "first", "second"),
-    kept=(Column("delay", int, "The delay that the trial drew"),),
+    kept=(Column("delay", int, "The delay that the trial drew", drawn=True),),
     chance=0.5,
     usual_ticks=lambda settings: settings["cue_ticks"] + fmean(settings["delays"]) + settings["response_ticks"],
     draw=draw,

@@ -103,6 +103,7 @@ PONG = Task(
     parameters=(ticks(7200), WARMUP, input_gain()),
     preset={"weight_init": "pong_mixed"},
     receptors=SENSORS,
+    bearings=tuple(range(-90, 91, 4)),
     state=("x", "y", "vx", "vy", "paddle", "past", "hits", "misses", "serves"),
     draw=draw,
     drawn_by=("ticks",),

@@ -28,6 +28,7 @@ def input_gain(default: float = 1.0) -> Parameter:
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Task(Kind):
     receptors: int
+    bearings: tuple[float, ...] = ()  # where each receptor points, in degrees, if they point
     frames: int = 1  # neural frames in one world step
     score_help: str
     state: tuple[str, ...]  # the world's changing fields, which start at 0

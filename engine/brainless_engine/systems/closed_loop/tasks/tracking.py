@@ -84,6 +84,7 @@ TRACKING = Task(
         Parameter("turn_rate", 10.0, "Degrees turned in a tick at full drive", 0, 180),
     ),
     receptors=2 * EYE,
+    bearings=tuple(eye + sensor for eye in (30, -30) for sensor in range(-60, 61, 4)),
     state=("heading", "stimulus", "direction", "alignment"),
     draw=draw,
     start=start,

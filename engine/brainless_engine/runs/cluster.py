@@ -53,12 +53,15 @@ class Cluster(Executor):
         self._error: Exception | None = None
         self._closing = threading.Event()
         self._connected = False
+        self._deadline = time.monotonic() + 2 * CONNECT_SECONDS  # Dask's own limit does not cover its handshake
         self._thread = threading.Thread(target=self._attend, daemon=True)
         self._thread.start()
 
     def census(self) -> Census:
         if self._error:
             raise self._error
+        if self._address and not self._connected and time.monotonic() > self._deadline:
+            raise BrainlessError(f"cannot reach the scheduler of {self._place}: it does not answer as Dask does")
         alive = set(self._accepted)
         self._out = {future: allowed for future, allowed in self._out.items() if not future.done()}
         for future, allowed in self._out.items():

@@ -13,8 +13,10 @@ import pyarrow as pa
 
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control, layout, locks
+from brainless_engine.runs.options import Options
 from tests.support import stopped, until
 
+TWO = Options(workers=2)  # so that a slowed run lasts as long on any machine
 PLAN = """
 name = "small"
 blocks = 8
@@ -40,6 +42,11 @@ def run(self, cells, blocks, *rest):
     time.sleep({seconds} * len(blocks))
     return usual(self, cells, blocks, *rest)
 ClosedLoop.run = run
+"""
+QUICK_COMMITS = """
+import time
+usual_clock = time.monotonic
+time.monotonic = lambda: 30 * usual_clock()
 """
 # This stops any attempt to listen on, or send to, an address beyond loopback, and leaves a note of it.
 LOOPBACK_ONLY = """
@@ -117,7 +124,7 @@ def survive_kills(record, kills, window, seed=0):
         after = record.status()
         assert after.state == "interrupted"
         assert seen.done <= after.done <= stored(record)
-        assert control.resume(record) == []
+        assert control.resume(record, TWO) == []
         counts.append(after.done)
     assert stopped(record).state == "completed", record.log()
     return counts

@@ -12,7 +12,7 @@ from brainless_engine.runs.options import Options
 from tests.engine.runs import rig
 from tests.support import stopped, until
 
-pytest.importorskip("distributed")
+distributed = pytest.importorskip("distributed")
 
 SLOW = rig.SLOW.format(seconds=0.02)
 OTHER_CODE = """
@@ -99,10 +99,28 @@ def test_a_silent_scheduler_does_not_hold_up_a_pause_and_is_reported(runs, custo
         assert "cannot reach the scheduler" in stopped(record).note
 
 
+def test_tls_comes_from_dasks_configuration(runs, tmp_path, monkeypatch, undisturbed):
+    made = distributed.Security.temporary()
+    (cert := tmp_path / "cert.pem").write_text(made.tls_ca_file)
+    (key := tmp_path / "key.pem").write_text(made.tls_client_key)
+    roles = {role: {"key": str(key), "cert": str(cert)} for role in ("client", "scheduler", "worker")}
+    comm = {"require-encryption": True, "default-scheme": "tls", "tls": {"ca-file": str(cert), **roles}}
+    (tmp_path / "dask").mkdir()
+    (tmp_path / "dask" / "tls.json").write_text(json.dumps({"distributed": {"comm": comm}}))
+    with rig.dask(tmp_path) as dask:
+        assert dask.address.startswith("tls://")
+        dask.worker()
+        record = control.launch(rig.plan(), runs, Options(scheduler=dask.address))
+        assert stopped(record).state == "completed", record.log()
+        assert rig.rows(record) == undisturbed(8)
+        monkeypatch.setenv("DASK_CONFIG", str(tmp_path / "none"))
+        control.extend(record, 9, options=Options(scheduler=dask.address))
+        assert "cannot reach the scheduler" in stopped(record).note
+
+
 @pytest.fixture
 def slurm(tmp_path, monkeypatch):
     """Mock commands. A job is a process group on this machine, and its id is the group's."""
-    pytest.importorskip("dask_jobqueue")
     folder = tmp_path / "bin"
     start = "subprocess.Popen(['sh', 'job.sh'], start_new_session=True, stdout=log, stderr=log).pid"
     submit = f"import subprocess; log = open('slurm.out', 'a'); print({start})"

@@ -19,17 +19,12 @@ from brainless_engine.systems.seeds import Seeds
 from tests.engine.runs import rig
 from tests.support import stopped, until
 
-QUICK_COMMITS = """
-import time
-usual_clock = time.monotonic
-time.monotonic = lambda: 30 * usual_clock()
-"""
 ONE = Options(workers=1)
 
 
 def test_kills_at_random_moments_change_no_row(runs, customise, undisturbed):
-    customise(rig.SLOW.format(seconds=0.01) + QUICK_COMMITS)
-    record = control.launch(rig.plan("blocks=400"), runs)
+    customise(rig.SLOW.format(seconds=0.01) + rig.QUICK_COMMITS)
+    record = control.launch(rig.plan("blocks=400"), runs, rig.TWO)
     assert rig.survive_kills(record, kills=4, window=0.1)[-1] > 0
     assert rig.rows(record) == undisturbed(400)
 
@@ -95,7 +90,7 @@ def test_a_supervisor_that_cannot_start_leaves_its_cause(runs, customise):
 
 @pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
 def test_a_limit_on_file_size_stops_the_run_with_that_cause(runs, customise, undisturbed):
-    customise(rig.SLOW.format(seconds=0.01) + QUICK_COMMITS)
+    customise(rig.SLOW.format(seconds=0.01) + rig.QUICK_COMMITS)
     record = control.launch(rig.plan("blocks=400"), runs, ONE)
     until(lambda: record.status().done)
     resource.prlimit(record.status().pid, resource.RLIMIT_FSIZE, (1000, 1000))

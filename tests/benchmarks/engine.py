@@ -9,6 +9,7 @@ import time
 from functools import partial
 from itertools import product
 from pathlib import Path
+from unittest import mock
 
 import numpy as np
 
@@ -52,24 +53,30 @@ def study(model, task, nodes):
 
 
 def ns_per_tick(plan, prepared):
-    began = time.perf_counter()
+    began = time.process_time()
     ticks = sum(
         np.sum(plan.system.run(cells, range(BLOCKS), plan.trials, plan.seeds, prepared)["ticks"])
         for cells in bundles(plan)
     )
-    return (time.perf_counter() - began) / ticks * 1e9
+    return (time.process_time() - began) / ticks * 1e9
+
+
+def baseline_ns_per_tick(baseline, *arguments):
+    """By CPU time as well, so that other work on the machine counts against neither."""
+    with mock.patch("time.perf_counter", time.process_time):
+        return baseline["ns_per_tick"](*arguments, repeats=1)
 
 
 def engine():
     baseline = runpy.run_path(BASELINE) if BASELINE.exists() else None
-    print(f"Nanoseconds per trial-tick on one thread of {cpu()}; the best of {REPEATS}")
+    print(f"CPU nanoseconds per trial-tick on one thread of {cpu()}; the best of {REPEATS}")
     print(f"{'model':10} {'task':9} {'nodes':>5} {'engine':>8}" + f" {'baseline':>9} {'ratio':>6}" * bool(baseline))
     models = [name for name in MODELS if not baseline or f"{name}_trial" in baseline]
     for model, task, nodes in product(models, ("tracking", "pong"), (64, 200)):
         plan = study(model, task, nodes)
         timers = [partial(ns_per_tick, plan, dict([prepare(model, plan.system.preparation(plan.cells[0]))]))]
         if baseline:
-            timers.append(partial(baseline["ns_per_tick"], model, task, nodes, repeats=1))
+            timers.append(partial(baseline_ns_per_tick, baseline, model, task, nodes))
         # Taking turns, so that both meet the same load. The best of each leaves out compiling.
         ours, *plain = np.min([[timer() for timer in timers] for _ in range(REPEATS)], axis=0)
         line = f"{model:10} {task:9} {nodes:5} {ours:8.0f}"

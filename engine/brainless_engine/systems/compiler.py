@@ -82,6 +82,7 @@ for _name, _sign in {"lt": "<", "le": "<=", "eq": "==", "ge": ">=", "gt": ">"}.i
     _define(getattr(operator, _name), _MASK, lambda b, x, y, sign=_sign: b.fcmp_ordered(sign, x, y), *_PAIRS)
 _define(operator.ne, _MASK, lambda b, x, y: b.fcmp_unordered("!=", x, y), *_PAIRS)
 _define(operator.and_, _MASK, ir.IRBuilder.and_, (_MASK, _MASK))
+_define(operator.or_, _MASK, ir.IRBuilder.or_, (_MASK, _MASK))
 _define(lanes.zero, _LANES, lambda b: _DOUBLES(None), ())
 _define(lanes.load, _LANES, lambda b, rows, i: b.load(b.gep(rows, [i]), align=8), (_STATE, types.Integer))
 _define(
@@ -92,7 +93,7 @@ _define(
 )
 _define(lanes.where, _LANES, ir.IRBuilder.select, *((_MASK, *pair) for pair in (*_PAIRS, (types.float64,) * 2)))
 _define(lanes.some, types.boolean, _some, (_MASK,))
-_define(lanes.gated_add, _LANES, _fused, (_LANES,) * 3)
+_define(lanes.gated_add, _LANES, _fused, (_LANES,) * 3, (_LANES, types.float64, _LANES))
 
 
 def build(function: lanes.Function, name: str) -> lanes.Function:

@@ -64,6 +64,6 @@ def some(mask: Mask) -> bool:
     return bool(mask.any())
 
 
-def gated_add(total: Lanes, amount: Lanes, gate: Lanes) -> Lanes:
+def gated_add(total: Lanes, amount: Lanes | float, gate: Lanes) -> Lanes:
     """total + amount * gate, for a gate of 0 or 1. The product is exact, so fusing the two changes no bit."""
     return total + amount * gate

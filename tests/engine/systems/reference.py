@@ -1,16 +1,21 @@
-"""Falandays and the four tasks in plain NumPy, one trial at a time, from their published definitions.
+"""The two models and the four tasks in plain NumPy, one trial at a time, from their published definitions.
 
 It shares no code with the engine. A task is a generator: it yields the receptors of each neural frame of a world
 step, is sent the effectors summed over those frames, and returns (score, world steps).
+A model is one too: it yields its state, and is sent a frame's receptors and what may adapt.
 """
 
 import hashlib
+import itertools
 import json
 import math
+from collections import namedtuple
 
 import numpy as np
 
 RECEPTORS = {"tracking": 62, "pong": 46, "cartpole": 8, "delayed_cue": 3}
+VERBS = ("freeze_weights", "freeze_plasticity", "blind", "shuffle")
+State = namedtuple("State", "spikes weights targets outputs membrane")
 BEARINGS = np.array([eye + sensor for eye in (30.0, -30.0) for sensor in range(-60, 61, 4)])
 
 
@@ -113,35 +118,91 @@ def wire(rng, s, receptors):
 
 def ordered(matrix, vector):
     """The product, summed in ascending source order."""
-    return (matrix * vector).cumsum(axis=1)[:, -1]
+    return (matrix * vector).cumsum(axis=1)[:, -1] if matrix.shape[1] else np.zeros(len(matrix))
 
 
-def trial(task, s, root, partition, block, number):
-    """(score, world steps) of one trial with the settings `s`. The score is NaN if the state was ever not finite."""
-    keys = ("paired-construction", "falandays", s["nodes"], RECEPTORS[task], 2, block)
-    mask, weights, inputs, outputs = wire(stream(root, partition, "construction", *keys), s, RECEPTORS[task])
+def falandays(rng, s, receptors):
+    mask, weights, inputs, outputs = wire(rng, s, receptors)
+    v, spikes, target = np.zeros(s["nodes"]), np.zeros(s["nodes"]), np.full(s["nodes"], s["target_floor"])
+    while True:
+        sensed, adapt_weights, adapt_targets = yield State(spikes, weights[mask], target, outputs, v)
+        previous = spikes
+        a = v * (1 - s["leak"]) + ordered(inputs, sensed) + ordered(weights, previous)
+        a = np.maximum(a, 0) if s["rectify"] else a
+        spikes = 1.0 * (a >= s["threshold"] * target)
+        v = a - s["threshold"] * target * spikes
+        error = v - target
+        if adapt_weights:
+            active = mask * previous
+            weights = weights - active * (error / np.maximum(1, active.sum(axis=1)) * s["weight_rate"])[:, None]
+        if adapt_targets:
+            target = np.maximum(s["target_floor"], target + error * s["target_rate"])
+
+
+def sorn(rng, s, receptors):
+    e = min(max(round(s["nodes"] / (1 + s["inhibitory_ratio"])), 1), s["nodes"])
+    i, masks = s["nodes"] - e, {}
+    for name, shape in {"ee": (e, e), "ei": (e, i), "ie": (i, e)}.items():
+        masks[name] = mask = rng.random(shape) < s[f"{name}_probability"]
+        for row in range(len(mask)):
+            if name == "ee":
+                mask[row, row] = False
+            others = [column for column in range(shape[1]) if name != "ee" or column != row]
+            if others and not mask[row].any():
+                mask[row, rng.choice(others)] = True
+    for name, count in {"input": receptors, "output": 2}.items():
+        links = min(max(round(s[f"{name}_share"] * e), 1), e)
+        masks[name] = np.array([np.isin(np.arange(e), rng.permutation(e)[:links]) for _ in range(count)]).T
+    w = {}
+    for name in ("ee", "ei", "ie", "input"):
+        w[name] = np.zeros(masks[name].shape)
+        w[name][masks[name]] = rng.random(masks[name].sum())
+        for row in w[name]:
+            if row.any():
+                row *= s.get(f"{name}_sum", 1) / row.sum()
+    t_e, t_i = s["threshold_range"] * rng.random(e), s["inhibitory_range"] * rng.random(i)
+    ee, alive, x, y = w["ee"] * (s["scale"] * s["initial_scale"]), masks["ee"], np.zeros(e), np.zeros(i)
+    outputs = np.vstack([masks["output"], np.zeros((i, 2))])
+    while True:
+        sensed, adapt_weights, adapt_targets = yield State(np.r_[x, y], ee[masks["ee"]], t_e, outputs, 0)
+        old = x
+        x = 1.0 * (ordered(ee, old) - ordered(w["ei"], y) + ordered(w["input"], sensed) - t_e >= 0)
+        y = 1.0 * (ordered(w["ie"], old) - t_i >= 0)
+        if adapt_weights:
+            ee = ee + s["stdp_rate"] * (np.outer(x, old) - np.outer(old, x))
+            alive = alive & (ee > 0)
+            ee = np.where(alive, ee, 0)
+            ee = ee * (s["scale"] / np.where(alive.any(axis=1), ordered(ee, 1), 1))[:, None]
+        if adapt_targets:
+            t_e = t_e + s["threshold_rate"] * (x - s["firing_goal"])
+
+
+def trial(task, s, root, partition, block, number, course=None):
+    """(score, world steps) of one trial with the settings `s`. The score is NaN if the state was ever not finite.
+
+    A list given as `course` gains the network's state at the start and after each frame.
+    """
+    kind, course = "sorn" if "stdp_rate" in s else "falandays", [] if course is None else course
+    keys = ("paired-construction", kind, s["nodes"], RECEPTORS[task], 2, block)
+    network = globals()[kind](stream(root, partition, "construction", *keys), s, RECEPTORS[task])
     name = "cartpole_plank_easy" if task == "cartpole" else task
     world = globals()[task](stream(root, partition, "world", "paired-worlds", name, block, number), s)
-    v, spikes, target = np.zeros(s["nodes"]), np.zeros(s["nodes"]), np.full(s["nodes"], s["target_floor"])
-    sizes, effectors = np.maximum(1, outputs.sum(axis=0)), None
-    while True:
+    order = stream(root, partition, "input-shuffle", "paired-mechanism", kind, block, number).permutation(
+        RECEPTORS[task]
+    )
+    course.append(state := next(network))
+    sizes, effectors = np.maximum(1, state.outputs.sum(axis=0)), None
+    for tick in itertools.count(1):
         try:
             frames = world.send(effectors)
         except StopIteration as end:
             return end.value
+        weights, plasticity, blind, shuffle = (0 < s.get(f"{verb}_at", 0) <= tick for verb in VERBS)
         effectors = np.zeros(2)
         for receptors in frames:
-            previous = spikes
-            a = v * (1 - s["leak"]) + ordered(inputs, receptors * s["input_gain"]) + ordered(weights, previous)
-            a = np.maximum(a, 0) if s["rectify"] else a
-            spikes = 1.0 * (a >= s["threshold"] * target)
-            v = a - s["threshold"] * target * spikes
-            error = v - target
-            if s["adapt_weights"]:
-                active = mask * previous
-                weights = weights - active * (error / np.maximum(1, active.sum(axis=1)) * s["weight_rate"])[:, None]
-            if s["adapt_targets"]:
-                target = np.maximum(s["target_floor"], target + error * s["target_rate"])
-            effectors = effectors + spikes @ outputs / sizes
-        if not all(np.isfinite(state).all() for state in (v, target, weights)):
+            sensed = (receptors[order] if shuffle else receptors) * (not blind) * s["input_gain"]
+            adapting = s["adapt_weights"] and not (weights or plasticity), s["adapt_targets"] and not plasticity
+            course.append(state := network.send((sensed, *adapting)))
+            effectors = effectors + state.spikes @ state.outputs / sizes
+        if not all(np.isfinite(part).all() for part in state):
             return math.nan, None

@@ -39,6 +39,28 @@ LANE = {
     "rectify": st.booleans(),
     "input_gain": between(0.9, 8),
 }
+SORN_WIRING = {
+    "nodes": st.sampled_from([24, 33, 15, 2, 1]),
+    "inhibitory_ratio": st.sampled_from([0.2, 0.5, 0.0, 3.0]),
+    "ee_probability": st.sampled_from([0.2, 0.05, 1.0, 0.0]),
+    "ei_probability": between(0, 1),
+    "ie_probability": between(0, 1),
+    "input_share": between(0, 0.5),
+    "output_share": between(0, 0.5),
+    "ei_sum": between(0, 2),
+    "ie_sum": between(0.5, 2),
+    "input_sum": between(0.5, 2),
+}
+SORN_LANE = {
+    **{name: LANE[name] for name in ("scale", "adapt_weights", "adapt_targets", "input_gain")},
+    "initial_scale": between(0, 2),
+    "stdp_rate": between(0, 0.1),
+    "threshold_rate": between(0, 0.05),
+    "firing_goal": between(0, 0.5),
+    "threshold_range": between(0.1, 1),
+    "inhibitory_range": between(0.1, 1),
+}
+NETWORKS = {"falandays": (WIRING, LANE), "sorn": (SORN_WIRING, SORN_LANE)}
 # For each task, what its lanes must share and what may differ between them.
 WORLDS = {
     "tracking": (
@@ -59,8 +81,8 @@ WORLDS = {
 }
 
 
-def assert_matches_reference(task, changes, block, trials, seeds):
-    plan = plan_of(task)
+def assert_matches_reference(model, task, changes, block, trials, seeds):
+    plan = plan_of(task, model=model)
     cells = [replace(plan.cells[0], values=plan.cells[0].values | change) for change in changes]
     found = rows(plan, [block], trials, seeds, cells)
     expected = np.array(
@@ -73,27 +95,31 @@ def assert_matches_reference(task, changes, block, trials, seeds):
 
 
 @pytest.mark.parametrize("task", WORLDS)
+@pytest.mark.parametrize("model", NETWORKS)
 @settings(max_examples=6)
 @given(data=st.data(), block=st.integers(0, 10**6), root=st.integers(0, 2**63 - 1), partition=st.text(min_size=1))
-def test_mixed_and_refilled_lanes_match_the_reference(task, data, block, root, partition):
-    shared, own = WORLDS[task]
-    common = data.draw(st.fixed_dictionaries(WIRING | shared))
-    changes = data.draw(st.lists(st.fixed_dictionaries(LANE | own), min_size=3, max_size=4, unique_by=repr))
+def test_mixed_and_refilled_lanes_match_the_reference(model, task, data, block, root, partition):
+    (wiring, lane), (shared, own) = NETWORKS[model], WORLDS[task]
+    common = data.draw(st.fixed_dictionaries(wiring | shared))
+    changes = data.draw(st.lists(st.fixed_dictionaries(lane | own), min_size=3, max_size=4, unique_by=repr))
     assert len(changes) * 3 > WIDTH
-    assert_matches_reference(task, [common | change for change in changes], block, 3, Seeds(root, partition))
+    assert_matches_reference(model, task, [common | change for change in changes], block, 3, Seeds(root, partition))
 
 
 @pytest.mark.parametrize("task", WORLDS)
 @pytest.mark.parametrize("adapt_weights", [True, False])
 def test_presets_match_the_reference(task, adapt_weights):
     short = {"ticks": 1500} if task in ("tracking", "pong") else {}  # past the stimulus's second reversal
-    assert_matches_reference(task, [short | {"adapt_weights": adapt_weights, "scale": 0.7}], 3, 2, Seeds(5, "presets"))
+    assert_matches_reference(
+        "falandays", task, [short | {"adapt_weights": adapt_weights, "scale": 0.7}], 3, 2, Seeds(5, "presets")
+    )
 
 
 @pytest.mark.parametrize("task", WORLDS)
-def test_a_trial_is_the_same_to_the_bit_alone_and_in_company(task):
+@pytest.mark.parametrize("model", NETWORKS)
+def test_a_trial_is_the_same_to_the_bit_alone_and_in_company(model, task):
     conditions = [{"scale": scale, "adapt_weights": adapt} for scale in (0, 0.3, 1.7) for adapt in (True, False)]
-    plan = plan_of(task, conditions, **({"ticks": 900} if task != "delayed_cue" else {}))
+    plan = plan_of(task, conditions, model, **({"ticks": 900} if task != "delayed_cue" else {}))
     together = rows(plan, [0, 1], 5)["raw"]
     for place, cell in enumerate(plan.cells):
         np.testing.assert_array_equal(rows(plan, [1], 3, cells=[cell])["raw"][0, 0], together[1, place, :3])

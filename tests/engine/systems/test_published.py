@@ -88,15 +88,19 @@ def test_every_spike_of_the_golden_traces(shared, task, fields, condition):
         ("delayed_cue", "delayed-cue", {}),
     ],
 )
-def test_brainlesslab_trials(shared, task, file, settings):
+@pytest.mark.parametrize("model", ["falandays", "sorn"])
+def test_brainlesslab_trials(shared, model, task, file, settings):
+    falandays = model == "falandays"
     targets = {
         "baseline": {},
         "weights_frozen": {"adapt_weights": False},
-        "targets_fixed": {"target_rate": 0},
-        "small_scale": {"scale": 0.1},
+        "targets_fixed": {"target_rate" if falandays else "threshold_rate": 0},
+        "small_scale": {"scale": 0.1 if falandays else 0.3},
     }
-    table = pd.read_csv(shared / "data" / "brainlesslab" / "outcomes" / f"falandays-{file}.csv")
-    plan = plan_of(task, targets.values(), ports="bernoulli", **settings)
+    table = pd.read_csv(shared / "data" / "brainlesslab" / "outcomes" / f"{model}-{file}.csv")
+    ports = {"ports": "bernoulli"} if falandays else {"input_share": 0.05, "output_share": 0.05}
+    warmup = {"warmup": 50} if (model, task) == ("sorn", "tracking") else {}
+    plan = plan_of(task, targets.values(), model, **ports, **settings, **warmup)
     found = rows(plan, range(table.block.max() + 1), table.trial.max() + 1, Seeds(41001, "conformance"))
     for place, target in enumerate(targets):
         expected = table[table.target == target].sort_values(["block", "trial"])
@@ -110,14 +114,21 @@ def baseline(shared):
 
 
 @pytest.mark.parametrize("task", ["tracking", "pong"])
-def test_scores_equal_the_baseline(baseline, task):
-    plan = plan_of(task, [{"adapt_weights": w, "adapt_targets": t} for w in (True, False) for t in (True, False)])
+@pytest.mark.parametrize("model", ["falandays", "sorn"])
+def test_scores_equal_the_baseline(baseline, model, task):
+    switches = [{"adapt_weights": w, "adapt_targets": t} for w in (True, False) for t in (True, False)]
+    plan = plan_of(task, switches, model)
     found = rows(plan, [0, 1], 2)["raw"]
     code, _, ticks = baseline["TASKS"][task]
     for block, place, trial in np.ndindex(found.shape):
         cell = plan.cells[place]
-        wiring = [1.0 * matrix for matrix in plan.system.wiring(cell, block, plan.seeds)]
+        mask, weights, inputs, outputs, drawn = (1.0 * part for part in plan.system.wiring(cell, block, plan.seeds))
         draws = np.resize(plan.system.draws(cell, block, trial, plan.seeds), (ticks, 2))
-        rates = 1.0 * cell.values["adapt_weights"], 0.01 * cell.values["adapt_targets"]
-        expected = baseline["falandays_trial"](code, ticks, *wiring, *rates, draws)
+        w, t, e = cell.values["adapt_weights"], cell.values["adapt_targets"], 53
+        if model == "falandays":
+            network = mask, weights, inputs, outputs, 1.0 * w, 0.01 * t
+        else:
+            matrices = weights[:e, :e], weights[:e, e:], weights[e:, :e], inputs[:e], outputs[:e]
+            network = *map(np.ascontiguousarray, matrices), 0.5 * drawn[:e], drawn[e:], w, t
+        expected = baseline[f"{model}_trial"](code, ticks, *network, draws)
         assert found[block, place, trial] == pytest.approx(expected, abs=1e-12)

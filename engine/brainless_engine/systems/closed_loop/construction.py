@@ -24,6 +24,7 @@ def inspect(task: Task, wiring: Wiring, draws: Floats) -> Construction:
             "weights": wiring.weights,
             "ports": np.hstack([wiring.inputs != 0, wiring.outputs]),
             "worlds": draws,
+            **({"thresholds": wiring.thresholds} if wiring.thresholds.size else {}),
         },
         links={
             f"{kind} {index}": count

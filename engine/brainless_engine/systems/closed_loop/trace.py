@@ -37,14 +37,16 @@ def trace(
     """`progress` is told the frames run."""
     loop = Loop(model, task, wiring, [settings], draws[None], -(-most_frames(model, settings) // task.frames))
     pairs = np.argwhere(wiring.mask)
-    kept = np.linspace(0, len(pairs) - 1, min(len(pairs), MOST_SYNAPSES)).round().astype(np.uint32)
+    kept = np.linspace(0, len(pairs) - 1, min(len(pairs), MOST_SYNAPSES)).round().astype(np.intp)
+    destinations = pairs[kept, 0]
 
     def sample() -> tuple[int, Floats, Floats]:
         frame = int(loop.trials.position[0])
         progress(frame)
         admit(model, settings, frame)  # in another environment, a trial can outlast its record
         with np.errstate(all="ignore"):  # a failing trial overflows
-            return frame, *model.observe(loop.network, kept, loop.body.spikes[(frame + 1) % 3])
+            weights = model.weight(loop.network, 0, destinations, kept, loop.body.spikes[(frame + 1) % 3])
+        return frame, weights, loop.network.target[:, 0].copy()
 
     # The kernel starts a trial and runs its first frame in one go, so the state between them is made here.
     initial = task.worlds([settings])

@@ -1,5 +1,6 @@
 """The reservoirs, one to a file."""
 
 from brainless_engine.systems.closed_loop.models.falandays import FALANDAYS
+from brainless_engine.systems.closed_loop.models.sorn import SORN
 
-MODELS = {model.name: model for model in (FALANDAYS,)}
+MODELS = {model.name: model for model in (FALANDAYS, SORN)}

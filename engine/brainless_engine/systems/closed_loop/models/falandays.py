@@ -17,26 +17,27 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.systems.closed_loop.models.model import EFFECTORS, Links, Model, Wiring
-from brainless_engine.systems.lanes import (
-    Floats,
-    Indices,
-    allocate,
-    compiled,
-    gated_add,
-    load,
-    some,
-    store,
-    where,
-    zero,
+from brainless_engine.systems.closed_loop.models.model import (
+    ADAPT_TARGETS,
+    ADAPT_WEIGHTS,
+    EFFECTORS,
+    OWN_RULES,
+    SCALE,
+    SWITCHES,
+    Links,
+    Model,
+    Wiring,
+    all_finite,
+    rulebook,
+    start_weights,
 )
+from brainless_engine.systems.lanes import Floats, allocate, compiled, gated_add, load, some, store, where, zero
 from brainless_engine.systems.parameters import Parameter, Settings
 
 PARAMETERS = (
     Parameter("nodes", 64, "Nodes in the reservoir", 1, 5000),
     Parameter("scale", 1.0, "Multiplies the initial recurrent weights", 0, 1e6),
-    Parameter("adapt_weights", True, "Whether the recurrent weights adapt"),
-    Parameter("adapt_targets", True, "Whether the targets adapt"),
+    *SWITCHES,
     Parameter(
         "weight_rate", 1.0, "Share of a node's error taken off its weights", 0, 100, needs={"adapt_weights": True}
     ),
@@ -53,8 +54,7 @@ PARAMETERS = (
     Parameter("weight_init", "excitatory", "How recurrent weights are drawn", choices=("excitatory", "pong_mixed")),
 )
 
-# Rows of `Network.rules`. Frozen weights or targets are a rate of 0.
-RETAINED, THRESHOLD, FLOOR, LOWEST, WEIGHT_RATE, TARGET_RATE, SCALE = range(7)
+RETAINED, THRESHOLD, FLOOR, LOWEST, WEIGHT_RATE, TARGET_RATE = range(OWN_RULES, OWN_RULES + 6)
 
 
 class Network(NamedTuple):
@@ -92,19 +92,17 @@ def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring
 
 
 def build(wiring: Wiring, cells: Sequence[Settings]) -> Network:
-    rules = np.array(
-        [
-            (
-                1 - cell["leak"],
-                cell["threshold"],
-                cell["target_floor"],
-                0.0 if cell["rectify"] else -math.inf,
-                cell["weight_rate"] * cell["adapt_weights"],
-                cell["target_rate"] * cell["adapt_targets"],
-                cell["scale"],
-            )
-            for cell in cells
-        ]
+    rules = rulebook(
+        cells,
+        lambda cell: (
+            cell["scale"],
+            1 - cell["leak"],
+            cell["threshold"],
+            cell["target_floor"],
+            0.0 if cell["rectify"] else -math.inf,
+            cell["weight_rate"] * cell["adapt_weights"],
+            cell["target_rate"],
+        ),
     )
     synapses, nodes = Links.of(wiring.mask, wiring.weights), len(wiring.mask)
     rows = (rules.shape[1], len(synapses.weights), nodes, nodes, nodes, nodes)
@@ -113,10 +111,7 @@ def build(wiring: Wiring, cells: Sequence[Settings]) -> Network:
 
 @compiled
 def start(network: Network, lane: int, cell: int) -> None:
-    for rule in range(len(network.rules)):
-        network.rules[rule, lane] = network.cells[cell, rule]
-    for synapse in range(len(network.weights)):
-        network.weights[synapse, lane] = network.synapses.weights[synapse] * network.cells[cell, SCALE]
+    start_weights(network, lane, cell)
     for node in range(len(network.membrane)):
         network.membrane[node, lane] = network.change[node, lane] = 0.0
         network.target[node, lane] = network.cells[cell, FLOOR]
@@ -126,8 +121,9 @@ def start(network: Network, lane: int, cell: int) -> None:
 def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, spikes: Floats) -> None:
     (starts, sources, initial), _, rules, weights, changes, membrane, targets, scaled = network
     retained, multiple, lowest = load(rules, RETAINED), load(rules, THRESHOLD), load(rules, LOWEST)
-    weight_rate, target_rate, floor = load(rules, WEIGHT_RATE), load(rules, TARGET_RATE), load(rules, FLOOR)
-    adapting = some(weight_rate != 0.0)
+    weight_rate = load(rules, WEIGHT_RATE) * load(rules, ADAPT_WEIGHTS)
+    target_rate, floor = load(rules, TARGET_RATE) * load(rules, ADAPT_TARGETS), load(rules, FLOOR)
+    adapting = some(load(rules, WEIGHT_RATE) != 0.0)  # a lane that is frozen part-way keeps weights of its own
     if not adapting:
         # Frozen lanes differ only by their scale, so they share one copy of the weights, which stays in the cache.
         for node in range(len(membrane)):
@@ -166,18 +162,14 @@ def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, s
 
 @compiled
 def finite(network: Network, lane: int) -> bool:
-    for state in (network.membrane, network.target, network.weights):
-        for row in range(len(state)):
-            if not math.isfinite(state[row, lane]):
-                return False
-    return True
+    return all_finite(network.membrane, lane) and all_finite(network.target, lane) and all_finite(network.weights, lane)
 
 
-def observe(network: Network, synapses: Indices, previous: Floats) -> tuple[Floats, Floats]:
+@compiled
+def weight(network: Network, lane: int, node: int, synapse: int, previous: Floats) -> float:
     """`step` leaves its update of the weights pending, so it is added here. In a frozen lane it is 0."""
-    starts, sources, _ = network.synapses
-    change = network.change[np.searchsorted(starts, synapses, "right") - 1, 0]
-    return gated_add(network.weights[synapses, 0], change, previous[sources[synapses], 0]), network.target[:, 0].copy()
+    pending = network.change[node, lane] * previous[network.synapses.columns[synapse], lane]
+    return network.weights[synapse, lane] + pending  # type: ignore[no-any-return]
 
 
 FALANDAYS = Model(
@@ -190,8 +182,8 @@ FALANDAYS = Model(
     build=build,
     synapses=lambda settings: settings["link_probability"] * settings["nodes"] ** 2,
     plastic=lambda settings: settings["adapt_weights"] and settings["weight_rate"] > 0,
-    observe=observe,
     start=start,
     step=step,
     finite=finite,
+    weight=weight,
 )

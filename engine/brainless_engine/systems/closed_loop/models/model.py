@@ -1,5 +1,6 @@
 """What the loop needs from a reservoir."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Self
@@ -8,10 +9,16 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainless_engine.systems.base import Kind
-from brainless_engine.systems.lanes import Floats, Indices
-from brainless_engine.systems.parameters import Settings
+from brainless_engine.systems.lanes import Floats, Indices, compiled
+from brainless_engine.systems.parameters import Parameter, Settings
 
 EFFECTORS = 2
+SWITCHES = (
+    Parameter("adapt_weights", True, "Whether the recurrent weights adapt"),
+    Parameter("adapt_targets", True, "Whether the targets adapt; SORN's are its excitatory thresholds"),
+)
+# The rows that every network's `rules` begin with: two switches, and what multiplies the wiring's weights at the start.
+ADAPT_WEIGHTS, ADAPT_TARGETS, SCALE, OWN_RULES = range(4)
 
 
 class Links(NamedTuple):
@@ -31,26 +38,51 @@ class Links(NamedTuple):
 class Wiring(NamedTuple):
     """One block's network before any trial. Matrices are [destination, source]."""
 
-    mask: NDArray[np.bool_]  # [node, node]; a synapse exists by its mask, whatever its weight
-    weights: Floats  # [node, node], at scale 1
+    mask: NDArray[np.bool_]  # [node, node]; the synapses that can adapt, whatever their weight
+    weights: Floats  # [node, node], at scale 1; those outside the mask are fixed
     inputs: Floats  # [node, receptor]
     outputs: NDArray[np.bool_]  # [node, effector]
+    thresholds: Floats = np.zeros(0)  # [node], where the model draws them
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Model(Kind):
-    """A reservoir. Its network is a named tuple of arrays, with the state as [row, lane]."""
+    """A reservoir. Its network is a named tuple of arrays, with the state as [row, lane].
+
+    Every network has `synapses`, which is `Links.of(wiring.mask, wiring.weights)`, and their `weights`; the `target`
+    of each node that has one; and `rules`, which each lane copies from a row of `cells`.
+    """
 
     wired_by: tuple[str, ...]  # the parameters that `wire` reads; trials that differ only in others share lanes
     wire: Callable[[np.random.Generator, Settings, int], Wiring]  # (construction stream, settings, receptors)
     build: Callable[[Wiring, Sequence[Settings]], Any]  # the network, for trials of these cells
     synapses: Callable[[Settings], float]  # how many to expect, for estimates of time and memory
     plastic: Callable[[Settings], bool]  # whether the weights adapt
-    # For a replay: (network, synapses, spikes at t - 1) to the weights and the targets of lane 0 after frame t.
-    # Synapses are numbered as in `Links.of(wiring.mask, ...)`.
-    observe: Callable[[Any, Indices, Floats], tuple[Floats, Floats]]
     groups: Callable[[Settings], Mapping[str, int]] = lambda settings: {"all": settings["nodes"]}  # in node order
     # The rest is compiled.
     start: Callable[[Any, int, int], None]  # (network, lane, cell): put a fresh trial in a lane
     step: Callable[[Any, Floats, Floats, Floats, Floats], None]  # (network, input, spikes at t - 2, t - 1 and t)
     finite: Callable[[Any, int], bool]  # (network, lane)
+    # (network, lane, its destination, synapse, spikes at t - 1): a weight after frame t. Python passes arrays of them.
+    weight: Callable[[Any, int, Any, Any, Floats], Any]
+
+
+def rulebook(cells: Sequence[Settings], own: Callable[[Settings], Sequence[float]]) -> Floats:
+    """[cell, rule], where `own` gives the rules from SCALE on."""
+    return np.array([(cell["adapt_weights"], cell["adapt_targets"], *own(cell)) for cell in cells], np.float64)
+
+
+@compiled
+def start_weights(network: Any, lane: int, cell: int) -> None:
+    for rule in range(len(network.rules)):
+        network.rules[rule, lane] = network.cells[cell, rule]
+    for synapse in range(len(network.weights)):
+        network.weights[synapse, lane] = network.synapses.weights[synapse] * network.cells[cell, SCALE]
+
+
+@compiled
+def all_finite(state: Floats, lane: int) -> bool:
+    for row in range(len(state)):  # noqa: SIM110 - numba has no generator expressions
+        if not math.isfinite(state[row, lane]):
+            return False
+    return True

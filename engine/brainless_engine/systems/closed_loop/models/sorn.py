@@ -1,0 +1,230 @@
+"""The self-organising recurrent network (SORN) of Lazar, Pipa and Triesch (2009), as BrainlessLab has it.
+
+Excitatory nodes x come first, then inhibitory nodes y. Both are 0 or 1, and a prime marks the frame before:
+
+    x = 1 if W_EE x' - W_EI y' + sensory input - T_E >= 0
+    y = 1 if W_IE x' - T_I >= 0
+    W_EE[i, j] += stdp_rate (x[i] x'[j] - x'[i] x[j])     a synapse at or below 0 is gone for good
+    W_EE[i] *= scale / sum(W_EE[i])
+    T_E += threshold_rate (x - firing_goal)
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brainless_engine.systems.closed_loop.models.model import (
+    ADAPT_TARGETS,
+    ADAPT_WEIGHTS,
+    EFFECTORS,
+    OWN_RULES,
+    SWITCHES,
+    Links,
+    Model,
+    Wiring,
+    all_finite,
+    rulebook,
+    start_weights,
+)
+from brainless_engine.systems.lanes import (
+    Floats,
+    Indices,
+    allocate,
+    compiled,
+    gated_add,
+    load,
+    some,
+    store,
+    where,
+    zero,
+)
+from brainless_engine.systems.parameters import Parameter, Settings
+
+WIRING = (
+    Parameter("inhibitory_ratio", 0.2, "Inhibitory nodes for each excitatory one", 0, 10),
+    Parameter("ee_probability", 10 / 166, "Chance of each synapse between excitatory nodes", 0, 1),
+    Parameter("ei_probability", 1.0, "Chance of each synapse onto an excitatory node from an inhibitory one", 0, 1),
+    Parameter("ie_probability", 1.0, "Chance of each synapse onto an inhibitory node from an excitatory one", 0, 1),
+    Parameter("input_share", 0.12, "Share of the excitatory nodes on each receptor", 0, 1),
+    Parameter("output_share", 0.12, "Share of the excitatory nodes on each effector", 0, 1),
+    Parameter("ei_sum", 1.0, "Sum of the inhibitory weights onto an excitatory node", 0, 1000),
+    Parameter("ie_sum", 1.0, "Sum of the weights onto an inhibitory node", 0, 1000),
+    Parameter("input_sum", 1.0, "Sum of the sensory weights onto a node that has any", 0, 1000),
+)
+PARAMETERS = (
+    Parameter("nodes", 64, "Nodes in the reservoir, excitatory and inhibitory", 1, 5000),
+    Parameter("scale", 1.0, "Sum of the E-E weights onto a node, both initial and maintained", 0, 1e6),
+    Parameter("initial_scale", 1.0, "Multiplies the initial E-E weights, and not their maintained sum", 0, 1e6),
+    *SWITCHES,
+    Parameter("stdp_rate", 0.001, "What a pair of spikes adds to a synapse", 0, 100, needs={"adapt_weights": True}),
+    Parameter("threshold_rate", 0.001, "How fast a threshold follows firing", 0, 100, needs={"adapt_targets": True}),
+    Parameter("firing_goal", 0.1, "The firing rate that thresholds aim at", 0, 1, needs={"adapt_targets": True}),
+    Parameter("threshold_range", 0.5, "Excitatory thresholds start between 0 and this", 0, 1000),
+    Parameter("inhibitory_range", 1.0, "Inhibitory thresholds lie between 0 and this", 0, 1000),
+    *WIRING,
+)
+
+ROW_SUM, STDP_RATE, THRESHOLD_RATE, GOAL, RANGE, INHIBITORY_RANGE = range(OWN_RULES, OWN_RULES + 6)
+ROWS = 4  # of a fixed matrix, summed at once: enough independent sums to keep the adders busy
+
+
+class Network(NamedTuple):
+    synapses: Links  # E-E
+    ei: Floats  # [group of ROWS destinations, source, destination in the group]
+    ie: Floats  # likewise
+    thresholds: Floats  # [node], at a range of 1
+    firing: Indices  # scratch
+    cells: Floats  # [cell, rule]
+    rules: Floats  # [rule, lane]
+    weights: Floats  # [synapse, lane]; 0 once a synapse is gone
+    target: Floats  # [excitatory node, lane]: T_E
+    crossing: Floats  # [node, lane]: scratch, for what one population sends to the other
+
+
+def populations(settings: Settings) -> dict[str, int]:
+    excitatory = max(1, round(settings["nodes"] / (1 + settings["inhibitory_ratio"])))
+    return {"excitatory": excitatory, "inhibitory": settings["nodes"] - excitatory}
+
+
+def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring:
+    e, i = populations(settings).values()
+
+    def synapses(allowed: NDArray[np.bool_], chance: float) -> NDArray[np.bool_]:
+        mask = (rng.random(allowed.shape) < chance) & allowed
+        for row in np.flatnonzero(~mask.any(axis=1) & allowed.any(axis=1)):
+            mask[row, rng.choice(np.flatnonzero(allowed[row]))] = True
+        return mask
+
+    def ports(count: int, share: float) -> NDArray[np.bool_]:
+        mask = np.zeros((e + i, count), np.bool_)
+        for port in range(count):
+            mask[rng.permutation(e)[: max(1, round(share * e))], port] = True
+        return mask
+
+    def weigh(mask: NDArray[np.bool_], row_sum: float) -> Floats:
+        # Drawn even at a sum of 0, so that no later draw shifts.
+        weights = np.zeros(mask.shape)
+        weights[mask] = rng.random(np.count_nonzero(mask))
+        totals = weights.sum(axis=1, keepdims=True)
+        return weights * (row_sum / np.where(totals > 0, totals, 1))
+
+    ee = synapses(~np.eye(e, dtype=np.bool_), settings["ee_probability"])
+    ei = synapses(np.ones((e, i), np.bool_), settings["ei_probability"])
+    ie = synapses(np.ones((i, e), np.bool_), settings["ie_probability"])
+    inputs, outputs = ports(receptors, settings["input_share"]), ports(EFFECTORS, settings["output_share"])
+    weights = np.block(
+        [[weigh(ee, 1.0), weigh(ei, settings["ei_sum"])], [weigh(ie, settings["ie_sum"]), np.zeros((i, i))]]
+    )
+    return Wiring(np.pad(ee, (0, i)), weights, weigh(inputs, settings["input_sum"]), outputs, rng.random(e + i))
+
+
+def _grouped(matrix: Floats) -> Floats:
+    groups = -(-len(matrix) // ROWS)
+    padded = np.zeros((groups * ROWS, matrix.shape[1]))
+    padded[: len(matrix)] = matrix
+    return padded.reshape(groups, ROWS, matrix.shape[1]).transpose(0, 2, 1).copy()
+
+
+def build(wiring: Wiring, cells: Sequence[Settings]) -> Network:
+    own = ("scale", "stdp_rate", "threshold_rate", "firing_goal", "threshold_range", "inhibitory_range")
+    rules = rulebook(cells, lambda cell: (cell["scale"] * cell["initial_scale"], *(cell[name] for name in own)))
+    synapses, nodes, e = Links.of(wiring.mask, wiring.weights), len(wiring.mask), populations(cells[0])["excitatory"]
+    ei, ie = _grouped(wiring.weights[:e, e:]), _grouped(wiring.weights[e:, :e])
+    state = map(allocate, (rules.shape[1], len(synapses.weights), e, nodes + ROWS))
+    return Network(synapses, ei, ie, wiring.thresholds, np.zeros(nodes, np.uint32), rules, *state)
+
+
+@compiled
+def start(network: Network, lane: int, cell: int) -> None:
+    start_weights(network, lane, cell)
+    for node in range(len(network.target)):
+        network.target[node, lane] = network.rules[RANGE, lane] * network.thresholds[node]
+
+
+@compiled
+def _send(matrix: Floats, spikes: Floats, firing: Indices, sums: Floats) -> None:
+    """sums = matrix @ spikes, for weights that all lanes share. A source that is silent in all of them adds 0."""
+    count = 0
+    for source in range(len(spikes)):
+        firing[count] = source
+        count += some(load(spikes, source) != 0.0)
+    for group in range(len(matrix)):
+        a = b = c = d = zero()
+        for source in firing[:count]:
+            spiked, weights = load(spikes, source), matrix[group, source]
+            a, b = gated_add(a, weights[0], spiked), gated_add(b, weights[1], spiked)
+            c, d = gated_add(c, weights[2], spiked), gated_add(d, weights[3], spiked)
+        for row, total in enumerate((a, b, c, d)):
+            store(sums, ROWS * group + row, total)
+
+
+@compiled
+def _learn(network: Network, previous: Floats, spikes: Floats) -> None:
+    (starts, sources, _), rules, weights = network.synapses, network.rules, network.weights
+    adapting, row_sum = load(rules, ADAPT_WEIGHTS), load(rules, ROW_SUM)
+    rate = load(rules, STDP_RATE) * adapting
+    for node in range(len(network.target)):
+        gain, loss, total = rate * load(spikes, node), rate * load(previous, node), zero()
+        for synapse in range(starts[node], starts[node + 1]):
+            source, weight = sources[synapse], load(weights, synapse)
+            changed = weight + (gain * load(previous, source) - loss * load(spikes, source))
+            weight = where((weight <= 0.0) | (changed <= 0.0), 0.0, changed)  # lets a NaN through
+            store(weights, synapse, weight)
+            total = total + weight
+        factor = where(total * adapting > 0.0, row_sum / total, 1.0)
+        for synapse in range(starts[node], starts[node + 1]):
+            store(weights, synapse, load(weights, synapse) * factor)
+
+
+@compiled
+def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, spikes: Floats) -> None:
+    (starts, sources, _), ei, ie, thresholds, firing, _, rules, weights, targets, crossing = network
+    rate, goal, e = load(rules, THRESHOLD_RATE) * load(rules, ADAPT_TARGETS), load(rules, GOAL), len(targets)
+    _send(ei, previous[e:], firing, crossing)
+    _send(ie, previous[:e], firing, crossing[e:])
+    for node in range(e):
+        excitation, target = zero(), load(targets, node)
+        for synapse in range(starts[node], starts[node + 1]):
+            excitation = gated_add(excitation, load(weights, synapse), load(previous, sources[synapse]))
+        fired = where(excitation - load(crossing, node) + load(sensory, node) >= target, 1.0, 0.0)
+        store(spikes, node, fired)
+        store(targets, node, target + rate * (fired - goal))
+    for node in range(e, len(spikes)):
+        store(spikes, node, where(load(crossing, node) >= load(rules, INHIBITORY_RANGE) * thresholds[node], 1.0, 0.0))
+    if some(load(rules, ADAPT_WEIGHTS) != 0.0):
+        _learn(network, previous, spikes)
+
+
+@compiled
+def finite(network: Network, lane: int) -> bool:
+    return all_finite(network.weights, lane)
+
+
+@compiled
+def weight(network: Network, lane: int, node: int, synapse: int, previous: Floats) -> float:
+    return network.weights[synapse, lane]  # type: ignore[no-any-return]
+
+
+def _synapses(settings: Settings) -> float:
+    e = populations(settings)["excitatory"]
+    return float(e * max(1.0, settings["ee_probability"] * e))
+
+
+SORN = Model(
+    name="sorn",
+    version=1,
+    help="Binary excitatory and inhibitory nodes, with spike-timing plasticity and adapting thresholds",
+    parameters=PARAMETERS,
+    wired_by=("nodes", *(parameter.name for parameter in WIRING)),
+    wire=wire,
+    build=build,
+    synapses=_synapses,
+    plastic=lambda settings: settings["adapt_weights"],
+    groups=populations,
+    start=start,
+    step=step,
+    finite=finite,
+    weight=weight,
+)

@@ -42,6 +42,8 @@ class Draft:
     def open(cls, name: str | Path) -> Self:
         """From a path, or from the name of a shipped plan, which gives a copy."""
         path = _located(name)
+        if path.exists() and not (path.is_file() or path.is_dir()):  # reading a pipe would never end
+            raise BrainlessError(f"{name} is not a plain file")
         # The bytes come first: should the file change between the two reads, saving then asks.
         data = _read(path) if path.is_file() else None
         file = PlanFile.open(name)

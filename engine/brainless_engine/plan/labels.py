@@ -10,7 +10,7 @@ from brainless_engine.plan.editing import Table, entries, find, parse, put, rena
 from brainless_engine.plan.faults import Key
 
 _LEVEL = r""""(?:[^"\\]|\\.)*"|'[^']*'|(?<![\w.])[^\W\d]\w*"""
-_TERM = re.compile(rf"(?P<factor>\w+)\s*\[\s*(?P<level>[^\]]*?)\s*\]|(?P<bare>{_LEVEL})")
+_TERM = re.compile(rf"(?P<factor>\w+)\s*\[\s*(?P<level>{_LEVEL}|[^\]]*?)\s*\]|(?P<bare>{_LEVEL})")
 
 
 def term(label: str) -> str:

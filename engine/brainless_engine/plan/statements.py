@@ -6,6 +6,7 @@ tomlkit cannot rename or move a key in place, and adding a table among dotted ke
 import re
 import tomllib
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any, Self
 
 import tomli_w
@@ -98,6 +99,22 @@ def statements(text: str) -> list[Statement]:
                 table, key = (key, key) if "[" in lead[1] else (table, table + key)
             found.append(Statement(source, table, key))
     return found
+
+
+def line_of(text: str, key: Key) -> int:
+    """Where a table or key begins in a valid document; the first line if it has no statement of its own."""
+    return _first_lines(text).get(key, 1)
+
+
+@lru_cache(maxsize=1)
+def _first_lines(text: str) -> dict[Key, int]:
+    lines: dict[Key, int] = {}
+    number = 1
+    for statement in statements(text):
+        for length in range(1, len(statement.key) + 1):
+            lines.setdefault(statement.key[:length], number)
+        number += statement.text.count("\n")
+    return lines
 
 
 def _name(part: str) -> str:

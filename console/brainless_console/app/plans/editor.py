@@ -24,6 +24,7 @@ from brainless_engine.plan import editing
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.fields import Field
 from brainless_engine.plan.forms import LABELLED, Form
+from brainless_engine.plan.statements import line_of
 
 if TYPE_CHECKING:
     from brainless_console.app.app import ConsoleApp
@@ -88,21 +89,29 @@ class Editor(Vertical):
         self._adopt(text)
         self.outline.go(())
         self._show_toml(self.form is None)
+        self._draw()
 
     def settle(self) -> str:
-        """The text, with whatever has been typed up to this moment."""
-        if (text := self.toml.take()) is not None:
+        """Take in whatever has been typed up to this moment, and return the text."""
+        try:
+            text = self.latest()
+        except BrainlessError as error:
+            self.app.complain(error)
+            return self.text
+        if self.toml.take():
             self._change(text, typed=True)
-        elif self._open:
-            field, first, before = self._open
-            try:
-                text = before if self.fields.typed == first else field.enter(before, self.fields.typed)
-            except BrainlessError as error:
-                self.app.complain(error)
-            else:
-                if text != self.text:
-                    self._adopt(text)
-        return self.text
+        elif text != self.text:
+            self._adopt(text)
+        return text
+
+    def latest(self) -> str:
+        """The text as `settle` would leave it."""
+        if self.toml.edited:
+            return self.toml.text
+        if not self._open:
+            return self.text
+        field, first, before = self._open
+        return before if self.fields.typed == first else field.enter(before, self.fields.typed)
 
     def _change(self, text: str, typed: bool = False) -> None:
         if text != self.text:
@@ -155,6 +164,8 @@ class Editor(Vertical):
                 about = "* This is the primary contrast." if primary else "Press p to make this the primary contrast."
             here = [fault for fault in faults if form.section_of(fault) == section]
             self.fields.show(section.key, about, form.fields(section), here)
+            if not self._in_toml:
+                self.toml.go(line_of(self.text, section.key))
         self.refresh_bindings()
 
     def on_resize(self) -> None:
@@ -277,6 +288,7 @@ class Editor(Vertical):
         self._attempt(lambda text: editing.move_first(text, self.outline.section.key))
 
     def action_undo(self) -> None:
+        self.settle()
         if self._history:
             self._adopt(self._history.pop())
 
@@ -287,10 +299,10 @@ class Editor(Vertical):
         self._fault = (self._fault + 1) % len(faults)
         fault = faults[self._fault]
         self.verdict.point_at(fault)
-        self.toml.go(fault.line or 1)
         self._show_toml(self.form is None)
         if self.form:
             self.outline.go(self.form.section_of(fault).key)
             self._draw()
             self.fields.go(fault.key)
             self.action_fields()
+        self.toml.go(fault.line or 1)

@@ -17,8 +17,6 @@ from brainless_engine.plan.fields import Field
 from brainless_engine.plan.schema import MOST_BYTES
 from brainless_engine.plan.statements import within
 
-NAME_WIDTH = 19
-
 
 class Typing(Horizontal):
     """Takes the place of a field's first line while it is open."""
@@ -33,11 +31,10 @@ class Typing(Horizontal):
             super().__init__()
             self.keep = keep
 
-    def compose(self) -> ComposeResult:
-        yield Static()
-        box = Input(compact=True)
-        box.cursor_blink = False
-        yield box
+    def __init__(self) -> None:
+        self.label, self.box = Static(), Input(compact=True)
+        self.box.cursor_blink = False
+        super().__init__(self.label, self.box)
 
     def action_close(self, keep: bool) -> None:
         self.post_message(self.Closed(keep))
@@ -46,7 +43,7 @@ class Typing(Horizontal):
         self.action_close(True)
 
     def on_input_blurred(self) -> None:
-        if self.app.app_focus and not self.query_one(Input).has_focus:  # a switch of windows leaves it open
+        if self.app.app_focus and not self.box.has_focus:  # a switch of windows leaves it open
             self.action_close(True)
 
 
@@ -60,16 +57,16 @@ class FieldList(VerticalScroll):
         Binding("end", "move(1000)", show=False),
         Binding("enter", "choose", "Edit", tooltip="Edit this field"),
     ]
-    DEFAULT_CSS = f"""
-    FieldList {{
-        & > #about {{ padding: 0 1; margin-bottom: 1; }}
-        & > .field, & > Typing {{ border-left: blank; padding-right: 1; }}
-        &:focus-within > .current, & > Typing {{ border-left: outer $primary; background: $primary 15%; }}
-        & > Typing {{ height: 1; display: none; }}
-        & > Typing > Static {{ width: {NAME_WIDTH}; text-style: bold; }}
-        & > Typing > Input {{ width: 1fr; background: $panel; }}
-        &.roomy > .field {{ margin-bottom: 1; }}
-    }}
+    DEFAULT_CSS = """
+    FieldList {
+        & > #about { padding: 0 1; margin-bottom: 1; }
+        & > .field, & > Typing { border-left: blank; padding-right: 1; }
+        &:focus-within > .current, & > Typing { border-left: outer $primary; background: $primary 15%; }
+        & > Typing { height: 1; display: none; }
+        & > Typing > Static { width: auto; text-style: bold; }
+        & > Typing > Input { width: 1fr; background: $panel; }
+        &.roomy > .field { margin-bottom: 1; }
+    }
     """
 
     class Chosen(Message):
@@ -98,7 +95,7 @@ class FieldList(VerticalScroll):
 
     @property
     def typed(self) -> str:
-        return self._typing.query_one(Input).value
+        return self._typing.box.value
 
     def show(self, part: Key, about: str, fields: list[Field], faults: Sequence[Fault]) -> None:
         """Within a part the fields keep their places, so that none jumps away from the cursor."""
@@ -107,6 +104,8 @@ class FieldList(VerticalScroll):
             self.scroll_home(animate=False)
         elif {field.name for field in fields} == set(names := [field.name for field in self.fields]):
             fields = sorted(fields, key=lambda field: names.index(field.name))
+        elif self._typing.display:
+            fields = self.fields  # an emptied key may be gone from the plan, but its row is still in use
         elif self.field:
             self.cursor = next((n for n, field in enumerate(fields) if field.name == self.field.name), 0)
         self.fields, self._faults = fields, faults
@@ -125,8 +124,8 @@ class FieldList(VerticalScroll):
         assert self.field
         self.move_child(self._typing, before=self._rows[self.cursor])
         self._typing.display = True
-        self._typing.query_one(Static).update(Content(line(self.field.name, NAME_WIDTH)))
-        box = self._typing.query_one(Input)
+        self._typing.label.update(Content(self._name_of(self.field)))
+        box = self._typing.box
         with box.prevent(Input.Changed):
             box.value = line(self.field.shown, MOST_BYTES)
         box.placeholder = line(self.field.default)
@@ -170,13 +169,16 @@ class FieldList(VerticalScroll):
         else:
             self.scroll_home(animate=False)
 
+    def _name_of(self, field: Field) -> str:
+        return line(field.name, 24).ljust(min(24, max(len(each.name) for each in self.fields)) + 2)
+
     def _draw(self) -> None:
         for index, row in enumerate(self._rows):
             row.display = index < len(self.fields)
             if row.display:
                 field, current = self.fields[index], index == self.cursor
                 faults = _faults([fault for fault in self._faults if within(fault.key, field.key)])
-                head = [] if current and self._typing.display else [_head(field)]
+                head = [] if current and self._typing.display else [_head(self._name_of(field), field)]
                 if _update(row, Content("\n").join([*head, *faults, _notes(field)])) and current and faults:
                     self.call_after_refresh(self._reveal)
                 row.set_class(current, "current")
@@ -189,8 +191,8 @@ def _update(label: Static, content: Content) -> bool:
     return changed
 
 
-def _head(field: Field) -> Content:
-    name = (f"{line(field.name, 64):<{NAME_WIDTH - 1}} ", "bold")
+def _head(label: str, field: Field) -> Content:
+    name = (label, "bold")
     if field.value is None:
         return Content.assemble(name, (f"({line(field.default) or 'not set'})", "$foreground-muted"))
     return Content.assemble(name, (line(field.shown, 400), "bold $text-accent"))

@@ -4,40 +4,38 @@ import asyncio
 from pathlib import Path
 from typing import ClassVar
 
-from textual import work
+from textual import on, work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
-from textual.containers import Horizontal, VerticalScroll
+from textual.containers import VerticalScroll
 from textual.widgets import Input, Static
 
 from brainless_console.app.dialogs import Dialog
+from brainless_console.app.plans.placement import Placement, Places
 from brainless_console.show.summaries import plan_summary
 from brainless_console.show.text import plain
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
-from brainless_engine.runs import control
-from brainless_engine.runs.options import Options
+from brainless_engine.runs import control, logout
 from brainless_engine.runs.record import Record
-from brainless_engine.systems.parameters import Parameter
-
-WORKERS = Parameter("workers", 1, "", 1, 1024)
 
 
 class Launch(Dialog[Record]):
-    AUTO_FOCUS = "#workers"
+    AUTO_FOCUS = "Places"
     BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("enter", "launch", "Launch"),
         Binding("escape", "close", "Close"),
-        Binding("pageup", "page(-1)", show=False),
+        Binding("down", "app.focus_next", "Field", key_display="↑↓"),
+        Binding("up", "app.focus_previous", show=False),
+        Binding("pageup", "page(-1)", "Scroll", key_display="pgup"),
         Binding("pagedown", "page(1)", show=False),
     ]
     DEFAULT_CSS = """
     Launch {
-        & > #dialog { width: 100; max-height: 95%; }
-        & #dialog > VerticalScroll { max-height: 60vh; margin-bottom: 1; }
-        & Horizontal { height: auto; }
-        & Horizontal > Static { width: 11; text-style: bold; }
-        & Horizontal > Input { width: 1fr; margin: 0; }
+        & > #dialog { width: 110; height: 30; max-height: 96%; }
+        & #dialog > VerticalScroll { height: 1fr; margin-bottom: 1; }
+        & #warning { color: $text-warning; display: none; }
     }
     """
 
@@ -45,42 +43,60 @@ class Launch(Dialog[Record]):
         super().__init__(f"Launch {plan.name}")
         self.file, self.plan, self.folder = file, plan, folder
         self._launching = False
+        self._estimated = 0  # for this many workers
 
     def body(self) -> ComposeResult:
-        yield VerticalScroll(Static("Estimating...", id="summary"))
-        box = Input(str(Options().threads), compact=True, id="workers")
-        box.cursor_blink = False
-        yield Horizontal(Static("workers"), box)
+        yield VerticalScroll(Static("Estimating...", id="summary"), can_focus=False)
+        yield Placement()
+        yield Static(id="warning")
         yield Static(id="fault")
-        yield Static("Press [b]Enter[/] to launch. The run goes on if you leave the console.")
 
-    def _options(self) -> Options:
-        typed = self.query_one("#workers", Input).value.strip()
-        try:
-            return Options(workers=int(str(WORKERS.read(int(typed) if typed.isdecimal() else typed))))
-        except ValueError as error:
-            raise BrainlessError(f"workers {error}") from None
+    def on_mount(self) -> None:
+        self._changed()
+        self._warn()
+
+    @work
+    async def _warn(self) -> None:
+        if warning := await asyncio.to_thread(logout.warning):
+            label = self.query_one("#warning", Static)
+            label.update(plain(f"! {warning}"))
+            label.display = True
 
     def _say(self, fault: str) -> None:
         self.query_one("#fault", Static).update(plain(fault and f"! {fault}"))
 
-    @work(exclusive=True)
-    async def on_input_changed(self) -> None:
+    @on(Input.Changed)
+    @on(Places.Changed)
+    def _changed(self) -> None:
         try:
-            options = self._options()
+            options = self.query_one(Placement).options()
         except BrainlessError as error:
             self._say(str(error))
         else:
             self._say("")
-            self.query_one("#summary", Static).update(await asyncio.to_thread(plan_summary, self.plan, options.threads))
+            # A scheduler's size is not known before it is reached.
+            slurm = options.slurm
+            workers = slurm.jobs * slurm.cores if slurm else 1 if options.scheduler else options.threads
+            if workers != self._estimated:
+                self._estimated = workers
+                self._estimate(workers)
 
-    @work(group="launch")
-    async def on_input_submitted(self) -> None:
-        if self._launching:  # a second Enter must not start a second run
-            return
-        self._launching = True
+    @work(exclusive=True, group="estimate")
+    async def _estimate(self, workers: int) -> None:
+        self.query_one("#summary", Static).update(await asyncio.to_thread(plan_summary, self.plan, workers))
+        self.query_one(VerticalScroll).anchor()  # the time and memory come last, and matter most
+
+    @on(Input.Submitted)
+    def action_launch(self) -> None:
+        if not self._launching:  # a second Enter must not start a second run
+            self._launching = True
+            self._launch()
+
+    @work
+    async def _launch(self) -> None:
         try:
-            self.dismiss(await asyncio.to_thread(control.launch, self.file, self.folder, self._options()))
+            options = self.query_one(Placement).options()
+            self.dismiss(await asyncio.to_thread(control.launch, self.file, self.folder, options))
         except (BrainlessError, OSError) as error:
             self._launching = False
             self._say(explain(error))

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Coroutine
+from contextlib import suppress
 from pathlib import Path
 from typing import ClassVar
 
@@ -55,6 +56,10 @@ class PlansPage(Page):
 
     def on_mount(self) -> None:
         self.action_start()
+
+    def on_screen_resume(self) -> None:
+        if self.start.display and not self._busy:
+            self.start.show()  # another console may have left a draft meanwhile
 
     def on_unmount(self) -> None:
         self._store()
@@ -113,6 +118,8 @@ class PlansPage(Page):
     def _store(self) -> None:
         if self.draft:
             self.draft.text = self.editor.text
+            with suppress(BrainlessError):
+                self.draft.text = self.editor.latest()
             try:
                 self._autosave.keep(self.draft)
                 self._unkept = ""

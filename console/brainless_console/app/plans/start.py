@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import TYPE_CHECKING, ClassVar, Literal
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -14,17 +14,21 @@ from textual.widgets import OptionList, Static
 
 from brainless_console.app.dialogs import Confirm
 from brainless_console.app.plans.text import line
-from brainless_engine.errors import BrainlessError, explain
+from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.autosave import Autosave, Left, left_behind
 from brainless_engine.plan.editing import find, parse
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile, shipped_plans
+
+if TYPE_CHECKING:
+    from brainless_console.app.app import ConsoleApp
 
 Source = Left | Path | Literal["nothing", "file", "run"]
 MOST_NEARBY = 20
 
 
 class Start(Vertical):
+    app: "ConsoleApp"
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("d,delete", "discard", "Discard", tooltip="Discard this unsaved draft"),
     ]
@@ -88,7 +92,7 @@ class Start(Vertical):
                 try:
                     Autosave(left.path).discard()
                 except (BrainlessError, OSError) as error:
-                    self.notify(explain(error), severity="error", markup=False)
+                    self.app.complain(error)
                 self.show()
 
         question = f"Discard the unsaved work on {left.draft.origin}? It cannot be brought back."

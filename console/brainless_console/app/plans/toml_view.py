@@ -33,13 +33,18 @@ class TomlView(TextArea):
             self.move_cursor(cursor)
             self.scroll_to(y=scroll, animate=False)
 
-    def take(self) -> str | None:
-        """The text, if the user has changed it since it was last shown or taken."""
-        before, self._seen = self._seen, self.text
-        return None if before == self._seen else self._seen
+    @property
+    def edited(self) -> bool:
+        """Whether the user has changed the text since it was last shown or taken."""
+        return self.text != self._seen
+
+    def take(self) -> bool:
+        edited, self._seen = self.edited, self.text
+        return edited
 
     def go(self, line: int) -> None:
-        self.move_cursor((line - 1, 0), center=True)
+        if line - 1 != self.cursor_location[0]:
+            self.move_cursor((line - 1, 0), center=True)
 
     def mark(self, lines: Collection[int]) -> None:
         if lines != self._faulty:

@@ -34,7 +34,7 @@ class Verdict(Static):
             self.run_worker(self._check())
 
     def point_at(self, fault: Fault) -> None:
-        place = f"{self.faults.index(fault) + 1} of {count(len(self.faults), 'fault')}"
+        place = f"Fault {self.faults.index(fault) + 1} of {len(self.faults):,} (f goes to it)"
         where = f", line {fault.line}" if fault.line else ""
         said = line(fault._replace(source="", line=None), 400)
         self.update(Content.assemble((f"! {place}{where}: ", "bold $text-error"), said))

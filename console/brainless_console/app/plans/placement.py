@@ -1,0 +1,83 @@
+"""The choice of where a run's trials are computed. Its fields come from the declarations of `Options`."""
+
+from typing import ClassVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding, BindingType
+from textual.containers import Horizontal, VerticalGroup
+from textual.content import Content
+from textual.message import Message
+from textual.widgets import Input, Static
+
+from brainless_engine.errors import BrainlessError
+from brainless_engine.runs.options import Options, Slurm
+
+DECLARED = Options.model_fields | Slurm.model_fields
+PLACES = {"this machine": ["workers"], "a Dask scheduler": ["scheduler"], "SLURM": list(Slurm.model_fields)}
+
+
+class Places(Static, can_focus=True):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("right,space", "step(1)", "Change the place", key_display="←→"),
+        Binding("left", "step(-1)", show=False),
+    ]
+
+    class Changed(Message):
+        """Another place is chosen."""
+
+    place = next(iter(PLACES))
+
+    def render(self) -> Content:
+        return Content("  ").join(
+            Content.styled(f"(*) {place}", "bold") if place == self.place else Content(f"( ) {place}")
+            for place in PLACES
+        )
+
+    def action_step(self, by: int) -> None:
+        places = list(PLACES)
+        self.place = places[(places.index(self.place) + by) % len(places)]
+        self.refresh()
+        self.post_message(self.Changed())
+
+    def on_click(self) -> None:
+        self.action_step(1)
+
+
+class Placement(VerticalGroup):
+    DEFAULT_CSS = """
+    Placement {
+        & > Horizontal { height: 1; }
+        & > Horizontal:focus-within > .name { text-style: bold reverse; }
+        & .name { width: 9; margin-right: 2; text-style: bold; }
+        & > Horizontal > Input { width: 24; margin: 0 1 0 0; }
+        & > Horizontal > #scheduler { width: 36; }
+        & .help { width: 1fr; color: $text-muted; text-wrap: nowrap; text-overflow: ellipsis; }
+    }
+    """
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._places = Places()
+        self._boxes: dict[str, Input] = {}
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(Static("run on", classes="name"), self._places)
+        for name in (name for names in PLACES.values() for name in names):
+            first = Options().threads if name == "workers" else DECLARED[name].default
+            box = self._boxes[name] = Input(str(first or ""), compact=True, id=name)
+            box.cursor_blink = False
+            about = Static(DECLARED[name].description or "", classes="help", markup=False)
+            yield Horizontal(Static(name, classes="name"), box, about)
+
+    def on_mount(self) -> None:
+        self.on_places_changed()
+
+    def on_places_changed(self) -> None:
+        for name, box in self._boxes.items():
+            box.query_ancestor(Horizontal).display = name in PLACES[self._places.place]
+
+    def options(self) -> Options:
+        typed = {name: self._boxes[name].value for name in PLACES[self._places.place]}
+        if not typed.get("scheduler", "unused").strip():  # else the run would quietly start on this machine
+            raise BrainlessError("scheduler: give its address, such as tcp://HOST:8786")
+        return Options.model_validate({"slurm": typed} if self._places.place == "SLURM" else typed)

@@ -14,7 +14,7 @@ from tests.support import finished
 
 if __name__ == "__main__":
     kills = int(sys.argv[1]) if sys.argv[1:] else 50
-    blocks = f"blocks={100 * kills}"
+    blocks = f"blocks={200 * kills}"
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         os.environ["XDG_STATE_HOME"] = name  # a queue of its own

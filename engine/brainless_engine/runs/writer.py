@@ -63,7 +63,12 @@ class Writer:
     def commit(self, drop: Sequence[str] = ()) -> Iterator[None]:
         """The files added inside join the record, and those in `drop` leave it, all at once or not at all."""
         self._added = {}
-        yield
+        try:
+            yield
+        except Exception:
+            for name in self._added:
+                (self.path / name).unlink()
+            raise
         self.list_files({name: checksum for name, checksum in self.ledger.items() if name not in drop} | self._added)
         for name in drop:
             (self.path / name).unlink(missing_ok=True)

@@ -134,6 +134,7 @@ def test_a_merge_never_gives_damage_a_fresh_checksum(record, undisturbed):
             batches.append(writer, [(held, held.append_column("failed", held["trial"]))])
             batches.compact(writer, lambda: None)
     assert len(record.damage()) == 1
+    assert len(list(record.path.glob("trials/*"))) == len(layout.parts(record.ledger(), "trials"))
     assert rig.rows(record) == undisturbed(8)
 
 

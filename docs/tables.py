@@ -37,7 +37,7 @@ def parameters(declared, required=()):
 def tables():
     found = {
         "plan": parameters(schema.HEAD, ["name"]),
-        "analysis": parameters(schema.ANALYSIS),
+        **{table: parameters(declared, ["width"]) for table, (declared, _) in schema.PLAIN.items()},
         "range": parameters(design.RANGE, ["from", "to", "points"]),
         "limits": markdown(["What", "At most"], [(what, f"{most:,}") for what, most in LIMITS.items()]),
     }

@@ -41,6 +41,12 @@ def versions() -> dict[str, str]:
     }
 
 
+def compared(recorded: list[dict[str, str]]) -> list[str]:
+    """Lines that set a record's environments beside this one, for when a recomputed number differs."""
+    places = [*(("Recorded", each) for each in recorded), ("Replayed", versions())]
+    return [f"{word} with: {', '.join(map(' '.join, each.items()))}" for word, each in places]
+
+
 def cache_home() -> Path:
     return Path(os.environ.get("BRAINLESS_CACHE") or user_cache_path("brainless-console"))
 

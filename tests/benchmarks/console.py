@@ -99,7 +99,8 @@ def busy(folder):
                     delays.append(1000 * screen.wait_for(name))
                     screen.watch(0.3)
                 print(
-                    f"monitoring at {size[0]}x{size[1]}: {sent / 1000:.1f} KB/s, {share:.0%} of a core; a key that redraws "
+                    f"monitoring at {size[0]}x{size[1]}: {sent / 1000:.1f} KB/s, {share:.0%} of a core; "
+                    "a key that redraws "
                     f"every curve takes {statistics.median(delays):.0f} ms (median), {max(delays):.0f} ms (worst of 40)"
                 )
     finally:
@@ -118,11 +119,12 @@ def many(folder):
 
 
 def large(folder):
-    """The study's 112 cells, with short trials so that a million of them take half a minute."""
+    """The study's 112 coarse cells, with short trials so that a million of them take half a minute."""
     record = finished(
         "weight-scale",
         folder,
         "blocks=2233",
+        "refine.rounds=0",
         "nodes=16",
         *(f"tasks.{task}.ticks=20" for task in ("tracking", "pong", "cartpole")),
     )

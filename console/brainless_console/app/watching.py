@@ -10,12 +10,13 @@ from rich.text import Text
 from textual import work
 from textual.binding import Binding, BindingType
 
-from brainless_console.app.steering import SteeringPage
+from brainless_console.app.publishing import PublishingPage
 from brainless_console.app.widgets import Line
 from brainless_console.show.summaries import calibration_notes
 from brainless_console.show.text import plain
 from brainless_engine.analysis.overlay import overlaid
 from brainless_engine.analysis.results import Estimate, Results
+from brainless_engine.analysis.survey import survey
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.parameters import Value
@@ -31,6 +32,8 @@ class Query:
     complete_blocks: bool = False
     added: dict[str, str] = field(default_factory=dict)  # contrasts beyond the plan's
     overlay: Record | None = None
+    settings: dict[str, Any] = field(default_factory=dict)  # changes to the plan's [analysis]
+    axis: str | None = None  # that bands run along
 
 
 class Snapshot(NamedTuple):
@@ -41,13 +44,13 @@ class Snapshot(NamedTuple):
 
     @classmethod
     def take(cls, record: Record, query: Query) -> "Snapshot":
-        results = Results(record, complete_blocks=query.complete_blocks)
+        results = Results(record, record.plan().analysed(**query.settings), query.complete_blocks)
         expressions = results.plan.contrasts | query.added
-        estimates = results.everything([query.outcome], expressions)
+        estimates = survey(results, [query.outcome], expressions, query.axis)
         if query.overlay:
-            estimates = overlaid(
-                results, estimates, Results(query.overlay, complete_blocks=query.complete_blocks), expressions
-            )
+            shown = {name: getattr(results.settings, name) for name in ("bands", "by")}
+            other = Results(query.overlay, query.overlay.plan().analysed(**shown), query.complete_blocks)
+            estimates = overlaid(results, estimates, other, expressions, query.axis)
         return cls(results, expressions, estimates, calibration_notes(record))
 
     def select(self, task: str, names: Sequence[str], fixed: Mapping[str, Value] | None = None) -> list[Estimate]:
@@ -60,7 +63,7 @@ def following(options: list[Any], current: Any, step: int = 1) -> Any:
     return options[(options.index(current) + step) % len(options)] if current in options else options[0]
 
 
-class WatchingPage(SteeringPage):
+class WatchingPage(PublishingPage):
     """A subclass gives `draw`, and has a `.empty` line and a `#content` container."""
 
     BINDINGS: ClassVar[list[BindingType]] = [

@@ -62,3 +62,14 @@ def record(context: Context, run: str, runs: Path | None) -> "Record":
     from brainless_engine.runs.home import find
 
     return find(run, folder(context, runs))
+
+
+def readable(context: Context, run: str, runs: Path | None) -> "Record":
+    """A record, or an exported archive, which is unpacked for as long as the command lasts."""
+    from tempfile import TemporaryDirectory
+
+    from brainless_engine.runs import archive
+
+    if run.lower().endswith(archive.SUFFIX) and Path(run).is_file():
+        return archive.unpack(Path(run), Path(context.with_resource(TemporaryDirectory())))
+    return record(context, run, runs)

@@ -12,7 +12,7 @@ import typer
 from rich.live import Live
 from rich.text import Text
 
-from brainless_console.commands.output import drawn, err, out, show_json, summary
+from brainless_console.commands.output import drawn, err, show_json, show_path, summary
 from brainless_console.hangup import leave_with_terminal
 from brainless_console.show.summaries import state
 from brainless_console.show.text import bar, count, duration, percent, plain
@@ -39,7 +39,7 @@ def started(record: Record, detach: bool, as_json: bool, damaged: Sequence[str] 
     if as_json:
         show_json(summary(record, status))
     else:
-        out.print(plain(record.path), soft_wrap=True)
+        show_path(record.path)
 
 
 def follow(record: Record, as_json: bool, *pausing: signal.Signals) -> NoReturn:

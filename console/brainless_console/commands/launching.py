@@ -26,7 +26,11 @@ def check(
     resolved, threads = PlanFile.open(plan, overrides or ()).plan(), Options(workers=workers).threads
     if as_json:
         seconds, memory = estimate(resolved, threads)
-        counts = {"cells": len(resolved.cells), "blocks": resolved.blocks, "trials_total": resolved.total}
+        counts = {
+            "cells": sum(resolved.expected_cells.values()),
+            "blocks": resolved.blocks,
+            "trials_total": resolved.expected_total,
+        }
         show_json({"name": resolved.name, **counts, "seconds": round(seconds, 1), "memory_bytes": memory})
     else:
         show(plain(f"{resolved.name} is valid. {resolved.question}".strip()), plan_summary(resolved, threads))

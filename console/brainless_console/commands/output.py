@@ -3,13 +3,14 @@
 import json
 import os
 import sys
+from pathlib import Path
 from typing import Any
 
 from rich.console import Console, RenderableType
 from rich.segment import Segment, Segments
 from rich.text import Text
 
-from brainless_console.show.text import to_ascii
+from brainless_console.show.text import plain, to_ascii
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import Status
 
@@ -31,7 +32,11 @@ def show(*renderables: RenderableType) -> None:
 
 
 def show_json(value: object) -> None:
-    print(json.dumps(value))
+    print(json.dumps(value), flush=True)
+
+
+def show_path(path: Path) -> None:
+    out.print(plain(path), soft_wrap=True)
 
 
 def summary(record: Record, status: Status) -> dict[str, Any]:

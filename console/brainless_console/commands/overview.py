@@ -15,6 +15,7 @@ from brainless_console.show.summaries import calibration_notes
 from brainless_console.show.text import plain
 from brainless_engine.analysis.curves import curves
 from brainless_engine.analysis.results import Estimate, Results
+from brainless_engine.analysis.survey import survey
 from brainless_engine.errors import BrainlessError
 
 HEIGHT = 13
@@ -26,7 +27,7 @@ def show_overview(results: Results, outcome: str = "raw", expressions: Mapping[s
     """For each task, the conditions and then the given contrasts, or else the plan's primary one."""
     plan = results.plan
     expressions = expressions or dict(islice(plan.contrasts.items(), 1))
-    estimates = results.everything([outcome], expressions)
+    estimates = survey(results, [outcome], expressions)
     show(plain(plan.name, "bold"), *([plain(plan.question)] if plan.question else []))
     if results.means.provisional:
         show(Text("Provisional: the run is not finished.", "yellow"))
@@ -40,6 +41,9 @@ def show_overview(results: Results, outcome: str = "raw", expressions: Mapping[s
                 if name:
                     show("", plain(contrast_name(name, expressions), "bold"))
                 _panel(own, tabulate=bool(name) or not expressions)
+    if plan.claims:
+        show("", Rule(Text("Claims", "bold"), align="left"))
+        show_table(results, "claims", None, None, "text")
 
 
 def _panel(estimates: Sequence[Estimate], tabulate: bool) -> None:
@@ -50,7 +54,7 @@ def _panel(estimates: Sequence[Estimate], tabulate: bool) -> None:
         show(tables.table(tables.Grid(header, rows[:MOST_ROWS])))
     if len(rows) > MOST_ROWS:
         show(f"and {len(rows) - MOST_ROWS:,} more rows; see --table")
-    if words := findings(curves(estimates), MOST_ROWS):
+    if words := findings(curves(estimates), MOST_ROWS, crossings=True):
         show(words)
 
 
@@ -59,12 +63,15 @@ def show_table(
 ) -> None:
     """One table, in the form `text`, `csv` or `json`."""
     from brainless_engine.analysis import tables as frames
+    from brainless_engine.analysis.extras import EXTRAS, Request
 
     if results.means.provisional:
         err.print("Provisional: the run is not finished.", style="yellow")
     outcomes = [outcome or "raw"] if outcome or form == "text" else []
+    words = ""
     if name in ("cells", "contrasts"):
-        estimates = results.cells(outcomes) if name == "cells" else results.contrasts(outcomes, expressions=expressions)
+        surveyed = survey(results, outcomes, {} if name == "cells" else expressions)
+        estimates = [estimate for estimate in surveyed if bool(estimate.contrast) == (name == "contrasts")]
         if form == "text":
             if not estimates:
                 raise BrainlessError("the plan has no contrasts; give one with --contrast")
@@ -74,18 +81,17 @@ def show_table(
             show(*filter(None, [tables.notes(estimates)]))
             return
         frame = (frames.cells if name == "cells" else frames.contrasts)(results.plan, estimates)
+    elif name == "trials":
+        frame = frames.trials(results.record)
     else:
-        frame = frames.trials(results.record) if name == "trials" else frames.calibration(results)
+        frame, words = EXTRAS[name].make(Request(results, outcome or "raw", expressions))
     if form == "csv":
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # whatever the locale: labels stay apart
         frames.write_csv(frame, sys.stdout)
+        sys.stdout.flush()
     elif form == "json":
         show_json(frames.records(frame))
     else:
-        constant = [column for column in frame if len(frame) > 1 and frame[column].nunique(dropna=False) == 1]
-        for column, value in zip(
-            constant, tables.frame_grid(frame[constant].head(1)).rows[0] if constant else (), strict=True
-        ):
-            show(*([plain(f"{column}: {value}", "dim")] if value else []))
-        show(tables.table(tables.frame_grid(frame.drop(columns=constant).head(MOST_PRINTED))))
-        if len(frame) > MOST_PRINTED:
-            show(f"and {len(frame) - MOST_PRINTED:,} more rows; --csv prints them all")
+        common, grid = tables.trimmed(tables.frame_grid(frame.head(MOST_PRINTED)))
+        more = f"and {len(frame) - MOST_PRINTED:,} more rows; --csv prints them all" * (len(frame) > MOST_PRINTED)
+        show(*filter(None, [plain(common, "dim"), tables.table(grid) if grid.rows else "", more, plain(words)]))

@@ -41,11 +41,12 @@ def trace(
 
     from brainless_console.commands.output import err, out, show_json
     from brainless_console.show.text import plain
-    from brainless_engine.analysis.replay import destination, file_name, replay
+    from brainless_engine.analysis.replay import file_name, replay
+    from brainless_engine.runs.outputs import destination
 
-    record = arguments.record(context, run, runs)
+    record = arguments.readable(context, run, runs)
     cell = _cell(record.plan(), {"model": model, "task": task, "condition": condition}, at or [])
-    path = destination(output or Path(file_name(record, cell, block, trial)))
+    path = destination(output or Path(file_name(record, cell, block, trial)), ".npz", overwrite=True)
     if path.exists() and not force:
         raise BrainlessError(f"{path} exists; name another file with --output, or replace it with --force")
     with err.status("Replaying", spinner="line") as status:

@@ -12,7 +12,10 @@ from brainless_console.commands.arguments import Json, RunName, Runs
 from brainless_engine.errors import BrainlessError, hint
 
 app = Typer()
-TableName = StrEnum("TableName", "cells contrasts trials calibration")
+TableName = StrEnum(
+    "TableName",
+    "cells contrasts trials calibration claims decisions crossings variance power pairing ports flaws unflawed",
+)
 Interval = StrEnum("Interval", "expanded percentile")
 
 
@@ -45,14 +48,17 @@ def status(
     if run is None:
         show_all(arguments.folder(context, runs), as_json)
     else:
-        show_one(arguments.record(context, run, runs), as_json)
+        show_one(arguments.readable(context, run, runs), as_json)
 
 
 @app.command()
 def results(
     context: Context,
     run: RunName = "latest",
-    table: Annotated[TableName | None, Option(case_sensitive=False, help="Print this table instead of curves.")] = None,
+    table: Annotated[
+        TableName | None,
+        Option(case_sensitive=False, metavar="NAME", help=f"A table instead of curves: {', '.join(TableName)}."),
+    ] = None,
     contrast: Annotated[
         list[str] | None, Option(metavar="EXPR", help="A contrast of the plan by name, or a new one. Repeatable.")
     ] = None,
@@ -60,6 +66,13 @@ def results(
         str | None, Option(metavar="NAME", help="raw, normalised, ... Default: raw, or all of them with --csv.")
     ] = None,
     interval: Annotated[Interval | None, Option(case_sensitive=False, help="Override the plan's interval.")] = None,
+    bands: Annotated[bool, Option("--bands", help="Add a simultaneous 95% band across each curve.")] = False,
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Split by what each trial drew, such as delay; 'none' pools them.")
+    ] = None,
+    effect: Annotated[
+        float | None, Option(metavar="SIZE", help="For --table power: the effect to find. Default: the observed one.")
+    ] = None,
     complete_blocks: Annotated[
         bool, Option("--complete-blocks", help="Leave out blocks with a failed trial, instead of withholding the mean.")
     ] = False,
@@ -68,23 +81,21 @@ def results(
     as_json: Json = False,
 ) -> None:
     """Show a run's curves or tables."""
-    from dataclasses import replace
-
     from brainless_console.commands.overview import show_overview, show_table
     from brainless_engine.analysis.results import Results
 
-    record = arguments.record(context, run, runs)
+    record = arguments.readable(context, run, runs)
     plan = record.plan()
     outcome = outcome and outcome.strip().lower().replace("normalized", "normalised")
     if outcome and outcome not in plan.outcomes:
         raise BrainlessError(f"no outcome '{outcome}'. {hint(outcome, plan.outcomes)}")
     if csv and as_json:
         raise BrainlessError("choose --csv or --json, not both")
-    if contrast and table not in (None, "contrasts"):
+    if contrast and table not in (None, "contrasts", "crossings", "variance", "power", "unflawed"):
         raise BrainlessError(f"--contrast does not go with --table {table}")
     named = {name.casefold(): (name, expression) for name, expression in plan.contrasts.items()}
     expressions = dict(named.get(text.strip().casefold(), (text.strip(),) * 2) for text in contrast or ()) or None
-    settings = replace(plan.analysis, interval=interval.value) if interval else None  # type: ignore[arg-type]
+    settings = plan.analysed(interval=interval, bands=bands or None, by=by, effect=effect)
     found = Results(record, settings, complete_blocks)
     if table or csv or as_json:
         name = table or ("contrasts" if contrast else "cells")

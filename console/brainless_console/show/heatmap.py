@@ -8,8 +8,8 @@ from rich.color_triplet import ColorTriplet
 from rich.style import Style
 from rich.text import Text
 
-from brainless_console.show.text import number, plain, tick
-from brainless_engine.analysis.curves import ordered, side
+from brainless_console.show.text import number, plain
+from brainless_engine.analysis.curves import ordered, side, tick
 from brainless_engine.analysis.results import Estimate
 
 PALE, BLUE, ORANGE = ColorTriplet(240, 240, 236), ColorTriplet(70, 150, 220), ColorTriplet(240, 140, 50)

@@ -11,10 +11,9 @@ import plotext
 from rich.text import Text
 
 from brainless_console.show.tables import estimate_grid, table
-from brainless_console.show.text import plain, safe, tick
-from brainless_engine.analysis.curves import Curve, numeric, ordered
+from brainless_console.show.text import plain, safe
+from brainless_engine.analysis.curves import Curve, planned, positions, tick
 from brainless_engine.analysis.results import Estimate
-from brainless_engine.systems.parameters import Value
 
 # Mid tones of the 256-colour palette, legible on light and dark backgrounds
 PENS = tuple(zip("●▲■◆○△□◇", (32, 166, 35, 170, 136, 37, 167, 99), strict=True))
@@ -56,26 +55,9 @@ def value_ruler(ruler: Any, values: Sequence[float], most: int) -> None:
     ruler.ticks(ticks, [f"{value:z.{digits}g}" for value in ticks])
 
 
-def positions(levels: Sequence[Any]) -> tuple[dict[Value, float], bool]:
-    """Where each level goes from 0 to 1, and whether that is by its logarithm. On a log axis, 0 has its own slot."""
-    levels = ordered(levels)
-    places, log = [float(index) for index in range(len(levels))], False
-    if numeric(levels):
-        places = levels
-        above = [level for level in levels if level > 0]
-        gaps = [b - a for a, b in pairwise(levels)]
-        if log := len(above) > 2 and levels[0] >= 0 and above[-1] >= 10 * above[0] and max(gaps) > 4 * min(gaps):
-            logs = [math.log10(level) for level in above]
-            places = [logs[0] - (logs[-1] - logs[0]) / 5] * (levels[0] == 0) + logs
-    span = places[-1] - places[0]
-    return {
-        level: (place - places[0]) / span if span else 0.5 for level, place in zip(levels, places, strict=True)
-    }, log
-
-
 def _ends(estimates: Sequence[Estimate]) -> list[float]:
     """All that an axis must hold, with the line of no difference if these are contrasts."""
-    ends = [end for e in estimates for end in (e.value, e.low, e.high) if math.isfinite(end)]
+    ends = [end for e in estimates for end in (e.value, e.low, e.high, *e.band) if math.isfinite(end)]
     return [*ends, float(estimates[0].ratio)] if ends and estimates[0].contrast else ends
 
 
@@ -110,10 +92,15 @@ def _along(curves: Sequence[Curve], width: int, height: int) -> Text:
     assert axis
     estimates = [estimate for curve in shown for estimate in curve.estimates]
     places, log = positions([estimate.levels[axis] for estimate in estimates])
+    hollow = [mark for mark, _ in PENS[4 : 4 + len(shown)]] if len(shown) <= 4 else ["*"] * len(shown)
     keys = [Text(f"{axis}{' (log)' * log}", "dim")]
     keys += [Text(f"{len(shown)} of {len(curves)} curves", "bold")] * (len(curves) > len(shown))
     for curve, (mark, hue) in zip(shown, PENS, strict=False):
         keys += [plain(f"{mark} {curve.label}", f"color({hue})")] * bool(curve.label)
+    keys += [Text(f"{''.join(dict.fromkeys(hollow))} exploratory")] * any(
+        estimate.exploratory for estimate in estimates
+    )
+    keys += [Text("··· simultaneous band")] * any(math.isfinite(estimate.band[0]) for estimate in estimates)
     legend = _flow(keys, width)[: max(1, height - 6)]
     column = 1 / max(10, width - 10)  # curves stand a column apart, so that their intervals do not hide each other
     with figure(width, height - len(legend)) as canvas:
@@ -126,16 +113,24 @@ def _along(curves: Sequence[Curve], width: int, height: int) -> Text:
             for (x0, one), (x1, other) in pairwise(points):
                 if math.isfinite(one.value + other.value):  # a withheld estimate leaves a gap
                     lines.append(canvas.segment((x0, x1), (one.value, other.value), marker=pen("braille", hue)))
+                for ends in zip(one.band, other.band, strict=True):
+                    if math.isfinite(sum(ends)):
+                        lines.insert(0, canvas.segment((x0, x1), ends, marker=pen("·", hue)))
             for x, estimate in points:
                 if _bounded(estimate):
                     bars.append(canvas.segment((x, x), (estimate.low, estimate.high), marker=pen("│", hue)))
                 if math.isfinite(estimate.value):
-                    marks.append(canvas.signal([x], [estimate.value], marker=pen(mark, hue)))
+                    marks.append(
+                        canvas.signal(
+                            [x], [estimate.value], marker=pen(hollow[index] if estimate.exploratory else mark, hue)
+                        )
+                    )
         for signal in (*lines, *bars, *marks):
             canvas.draw(signal)
         margin = (len(shown) // 2 + 2) * column
         canvas.ruler("x").lim(-margin, 1 + margin)
-        canvas.ruler("x").ticks(list(places.values()), [tick(level) for level in places])
+        labelled = planned(shown) or list(places)
+        canvas.ruler("x").ticks([places[level] for level in labelled], [safe(tick(level)) for level in labelled])
         value_ruler(canvas.ruler("y"), _ends(estimates) or [0], (height - 3) // 2)
         return Text("\n", no_wrap=True).join([finish(canvas), *legend])
 

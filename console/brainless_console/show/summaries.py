@@ -1,5 +1,9 @@
 """A plan before it runs, and a run while it does."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
 from rich.table import Table
 from rich.text import Text
 
@@ -11,6 +15,9 @@ from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import Status
 from brainless_engine.systems.calibration import KIND
 from brainless_engine.systems.parameters import spell
+
+if TYPE_CHECKING:
+    from brainless_engine.analysis.verify import Check
 
 STATE_STYLES = {
     "queued": "cyan",
@@ -24,11 +31,18 @@ STATE_STYLES = {
 
 def plan_summary(plan: Plan, workers: int) -> Table:
     cost = estimate(plan, workers)
+    refined = more = ""
+    if plan.refine:
+        refined = f": {len(plan.cells):,}, and the rest from refining {plan.refine.axis}"
+    if plan.precision and (cap := plan.precision.max_blocks) > plan.blocks:
+        longest = duration(estimate(replace(plan, blocks=cap), workers).seconds)
+        more = f", then more until intervals are {plan.precision.width:g} wide; at the cap of {cap:,}, about {longest}"
     rows = {
         **{factor: ", ".join(map(spell, levels)) for factor, levels in plan.factors.items()},
         "contrasts": "\n".join(f"{name} = {expression}" for name, expression in plan.contrasts.items()) or "none",
-        "cells": f"{len(plan.cells):,}",
-        "trials": f"{plan.total:,}: {count(plan.blocks, 'block')} of {plan.trials:,} in each cell",
+        "cells": f"{sum(plan.expected_cells.values()):,}{refined}",
+        "trials": f"{plan.expected_total:,}: {count(plan.blocks, 'block')} of {plan.trials:,} in each cell{more}",
+        **({"claims": ", ".join(plan.claims)} if plan.claims else {}),
         "pairing": "\n".join(pairing(plan)),
         "time": f"about {duration(cost.seconds)} on {count(workers, 'worker')}",
         "memory": f"about {size(cost.memory)}",
@@ -43,6 +57,19 @@ def state(status: Status) -> Text:
     """The state, with any failed trials beside it so that they cannot be missed."""
     shown = Text(status.state, STATE_STYLES[status.state])
     return shown + Text(f", {status.failed:,} failed", "bold red") if status.failed else shown
+
+
+def check_lines(checks: Sequence["Check"]) -> Text:
+    lines = []
+    for name, checked, faults in checks:
+        lines.append(
+            Text.assemble(("FAILED", "bold red") if faults else ("ok    ", "green"), plain(f" {name}: {checked}"))
+        )
+        lines += [plain(f"       {fault}") for fault in faults]
+    failed = any(check.faults for check in checks)
+    return Text("\n").join(
+        [*lines, Text("The record is NOT verified." if failed else "The record is verified.", "bold")]
+    )
 
 
 def headline(status: Status) -> Text:

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from itertools import compress
+from operator import not_
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from rich.cells import cell_len, set_cell_size
@@ -30,11 +32,11 @@ def padded(row: Sequence[str], widths: Sequence[int]) -> list[str]:
 
 
 def figures(estimate: Estimate) -> list[str]:
-    """The value and its interval, to the same decimal place."""
-    ends = (estimate.value, estimate.low, estimate.high)
-    largest = max((abs(end) for end in ends if math.isfinite(end)), default=0)
-    value, low, high = (number(end, bool(estimate.contrast) and not estimate.ratio, largest) for end in ends)
-    return [value, "-" if math.isnan(estimate.low) else f"[{low}, {high}]"]
+    """The value, its interval and its band, to the same decimal place."""
+    ends = (estimate.value, estimate.low, estimate.high, *estimate.band)
+    largest = max((abs(end) for end in ends[:3] if math.isfinite(end)), default=0)
+    value, *rest = (number(end, bool(estimate.contrast) and not estimate.ratio, largest) for end in ends)
+    return [value, *("-" if low == "-" else f"[{low}, {high}]" for low, high in (rest[:2], rest[2:]))]
 
 
 def estimate_grid(estimates: Sequence[Estimate]) -> Grid:
@@ -51,14 +53,17 @@ def estimate_grid(estimates: Sequence[Estimate]) -> Grid:
     counts = {"blocks": [f"{e.blocks:,}" for e in estimates]} if len({e.blocks for e in estimates}) > 1 else {}
     if any(estimate.failed for estimate in estimates):
         counts["failed"] = [f"{e.failed:,}" for e in estimates]
+    remarks = [", ".join(filter(None, ("exploratory" * e.exploratory, e.caution))) for e in estimates]
+    counts |= {"note": remarks} if any(remarks) else {}
+    spans = ["95% interval", *["95% band"] * any(estimate.band_axis for estimate in estimates)]
     value = "estimate" if estimates and estimates[0].contrast else "mean"
     return Grid(
-        [*extras, *factors, value, "95% interval", *counts],
+        [*extras, *factors, value, *spans, *counts],
         [
             [
                 *(column[row] for column in extras.values()),
                 *(spell(estimate.levels.get(factor, "")) for factor in factors),
-                *figures(estimate),
+                *figures(estimate)[: 1 + len(spans)],
                 *(column[row] for column in counts.values()),
             ]
             for row, estimate in enumerate(estimates)
@@ -72,6 +77,21 @@ def frame_grid(frame: "pd.DataFrame") -> Grid:
 
     rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
     return Grid(list(frame.columns), [[cell(value) for value in row] for row in rows])
+
+
+def trimmed(grid: Grid) -> tuple[str, Grid]:
+    """What all rows have in common, in words, and the columns that tell them apart."""
+    if len(grid.rows) < 2:
+        return "", grid
+    same = [len(set(column)) == 1 for column in zip(*grid.rows, strict=True)]
+    same = same if not all(same) else [False] * len(same)
+    common = [
+        f"{name} {value}"
+        for name, value in compress(zip(grid.header, grid.rows[0], strict=True), same)
+        if value not in ("", "-")
+    ]
+    header, *rows = (list(compress(row, map(not_, same))) for row in (grid.header, *grid.rows))
+    return ", ".join(common), Grid(header, rows)
 
 
 def table(grid: Grid) -> Text:

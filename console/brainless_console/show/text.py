@@ -5,8 +5,6 @@ import re
 
 from rich.text import Text
 
-from brainless_engine.systems.parameters import Value, spell
-
 # Control characters, and the marks that reorder a line
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _ASCII = str.maketrans(
@@ -43,11 +41,6 @@ def number(value: float, signed: bool = False, like: float | None = None) -> str
         return f"{value:{sign}.2e}"
     decimals = 3 if not size or 0.01 <= size < 1 else max(0, 2 - math.floor(math.log10(size)))
     return f"{value:{sign}z.{decimals}f}"
-
-
-def tick(level: Value) -> str:
-    """A level of an axis, kept short."""
-    return f"{level:.4g}" if isinstance(level, float) else safe(spell(level))
 
 
 def count(amount: int, noun: str) -> str:

@@ -20,6 +20,16 @@ def method(blocks: int, settings: AnalysisSettings) -> str:
     return "student-t" if blocks < FEW_BLOCKS and settings.interval == "expanded" else settings.interval
 
 
+def caution(values: Floats) -> str:
+    """Why an interval from these blocks may hold the truth less often than it says, if there is a sign of that."""
+    if np.ptp(values) == 0:
+        return "no spread"
+    scaled = (values - values.mean()) / np.ptp(values)
+    skewness = np.mean(scaled**3) / np.mean(scaled**2) ** 1.5
+    # Cochran's rule asks for 25 blocks for each unit of squared skewness. Slight skew is mostly noise in few blocks.
+    return "skewed" if abs(skewness) > 2 and len(values) < 25 * skewness**2 else ""
+
+
 def _counts(bits: np.random.BitGenerator, resamples: int, size: int) -> Iterator[Floats]:
     """How often each item is in each row of `integers(0, size, (resamples, size))`, some rows at a time."""
     rng, step = np.random.Generator(bits), max(1, _DRAWS // size)

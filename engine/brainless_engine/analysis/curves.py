@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from math import isnan
+from math import isnan, log10
 from typing import Any, NamedTuple
 
 from brainless_engine.analysis.results import Estimate
@@ -20,6 +20,11 @@ class Curve(NamedTuple):
 
 def level_name(factor: str, level: Value) -> str:
     return spell(level) if factor in LABELLED else f"{factor} {spell(level)}"
+
+
+def tick(level: Value) -> str:
+    """A level of an axis, kept short."""
+    return f"{level:.4g}" if isinstance(level, float) else spell(level)
 
 
 def varying(estimates: Sequence[Estimate]) -> list[str]:
@@ -40,6 +45,43 @@ def ordered(levels: Iterable[Any]) -> list[Any]:
     """Each level once: numbers ascending, and anything else in the plan's order."""
     distinct = list(dict.fromkeys(levels))
     return sorted(distinct) if numeric(distinct) else distinct
+
+
+def logarithmic(levels: Sequence[Any]) -> bool:
+    """Whether ascending numbers are better spaced by ratio than by difference. A 0 may lead them."""
+    above, gaps = [level for level in levels if level > 0], [b - a for a, b in pairwise(levels)]
+    return len(above) > 2 and levels[0] >= 0 and above[-1] >= 10 * above[0] and max(gaps) > 4 * min(gaps)
+
+
+def positions(levels: Iterable[Any]) -> tuple[dict[Value, float], bool]:
+    """Where each level goes from 0 to 1, and whether that is by its logarithm. On a log axis, 0 has its own slot."""
+    levels = ordered(levels)
+    places = levels if numeric(levels) else list(range(len(levels)))
+    if log := numeric(levels) and logarithmic(levels):
+        logs = [log10(level) for level in levels if level > 0]
+        places = [logs[0] - (logs[-1] - logs[0]) / 5] * (levels[0] == 0) + logs
+    span = places[-1] - places[0]
+    return {
+        level: (place - places[0]) / span if span else 0.5 for level, place in zip(levels, places, strict=True)
+    }, log
+
+
+def planned(curves: Sequence[Curve]) -> list[Value]:
+    """The levels along their axis that get a label. Refined ones crowd together, so they go without."""
+    return ordered(e.levels[c.axis] for c in curves for e in c.estimates if c.axis and not e.exploratory)
+
+
+def panels(estimates: Iterable[Estimate]) -> dict[tuple[Value | None, str, str], list[Estimate]]:
+    """Estimates that can share a plot, by task, contrast (empty for cells) and outcome."""
+    found: dict[tuple[Value | None, str, str], list[Estimate]] = {}
+    for estimate in estimates:
+        found.setdefault((estimate.levels.get("task"), estimate.name, estimate.outcome), []).append(estimate)
+    return found
+
+
+def by_panel(estimates: Iterable[Estimate], axis: str | None = None) -> list[Curve]:
+    """The curves of every panel, along `axis` in those that have it."""
+    return [curve for own in panels(estimates).values() for curve in curves(own, axis if axis in axes(own) else None)]
 
 
 def curves(estimates: Sequence[Estimate], axis: str | None = None) -> list[Curve]:

@@ -5,11 +5,12 @@ from contextlib import suppress
 from dataclasses import replace
 
 from brainless_engine.analysis.results import Estimate, Results
+from brainless_engine.analysis.survey import survey
 from brainless_engine.errors import BrainlessError
 
 
 def overlaid(
-    first: Results, estimates: list[Estimate], second: Results, expressions: Mapping[str, str]
+    first: Results, estimates: list[Estimate], second: Results, expressions: Mapping[str, str], axis: str | None
 ) -> list[Estimate]:
     """`estimates` and their like from the second run, told apart by a further factor, `run`, which is A or B."""
     outcome, name = estimates[0].outcome, second.plan.name
@@ -18,8 +19,10 @@ def overlaid(
         raise BrainlessError(f"cannot overlay: this run sweeps {ours}, and {name} sweeps {theirs}")
     if outcome not in second.plan.outcomes or not set(first.plan.factors["task"]) & set(second.plan.factors["task"]):
         raise BrainlessError(f"cannot overlay: {name} has none of this run's tasks with the outcome {outcome}")
-    others = second.cells([outcome])
+    shared = {}
     for label, expression in expressions.items():
         with suppress(BrainlessError):  # the second run lacks one of its terms
-            others += second.contrasts([outcome], {label: expression})
+            second.contrast(expression)
+            shared[label] = expression
+    others = survey(second, [outcome], shared, axis)
     return [replace(e, levels=e.levels | {"run": run}) for run, each in (("A", estimates), ("B", others)) for e in each]

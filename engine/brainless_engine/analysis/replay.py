@@ -1,7 +1,6 @@
 """Computes one of a record's trials again from its seeds, and checks its score against the record."""
 
 import json
-import os
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,8 +14,8 @@ from brainless_engine import environment
 from brainless_engine.errors import BrainlessError, RecordError, hint
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs import layout
+from brainless_engine.runs.outputs import writing
 from brainless_engine.runs.record import Record
-from brainless_engine.runs.writer import replacing
 from brainless_engine.systems.base import Arrays, Cell, Progress
 from brainless_engine.systems.parameters import Value, spell
 
@@ -50,18 +49,12 @@ class Replay:
                 return f"The replay fails, as the recorded trial did: {self.error}."
             return f"The replayed score equals the recorded one: {spell(self.score)}."
         new, old = ("a failure" if isnan(score) else spell(score) for score in (self.score, self.recorded))
-        places = [*(("Recorded", each) for each in self.environments), ("Replayed", environment.versions())]
-        return "\n".join(
-            [
-                f"The replay differs from the record: it gives {new}, and the record has {old}.",
-                *(f"{word} with: {', '.join(map(' '.join, versions.items()))}" for word, versions in places),
-            ]
-        )
+        difference = f"The replay differs from the record: it gives {new}, and the record has {old}."
+        return "\n".join([difference, *environment.compared(self.environments)])
 
     def save(self, path: Path, overwrite: bool = False) -> None:
-        with replacing(path) as file:
+        with writing(path, overwrite) as file:
             np.savez_compressed(file, allow_pickle=False, **self.arrays)
-            path.touch(exist_ok=overwrite)  # claims the name, or raises
 
 
 def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progress = lambda share: None) -> Replay:
@@ -75,7 +68,7 @@ def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progres
                 f" {here}; replay it with the release named in its environments folder"
             )
     check_place(plan, block, trial)
-    ledger, tables = record.tables("trials", cell.id)
+    _, tables = record.tables("trials", cell.id)
     found = (
         table.filter((table["block"].to_numpy() == block) & (table["trial"].to_numpy() == trial)) for table in tables
     )
@@ -99,8 +92,7 @@ def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progres
         "recorded_raw": np.array(nan if row["raw"] is None else row["raw"]),
         "about": np.array(json.dumps(about)),
     }
-    names = [name for name in layout.parts(ledger, "environments") if name.endswith(".json")]
-    return Replay(cell, block, trial, arrays, row["error"], [json.loads(record.read(name, ledger)) for name in names])
+    return Replay(cell, block, trial, arrays, row["error"], record.environments())
 
 
 def check_place(plan: Plan, block: int, trial: int) -> None:
@@ -112,16 +104,6 @@ def check_place(plan: Plan, block: int, trial: int) -> None:
 def file_name(record: Record, cell: Cell, block: int, trial: int) -> str:
     """By the cell's number, since its labels are the user's text."""
     return f"{record.id}-cell{cell.id}-block{block}-trial{trial}.npz"
-
-
-def destination(given: Path) -> Path:
-    """Where a replay goes: always to an `.npz`, and in a folder that exists."""
-    path = Path(os.path.expanduser(given))  # noqa: PTH111 - Path's own raises for an unknown user
-    if path.is_dir():
-        raise BrainlessError(f"{path} is a folder; name a file")
-    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
-        raise BrainlessError(f"{path.parent} is not a folder that can be written to")
-    return path if path.suffix == ".npz" else path.with_name(f"{path.name}.npz")
 
 
 def levels(cells: list[Cell], factor: str) -> list[Value]:

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from math import isnan, nan
 
@@ -38,10 +38,22 @@ class Estimate:
     failed: int = 0  # trials
     interval: str = ""
     note: str = ""
+    caution: str = ""  # why the interval may cover less than it says
+    band: tuple[float, float] = (nan, nan)  # its part of a simultaneous band, where one was asked for
+    band_axis: str = ""  # along which that band runs
 
     @property
     def ratio(self) -> bool:
         return bool(self.contrast and self.contrast.ratio)
+
+    @property
+    def exploratory(self) -> bool:
+        return any(self.results.by_id[cell].exploratory for cell in self.weights)
+
+    def unlogged(self, figures: Floats) -> list[float]:
+        """From the scale on which blocks are averaged to the one that is reported."""
+        with np.errstate(over="ignore"):
+            return [float(figure) for figure in (np.exp(figures) if self.ratio else figures)]
 
 
 class Results:
@@ -50,13 +62,22 @@ class Results:
     With `complete_blocks`, each estimate leaves out the blocks in which one of its trials failed, and says so.
     """
 
-    def __init__(self, record: Record, settings: AnalysisSettings | None = None, complete_blocks: bool = False) -> None:
+    def __init__(
+        self,
+        record: Record,
+        settings: AnalysisSettings | None = None,
+        complete_blocks: bool = False,
+        means: BlockMeans | None = None,
+    ) -> None:
         self.record = record
-        self.means = BlockMeans(record)
+        self.means = means or BlockMeans(record)
         self.plan = self.means.plan
         self.settings = settings or self.plan.analysis
         self.complete_blocks = complete_blocks
         self.by_id = {cell.id: cell for cell in self.plan.cells}
+
+    def with_means(self, means: BlockMeans) -> "Results":
+        return Results(self.record, self.settings, self.complete_blocks, means)
 
     def cells(self, outcomes: Sequence[str] = ()) -> list[Estimate]:
         return self._fill(self._blank_cells(outcomes))
@@ -81,7 +102,8 @@ class Results:
         """The blocks that an estimate uses."""
         ids = list(estimate.weights)
         count = self.means.leading[ids].min()
-        return np.flatnonzero(~(self.complete_blocks & self.means.failed[ids, :count].any(axis=0)))
+        left_out = self.means.absent[ids, :count] | (self.complete_blocks & (self.means.failed[ids, :count] > 0))
+        return np.flatnonzero(~left_out.any(axis=0))
 
     def series(self, estimate: Estimate) -> Floats:
         """The estimate's value in each block that it uses; for a ratio, the logarithm."""
@@ -147,18 +169,21 @@ class Results:
 
     def _estimate(self, estimates: list[Estimate]) -> None:
         values = np.array([self.series(estimate) for estimate in estimates])
-        extra = np.array([self._calibration_error(estimate) for estimate in estimates])
-        margins = bootstrap.margins(values, extra, self.settings)
-        for estimate, mean, margin in zip(estimates, values.mean(axis=1), margins, strict=True):
-            ends = np.array([mean, *(mean + margin)])
-            with np.errstate(over="ignore"):
-                estimate.value, estimate.low, estimate.high = (np.exp(ends) if estimate.ratio else ends).tolist()
+        extra = np.array([self.calibration_error(estimate) for estimate in estimates])
+        settings = self.settings
+        if values.shape[1] < min(self.plan.blocks, bootstrap.FEW_BLOCKS):
+            # Whoever asked for percentiles did not ask for them from the first few blocks, where they mislead.
+            settings = replace(settings, interval="expanded")
+        margins = bootstrap.margins(values, extra, settings)
+        for estimate, series, margin in zip(estimates, values, margins, strict=True):
+            estimate.value, estimate.low, estimate.high = estimate.unlogged(series.mean() + np.array([0, *margin]))
             if not isnan(estimate.low):
-                estimate.interval = bootstrap.method(estimate.blocks, self.settings)
+                estimate.interval = bootstrap.method(estimate.blocks, settings)
+                estimate.caution = bootstrap.caution(series)
             elif estimate.blocks > 1:
                 estimate.note = estimate.note or "no interval: the null is too close to the best score"
 
-    def _calibration_error(self, estimate: Estimate) -> Floats:
+    def calibration_error(self, estimate: Estimate) -> Floats:
         """How far each resample of the null moves a null-adjusted estimate.
 
         With the null moved by d, a score z becomes 1 + (z - 1) span / (span - d).

@@ -1,6 +1,6 @@
 """Results as data frames, with the columns that `results --csv` promises."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TextIO
 
 import pandas as pd
@@ -11,8 +11,9 @@ from brainless_engine.plan.schema import Plan
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.parameters import Value, spell
 
-_CELLS = ("outcome", "mean", "low", "high", "blocks", "failed", "interval", "note")
-_CONTRASTS = ("contrast", "outcome", "estimate", "low", "high", "blocks", "failed", "interval", "note")
+_ESTIMATES = ("low", "high", "blocks", "failed", "interval", "note", "caution", "exploratory")
+_CELLS = ("outcome", "mean", *_ESTIMATES)
+_CONTRASTS = ("contrast", "outcome", "estimate", *_ESTIMATES)
 _CALIBRATION = (
     "task",
     "calibration",
@@ -32,20 +33,33 @@ def factor_columns(plan: Plan) -> dict[str, str]:
     return {factor: f"set_{factor}" if factor in taken else factor for factor in plan.factors}
 
 
-def _levels(plan: Plan, rows: Iterable[Mapping[str, Value]]) -> pd.DataFrame:
+def _levels(plan: Plan, rows: Sequence[Mapping[str, Value]]) -> pd.DataFrame:
     columns = factor_columns(plan)
+    columns |= {factor: factor for levels in rows for factor in levels if factor not in columns}  # a split or overlay
     values = [[levels.get(factor) for factor in columns] for levels in rows]
     frame = pd.DataFrame(values, columns=list(columns.values()), dtype=object)
     # A column with gaps stays as it is, or its whole numbers would turn into floats.
     return frame.apply(lambda column: column if column.isna().any() else column.infer_objects()) if values else frame
 
 
+def with_levels(
+    plan: Plan, levels: Sequence[Mapping[str, Value]], rows: Sequence[Sequence[Any]], columns: Sequence[str]
+) -> pd.DataFrame:
+    """Rows, each led by its levels."""
+    return _levels(plan, levels).join(pd.DataFrame(list(rows), columns=list(columns)))
+
+
 def _estimates(plan: Plan, estimates: Sequence[Estimate], columns: Sequence[str]) -> pd.DataFrame:
     rows = [
-        (e.name, e.outcome, e.value, e.low, e.high, e.blocks, e.failed, e.interval, e.note)[-len(columns) :]
+        (e.name, e.outcome, e.value, e.low, e.high, e.blocks, e.failed, e.interval, e.note, e.caution, e.exploratory)
         for e in estimates
     ]
-    return _levels(plan, (estimate.levels for estimate in estimates)).join(pd.DataFrame(rows, columns=list(columns)))
+    frame = with_levels(
+        plan, [estimate.levels for estimate in estimates], [row[-len(columns) :] for row in rows], columns
+    )
+    if any(estimate.band_axis for estimate in estimates):
+        frame["band_low"], frame["band_high"] = zip(*(estimate.band for estimate in estimates), strict=True)
+    return frame
 
 
 def cells(plan: Plan, estimates: Sequence[Estimate]) -> pd.DataFrame:
@@ -77,7 +91,7 @@ def trials(record: Record, cell: int | None = None) -> pd.DataFrame:
         rows = table.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
     rows["cell"] = rows["cell"].map({cell.id: place for place, cell in enumerate(plan.cells)}).astype(int)
     rows = rows.sort_values(["cell", "block", "trial"], ignore_index=True)
-    levels = _levels(plan, (cell.levels for cell in plan.cells)).take(rows["cell"].to_numpy()).reset_index(drop=True)
+    levels = _levels(plan, [cell.levels for cell in plan.cells]).take(rows["cell"].to_numpy()).reset_index(drop=True)
     return levels.join(rows.reindex(columns=columns))
 
 

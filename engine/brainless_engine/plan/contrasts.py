@@ -39,15 +39,11 @@ class Contrast:
         found: dict[tuple[Value, ...], dict[int, float]] = defaultdict(dict)
         for cell in cells:
             if (weight := self.weights.get(cell.levels[self.factor])) is not None:
-                found[_others(cell, self.factor)][cell.id] = weight
+                found[cell.apart_from(self.factor)][cell.id] = weight
         whole = [group for group in found.values() if len(group) == len(self.weights)]
         if not whole:
             raise ValueError(_APART)
         return whole
-
-
-def _others(cell: Cell, factor: str) -> tuple[Value, ...]:
-    return tuple(level for name, level in cell.levels.items() if name != factor)
 
 
 class Meetings:
@@ -65,7 +61,7 @@ class Meetings:
             self._places[factor] = defaultdict(int)
             bits: dict[tuple[Value, ...], int] = {}
             for cell in self._cells:
-                self._places[factor][cell.levels[factor]] |= 1 << bits.setdefault(_others(cell, factor), len(bits))
+                self._places[factor][cell.levels[factor]] |= 1 << bits.setdefault(cell.apart_from(factor), len(bits))
         if not reduce(and_, (self._places[factor][level] for level in contrast.weights)):
             raise ValueError(_APART)
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from brainless_engine.errors import hint
 from brainless_engine.plan.faults import Fault, Key, label_hint
-from brainless_engine.plan.schema import ANALYSIS, HEAD, MOST_FAULTS, MOST_LABELS, TABLES
+from brainless_engine.plan.schema import HEAD, MOST_FAULTS, MOST_LABELS, PLAIN, TABLES
 from brainless_engine.systems.base import Kind
 from brainless_engine.systems.parameters import Parameter, Value, spell
 from brainless_engine.systems.registry import MODELS, TASKS
@@ -45,7 +45,7 @@ class Design:
     def __init__(self, document: Mapping[str, Any]) -> None:
         self.faults: list[Fault] = []
         self._seen: set[Fault] = set()
-        top = self._named(Entry((), document), [*(p.name for p in HEAD), *TABLES])
+        top = self.named(Entry((), document), [*(p.name for p in HEAD), *TABLES])
         self.keys = {name: entry.key for name, entry in top.items()}
         self.head = self._read(top, HEAD)
         if "name" not in top:
@@ -69,7 +69,13 @@ class Design:
             label: self._condition(entry) for label, entry in self._labelled(tables["conditions"]).items()
         } or {"default": Layer((), {})}
         self.contrasts = self._labelled(tables["contrasts"])
-        self.analysis = self._read(self._named(tables["analysis"], [p.name for p in ANALYSIS]), ANALYSIS)
+        self.claims = self._labelled(tables["claims"])
+        self.plain: dict[str, dict[str, Any]] = {}  # by table, with the defaults filled in
+        self.plain_keys: dict[tuple[str, str], Key] = {}
+        for table, (parameters, _) in PLAIN.items():
+            entries = self.named(tables[table], [p.name for p in parameters])
+            self.plain[table] = {p.name: p.default for p in parameters} | self._read(entries, parameters)
+            self.plain_keys |= {(table, name): entry.key for name, entry in entries.items()}
 
     def fault(self, key: Key, message: str) -> None:
         if (fault := Fault(key, message)) not in self._seen:
@@ -101,7 +107,7 @@ class Design:
                 entries[label] = Entry(key, value)
         return entries
 
-    def _named(self, table: Entry, known: Iterable[str], offered: Iterable[str] | None = None) -> dict[str, Entry]:
+    def named(self, table: Entry, known: Iterable[str], offered: Iterable[str] | None = None) -> dict[str, Entry]:
         """A table's entries, whose keys must be among `known`."""
         entries, known = {}, list(known)
         for label, entry in self._labelled(table).items():
@@ -146,7 +152,7 @@ class Design:
         return found
 
     def _layer(self, table: Entry, *others: str, kind: Kind | None = None) -> Layer:
-        entries = self._named(table, [*others, *self.parameters], [*others, *self._offered])
+        entries = self.named(table, [*others, *self.parameters], [*others, *self._offered])
         values = self._read(entries, [self.parameters[name] for name in entries if name in self.parameters])
         layer = Layer(table.key, {name: Entry(entries[name].key, value) for name, value in values.items()}, kind)
         for word in ("model", "task"):
@@ -166,7 +172,7 @@ class Design:
         return layer
 
     def _axes(self, table: Entry) -> Iterator[tuple[str, Entry]]:
-        for name, entry in self._named(table, self.parameters, self._offered).items():
+        for name, entry in self.named(table, self.parameters, self._offered).items():
             parameter = self.parameters[name]
             given = self._range(entry) if isinstance(entry.value, Mapping) else entry.value
             if given is None:
@@ -190,7 +196,7 @@ class Design:
 
     def _range(self, table: Entry) -> list[float] | None:
         before = len(self.faults)
-        entries = self._named(table, [p.name for p in RANGE])
+        entries = self.named(table, [p.name for p in RANGE])
         span = {"spacing": "linear"} | self._read(entries, RANGE)
         if missing := [name for name in ("from", "to", "points") if name not in entries]:
             self.fault(table.key, f"a range needs {' and '.join(missing)}")

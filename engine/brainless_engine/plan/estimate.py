@@ -33,7 +33,8 @@ def worker_memory(plan: Plan) -> int:
 def estimate(plan: Plan, workers: int) -> Estimate:
     seconds = [plan.system.cost(cells, plan.trials).seconds for cells in bundles(plan)]
     workers = min(workers, len(seconds) * plan.blocks)
+    growth = plan.expected_total / plan.total
     return Estimate(
-        START_SECONDS + max(*seconds, sum(seconds) * plan.blocks / workers),
+        START_SECONDS + max(*seconds, sum(seconds) * plan.blocks * growth / workers),
         BASE_MEMORY + workers * worker_memory(plan),
     )

@@ -9,13 +9,14 @@ from brainless_engine.plan.contrasts import Factors, Levels, Meetings
 from brainless_engine.plan.design import Design, Entry, Layer
 from brainless_engine.plan.estimate import worker_memory
 from brainless_engine.plan.faults import Fault, Key, PlanError
+from brainless_engine.plan.follow_ups import with_follow_ups
 from brainless_engine.plan.schema import (
-    ANALYSIS,
     HEAD,
     MOST_CELLS,
     MOST_FAULTS,
     MOST_MEMORY,
     MOST_TRIALS,
+    PLAIN,
     AnalysisSettings,
     Plan,
 )
@@ -29,22 +30,24 @@ def resolve(document: Mapping[str, Any]) -> Plan:
     design = Design(document)
     # A setting that was refused leaves a gap, which must not be reported again as something else.
     sound = not any(
-        len(fault.key) > 1 and fault.key[0].strip().lower() not in ("contrasts", "analysis") for fault in design.faults
+        len(fault.key) > 1 and fault.key[0].strip().lower() not in ("contrasts", "claims", *PLAIN)
+        for fault in design.faults
     )
     cells = tuple(_cells(design, sound)) if design.complete and _fits(design) else ()
-    _check_contrasts(design, cells if sound else ())
+    parsed = _check_contrasts(design, cells if sound else ())
     if cells:
         system = system_of(cells[0])
         head: dict[str, Any] = {p.name: p.default for p in HEAD} | {"blocks": system.blocks, "trials": system.trials}
-        analysis: dict[str, Any] = {p.name: p.default for p in ANALYSIS} | design.analysis
         plan = Plan(
             **(head | design.head),
             axes={name: entry.value for name, entry in design.axes.items()},
             cells=cells,
             contrasts={name: str(entry.value).strip() for name, entry in design.contrasts.items()},
-            analysis=AnalysisSettings(**analysis),
+            analysis=AnalysisSettings(**design.plain["analysis"]),
         )
         _check_whole(design, plan, sound)
+        if sound and parsed:
+            plan = with_follow_ups(design, plan)
     if design.faults:
         more = [Fault((), f"has more than {MOST_FAULTS} faults; these are the first")] if design.crowded else []
         raise PlanError(design.faults[:MOST_FAULTS] + more)
@@ -125,7 +128,9 @@ def _cells(design: Design, sound: bool) -> Iterator[Cell]:
             design.fault(key, f"has an effect in no cell: {inert.get(key, 'no model or task that it reaches has it')}")
 
 
-def _check_contrasts(design: Design, cells: tuple[Cell, ...]) -> None:
+def _check_contrasts(design: Design, cells: tuple[Cell, ...]) -> bool:
+    """Whether they are all valid."""
+    before = len(design.faults)
     factors: Factors = {
         "model": tuple(design.models),
         "task": tuple(design.tasks),
@@ -135,7 +140,7 @@ def _check_contrasts(design: Design, cells: tuple[Cell, ...]) -> None:
     levels, meetings = Levels(factors), Meetings(cells)
     for key, expression in design.contrasts.values():
         if design.crowded:
-            return
+            return False
         try:
             if not isinstance(expression, str):
                 raise ValueError('must be text, such as "targets - both"')
@@ -144,6 +149,7 @@ def _check_contrasts(design: Design, cells: tuple[Cell, ...]) -> None:
                 meetings.check(contrast)
         except ValueError as error:
             design.fault(key, str(error))
+    return len(design.faults) == before
 
 
 def _check_whole(design: Design, plan: Plan, sound: bool) -> None:

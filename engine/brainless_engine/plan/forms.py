@@ -1,6 +1,6 @@
 """A plan as sections of fields, made from the declarations of its systems. It need not be valid."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from brainless_engine.plan.editing import Table, entries, find
 from brainless_engine.plan.faults import Fault, Key
 from brainless_engine.plan.fields import Field, Spacing, axis_values
 from brainless_engine.plan.labels import term
-from brainless_engine.plan.schema import ANALYSIS, HEAD, TABLES
+from brainless_engine.plan.schema import HEAD, PLAIN, TABLES
 from brainless_engine.systems.base import Kind
 from brainless_engine.systems.parameters import Parameter, spell
 from brainless_engine.systems.registry import MODELS, SYSTEMS, TASKS, system_of
@@ -22,10 +22,6 @@ LABELLED = {
     "sweep": ("axis", "Each axis varies one parameter. Several axes make a grid."),
     "conditions": ("condition", "Named variants, compared at every point. With none, there is one, called default."),
     "contrasts": ("contrast", "The comparisons to estimate. The first is primary."),
-}
-# Tables of plain parameters. A line here gives a table its form.
-PLAIN: dict[str, tuple[Sequence[Parameter], str]] = {
-    "analysis": (ANALYSIS, "How intervals are made. None of this changes a trial."),
 }
 
 

@@ -16,8 +16,7 @@ def pairing(plan: Plan) -> list[str]:
     def shared(stream: str, factor: str) -> bool:
         seen: dict[object, object] = {}
         for cell in plan.cells:
-            others = tuple(level for name, level in cell.levels.items() if name != factor)
-            if seen.setdefault(others, keys[stream].get(cell.id)) != keys[stream].get(cell.id):
+            if seen.setdefault(cell.apart_from(factor), keys[stream].get(cell.id)) != keys[stream].get(cell.id):
                 return False
         return len(seen) < len(plan.cells) or len(set(keys[stream].values())) == 1
 

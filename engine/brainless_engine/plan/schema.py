@@ -1,9 +1,11 @@
 """A resolved plan, and the settings that every plan has whatever its system."""
 
-from dataclasses import dataclass
+from collections import Counter
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
+from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.systems.base import Cell, Column, System
 from brainless_engine.systems.parameters import Parameter, Value
 from brainless_engine.systems.registry import system_of
@@ -30,8 +32,27 @@ ANALYSIS = (
     Parameter("resamples", 5000, "Bootstrap resamples of the blocks", 100, 100_000),
     Parameter("seed", 0, "The seed of those resamples", 0, _LARGEST_SEED),
     Parameter("interval", "expanded", "How 95% intervals are read from them", choices=("expanded", "percentile")),
+    Parameter("bands", False, "Whether curves get a simultaneous band beside their pointwise intervals"),
+    Parameter("by", "", "Splits results by something that each trial draws, such as delay", 0, 64),
+    Parameter("effect", 0.0, "The effect for which the power table counts blocks; 0 takes the observed one", 0, 1e9),
 )
-TABLES = ("models", "tasks", "sweep", "conditions", "contrasts", "analysis")
+REFINE = (
+    Parameter("rounds", 2, "Rounds of new values, each chosen from the results so far; 0 turns it off", 0, 20),
+    Parameter("points", 2, "New values for each task in a round", 1, 20),
+    Parameter("axis", "", "The axis to refine; by default the first numeric one", 0, 64),
+)
+PRECISION = (
+    Parameter("width", 0.05, "Add blocks until every interval of the primary contrast is this narrow", 1e-9, 1e9),
+    Parameter("max_blocks", 1024, "The cap on those blocks", 1, 1_000_000),
+    Parameter("outcome", "raw", "The outcome in whose units the width is given", 1, 64),
+)
+# Tables of plain parameters, with what each is for
+PLAIN = {
+    "analysis": (ANALYSIS, "How intervals are made. None of this changes a trial."),
+    "refine": (REFINE, "Adds values to an axis where the primary contrast changes most. Set rounds to turn it on."),
+    "precision": (PRECISION, "Adds blocks until the intervals are narrow. Off unless a width is set."),
+}
+TABLES = ("models", "tasks", "sweep", "conditions", "contrasts", *PLAIN, "claims")
 
 
 @dataclass(frozen=True)
@@ -39,6 +60,42 @@ class AnalysisSettings:
     resamples: int
     seed: int
     interval: Literal["expanded", "percentile"]
+    bands: bool = False
+    by: str = ""
+    effect: float = 0.0
+
+
+@dataclass(frozen=True)
+class Refine:
+    rounds: int
+    points: int
+    axis: str
+
+
+@dataclass(frozen=True)
+class Precision:
+    width: float
+    max_blocks: int
+    outcome: str
+
+
+@dataclass(frozen=True)
+class Point:
+    """A value that refinement added to an axis, for one task."""
+
+    task: str
+    axis: str
+    value: int | float
+    reason: str
+
+
+@dataclass(frozen=True)
+class Claim:
+    """Where a contrast is said, before the run, to be above or below no difference. With both, it crosses."""
+
+    contrast: str
+    above: dict[str, Value] | None = None
+    below: dict[str, Value] | None = None
 
 
 @dataclass(frozen=True)
@@ -55,6 +112,47 @@ class Plan:
     cells: tuple[Cell, ...]  # by model, task, point and condition, each in the plan's order
     contrasts: dict[str, str]  # name to expression; the first is primary
     analysis: AnalysisSettings
+    refine: Refine | None = None
+    precision: Precision | None = None
+    claims: dict[str, Claim] = field(default_factory=dict)
+    # What a run's decisions have made of the above
+    rounds: int = 0
+    refined: tuple[Point, ...] = ()
+    settled: bool = False  # the precision rule has stopped, on these cells and blocks
+
+    @property
+    def undecided(self) -> bool:
+        """Whether a decision follows once these cells and blocks are done."""
+        return bool((self.refine and self.rounds < self.refine.rounds) or (self.precision and not self.settled))
+
+    @cached_property
+    def expected_cells(self) -> dict[str, int]:
+        """For each task, with those that refinement has yet to add."""
+        cells = Counter(cell.task for cell in self.cells)
+        if self.refine and self.rounds < self.refine.rounds:
+            axis = self.refine.axis
+            for cell in self.cells:
+                if cell.point[axis] == self.axes[axis][0]:
+                    cells[cell.task] += (self.refine.rounds - self.rounds) * self.refine.points
+        return dict(cells)
+
+    @property
+    def expected_total(self) -> int:
+        return sum(self.expected_cells.values()) * self.blocks * self.trials
+
+    def analysed(self, **changes: Any) -> AnalysisSettings:
+        """Its analysis settings, with those changes that are not None."""
+        for parameter in ANALYSIS:
+            if (given := changes.pop(parameter.name, None)) is not None:
+                try:
+                    changes[parameter.name] = parameter.read(given)
+                except ValueError as error:
+                    raise BrainlessError(f"{parameter.name} {error}") from None
+        settings = replace(self.analysis, **changes)
+        by, drawn = settings.by.lower(), [name for name, column in self.columns.items() if column.drawn]
+        if by not in ("", "none", *drawn):
+            raise BrainlessError(f"results cannot be split by '{by}'. {hint(by, [*drawn, 'none'])}")
+        return replace(settings, by="" if by == "none" else by)
 
     @property
     def seeds(self) -> Seeds:
@@ -66,7 +164,7 @@ class Plan:
 
     @property
     def total(self) -> int:
-        """Trials in the whole plan."""
+        """Trials in the cells that it has."""
         return len(self.cells) * self.blocks * self.trials
 
     @cached_property

@@ -7,6 +7,7 @@ from itertools import count
 
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
+from brainless_engine.plan.refinement import with_points
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs import layout
 from brainless_engine.runs.layout import StoredPlan
@@ -34,12 +35,21 @@ def grown(old: Plan, written: PlanFile, blocks: int | None, file: PlanFile | Non
         given = replace(given, overrides=[*given.overrides, f"blocks={blocks}"])
     new = given.plan()
     # More blocks alone must not bring in any default that has changed since the launch.
-    new = succeed(old, new) if file else replace(old, blocks=new.blocks)
+    new = succeed(old, _refined(old, new)) if file else replace(old, blocks=new.blocks)
     if new.blocks < old.blocks:
         raise RecordError(f"the run has {old.blocks:,} blocks and cannot shrink to {new.blocks:,}")
     if new == old:
         raise RecordError(f"the run has all of those cells and {old.blocks:,} blocks already; resume finishes it")
-    return given.effective(), new
+    if new.claims != old.claims:
+        raise RecordError("claims are fixed before a run, so an extension cannot change them")
+    return given.effective(), replace(new, settled=False)
+
+
+def _refined(old: Plan, new: Plan) -> Plan:
+    """Stored decisions stay: their points join the new plan too."""
+    if lost := {point.axis for point in old.refined} - new.axes.keys():
+        raise RecordError(f"this plan has no axis {min(lost)}, which the run has refined")
+    return replace(with_points(new, old.refined), rounds=old.rounds, settled=old.settled)
 
 
 def succeed(old: Plan, new: Plan) -> Plan:

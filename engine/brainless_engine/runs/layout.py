@@ -19,6 +19,7 @@ HEADER = "record.json"
 STATUS = "status.json"
 LEDGER = "checksums.sha256"  # a file belongs to the record once it is listed here, and never changes after that
 SPARE = ".checksums.spare"  # a second copy, so that the loss of one small file does not cost every row
+DECISIONS = "decisions"
 DAMAGED = "damaged"
 LOG = "log.txt"
 LOG_TIME = "%Y-%m-%d %H:%M:%SZ"
@@ -56,8 +57,13 @@ def plan_file(revision: int, suffix: str) -> str:
     return f"plan{suffix}" if revision == 1 else f"plan-{revision}{suffix}"
 
 
+def decision_file(revision: int) -> str:
+    """Of the decision made on that revision's rows."""
+    return f"{DECISIONS}/{revision:04}.json"
+
+
 def revision(ledger: Ledger) -> int:
-    """The number of the plan in force. Each extension adds one."""
+    """The number of the plan in force. Each extension or decision adds one."""
     return max(
         (int(found[1] or 1) for name in ledger if (found := re.fullmatch(r"plan(?:-(\d+))?\.json", name))), default=1
     )
@@ -68,7 +74,7 @@ def parts(ledger: Ledger, folder: str) -> list[str]:
 
 
 def irreplaceable(name: str) -> bool:
-    return name.startswith(("plan", HEADER))
+    return name.startswith(("plan", DECISIONS, HEADER))
 
 
 def remains(path: Path) -> bytes:

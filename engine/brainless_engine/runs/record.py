@@ -1,6 +1,7 @@
 """Reads a record. Reading never writes, so any number of viewers can follow a run or open a read-only copy."""
 
 import hashlib
+import json
 import os
 from collections.abc import Callable
 from functools import cached_property
@@ -32,7 +33,7 @@ class Record:
 
     @cached_property
     def header(self) -> Header:
-        header = self._parse(layout.HEADER, Header.model_validate_json)
+        header = self.parse(layout.HEADER, Header.model_validate_json)
         if header.version > layout.VERSION:
             raise RecordError(f"{self.id} has record format {header.version}; upgrade brainless-console to open it")
         return header
@@ -50,7 +51,7 @@ class Record:
     def stored_status(self) -> Status:
         """What its last writer said, whether or not that one is alive."""
         self.header  # noqa: B018 - a newer format is refused before anything is read by this one's rules
-        status = self._parse(layout.STATUS, Status.model_validate_json)
+        status = self.parse(layout.STATUS, Status.model_validate_json)
         # A plan is committed before the status that counts it, and a crash can come between the two.
         if (self.path / layout.plan_file(status.revision + 1, ".json")).exists():
             ledger = self.ledger()
@@ -67,13 +68,13 @@ class Record:
 
     def ledger(self) -> Ledger:
         self.header  # noqa: B018
-        return self._parse(layout.LEDGER, layout.parse_ledger)
+        return self.parse(layout.LEDGER, layout.parse_ledger)
 
-    def stored_plan(self, ledger: Ledger | None = None) -> StoredPlan:
+    def stored_plan(self, ledger: Ledger | None = None, revision: int | None = None) -> StoredPlan:
         ledger = ledger or self.ledger()
-        name = layout.plan_file(layout.revision(ledger), ".json")
+        name = layout.plan_file(revision or layout.revision(ledger), ".json")
         if self._plan is None or self._plan[0] != name:
-            self._plan = name, self._parse(name, StoredPlan.model_validate_json, ledger)
+            self._plan = name, self.parse(name, StoredPlan.model_validate_json, ledger)
         return self._plan[1]
 
     def plan(self) -> Plan:
@@ -83,19 +84,23 @@ class Record:
         """The plan in force, as text."""
         ledger = ledger or self.ledger()
         name = layout.plan_file(layout.revision(ledger), ".toml")
-        return PlanFile(self._parse(name, bytes.decode, ledger), name)
+        return PlanFile(self.parse(name, bytes.decode, ledger), name)
 
     def calibrations(self, ledger: Ledger | None = None) -> dict[str, Calibration]:
         """Those made so far, by id."""
         ledger = ledger or self.ledger()
-        found = [
-            self._parse(name, Calibration.model_validate_json, ledger) for name in layout.parts(ledger, f"{KIND}s")
-        ]
+        found = [self.parse(name, Calibration.model_validate_json, ledger) for name in layout.parts(ledger, f"{KIND}s")]
         return {calibration.id: calibration for calibration in found}
+
+    def environments(self) -> list[dict[str, str]]:
+        """The versions of each installation that has computed its trials."""
+        ledger = self.ledger()
+        names = [name for name in layout.parts(ledger, "environments") if name.endswith(".json")]
+        return [self.parse(name, json.loads, ledger) for name in names]
 
     def read(self, name: str, ledger: Ledger) -> bytes:
         """A committed file, checked against its checksum."""
-        return self._parse(name, bytes, ledger)
+        return self.parse(name, bytes, ledger)
 
     def tables(self, folder: str, cell: int | None = None) -> tuple[Ledger, list["pa.Table"]]:
         """The `trials` or `means` of one moment, with the ledger of that moment."""
@@ -109,7 +114,7 @@ class Record:
         ledger = self.ledger()
         while True:
             try:
-                return ledger, [self._parse(name, parse, ledger) for name in layout.parts(ledger, folder)]
+                return ledger, [self.parse(name, parse, ledger) for name in layout.parts(ledger, folder)]
             except RecordError:
                 before, ledger = ledger, self.ledger()
                 if ledger == before:  # else the supervisor merged those files while they were being read
@@ -129,7 +134,7 @@ class Record:
         except FileNotFoundError:
             return ""
 
-    def _parse(self, name: str, parse: Callable[[bytes], T], ledger: Ledger | None = None) -> T:
+    def parse(self, name: str, parse: Callable[[bytes], T], ledger: Ledger | None = None) -> T:
         try:
             data = (self.path / name).read_bytes()
             if ledger is not None and hashlib.sha256(data).hexdigest() != ledger.get(name):

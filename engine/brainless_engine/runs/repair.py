@@ -45,6 +45,7 @@ class Inspection:
         """A writer of the mended record, and the status that it now has."""
         writer = Writer(self.record.path, self.sound)
         unborn = [layout.plan_file(layout.revision(self.sound) + 1, suffix) for suffix in (".json", ".toml")]
+        unborn.append(layout.decision_file(layout.revision(self.sound)))
         for path in (*map(self._at, (layout.PAUSE, layout.RESERVE, *unborn)), *self.record.path.rglob(".*.draft")):
             path.unlink(missing_ok=True)
         for name in self.damaged:

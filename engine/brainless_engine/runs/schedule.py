@@ -46,14 +46,15 @@ class Schedule:
     @property
     def seconds_left(self) -> float:
         """By the estimates, on one core."""
-        return float(self._seconds @ (self.plan.blocks - self._blocks))
+        to_come = self._seconds.mean() * (self.plan.expected_total - self.plan.total) / self.plan.trials
+        return float(self._seconds @ (self.plan.blocks - self._blocks) + to_come)
 
     def progress(self) -> dict[str, Progress]:
         return {
             task: Progress(
                 done=int(self._blocks[ids].sum()) * self.plan.trials,
                 failed=int(self._failed[ids].sum()),
-                total=len(ids) * self.plan.blocks * self.plan.trials,
+                total=self.plan.expected_cells[task] * self.plan.blocks * self.plan.trials,
             )
             for task, ids in self._tasks.items()
         }

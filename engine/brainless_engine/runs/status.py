@@ -1,7 +1,6 @@
 """The small file that says how a run stands."""
 
 import socket
-from collections import Counter
 from datetime import UTC, datetime
 from typing import Literal
 
@@ -48,7 +47,7 @@ class Status(BaseModel):
         """With the totals of a plan that has grown."""
         tasks = {
             task: self.tasks.get(task, Progress(total=0)).model_copy(update={"total": n * plan.blocks * plan.trials})
-            for task, n in Counter(cell.task for cell in plan.cells).items()
+            for task, n in plan.expected_cells.items()
         }
         changes = {"name": plan.name, "question": plan.question, "tasks": tasks, "revision": revision}
         return self.model_copy(update=changes if self.active else changes | {"state": "queued"})

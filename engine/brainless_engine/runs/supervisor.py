@@ -7,8 +7,9 @@ import sys
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import FIRST_COMPLETED, Future, wait
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import Any, TypeVar
@@ -83,13 +84,39 @@ class Supervisor:
                 time.sleep(POLL_SECONDS)
             try:
                 self._compute(workers)
+                while self.schedule.plan.undecided:
+                    self._decide()
+                    self._compute(workers)
             finally:
                 self._commit()
+
+    def _decide(self) -> None:
+        """Grow the plan by its own rules. The decision is in the record before any trial that follows from it."""
+        from brainless_engine.analysis.decisions import decide  # the one place where results flow back into a run
+
+        self._commit()
+        self._say("choosing what to run next")
+        plan, revision = self.schedule.plan, layout.revision(self.writer.ledger)
+        with ThreadPoolExecutor(1) as aside:  # so that the heartbeat goes on
+            deciding = aside.submit(decide, self.record, plan, revision)
+            while not wait([deciding], POLL_SECONDS).done:
+                self._pulse()
+        grown = (decision := deciding.result()).apply(plan)
+        overrides = [f"blocks={grown.blocks}"] * (grown.blocks != plan.blocks)
+        self._check_owner()
+        with self.writer.commit():
+            self.writer.add(layout.decision_file(revision), decision.model_dump_json(indent=1).encode())
+            self.writer.add_plan(replace(self.record.plan_file(), overrides=overrides).effective(), grown)
+        log.info("%s: %s", decision.kind, decision.summary)
+        self.schedule = Schedule(grown)
+        self.schedule.recount(self.record, self.writer.ledger)
+        self.status.revision, self.status.tasks = revision + 1, self.schedule.progress()
+        self._history.clear()
 
     def _compute(self, workers: Workers) -> None:
         """Whatever the schedule lacks."""
         prepared = self._prepare(workers)
-        self._say("starting the workers; a first run compiles for a few seconds")
+        self._say("" if self.status.done else "starting the workers; a first run compiles for a few seconds")
         seconds = min(workers.unit_seconds, self.schedule.seconds_left / (8 * max(1, self.status.workers)))
         units = self.schedule.units(prepared, seconds)
         for batch in self._results(workers, (partial(work.compute, unit) for unit in units)):

@@ -114,7 +114,7 @@ async def test_pause_and_resume(runs):
             await user.press("p")
             await user.sees("paused: ")
             done = record.status().done
-            await user.sees(f"{done:,} of 44,800,000 trials")
+            await user.sees(f"{done:,} of 70,400,000 trials")
             await user.press("r")
             await user.until(lambda: record.status().done > done)
             await user.press("l")

@@ -35,7 +35,7 @@ def launched(tmp_path_factory):
 
 def test_check_counts_the_work_and_makes_no_record(runs):
     found = json.loads(command("check", "weight-scale", "--set", "blocks=256", "--json").stdout)
-    assert (found["cells"], found["trials_total"]) == (112, 112 * 256 * 4)
+    assert (found["cells"], found["trials_total"]) == (176, 176 * 256 * 4)
     assert not runs.exists()
 
 
@@ -95,10 +95,7 @@ def test_an_unknown_run_exits_with_2():
     [
         [],
         ["--table", "trials", "--csv"],
-        pytest.param(
-            ["--table", "calibration", "--json"],
-            marks=pytest.mark.xfail(strict=True, reason="short output is flushed only as Python exits"),
-        ),
+        ["--table", "calibration", "--json"],
     ],
 )
 def test_a_closed_pipe_ends_the_command_quietly(launched, options):

@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from brainless_console.show.heatmap import heatmap
-from brainless_console.show.plots import plot, positions
+from brainless_console.show.plots import plot
 from brainless_console.show.text import number, percent, to_ascii
-from brainless_engine.analysis.curves import curves, verdict
+from brainless_engine.analysis.curves import curves, positions, verdict
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.plan.contrasts import parse_contrast
 

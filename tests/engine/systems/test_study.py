@@ -56,7 +56,7 @@ def test_a_second_process_does_not_compile_and_another_cpu_gives_the_same_bits(p
 
 
 def test_the_weight_scale_study_agrees_with_its_reference(shared, runs):
-    results = Results(finished("weight-scale", runs, "blocks=256"))
+    results = Results(finished("weight-scale", runs, "blocks=256", "refine.rounds=0"))
     reference = pd.read_csv(shared / "data" / "closed-loop" / "study-reference.csv")
     reference = reference[reference.scale.isin(results.plan.axes["scale"])]
     estimates = results.contrasts(["raw"], expressions={quantity: quantity for quantity in reference.quantity})

@@ -25,9 +25,10 @@ from brainless_console.app.replay.player import Player
 from brainless_console.app.replay.views import VIEWS
 from brainless_console.app.replay.views.view import View
 from brainless_console.show.text import plain
-from brainless_engine.analysis.replay import destination, file_name, replay, twins
+from brainless_engine.analysis.replay import file_name, replay, twins
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.schema import Plan
+from brainless_engine.runs.outputs import destination
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import Value, spell
@@ -288,7 +289,7 @@ class ReplayPage(Page):
 
 
 def _destinations(*names: str) -> list[Path]:
-    return [destination(Path(name)) for name in names]
+    return [destination(Path(name), ".npz", overwrite=True) for name in names]
 
 
 def _describe(cell: Cell, plan: Plan) -> str:

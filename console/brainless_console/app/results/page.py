@@ -1,10 +1,12 @@
 """The Results page."""
 
+from asyncio import to_thread
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, ClassVar
 
 from rich.text import Text
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -23,6 +25,7 @@ from brainless_engine.errors import BrainlessError
 from brainless_engine.systems.parameters import Value
 
 if TYPE_CHECKING:
+    from brainless_engine.analysis.extras import Finding
     from brainless_engine.runs.record import Record
 
 WIDE = 130  # from this width, a plot has its table beside it
@@ -42,6 +45,9 @@ class ResultsPage(WatchingPage):
         Binding("enter", "drill", "Drill", tooltip="Go down to the table, a row's blocks, their trials and a replay"),
         Binding("n", "new_contrast", "New", tooltip="Try a new contrast, without running again"),
         Binding("s", "save", "Save", tooltip="Save this table or plot to a file"),
+        Binding("m", "more", "More", tooltip="More analyses: crossings, power, variance, the review", show=False),
+        Binding("i", "bands", "Bands", tooltip="Show or hide simultaneous bands", show=False),
+        Binding("d", "split", "Split", tooltip="Split by what each trial drew, such as its delay", show=False),
         Binding("o", "overlay", "Overlay", tooltip="Overlay another run, or remove the overlay", show=False),
         Binding("x", "axis", "Axis", tooltip="Put the next axis along the bottom", show=False),
         Binding("f", "fix", "Fix", tooltip="Show only one level of a factor", show=False),
@@ -66,6 +72,9 @@ class ResultsPage(WatchingPage):
         self.axis: str | None = None
         self.fixed: dict[str, Value] = {}
         self.view: View | None = None
+        self.extra = ""  # the further analysis that has the last tab
+        self._found: tuple[Snapshot | None, str, Finding | None] = (None, "", None)
+        self._finding = False
 
     def body(self) -> ComposeResult:
         with Vertical(id="content"):
@@ -79,13 +88,25 @@ class ResultsPage(WatchingPage):
 
     def reset(self) -> None:
         super().reset()
-        self.kind, self.axis, self.fixed, self.view = "plot", None, {}, None
+        self.kind, self.axis, self.fixed, self.view, self.extra = "plot", None, {}, None, ""
+        self._found = (None, "", None)
 
     def on_resize(self) -> None:
         self.redraw()
 
     def draw(self, snapshot: Snapshot) -> None:
-        self.view = view = View(snapshot, self.kind, self.task_label, self.contrast, self.axis, self.fixed)
+        if not self.extra:  # a run that was made to test claims opens on them
+            self.extra = "claims" if snapshot.results.plan.claims else "calibration"
+            self.kind = "claims" if snapshot.results.plan.claims else self.kind
+        basis, name, finding = self._found
+        if self.kind == self.extra and not (basis is snapshot and name == self.extra) and not self._finding:
+            self._finding = True
+            self._find(snapshot, self.extra)
+        # While a run goes, the last table stays up until the next is ready.
+        finding = finding if name == self.extra and (basis is snapshot or snapshot.results.means.provisional) else None
+        self.view = view = View(
+            snapshot, self.kind, self.task_label, self.contrast, self.axis, self.fixed, self.extra, finding
+        )
         chart, table = self.query_one(Chart), self.query_one(Table)
         chart.display = view.pictured
         table.display = not view.pictured or self.size.width >= WIDE
@@ -96,12 +117,38 @@ class ResultsPage(WatchingPage):
             table.styles.width = min(table.virtual_size.width + 2, self.size.width // 2) if view.pictured else "1fr"
             table.focus()
         tabs = [Text(f" {kind.title()} ", "bold reverse" if kind == view.kind else "") for kind in view.kinds]
-        self.query_one("#views", Line).show(Text().join([*tabs, Text("  more keys: ?", "dim")]))
+        self.query_one("#views", Line).show(Text().join([*tabs, Text("  m: more analyses", "dim")]))
         self.query_one("#title", Line).show(view.title)
         self.query_one("#words", Line).show(view.words)
 
+    @work
+    async def _find(self, snapshot: Snapshot, name: str) -> None:
+        def find() -> "Finding":
+            from brainless_engine.analysis.extras import EXTRAS, Request
+
+            return EXTRAS[name].make(Request(snapshot.results, snapshot.estimates[0].outcome, snapshot.expressions))
+
+        try:
+            self._found = snapshot, name, await to_thread(find)
+        except (BrainlessError, OSError) as error:
+            self.kind = "plot"
+            self.app.complain(error)
+        self._finding = False
+        self.redraw()
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        ours = ("view", "drill", "new_contrast", "save", "overlay", "axis", "fix", "words", "complete_blocks")
+        ours: tuple[str, ...] = (
+            "view",
+            "drill",
+            "new_contrast",
+            "save",
+            "overlay",
+            "axis",
+            "fix",
+            "words",
+            "complete_blocks",
+        )
+        ours += ("more", "bands", "split")
         return bool(self.snapshot) if action in ours else super().check_action(action, parameters)
 
     def action_view(self, step: int) -> None:
@@ -116,6 +163,7 @@ class ResultsPage(WatchingPage):
             self.app.tell("There is no other axis to plot along.")
         else:
             self.axis = following(options, self.view.axis)
+            self.ask(axis=self.axis)
             self.redraw()
 
     def action_fix(self) -> None:
@@ -132,6 +180,48 @@ class ResultsPage(WatchingPage):
                 self.redraw()
 
         self.app.push_screen(Choose("Show only", choices), fix)
+
+    def action_more(self) -> None:
+        from brainless_engine.analysis.extras import EXTRAS
+
+        assert self.snapshot
+        plan = self.snapshot.results.plan
+
+        def set_effect(text: str) -> bool:
+            try:
+                effect = abs(float(text or 0))
+            except ValueError:
+                raise BrainlessError("give a number, such as 0.05") from None
+            self._analyse(effect=plan.analysed(effect=effect).effect)
+            return True
+
+        def show(name: str | None) -> None:
+            if name:
+                self.kind = self.extra = name
+                self.query_one(Table).cursor = 0
+                self.redraw()
+            if name == "power":
+                self.app.push_screen(
+                    Ask("Power", {"The effect to find; leave it empty for each observed one": ""}, set_effect)
+                )
+
+        choices = [(f"{name:12} {extra.help}", name) for name, extra in EXTRAS.items() if extra.applies(plan)]
+        self.app.push_screen(Choose("More analyses", choices), show)
+
+    def _analyse(self, **settings: object) -> None:
+        self.ask(settings=self.wanted.settings | settings)
+
+    def action_bands(self) -> None:
+        assert self.snapshot
+        self._analyse(bands=not self.snapshot.results.settings.bands)
+
+    def action_split(self) -> None:
+        assert self.snapshot
+        results = self.snapshot.results
+        if not (drawn := [name for name, column in results.plan.columns.items() if column.drawn]):
+            raise BrainlessError("no task of this run draws anything to split by")
+        self.fixed.pop(results.settings.by, None)
+        self._analyse(by=following(["", *drawn], results.settings.by))
 
     def action_words(self) -> None:
         assert self.view

@@ -2,7 +2,9 @@
 
 import re
 from collections.abc import Mapping
+from dataclasses import replace
 from functools import cached_property
+from math import nan
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -20,10 +22,20 @@ from brainless_engine.systems.parameters import Value
 if TYPE_CHECKING:
     import pandas as pd
 
+    from brainless_engine.analysis.extras import Finding
+
 
 class View:
     def __init__(
-        self, snapshot: Snapshot, kind: str, task: str, contrast: str, axis: str | None, fixed: Mapping[str, Value]
+        self,
+        snapshot: Snapshot,
+        kind: str,
+        task: str,
+        contrast: str,
+        axis: str | None,
+        fixed: Mapping[str, Value],
+        extra: str,
+        finding: "Finding | None",
     ) -> None:
         self.snapshot, self.task = snapshot, task
         self.contrast = contrast if contrast in snapshot.expressions else ""
@@ -32,15 +44,20 @@ class View:
         self.axis = axis if axis in found else next(iter(found), None)
         self.down = next((other for other in found if other != self.axis), None)
         self.kinds = ["plot", *["heatmap"] * bool(self.down), "cells"]
-        self.kinds += ["contrasts"] * bool(snapshot.expressions) + ["calibration"] * bool(snapshot.calibrations)
+        self.kinds += ["contrasts"] * bool(snapshot.expressions) + [extra]
         self.kind = kind if kind in self.kinds else "plot"
         self.pictured = self.kind in ("plot", "heatmap")
         self.fixed = dict(fixed)
         if self.kind == "heatmap":  # it has room for two factors, so the others stand at their first level
             others = [factor for factor in varying(drawn) if factor not in (self.axis, self.down)]
             self.fixed |= {factor: drawn[0].levels[factor] for factor in others}
-        names = {"cells": [""], "contrasts": list(snapshot.expressions), "calibration": []}
-        self.estimates: list[Estimate] = snapshot.select(task, names.get(self.kind, [self.contrast]), self.fixed)
+        names = {"cells": [""], "contrasts": list(snapshot.expressions), extra: []}
+        self.estimates: list[Estimate] = [
+            each if each.band_axis in ("", self.axis) else replace(each, band=(nan, nan), band_axis="")
+            for each in snapshot.select(task, names.get(self.kind, [self.contrast]), self.fixed)
+        ]
+        self.further = self.kind == extra  # one of the analyses, which is `finding` once it has been computed
+        self.finding = finding if self.further else None
 
     def drawing(self, width: int, height: int) -> Text:
         if self.kind == "heatmap":
@@ -50,24 +67,31 @@ class View:
         return plot(curves(self.estimates, self.axis), width, height)
 
     @cached_property
+    def _trimmed(self) -> tuple[str, tables.Grid]:
+        return tables.trimmed(tables.frame_grid(self.frame())) if self.finding else ("", tables.Grid([], []))
+
+    @cached_property
     def grid(self) -> tables.Grid:
-        return tables.frame_grid(self.frame()) if self.kind == "calibration" else tables.estimate_grid(self.estimates)
+        return self._trimmed[1] if self.further else tables.estimate_grid(self.estimates)
 
     def frame(self) -> "pd.DataFrame":
         from brainless_engine.analysis import tables as frames
 
-        if self.kind == "calibration":
-            return frames.calibration(self.snapshot.results)
+        if self.finding:
+            frame = self.finding.frame
+            long = len(frame) > 20 and "task" in frame  # then `t` steps through it
+            return frame[frame["task"].isna() | (frame["task"] == self.task)] if long else frame
         make = frames.contrasts if any(estimate.contrast for estimate in self.estimates) else frames.cells
         frame = make(self.snapshot.results.plan, self.estimates)
         if any("run" in estimate.levels for estimate in self.estimates):
-            frame.insert(0, "run", [estimate.results.record.id for estimate in self.estimates])
+            frame["run"] = [estimate.results.record.id for estimate in self.estimates]
         return frame
 
     @property
     def title(self) -> Text:
-        if self.kind == "calibration":
-            return Text("The null is the mean score of random actions, or chance where that is known.")
+        if self.further:
+            provisional = ("provisional; " * self.snapshot.results.means.provisional, "bold yellow")
+            return Text.assemble(provisional, plain(self._trimmed[0] if self.finding else "Working...", "bold"))
         snapshot, subject = self.snapshot, self.kind
         if self.pictured:
             subject = contrast_name(self.contrast, snapshot.expressions) if self.contrast else "conditions"
@@ -86,6 +110,8 @@ class View:
 
     @cached_property
     def words(self) -> Text:
+        if self.further:
+            return plain(self.finding.words if self.finding else "")
         return findings(curves(self.estimates, self.axis), most=50) if self.pictured else tables.notes(self.estimates)
 
     def picture(self, width: int, height: int) -> Text:

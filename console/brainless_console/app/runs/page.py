@@ -10,8 +10,8 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
 from brainless_console.app.dialogs import Confirm
+from brainless_console.app.publishing import PublishingPage
 from brainless_console.app.runs.listing import HEADER, ORDERS, Entry, Listing
-from brainless_console.app.steering import SteeringPage
 from brainless_console.app.table import Table
 from brainless_console.app.widgets import Line
 from brainless_console.show.summaries import STATE_STYLES
@@ -22,7 +22,7 @@ from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control
 
 
-class RunsPage(SteeringPage):
+class RunsPage(PublishingPage):
     HELP = (
         "Every record in the runs folder. The other pages show the run that is selected here.\n\n"
         "A run is queued, running, paused, completed, failed, or interrupted if its supervisor was killed. "

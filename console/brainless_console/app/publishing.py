@@ -1,0 +1,103 @@
+"""The keys that confirm, verify, report and export the selected run."""
+
+from asyncio import to_thread
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import ClassVar, TypeVar
+
+from textual import work
+from textual.binding import Binding, BindingType
+
+from brainless_console.app.dialogs import Ask, Choose, Reading
+from brainless_console.app.steering import SteeringPage
+from brainless_engine.errors import BrainlessError
+from brainless_engine.runs.options import Options
+from brainless_engine.runs.outputs import destination
+from brainless_engine.runs.record import Record
+
+T = TypeVar("T")
+
+
+class PublishingPage(SteeringPage):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("k", "confirm", show=False, tooltip="Confirm the peaks and crossings on fresh seeds"),
+        Binding("y", "verify", show=False, tooltip="Verify the record's files, decisions and trials"),
+        Binding("h", "report", show=False, tooltip="Write an HTML report, and its figures"),
+        Binding("z", "export", show=False, tooltip="Export the record as one zip file"),
+    ]
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        ours = action in ("confirm", "verify", "report", "export")
+        return bool(self.app.record) if ours else super().check_action(action, parameters)
+
+    @work
+    async def _slowly(self, doing: str, job: Callable[[], T], then: Callable[[T], object]) -> None:
+        self.app.tell(f"{doing}...")
+        try:
+            outcome = await to_thread(job)
+        except (BrainlessError, OSError) as error:
+            self.app.complain(error)
+        else:
+            self.app.clear_notifications()
+            self.app.call_later(then, outcome)
+
+    @property
+    def _selected(self) -> Record:
+        assert self.app.record
+        return self.app.record
+
+    def action_confirm(self) -> None:
+        from brainless_engine.analysis.confirmation import confirmation
+
+        self._slowly("Choosing the claims", partial(confirmation, self._selected), self.app.edit_plan)
+
+    def action_verify(self) -> None:
+        from brainless_console.show.summaries import check_lines
+        from brainless_engine.analysis.verify import SAMPLE, verify
+
+        record = self._selected
+
+        def progress(share: float) -> None:
+            if not self.app.is_running:  # or leaving the console would wait for the last trial
+                raise BrainlessError("the console has closed")
+
+        def begin(choice: tuple[int | None] | None) -> None:
+            if choice:
+                self._slowly(
+                    "Verifying",
+                    lambda: list(verify(record, choice[0], Options().threads, progress)),
+                    lambda checks: self.app.push_screen(Reading(f"Verify {record.id}", check_lines(checks))),
+                )
+
+        choices = [(f"{SAMPLE} random blocks of every cell", (SAMPLE,)), ("Every trial", (None,))]
+        self.app.push_screen(Choose[tuple[int | None]]("Compute again", choices), begin)
+
+    def action_report(self) -> None:
+        from brainless_console.report.document import write_report
+
+        record = self._selected
+
+        def accept(name: str, form: str) -> bool:
+            if form.lower() not in ("", "svg", "pdf"):
+                raise BrainlessError("figures can be svg or pdf")
+            job = partial(write_report, record, destination(Path(name), ".html"), form.lower() or None)
+            self._slowly("Writing the report", job, lambda paths: self._saved(*paths))
+            return True
+
+        fields = {"File": f"{record.id}.html", "Also save its figures as svg or pdf (optional)": ""}
+        self.app.push_screen(Ask("Report", fields, accept))
+
+    def action_export(self) -> None:
+        from brainless_engine.runs.archive import SUFFIX, export
+
+        record = self._selected
+
+        def accept(name: str) -> bool:
+            self._slowly("Packing", partial(export, record, destination(Path(name), SUFFIX)), self._saved)
+            return True
+
+        self.app.push_screen(Ask("Export", {"File": f"{record.id}{SUFFIX}"}, accept))
+
+    def _saved(self, *paths: Path) -> None:
+        self.app.tell(f"Saved {' and '.join(str(path.resolve()) for path in paths)}")

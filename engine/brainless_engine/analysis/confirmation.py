@@ -1,0 +1,93 @@
+"""Puts a run's peaks and crossings to the test, on seeds that had no part in choosing them."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from itertools import count, islice, pairwise
+from typing import Any, NamedTuple
+
+import tomli_w
+
+from brainless_engine.analysis.curves import Curve, by_panel, numeric, ordered, side
+from brainless_engine.analysis.results import Estimate, Results
+from brainless_engine.environment import digest
+from brainless_engine.errors import BrainlessError
+from brainless_engine.plan import editing
+from brainless_engine.plan.files import PlanFile
+from brainless_engine.plan.schema import Claim
+from brainless_engine.runs.record import Record
+
+FEWEST_BLOCKS = 128  # unless the user says otherwise: a chosen peak is overstated, so its test needs more than it had
+
+
+class Verdict(NamedTuple):
+    name: str
+    word: str  # held, reversed, not confirmed, or pending
+    parts: list[tuple[str, Estimate]]  # (above or below, what the run finds there)
+
+
+def select(curve: Curve) -> Iterator[tuple[str, dict[str, Estimate]]]:
+    """The curve's highest clear point above no difference, its lowest below, and each clear change of sign."""
+    clear = [estimate for estimate in curve.estimates if side(estimate)]
+    if above := [estimate for estimate in clear if side(estimate) > 0]:
+        yield "peak", {"above": max(above, key=lambda estimate: estimate.value)}
+    if below := [estimate for estimate in clear if side(estimate) < 0]:
+        yield "trough", {"below": min(below, key=lambda estimate: estimate.value)}
+    if curve.axis and numeric(estimate.levels[curve.axis] for estimate in clear):
+        for pair in pairwise(clear):
+            if side(pair[0]) != side(pair[1]):
+                yield "crossing", {"above" if side(estimate) > 0 else "below": estimate for estimate in pair}
+
+
+def confirmation(record: Record, blocks: int | None = None) -> PlanFile:
+    """The plan that tests them. Its partition follows from the run's, so asking twice cannot shop for seeds."""
+    if (state := record.status().state) != "completed":
+        raise BrainlessError(f"{record.id} is {state}; only a completed run can be confirmed")
+    results = Results(record)
+    plan, primary = results.plan, dict(islice(results.plan.contrasts.items(), 1))
+    if not primary:
+        raise BrainlessError(f"{record.id} has no contrast, so it makes no claim to confirm")
+    claims: dict[str, Claim] = {}
+    needed: dict[str, list[Any]] = {}
+    for curve in by_panel(results.contrasts(["raw"], primary), plan.refine.axis if plan.refine else None):
+        for word, parts in select(curve):
+            stem = f"{str(curve.estimates[0].levels.get('task', 'tasks'))[:40]}_{word}"
+            name = next(name for number in count(1) if (name := stem + f"_{number}" * (number > 1)) not in claims)
+            claims[name] = Claim(next(iter(primary)), **{where: each.levels for where, each in parts.items()})
+            for axis, value in (
+                item for each in parts.values() for item in each.levels.items() if item[0] in plan.axes
+            ):
+                needed.setdefault(axis, []).append(value)
+    if not claims:
+        raise BrainlessError(
+            f"no interval of {next(iter(primary))} excludes no difference, so there is nothing to confirm"
+        )
+
+    document = {
+        key.strip().lower(): value
+        for key, value in editing.parse(record.plan_file().text).items()
+        if key.strip().lower() not in ("refine", "precision")
+    }
+    document |= {
+        "name": f"{plan.name[:92]}-confirm",
+        "question": f"Do the peaks and crossings of {record.id} hold on fresh seeds?",
+        "partition": f"{plan.partition[:150]}-confirm-{digest(plan.partition.encode())[:8]}",
+        "blocks": blocks or max(plan.blocks, FEWEST_BLOCKS),
+        "sweep": {axis: ordered(needed.get(axis, values)) for axis, values in plan.axes.items()},
+        "contrasts": primary,
+        "claims": {name: {k: v for k, v in asdict(claim).items() if v is not None} for name, claim in claims.items()},
+    }
+    return PlanFile(tomli_w.dumps(document), "the confirmation")
+
+
+def verdicts(results: Results) -> list[Verdict]:
+    """A claim holds if all its intervals lie on the claimed side, and is reversed if one lies on the other."""
+    claims, found = results.plan.claims, []
+    expressions = {claim.contrast: results.plan.contrasts[claim.contrast] for claim in claims.values()}
+    at = {(e.name, *e.levels.values()): e for e in results.contrasts(["raw"], expressions)}
+    for name, claim in claims.items():
+        places = {"above": claim.above, "below": claim.below}
+        parts = [(where, at[claim.contrast, *levels.values()]) for where, levels in places.items() if levels]
+        agreement = min(side(estimate) * (1 if where == "above" else -1) for where, estimate in parts)
+        word = {1: "held", 0: "not confirmed", -1: "reversed"}[agreement]
+        found.append(Verdict(name, "pending" if results.means.provisional else word, parts))
+    return found

@@ -1,0 +1,202 @@
+"""Tables beyond cells and contrasts. The command, the Results page and the report all offer these."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import astuple, dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from brainless_engine.analysis import crossings, decisions, precision, tables
+from brainless_engine.analysis.confirmation import verdicts
+from brainless_engine.analysis.curves import by_panel, level_name, side
+from brainless_engine.analysis.results import Estimate, Results
+from brainless_engine.analysis.review import Review
+from brainless_engine.plan.schema import Plan
+from brainless_engine.systems.base import Cell
+
+
+@dataclass
+class Request:
+    results: Results
+    outcome: str = "raw"
+    expressions: Mapping[str, str] | None = None  # the plan's contrasts, if None
+
+    @cached_property
+    def contrasts(self) -> list[Estimate]:
+        return self.results.contrasts([self.outcome], self.expressions)
+
+    @cached_property
+    def review(self) -> Review:
+        return Review(self.results)
+
+
+class Finding(NamedTuple):
+    frame: pd.DataFrame
+    words: str  # how to read it, or what it shows
+
+
+def _frame(request: Request, estimates: Sequence[Estimate], rows: Sequence[Sequence[Any]], names: str) -> pd.DataFrame:
+    """Each estimate's levels, contrast and outcome, then its row."""
+    columns = ["contrast", "outcome", *names.split()]
+    named = [(estimate.name, estimate.outcome, *row) for estimate, row in zip(estimates, rows, strict=True)]
+    return tables.with_levels(request.results.plan, [estimate.levels for estimate in estimates], named, columns)
+
+
+def _crossings(request: Request) -> Finding:
+    levels, rows = [], []
+    for curve in by_panel(request.contrasts):
+        first, found = curve.estimates[0], crossings.find(curve)
+        if not curve.axis:
+            continue
+        own: list[tuple[Any, ...]] = [
+            (each.crossing, *(each.estimate, each.low, each.high), each.before, each.after) for each in found or ()
+        ]
+        for crossing, *figures, before, after in own or [(False, math.nan, math.nan, math.nan, 0, 0)]:
+            finding = "crossing" if crossing else "possible" if found else "not assessed" if found is None else "none"
+            levels.append({factor: level for factor, level in first.levels.items() if factor != curve.axis})
+            signs = ({1: "positive", -1: "negative", 0: ""}[sign] for sign in (before, after))
+            rows.append((first.name, first.outcome, curve.axis, finding, *figures, *signs, first.blocks))
+    columns = ["contrast", "outcome", "axis", "finding", "estimate", "low", "high", "before", "after", "blocks"]
+    return Finding(
+        tables.with_levels(request.results.plan, levels, rows, columns),
+        "Each row is a stretch of the axis where the contrast's 95% interval, interpolated between levels, holds no "
+        "difference. It is a crossing only if the signs before and after it are clear and opposite.",
+    )
+
+
+def _variance(request: Request) -> Finding:
+    estimates = request.results.everything([request.outcome], request.expressions)
+    rows = [(*each, each.between_share) for each in precision.variances(estimates)]
+    return Finding(
+        _frame(request, estimates, rows, "between within between_share"),
+        "The variance of one trial, split into a part between blocks and a part within them. Where the between share "
+        "is large, only more blocks narrow an interval; where it is small, more trials do too. It needs two of each.",
+    )
+
+
+def _power(request: Request) -> Finding:
+    given, rows = request.results.settings.effect, []
+    for estimate in request.contrasts:
+        effect, sd = given or estimate.value, precision.block_sd(estimate)
+        distance = math.log(effect) if estimate.ratio and effect > 0 else effect
+        rows.append((effect, sd, estimate.blocks, precision.blocks_to_detect(distance, sd) if sd > 0 else None))
+    frame = _frame(request, request.contrasts, rows, "effect block_sd blocks blocks_needed")
+    return Finding(
+        frame.astype({"blocks_needed": "Int64"}),
+        "The blocks that a new run needs to find the effect four times in five, at the spread seen here."
+        + " No effect was given, so each is the one observed, which overstates a chosen peak." * (not given),
+    )
+
+
+def _common(cells: Sequence[Cell]) -> dict[str, Any]:
+    """The levels that these cells share."""
+    return {factor: level for factor, level in cells[0].levels.items() if all(c.levels[factor] == level for c in cells)}
+
+
+def _pairing(request: Request) -> Finding:
+    rows = [
+        (each.task, each.factor, ", ".join(each.shared), ", ".join(each.different), each.blocks)
+        for each in request.review.pairings()
+    ]
+    return Finding(
+        pd.DataFrame(rows, columns=["task", "across", "identical", "different", "blocks_compared"]),
+        "Each cell was built again from its own settings and seeds, and its arrays compared bit for bit with the "
+        "others'. Weights are compared before `scale` multiplies them.",
+    )
+
+
+def _ports(request: Request) -> Finding:
+    levels, rows = [], []
+    for cells, links in request.review.ports:
+        common = _common(cells)
+        for port, counts in links.items():
+            mean = sum(count * blocks for count, blocks in counts.items()) / counts.total()
+            levels.append(common)
+            rows.append((port, min(counts), mean, max(counts), counts[0]))
+    columns = ["port", "fewest", "mean", "most", "blocks_disconnected"]
+    return Finding(
+        tables.with_levels(request.results.plan, levels, rows, columns), "Each port's links, over the blocks."
+    )
+
+
+def _flaws(request: Request) -> Finding:
+    flaws = request.review.flaws
+    frame = tables.with_levels(
+        request.results.plan, [_common(each.cells) for each in flaws], [each[1:] for each in flaws], ["block", "flaw"]
+    )
+    affected = len({(each.cells[0].task, each.block) for each in flaws})
+    words = (
+        f"Blocks with a flaw, counted once for each task: {affected}. `unflawed` repeats the contrasts without them."
+    )
+    return Finding(frame, words if flaws else "No block has a flaw.")
+
+
+def _unflawed(request: Request) -> Finding:
+    again = request.review.unflawed().contrasts([request.outcome], request.expressions)
+    pairs = [(old, new) for old, new in zip(request.contrasts, again, strict=True) if new.blocks != old.blocks]
+    rows = [(old.value, new.value, new.low, new.high, new.blocks, side(old) != side(new)) for old, new in pairs]
+    changed = [
+        ", ".join([old.name, *(level_name(*level) for level in old.levels.items())])
+        for old, new in pairs
+        if side(old) != side(new)
+    ]
+    words = f"Without the flawed blocks, {len(changed)} of {len(pairs)} contrasts change their verdict"
+    return Finding(
+        _frame(request, [old for old, _ in pairs], rows, "with_all estimate low high blocks verdict_changes"),
+        f"{words}{': ' * bool(changed)}{'; '.join(changed[:3])}." if pairs else "No contrast rests on a flawed block.",
+    )
+
+
+def _decisions(request: Request) -> Finding:
+    rows: list[tuple[Any, ...]] = []
+    for number, decision in enumerate(decisions.stored(request.results.record), 1):
+        details = [astuple(point) for point in decision.points] or [(None, None, None, decision.summary)]
+        rows += [(number, decision.kind, decision.blocks, *detail) for detail in details]
+    return Finding(
+        pd.DataFrame(rows, columns=["decision", "kind", "blocks", "task", "axis", "value", "reason"]),
+        "Each decision was stored before its trials ran. Refined values are exploratory until they are confirmed.",
+    )
+
+
+def _claims(request: Request) -> Finding:
+    found = verdicts(request.results)
+    parts = [(verdict, where, estimate) for verdict in found for where, estimate in verdict.parts]
+    rows = [(v.name, v.word, where, e.value, e.low, e.high, e.blocks) for v, where, e in parts]
+    names = {word: [each.name for each in found if each.word == word] for word in dict.fromkeys(v.word for v in found)}
+    frame = _frame(
+        request, [estimate for *_, estimate in parts], rows, "claim verdict claimed estimate low high blocks"
+    )
+    return Finding(
+        frame[["claim", "verdict", *frame.columns.drop(["claim", "verdict"])]],
+        "".join(f"{word.capitalize()}: {', '.join(each)}. " for word, each in names.items())
+        + "A claim holds if its 95% intervals lie wholly on the claimed side. Each is judged on its own.",
+    )
+
+
+def _calibration(request: Request) -> Finding:
+    words = "The null is the mean score of random actions, or chance where that is known."
+    return Finding(tables.calibration(request.results), words)
+
+
+class Extra(NamedTuple):
+    make: Callable[[Request], Finding]
+    help: str
+    applies: Callable[[Plan], object] = lambda plan: True
+
+
+EXTRAS = {
+    "claims": Extra(_claims, "Which of the claims fixed beforehand held", lambda plan: plan.claims),
+    "calibration": Extra(_calibration, "What random actions earn", lambda plan: "normalised" in plan.outcomes),
+    "decisions": Extra(
+        _decisions, "Refinement and added blocks", lambda plan: plan.refine or plan.precision or plan.refined
+    ),
+    "crossings": Extra(_crossings, "Where a contrast changes sign", lambda plan: plan.contrasts and plan.axes),
+    "variance": Extra(_variance, "Variance between and within blocks", lambda plan: plan.trials > 1),
+    "power": Extra(_power, "Blocks needed to find an effect", lambda plan: plan.contrasts),
+    "pairing": Extra(_pairing, "Review: what paired cells really share"),
+    "ports": Extra(_ports, "Review: the links of each port"),
+    "flaws": Extra(_flaws, "Review: disconnected ports"),
+    "unflawed": Extra(_unflawed, "Review: contrasts without the flawed blocks", lambda plan: plan.contrasts),
+}

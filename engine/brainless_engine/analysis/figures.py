@@ -1,0 +1,91 @@
+"""Curves as figures for print. This needs the `reports` extra."""
+
+import io
+import math
+import textwrap
+import warnings
+from collections.abc import Sequence
+from itertools import cycle
+
+import matplotlib as mpl
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from brainless_engine.analysis.curves import Curve, planned, positions, tick
+from brainless_engine.analysis.results import Estimate
+
+# Okabe and Ito's colours, which stay apart for colour-blind readers; the markers do without colour altogether
+PENS = tuple(
+    zip(
+        "o^sDvP<X",
+        ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000", "#777777"),
+        strict=True,
+    )
+)
+_STYLE = {
+    "text.parse_math": False,  # a label is the user's text
+    "font.size": 9,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "brainless",
+}
+
+
+def render(curves: Sequence[Curve], title: str, quantity: str, form: str) -> bytes:
+    """As `svg`, `pdf` or `png`."""
+    with mpl.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):  # type: ignore[arg-type]  # of missing glyphs
+        height = 3.4 if curves[0].axis else min(40, 1.2 + 0.25 * len(curves))
+        figure = Figure((5.6, height), layout="constrained")
+        axes = figure.subplots()
+        (_along if curves[0].axis else _rows)(axes, curves, textwrap.fill(quantity, 45))
+        axes.set_title(textwrap.fill(title, 70), loc="left", fontsize=9, fontweight="bold")
+        figure.savefig(file := io.BytesIO(), format=form, dpi=200)
+    return file.getvalue()
+
+
+def _along(axes: Axes, curves: Sequence[Curve], quantity: str) -> None:
+    axis, first = curves[0].axis, curves[0].estimates[0]
+    assert axis
+    places, log = positions(estimate.levels[axis] for curve in curves for estimate in curve.estimates)
+    if first.contrast:
+        axes.axhline(float(first.ratio), color="#999999", linewidth=0.8)
+    for index, ((label, _, points), (marker, colour)) in enumerate(zip(curves, cycle(PENS), strict=False)):
+        shift = (index - (len(curves) - 1) / 2) * min(0.008, 0.04 / len(curves))
+        x = [places[estimate.levels[axis]] + shift for estimate in points]
+        lows, highs = zip(*(estimate.band for estimate in points), strict=True)
+        axes.fill_between(x, lows, highs, color=colour, alpha=0.12, linewidth=0)
+        axes.vlines(
+            x, [estimate.low for estimate in points], [estimate.high for estimate in points], colour, linewidth=1
+        )
+        axes.plot(
+            x,
+            [estimate.value for estimate in points],
+            marker=marker,
+            markersize=4,
+            color=colour,
+            linewidth=1,
+            label=f" {label}" * bool(label),
+        )
+        hollow = [estimate.value if estimate.exploratory else math.nan for estimate in points]
+        axes.plot(x, hollow, marker, markersize=4, color=colour, markerfacecolor="white")
+    labelled = planned(curves) or list(places)
+    labelled = labelled[:: 1 + len(labelled) // 12]
+    axes.set_xticks([places[level] for level in labelled], [tick(level) for level in labelled])
+    axes.set_xticks(list(places.values()), minor=True)
+    axes.set(xlabel=f"{axis}{' (log scale)' * log}", ylabel=quantity)
+    if len(curves) > 1:
+        axes.figure.legend(
+            loc="outside lower center", ncols=4 if max(len(c.label) for c in curves) < 14 else 2, frameon=False
+        )
+
+
+def _rows(axes: Axes, curves: Sequence[Curve], quantity: str) -> None:
+    points: list[Estimate] = [curve.estimates[0] for curve in curves]
+    rows, (marker, colour) = range(len(points)), PENS[0]
+    if points[0].contrast:
+        axes.axvline(float(points[0].ratio), color="#999999", linewidth=0.8)
+    axes.hlines(rows, [estimate.low for estimate in points], [estimate.high for estimate in points], colour)
+    axes.plot([estimate.value for estimate in points], rows, marker, markersize=4, color=colour)
+    axes.set_yticks(rows, [curve.label[:40] for curve in curves])
+    axes.set(xlabel=quantity, ylim=(len(points) - 0.5, -0.5))

@@ -1,0 +1,96 @@
+"""Checks the tables that act on results: [refine], [precision], [claims], and the `by` of [analysis]."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from itertools import pairwise
+from typing import Any
+
+from brainless_engine.errors import BrainlessError, hint
+from brainless_engine.plan.contrasts import Levels
+from brainless_engine.plan.design import Design, Entry
+from brainless_engine.plan.schema import MOST_CELLS, MOST_TRIALS, Claim, Plan, Precision, Refine
+from brainless_engine.systems.parameters import Value, spell
+
+
+def with_follow_ups(design: Design, plan: Plan) -> Plan:
+    """For a plan whose cells and contrasts are valid."""
+
+    def fault(table: str, name: str, message: str) -> None:
+        design.fault(design.plain_keys.get((table, name), design.keys[table]), message)
+
+    levels = Levels(plan.factors)
+    try:
+        plan = replace(plan, analysis=plan.analysed())
+    except BrainlessError as error:
+        fault("analysis", "by", str(error))
+
+    if "refine" in design.keys and design.plain["refine"]["rounds"]:
+        compared = levels.parse(next(iter(plan.contrasts.values()))).factor if plan.contrasts else None
+        fitting = [axis for axis, values in plan.axes.items() if axis != compared and _has_gap(values)]
+        refine = Refine(**design.plain["refine"])
+        plan = replace(plan, refine=replace(refine, axis=refine.axis.lower() or next(iter(fitting), "")))
+        if compared in (None, "task"):
+            fault("refine", "", "needs a primary contrast within each task, which it follows. rounds = 0 turns it off")
+        elif plan.refine and plan.refine.axis not in fitting:
+            needs = "needs an axis with two numbers above 0, other than one that the primary contrast compares"
+            fault("refine", "axis", f"{needs}; refine.rounds = 0 turns it off. {hint(refine.axis, fitting)}")
+        elif (cells := sum(plan.expected_cells.values())) > MOST_CELLS:
+            fault("refine", "", f"would bring the plan to {cells:,} cells; the limit is {MOST_CELLS:,}")
+
+    if any(table == "precision" for table, _ in design.plain_keys):
+        precision = Precision(**design.plain["precision"])
+        plan = replace(plan, precision=(precision := replace(precision, outcome=precision.outcome.lower())))
+        if ("precision", "width") not in design.plain_keys:
+            fault("precision", "", "needs a width, as in width = 0.05")
+        if precision.outcome not in plan.outcomes:
+            fault("precision", "outcome", f"no such outcome. {hint(precision.outcome, plan.outcomes)}")
+
+    blocks = max(plan.blocks, plan.precision.max_blocks if plan.precision else 0)
+    if not design.faults and (trials := sum(plan.expected_cells.values()) * blocks * plan.trials) > MOST_TRIALS:
+        message = f"could bring the plan to {trials:,} trials; the limit is {MOST_TRIALS:,}"
+        fault("precision" if plan.precision else "refine", "max_blocks", message)
+
+    claims = {label: _claim(design, plan, levels, entry) for label, entry in design.claims.items()}
+    return replace(plan, claims={label: claim for label, claim in claims.items() if claim})
+
+
+def _has_gap(values: tuple[Any, ...]) -> bool:
+    return type(values[0]) in (int, float) and any(low > 0 for low, _ in pairwise(sorted(values)))
+
+
+def _claim(design: Design, plan: Plan, levels: Levels, table: Entry) -> Claim | None:
+    entries = design.named(table, ("contrast", "above", "below"))
+    names = {name.casefold(): name for name in plan.contrasts}
+    key, given = entries.pop("contrast", Entry(table.key, next(iter(names), "primary")))
+    if not (name := names.get(str(given).strip().casefold())):
+        design.fault(key, f"the plan has no contrast '{str(given)[:40]}'. {hint(str(given), plan.contrasts)}")
+        return None
+    if not entries:
+        design.fault(
+            table.key, 'must say where the contrast is above or below, as in above = { task = "pong", scale = 1 }'
+        )
+    contrast = levels.parse(plan.contrasts[name])
+    free = {factor: each for factor, each in plan.factors.items() if factor != contrast.factor}
+    places: dict[str, Any] = {}
+    for side, entry in entries.items():
+        before = len(design.faults)
+        places[side] = place = _place(design, free, entry)
+        cells = [cell for cell in plan.cells if place.items() <= cell.levels.items()] if len(place) == len(free) else []
+        if len(design.faults) == before and not contrast.weights.keys() <= {
+            cell.levels[contrast.factor] for cell in cells
+        }:
+            design.fault(entry.key, f"{name} cannot be taken there, because one of its terms has no cell")
+    return Claim(name, **places)
+
+
+def _place(design: Design, factors: Mapping[str, tuple[Value, ...]], table: Entry) -> dict[str, Value]:
+    """One level of every factor. A factor with only one need not be given."""
+    entries, place = design.named(table, factors), {}
+    for factor, options in factors.items():
+        known = {spell(option).casefold(): option for option in options}
+        key, given = entries.get(factor, Entry(table.key, options[0] if len(options) == 1 else ""))
+        if (text := spell(given).strip().casefold()) in known:
+            place[factor] = known[text]
+        else:
+            design.fault(key, f"needs one {factor} of the plan. {hint(text, map(spell, options))}")
+    return place

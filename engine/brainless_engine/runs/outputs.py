@@ -1,0 +1,30 @@
+"""Files written for the user: whole or not at all, and never over another without being told to."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from brainless_engine.errors import BrainlessError
+from brainless_engine.runs.writer import replacing
+
+
+def destination(given: Path, suffix: str, overwrite: bool = False) -> Path:
+    """The path with that ending, checked before the work that will fill it."""
+    path = Path(os.path.expanduser(given))  # noqa: PTH111 - Path's own raises for an unknown user
+    if path.is_dir():
+        raise BrainlessError(f"{path} is a folder; name a file")
+    if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):
+        raise BrainlessError(f"{path.parent} is not a folder that can be written to")
+    path = path if path.suffix.lower() == suffix else path.with_name(path.name + suffix)
+    if path.exists() and not overwrite:
+        raise BrainlessError(f"{path} exists; choose another name")
+    return path
+
+
+@contextmanager
+def writing(path: Path, overwrite: bool = False) -> Iterator[BinaryIO]:
+    with replacing(path) as file:
+        yield file
+        path.touch(exist_ok=overwrite)  # claims the name, or raises

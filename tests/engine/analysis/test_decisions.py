@@ -1,0 +1,172 @@
+"""Refinement, the precision rule and confirmation, through real runs."""
+
+import shutil
+from itertools import pairwise
+
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from brainless_engine.analysis import decisions, tables
+from brainless_engine.analysis.confirmation import confirmation, verdicts
+from brainless_engine.analysis.curves import side
+from brainless_engine.analysis.decisions import midpoints
+from brainless_engine.analysis.results import Results
+from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.faults import PlanError
+from brainless_engine.plan.files import PlanFile
+from brainless_engine.runs import control
+from brainless_engine.runs.record import Record
+from tests.support import finished, stopped, until
+
+PLAN = """name = "refined"
+blocks = 12
+trials = 4
+[models.falandays]
+[tasks.tracking]
+ticks = 600
+[tasks.cartpole]
+ticks = 100
+[sweep]
+scale = [0, 0.1, 0.3, 1, 3]
+[conditions]
+both = {}
+targets = { adapt_weights = false }
+[contrasts]
+primary = "targets - both"
+"""
+REFINED = PLAN + "[refine]\nrounds = 2\npoints = 2\n"
+
+
+@pytest.fixture(scope="module")
+def refined(tmp_path_factory):
+    return finished(REFINED, tmp_path_factory.mktemp("runs"))
+
+
+def test_the_priorities_give_the_studys_own_sequence():
+    line = {0.0: 0.0, 0.1: 0.14, 0.3: 0.16, 1.0: -0.28, 3.0: -0.29}
+    assert midpoints([sorted(line.items())], 3) == [
+        (0.5477, "the sign changes"),
+        (0.1732, "next to an extremum"),
+        (1.732, "the largest change"),
+    ]
+    assert [value for value, _ in midpoints([sorted((line | {0.5477: 0.05}).items())], 2)] == [0.7401, 0.4054]
+
+
+@given(st.dictionaries(st.floats(0, 1e6) | st.just(0.0), st.floats(-1, 1) | st.just(float("nan")), min_size=2))
+def test_a_new_value_lies_strictly_inside_a_gap_above_zero(line):
+    for value, _ in midpoints([sorted(line.items())], 5):
+        low, high = next(gap for gap in pairwise(sorted(line)) if gap[0] < value < gap[1])
+        assert value == pytest.approx(low**0.5 * high**0.5, rel=1e-3)
+
+
+def test_whole_numbers_stay_whole():
+    assert midpoints([[(16, 1.0), (17, -1.0), (64, -0.5)]], 2) == [(33, "next to an extremum")]
+
+
+def test_the_shipped_study_has_its_published_size():
+    plan = PlanFile.open("weight-scale").plan()
+    assert (sum(plan.expected_cells.values()), plan.expected_total) == (176, 5632)
+
+
+def test_refined_cells_are_marked_and_equal_those_of_a_plain_plan(refined, runs):
+    plan = refined.plan()
+    assert refined.status().done == refined.status().total == 2 * 9 * 2 * 12 * 4
+    added = sorted(point.value for point in plan.refined if point.task == "tracking")
+    cells = tables.cells(plan, Results(refined).cells(["raw"])).query("task == 'tracking' and exploratory")
+    assert sorted(set(cells["scale"])) == added
+    plain = tables.trials(finished(PLAN, runs, f"scale={added}")).query("task == 'tracking'")
+    assert (
+        tables.trials(refined).query("task == 'tracking' and scale in @added")["raw"].tolist() == plain["raw"].tolist()
+    )
+
+
+def test_a_decision_holds_the_estimates_that_it_read(refined):
+    first = decisions.stored(refined)[0]
+    means = tables.trials(refined).pivot_table("raw", ["task", "scale"], "condition")
+    assert len(first.inputs) == 10
+    for each in first.inputs:
+        row = means.loc[each.levels["task"], each.levels["scale"]]
+        assert each.figure == pytest.approx(row["targets"] - row["both"], abs=1e-12)
+    assert decisions.replay(refined) == ("2 made again from the rows", [])
+
+
+def test_a_run_stopped_after_a_decision_ends_the_same(refined, runs):
+    record = control.launch(PlanFile(REFINED), runs)
+    until(lambda: (record.path / "decisions").exists() or not record.status().active)
+    (record.path / ".pause").touch()
+    stopped(record)
+    control.resume(record)
+    assert stopped(record).state == "completed"
+    assert decisions.stored(record) == decisions.stored(refined)
+    pd.testing.assert_frame_equal(tables.trials(record), tables.trials(refined))
+
+
+def test_extending_keeps_the_decisions(refined, runs):
+    record = Record(shutil.copytree(refined.path, runs / refined.id))
+    control.extend(record, 14, PlanFile(REFINED, overrides=["conditions.leaky.leak=0.5"]))
+    assert stopped(record).done == 2 * 9 * 3 * 14 * 4
+    assert record.plan().refined == refined.plan().refined
+    assert decisions.replay(record) == ("2 made again from the rows", [])
+    kept = tables.trials(record).query("block < 12 and condition != 'leaky'").reset_index(drop=True)
+    pd.testing.assert_frame_equal(kept, tables.trials(refined))
+
+
+@pytest.mark.parametrize(("cap", "reason"), [(500, "narrow enough"), (20, "at the cap")])
+def test_blocks_are_added_until_the_intervals_are_narrow(runs, cap, reason):
+    record = finished(PLAN, runs, "tasks={tracking={ticks=100}}", f"precision={{width=0.07, max_blocks={cap}}}")
+    estimates = Results(record).contrasts(["raw"])
+    assert 12 < record.plan().blocks == estimates[0].blocks == record.plan_file().plan().blocks <= cap
+    assert (max(each.high - each.low for each in estimates) <= 0.07) == (cap == 500)
+    assert reason in decisions.stored(record)[-1].summary
+    assert decisions.replay(record)[1] == []
+
+
+def test_confirmation_fixes_its_claims_and_uses_fresh_seeds(refined, runs):
+    file = confirmation(refined, 24)
+    assert file == confirmation(refined, 24)
+    plan = file.plan()
+    assert plan.partition != refined.plan().partition
+    assert not plan.undecided
+    tracking = [each for each in Results(refined).contrasts(["raw"]) if each.levels["task"] == "tracking"]
+    lowest = min((each for each in tracking if side(each) < 0), key=lambda each: each.value)
+    assert plan.claims["tracking_trough"].below == lowest.levels
+    results = Results(finished(file.text, runs))
+    assert {each.name: each.word for each in verdicts(results)}["tracking_trough"] == "held"
+
+
+def test_a_claim_can_fail(runs):
+    claims = """[claims]
+wrong = { above = { task = "Tracking", scale = 3 } }
+idle = { contrast = "same", below = { task = "tracking", scale = 3 } }
+"""
+    record = finished(PLAN + 'same = "twin - both"\n' + claims, runs, "scale=[3]", "conditions.twin={}")
+    assert [(each.name, each.word) for each in verdicts(Results(record))] == [
+        ("wrong", "reversed"),
+        ("idle", "not confirmed"),
+    ]
+    with pytest.raises(BrainlessError, match="claims are fixed"):
+        control.extend(record, file=PlanFile(record.plan_file().text, overrides=["claims={}", "blocks=13"]))
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ("refine.axis=leak", "refine.axis: needs an axis with two numbers above 0"),
+        ("scale=[0, 1]", "needs an axis with two numbers above 0"),
+        ("contrasts={}", "needs a primary contrast"),
+        ("contrasts.primary=scale[1] - scale[0]", "other than one that the primary contrast compares"),
+        ("refine.rounds=21", "from 0 to 20"),
+        ("precision.max_blocks=9", "needs a width"),
+        ("precision={width=1, outcome='ticks'}", "Allowed: raw, normalised"),
+        ("precision={width=1, max_blocks=1000000}", "could bring the plan to 144,000,000 trials"),
+        ("analysis.by=delay", "cannot be split by 'delay'"),
+        ("claims.a={above={task='tracking', scale=0.2}}", "needs one scale of the plan"),
+        ("claims.a={}", "must say where"),
+        ("claims.a={contrast='primry'}", "Did you mean 'primary'"),
+    ],
+)
+def test_faults(change, message):
+    with pytest.raises(PlanError, match=message):
+        PlanFile(REFINED, overrides=[change]).plan()

@@ -1,0 +1,130 @@
+"""The review, splits, bands and further tables of a real run, against pandas on its trial rows."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from brainless_engine.analysis import tables
+from brainless_engine.analysis.extras import EXTRAS, Request
+from brainless_engine.analysis.results import Results
+from brainless_engine.analysis.survey import survey
+from brainless_engine.systems.closed_loop.system import ClosedLoop
+from brainless_engine.systems.seeds import Seeds
+from tests.support import finished
+
+PLAN = """name = "extras"
+blocks = 16
+trials = 3
+[models.falandays]
+nodes = 40
+[tasks.tracking]
+ticks = 100
+[tasks.delayed_cue]
+[sweep]
+scale = [0.3, 1, 3]
+ports = ["bernoulli", "fixed"]
+[conditions]
+both = {}
+targets = { adapt_weights = false }
+[contrasts]
+primary = "targets - both"
+"""
+
+
+@pytest.fixture(scope="module")
+def record(tmp_path_factory):
+    return finished(PLAN, tmp_path_factory.mktemp("runs"))
+
+
+@pytest.fixture(scope="module")
+def rows(record):
+    return tables.trials(record)
+
+
+def table(record, name, **settings):
+    return EXTRAS[name].make(Request(Results(record, record.plan().analysed(**settings)))).frame
+
+
+def differences(rows, index="block"):
+    means = rows.pivot_table("raw", index, "condition")
+    return means["targets"] - means["both"]
+
+
+def links(block):
+    """Each Tracking receptor's Bernoulli links, straight from the draws."""
+    rng = Seeds(0, "development").generator("construction", ("paired-construction", "falandays", 40, 62, 2, block))
+    rng.random((40, 40))
+    return (rng.random((40, 62)) < 0.1).sum(axis=0), (rng.random((40, 2)) < 0.1).sum(axis=0)
+
+
+def test_ports_and_flaws_are_those_of_the_draws(record):
+    counts = np.array([links(block)[0] for block in range(16)])
+    ports = table(record, "ports").query("task == 'tracking' and port.str.startswith('receptor')")
+    assert ports.query("ports == 'bernoulli'")["mean"].tolist() == pytest.approx(counts.mean(axis=0))
+    assert set(ports.query("ports == 'fixed'")[["fewest", "most"]].to_numpy().ravel()) == {4}
+    flaws = table(record, "flaws").query("task == 'tracking' and flaw.str.startswith('receptor')")
+    assert len(flaws) == (counts == 0).sum() > 0
+    for (block, receptor), flaw in zip(np.argwhere(counts == 0), flaws["flaw"], strict=True):
+        twin = receptor + 46 if receptor < 16 else receptor - 46 if receptor >= 46 else None  # the eyes overlap by 60
+        cover = f"receptor {twin}" if twin is not None and counts[block, twin] else "no other"
+        assert flaw.startswith(f"receptor {receptor} has no links; {cover} covers")
+
+
+def test_contrasts_are_repeated_without_the_flawed_blocks(record, rows):
+    sound = [block for block in range(16) if all(each.all() for each in links(block))]
+    again = table(record, "unflawed").query("task == 'tracking'")
+    assert set(again["ports"]) == {"bernoulli"}
+    expected = differences(rows.query("task == 'tracking' and ports == 'bernoulli' and scale == 3"))[sound]
+    assert again.iloc[-1][["estimate", "blocks"]].tolist() == pytest.approx([expected.mean(), len(sound)])
+
+
+def test_pairing_is_proved_and_its_loss_is_noticed(record, monkeypatch):
+    found = table(record, "pairing").query("task == 'tracking'").set_index("across")["different"]
+    assert found.to_dict() == {"scale": "", "ports": "ports", "condition": ""}
+    wiring = ClosedLoop.wiring
+    monkeypatch.setattr(
+        ClosedLoop,
+        "wiring",
+        lambda self, cell, block, seeds: wiring(self, cell, block + (cell.condition == "both"), seeds),
+    )
+    assert table(record, "pairing").set_index("across")["different"]["condition"].iloc[0] == "synapses, weights, ports"
+
+
+def test_a_split_by_delay_uses_the_blocks_that_drew_it(record, rows):
+    estimates = survey(Results(record, record.plan().analysed(by="Delay")), ["raw"])
+    found = tables.contrasts(record.plan(), [each for each in estimates if each.contrast])
+    assert found.query("task == 'tracking'")["delay"].isna().all()
+    for row in found.query("task == 'delayed_cue'").itertuples():
+        own = rows[
+            (rows["delay"] == row.delay).fillna(False) & (rows["scale"] == row.scale) & (rows["ports"] == row.ports)
+        ]
+        assert (row.estimate, row.blocks) == pytest.approx((differences(own).mean(), own["block"].nunique()))
+    assert len(found) == 6 + 18
+
+
+def test_a_band_lies_between_the_pointwise_interval_and_bonferronis(record, rows):
+    estimates = survey(Results(record, replace(record.plan().analysis, bands=True)), ["raw"])
+    found = tables.contrasts(record.plan(), [each for each in estimates if each.contrast])
+    for row in found.query("task == 'tracking'").itertuples():
+        error = stats.sem(
+            differences(
+                rows[(rows["task"] == "tracking") & (rows["scale"] == row.scale) & (rows["ports"] == row.ports)]
+            )
+        )
+        assert row.band_low <= row.low < row.high <= row.band_high
+        assert (
+            stats.t.ppf(0.975, 15) < (row.band_high - row.band_low) / 2 / error < 1.1 * stats.t.ppf(1 - 0.025 / 3, 15)
+        )
+
+
+def test_variance_and_power(record, rows):
+    place = "task == 'tracking' and scale == 3 and ports == 'fixed'"
+    trials = differences(rows.query(place), ["block", "trial"]).unstack().to_numpy()
+    between, within = (
+        table(record, "variance").query(f"{place} and contrast == 'primary'").iloc[0][["between", "within"]]
+    )
+    assert max(1, stats.f_oneway(*trials).statistic) == pytest.approx(1 + 3 * between / within)
+    needed = table(record, "power", effect=0.02).query(place).iloc[0]["blocks_needed"]
+    assert needed == pytest.approx((2.8016 * trials.mean(axis=1).std(ddof=1) / 0.02) ** 2 + 2, abs=1.5)

@@ -84,7 +84,7 @@ class Options(_Checked, frozen=True):
             raise BrainlessError(f"give only one of {' and '.join(given)}: each says where the trials run")
         needed = ["distributed", *(["dask_jobqueue", "cryptography"] if self.slurm else [])]
         if self.clustered and not all(map(find_spec, needed)):
-            raise BrainlessError("clusters need Dask: pip install 'brainless-console[cluster]'")
+            raise BrainlessError("clusters need Dask: install the cluster extra, as in pip install '.[cluster]'")
         return self
 
     @property

@@ -41,7 +41,7 @@ def field(text, key, name):
 
 
 def test_every_table_of_a_plan_has_a_form():
-    assert {*LABELLED, *PLAIN} == set(TABLES)
+    assert {*LABELLED, *PLAIN, "claims"} == set(TABLES)  # claims are written by confirm, or in the TOML view
 
 
 @pytest.mark.parametrize("name", shipped_plans())

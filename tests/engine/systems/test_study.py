@@ -12,7 +12,7 @@ from brainless_engine.analysis import tables
 from brainless_engine.analysis.results import Results
 from tests.support import finished
 
-SMALL = ["blocks=5", "trials=3", "tasks.tracking.ticks=300", "tasks.pong.ticks=600"]
+SMALL = ["refine.rounds=0", "blocks=5", "trials=3", "tasks.tracking.ticks=300", "tasks.pong.ticks=600"]
 SCORES = """
 from tests.engine.systems.direct import plan_of, rows
 from brainless_engine.systems.closed_loop import loop, models, tasks

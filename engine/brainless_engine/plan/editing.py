@@ -47,7 +47,9 @@ def put(text: str, key: Key, value: Any) -> str:
     if _edit_inline(lines, key, lambda table: table | {key[-1]: value}):
         return _join(lines)
     if old is not None:  # a table, spread over statements of its own
-        return put(remove(text, key), key, value)
+        lines = statements(remove(text, key))
+        if _edit_inline(lines, key, lambda table: table | {key[-1]: value}):
+            return _join(lines)
     _insert(lines, key, value, newline(text))
     return _join(lines)
 

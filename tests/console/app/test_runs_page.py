@@ -118,7 +118,7 @@ async def test_pause_and_resume(runs):
             await user.press("r")
             await user.until(lambda: record.status().done > done)
             await user.press("l")
-            await user.sees("paused on request")
+            await user.sees(f"paused: {done} of")
             await user.press("escape", "q")
         assert until(lambda: record.status().state == "running")  # leaving does not stop it
     finally:

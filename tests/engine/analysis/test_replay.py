@@ -6,9 +6,10 @@ import pytest
 
 from brainless_engine import environment
 from brainless_engine.analysis import tables
-from brainless_engine.analysis.replay import destination, narrow, replay, twins
+from brainless_engine.analysis.replay import narrow, replay, twins
 from brainless_engine.errors import BrainlessError
 from brainless_engine.runs import layout
+from brainless_engine.runs.outputs import destination
 from tests.replaying import FAILING, FOUR, altered, cell_at
 from tests.support import finished
 
@@ -70,7 +71,7 @@ def test_a_block_that_is_still_to_come(four, tmp_path):
 
 
 def test_saving_keeps_every_array_and_any_file_that_is_there(four, tmp_path):
-    found, path = replay(four, cell_at(four, "pong"), 1, 0), destination(tmp_path / "scale-0.3")
+    found, path = replay(four, cell_at(four, "pong"), 1, 0), destination(tmp_path / "scale-0.3", ".npz")
     assert path.name == "scale-0.3.npz"
     path.write_text("mine")
     with pytest.raises(FileExistsError):

@@ -21,7 +21,6 @@ from brainless_engine.plan.schema import (
     Plan,
 )
 from brainless_engine.systems.base import Cell
-from brainless_engine.systems.parameters import spell
 from brainless_engine.systems.registry import system_of
 
 
@@ -111,9 +110,8 @@ def _cells(design: Design, sound: bool) -> Iterator[Cell]:
                 for name, entry in given:
                     if entry.key in effective:
                         continue
-                    needs = declared[name].needs.items()
-                    if unmet := [f"{other} = {spell(value)}" for other, value in needs if settings[other] != value]:
-                        inert[entry.key] = f"it needs {' and '.join(unmet)}"
+                    if lacking := declared[name].lacks(settings):
+                        inert[entry.key] = f"it needs {lacking}"
                     else:
                         effective.add(entry.key)
                 yield Cell(count, model, task, point, condition, model_layer.kind.name, task_layer.kind.name, settings)

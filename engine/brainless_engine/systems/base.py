@@ -61,7 +61,7 @@ class Column(NamedTuple):
     """A column of the trial rows. An outcome is averaged and compared; the others describe the trial."""
 
     name: str
-    type: type
+    type: type  # a `list` holds a recorded quantity: a float for each of `System.samples` that the trial reached
     help: str
     outcome: bool = False
     drawn: bool = False  # fixed by the seeds before the trial runs, so results can be split by it without bias
@@ -96,6 +96,7 @@ class Construction(NamedTuple):
 class Cost(NamedTuple):
     seconds: float  # for one block, on one core
     memory: int  # bytes that a worker holds meanwhile
+    recorded: int = 0  # bytes of recorded quantities in one block, at most
 
 
 # Column name to array. Rows go by block, then cell, then trial. `error` is empty unless the trial failed.
@@ -123,6 +124,10 @@ class System(ABC):
 
     def prepare(self, preparation: Preparation) -> bytes:
         raise NotImplementedError
+
+    def samples(self, cell: Cell) -> Sequence[int]:
+        """The ticks at which a cell's trials record their quantities."""
+        return ()
 
     def replay(self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, progress: Progress) -> Arrays:
         """The course of the trial that gave `row`, computed again. `raw` is its main outcome, or NaN if it fails."""

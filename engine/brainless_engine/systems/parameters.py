@@ -1,7 +1,7 @@
 """Declarations of parameters. Validation, forms and the reference docs are all made from them."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -35,6 +35,12 @@ class Parameter:
     high: float = 0
     choices: tuple[str, ...] = ()
     needs: Settings = field(default_factory=dict)  # the other settings without which it has no effect
+    wants: Callable[[Settings], str] = lambda settings: ""  # anything else that it lacks for an effect, in words
+
+    def lacks(self, settings: Settings) -> str:
+        """What it would need to have an effect among these settings; empty if it has one."""
+        unmet = [f"{name} = {spell(value)}" for name, value in self.needs.items() if settings[name] != value]
+        return " and ".join(unmet) or self.wants(settings)
 
     @property
     def allowed(self) -> str:

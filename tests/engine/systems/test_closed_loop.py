@@ -27,6 +27,7 @@ WIRING = {
     "input_weight": between(1.3, 4),
     "weight_init": st.sampled_from(["excitatory", "pong_mixed"]),
 }
+TIMED = {f"{verb}_at": st.sampled_from([0, 7, 0, 2, 0, 1, 15, 0, 30]) for verb in reference.VERBS}
 LANE = {
     "scale": between(0, 2),
     "adapt_weights": st.sampled_from([True, False]),
@@ -101,7 +102,7 @@ def assert_matches_reference(model, task, changes, block, trials, seeds):
 def test_mixed_and_refilled_lanes_match_the_reference(model, task, data, block, root, partition):
     (wiring, lane), (shared, own) = NETWORKS[model], WORLDS[task]
     common = data.draw(st.fixed_dictionaries(wiring | shared))
-    changes = data.draw(st.lists(st.fixed_dictionaries(lane | own), min_size=3, max_size=4, unique_by=repr))
+    changes = data.draw(st.lists(st.fixed_dictionaries(lane | own | TIMED), min_size=3, max_size=4, unique_by=repr))
     assert len(changes) * 3 > WIDTH
     assert_matches_reference(model, task, [common | change for change in changes], block, 3, Seeds(root, partition))
 

@@ -90,14 +90,18 @@ def test_every_spike_of_the_golden_traces(shared, task, fields, condition):
 )
 @pytest.mark.parametrize("model", ["falandays", "sorn"])
 def test_brainlesslab_trials(shared, model, task, file, settings):
-    falandays = model == "falandays"
+    falandays, late = model == "falandays", {"tracking": 200, "pong": 400, "cartpole": 4, "delayed_cue": 5}[task]
     targets = {
         "baseline": {},
-        "weights_frozen": {"adapt_weights": False},
+        "weights_frozen": {"freeze_weights_at": 1},
         "targets_fixed": {"target_rate" if falandays else "threshold_rate": 0},
         "small_scale": {"scale": 0.1 if falandays else 0.3},
+        "all_frozen_late": {"freeze_plasticity_at": late},
+        "blind_late": {"blind_at": late},
+        "shuffled": {"shuffle_at": 1},
     }
-    table = pd.read_csv(shared / "data" / "brainlesslab" / "outcomes" / f"{model}-{file}.csv")
+    table = pd.read_csv(shared / "data" / "brainlesslab" / "outcomes" / f"{model}-{file}.csv", na_filter=False)
+    assert set(table.target) == {*targets, "null"}
     ports = {"ports": "bernoulli"} if falandays else {"input_share": 0.05, "output_share": 0.05}
     warmup = {"warmup": 50} if (model, task) == ("sorn", "tracking") else {}
     plan = plan_of(task, targets.values(), model, **ports, **settings, **warmup)

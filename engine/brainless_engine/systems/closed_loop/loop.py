@@ -9,7 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from brainless_engine.systems.closed_loop.interventions import Schedule, intervene, schedule
 from brainless_engine.systems.closed_loop.models.model import EFFECTORS, Links, Model, Wiring
+from brainless_engine.systems.closed_loop.recording import Recorder, count_spikes, due, recorder, sample
 from brainless_engine.systems.closed_loop.tasks.task import Task
 from brainless_engine.systems.lanes import WIDTH, Floats, allocate, compiled, kernel, load, some, store, zero
 from brainless_engine.systems.parameters import Settings
@@ -33,7 +35,8 @@ class Trials(NamedTuple):
     """A queue of trials, and which of them are in the lanes."""
 
     cell: NDArray[np.int64]  # [trial]
-    draws: Floats  # [trial, draw]
+    number: NDArray[np.int64]  # [trial]: its place among the trials of its cell
+    draws: Floats  # [number, draw]
     worlds: NDArray[Any]  # [trial]
     scores: Floats  # [trial]; NaN until the trial ends, and if it fails
     lanes: NDArray[np.int64]  # [lane]: its trial, or IDLE
@@ -83,12 +86,14 @@ def _read(body: Body, spikes: Floats) -> None:
 
 
 @cache
-def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, Tape, int], bool]:
-    start_network, step, finite = model.start, model.step, model.finite
+def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, Schedule, Recorder, Tape, int], bool]:
+    start_network, step, finite, weight = model.start, model.step, model.finite, model.weight
     start_world, sense, act, score, frames = task.start, task.sense, task.act, task.score, task.frames
 
-    def advance(network: Any, body: Body, trials: Trials, tape: Tape, count: int) -> bool:
-        cell, draws, worlds, scores, lanes, position = trials
+    def advance(
+        network: Any, body: Body, trials: Trials, schedule: Schedule, recorder: Recorder, tape: Tape, count: int
+    ) -> bool:
+        cell, number, draws, worlds, scores, lanes, position = trials
         for _ in range(count):
             clock = position[0]
             busy = False
@@ -98,17 +103,24 @@ def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, Tape, int]
                     lanes[lane] = trial = position[1]
                     position[1] += 1
                     start_network(network, lane, cell[trial])
-                    start_world(worlds[trial], draws[trial])
+                    start_world(worlds[trial], draws[number[trial]])
                     _start(body, lane, worlds[trial].input_gain)
+                    recorder.spikes[0, lane] = 0.0
                 if lanes[lane] != IDLE:
                     busy = True
                     sense(worlds[lanes[lane]], clock % frames, body.receptors[:, lane])
             if not busy:
                 return False
+            if len(schedule.starts):
+                for lane, trial in enumerate(lanes):
+                    if trial != IDLE:
+                        intervene(schedule, network, body, lane, cell[trial], number[trial], worlds[trial].tick)
             _feed(body)
-            spikes = body.spikes[clock % 3]
-            step(network, body.sensory, body.spikes[(clock + 1) % 3], body.spikes[(clock + 2) % 3], spikes)
+            previous, spikes = body.spikes[(clock + 2) % 3], body.spikes[clock % 3]
+            step(network, body.sensory, body.spikes[(clock + 1) % 3], previous, spikes)
             _read(body, spikes)
+            if len(recorder.ticks):
+                count_spikes(recorder, network, spikes)
             taping = clock < len(tape.spikes) and lanes[0] == 0
             if taping:
                 for node in range(len(spikes)):
@@ -119,8 +131,13 @@ def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, Tape, int]
                     trial = lanes[lane]
                     if trial != IDLE:
                         world = worlds[trial]
-                        ended = act(world, body.effectors[0, lane], body.effectors[1, lane], draws[trial])
+                        ended = act(world, body.effectors[0, lane], body.effectors[1, lane], draws[number[trial]])
                         world.tick += 1
+                        if due(recorder, cell[trial], trial, world.tick):
+                            for node in range(len(network.target)):
+                                for synapse in range(network.synapses.starts[node], network.synapses.starts[node + 1]):
+                                    recorder.weights[synapse] = weight(network, lane, node, synapse, previous)
+                            sample(recorder, network, lane, cell[trial], trial, frames)
                         if ended:
                             scores[trial] = score(world) if finite(network, lane) else math.nan
                             lanes[lane] = IDLE
@@ -136,10 +153,20 @@ def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, Tape, int]
 
 
 class Loop:
-    """Trials on one wiring: each of `cells` in each of the worlds that its `draws` [trial, draw] describe."""
+    """Trials on one wiring: each of `cells` in each of the worlds that `draws` [world, draw] describe.
+
+    `orders` [world, receptor] is needed if a cell shuffles its input.
+    """
 
     def __init__(
-        self, model: Model, task: Task, wiring: Wiring, cells: Sequence[Settings], draws: Floats, taped: int = 0
+        self,
+        model: Model,
+        task: Task,
+        wiring: Wiring,
+        cells: Sequence[Settings],
+        draws: Floats,
+        orders: Sequence[NDArray[np.int64]] = (),
+        taped: int = 0,
     ) -> None:
         nodes, count = len(wiring.mask), len(draws)
         inputs, outputs = wiring.inputs.T, wiring.outputs.T
@@ -156,12 +183,15 @@ class Loop:
         )
         self.trials = Trials(
             cell=np.arange(len(cells)).repeat(count),
-            draws=np.tile(draws, (len(cells), 1)),
+            number=np.tile(np.arange(count), len(cells)),
+            draws=draws,
             worlds=task.worlds(cells).repeat(count),
             scores=np.full(len(cells) * count, np.nan),
             lanes=np.full(WIDTH, IDLE),
             position=np.zeros(2, np.int64),
         )
+        self.schedule = schedule(cells, orders, task.receptors)
+        self.recorder = recorder(task, cells, count, len(self.network.weights))
         self.tape = Tape(  # for `taped` ticks; the pages that a trial does not reach take no memory
             spikes=np.zeros((taped * task.frames, nodes), np.bool_),
             effectors=np.zeros((taped, EFFECTORS)),
@@ -170,4 +200,4 @@ class Loop:
 
     def advance(self, frames: int = sys.maxsize) -> bool:
         """Run that many neural frames. False if the last trial ended before they were used up."""
-        return self._advance(self.network, self.body, self.trials, self.tape, frames)
+        return self._advance(self.network, self.body, self.trials, self.schedule, self.recorder, self.tape, frames)

@@ -1,5 +1,6 @@
 """The closed-loop system: a block is one wiring, and a trial is one world on it."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
@@ -8,7 +9,7 @@ import numpy as np
 
 from brainless_engine.systems.base import Arrays, Cell, Column, Construction, Cost, Preparation, Progress, Rows, System
 from brainless_engine.systems.calibration import Calibration
-from brainless_engine.systems.closed_loop import construction, null, trace
+from brainless_engine.systems.closed_loop import construction, interventions, null, recording, trace
 from brainless_engine.systems.closed_loop.loop import Loop
 from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.models.model import EFFECTORS, Wiring
@@ -33,6 +34,10 @@ class ClosedLoop(System):
             yield "partition", "this seed and partition are the calibration's own; change one, so that worlds differ"
         if "warmup" in cell.settings and cell.settings["warmup"] >= cell.settings["ticks"]:
             yield "warmup", f"must be below ticks, which is {cell.settings['ticks']} for {cell.task}"
+        last = TASKS[cell.task_kind].most_ticks(cell.settings)
+        for name in (*interventions.NAMES, "sample_until"):
+            if cell.settings[name] > last:
+                yield name, f"{cell.settings[name]} is never reached: {cell.task} ends by tick {last}"
 
     def preparation(self, cell: Cell) -> Preparation:
         return null.preparation(TASKS[cell.task_kind], cell.settings)
@@ -49,7 +54,11 @@ class ClosedLoop(System):
             Column("scored_ticks", int, "Those after the warm-up"),
             Column("calibration", str, "The id of the calibration behind `normalised`"),
             *task.kept,
+            *(recording.COLUMNS if cell.settings["samples"] else ()),
         )
+
+    def samples(self, cell: Cell) -> Sequence[int]:
+        return recording.ticks(TASKS[cell.task_kind], cell.settings)
 
     def bundle(self, cell: Cell) -> Hashable:
         """The same wiring and the same draws for the worlds."""
@@ -75,7 +84,10 @@ class ClosedLoop(System):
             EFFECTORS,
             block,
         )
-        return {"construction": construction, "world": task.world_keys(block, trial)}
+        keys = {"construction": construction, "world": task.world_keys(block, trial)}
+        if cell.settings["shuffle_at"]:
+            keys["input-shuffle"] = "paired-mechanism", cell.model_kind, block, trial
+        return keys
 
     def wiring(self, cell: Cell, block: int, seeds: Seeds) -> Wiring:
         rng = seeds.generator("construction", self.streams(cell, block, 0)["construction"])
@@ -89,12 +101,24 @@ class ClosedLoop(System):
         draws = np.array([self.draws(cell, block, trial, seeds) for trial in range(trials)])
         return construction.inspect(TASKS[cell.task_kind], self.wiring(cell, block, seeds), draws)
 
+    def _loop(self, cells: Sequence[Cell], block: int, trials: Sequence[int], seeds: Seeds, taped: int = 0) -> Loop:
+        first = cells[0]
+        model, task = MODELS[first.model_kind], TASKS[first.task_kind]
+        draws, orders = np.array([self.draws(first, block, trial, seeds) for trial in trials]), []
+        if shuffled := next((cell for cell in cells if cell.settings["shuffle_at"]), None):
+            keys = (self.streams(shuffled, block, trial)["input-shuffle"] for trial in trials)
+            orders = [seeds.generator("input-shuffle", each).permutation(task.receptors) for each in keys]
+        return Loop(
+            model, task, self.wiring(first, block, seeds), [cell.settings for cell in cells], draws, orders, taped
+        )
+
     def replay(self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, progress: Progress) -> Arrays:
         model, task = MODELS[cell.model_kind], TASKS[cell.task_kind]
         frames = row["ticks"] * task.frames
         trace.admit(model, cell.settings, frames)
-        wiring, draws = self.wiring(cell, row["block"], seeds), self.draws(cell, row["block"], row["trial"], seeds)
-        return trace.trace(model, task, wiring, cell.settings, draws, lambda done: progress(min(1.0, done / frames)))
+        taped = -(-trace.most_frames(model, cell.settings) // task.frames)
+        loop = self._loop([cell], row["block"], [row["trial"]], seeds, taped)
+        return trace.trace(model, task, loop, cell.settings, lambda done: progress(min(1.0, done / frames)))
 
     def run(
         self, cells: Sequence[Cell], blocks: Sequence[int], trials: int, seeds: Seeds, prepared: Mapping[str, bytes]
@@ -103,29 +127,24 @@ class ClosedLoop(System):
         model, task = MODELS[first.model_kind], TASKS[first.task_kind]
         # Frozen lanes are quicker only when all of them are frozen, so they run together.
         order = np.argsort([model.plastic(cell.settings) for cell in cells], kind="stable")
-        queue = [cells[index].settings for index in order]
-        ended = []
+        queue, parts = [cells[index] for index in order], defaultdict(list)
         for block in blocks:
-            draws = np.array([self.draws(first, block, trial, seeds) for trial in range(trials)])
-            loop = Loop(model, task, self.wiring(first, block, seeds), queue, draws)
+            loop = self._loop(queue, block, range(trials), seeds)
             loop.advance()
-            ended.append(loop.trials)
+            parts["raw"].append(loop.trials.scores)
+            for name in ("tick", *(column.name for column in task.kept)):
+                parts[name].append(loop.trials.worlds[name].copy())  # a view would keep every field alive
+            for name, samples in recording.columns(loop.recorder, loop.trials.scores).items():
+                parts[name].append(np.fromiter(samples, object))
+            del loop  # or two wirings would be in memory at once
 
-        def in_order(parts: list[Floats]) -> Floats:
-            """[block, cell, trial], with the cells as they were given."""
-            return np.reshape(parts, (len(blocks), len(cells), trials))[:, np.argsort(order)]
-
-        def field(name: str) -> Floats:
-            return in_order([part.worlds[name] for part in ended]).ravel()
-
-        raw = in_order([part.scores for part in ended])
-        nulls = [_calibration(prepared[self.preparation(cell).file]) for cell in cells]
-        return {
-            "raw": raw.ravel(),
-            "normalised": np.stack([each.adjust(raw[:, index]) for index, each in enumerate(nulls)], axis=1).ravel(),
-            "ticks": field("tick"),
-            "scored_ticks": field("tick") - (field("warmup") if "warmup" in first.settings else 0),
+        # Each is [block, cell, trial], with the cells as they were given.
+        rows = {name: np.reshape(part, (-1, len(cells), trials))[:, np.argsort(order)] for name, part in parts.items()}
+        raw, nulls = rows["raw"], [_calibration(prepared[self.preparation(cell).file]) for cell in cells]
+        rows["normalised"] = np.stack([each.adjust(raw[:, index]) for index, each in enumerate(nulls)], axis=1)
+        rows["ticks"] = rows.pop("tick")
+        rows["scored_ticks"] = rows["ticks"] - [[cell.settings.get("warmup", 0)] for cell in cells]
+        return {name: values.ravel() for name, values in rows.items()} | {
             "calibration": [each.id for each in nulls for _ in range(trials)] * len(blocks),
             "error": [NOT_FINITE if failed else "" for failed in np.isnan(raw).ravel().tolist()],
-            **{column.name: field(column.name) for column in task.kept},
         }

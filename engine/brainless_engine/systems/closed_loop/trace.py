@@ -7,7 +7,7 @@ import numpy as np
 from brainless_engine.errors import BrainlessError
 from brainless_engine.systems.base import Arrays
 from brainless_engine.systems.closed_loop.loop import IDLE, Loop
-from brainless_engine.systems.closed_loop.models.model import Model, Wiring
+from brainless_engine.systems.closed_loop.models.model import Model
 from brainless_engine.systems.closed_loop.tasks.task import Task
 from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.parameters import Settings
@@ -31,12 +31,10 @@ def admit(model: Model, settings: Settings, frames: int) -> None:
         )
 
 
-def trace(
-    model: Model, task: Task, wiring: Wiring, settings: Settings, draws: Floats, progress: Callable[[int], None]
-) -> Arrays:
-    """`progress` is told the frames run."""
-    loop = Loop(model, task, wiring, [settings], draws[None], -(-most_frames(model, settings) // task.frames))
-    pairs = np.argwhere(wiring.mask)
+def trace(model: Model, task: Task, loop: Loop, settings: Settings, progress: Callable[[int], None]) -> Arrays:
+    """`loop` holds one trial, with a tape of `most_frames`. `progress` is told the frames run."""
+    starts, sources, _ = loop.network.synapses
+    pairs = np.column_stack([np.arange(len(starts) - 1).repeat(np.diff(starts)), sources])
     kept = np.linspace(0, len(pairs) - 1, min(len(pairs), MOST_SYNAPSES)).round().astype(np.intp)
     destinations = pairs[kept, 0]
 
@@ -50,7 +48,7 @@ def trace(
 
     # The kernel starts a trial and runs its first frame in one go, so the state between them is made here.
     initial = task.worlds([settings])
-    task.start(initial[0], draws)
+    task.start(initial[0], loop.trials.draws[0])
     model.start(loop.network, 0, 0)
     samples, stride = [sample()], 1
     while len(samples) == 1 or loop.trials.lanes[0] != IDLE:

@@ -17,6 +17,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from brainless_engine.systems.closed_loop import interventions, recording
 from brainless_engine.systems.closed_loop.models.model import (
     ADAPT_TARGETS,
     ADAPT_WEIGHTS,
@@ -33,6 +34,11 @@ from brainless_engine.systems.closed_loop.models.model import (
 )
 from brainless_engine.systems.lanes import Floats, allocate, compiled, gated_add, load, some, store, where, zero
 from brainless_engine.systems.parameters import Parameter, Settings
+
+
+def plastic(settings: Settings) -> bool:
+    return bool(settings["adapt_weights"] and settings["weight_rate"])
+
 
 PARAMETERS = (
     Parameter("nodes", 64, "Nodes in the reservoir", 1, 5000),
@@ -52,6 +58,8 @@ PARAMETERS = (
     Parameter("link_probability", 0.1, "Chance of each synapse and of each link to a port", 0, 1),
     Parameter("input_weight", 1.875, "Weight of a sensory link, and the mean excitatory weight", 0, 1000),
     Parameter("weight_init", "excitatory", "How recurrent weights are drawn", choices=("excitatory", "pong_mixed")),
+    *interventions.parameters(plastic, lambda settings: settings["adapt_targets"] and settings["target_rate"]),
+    *recording.PARAMETERS,
 )
 
 RETAINED, THRESHOLD, FLOOR, LOWEST, WEIGHT_RATE, TARGET_RATE = range(OWN_RULES, OWN_RULES + 6)
@@ -181,7 +189,7 @@ FALANDAYS = Model(
     wire=wire,
     build=build,
     synapses=lambda settings: settings["link_probability"] * settings["nodes"] ** 2,
-    plastic=lambda settings: settings["adapt_weights"] and settings["weight_rate"] > 0,
+    plastic=plastic,
     start=start,
     step=step,
     finite=finite,

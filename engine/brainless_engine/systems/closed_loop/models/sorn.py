@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from brainless_engine.systems.closed_loop import interventions, recording
 from brainless_engine.systems.closed_loop.models.model import (
     ADAPT_TARGETS,
     ADAPT_WEIGHTS,
@@ -42,6 +43,12 @@ from brainless_engine.systems.lanes import (
 )
 from brainless_engine.systems.parameters import Parameter, Settings
 
+
+def plastic(settings: Settings) -> bool:
+    """The rescaling goes on at an STDP rate of 0, but at scale 0 there is nothing to change."""
+    return bool(settings["adapt_weights"] and settings["scale"] * settings["initial_scale"])
+
+
 WIRING = (
     Parameter("inhibitory_ratio", 0.2, "Inhibitory nodes for each excitatory one", 0, 10),
     Parameter("ee_probability", 10 / 166, "Chance of each synapse between excitatory nodes", 0, 1),
@@ -64,6 +71,8 @@ PARAMETERS = (
     Parameter("threshold_range", 0.5, "Excitatory thresholds start between 0 and this", 0, 1000),
     Parameter("inhibitory_range", 1.0, "Inhibitory thresholds lie between 0 and this", 0, 1000),
     *WIRING,
+    *interventions.parameters(plastic, lambda settings: settings["adapt_targets"] and settings["threshold_rate"]),
+    *recording.PARAMETERS,
 )
 
 ROW_SUM, STDP_RATE, THRESHOLD_RATE, GOAL, RANGE, INHIBITORY_RANGE = range(OWN_RULES, OWN_RULES + 6)
@@ -221,7 +230,7 @@ SORN = Model(
     wire=wire,
     build=build,
     synapses=_synapses,
-    plastic=lambda settings: settings["adapt_weights"],
+    plastic=plastic,
     groups=populations,
     start=start,
     step=step,

@@ -64,6 +64,7 @@ DELAYED_CUE = Task(
     state=("cue", "delay", "first", "second"),
     kept=(Column("delay", int, "The delay that the trial drew", drawn=True),),
     chance=0.5,
+    most_ticks=lambda settings: settings["cue_ticks"] + max(settings["delays"]) + settings["response_ticks"],
     usual_ticks=lambda settings: settings["cue_ticks"] + fmean(settings["delays"]) + settings["response_ticks"],
     draw=draw,
     drawn_by=("delays",),

@@ -36,6 +36,7 @@ class Task(Kind):
     seed_name: str = ""  # its name in seeds, where BrainlessLab's is not ours
     chance: float | None = None  # the null score, where it is known without a run
     best: Callable[[Settings], float] = lambda settings: 1.0
+    most_ticks: Callable[[Settings], int] = lambda settings: settings["ticks"]
     usual_ticks: Callable[[Settings], float] = lambda settings: settings["ticks"]
     draw: Callable[[np.random.Generator, Settings], Floats]  # all of a trial's randomness, from the world stream
     drawn_by: tuple[str, ...] = ()  # the parameters that `draw` reads

@@ -21,6 +21,7 @@ from brainless_engine.systems.closed_loop.models.model import (
     ADAPT_WEIGHTS,
     EFFECTORS,
     OWN_RULES,
+    SCALE,
     SWITCHES,
     Links,
     Model,
@@ -161,8 +162,8 @@ def _send(matrix: Floats, spikes: Floats, firing: Indices, sums: Floats) -> None
         count += some(load(spikes, source) != 0.0)
     for group in range(len(matrix)):
         a = b = c = d = zero()
-        for source in firing[:count]:
-            spiked, weights = load(spikes, source), matrix[group, source]
+        for place in range(count):
+            spiked, weights = load(spikes, firing[place]), matrix[group, firing[place]]
             a, b = gated_add(a, weights[0], spiked), gated_add(b, weights[1], spiked)
             c, d = gated_add(c, weights[2], spiked), gated_add(d, weights[3], spiked)
         for row, total in enumerate((a, b, c, d)):
@@ -175,10 +176,10 @@ def _learn(network: Network, previous: Floats, spikes: Floats) -> None:
     adapting, row_sum = load(rules, ADAPT_WEIGHTS), load(rules, ROW_SUM)
     rate = load(rules, STDP_RATE) * adapting
     for node in range(len(network.target)):
-        gain, loss, total = rate * load(spikes, node), rate * load(previous, node), zero()
+        gain, loss, total = rate * load(spikes, node), (0.0 - rate) * load(previous, node), zero()
         for synapse in range(starts[node], starts[node + 1]):
             source, weight = sources[synapse], load(weights, synapse)
-            changed = weight + (gain * load(previous, source) - loss * load(spikes, source))
+            changed = weight + gated_add(gain * load(previous, source), loss, load(spikes, source))
             weight = where((weight <= 0.0) | (changed <= 0.0), 0.0, changed)  # lets a NaN through
             store(weights, synapse, weight)
             total = total + weight
@@ -202,7 +203,7 @@ def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, s
         store(targets, node, target + rate * (fired - goal))
     for node in range(e, len(spikes)):
         store(spikes, node, where(load(crossing, node) >= load(rules, INHIBITORY_RANGE) * thresholds[node], 1.0, 0.0))
-    if some(load(rules, ADAPT_WEIGHTS) != 0.0):
+    if some(load(rules, ADAPT_WEIGHTS) * load(rules, SCALE) != 0.0):
         _learn(network, previous, spikes)
 
 

@@ -15,7 +15,15 @@ both_models = pytest.mark.parametrize("model", ["falandays", "sorn"])
 @pytest.mark.parametrize("verb", reference.VERBS)
 def test_an_intervention_replays_exactly(model, verb):
     """Alone in the lanes, so that once it is frozen nothing else adapts."""
-    plan = plan_of("tracking", model=model, ticks=120, stimulus_speed=9, scale=2 if model == "falandays" else 1, input_gain=3, **{f"{verb}_at": 50})
+    plan = plan_of(
+        "tracking",
+        model=model,
+        ticks=120,
+        stimulus_speed=9,
+        scale=2 if model == "falandays" else 1,
+        input_gain=3,
+        **{f"{verb}_at": 50},
+    )
     cell = plan.cells[0]
     arrays = plan.system.replay(cell, {"block": 0, "trial": 1, "ticks": 120}, plan.seeds, lambda share: None)
     reference.trial("tracking", cell.values, *plan.seeds, 0, 1, course := [])

@@ -14,7 +14,10 @@ from tests.engine.systems import reference
 
 def sensed(task, count, **world):
     receptors = np.zeros(count)
-    task.sense(SimpleNamespace(**world), 0, receptors)
+    world = SimpleNamespace(**world)
+    if task is pong:
+        pong.look(world)
+    task.sense(world, 0, receptors)
     return receptors
 
 

@@ -30,11 +30,15 @@ COLUMNS = (
 )
 
 
+def count(task: Task, settings: Settings) -> int:
+    """At most one for each tick."""
+    return int(min(settings["samples"], settings["sample_until"] or task.most_ticks(settings)))
+
+
 def ticks(task: Task, settings: Settings) -> list[int]:
-    """Those after which a sample is taken; at most one for each."""
-    last = settings["sample_until"] or task.most_ticks(settings)
-    count = min(settings["samples"], last)
-    return [sample * last // count for sample in range(1, count + 1)]
+    """Those after which a sample is taken."""
+    last, samples = settings["sample_until"] or task.most_ticks(settings), count(task, settings)
+    return [sample * last // samples for sample in range(1, samples + 1)]
 
 
 class Recorder(NamedTuple):
@@ -45,10 +49,10 @@ class Recorder(NamedTuple):
     weights: Floats  # [synapse]: scratch
 
 
-def recorder(task: Task, cells: Sequence[Settings], count: int, synapses: int) -> Recorder:
-    """For `count` trials of each cell."""
+def recorder(task: Task, cells: Sequence[Settings], worlds: int, synapses: int) -> Recorder:
+    """For a trial of each cell in each of that many worlds."""
     planned = [ticks(task, cell) for cell in cells]
-    most, trials = max(map(len, planned)), len(cells) * count
+    most, trials = max(map(len, planned)), len(cells) * worlds
     table = np.array([[0, *each, *[0] * (most + 1 - len(each))] for each in planned], np.float64)
     return Recorder(
         table if most else table[:0],

@@ -66,13 +66,21 @@ class ClosedLoop(System):
         return cell.model_kind, cell.task_kind, *(cell.settings[name] for name in shared)
 
     def cost(self, cells: Sequence[Cell], trials: int) -> Cost:
-        task, settings = TASKS[cells[0].task_kind], cells[0].settings
-        nodes, synapses = settings["nodes"], MODELS[cells[0].model_kind].synapses(settings)
-        count = len(cells) * trials
-        frames = -(-count // WIDTH) * task.usual_ticks(settings) * task.frames
-        # Nanoseconds on a 3 GHz AVX2 core: for a frame of all lanes, then for drawing the wiring and the worlds.
-        seconds = 1e-9 * (frames * (200 + 10 * nodes + 1.5 * synapses) + 4e5 + 40 * nodes**2 + 4e4 * trials)
-        return Cost(seconds, int(40 * nodes**2 + 8 * (WIDTH + 4) * synapses + count * (400 + 8 * task.draws(settings))))
+        model, task, shared = MODELS[cells[0].model_kind], TASKS[cells[0].task_kind], cells[0].settings
+        nodes, synapses, fixed = shared["nodes"], model.synapses(shared), model.fixed(shared)
+        # Lanes are refilled as they come free, but a long trial holds its lane however idle the others are.
+        lengths = [task.usual_ticks(cell.settings) for cell in cells]
+        longest = max(lengths)
+        ticks = max(sum(lengths) * trials / WIDTH, longest * -(-lengths.count(longest) * trials // WIDTH))
+        samples = [recording.count(task, cell.settings) for cell in cells]
+        # Nanoseconds on a 3 GHz AVX2 core. A synapse costs more once the weights outgrow the cache.
+        frame = 400 + 12 * nodes + 1.7 * min(max(1, synapses / 1e5), 3.5) * synapses + 0.45 * fixed
+        building = 9e5 + 25 * nodes**2 + 4e4 * trials
+        seconds = 1e-9 * (ticks * task.frames * frame + building + 2 * synapses * trials * (len(cells) + sum(samples)))
+        sample = 8 * len(recording.COLUMNS) * trials
+        network = 40_000 + 20 * nodes**2 + 8 * WIDTH * synapses
+        queue = trials * (400 * len(cells) + 16 * task.draws(shared)) + sample * len(cells) * max(samples)
+        return Cost(seconds, int(network + queue), sample * sum(samples))
 
     def streams(self, cell: Cell, block: int, trial: int) -> Mapping[str, Sequence[str | int]]:
         task = TASKS[cell.task_kind]

@@ -57,6 +57,7 @@ class Model(Kind):
     wire: Callable[[np.random.Generator, Settings, int], Wiring]  # (construction stream, settings, receptors)
     build: Callable[[Wiring, Sequence[Settings]], Any]  # the network, for trials of these cells
     synapses: Callable[[Settings], float]  # how many to expect, for estimates of time and memory
+    fixed: Callable[[Settings], float] = lambda settings: 0  # and how many weights that all lanes share
     plastic: Callable[[Settings], bool]  # whether the weights adapt
     groups: Callable[[Settings], Mapping[str, int]] = lambda settings: {"all": settings["nodes"]}  # in node order
     # The rest is compiled.

@@ -9,6 +9,7 @@ Excitatory nodes x come first, then inhibitory nodes y. Both are 0 or 1, and a p
     T_E += threshold_rate (x - firing_goal)
 """
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -88,7 +89,8 @@ class Network(NamedTuple):
     firing: Indices  # scratch
     cells: Floats  # [cell, rule]
     rules: Floats  # [rule, lane]
-    weights: Floats  # [synapse, lane]; 0 once a synapse is gone
+    weights: Floats  # [synapse, lane], before the rescaling that `factor` holds; 0 once a synapse is gone
+    factor: Floats  # [excitatory node, lane]: it is applied as each weight is read, which saves a pass
     target: Floats  # [excitatory node, lane]: T_E
     crossing: Floats  # [node, lane]: scratch, for what one population sends to the other
 
@@ -142,7 +144,7 @@ def build(wiring: Wiring, cells: Sequence[Settings]) -> Network:
     rules = rulebook(cells, lambda cell: (cell["scale"] * cell["initial_scale"], *(cell[name] for name in own)))
     synapses, nodes, e = Links.of(wiring.mask, wiring.weights), len(wiring.mask), populations(cells[0])["excitatory"]
     ei, ie = _grouped(wiring.weights[:e, e:]), _grouped(wiring.weights[e:, :e])
-    state = map(allocate, (rules.shape[1], len(synapses.weights), e, nodes + ROWS))
+    state = map(allocate, (rules.shape[1], len(synapses.weights), e, e, nodes + ROWS))
     return Network(synapses, ei, ie, wiring.thresholds, np.zeros(nodes, np.uint32), rules, *state)
 
 
@@ -150,16 +152,20 @@ def build(wiring: Wiring, cells: Sequence[Settings]) -> Network:
 def start(network: Network, lane: int, cell: int) -> None:
     start_weights(network, lane, cell)
     for node in range(len(network.target)):
+        network.factor[node, lane] = 1.0
         network.target[node, lane] = network.rules[RANGE, lane] * network.thresholds[node]
 
 
 @compiled
 def _send(matrix: Floats, spikes: Floats, firing: Indices, sums: Floats) -> None:
     """sums = matrix @ spikes, for weights that all lanes share. A source that is silent in all of them adds 0."""
+    # In two passes, since a store whose address waits on a vector comparison can hold up every later load.
+    for source in range(len(spikes)):
+        firing[source] = some(load(spikes, source) != 0.0)
     count = 0
     for source in range(len(spikes)):
-        firing[count] = source
-        count += some(load(spikes, source) != 0.0)
+        fired, firing[count] = firing[source], source
+        count += fired
     for group in range(len(matrix)):
         a = b = c = d = zero()
         for place in range(count):
@@ -176,28 +182,27 @@ def _learn(network: Network, previous: Floats, spikes: Floats) -> None:
     adapting, row_sum = load(rules, ADAPT_WEIGHTS), load(rules, ROW_SUM)
     rate = load(rules, STDP_RATE) * adapting
     for node in range(len(network.target)):
-        gain, loss, total = rate * load(spikes, node), (0.0 - rate) * load(previous, node), zero()
+        gain, loss = rate * load(spikes, node), (0.0 - rate) * load(previous, node)
+        factor, total = load(network.factor, node), zero()
         for synapse in range(starts[node], starts[node + 1]):
-            source, weight = sources[synapse], load(weights, synapse)
+            source, weight = sources[synapse], load(weights, synapse) * factor
             changed = weight + gated_add(gain * load(previous, source), loss, load(spikes, source))
             weight = where((weight <= 0.0) | (changed <= 0.0), 0.0, changed)  # lets a NaN through
             store(weights, synapse, weight)
             total = total + weight
-        factor = where(total * adapting > 0.0, row_sum / total, 1.0)
-        for synapse in range(starts[node], starts[node + 1]):
-            store(weights, synapse, load(weights, synapse) * factor)
+        store(network.factor, node, where(total * adapting > 0.0, row_sum / total, 1.0))
 
 
 @compiled
 def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, spikes: Floats) -> None:
-    (starts, sources, _), ei, ie, thresholds, firing, _, rules, weights, targets, crossing = network
+    (starts, sources, _), ei, ie, thresholds, firing, _, rules, weights, factors, targets, crossing = network
     rate, goal, e = load(rules, THRESHOLD_RATE) * load(rules, ADAPT_TARGETS), load(rules, GOAL), len(targets)
     _send(ei, previous[e:], firing, crossing)
     _send(ie, previous[:e], firing, crossing[e:])
     for node in range(e):
-        excitation, target = zero(), load(targets, node)
+        excitation, factor, target = zero(), load(factors, node), load(targets, node)
         for synapse in range(starts[node], starts[node + 1]):
-            excitation = gated_add(excitation, load(weights, synapse), load(previous, sources[synapse]))
+            excitation = gated_add(excitation, load(weights, synapse) * factor, load(previous, sources[synapse]))
         fired = where(excitation - load(crossing, node) + load(sensory, node) >= target, 1.0, 0.0)
         store(spikes, node, fired)
         store(targets, node, target + rate * (fired - goal))
@@ -209,17 +214,17 @@ def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, s
 
 @compiled
 def finite(network: Network, lane: int) -> bool:
-    return all_finite(network.weights, lane)
+    return all_finite(network.weights, lane) and all_finite(network.factor, lane)
 
 
 @compiled
 def weight(network: Network, lane: int, node: int, synapse: int, previous: Floats) -> float:
-    return network.weights[synapse, lane]  # type: ignore[no-any-return]
+    return network.weights[synapse, lane] * network.factor[node, lane]  # type: ignore[no-any-return]
 
 
 def _synapses(settings: Settings) -> float:
     e = populations(settings)["excitatory"]
-    return float(e * max(1.0, settings["ee_probability"] * e))
+    return float(e * max(1.0, settings["ee_probability"] * (e - 1)))
 
 
 SORN = Model(
@@ -231,6 +236,7 @@ SORN = Model(
     wire=wire,
     build=build,
     synapses=_synapses,
+    fixed=lambda settings: 2 * math.prod(populations(settings).values()),
     plastic=plastic,
     groups=populations,
     start=start,

@@ -37,12 +37,6 @@ def _serve(world: World, draws: Floats) -> None:
 
 
 @compiled
-def start(world: World, draws: Floats) -> None:
-    world.paddle = 250.0
-    _serve(world, draws)
-
-
-@compiled
 def rough_bearing(rise: float, run: float) -> float:
     """degrees(atan2(rise, run)) within 0.01, for run > 0, at a tenth of the cost."""
     t = (abs(rise) - run) / (abs(rise) + run)
@@ -50,11 +44,24 @@ def rough_bearing(rise: float, run: float) -> float:
 
 
 @compiled
-def sense(world: World, frame: int, receptors: Floats) -> None:
+def look(world: World) -> None:
+    """Roughly where the ball falls among the sensors. Found ahead of `sense`, whose stores would wait for it."""
     rise, run = world.y - world.paddle, world.x - PADDLE_X
+    world.place = (rough_bearing(rise, run) + 92.0) / 4.0 if run > 0.0 else 0.0
+
+
+@compiled
+def start(world: World, draws: Floats) -> None:
+    world.paddle = 250.0
+    _serve(world, draws)
+    look(world)
+
+
+@compiled
+def sense(world: World, frame: int, receptors: Floats) -> None:
+    rise, run, place = world.y - world.paddle, world.x - PADDLE_X, world.place
     if run < 0.0:
         return
-    place = (rough_bearing(rise, run) + 92.0) / 4.0 if run > 0.0 else 0.0
     if 0.005 < place - int(place) < 0.995:
         receptors[int(place)] = 1.0
         return
@@ -87,6 +94,7 @@ def act(world: World, e1: float, e2: float, draws: Floats) -> bool:
     if world.x < 0:
         world.misses += scored
         _serve(world, draws)
+    look(world)
     return bool(world.tick + 1 >= world.ticks)
 
 
@@ -104,7 +112,7 @@ PONG = Task(
     preset={"weight_init": "pong_mixed"},
     receptors=SENSORS,
     bearings=tuple(range(-90, 91, 4)),
-    state=("x", "y", "vx", "vy", "paddle", "past", "hits", "misses", "serves"),
+    state=("x", "y", "vx", "vy", "paddle", "past", "hits", "misses", "serves", "place"),
     draw=draw,
     drawn_by=("ticks",),
     draws=most_draws,

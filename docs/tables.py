@@ -17,6 +17,7 @@ LIMITS = {
     "Cells": schema.MOST_CELLS,
     "Trials in all": schema.MOST_TRIALS,
     "Estimated GiB for one worker": schema.MOST_MEMORY // 2**30,
+    "GiB of recorded quantities": schema.MOST_RECORDED // 2**30,
     "Faults reported at once": schema.MOST_FAULTS,
 }
 

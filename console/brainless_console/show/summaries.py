@@ -8,9 +8,9 @@ from rich.table import Table
 from rich.text import Text
 
 from brainless_console.show.text import bar, count, duration, number, percent, plain, size
-from brainless_engine.plan.estimate import estimate
+from brainless_engine.plan.estimate import estimate, recorded
 from brainless_engine.plan.pairing import pairing
-from brainless_engine.plan.schema import Plan
+from brainless_engine.plan.schema import MOST_RECORDED, Plan
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import Status
 from brainless_engine.systems.calibration import KIND
@@ -46,6 +46,9 @@ def plan_summary(plan: Plan, workers: int) -> Table:
         "pairing": "\n".join(pairing(plan)),
         "time": f"about {duration(cost.seconds)} on {count(workers, 'worker')}",
         "memory": f"about {size(cost.memory)}",
+        **(
+            {"recording": f"at most {size(most)}, of {size(MOST_RECORDED)} allowed"} if (most := recorded(plan)) else {}
+        ),
     }
     table = Table.grid(padding=(0, 2))
     for name, value in rows.items():

@@ -30,6 +30,13 @@ def worker_memory(plan: Plan) -> int:
     return max(plan.system.cost(cells, plan.trials).memory for cells in bundles(plan))
 
 
+def recorded(plan: Plan) -> int:
+    """The most bytes of recorded quantities, with all that refinement and a precision rule could add."""
+    blocks = max(plan.blocks, plan.precision.max_blocks if plan.precision else 0)
+    block = sum(plan.system.cost(cells, plan.trials).recorded for cells in bundles(plan))
+    return block * blocks * plan.expected_total // plan.total
+
+
 def estimate(plan: Plan, workers: int) -> Estimate:
     seconds = [plan.system.cost(cells, plan.trials).seconds for cells in bundles(plan)]
     workers = min(workers, len(seconds) * plan.blocks)

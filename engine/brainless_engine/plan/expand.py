@@ -7,7 +7,7 @@ from typing import Any
 
 from brainless_engine.plan.contrasts import Factors, Levels, Meetings
 from brainless_engine.plan.design import Design, Entry, Layer
-from brainless_engine.plan.estimate import worker_memory
+from brainless_engine.plan.estimate import recorded, worker_memory
 from brainless_engine.plan.faults import Fault, Key, PlanError
 from brainless_engine.plan.follow_ups import with_follow_ups
 from brainless_engine.plan.schema import (
@@ -15,6 +15,7 @@ from brainless_engine.plan.schema import (
     MOST_CELLS,
     MOST_FAULTS,
     MOST_MEMORY,
+    MOST_RECORDED,
     MOST_TRIALS,
     PLAIN,
     AnalysisSettings,
@@ -161,3 +162,6 @@ def _check_whole(design: Design, plan: Plan, sound: bool) -> None:
     elif (memory := worker_memory(plan)) > MOST_MEMORY:
         limit = f"the limit is {MOST_MEMORY / 2**30:.0f} GiB"
         design.fault((), f"a worker would need about {memory / 2**30:,.0f} GiB; {limit}. Use fewer nodes or trials")
+    elif (size := recorded(plan)) > MOST_RECORDED:
+        limit = f"the budget is {MOST_RECORDED / 2**20:,.0f} MiB"
+        design.fault((), f"recording could take {size / 2**20:,.0f} MiB; {limit}. Use fewer samples, cells or blocks")

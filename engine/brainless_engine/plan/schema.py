@@ -17,6 +17,7 @@ MOST_LABELS = 2_000  # in one table, or values on one axis
 MOST_CELLS = 20_000
 MOST_TRIALS = 100_000_000
 MOST_MEMORY = 8 * 2**30  # for one worker
+MOST_RECORDED = 2**30  # bytes of recorded quantities in a run, which an analysis reads whole
 MOST_FAULTS = 100  # reported at once
 
 _LARGEST_SEED = 2**63 - 1  # TOML's largest integer
@@ -177,8 +178,8 @@ class Plan:
     @cached_property
     def columns(self) -> dict[str, Column]:
         """The trial columns of all cells together."""
-        kinds = {(cell.model_kind, cell.task_kind): cell for cell in self.cells}
-        return {column.name: column for cell in kinds.values() for column in self.system.columns(cell)}
+        system = self.system
+        return {column.name: column for cell in self.cells for column in system.columns(cell)}
 
     @property
     def outcomes(self) -> list[str]:

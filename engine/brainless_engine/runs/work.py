@@ -15,7 +15,7 @@ from brainless_engine.systems.base import Cell, Column, Preparation, Rows
 from brainless_engine.systems.registry import system_of
 from brainless_engine.systems.seeds import Seeds
 
-_TYPES = {float: pa.float64(), int: pa.int64(), str: pa.string()}
+_TYPES = {float: pa.float64(), int: pa.int64(), str: pa.string(), list: pa.list_(pa.float64())}
 
 
 class WorkError(BrainlessError):

@@ -74,7 +74,7 @@ class ClosedLoop(System):
         ticks = max(sum(lengths) * trials / WIDTH, longest * -(-lengths.count(longest) * trials // WIDTH))
         samples = [recording.count(task, cell.settings) for cell in cells]
         # Nanoseconds on a 3 GHz AVX2 core. A synapse costs more once the weights outgrow the cache.
-        frame = 400 + 12 * nodes + 1.7 * min(max(1, synapses / 1e5), 3.5) * synapses + 0.45 * fixed
+        frame = 500 + 12 * nodes + 1.7 * min(max(1, synapses / 1e5), 3.5) * synapses + 0.45 * fixed
         building = 9e5 + 25 * nodes**2 + 4e4 * trials
         seconds = 1e-9 * (ticks * task.frames * frame + building + 2 * synapses * trials * (len(cells) + sum(samples)))
         sample = 8 * len(recording.COLUMNS) * trials

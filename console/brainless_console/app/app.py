@@ -7,7 +7,7 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, ClassVar, NamedTuple
 
-from textual.app import App, SystemCommand
+from textual.app import SystemCommand
 from textual.binding import Binding, BindingType
 from textual.filter import LineFilter
 from textual.reactive import var
@@ -16,9 +16,11 @@ from textual.screen import Screen
 from brainless_console.app.ascii import AsciiFilter
 from brainless_console.app.page import PAGES, Page
 from brainless_console.app.preferences import Preferences
+from brainless_console.app.typeahead import TypeaheadApp
 from brainless_console.hangup import leave_with_terminal
 from brainless_console.show.text import safe
 from brainless_engine.errors import BrainlessError, explain
+from brainless_engine.plan.autosave import left_behind
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import Status
@@ -38,7 +40,7 @@ def _page(name: str) -> Screen[None]:
     return page()
 
 
-class ConsoleApp(App[None]):
+class ConsoleApp(TypeaheadApp):
     TITLE = "brainless-console"
     MODES: ClassVar[dict[str, str | Callable[[], Screen[None]]]] = {name: partial(_page, name) for name in PAGES}
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -68,6 +70,8 @@ class ConsoleApp(App[None]):
             self.open_run(self._first, "monitor")
         else:
             self.switch_mode("runs")
+        if left_behind():
+            self.tell("An unsaved plan is waiting: press 2.")
 
     def poll(self) -> None:
         try:

@@ -2,17 +2,19 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import ClassVar
+from typing import Any, ClassVar
 
 from textual import work
 from textual.binding import Binding, BindingType
 
-from brainless_console.app.dialogs import Ask, Reading
+from brainless_console.app.dialogs import Reading
 from brainless_console.app.page import Page
+from brainless_console.app.placement import AskPlace
 from brainless_console.show.text import plain
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs import control
+from brainless_engine.runs import control, logout
+from brainless_engine.runs.options import Options
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.parameters import spell
 
@@ -67,7 +69,18 @@ class SteeringPage(Page):
         self.steer(control.pause)
 
     def action_resume(self) -> None:
-        self.steer(control.resume)
+        def resume(options: Options | None) -> None:
+            if options:
+                self.steer(lambda record: self._started(control.resume(record, options)))
+
+        self.app.push_screen(AskPlace("Resume", {}, lambda options: options), resume)
+
+    def _started(self, damaged: list[str]) -> None:
+        """`notify` is safe from any thread."""
+        if damaged:
+            self.app.tell(f"Missing or damaged, and being made again: {', '.join(damaged)}")
+        if warning := logout.warning():
+            self.app.complain(BrainlessError(warning))
 
     def action_log(self) -> None:
         assert self.app.record
@@ -81,15 +94,16 @@ class SteeringPage(Page):
         plan, stored = record.plan(), record.plan_file()
         before = {"blocks": str(plan.blocks)} | {f"sweep.{axis}": spell(values) for axis, values in plan.axes.items()}
 
-        def extend(*answers: str) -> bool:
-            *values, more, path = answers
+        def extend(*answers: Any) -> bool:
+            *values, more, path, options = answers
             changes = [
                 f"{key}={value}" for (key, old), value in zip(before.items(), values, strict=True) if value != old
             ]
             changes += filter(None, [more])
             if not (changes or path):
                 raise BrainlessError("nothing is changed yet; raise the blocks, or add cells")
-            control.extend(record, file=PlanFile.open(path, changes) if path else replace(stored, overrides=changes))
+            file = PlanFile.open(path, changes) if path else replace(stored, overrides=changes)
+            self._started(control.extend(record, file=file, options=options))
             return True
 
         prompts = ["Blocks", *(f"Values of {axis}" for axis in plan.axes)]
@@ -97,5 +111,5 @@ class SteeringPage(Page):
             "Another addition, such as conditions.leaky.leak=0.5 (optional)": "",
             "Or a plan file with more cells (optional)": "",
         }
-        dialog = Ask("Extend: only what is new is computed", fields, extend)
+        dialog = AskPlace("Extend: only what is new is computed", fields, extend)
         self.app.push_screen(dialog, lambda done: self.app.open_run(record, "monitor") if done else None)

@@ -20,16 +20,17 @@ class User:
 
     async def press(self, *keys):
         await self.pilot.press(*keys)
+        await self.until(lambda: not self.app._ahead or not self.app.is_running)
 
     async def write(self, text):
         """Replace the focused field's text, and press Enter."""
         await self.press("end", "ctrl+u", *text, "enter")
 
     async def until(self, condition):
-        deadline = time.monotonic() + 25
+        deadline = time.monotonic() + 40
         while not condition():
             assert time.monotonic() < deadline, f"gave up waiting, with this on the screen:\n{self.screen}"
-            await asyncio.sleep(0.03)
+            await asyncio.sleep(0.01)
 
     async def sees(self, *texts):
         await self.until(lambda: all(text in self.screen for text in texts))

@@ -75,7 +75,7 @@ async def test_an_unreadable_record_spoils_nothing_else(folder):
         await user.sees("unreadable", "beta", "completed")
         await user.press("end")
         await user.sees("status.json is damaged")
-        await user.press("r")
+        await user.press("r", "enter")
         await user.until(lambda: user.screen.count("completed  ") == 2)
 
 
@@ -115,7 +115,7 @@ async def test_pause_and_resume(runs):
             await user.sees("paused: ")
             done = record.status().done
             await user.sees(f"{done:,} of 70,400,000 trials")
-            await user.press("r")
+            await user.press("r", "enter")
             await user.until(lambda: record.status().done > done)
             await user.press("l")
             await user.sees(f"paused: {done} of")

@@ -11,7 +11,7 @@ from textual.containers import VerticalScroll
 from textual.widgets import Input, Static
 
 from brainless_console.app.dialogs import Dialog
-from brainless_console.app.plans.placement import Placement, Places
+from brainless_console.app.placement import Placement, Places
 from brainless_console.show.summaries import plan_summary
 from brainless_console.show.text import plain
 from brainless_engine.errors import BrainlessError, explain

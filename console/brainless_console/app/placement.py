@@ -1,6 +1,7 @@
 """The choice of where a run's trials are computed. Its fields come from the declarations of `Options`."""
 
-from typing import ClassVar
+from collections.abc import Callable, Mapping
+from typing import ClassVar, TypeVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
@@ -9,9 +10,11 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input, Static
 
+from brainless_console.app.dialogs import Ask
 from brainless_engine.errors import BrainlessError
 from brainless_engine.runs.options import Options, Slurm
 
+T = TypeVar("T")
 DECLARED = Options.model_fields | Slurm.model_fields
 PLACES = {"this machine": ["workers"], "a Dask scheduler": ["scheduler"], "SLURM": list(Slurm.model_fields)}
 
@@ -81,3 +84,23 @@ class Placement(VerticalGroup):
         if not typed.get("scheduler", "unused").strip():  # else the run would quietly start on this machine
             raise BrainlessError("scheduler: give its address, such as tcp://HOST:8786")
         return Options.model_validate({"slurm": typed} if self._places.place == "SLURM" else typed)
+
+
+class AskPlace(Ask[T]):
+    """Asks where trials should run, below any other fields. `accept` takes the Options last."""
+
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("down", "app.focus_next", "Field", key_display="↑↓"),
+        Binding("up", "app.focus_previous", show=False),
+    ]
+    DEFAULT_CSS = "AskPlace > #dialog { overflow-y: auto; scrollbar-size: 1 1; }"
+
+    def __init__(self, title: str, fields: Mapping[str, str], accept: Callable[..., T]) -> None:
+        def placed(*answers: str) -> T:
+            return accept(*answers[: len(fields)], self.query_one(Placement).options())
+
+        super().__init__(title, fields, placed)
+
+    def body(self) -> ComposeResult:
+        *fields, fault = super().body()
+        yield from (*fields, Placement(), fault)

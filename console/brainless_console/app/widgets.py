@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 
+from rich.segment import Segment
 from rich.text import Text
+from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Static
 
@@ -21,12 +23,13 @@ class Line(Static):
 class Chart(Widget):
     """A drawing made to the size of the widget."""
 
-    DEFAULT_CSS = "Chart { height: 1fr; text-wrap: nowrap; text-overflow: clip; }"
+    DEFAULT_CSS = "Chart { height: 1fr; }"
 
     def __init__(self) -> None:
         super().__init__()
         self.drawing: Drawing = lambda width, height: Text()
         self.text = Text()
+        self._lines: list[list[Segment]] = []
 
     def show(self, drawing: Drawing) -> None:
         self.drawing = drawing
@@ -34,8 +37,13 @@ class Chart(Widget):
 
     def on_resize(self) -> None:
         if self.size and (text := self.drawing(*self.size)) != self.text:
-            self.text = text
+            self.text, self._lines = text, list(Segment.split_lines(text.render(self.app.console)))
             self.refresh()
 
-    def render(self) -> Text:
-        return self.text
+    def render_line(self, y: int) -> Strip:
+        style = self.rich_style
+        return (
+            Strip(self._lines[y] if y < len(self._lines) else [])
+            .apply_style(style)
+            .crop_extend(0, self.size.width, style)
+        )

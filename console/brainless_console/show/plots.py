@@ -1,10 +1,13 @@
 """Estimates and their intervals, drawn with plotext. Each curve has its own marker, so colour is never needed."""
 
 import math
+import re
+import textwrap
 import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import pairwise, zip_longest
+from functools import cache
+from itertools import groupby, zip_longest
 from typing import Any
 
 import plotext
@@ -18,6 +21,7 @@ from brainless_engine.analysis.results import Estimate
 # Mid tones of the 256-colour palette, legible on light and dark backgrounds
 PENS = tuple(zip("●▲■◆○△□◇", (32, 166, 35, 170, 136, 37, 167, 99), strict=True))
 GREY = 244
+_ESCAPES = re.compile(r"(?:\x1b\[(?:38;5;(\d+)|[\d;]*)m)+")  # a run of them, and the colour that it sets
 _FIGURE = threading.Lock()  # plotext has one figure
 
 
@@ -32,14 +36,16 @@ def figure(width: int, height: int) -> Iterator[Any]:
         yield plotext.figure
 
 
+@cache
 def pen(symbol: str, colour: int) -> Any:
     return plotext.marker(symbol, plotext.pixel(colour))
 
 
 def finish(canvas: Any) -> Text:
-    text = Text.from_ansi(canvas.build().string().rstrip("\n"), no_wrap=True, overflow="crop")
-    text.rstrip()
-    return text
+    """Only the pens' colours are kept: plotext puts a white ground behind some lines, and `from_ansi` is slow."""
+    first, *rest = _ESCAPES.split(canvas.build().string().rstrip("\n"))
+    runs = [(text, f"color({hue})" if hue else "") for hue, text in zip(rest[::2], rest[1::2], strict=True) if text]
+    return Text.assemble(first, *runs, no_wrap=True, overflow="crop")
 
 
 def value_ruler(ruler: Any, values: Sequence[float], most: int) -> None:
@@ -69,7 +75,9 @@ def plot(curves: Sequence[Curve], width: int, height: int) -> Text:
     """Curves along their axis, or one row each if they have none. It takes `height` lines at most."""
     estimates = [estimate for curve in curves for estimate in curve.estimates]
     if not _ends(estimates):
-        return plain(f"Nothing to draw: {estimates[0].note if estimates else 'no such cells'}.", "dim")
+        return plain(
+            textwrap.fill(f"Nothing to draw: {estimates[0].note if estimates else 'no such cells'}.", width), "dim"
+        )
     return _along(curves, width, height) if curves[0].axis else _rows(curves, width, height)
 
 
@@ -106,25 +114,19 @@ def _along(curves: Sequence[Curve], width: int, height: int) -> Text:
     with figure(width, height - len(legend)) as canvas:
         if estimates[0].contrast:
             canvas.line(float(estimates[0].ratio), pixel=plotext.pixel(GREY), style="dotted")
-        lines, bars, marks = [], [], []
+        lines: list[Any] = []
+        bars, marks = [], []
         for index, (curve, (mark, hue)) in enumerate(zip(shown, PENS, strict=False)):
             shift = (index - (len(shown) - 1) // 2) * column
             points = [(places[estimate.levels[axis]] + shift, estimate) for estimate in curve.estimates]
-            for (x0, one), (x1, other) in pairwise(points):
-                if math.isfinite(one.value + other.value):  # a withheld estimate leaves a gap
-                    lines.append(canvas.segment((x0, x1), (one.value, other.value), marker=pen("braille", hue)))
-                for ends in zip(one.band, other.band, strict=True):
-                    if math.isfinite(sum(ends)):
-                        lines.insert(0, canvas.segment((x0, x1), ends, marker=pen("·", hue)))
-            for x, estimate in points:
-                if _bounded(estimate):
-                    bars.append(canvas.segment((x, x), (estimate.low, estimate.high), marker=pen("│", hue)))
-                if math.isfinite(estimate.value):
-                    marks.append(
-                        canvas.signal(
-                            [x], [estimate.value], marker=pen(hollow[index] if estimate.exploratory else mark, hue)
-                        )
-                    )
+            xs = [x for x, _ in points]
+            for ends in zip(*(estimate.band for estimate in curve.estimates), strict=True):
+                lines[:0] = _joined(canvas, xs, ends, pen("·", hue))
+            lines += _joined(canvas, xs, [estimate.value for estimate in curve.estimates], pen("braille", hue))
+            bars += [canvas.segment((x, x), (e.low, e.high), marker=pen("│", hue)) for x, e in points if _bounded(e)]
+            for symbol, exploratory in ((hollow[index], True), (mark, False)):
+                if own := [(x, e.value) for x, e in points if math.isfinite(e.value) and e.exploratory == exploratory]:
+                    marks.append(canvas.signal(*map(list, zip(*own, strict=True)), marker=pen(symbol, hue)))
         for signal in (*lines, *bars, *marks):
             canvas.draw(signal)
         margin = (len(shown) // 2 + 2) * column
@@ -133,6 +135,12 @@ def _along(curves: Sequence[Curve], width: int, height: int) -> Text:
         canvas.ruler("x").ticks([places[level] for level in labelled], [safe(tick(level)) for level in labelled])
         value_ruler(canvas.ruler("y"), _ends(estimates) or [0], (height - 3) // 2)
         return Text("\n", no_wrap=True).join([finish(canvas), *legend])
+
+
+def _joined(canvas: Any, xs: Sequence[float], ys: Sequence[float], marker: Any) -> list[Any]:
+    """Lines through the points. A withheld one leaves a gap."""
+    runs = groupby(zip(xs, ys, strict=True), key=lambda point: math.isfinite(point[1]))
+    return [canvas.signal(*map(list, zip(*run, strict=True)), marker=marker).lines() for known, run in runs if known]
 
 
 def _flow(keys: Sequence[Text], width: int) -> list[Text]:

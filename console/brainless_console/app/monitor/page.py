@@ -1,5 +1,6 @@
 """The Monitor page."""
 
+from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
@@ -26,7 +27,7 @@ class Panel(Vertical):
     DEFAULT_CSS = """
     Panel {
         border: round $primary; border-title-color: $text; border-title-style: bold; border-subtitle-color: $text-muted;
-        & Line { max-height: 3; }
+        & Line { height: 3; }
     }
     """
 
@@ -52,6 +53,8 @@ class MonitorPage(WatchingPage):
     }
     """
 
+    _shown: object = None
+
     def body(self) -> ComposeResult:
         yield Line(id="headline")
         with Vertical(id="content"):
@@ -60,7 +63,6 @@ class MonitorPage(WatchingPage):
         yield Line(classes="empty")
 
     def on_mount(self) -> None:
-        self._shown: object = None
         self.watch(self.app, "status", self._show_progress)
 
     def on_resize(self) -> None:
@@ -85,10 +87,17 @@ class MonitorPage(WatchingPage):
         grid.styles.grid_size_columns, grid.styles.grid_size_rows = columns, rows
         first = tasks.index(self.task_label)
         shown = (tasks[first:] + tasks[:first])[: columns * rows]
-        for index, panel in enumerate(self.query(Panel)):
+        panels = list(self.query(Panel))
+        for index, panel in enumerate(panels):
             panel.display = index < len(shown)
-            if panel.display:
-                self._fill(panel, snapshot, shown[index])
+        self._waiting = [partial(self._fill, panel, snapshot, task) for panel, task in zip(panels, shown, strict=False)]
+        self._fill_next()
+
+    def _fill_next(self) -> None:
+        """One panel to a frame, so that a key is answered at once even when it redraws them all."""
+        if self._waiting:
+            self._waiting.pop(0)()
+            self.call_after_refresh(self._fill_next)
 
     def _fill(self, panel: Panel, snapshot: Snapshot, task: str) -> None:
         estimates = snapshot.select(task, [self.contrast])

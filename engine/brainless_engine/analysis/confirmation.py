@@ -11,7 +11,7 @@ from brainless_engine.analysis.curves import Curve, by_panel, numeric, ordered, 
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.environment import digest
 from brainless_engine.errors import BrainlessError
-from brainless_engine.plan import editing
+from brainless_engine.plan.document import parse
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Claim
 from brainless_engine.runs.record import Record
@@ -64,7 +64,7 @@ def confirmation(record: Record, blocks: int | None = None) -> PlanFile:
 
     document = {
         key.strip().lower(): value
-        for key, value in editing.parse(record.plan_file().text).items()
+        for key, value in parse(record.plan_file().text).items()
         if key.strip().lower() not in ("refine", "precision")
     }
     document |= {

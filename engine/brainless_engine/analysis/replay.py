@@ -2,18 +2,16 @@
 
 import json
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from math import isnan, nan
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from brainless_engine import environment
 from brainless_engine.errors import BrainlessError, RecordError, hint
+from brainless_engine.plan.contrasts import Levels
 from brainless_engine.plan.schema import Plan
-from brainless_engine.runs import layout
 from brainless_engine.runs.outputs import writing
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.base import Arrays, Cell, Progress
@@ -59,13 +57,13 @@ class Replay:
 
 def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progress = lambda share: None) -> Replay:
     stored = record.stored_plan()
-    plan, today = stored.plan, layout.dynamics(stored.plan)
-    for kind in (cell.model_kind, cell.task_kind):
-        if stored.dynamics[kind] != today[kind]:
-            here = f"has version {today[kind]}" if today[kind] else "lacks it"
+    plan, kinds = stored.plan, (cell.model_kind, cell.task_kind)
+    for kind, version in stored.changes().items():
+        if kind in kinds:
             raise RecordError(
-                f"{record.id} was computed with version {stored.dynamics[kind]} of {kind}, and this installation"
-                f" {here}; replay it with the release named in its environments folder"
+                f"{record.id} was computed with version {stored.dynamics.get(kind)} of {kind}, and this installation"
+                f" {f'has version {version}' if version else 'lacks it'};"
+                " replay it with the release named in its environments folder"
             )
     check_place(plan, block, trial)
     _, tables = record.tables("trials", cell.id)
@@ -85,7 +83,7 @@ def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progres
         "settings": cell.values,
         "seed": plan.seed,
         "partition": plan.partition,
-        "dynamics": {kind: today[kind] for kind in (cell.model_kind, cell.task_kind)},
+        "dynamics": {kind: stored.dynamics[kind] for kind in kinds},
         "environment": environment.versions(),
     }
     arrays |= {
@@ -115,15 +113,9 @@ def narrow(plan: Plan, wanted: Mapping[str, str]) -> list[Cell]:
     cells = list(plan.cells)
     for factor, text in wanted.items():
         choices = levels(cells, factor)
-        number: Any = None
-        with suppress(ValueError):
-            number = float(text)
-        words = "".join(text.casefold().split())
-        spelled = [level for level in choices if "".join(spell(level).casefold().split()) == words]
-        exact = [level for level in choices if spell(level) == text]
-        if not (found := exact or spelled or [level for level in choices if level == number]):
+        if (level := Levels({factor: choices}).find(factor, text)) is None:
             raise BrainlessError(f"no {factor} '{text[:64]}'. {hint(text, map(spell, choices))}")
-        cells = [cell for cell in cells if cell.levels[factor] == found[0]]
+        cells = [cell for cell in cells if cell.levels[factor] == level]
     return cells
 
 

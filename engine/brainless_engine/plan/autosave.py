@@ -4,7 +4,6 @@ Each draft has a file of its own, and a lock that its console holds. The kernel 
 ends, so a draft that nobody holds is one to offer back.
 """
 
-import fcntl
 import json
 import os
 from contextlib import suppress
@@ -15,8 +14,10 @@ from typing import BinaryIO, NamedTuple
 
 from platformdirs import user_state_path
 
+from brainless_engine import locks
+from brainless_engine.disk import replacing
 from brainless_engine.errors import BrainlessError
-from brainless_engine.plan.drafts import Draft, write_whole
+from brainless_engine.plan.drafts import Draft
 
 
 def _folder() -> Path:
@@ -35,7 +36,8 @@ class Autosave:
         if draft.unsaved:
             self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
             self._hold()
-            write_whole(self.path, json.dumps(asdict(draft)).encode())
+            with replacing(self.path) as file:
+                file.write(json.dumps(asdict(draft)).encode())
         elif self._lock:
             self.discard()
 
@@ -61,12 +63,9 @@ class Autosave:
             self._lock = None
 
     def _hold(self) -> None:
-        self._lock = self._lock or self.path.with_suffix(".lock").open("ab")
-        try:
-            fcntl.flock(self._lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            self.release()
-            raise BrainlessError("that draft is open in another console") from None
+        self._lock = self._lock or locks.take(self.path.with_suffix(".lock"))
+        if not self._lock:
+            raise BrainlessError("that draft is open in another console")
 
 
 class Left(NamedTuple):

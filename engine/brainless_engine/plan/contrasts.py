@@ -67,10 +67,19 @@ class Meetings:
 
 
 class Levels:
-    """Each factor's levels, by the ways in which a contrast may write them."""
+    """Each factor's levels, by the ways in which a person may write them."""
 
     def __init__(self, factors: Factors) -> None:
         self._factors = {name: {spell(level).casefold(): level for level in levels} for name, levels in factors.items()}
+
+    def find(self, factor: str, text: str) -> Value | None:
+        """The level that `text` names, in any letter case, and for an axis in any spelling of a number or list."""
+        levels, spellings = self._factors[factor], [text.strip().casefold()]
+        if factor not in ("model", "task", "condition"):
+            spellings.append("".join(text.split()).replace(",", ", "))
+            with suppress(ValueError):
+                spellings.append(spell(float(text)))
+        return next((levels[spelling] for spelling in spellings if spelling in levels), None)
 
     def parse(self, expression: str) -> Contrast:
         """The contrast that `expression` names, or a ValueError that says why there is none."""
@@ -120,15 +129,10 @@ class Levels:
         raise ValueError(f"'{term.level}' is neither a condition nor a model. {label_hint(term.level, known)}")
 
     def _level(self, text: str, factor: str) -> Value:
-        levels, spellings = self._factors[factor], [text.casefold()]
-        if factor not in ("model", "task", "condition"):
-            spellings.append(re.sub(r",\s*", ", ", text))  # a list
-            with suppress(ValueError):
-                spellings.append(spell(float(text)))
-        for spelling in spellings:
-            if spelling in levels:
-                return levels[spelling]
-        raise ValueError(f"{factor} has no value {text[:64]}. {label_hint(text, map(spell, levels.values()))}")
+        if (level := self.find(factor, text)) is None:
+            known = map(spell, self._factors[factor].values())
+            raise ValueError(f"{factor} has no value {text[:64]}. {label_hint(text, known)}")
+        return level
 
 
 def parse_contrast(expression: str, factors: Factors) -> Contrast:

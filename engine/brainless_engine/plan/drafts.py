@@ -1,12 +1,12 @@
 """A plan that is being edited, and saving it without harm to any file."""
 
 import os
-import shutil
 from codecs import BOM_UTF8
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from brainless_engine import disk
 from brainless_engine.environment import digest
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile, shipped_plans
@@ -75,25 +75,12 @@ class Draft:
             if found != replacing and not (own and found == self.on_disk):
                 raise Conflict(f"{path} {'has changed on disk since you opened it' if own else 'exists'}", found)
         data = self.text.replace("\n", self.newline).encode(self.encoding)
-        write_whole(path, data)
+        try:
+            with disk.replacing(path) as file:
+                file.write(data)
+        except OSError as error:
+            raise BrainlessError(f"{path} cannot be written: {error.strerror}") from None
         self.kept, self.origin, self.path, self.on_disk = self.text, path.name, str(path), digest(data)
-
-
-def write_whole(path: Path, data: bytes) -> None:
-    """The file holds its old bytes or the new ones, whatever happens meanwhile, and keeps its permissions."""
-    beside = path.with_name(f".{os.urandom(6).hex()}.saving")
-    try:
-        with beside.open("xb") as file:
-            if path.exists():
-                shutil.copymode(path, beside)
-            file.write(data)
-            file.flush()
-            os.fsync(file.fileno())
-        beside.replace(path)
-    except OSError as error:
-        raise BrainlessError(f"{path} cannot be written: {error.strerror}") from None
-    finally:
-        beside.unlink(missing_ok=True)
 
 
 def _located(name: str | Path) -> Path:

@@ -1,57 +1,54 @@
 """Edits to a plan's text that keep its comments, order and layout. Keys match in any letter case."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.document import Table, find, parse
 from brainless_engine.plan.faults import Key, PlanError
-from brainless_engine.plan.files import PlanFile, _spelling
 from brainless_engine.plan.statements import Statement, dotted, newline, statements, within, written
-
-Table = dict[str, Any]
-
-
-def parse(text: str) -> Table:
-    """The document, valid as a plan or not, or a PlanError if the text is not TOML."""
-    return PlanFile(text)._parse()
-
-
-def find(document: Table, key: Key) -> tuple[Key, Any]:
-    """The key as the document spells it, and its value or None."""
-    spelt: list[str] = []
-    value: Any = document
-    for name in key:
-        table = value if isinstance(value, dict) else {}
-        spelt.append(name if name in table else _spelling(table, name))
-        value = table.get(spelt[-1])
-    return tuple(spelt), value
-
-
-def entries(document: Table, key: Key) -> Table:
-    """The table at `key`; empty if there is none, or something else."""
-    value = find(document, key)[1]
-    return value if isinstance(value, dict) else {}
 
 
 def put(text: str, key: Key, value: Any) -> str:
     """Set a key, making the tables that lead to it."""
+    return put_each(text, [key], value)
+
+
+def put_each(text: str, keys: Sequence[Key], value: Any) -> str:
+    """For keys of which none lies within another."""
     document, lines = parse(text), statements(text)
-    key, old = find(document, key)
-    for length in range(1, len(key)):
-        if not isinstance(find(document, key[:length])[1], dict | None):
-            raise BrainlessError(f"{'.'.join(key[:length])} is not a table; remove it first")
-    for index, line in enumerate(lines):
-        if line.assigns and line.key == key:
-            lines[index] = line.with_value(value)
-            return _join(lines)
-    if _edit_inline(lines, key, lambda table: table | {key[-1]: value}):
-        return _join(lines)
-    if old is not None:  # a table, spread over statements of its own
-        lines = statements(remove(text, key))
-        if _edit_inline(lines, key, lambda table: table | {key[-1]: value}):
-            return _join(lines)
-    _insert(lines, key, value, newline(text))
+    for key, old in (find(document, key) for key in keys):
+        for length in range(1, len(key)):
+            if not isinstance(find(document, key[:length])[1], dict | None):
+                raise BrainlessError(f"{'.'.join(key[:length])} is not a table; remove it first")
+        if _assign(lines, key, value):
+            continue
+        if isinstance(old, dict) and isinstance(value, dict) and len(key) > 1:
+            lines = statements(_refilled(_join(lines), key, old, value))
+            continue
+        if old is not None:  # a table, spread over statements of its own
+            lines = statements(remove(_join(lines), key))
+        if not _assign(lines, key, value):
+            _insert(lines, key, value, newline(text))
     return _join(lines)
+
+
+def _assign(lines: list[Statement], key: Key, value: Any) -> bool:
+    """Change the one statement that holds the key, if there is one."""
+    for index, line in enumerate(lines):
+        if line.key == key and line.assigns:
+            lines[index] = line.with_value(value)
+            return True
+    return _edit_inline(lines, key, lambda table: table | {key[-1]: value})
+
+
+def _refilled(text: str, key: Key, old: Table, new: Table) -> str:
+    """A table keeps its place among its siblings, since their order is that of the cells."""
+    for name in old:
+        text = remove(text, (*key, name))
+    for name, item in new.items():
+        text = put(text, (*key, name), item)
+    return text
 
 
 def remove(text: str, key: Key) -> str:

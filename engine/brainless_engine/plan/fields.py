@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from brainless_engine.plan.design import Design
-from brainless_engine.plan.editing import entries, find, parse, put, remove
+from brainless_engine.plan.document import entries, find, parse
+from brainless_engine.plan.editing import put, remove
 from brainless_engine.plan.faults import Key
 from brainless_engine.plan.statements import written
 from brainless_engine.systems.parameters import Value, spell

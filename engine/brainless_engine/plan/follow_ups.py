@@ -74,7 +74,7 @@ def _claim(design: Design, plan: Plan, levels: Levels, table: Entry) -> Claim | 
     places: dict[str, Any] = {}
     for side, entry in entries.items():
         before = len(design.faults)
-        places[side] = place = _place(design, free, entry)
+        places[side] = place = _place(design, levels, free, entry)
         cells = [cell for cell in plan.cells if place.items() <= cell.levels.items()] if len(place) == len(free) else []
         if len(design.faults) == before and not contrast.weights.keys() <= {
             cell.levels[contrast.factor] for cell in cells
@@ -83,14 +83,13 @@ def _claim(design: Design, plan: Plan, levels: Levels, table: Entry) -> Claim | 
     return Claim(name, **places)
 
 
-def _place(design: Design, factors: Mapping[str, tuple[Value, ...]], table: Entry) -> dict[str, Value]:
+def _place(design: Design, levels: Levels, factors: Mapping[str, tuple[Value, ...]], table: Entry) -> dict[str, Value]:
     """One level of every factor. A factor with only one need not be given."""
     entries, place = design.named(table, factors), {}
     for factor, options in factors.items():
-        known = {spell(option).casefold(): option for option in options}
         key, given = entries.get(factor, Entry(table.key, options[0] if len(options) == 1 else ""))
-        if (text := spell(given).strip().casefold()) in known:
-            place[factor] = known[text]
+        if (level := levels.find(factor, spell(given))) is None:
+            design.fault(key, f"needs one {factor} of the plan. {hint(spell(given), map(spell, options))}")
         else:
-            design.fault(key, f"needs one {factor} of the plan. {hint(text, map(spell, options))}")
+            place[factor] = level
     return place

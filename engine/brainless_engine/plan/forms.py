@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from brainless_engine.plan.design import RANGE, Design, Layer
-from brainless_engine.plan.editing import Table, entries, find
+from brainless_engine.plan.document import Table, entries, find
 from brainless_engine.plan.faults import Fault, Key
 from brainless_engine.plan.fields import Field, Spacing, axis_values
 from brainless_engine.plan.labels import term

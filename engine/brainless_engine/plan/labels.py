@@ -6,7 +6,8 @@ import re
 
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.design import Design
-from brainless_engine.plan.editing import Table, entries, find, parse, put, rename
+from brainless_engine.plan.document import Table, entries, find, fold, parse
+from brainless_engine.plan.editing import put, rename
 from brainless_engine.plan.faults import Key
 
 _LEVEL = r""""(?:[^"\\]|\\.)*"|'[^']*'|(?<![\w.])[^\W\d]\w*"""
@@ -21,9 +22,9 @@ def term(label: str) -> str:
 
 def free_label(document: Table, table: str, wanted: str) -> str:
     """`wanted`, with a number after it if it is taken."""
-    taken = {_fold(label) for label in entries(document, (table,))}
+    taken = {fold(label) for label in entries(document, (table,))}
     candidates = (wanted, *(f"{wanted}_{number}" for number in range(2, len(taken) + 2)))
-    return next(label for label in candidates if _fold(label) not in taken)
+    return next(label for label in candidates if fold(label) not in taken)
 
 
 def add(text: str, table: str, label: str, value: object) -> str:
@@ -34,14 +35,14 @@ def add(text: str, table: str, label: str, value: object) -> str:
 def add_kind(text: str, table: str, label: str, kind: str) -> str:
     """Add a model or a task."""
     text = add(text, table, label, {})
-    return text if _fold(label) == kind else put(text, (table, label, "kind"), kind)
+    return text if fold(label) == kind else put(text, (table, label, "kind"), kind)
 
 
 def relabel(text: str, key: Key, label: str) -> str:
     """Rename a model, task, axis, condition or contrast."""
     document = parse(text)
-    table, old = _fold(key[0]), key[1]
-    if _fold(label) != _fold(old):
+    table, old = fold(key[0]), key[1]
+    if fold(label) != fold(old):
         _check(document, table, label)
         design = Design(document)
         for layer in (*design.models.values(), *design.tasks.values()):
@@ -50,9 +51,9 @@ def relabel(text: str, key: Key, label: str) -> str:
     text = rename(text, key, label)
     for condition in entries(document, ("conditions",)) if table in ("models", "tasks") else ():
         confined = ("conditions", condition, table.removesuffix("s"))
-        if isinstance(named := find(document, confined)[1], str) and _fold(named) == _fold(old):
+        if isinstance(named := find(document, confined)[1], str) and fold(named) == fold(old):
             text = put(text, confined, label)
-    labels = {_fold(each) for each in entries(document, (table,))}
+    labels = {fold(each) for each in entries(document, (table,))}
     for name, expression in entries(document, ("contrasts",)).items():
         if isinstance(expression, str) and (new := _follow(expression, table, labels, old, label)) != expression:
             text = put(text, ("contrasts", name), new)
@@ -63,7 +64,7 @@ def _follow(expression: str, table: str, labels: set[str], old: str, new: str) -
     """A contrast, after one of the `labels` of `table` has been renamed."""
 
     def label(written: str) -> str:
-        return _fold(re.sub(r"\\(.)", r"\1", written[1:-1]) if written.startswith(("'", '"')) else written)
+        return fold(re.sub(r"\\(.)", r"\1", written[1:-1]) if written.startswith(("'", '"')) else written)
 
     bare = {label(match["bare"]) for match in _TERM.finditer(expression) if match["bare"]}
     # A model and a condition may share a label; the other terms then tell which is meant.
@@ -71,10 +72,10 @@ def _follow(expression: str, table: str, labels: set[str], old: str, new: str) -
 
     def follow(match: re.Match[str]) -> str:
         if match["bare"]:
-            return term(new) if compares_these and label(match["bare"]) == _fold(old) else match[0]
-        if table == "sweep" and _fold(match["factor"]) == _fold(old):
+            return term(new) if compares_these and label(match["bare"]) == fold(old) else match[0]
+        if table == "sweep" and fold(match["factor"]) == fold(old):
             return f"{new}[{match['level']}]"
-        if f"{_fold(match['factor'])}s" == table and label(match["level"]) == _fold(old):
+        if f"{fold(match['factor'])}s" == table and label(match["level"]) == fold(old):
             return f"{match['factor']}[{term(new)}]"
         return match[0]
 
@@ -87,7 +88,3 @@ def _check(document: Table, table: str, label: str) -> None:
             raise BrainlessError(fault.message)
     if free_label(document, table, label) != label:
         raise BrainlessError(f"'{label}' is taken; letter case and spaces do not tell names apart")
-
-
-def _fold(label: str) -> str:
-    return label.strip().casefold()

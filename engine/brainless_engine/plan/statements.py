@@ -1,10 +1,8 @@
-"""TOML text as a list of statements, so that an edit rewrites one of them and leaves every other byte alone.
-
-tomlkit cannot rename or move a key in place, and adding a table among dotted keys makes it swallow the keys below.
-"""
+"""TOML text as a list of statements, so that a fault has its line, and an edit leaves all other statements alone."""
 
 import re
 import tomllib
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any, Self
@@ -13,10 +11,19 @@ import tomli_w
 
 from brainless_engine.plan.faults import Key
 
-STRING = r'''"""(?:[^\\]|\\[\s\S])*?"{3,5}|\'\'\'[\s\S]*?'{3,5}|"(?:[^"\\\n]|\\.)*"|'[^'\n]*\''''
-_TOKEN = re.compile(rf"{STRING}|#[^\r\n]*|[\[\]{{}}\n]")
+# A comment or a string. Each ends somewhere even if it is left open, so that one pass finds them all.
+_TEXT = re.compile(
+    r'''#[^\r\n]*|"""(?:\\.?|[^\\])*?(?:"{3,5}|\Z)|"(?:\\.|[^"\\\n])*+"?|''' r"'{3}.*?(?:'{3,5}|\Z)|'[^'\n]*+'?",
+    re.DOTALL,
+)
+_TOKEN = re.compile(rf"{_TEXT.pattern}|[\[\]{{}}\n]", re.DOTALL)
 _PART = re.compile(r""""(?:[^"\\\n]|\\.)*"|'[^'\n]*'|[\w-]+""")
 _LEAD = re.compile(rf"([ \t]*\[*[ \t]*)((?:{_PART.pattern})(?:[ \t]*\.[ \t]*(?:{_PART.pattern}))*)([ \t]*=?[ \t]*)")
+
+
+def skeleton(text: str) -> str:
+    """TOML with each comment blanked and each string turned into a bare word of its length."""
+    return _TEXT.sub(lambda found: (" " if found[0][0] == "#" else "s") * len(found[0]), text)
 
 
 def written(value: Any) -> str:
@@ -102,19 +109,28 @@ def statements(text: str) -> list[Statement]:
 
 
 def line_of(text: str, key: Key) -> int:
-    """Where a table or key begins in a valid document; the first line if it has no statement of its own."""
-    return _first_lines(text).get(key, 1)
+    """Where a table or key begins in a valid document; the first line if it is not there."""
+    return key_lines(text).get(key, 1)
 
 
 @lru_cache(maxsize=1)
-def _first_lines(text: str) -> dict[Key, int]:
+def key_lines(text: str) -> Mapping[Key, int]:
+    """The line on which each key of a valid document first appears. No TOML library reports this."""
     lines: dict[Key, int] = {}
     number = 1
     for statement in statements(text):
         for length in range(1, len(statement.key) + 1):
             lines.setdefault(statement.key[:length], number)
+        if statement.assigns and "{" in statement.text:
+            lines |= dict.fromkeys(_inner_keys(statement.key, statement.value), number)
         number += statement.text.count("\n")
     return lines
+
+
+def _inner_keys(key: Key, value: Any) -> Iterator[Key]:
+    for name, item in value.items() if isinstance(value, dict) else ():
+        yield (*key, name)
+        yield from _inner_keys((*key, name), item)
 
 
 def _name(part: str) -> str:

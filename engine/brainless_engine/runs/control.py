@@ -17,14 +17,16 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
+from brainless_engine import locks
+from brainless_engine.disk import sync_folder
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
-from brainless_engine.runs import growth, layout, locks, logout, queue
+from brainless_engine.runs import growth, layout, logout, queue
 from brainless_engine.runs.options import STOP_SIGNALS, Options, Order
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import STARTING, Status, now
-from brainless_engine.runs.writer import Writer, sync_folder
+from brainless_engine.runs.writer import Writer
 
 PATIENCE = 10  # seconds to wait for a lock whose holder is on its way out
 

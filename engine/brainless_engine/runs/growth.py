@@ -9,7 +9,6 @@ from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.refinement import with_points
 from brainless_engine.plan.schema import Plan
-from brainless_engine.runs import layout
 from brainless_engine.runs.layout import StoredPlan
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import spell
@@ -18,8 +17,7 @@ from brainless_engine.systems.parameters import spell
 def check_dynamics(run: str, stored: StoredPlan) -> None:
     changes = [
         f"{name} was version {stored.dynamics.get(name)} and is now {version or 'gone'}"
-        for name, version in layout.dynamics(stored.plan).items()
-        if version != stored.dynamics.get(name)
+        for name, version in stored.changes().items()
     ]
     if changes:
         raise RecordError(

@@ -41,6 +41,10 @@ class StoredPlan(BaseModel, frozen=True):
     plan: Plan
     dynamics: dict[str, int]  # the version of each model and task that made the rows
 
+    def changes(self) -> dict[str, int]:
+        """Today's version of each model and task whose numbers are no longer those of the rows."""
+        return {name: version for name, version in dynamics(self.plan).items() if version != self.dynamics.get(name)}
+
 
 def dynamics(plan: Plan) -> dict[str, int]:
     """Today's version of each model and task in a plan; 0 for one that this installation lacks."""

@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
+from brainless_engine.disk import replacing
 from brainless_engine.errors import BrainlessError
-from brainless_engine.runs.writer import replacing
 
 
 def destination(given: Path, suffix: str, overwrite: bool = False) -> Path:

@@ -13,8 +13,9 @@ from typing import BinaryIO, NamedTuple
 
 from pydantic import BaseModel
 
+from brainless_engine import locks
 from brainless_engine.environment import cores
-from brainless_engine.runs import layout, locks
+from brainless_engine.runs import layout
 from brainless_engine.runs.options import Options
 
 

@@ -8,10 +8,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
+from brainless_engine import locks
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
-from brainless_engine.runs import layout, locks
+from brainless_engine.runs import layout
 from brainless_engine.runs.layout import Header, Ledger, StoredPlan
 from brainless_engine.runs.status import STARTING, Status
 from brainless_engine.systems.calibration import KIND, Calibration

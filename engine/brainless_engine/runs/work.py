@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
+from brainless_engine.disk import replacing
 from brainless_engine.environment import cache_folder, digest
 from brainless_engine.errors import BrainlessError
-from brainless_engine.runs.writer import replacing
 from brainless_engine.systems.base import Cell, Column, Preparation, Rows
 from brainless_engine.systems.registry import system_of
 from brainless_engine.systems.seeds import Seeds

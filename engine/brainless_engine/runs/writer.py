@@ -2,7 +2,6 @@
 
 import io
 import json
-import os
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,34 +9,11 @@ from pathlib import Path
 from typing import BinaryIO
 
 from brainless_engine import environment
+from brainless_engine.disk import replacing
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs import layout
 from brainless_engine.runs.layout import Ledger, StoredPlan
 from brainless_engine.runs.status import Status, now
-
-
-def sync_folder(path: Path) -> None:
-    folder = os.open(path, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
-
-
-@contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that appears at `path` whole and on disk, or not at all."""
-    path.parent.mkdir(exist_ok=True)
-    draft = path.with_name(f".{path.name}.{os.urandom(4).hex()}.draft")
-    try:
-        with draft.open("wb") as file:
-            yield file
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-    sync_folder(path.parent)
 
 
 class Writer:

@@ -2,9 +2,10 @@
 
 import pytest
 
-from brainless_engine.plan.faults import PlanError, key_lines
+from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile, shipped_plans
 from brainless_engine.plan.schema import MOST_FAULTS
+from brainless_engine.plan.statements import key_lines
 from tests.engine.plan.awkward import PLANS
 
 TEXT = """name = "x"  # kept
@@ -195,3 +196,9 @@ def test_plans_at_and_beyond_the_limits(name):
         assert len(found) < 500 * MOST_FAULTS
     else:
         assert PlanFile(text).plan().name == "awkward"
+
+
+def test_a_table_that_is_replaced_keeps_its_place_and_the_comments_stay():
+    file = PlanFile(TEXT, overrides=["tasks.tracking={warmup=5}", "tasks.cartpole.ticks=9"])
+    assert file.plan().factors["task"] == ("tracking", "pong", "cartpole")
+    assert file.effective().startswith(TEXT[: TEXT.index("ticks")] + "warmup = 5\n")

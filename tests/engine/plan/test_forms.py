@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.contrasts import parse_contrast
-from brainless_engine.plan.editing import parse
+from brainless_engine.plan.document import parse
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile, shipped_plans
 from brainless_engine.plan.forms import LABELLED, PLAIN, Form

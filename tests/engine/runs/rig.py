@@ -11,8 +11,9 @@ from contextlib import contextmanager, suppress
 
 import pyarrow as pa
 
+from brainless_engine import locks
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs import control, layout, locks
+from brainless_engine.runs import control, layout
 from brainless_engine.runs.options import Options
 from tests.support import stopped, until
 

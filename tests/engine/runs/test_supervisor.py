@@ -9,8 +9,9 @@ from itertools import count
 
 import pytest
 
+from brainless_engine import locks
 from brainless_engine.errors import RecordError
-from brainless_engine.runs import control, layout, locks, work
+from brainless_engine.runs import control, layout, work
 from brainless_engine.runs.home import records
 from brainless_engine.runs.options import Options
 from brainless_engine.runs.supervisor import Displaced

@@ -21,6 +21,7 @@ from brainless_console.app.plans.toml_view import TomlView
 from brainless_console.app.plans.verdict import Verdict
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan import editing
+from brainless_engine.plan.document import find, parse
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.fields import Field
 from brainless_engine.plan.forms import LABELLED, Form
@@ -121,7 +122,7 @@ class Editor(Vertical):
     def _adopt(self, text: str, typed: bool = False) -> None:
         self.text, self._fault = text, -1
         try:
-            self.form = Form(editing.parse(text))
+            self.form = Form(parse(text))
         except PlanError:
             self.form = None
         if not typed:
@@ -270,7 +271,7 @@ class Editor(Vertical):
         try:
             if change := await asking:
                 self._change(change[0])
-                self.outline.go(editing.find(editing.parse(self.text), (table, change[1]))[0])
+                self.outline.go(find(parse(self.text), (table, change[1]))[0])
                 self._draw()
         except BrainlessError as error:
             self.app.complain(error)

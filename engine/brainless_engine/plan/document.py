@@ -1,0 +1,84 @@
+"""A plan's text as nested tables, read within the limits. Keys are found in any letter case."""
+
+import re
+import tomllib
+import unicodedata
+from typing import Any
+
+from brainless_engine.plan.faults import Fault, Key, PlanError
+from brainless_engine.plan.schema import MOST_BYTES
+from brainless_engine.plan.statements import skeleton
+
+MOST_DEPTH = 8
+Table = dict[str, Any]
+
+
+def parse(text: str, source: str = "plan") -> Table:
+    """The document, valid as a plan or not, or a PlanError if the text is not TOML."""
+    line = None
+    try:
+        if len(text) > MOST_BYTES:
+            raise ValueError(f"is longer than the limit of {MOST_BYTES:,} characters")
+        return _loads(text)
+    except tomllib.TOMLDecodeError as error:
+        found = re.search(r" \(at line (\d+), column (\d+)\)", str(error))
+        line = int(found[1]) if found else text.rstrip().count("\n") + 1
+        written = text.split("\n")[line - 1]
+        message = f"not valid TOML: {str(error).split(' (at ')[0]}, in: {written.strip()[:60]}"
+        stray = written[int(found[2]) - 1 : int(found[2])] if found else ""
+        if not stray.isascii() and not stray.isprintable():
+            message += f". It has an invisible character, {unicodedata.name(stray, ascii(stray))}; retype the line"
+        elif "Invalid value" in message:
+            message += '. Write text in straight quotes ("text"), switches as true or false, numbers as 0.5'
+    except ValueError as error:
+        message = str(error)
+    raise PlanError([Fault((), message, line, source)])
+
+
+def _loads(text: str) -> Table:
+    too_deep = ValueError(f"is nested deeper than the limit of {MOST_DEPTH} levels")
+    # tomllib takes quadratic time over a long dotted key, so that kind of depth is refused before parsing.
+    bare = skeleton(text)
+    if re.search(rf"(?:\.[ \t]*+[\w-]++[ \t]*+){{{MOST_DEPTH + 1}}}", bare):
+        raise too_deep
+    # Python will neither read nor print a whole number of thousands of digits.
+    if re.search(r"[=,\[]\s*+[+-]?[0-9][0-9a-fA-Fxo_]{1000}", bare):
+        raise ValueError("has a number with too many digits; the limit is 1,000")
+    try:
+        document = tomllib.loads(text)
+    except RecursionError:
+        raise too_deep from None
+    level: list[Any] = [document]
+    for _ in range(MOST_DEPTH):
+        level = [
+            item
+            for holder in level
+            for item in (holder.values() if isinstance(holder, dict) else holder)
+            if isinstance(item, dict | list)
+        ]
+    if level:
+        raise too_deep
+    return document
+
+
+def find(document: Table, key: Key) -> tuple[Key, Any]:
+    """The key as the document spells it, and its value or None."""
+    spelt: list[str] = []
+    value: Any = document
+    for name in key:
+        table = value if isinstance(value, dict) else {}
+        alike = (each for each in table if fold(each) == fold(name))
+        spelt.append(name if name in table else next(alike, name.strip()))
+        value = table.get(spelt[-1])
+    return tuple(spelt), value
+
+
+def entries(document: Table, key: Key) -> Table:
+    """The table at `key`; empty if there is none, or something else."""
+    value = find(document, key)[1]
+    return value if isinstance(value, dict) else {}
+
+
+def fold(name: str) -> str:
+    """Letter case and surrounding spaces do not tell names apart."""
+    return name.strip().casefold()

@@ -28,7 +28,7 @@ class Body(NamedTuple):
     receptors: Floats  # [receptor, lane]
     sensory: Floats  # [node, lane]: what the receptors feed to each node
     effectors: Floats  # [effector, lane], summed over the frames of a world step
-    spikes: Floats  # [frame, node, lane]: the last three frames, in rotation
+    spikes: Floats  # [frame, node, lane]: the latest frames, in rotation
 
 
 class Trials(NamedTuple):
@@ -54,8 +54,8 @@ class Tape(NamedTuple):
 @compiled
 def _start(body: Body, lane: int, gain: float) -> None:
     body.gain[0, lane] = gain
-    for frame in range(3):
-        for node in range(len(body.sensory)):
+    for frame in range(len(body.spikes)):
+        for node in range(body.spikes.shape[1]):
             body.spikes[frame, node, lane] = 0.0
 
 
@@ -89,6 +89,7 @@ def _read(body: Body, spikes: Floats) -> None:
 def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, Schedule, Recorder, Tape, int], bool]:
     start_network, step, finite, weight = model.start, model.step, model.finite, model.weight
     start_world, sense, act, score, frames = task.start, task.sense, task.act, task.score, task.frames
+    kept = model.memory + 1
 
     def advance(
         network: Any, body: Body, trials: Trials, schedule: Schedule, recorder: Recorder, tape: Tape, count: int
@@ -116,8 +117,8 @@ def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, Schedule, 
                     if trial != IDLE:
                         intervene(schedule, network, body, lane, cell[trial], number[trial], worlds[trial].tick)
             _feed(body)
-            previous, spikes = body.spikes[(clock + 2) % 3], body.spikes[clock % 3]
-            step(network, body.sensory, body.spikes[(clock + 1) % 3], previous, spikes)
+            previous, spikes = body.spikes[(clock + kept - 1) % kept], body.spikes[clock % kept]
+            step(network, body.sensory, body.spikes[(clock + kept - 2) % kept], previous, spikes)
             _read(body, spikes)
             if len(recorder.ticks):
                 count_spikes(recorder, network, spikes)
@@ -177,9 +178,9 @@ class Loop:
             outputs=Links.of(outputs, outputs.astype(np.float64)),
             gain=allocate(1),
             receptors=allocate(task.receptors),
-            sensory=allocate(nodes),
+            sensory=allocate(len(self.network.target)),
             effectors=allocate(EFFECTORS),
-            spikes=allocate(3 * nodes).reshape(3, nodes, WIDTH),
+            spikes=allocate((model.memory + 1) * nodes).reshape(-1, nodes, WIDTH),
         )
         self.trials = Trials(
             cell=np.arange(len(cells)).repeat(count),

@@ -43,7 +43,9 @@ def trace(model: Model, task: Task, loop: Loop, settings: Settings, progress: Ca
         progress(frame)
         admit(model, settings, frame)  # in another environment, a trial can outlast its record
         with np.errstate(all="ignore"):  # a failing trial overflows
-            weights = model.weight(loop.network, 0, destinations, kept, loop.body.spikes[(frame + 1) % 3])
+            weights = model.weight(
+                loop.network, 0, destinations, kept, loop.body.spikes[(frame - 2) % len(loop.body.spikes)]
+            )
         return frame, weights, loop.network.target[:, 0].copy()
 
     # The kernel starts a trial and runs its first frame in one go, so the state between them is made here.

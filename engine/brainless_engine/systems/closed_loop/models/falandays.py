@@ -190,6 +190,7 @@ FALANDAYS = Model(
     build=build,
     synapses=lambda settings: settings["link_probability"] * settings["nodes"] ** 2,
     plastic=plastic,
+    memory=2,
     start=start,
     step=step,
     finite=finite,

@@ -50,7 +50,8 @@ class Model(Kind):
     """A reservoir. Its network is a named tuple of arrays, with the state as [row, lane].
 
     Every network has `synapses`, which is `Links.of(wiring.mask, wiring.weights)`, and their `weights`; the `target`
-    of each node that has one; and `rules`, which each lane copies from a row of `cells`.
+    of each node that has one, which come first and alone meet the ports; and `rules`, which each lane copies from a
+    row of `cells`.
     """
 
     wired_by: tuple[str, ...]  # the parameters that `wire` reads; trials that differ only in others share lanes
@@ -59,6 +60,7 @@ class Model(Kind):
     synapses: Callable[[Settings], float]  # how many to expect, for estimates of time and memory
     fixed: Callable[[Settings], float] = lambda settings: 0  # and how many weights that all lanes share
     plastic: Callable[[Settings], bool]  # whether the weights adapt
+    memory: int  # how many past frames `step` reads; keeping no more saves room in the cache
     groups: Callable[[Settings], Mapping[str, int]] = lambda settings: {"all": settings["nodes"]}  # in node order
     # The rest is compiled.
     start: Callable[[Any, int, int], None]  # (network, lane, cell): put a fresh trial in a lane

@@ -77,8 +77,8 @@ PARAMETERS = (
     *recording.PARAMETERS,
 )
 
-ROW_SUM, STDP_RATE, THRESHOLD_RATE, GOAL, RANGE, INHIBITORY_RANGE = range(OWN_RULES, OWN_RULES + 6)
-ROWS = 4  # of a fixed matrix, summed at once: enough independent sums to keep the adders busy
+PLASTIC, ROW_SUM, STDP_RATE, THRESHOLD_RATE, GOAL, RANGE, INHIBITORY_RANGE = range(OWN_RULES, OWN_RULES + 7)
+ROWS = 6  # of a fixed matrix, summed at once: enough independent sums to keep the adders busy
 
 
 class Network(NamedTuple):
@@ -92,7 +92,7 @@ class Network(NamedTuple):
     weights: Floats  # [synapse, lane], before the rescaling that `factor` holds; 0 once a synapse is gone
     factor: Floats  # [excitatory node, lane]: it is applied as each weight is read, which saves a pass
     target: Floats  # [excitatory node, lane]: T_E
-    crossing: Floats  # [node, lane]: scratch, for what one population sends to the other
+    sums: Floats  # [destination in a group, lane]: scratch
 
 
 def populations(settings: Settings) -> dict[str, int]:
@@ -141,10 +141,12 @@ def _grouped(matrix: Floats) -> Floats:
 
 def build(wiring: Wiring, cells: Sequence[Settings]) -> Network:
     own = ("scale", "stdp_rate", "threshold_rate", "firing_goal", "threshold_range", "inhibitory_range")
-    rules = rulebook(cells, lambda cell: (cell["scale"] * cell["initial_scale"], *(cell[name] for name in own)))
+    rules = rulebook(
+        cells, lambda cell: (cell["scale"] * cell["initial_scale"], plastic(cell), *(cell[name] for name in own))
+    )
     synapses, nodes, e = Links.of(wiring.mask, wiring.weights), len(wiring.mask), populations(cells[0])["excitatory"]
     ei, ie = _grouped(wiring.weights[:e, e:]), _grouped(wiring.weights[e:, :e])
-    state = map(allocate, (rules.shape[1], len(synapses.weights), e, e, nodes + ROWS))
+    state = map(allocate, (rules.shape[1], len(synapses.weights), e, e, ROWS))
     return Network(synapses, ei, ie, wiring.thresholds, np.zeros(nodes, np.uint32), rules, *state)
 
 
@@ -157,23 +159,29 @@ def start(network: Network, lane: int, cell: int) -> None:
 
 
 @compiled
-def _send(matrix: Floats, spikes: Floats, firing: Indices, sums: Floats) -> None:
-    """sums = matrix @ spikes, for weights that all lanes share. A source that is silent in all of them adds 0."""
+def _firing(spikes: Floats, room: Indices) -> int:
+    """List in `room` the nodes that fired in any lane, and count them. The others would add 0 to every sum."""
     # In two passes, since a store whose address waits on a vector comparison can hold up every later load.
-    for source in range(len(spikes)):
-        firing[source] = some(load(spikes, source) != 0.0)
+    for node in range(len(spikes)):
+        room[node] = some(load(spikes, node) != 0.0)
     count = 0
-    for source in range(len(spikes)):
-        fired, firing[count] = firing[source], source
+    for node in range(len(spikes)):
+        fired, room[count] = room[node], node
         count += fired
-    for group in range(len(matrix)):
-        a = b = c = d = zero()
-        for place in range(count):
-            spiked, weights = load(spikes, firing[place]), matrix[group, firing[place]]
-            a, b = gated_add(a, weights[0], spiked), gated_add(b, weights[1], spiked)
-            c, d = gated_add(c, weights[2], spiked), gated_add(d, weights[3], spiked)
-        for row, total in enumerate((a, b, c, d)):
-            store(sums, ROWS * group + row, total)
+    return count
+
+
+@compiled
+def _send(group: Floats, spikes: Floats, firing: Indices, sums: Floats) -> None:
+    """What these spikes bring to each destination of a group, through weights that all lanes share."""
+    a = b = c = d = e = f = zero()
+    for place in range(len(firing)):
+        spiked, weights = load(spikes, firing[place]), group[firing[place]]
+        a, b = gated_add(a, weights[0], spiked), gated_add(b, weights[1], spiked)
+        c, d = gated_add(c, weights[2], spiked), gated_add(d, weights[3], spiked)
+        e, f = gated_add(e, weights[4], spiked), gated_add(f, weights[5], spiked)
+    for row, total in enumerate((a, b, c, d, e, f)):
+        store(sums, row, total)
 
 
 @compiled
@@ -195,20 +203,32 @@ def _learn(network: Network, previous: Floats, spikes: Floats) -> None:
 
 @compiled
 def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, spikes: Floats) -> None:
-    (starts, sources, _), ei, ie, thresholds, firing, _, rules, weights, factors, targets, crossing = network
+    (starts, sources, initial), ei, ie, thresholds, room, _, rules, weights, factors, targets, sums = network
     rate, goal, e = load(rules, THRESHOLD_RATE) * load(rules, ADAPT_TARGETS), load(rules, GOAL), len(targets)
-    _send(ei, previous[e:], firing, crossing)
-    _send(ie, previous[:e], firing, crossing[e:])
-    for node in range(e):
-        excitation, factor, target = zero(), load(factors, node), load(targets, node)
-        for synapse in range(starts[node], starts[node + 1]):
-            excitation = gated_add(excitation, load(weights, synapse) * factor, load(previous, sources[synapse]))
-        fired = where(excitation - load(crossing, node) + load(sensory, node) >= target, 1.0, 0.0)
-        store(spikes, node, fired)
-        store(targets, node, target + rate * (fired - goal))
-    for node in range(e, len(spikes)):
-        store(spikes, node, where(load(crossing, node) >= load(rules, INHIBITORY_RANGE) * thresholds[node], 1.0, 0.0))
-    if some(load(rules, ADAPT_WEIGHTS) * load(rules, SCALE) != 0.0):
+    scale, own_weights = load(rules, SCALE), some(load(rules, PLASTIC) != 0.0)
+    firing = room[: _firing(previous[e:], room)]
+    for group in range(len(ei)):
+        _send(ei[group], previous[e:], firing, sums)
+        for row in range(min(ROWS, e - ROWS * group)):
+            node = ROWS * group + row
+            excitation, target = zero(), load(targets, node)
+            if own_weights:
+                for synapse in range(starts[node], starts[node + 1]):
+                    strength = load(weights, synapse) * load(factors, node)
+                    excitation = gated_add(excitation, strength, load(previous, sources[synapse]))
+            else:  # lanes that never adapt share one copy of the weights, which stays in the cache
+                for synapse in range(starts[node], starts[node + 1]):
+                    excitation = gated_add(excitation, initial[synapse] * scale, load(previous, sources[synapse]))
+            fired = where(excitation - load(sums, row) + load(sensory, node) >= target, 1.0, 0.0)
+            store(spikes, node, fired)
+            store(targets, node, target + rate * (fired - goal))
+    firing = room[: _firing(previous[:e], room)]
+    for group in range(len(ie)):
+        _send(ie[group], previous[:e], firing, sums)
+        for row in range(min(ROWS, len(spikes) - e - ROWS * group)):
+            node = e + ROWS * group + row
+            store(spikes, node, where(load(sums, row) >= load(rules, INHIBITORY_RANGE) * thresholds[node], 1.0, 0.0))
+    if some(load(rules, ADAPT_WEIGHTS) * load(rules, PLASTIC) != 0.0):
         _learn(network, previous, spikes)
 
 
@@ -239,6 +259,7 @@ SORN = Model(
     fixed=lambda settings: 2 * math.prod(populations(settings).values()),
     plastic=plastic,
     groups=populations,
+    memory=1,
     start=start,
     step=step,
     finite=finite,

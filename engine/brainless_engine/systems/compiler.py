@@ -9,7 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import numba
-from llvmlite import ir
+from llvmlite import binding, ir
 from numba.core import cgutils, types
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
@@ -18,6 +18,10 @@ from numba.extending import lower_builtin, models, register_jitable, register_mo
 
 from brainless_engine.environment import cache_folder, digest
 from brainless_engine.systems import lanes
+
+# Rows have a handful of synapses, so unrolling their loops costs more than it saves. LLVM takes this for the whole
+# process, where it can change the speed of other compiled code but never a result.
+binding.set_option("", "-unroll-runtime=false")
 
 # Kernels allocate nothing, so they need no reference counts, whose atomic updates would dominate a tick.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}

@@ -14,9 +14,11 @@ from brainless_console.app.publishing import PublishingPage
 from brainless_console.app.widgets import Line
 from brainless_console.show.summaries import calibration_notes
 from brainless_console.show.text import plain
+from brainless_engine.analysis.curves import at
 from brainless_engine.analysis.overlay import overlaid
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.survey import survey
+from brainless_engine.analysis.trajectories import quantities
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.parameters import Value
@@ -38,6 +40,7 @@ class Query:
 
 class Snapshot(NamedTuple):
     results: Results
+    outcome: str
     expressions: dict[str, str]
     estimates: list[Estimate]  # of cells, which have no name, and of every contrast
     calibrations: dict[str, str]
@@ -45,18 +48,16 @@ class Snapshot(NamedTuple):
     @classmethod
     def take(cls, record: Record, query: Query) -> "Snapshot":
         results = Results(record, record.plan().analysed(**query.settings), query.complete_blocks)
-        expressions = results.plan.contrasts | query.added
+        expressions = results.plan.contrasts | query.added if query.outcome in results.plan.outcomes else {}
         estimates = survey(results, [query.outcome], expressions, query.axis)
         if query.overlay:
             shown = {name: getattr(results.settings, name) for name in ("bands", "by")}
             other = Results(query.overlay, query.overlay.plan().analysed(**shown), query.complete_blocks)
-            estimates = overlaid(results, estimates, other, expressions, query.axis)
-        return cls(results, expressions, estimates, calibration_notes(record))
+            estimates = overlaid(results, estimates, other, query.outcome, expressions, query.axis)
+        return cls(results, query.outcome, expressions, estimates, calibration_notes(record))
 
     def select(self, task: str, names: Sequence[str], fixed: Mapping[str, Value] | None = None) -> list[Estimate]:
-        """Estimates by name, at these levels. A contrast belongs to every level of the factor that it compares."""
-        levels = {"task": task, **(fixed or {})}.items()
-        return [e for e in self.estimates if e.name in names and all(e.levels.get(f, v) == v for f, v in levels)]
+        return at((each for each in self.estimates if each.name in names), {"task": task, **(fixed or {})})
 
 
 def following(options: list[Any], current: Any, step: int = 1) -> Any:
@@ -71,7 +72,7 @@ class WatchingPage(PublishingPage):
         Binding("T", "task(-1)", "Task", tooltip="Show the previous task", show=False),
         Binding("c", "contrast(1)", "Contrast", tooltip="Show the next contrast, or the conditions themselves"),
         Binding("C", "contrast(-1)", "Contrast", tooltip="Show the previous contrast", show=False),
-        Binding("a", "outcome", "Adjust", tooltip="Switch between raw, null-adjusted and any other outcomes"),
+        Binding("a", "outcome", "Adjust", tooltip="Switch between raw and null-adjusted scores, and anything recorded"),
     ]
 
     def __init__(self) -> None:
@@ -180,4 +181,5 @@ class WatchingPage(PublishingPage):
 
     def action_outcome(self) -> None:
         assert self.snapshot
-        self.ask(outcome=following(self.snapshot.results.plan.outcomes, self.wanted.outcome))
+        plan = self.snapshot.results.plan
+        self.ask(outcome=following([*plan.outcomes, *quantities(plan)], self.wanted.outcome))

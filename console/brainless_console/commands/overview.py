@@ -13,27 +13,31 @@ from brainless_console.show.captions import contrast_name, findings, outcome_nam
 from brainless_console.show.plots import plot
 from brainless_console.show.summaries import calibration_notes
 from brainless_console.show.text import plain
-from brainless_engine.analysis.curves import curves
+from brainless_engine.analysis.curves import at, curves
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.survey import survey
 from brainless_engine.errors import BrainlessError
+from brainless_engine.systems.parameters import Value
 
+Levels = Mapping[str, Value]
 HEIGHT = 13
 MOST_ROWS = 40  # under a plot
 MOST_PRINTED = 1000
 
 
-def show_overview(results: Results, outcome: str = "raw", expressions: Mapping[str, str] | None = None) -> None:
+def show_overview(
+    results: Results, outcome: str = "raw", expressions: Mapping[str, str] | None = None, only: Levels | None = None
+) -> None:
     """For each task, the conditions and then the given contrasts, or else the plan's primary one."""
     plan = results.plan
     expressions = expressions or dict(islice(plan.contrasts.items(), 1))
-    estimates = survey(results, [outcome], expressions)
+    estimates = at(survey(results, [outcome], expressions), only or {})
     show(plain(plan.name, "bold"), *([plain(plan.question)] if plan.question else []))
     if results.means.provisional:
         show(Text("Provisional: the run is not finished.", "yellow"))
     nulls = calibration_notes(results.record)
     for task in (*map(str, plan.factors["task"]), None):  # a contrast between tasks belongs to none of them
-        if task:
+        if task and (only or {}).get("task", task) == task:
             title = ", ".join(filter(None, (f"{task}: {outcome_name(plan, task, outcome)}", nulls.get(task))))
             show("", Rule(plain(title, "bold"), align="left"))
         for name in ("", *expressions):
@@ -59,7 +63,12 @@ def _panel(estimates: Sequence[Estimate], tabulate: bool) -> None:
 
 
 def show_table(
-    results: Results, name: str, outcome: str | None, expressions: Mapping[str, str] | None, form: str
+    results: Results,
+    name: str,
+    outcome: str | None,
+    expressions: Mapping[str, str] | None,
+    form: str,
+    only: Levels | None = None,
 ) -> None:
     """One table, in the form `text`, `csv` or `json`."""
     from brainless_engine.analysis import tables as frames
@@ -70,7 +79,7 @@ def show_table(
     outcomes = [outcome or "raw"] if outcome or form == "text" else []
     words = ""
     if name in ("cells", "contrasts"):
-        surveyed = survey(results, outcomes, {} if name == "cells" else expressions)
+        surveyed = at(survey(results, outcomes, {} if name == "cells" else expressions), only or {})
         estimates = [estimate for estimate in surveyed if bool(estimate.contrast) == (name == "contrasts")]
         if form == "text":
             if not estimates:

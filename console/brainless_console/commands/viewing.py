@@ -63,9 +63,13 @@ def results(
         list[str] | None, Option(metavar="EXPR", help="A contrast of the plan by name, or a new one. Repeatable.")
     ] = None,
     outcome: Annotated[
-        str | None, Option(metavar="NAME", help="raw, normalised, ... Default: raw, or all of them with --csv.")
+        str | None, Option(metavar="NAME", help="raw, normalised, or a recorded one such as firing_rate.")
     ] = None,
     interval: Annotated[Interval | None, Option(case_sensitive=False, help="Override the plan's interval.")] = None,
+    places: Annotated[
+        list[str] | None,
+        Option("--at", metavar="FACTOR=LEVEL", help="Show only this level, as in task=pong. Repeatable."),
+    ] = None,
     bands: Annotated[bool, Option("--bands", help="Add a simultaneous 95% band across each curve.")] = False,
     by: Annotated[
         str | None, Option(metavar="COLUMN", help="Split by what each trial drew, such as delay; 'none' pools them.")
@@ -82,23 +86,32 @@ def results(
 ) -> None:
     """Show a run's curves or tables."""
     from brainless_console.commands.overview import show_overview, show_table
+    from brainless_engine.analysis.replay import narrow
     from brainless_engine.analysis.results import Results
+    from brainless_engine.analysis.trajectories import quantities
 
     record = arguments.readable(context, run, runs)
     plan = record.plan()
     outcome = outcome and outcome.strip().lower().replace("normalized", "normalised")
-    if outcome and outcome not in plan.outcomes:
-        raise BrainlessError(f"no outcome '{outcome}'. {hint(outcome, plan.outcomes)}")
+    known = [*plan.outcomes, *(quantities(plan) if table in (None, "cells") and not contrast else ())]
+    if outcome and outcome not in known:
+        raise BrainlessError(f"no outcome '{outcome}'. {hint(outcome, known)}")
     if csv and as_json:
         raise BrainlessError("choose --csv or --json, not both")
     if contrast and table not in (None, "contrasts", "crossings", "variance", "power", "unflawed"):
         raise BrainlessError(f"--contrast does not go with --table {table}")
+    wanted = {name.strip().lower(): level for name, _, level in (place.partition("=") for place in places or ())}
+    for name in wanted.keys() - plan.factors.keys():
+        raise BrainlessError(f"--at takes FACTOR=LEVEL with a factor of the plan. {hint(name, plan.factors)}")
+    if wanted and table not in (None, "cells", "contrasts"):
+        raise BrainlessError(f"--at does not go with --table {table}")
+    only = {name: narrow(plan, wanted)[0].levels[name] for name in wanted}
     named = {name.casefold(): (name, expression) for name, expression in plan.contrasts.items()}
     expressions = dict(named.get(text.strip().casefold(), (text.strip(),) * 2) for text in contrast or ()) or None
     settings = plan.analysed(interval=interval, bands=bands or None, by=by, effect=effect)
     found = Results(record, settings, complete_blocks)
     if table or csv or as_json:
         name = table or ("contrasts" if contrast else "cells")
-        show_table(found, name, outcome, expressions, "csv" if csv else "json" if as_json else "text")
+        show_table(found, name, outcome, expressions, "csv" if csv else "json" if as_json else "text", only)
     else:
-        show_overview(found, outcome or "raw", expressions)
+        show_overview(found, outcome or "raw", expressions, only)

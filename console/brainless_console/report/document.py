@@ -19,6 +19,7 @@ from brainless_engine.analysis.curves import Curve, curves, panels
 from brainless_engine.analysis.extras import EXTRAS, Request
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.survey import survey
+from brainless_engine.analysis.trajectories import quantities
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.runs.outputs import destination, writing
 from brainless_engine.runs.record import Record
@@ -61,14 +62,14 @@ class Section(NamedTuple):
 def _figures(results: Results) -> Iterator[Figure]:
     plan = results.plan
     tasks = [*plan.factors["task"], None]
-    for (task, name, outcome), own in sorted(
-        panels(survey(results, ["raw"])).items(), key=lambda item: tasks.index(item[0][0])
-    ):
+    estimates = [each for outcome in ("raw", *quantities(plan)) for each in survey(results, [outcome])]
+    for (task, name, outcome), own in sorted(panels(estimates).items(), key=lambda item: tasks.index(item[0][0])):
         lines, label = curves(own), str(task or "between tasks")
         quantity = outcome_name(plan, str(task), outcome) if task else outcome
+        subject = contrast_name(name, plan.contrasts) if name else "conditions" if outcome == "raw" else outcome
         yield Figure(
             label,
-            f"{label}: {contrast_name(name, plan.contrasts) if name else 'conditions'}",
+            f"{label}: {subject}",
             f"{'ratio of' if own[0].ratio else 'contrast in'} {quantity}" if name else quantity,
             lines,
             findings(lines, most=50, crossings=True).plain,

@@ -111,18 +111,21 @@ def _along(curves: Sequence[Curve], width: int, height: int) -> Text:
     keys += [Text("··· simultaneous band")] * any(math.isfinite(estimate.band[0]) for estimate in estimates)
     legend = _flow(keys, width)[: max(1, height - 6)]
     column = 1 / max(10, width - 10)  # curves stand a column apart, so that their intervals do not hide each other
+    # Where there are too many points for that, each curve marks only some of its own, in turn.
+    stride = 1 if len(places) <= 16 else math.ceil(2 * len(places) * len(shown) * column)
     with figure(width, height - len(legend)) as canvas:
         if estimates[0].contrast:
             canvas.line(float(estimates[0].ratio), pixel=plotext.pixel(GREY), style="dotted")
         lines: list[Any] = []
         bars, marks = [], []
         for index, (curve, (mark, hue)) in enumerate(zip(shown, PENS, strict=False)):
-            shift = (index - (len(shown) - 1) // 2) * column
+            shift = (index - (len(shown) - 1) // 2) * column * (stride == 1)
             points = [(places[estimate.levels[axis]] + shift, estimate) for estimate in curve.estimates]
             xs = [x for x, _ in points]
             for ends in zip(*(estimate.band for estimate in curve.estimates), strict=True):
                 lines[:0] = _joined(canvas, xs, ends, pen("·", hue))
             lines += _joined(canvas, xs, [estimate.value for estimate in curve.estimates], pen("braille", hue))
+            points = points[index * stride // len(shown) :: stride]
             bars += [canvas.segment((x, x), (e.low, e.high), marker=pen("│", hue)) for x, e in points if _bounded(e)]
             for symbol, exploratory in ((hollow[index], True), (mark, False)):
                 if own := [(x, e.value) for x, e in points if math.isfinite(e.value) and e.exploratory == exploratory]:
@@ -132,6 +135,7 @@ def _along(curves: Sequence[Curve], width: int, height: int) -> Text:
         margin = (len(shown) // 2 + 2) * column
         canvas.ruler("x").lim(-margin, 1 + margin)
         labelled = planned(shown) or list(places)
+        labelled = labelled[:: -(1 + 6 * len(labelled) // width)] if len(places) > 16 else labelled
         canvas.ruler("x").ticks([places[level] for level in labelled], [safe(tick(level)) for level in labelled])
         value_ruler(canvas.ruler("y"), _ends(estimates) or [0], (height - 3) // 2)
         return Text("\n", no_wrap=True).join([finish(canvas), *legend])

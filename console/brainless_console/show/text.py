@@ -65,4 +65,4 @@ def percent(done: int, total: int) -> str:
 
 def bar(done: int, total: int, width: int) -> Text:
     filled = width * done // max(1, total)
-    return Text.assemble(("█" * filled, "cyan"), ("░" * (width - filled), "dim"))
+    return Text.assemble(("▇" * filled, "cyan"), ("░" * (width - filled), "dim"))

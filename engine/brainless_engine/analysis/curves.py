@@ -27,6 +27,11 @@ def tick(level: Value) -> str:
     return f"{level:.4g}" if isinstance(level, float) else spell(level)
 
 
+def at(estimates: Iterable[Estimate], levels: Mapping[str, Value]) -> list[Estimate]:
+    """Those at these levels. A contrast belongs to every level of the factor that it compares."""
+    return [each for each in estimates if all(each.levels.get(name, level) == level for name, level in levels.items())]
+
+
 def varying(estimates: Sequence[Estimate]) -> list[str]:
     """The factors on which these estimates differ."""
     factors = dict.fromkeys(factor for estimate in estimates for factor in estimate.levels)
@@ -34,7 +39,9 @@ def varying(estimates: Sequence[Estimate]) -> list[str]:
 
 
 def axes(estimates: Sequence[Estimate]) -> list[str]:
-    return [factor for factor in varying(estimates) if factor not in (*LABELLED, "run")]
+    """Those that a curve could run along. Time comes first, where there is any."""
+    found = [factor for factor in varying(estimates) if factor not in (*LABELLED, "run")]
+    return sorted(found, key=lambda factor: factor != "tick")
 
 
 def numeric(values: Iterable[Value]) -> bool:

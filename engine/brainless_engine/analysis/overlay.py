@@ -10,14 +10,19 @@ from brainless_engine.errors import BrainlessError
 
 
 def overlaid(
-    first: Results, estimates: list[Estimate], second: Results, expressions: Mapping[str, str], axis: str | None
+    first: Results,
+    estimates: list[Estimate],
+    second: Results,
+    outcome: str,
+    expressions: Mapping[str, str],
+    axis: str | None,
 ) -> list[Estimate]:
     """`estimates` and their like from the second run, told apart by a further factor, `run`, which is A or B."""
-    outcome, name = estimates[0].outcome, second.plan.name
+    name = second.plan.name
     if first.plan.axes.keys() != second.plan.axes.keys():
         ours, theirs = (", ".join(each.plan.axes) or "nothing" for each in (first, second))
         raise BrainlessError(f"cannot overlay: this run sweeps {ours}, and {name} sweeps {theirs}")
-    if outcome not in second.plan.outcomes or not set(first.plan.factors["task"]) & set(second.plan.factors["task"]):
+    if outcome not in second.plan.columns or not set(first.plan.factors["task"]) & set(second.plan.factors["task"]):
         raise BrainlessError(f"cannot overlay: {name} has none of this run's tasks with the outcome {outcome}")
     shared = {}
     for label, expression in expressions.items():

@@ -6,6 +6,7 @@ from dataclasses import replace
 from brainless_engine.analysis.bands import add_bands
 from brainless_engine.analysis.curves import by_panel
 from brainless_engine.analysis.results import Estimate, Results
+from brainless_engine.analysis.trajectories import quantities, trajectories
 
 
 def survey(
@@ -14,10 +15,18 @@ def survey(
     expressions: Mapping[str, str] | None = None,
     axis: str | None = None,
 ) -> list[Estimate]:
-    """Cells, then contrasts. A band runs along `axis`, or else along the first one."""
-    estimates = results.everything(outcomes, expressions)
-    if results.settings.by:
-        estimates = _split(results, estimates, outcomes, expressions)
+    """Cells, then contrasts. A band runs along `axis`, or else along the first one.
+
+    A recorded quantity stands in for an outcome, and gives each cell's course over the ticks of a trial.
+    """
+    if len(outcomes) == 1 and outcomes[0] in quantities(results.plan):
+        estimates = [
+            each for task in results.plan.factors["task"] for each in trajectories(results, outcomes[0], str(task))
+        ]
+    else:
+        estimates = results.everything(outcomes, expressions)
+        if results.settings.by:
+            estimates = _split(results, estimates, outcomes, expressions)
     if results.settings.bands:
         add_bands(by_panel(estimates, axis))
     return estimates

@@ -5,7 +5,7 @@ from textual import events
 from brainless_engine.analysis import tables
 from brainless_engine.runs.home import records
 from tests.console.app.driving import console
-from tests.support import finished
+from tests.support import command, finished
 
 REFINED = """name = "both"
 blocks = 12
@@ -86,3 +86,23 @@ async def test_further_analyses_and_publishing(runs, tmp_path, monkeypatch):
         await user.until(lambda: {".html", ".zip"} <= {path.suffix for path in tmp_path.glob(f"{record.id}*")})
         await user.press("k")
         await user.sees("both-confirm", "Valid")
+
+
+async def test_recorded_quantities_are_curves_over_the_trial(runs):
+    record = finished("smoke", runs, "samples=5")
+    async with console(runs, record) as user:
+        await user.sees("8 blocks")
+        await user.press("a", "a")
+        await user.sees("conditions, firing_rate", "tick  ● scale 0, both")
+        await user.press("4")
+        await user.sees("Plot", "8 blocks")
+        await user.press("a", "a", "a")
+        await user.sees("mean distance of a weight")
+        await user.press("enter")
+        await user.sees("targets    500   0.000  [0.000, 0.000]")  # frozen weights do not move
+    printed = command(
+        "results", record.path, "--outcome", "firing_rate", "--at", "Scale=1.0", "--at", "task=tracking", "--csv"
+    )
+    assert [line.split(",")[1:5] for line in printed.stdout.splitlines()[1:]] == [
+        ["tracking", "1.0", condition, str(tick)] for condition in ("both", "targets") for tick in range(100, 600, 100)
+    ]

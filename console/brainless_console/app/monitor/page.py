@@ -100,10 +100,11 @@ class MonitorPage(WatchingPage):
             self.call_after_refresh(self._fill_next)
 
     def _fill(self, panel: Panel, snapshot: Snapshot, task: str) -> None:
-        estimates = snapshot.select(task, [self.contrast])
+        contrast = self.contrast if self.contrast in snapshot.expressions else ""
+        estimates = snapshot.select(task, [contrast])
         lines = curves(estimates)
-        subject = contrast_name(self.contrast, snapshot.expressions) if self.contrast else "conditions"
-        outcome = snapshot.estimates[0].outcome.replace("normalised", "null-adjusted")
+        subject = contrast_name(contrast, snapshot.expressions) if contrast else "conditions"
+        outcome = snapshot.outcome.replace("normalised", "null-adjusted")
         provisional = ", provisional" * snapshot.results.means.provisional
         panel.border_title = Content(safe(f"{task}: {subject}, {outcome}{provisional}"))
         panel.border_subtitle = Content(tables.basis(estimates) if estimates else "")

@@ -126,7 +126,9 @@ class ResultsPage(WatchingPage):
         def find() -> "Finding":
             from brainless_engine.analysis.extras import EXTRAS, Request
 
-            return EXTRAS[name].make(Request(snapshot.results, snapshot.estimates[0].outcome, snapshot.expressions))
+            scored = snapshot.outcome in snapshot.results.plan.outcomes
+            asked = (snapshot.outcome, snapshot.expressions) if scored else ("raw", None)
+            return EXTRAS[name].make(Request(snapshot.results, *asked))
 
         try:
             self._found = snapshot, name, await to_thread(find)
@@ -277,7 +279,7 @@ class ResultsPage(WatchingPage):
         view, table = self.view, self.query_one(Table)
         assert view
         if not table.display:
-            self.kind = "contrasts" if self.contrast else "cells"
+            self.kind = "contrasts" if view.contrast else "cells"
             self.redraw()
             assert self.view
             table.show(table.grid, next((n for n, e in enumerate(self.view.estimates) if e.name == self.contrast), 0))

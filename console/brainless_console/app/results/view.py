@@ -103,7 +103,7 @@ class View:
         warnings += ["complete blocks only"] * snapshot.results.complete_blocks
         return Text.assemble(
             plain(f"{', '.join(place)}: {subject}", "bold"),
-            plain(f"  {outcome_name(snapshot.results.plan, self.task, snapshot.estimates[0].outcome)}\n"),
+            plain(f"  {outcome_name(snapshot.results.plan, self.task, snapshot.outcome)}\n"),
             plain("".join(f"{warning}; " for warning in warnings), "bold yellow"),
             plain("; ".join(facts), "dim"),
         )

@@ -3,14 +3,14 @@
 import re
 from pathlib import Path
 
-from brainless_engine.plan import contrasts, design, files, schema
+from brainless_engine.plan import contrasts, design, document, schema
 from brainless_engine.systems.parameters import MOST_ITEMS, spell
 from brainless_engine.systems.registry import MODELS, TASKS
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
 LIMITS = {
     "Characters in a plan": schema.MOST_BYTES,
-    "Levels of nesting": files.MOST_DEPTH,
+    "Levels of nesting": document.MOST_DEPTH,
     "Entries in a table, or values on an axis": schema.MOST_LABELS,
     "Items in a list parameter": MOST_ITEMS,
     "Characters in a contrast": contrasts.LONGEST,

@@ -67,3 +67,17 @@ def some(mask: Mask) -> bool:
 def gated_add(total: Lanes, amount: Lanes | float, gate: Lanes) -> Lanes:
     """total + amount * gate, for a gate of 0 or 1. The product is exact, so fusing the two changes no bit."""
     return total + amount * gate
+
+
+@compiled
+def lit_rows(state: Floats, rows: Indices) -> int:
+    """List in `rows` those that are not 0 in some lane, and count them. The others would add 0 to every sum."""
+    # With no branch to mispredict; and in two passes, since a store whose address waits on a vector comparison can
+    # hold up every later load.
+    for row in range(len(state)):
+        rows[row] = some(load(state, row) != 0.0)
+    count = 0
+    for row in range(len(state)):
+        lit, rows[count] = rows[row], row
+        count += lit
+    return count

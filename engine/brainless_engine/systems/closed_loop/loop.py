@@ -13,7 +13,18 @@ from brainless_engine.systems.closed_loop.interventions import Schedule, interve
 from brainless_engine.systems.closed_loop.models.model import EFFECTORS, Links, Model, Wiring
 from brainless_engine.systems.closed_loop.recording import Recorder, count_spikes, due, recorder, sample
 from brainless_engine.systems.closed_loop.tasks.task import Task
-from brainless_engine.systems.lanes import WIDTH, Floats, allocate, compiled, kernel, load, some, store, zero
+from brainless_engine.systems.lanes import (
+    WIDTH,
+    Floats,
+    Indices,
+    allocate,
+    compiled,
+    kernel,
+    lit_rows,
+    load,
+    store,
+    zero,
+)
 from brainless_engine.systems.parameters import Settings
 
 IDLE = -1
@@ -26,6 +37,7 @@ class Body(NamedTuple):
     outputs: Links  # by effector
     gain: Floats  # [1, lane]
     receptors: Floats  # [receptor, lane]
+    lit: Indices  # scratch
     sensory: Floats  # [node, lane]: what the receptors feed to each node
     effectors: Floats  # [effector, lane], summed over the frames of a world step
     spikes: Floats  # [frame, node, lane]: the latest frames, in rotation
@@ -65,13 +77,12 @@ def _feed(body: Body) -> None:
     starts, nodes, weights = body.inputs
     for node in range(len(body.sensory)):
         store(body.sensory, node, zero())
-    for receptor in range(len(body.receptors)):
-        value = load(body.receptors, receptor)
-        if some(value != 0.0):
-            store(body.receptors, receptor, zero())
-            value = value * load(body.gain, 0)
-            for link in range(starts[receptor], starts[receptor + 1]):
-                store(body.sensory, nodes[link], load(body.sensory, nodes[link]) + weights[link] * value)
+    for receptor in body.lit[: lit_rows(body.receptors, body.lit)]:
+        value = load(body.receptors, receptor) * load(body.gain, 0)
+        store(body.receptors, receptor, zero())
+        for link in range(starts[receptor], starts[receptor + 1]):
+            node = nodes[link]
+            store(body.sensory, node, load(body.sensory, node) + weights[link] * value)
 
 
 @compiled
@@ -178,6 +189,7 @@ class Loop:
             outputs=Links.of(outputs, outputs.astype(np.float64)),
             gain=allocate(1),
             receptors=allocate(task.receptors),
+            lit=np.zeros(task.receptors, np.uint32),
             sensory=allocate(len(self.network.target)),
             effectors=allocate(EFFECTORS),
             spikes=allocate((model.memory + 1) * nodes).reshape(-1, nodes, WIDTH),

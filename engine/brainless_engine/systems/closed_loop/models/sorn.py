@@ -37,6 +37,7 @@ from brainless_engine.systems.lanes import (
     allocate,
     compiled,
     gated_add,
+    lit_rows,
     load,
     some,
     store,
@@ -159,19 +160,6 @@ def start(network: Network, lane: int, cell: int) -> None:
 
 
 @compiled
-def _firing(spikes: Floats, room: Indices) -> int:
-    """List in `room` the nodes that fired in any lane, and count them. The others would add 0 to every sum."""
-    # In two passes, since a store whose address waits on a vector comparison can hold up every later load.
-    for node in range(len(spikes)):
-        room[node] = some(load(spikes, node) != 0.0)
-    count = 0
-    for node in range(len(spikes)):
-        fired, room[count] = room[node], node
-        count += fired
-    return count
-
-
-@compiled
 def _send(group: Floats, spikes: Floats, firing: Indices, sums: Floats) -> None:
     """What these spikes bring to each destination of a group, through weights that all lanes share."""
     a = b = c = d = e = f = zero()
@@ -206,7 +194,7 @@ def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, s
     (starts, sources, initial), ei, ie, thresholds, room, _, rules, weights, factors, targets, sums = network
     rate, goal, e = load(rules, THRESHOLD_RATE) * load(rules, ADAPT_TARGETS), load(rules, GOAL), len(targets)
     scale, own_weights = load(rules, SCALE), some(load(rules, PLASTIC) != 0.0)
-    firing = room[: _firing(previous[e:], room)]
+    firing = room[: lit_rows(previous[e:], room)]
     for group in range(len(ei)):
         _send(ei[group], previous[e:], firing, sums)
         for row in range(min(ROWS, e - ROWS * group)):
@@ -222,7 +210,7 @@ def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, s
             fired = where(excitation - load(sums, row) + load(sensory, node) >= target, 1.0, 0.0)
             store(spikes, node, fired)
             store(targets, node, target + rate * (fired - goal))
-    firing = room[: _firing(previous[:e], room)]
+    firing = room[: lit_rows(previous[:e], room)]
     for group in range(len(ie)):
         _send(ie[group], previous[:e], firing, sums)
         for row in range(min(ROWS, len(spikes) - e - ROWS * group)):

@@ -11,13 +11,11 @@ from math import isnan
 import numpy as np
 from scipy.special import stdtrit
 
-from brainless_engine.analysis.bootstrap import FEW_BLOCKS
+from brainless_engine.analysis.bootstrap import FEW_BLOCKS, flipped_sums
 from brainless_engine.analysis.curves import Curve
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.plan.schema import AnalysisSettings
 from brainless_engine.systems.lanes import Floats
-
-_SIGNS = 2**20  # held at once
 
 
 def critical_value(values: Floats, settings: AnalysisSettings) -> float:
@@ -29,11 +27,8 @@ def critical_value(values: Floats, settings: AnalysisSettings) -> float:
         return float(bonferroni)
     centred = values - values.mean(axis=1, keepdims=True)
     unit = centred / np.sqrt((centred**2).sum(axis=1, keepdims=True))
-    rng, step = np.random.Generator(np.random.Philox(settings.seed).jumped(2)), max(1, _SIGNS // blocks)
-    counts = [min(step, settings.resamples - first) for first in range(0, settings.resamples, step)]
     # Flipping signs leaves the sum of squares alone, so t grows with the flipped sum.
-    sums = [np.abs(unit @ (2.0 * rng.integers(0, 2, (count, blocks)) - 1).T).max(axis=0) for count in counts]
-    top = np.quantile(np.concatenate(sums), 0.95) ** 2
+    top = np.quantile(np.abs(flipped_sums(unit, settings)).max(axis=0), 0.95) ** 2
     return float(max(pointwise, np.sqrt(top * (blocks - 1) / (blocks - top)) if top < blocks else bonferroni))
 
 
@@ -56,9 +51,8 @@ def add_bands(curves: Sequence[Curve]) -> None:
             series = estimate.results.series(estimate)
             # Bonferroni's bound needs nothing in common between the points.
             critical = common or stdtrit(len(series) - 1, 1 - 0.025 / len(known))
-            variance = (series - series[0]).var(ddof=1) / len(series) + estimate.results.calibration_error(
-                estimate
-            ).var()
+            outside = estimate.results.calibration_error(estimate)
+            variance = (series - series[0]).var(ddof=1) / len(series) + outside.var()
             low, high = estimate.unlogged(series.mean() + critical * np.sqrt(variance) * np.array([-1, 1]))
             estimate.band_axis = curve.axis
             estimate.band = min(low, estimate.low), max(high, estimate.high)  # a skewed interval can reach further

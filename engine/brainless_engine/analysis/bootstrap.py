@@ -1,16 +1,21 @@
 """95% intervals for means over blocks. One set of resamples serves every cell, which keeps them paired."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import ndtr, stdtrit
 
 from brainless_engine.plan.schema import AnalysisSettings
 from brainless_engine.systems.lanes import Floats
 
 FEW_BLOCKS = 8  # resampled means cannot leave the range of the data, which is too narrow below this
-_DRAWS = 2**20  # indices held at once
+_DRAWS = 2**20  # made at once
+_KEPT = 2**26  # draws, of a byte each, up to which a set is kept for the next curve
+
+Draw = Callable[[np.random.Generator, int, int], NDArray[np.int8]]  # so many rows, for so many items
 
 
 def method(blocks: int, settings: AnalysisSettings) -> str:
@@ -30,31 +35,50 @@ def caution(values: Floats) -> str:
     return "skewed" if abs(skewness) > 2 and len(values) < 25 * skewness**2 else ""
 
 
-def _counts(bits: np.random.BitGenerator, resamples: int, size: int) -> Iterator[Floats]:
-    """How often each item is in each row of `integers(0, size, (resamples, size))`, some rows at a time."""
-    rng, step = np.random.Generator(bits), max(1, _DRAWS // size)
-    for first in range(0, resamples, step):
-        rows = min(step, resamples - first)
-        picks = rng.integers(0, size, (rows, size))
-        picks += size * np.arange(rows)[:, None]
-        yield np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(np.float64)
+def _counts(rng: np.random.Generator, rows: int, size: int) -> NDArray[np.int8]:
+    """How often each item is in each row of `integers(0, size, (rows, size))`."""
+    picks = rng.integers(0, size, (rows, size))
+    picks += size * np.arange(rows)[:, None]
+    return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(np.int8)
 
 
-def deviations(values: Floats, bits: np.random.BitGenerator, resamples: int) -> Floats:
+def _signs(rng: np.random.Generator, rows: int, size: int) -> NDArray[np.int8]:
+    return 2 * rng.integers(0, 2, (rows, size)).astype(np.int8) - 1
+
+
+def _drawn(draw: Draw, stream: int, seed: int, resamples: int, size: int) -> Iterator[NDArray[np.int8]]:
+    rng, step = np.random.Generator(np.random.Philox(seed).jumped(stream)), max(1, _DRAWS // size)
+    return (draw(rng, min(step, resamples - first), size) for first in range(0, resamples, step))
+
+
+@lru_cache(maxsize=3)  # one for each stream
+def _kept(draw: Draw, stream: int, seed: int, resamples: int, size: int) -> list[NDArray[np.int8]]:
+    return list(_drawn(draw, stream, seed, resamples, size))
+
+
+def _weighted(values: Floats, draw: Draw, stream: int, settings: AnalysisSettings) -> Floats:
+    """Sums of `values` [series, item] under each resample's weights, as [series, resample]."""
+    size = values.shape[1]
+    source = _kept if settings.resamples * size <= _KEPT else _drawn
+    parts = source(draw, stream, settings.seed, settings.resamples, size)
+    return np.hstack([values @ weights.astype(np.float64).T for weights in parts])
+
+
+def deviations(values: Floats, settings: AnalysisSettings, stream: int = 0) -> Floats:
     """Each resample's mean less the mean, as [series, resample], for `values` [series, item]."""
     centred = values - values.mean(axis=1, keepdims=True)
     centred[np.ptp(values, axis=1) == 0] = 0  # equal values have no spread, though their mean may round
-    centred /= values.shape[1]
-    return np.hstack([centred @ counts.T for counts in _counts(bits, resamples, values.shape[1])])
-
-
-def block_deviations(values: Floats, settings: AnalysisSettings) -> Floats:
-    return deviations(values, np.random.Philox(settings.seed), settings.resamples)
+    return _weighted(centred / values.shape[1], _counts, stream, settings)
 
 
 def null_deviations(scores: Floats, settings: AnalysisSettings) -> Floats:
     """Resampled apart from the blocks, but alike for all calibrations, whose trajectories share their seeds."""
-    return deviations(scores, np.random.Philox(settings.seed).jumped(), settings.resamples)
+    return deviations(scores, settings, stream=1)
+
+
+def flipped_sums(values: Floats, settings: AnalysisSettings) -> Floats:
+    """With each block's sign flipped at random, as [series, resample]."""
+    return _weighted(values, _signs, 2, settings)
 
 
 def tail(blocks: int, name: str) -> float:
@@ -64,10 +88,11 @@ def tail(blocks: int, name: str) -> float:
     return float(ndtr(-math.sqrt(blocks / (blocks - 1)) * stdtrit(blocks - 1, 0.975)))
 
 
-def margins(values: Floats, extra: Floats, settings: AnalysisSettings) -> Floats:
+def margins(values: Floats, extra: Floats, settings: AnalysisSettings, resampled: Floats | None = None) -> Floats:
     """What to add to each mean for the interval's two ends, as [series, 2].
 
     `values` is [series, block]. `extra` [series, resample] is error from outside the blocks, such as a calibration's.
+    `resampled` is the `deviations` of `values`, from a caller that has them already.
     """
     blocks = values.shape[1]
     name = method(blocks, settings)
@@ -77,4 +102,5 @@ def margins(values: Floats, extra: Floats, settings: AnalysisSettings) -> Floats
         error = np.sqrt((values - values[:, :1]).var(axis=1, ddof=1) / blocks + extra.var(axis=1))
         return np.outer(stdtrit(blocks - 1, 0.975) * error, [-1, 1])
     share = tail(blocks, name)
-    return np.asarray(np.quantile(block_deviations(values, settings) + extra, [share, 1 - share], axis=1).T)
+    resampled = deviations(values, settings) if resampled is None else resampled
+    return np.asarray(np.quantile(resampled + extra, [share, 1 - share], axis=1).T)

@@ -1,9 +1,9 @@
 """Puts a run's peaks and crossings to the test, on seeds that had no part in choosing them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
-from itertools import count, islice, pairwise
-from typing import Any, NamedTuple
+from itertools import count, pairwise
+from typing import NamedTuple
 
 import tomli_w
 
@@ -13,8 +13,9 @@ from brainless_engine.environment import digest
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.document import parse
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.plan.schema import Claim
+from brainless_engine.plan.schema import Claim, Plan
 from brainless_engine.runs.record import Record
+from brainless_engine.systems.parameters import Value
 
 FEWEST_BLOCKS = 128  # unless the user says otherwise: a chosen peak is overstated, so its test needs more than it had
 
@@ -43,20 +44,17 @@ def confirmation(record: Record, blocks: int | None = None) -> PlanFile:
     if (state := record.status().state) != "completed":
         raise BrainlessError(f"{record.id} is {state}; only a completed run can be confirmed")
     results = Results(record)
-    plan, primary = results.plan, dict(islice(results.plan.contrasts.items(), 1))
+    plan, primary = results.plan, results.plan.primary
     if not primary:
         raise BrainlessError(f"{record.id} has no contrast, so it makes no claim to confirm")
     claims: dict[str, Claim] = {}
-    needed: dict[str, list[Any]] = {}
-    for curve in by_panel(results.contrasts(["raw"], primary), plan.refine.axis if plan.refine else None):
+    places: list[dict[str, Value]] = []
+    for curve in by_panel(results.contrasts(["raw"], primary), plan.main_axis):
         for word, parts in select(curve):
             stem = f"{str(curve.estimates[0].levels.get('task', 'tasks'))[:40]}_{word}"
             name = next(name for number in count(1) if (name := stem + f"_{number}" * (number > 1)) not in claims)
             claims[name] = Claim(next(iter(primary)), **{where: each.levels for where, each in parts.items()})
-            for axis, value in (
-                item for each in parts.values() for item in each.levels.items() if item[0] in plan.axes
-            ):
-                needed.setdefault(axis, []).append(value)
+            places += [each.levels for each in parts.values()]
     if not claims:
         raise BrainlessError(
             f"no interval of {next(iter(primary))} excludes no difference, so there is nothing to confirm"
@@ -72,11 +70,19 @@ def confirmation(record: Record, blocks: int | None = None) -> PlanFile:
         "question": f"Do the peaks and crossings of {record.id} hold on fresh seeds?",
         "partition": f"{plan.partition[:150]}-confirm-{digest(plan.partition.encode())[:8]}",
         "blocks": blocks or max(plan.blocks, FEWEST_BLOCKS),
-        "sweep": {axis: ordered(needed.get(axis, values)) for axis, values in plan.axes.items()},
+        "sweep": _needed(plan, places),
         "contrasts": primary,
         "claims": {name: {k: v for k, v in asdict(claim).items() if v is not None} for name, claim in claims.items()},
     }
     return PlanFile(tomli_w.dumps(document), "the confirmation")
+
+
+def _needed(plan: Plan, places: Sequence[Mapping[str, Value]]) -> dict[str, list[Value]]:
+    """The levels that the claims name. An axis of other than numbers stays whole, as a setting may depend on it."""
+    return {
+        axis: ordered((place[axis] for place in places) if axis in places[0] and numeric(values) else values)
+        for axis, values in plan.axes.items()
+    }
 
 
 def verdicts(results: Results) -> list[Verdict]:

@@ -19,7 +19,7 @@ from brainless_engine.plan.schema import AnalysisSettings
 from brainless_engine.systems.lanes import Floats
 
 STEPS = 16  # places tried in each gap; the ends of a stretch are interpolated between them
-_NUMBERS = 2**22  # held at once
+_NUMBERS = 2**20  # held at once
 
 
 class Stretch(NamedTuple):
@@ -34,15 +34,19 @@ class Stretch(NamedTuple):
         return self.before * self.after == -1
 
 
-def stretches(levels: Sequence[float], values: Floats, settings: AnalysisSettings, log: bool) -> list[Stretch]:
-    """For ascending `levels`, and `values` as [level, block]."""
+def stretches(
+    levels: Sequence[float], values: Floats, settings: AnalysisSettings, log: bool, extra: Floats | None = None
+) -> list[Stretch]:
+    """For ascending `levels`, `values` as [level, block], and any error from outside them as [level, resample]."""
     places = np.arange((len(levels) - 1) * STEPS + 1) / STEPS  # in gaps from the first level
+    # Resampling is linear, so the resamples between two levels follow from theirs.
+    known = values, np.zeros((len(levels), 1)) if extra is None else extra, bootstrap.deviations(values, settings)
 
     def ends(at: Floats) -> Floats:
         gap = np.minimum(at.astype(int), len(levels) - 2)
         share = (at - gap)[:, None]
-        series = (1 - share) * values[gap] + share * values[gap + 1]
-        margins = bootstrap.margins(series, np.zeros((len(at), 1)), settings)
+        series, outside, resampled = ((1 - share) * rows[gap] + share * rows[gap + 1] for rows in known)
+        margins = bootstrap.margins(series, outside, settings, resampled)
         return np.asarray(series.mean(axis=1) + np.vstack([np.zeros(len(at)), margins.T]))
 
     def level(place: float) -> float:
@@ -83,7 +87,8 @@ def find(curve: Curve) -> list[Stretch] | None:
     levels: list[Any] = [estimate.levels[axis] for estimate in estimates]
     if not numeric(levels) or (values := shared_series(estimates)) is None:
         return None
-    return stretches(levels, values, estimates[0].results.settings, logarithmic(levels))
+    extra = np.array([each.results.calibration_error(each) for each in estimates])
+    return stretches(levels, values, estimates[0].results.settings_for(values.shape[1]), logarithmic(levels), extra)
 
 
 def describe(found: Sequence[Stretch], axis: str) -> str:

@@ -10,6 +10,7 @@ from brainless_engine.plan.contrasts import Contrast
 from brainless_engine.systems.parameters import Value, spell
 
 LABELLED = ("model", "task", "condition")  # factors whose levels need no introduction
+Panel = tuple[Value | None, str, str]  # task, contrast (empty for cells) and outcome
 
 
 class Curve(NamedTuple):
@@ -78,11 +79,15 @@ def planned(curves: Sequence[Curve]) -> list[Value]:
     return ordered(e.levels[c.axis] for c in curves for e in c.estimates if c.axis and not e.exploratory)
 
 
-def panels(estimates: Iterable[Estimate]) -> dict[tuple[Value | None, str, str], list[Estimate]]:
-    """Estimates that can share a plot, by task, contrast (empty for cells) and outcome."""
-    found: dict[tuple[Value | None, str, str], list[Estimate]] = {}
+def panel(estimate: Estimate) -> Panel:
+    return estimate.levels.get("task"), estimate.name, estimate.outcome
+
+
+def panels(estimates: Iterable[Estimate]) -> dict[Panel, list[Estimate]]:
+    """Estimates that can share a plot."""
+    found: dict[Panel, list[Estimate]] = {}
     for estimate in estimates:
-        found.setdefault((estimate.levels.get("task"), estimate.name, estimate.outcome), []).append(estimate)
+        found.setdefault(panel(estimate), []).append(estimate)
     return found
 
 

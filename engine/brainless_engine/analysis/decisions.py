@@ -7,7 +7,7 @@ of its trials run, so anyone can make it again.
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import pairwise
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -17,7 +17,7 @@ from brainless_engine.analysis.curves import curves, panels
 from brainless_engine.analysis.means import BlockMeans
 from brainless_engine.analysis.results import Results
 from brainless_engine.plan.refinement import with_points
-from brainless_engine.plan.schema import Plan, Point, Precision
+from brainless_engine.plan.schema import Plan, Point, Precision, Refine
 from brainless_engine.runs import layout
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.parameters import Value, spell
@@ -47,41 +47,45 @@ class Decision(BaseModel, frozen=True):
 def decide(record: Record, plan: Plan, revision: int) -> Decision:
     """For a plan that is undecided, and whose trials are all in the record."""
     results = Results(record, means=BlockMeans(record, plan))
-    primary = dict(islice(plan.contrasts.items(), 1))
     if plan.precision and not plan.settled:
-        outcomes = [plan.precision.outcome]
-        estimates = results.contrasts(outcomes, primary) if primary else results.cells(outcomes)
-        widths = [Input(levels=e.levels, figure=e.high - e.low) for e in estimates if math.isfinite(e.high - e.low)]
-        widest = max((each.figure for each in widths), default=0.0)
-        blocks = next_blocks(plan.blocks, widest, plan.precision)
-        if blocks > plan.blocks:
-            outcome = f"going on to {blocks:,}"
-        else:
-            outcome = "stopped, " + (
-                "with no interval"
-                if not widths
-                else "narrow enough"
-                if widest <= plan.precision.width
-                else "at the cap"
-            )
-        summary = f"at {plan.blocks:,} blocks the widest interval is {widest:.3g}: {outcome}"
-        return Decision(kind="precision", revision=revision, blocks=blocks, summary=summary, inputs=widths)
-
+        return _more_blocks(results, plan.precision, revision)
     assert plan.refine
-    axis, estimates, points = plan.refine.axis, results.contrasts(["raw"], primary), []
+    return _more_points(results, plan.refine, revision)
+
+
+def _more_blocks(results: Results, precision: Precision, revision: int) -> Decision:
+    """An estimate with no interval has no say, since more blocks would not undo its failed trials."""
+    plan, outcomes = results.plan, [precision.outcome]
+    estimates = results.contrasts(outcomes, plan.primary) if plan.primary else results.cells(outcomes)
+    widths = [Input(levels=e.levels, figure=e.high - e.low) for e in estimates if math.isfinite(e.high - e.low)]
+    widest = max((each.figure for each in widths), default=0.0)
+    blocks = next_blocks(plan.blocks, widest, precision)
+    seen, outcome = "there is no interval", f"going on to {blocks:,}" if blocks > plan.blocks else "stopped"
+    if widths:
+        lacking = len(estimates) - len(widths)
+        seen = f"the widest interval is {widest:.3g}" + f", and {lacking} of {len(estimates)} have none" * bool(lacking)
+        if blocks == plan.blocks:
+            outcome += ", at the cap" if widest > precision.width else f", {'the rest ' * bool(lacking)}narrow enough"
+    summary = f"at {plan.blocks:,} block{'s' * (plan.blocks > 1)} {seen}: {outcome}"
+    return Decision(kind="precision", revision=revision, blocks=blocks, summary=summary, inputs=widths)
+
+
+def _more_points(results: Results, refine: Refine, revision: int) -> Decision:
+    plan, axis, points = results.plan, refine.axis, []
+    estimates = results.contrasts(["raw"], plan.primary)
     for (task, _, _), own in panels(estimates).items():
         lines = [
             [(e.levels[axis], math.log(e.value) if e.ratio else e.value) for e in c.estimates]
             for c in curves(own, axis)
         ]
-        points += [Point(str(task), axis, *choice) for choice in midpoints(lines, plan.refine.points)]
+        points += [Point(str(task), axis, *choice) for choice in midpoints(lines, refine.points)]
     chosen = "; ".join(f"{point.task} at {spell(point.value)}" for point in points) or "no gap is left"
     return Decision(
         kind="refinement",
         revision=revision,
         blocks=plan.blocks,
         points=tuple(points),
-        summary=f"round {plan.rounds + 1} of {plan.refine.rounds} on {axis}: {chosen}",
+        summary=f"round {plan.rounds + 1} of {refine.rounds} on {axis}: {chosen}",
         inputs=[Input(levels=e.levels, figure=e.value) for e in estimates if math.isfinite(e.value)],
     )
 
@@ -125,30 +129,35 @@ def stored(record: Record) -> list[Decision]:
 
 def replay(record: Record) -> tuple[str, list[str]]:
     """Make every decision again from the rows. Gives what was checked, and each way in which the record differs."""
-    ledger, made = record.ledger(), {decision.revision: decision for decision in stored(record)}
-    plans = [record.stored_plan(ledger, number).plan for number in range(1, layout.revision(ledger) + 1)]
+    ledger, decisions, plans = record.ledger(), stored(record), record.plans()
+    made = {decision.revision: decision for decision in decisions}
     faults = [
-        f"a decision names revision {number}, which has no successor" for number in made.keys() - range(1, len(plans))
+        f"{name} is not the decision on a revision that has a successor"
+        for name, each in zip(layout.parts(ledger, layout.DECISIONS), decisions, strict=True)
+        if name != layout.decision_file(each.revision) or not 0 < each.revision < len(plans)
     ]
+    waiting = 0
     for number, (plan, following) in enumerate(pairwise(plans), 1):
         if (decision := made.get(number)) is None:
             if (plan.refined, plan.rounds) != (following.refined, following.rounds) or following.settled:
                 faults.append(f"revision {number + 1} rests on a decision that is missing")
-            continue
-        again = decide(record, plan, number) if plan.undecided else None
-        if again is None or (again.kind, again.blocks, again.points) != (
-            decision.kind,
-            decision.blocks,
-            decision.points,
-        ):
-            faults.append(
-                f"the decision on revision {number} differs; the rows give: {again.summary if again else 'none'}"
-            )
-        elif len(again.inputs) != len(decision.inputs) or not all(
-            new.levels == old.levels and math.isclose(new.figure, old.figure, rel_tol=1e-9, abs_tol=1e-12)
-            for new, old in zip(again.inputs, decision.inputs, strict=True)
-        ):
-            faults.append(f"the inputs of the decision on revision {number} are not those of the rows")
-        elif again.apply(plan) != following:
+        elif decision.apply(plan) != following:
             faults.append(f"revision {number + 1} is not what its decision makes")
-    return f"{len(made)} made again from the rows", faults
+        elif (BlockMeans(record, plan).leading < plan.blocks).any():
+            waiting += 1  # a repair has set rows aside, and the run has yet to compute them again
+        elif not plan.undecided:
+            faults.append(f"revision {number} left nothing to decide")
+        elif difference := _difference(decide(record, plan, number), decision):
+            faults.append(f"the decision on revision {number} {difference}")
+    unchecked = f"; {waiting} cannot be until the run is resumed" * bool(waiting)
+    return f"{len(made) - waiting} made again from the rows{unchecked}", faults
+
+
+def _difference(again: Decision, decision: Decision) -> str:
+    if (again.kind, again.blocks, again.points) != (decision.kind, decision.blocks, decision.points):
+        return f"differs; the rows give: {again.summary}"
+    alike = len(again.inputs) == len(decision.inputs) and all(
+        new.levels == old.levels and math.isclose(new.figure, old.figure, rel_tol=1e-9, abs_tol=1e-12)
+        for new, old in zip(again.inputs, decision.inputs, strict=True)
+    )
+    return "" if alike else "has inputs that are not those of the rows"

@@ -46,7 +46,7 @@ def _frame(request: Request, estimates: Sequence[Estimate], rows: Sequence[Seque
 
 def _crossings(request: Request) -> Finding:
     levels, rows = [], []
-    for curve in by_panel(request.contrasts):
+    for curve in by_panel(request.contrasts, request.results.plan.main_axis):
         first, found = curve.estimates[0], crossings.find(curve)
         if not curve.axis:
             continue

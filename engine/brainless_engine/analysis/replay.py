@@ -62,8 +62,7 @@ def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progres
         if kind in kinds:
             raise RecordError(
                 f"{record.id} was computed with version {stored.dynamics.get(kind)} of {kind}, and this installation"
-                f" {f'has version {version}' if version else 'lacks it'};"
-                " replay it with the release named in its environments folder"
+                f" has version {version}; replay it with the release named in its environments folder"
             )
     check_place(plan, block, trial)
     _, tables = record.tables("trials", cell.id)

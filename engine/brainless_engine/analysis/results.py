@@ -18,7 +18,8 @@ from brainless_engine.runs.record import Record
 from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.parameters import Value
 
-_NUMBERS = 2**23  # resampled means held at once
+_BLOCK_MEANS = 2**23  # held at once
+_RESAMPLED = 2**21
 
 
 @dataclass
@@ -109,6 +110,11 @@ class Results:
         """The estimate's value in each block that it uses; for a ratio, the logarithm."""
         return self.combine(estimate, self._terms(estimate))
 
+    def settings_for(self, blocks: int) -> AnalysisSettings:
+        """Whoever asked for percentiles did not ask for them from the first few blocks, where they mislead."""
+        few = blocks < min(self.plan.blocks, bootstrap.FEW_BLOCKS)
+        return replace(self.settings, interval="expanded") if few else self.settings
+
     def _blank_cells(self, outcomes: Sequence[str]) -> list[Estimate]:
         outcomes = outcomes or self.plan.outcomes
         return [
@@ -143,7 +149,7 @@ class Results:
             if self._usable(estimate):
                 by_size[estimate.blocks].append(estimate)
         for blocks, alike in by_size.items():
-            step = max(1, _NUMBERS // max(blocks, self.settings.resamples))
+            step = max(1, min(_BLOCK_MEANS // blocks, _RESAMPLED // self.settings.resamples))
             for first in range(0, len(alike), step):
                 self._estimate(alike[first : first + step])
         return estimates
@@ -170,10 +176,7 @@ class Results:
     def _estimate(self, estimates: list[Estimate]) -> None:
         values = np.array([self.series(estimate) for estimate in estimates])
         extra = np.array([self.calibration_error(estimate) for estimate in estimates])
-        settings = self.settings
-        if values.shape[1] < min(self.plan.blocks, bootstrap.FEW_BLOCKS):
-            # Whoever asked for percentiles did not ask for them from the first few blocks, where they mislead.
-            settings = replace(settings, interval="expanded")
+        settings = self.settings_for(values.shape[1])
         margins = bootstrap.margins(values, extra, settings)
         for estimate, series, margin in zip(estimates, values, margins, strict=True):
             estimate.value, estimate.low, estimate.high = estimate.unlogged(series.mean() + np.array([0, *margin]))

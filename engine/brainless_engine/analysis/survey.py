@@ -1,10 +1,11 @@
 """All that is shown of a run: its cells and contrasts, split and banded as its analysis settings ask."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from brainless_engine.analysis.bands import add_bands
-from brainless_engine.analysis.curves import by_panel
+from brainless_engine.analysis.curves import Panel, by_panel, panel
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.trajectories import quantities, trajectories
 
@@ -41,10 +42,14 @@ def _split(
         value: results.with_means(means).everything(outcomes, expressions)
         for value, means in results.means.split(results.record, column).items()
     }
+    # One with no blocks yet is split like the others of its panel, so that they all have the same factors.
+    own = [[value for value, part in parts.items() if part[index].blocks] for index in range(len(whole))]
+    in_panel: dict[Panel, set[int]] = defaultdict(set)
+    for estimate, values in zip(whole, own, strict=True):
+        in_panel[panel(estimate)].update(values)
     estimates = []
     for index, estimate in enumerate(whole):
-        drawn = {value: part[index] for value, part in parts.items() if part[index].blocks}
-        estimates += [replace(each, levels=each.levels | {column: value}) for value, each in drawn.items()] or [
-            estimate
-        ]
+        values = own[index] or sorted(in_panel[panel(estimate)])
+        split = [replace(parts[value][index], levels=estimate.levels | {column: value}) for value in values]
+        estimates += split or [estimate]
     return estimates

@@ -1,27 +1,24 @@
 """Checks a record: its files, its own consistency, its decisions, and its trials against a fresh computation."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from functools import cached_property
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-import pyarrow as pa
 
 from brainless_engine import environment
-from brainless_engine.analysis import decisions
+from brainless_engine.analysis import consistency, decisions
+from brainless_engine.analysis.consistency import SHOWN
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plan.estimate import bundles
-from brainless_engine.plan.schema import Plan
-from brainless_engine.runs import work
+from brainless_engine.runs import layout, work
 from brainless_engine.runs.growth import check_dynamics
 from brainless_engine.runs.record import Record
-from brainless_engine.systems.base import Progress
+from brainless_engine.systems.base import Preparation, Progress
 from brainless_engine.systems.parameters import spell
 
 SAMPLE = 2  # blocks of every cell that are computed again, by default
-SHOWN = 5  # faults named in one check
 
 
 class Check(NamedTuple):
@@ -45,8 +42,10 @@ def verify(
     yield Check("files", f"{len(ledger)} checksums", damage)
     if damage:
         return  # the other checks would read those files
+    verifier = _Verifier(record, workers, progress)
     checks: dict[str, Callable[[], tuple[str, list[str]]]] = {
-        "rows": (verifier := _Verifier(record, workers, progress)).rows,
+        "plans": lambda: consistency.plans(record),
+        "rows": verifier.rows.counted,
         "decisions": lambda: decisions.replay(record),
         "preparations": verifier.preparations,
         "trials": lambda: verifier.trials(blocks),
@@ -54,7 +53,7 @@ def verify(
     for name, check in checks.items():
         try:
             yield (done := Check(name, *check()))
-        except RecordError as error:
+        except BrainlessError as error:
             yield (done := Check(name, "could not be checked", [str(error)]))
         if name == "rows" and done.faults:
             return
@@ -63,79 +62,41 @@ def verify(
 class _Verifier:
     def __init__(self, record: Record, workers: int, progress: Progress) -> None:
         self.record, self.workers, self.progress = record, workers, progress
-        self.ledger = record.ledger()
+        self.ledger, self.rows = record.ledger(), consistency.Rows(record)
 
-    @cached_property
-    def plan(self) -> Plan:
-        return self.record.plan()
+    def _needed(self) -> dict[str, Preparation]:
+        """By file name. Whatever asks for them is about to compute, which takes the dynamics that made the record."""
+        stored = self.record.stored_plan()
+        check_dynamics(self.record.id, stored)
+        begun, needed = set(np.unique(self.rows.trials["cell"].to_numpy()).tolist()), {}
+        for cell in stored.plan.cells:
+            if each := stored.plan.system.preparation(cell):
+                needed[each.file] = each
+                if cell.id in begun and each.file not in self.ledger:
+                    raise RecordError(f"{each.file} is missing; resume the run to repair it")
+        return needed
 
-    @cached_property
-    def stored(self) -> pa.Table:
-        """Every trial, by block, cell and trial."""
-        return self._sorted("trials", "trial")
-
-    def _sorted(self, folder: str, *last: str) -> pa.Table:
-        if not (parts := self.record.tables(folder)[1]):
-            raise RecordError(f"{self.record.id} has no {folder}")
-        table = pa.concat_tables(parts, promote_options="default")
-        return table.sort_by([(name, "ascending") for name in ("block", "cell", *last)])
-
-    def rows(self) -> tuple[str, list[str]]:
-        """Each trial is there once, and the stored means and counts are those of the trials."""
-        plan, status, means = self.plan, self.record.status(), self._sorted("means")
-        cells, blocks = (means[name].to_numpy().astype(np.int64) for name in ("cell", "block"))
-        expected = {
-            "cell": cells.repeat(plan.trials),
-            "block": blocks.repeat(plan.trials),
-            "trial": np.tile(np.arange(plan.trials), len(means)),
-        }
-        checked = f"{len(self.stored):,} trials against their block means and the status ({status.state})"
-        if not (
-            all(np.array_equal(self.stored[name].to_numpy(), values) for name, values in expected.items())
-            and ((cells >= 0) & (cells < len(plan.cells)) & (blocks >= 0) & (blocks < plan.blocks)).all()
-            and (np.diff(blocks * len(plan.cells) + cells) > 0).all()
-        ):
-            return checked, ["trials are missing, repeated or outside the plan"]
-        faults = []
-        if status.state == "completed" and (plan.undecided or not len(self.stored) == plan.total == status.done):
-            faults.append(f"it is marked completed with {len(self.stored):,} of {plan.expected_total:,} trials")
-        failed = (self.stored["status"].to_numpy() == "failed").reshape(-1, plan.trials).sum(axis=1)
-        again = {
-            name: self.stored[name].to_numpy().reshape(-1, plan.trials).mean(axis=1)
-            for name in plan.outcomes
-            if name in means.column_names
-        }
-        for name, values in (again | {"failed": failed}).items():
-            for row in np.flatnonzero(~np.isclose(means[name].to_numpy(), values, 1e-12, 1e-15, equal_nan=True))[
-                :SHOWN
-            ]:
-                faults.append(f"{self._place(cells[row], blocks[row])}: its stored {name} is not that of its trials")
-        return checked, faults
-
-    def _place(self, cell: int, block: int) -> str:
-        return f"({next(each for each in self.plan.cells if each.id == cell)}), block {block}"
-
-    def _prepared(self) -> Mapping[str, bytes]:
-        needed = {each.file for cell in self.plan.cells if (each := self.plan.system.preparation(cell))}
-        return {name: self.record.read(name, self.ledger) for name in sorted(needed & self.ledger.keys())}
+    def _prepared(self) -> dict[str, bytes]:
+        return {name: self.record.read(name, self.ledger) for name in sorted(self._needed().keys() & self.ledger)}
 
     def preparations(self) -> tuple[str, list[str]]:
-        check_dynamics(self.record.id, self.record.stored_plan())
-        system, prepared = self.plan.system, self._prepared()
-        needed = {each.file: each for cell in self.plan.cells if (each := system.preparation(cell))}
+        plan, needed, prepared = self.record.plan(), self._needed(), self._prepared()
         faults = [
             f"{name} differs from a fresh one"
             for name, data in prepared.items()
-            if system.prepare(needed[name]) != data
+            if plan.system.prepare(needed[name]) != data
         ]
-        return f"{len(prepared)} made again", faults + self._environments() * bool(faults)
+        faults += self._environments() * bool(faults)
+        for kind in sorted({each.kind for each in needed.values()}):
+            faults += [f"{name} is of no cell" for name in layout.parts(self.ledger, f"{kind}s") if name not in needed]
+        return f"{len(prepared)} made again, and the scores adjusted by them", faults + self.rows.misadjusted()
 
     def trials(self, count: int | None) -> tuple[str, list[str]]:
-        check_dynamics(self.record.id, self.record.stored_plan())
-        plan, prepared, rng = self.plan, self._prepared(), np.random.default_rng()
-        first = np.full((len(plan.cells), self.stored["block"].to_numpy().max() + 1), -1)  # each block's first row
-        rows = np.arange(0, len(self.stored), plan.trials)
-        first[self.stored["cell"].to_numpy()[rows], self.stored["block"].to_numpy()[rows]] = rows
+        plan, prepared, rng = self.record.plan(), self._prepared(), np.random.default_rng()
+        stored = self.rows.trials.combine_chunks()
+        first = np.full((len(plan.cells), stored["block"].to_numpy().max(initial=0) + 1), -1)  # each block's first row
+        rows = np.arange(0, len(stored), plan.trials)
+        first[stored["cell"].to_numpy()[rows], stored["block"].to_numpy()[rows]] = rows
         units = [
             work.Unit(done, range(block, block + 1), plan.trials, plan.seeds, list(plan.columns.values()), prepared)
             for cells in bundles(plan)
@@ -149,13 +110,13 @@ class _Verifier:
             starts = first[[cell.id for cell in unit.cells], unit.blocks[0]]
             old = stored.take((starts[:, None] + np.arange(plan.trials)).ravel()).to_pylist()
             return [
-                f"{self._place(row['cell'], row['block'])}, trial {row['trial']}: "
+                f"{self.rows.place(row['cell'], row['block'])}, trial {row['trial']}: "
                 f"{name} is recorded as {spell(was.get(name))[:60]}, and is now {spell(row[name])[:60]}"
                 for was, row in zip(old, work.compute(unit).trials.to_pylist(), strict=True)
                 for name in islice((name for name in row if row[name] != was.get(name)), 1)
             ]
 
-        stored, faults, pool = self.stored.combine_chunks(), [], ThreadPoolExecutor(self.workers)
+        faults, pool = [], ThreadPoolExecutor(self.workers)
         try:
             for index, found in enumerate(pool.map(differences, units), 1):
                 faults += found

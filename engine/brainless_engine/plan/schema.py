@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import Any, Literal
 
 from brainless_engine.errors import BrainlessError, hint
@@ -154,6 +155,17 @@ class Plan:
         if by not in ("", "none", *drawn):
             raise BrainlessError(f"results cannot be split by '{by}'. {hint(by, [*drawn, 'none'])}")
         return replace(settings, by="" if by == "none" else by)
+
+    @property
+    def main_axis(self) -> str | None:
+        """Along which changes of sign are sought: the one that is refined, or else the first numeric one."""
+        numeric = (axis for axis, values in self.axes.items() if len(values) > 1 and type(values[0]) in (int, float))
+        return self.refine.axis if self.refine else next(numeric, None)
+
+    @property
+    def primary(self) -> dict[str, str]:
+        """The first contrast, if there is one."""
+        return dict(islice(self.contrasts.items(), 1))
 
     @property
     def seeds(self) -> Seeds:

@@ -3,12 +3,17 @@
 import shutil
 import zipfile
 import zlib
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 
-from brainless_engine.errors import RecordError
+from brainless_engine.errors import BrainlessError, RecordError
+from brainless_engine.plan.schema import ANALYSIS
 from brainless_engine.runs import layout
 from brainless_engine.runs.outputs import destination, writing
 from brainless_engine.runs.record import Record
+from brainless_engine.systems.registry import MODELS, TASKS
 
 SUFFIX = ".zip"
 
@@ -36,9 +41,31 @@ def unpack(path: Path, folder: Path) -> Record:
             name = min(tops, default="")
             if len(tops) != 1 or name[:1] in ("", ".") or f"{name}/{layout.LEDGER}" not in archive.namelist():
                 raise RecordError(f"{path} does not hold one exported record")
+            if any(item.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED) for item in archive.infolist()):
+                raise RecordError(f"{path} is compressed in another way than `export` does; unzip it yourself")
             if sum(item.file_size for item in archive.infolist()) > shutil.disk_usage(folder).free:
                 raise RecordError(f"{path} does not fit in the space left in {folder}")
             archive.extractall(folder)  # it keeps every name inside the folder, and makes no links
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError) as error:
+    except (zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise RecordError(f"{path} is not a whole zip archive: {error}") from None
-    return Record(folder / name)
+    record = Record(folder / name)
+    with suppress(RecordError):  # damage is for the command to report, and `verify` has its own way
+        if fault := next(_unfit(record.stored_plan()), None):
+            raise BrainlessError(f"{path} holds a plan that no run could have: {fault}")
+    return record
+
+
+def _unfit(stored: layout.StoredPlan) -> Iterator[str]:
+    """Kernels trust their settings, and these did not come through this machine's checks."""
+    plan, kinds = stored.plan, MODELS | TASKS
+    given = [(parameter, asdict(plan.analysis)) for parameter in ANALYSIS]
+    changed = stored.changes()  # cells of those kinds are never computed
+    cells = [cell for cell in plan.cells if changed.keys().isdisjoint((cell.model_kind, cell.task_kind))]
+    given += [(p, c.values) for c in cells for kind in (c.model_kind, c.task_kind) for p in kinds[kind].parameters]
+    for parameter, values in given:
+        try:
+            if (value := values.get(parameter.name, parameter.default)) != parameter.default:
+                parameter.read(value)
+        except ValueError as error:
+            yield f"{parameter.name} {error}"
+    yield from (f"{name} {message}" for cell in cells for name, message in plan.system.faults(cell, plan.seeds))

@@ -16,7 +16,7 @@ from brainless_engine.systems.parameters import spell
 
 def check_dynamics(run: str, stored: StoredPlan) -> None:
     changes = [
-        f"{name} was version {stored.dynamics.get(name)} and is now {version or 'gone'}"
+        f"{name} was version {stored.dynamics.get(name)} and is now {version}"
         for name, version in stored.changes().items()
     ]
     if changes:
@@ -32,15 +32,23 @@ def grown(old: Plan, written: PlanFile, blocks: int | None, file: PlanFile | Non
     if blocks is not None:
         given = replace(given, overrides=[*given.overrides, f"blocks={blocks}"])
     new = given.plan()
+    if blocks is None and new.precision and new.blocks < old.blocks:  # under that rule, `blocks` is only the start
+        return grown(old, written, old.blocks, file)
     # More blocks alone must not bring in any default that has changed since the launch.
     new = succeed(old, _refined(old, new)) if file else replace(old, blocks=new.blocks)
     if new.blocks < old.blocks:
         raise RecordError(f"the run has {old.blocks:,} blocks and cannot shrink to {new.blocks:,}")
     if new == old:
         raise RecordError(f"the run has all of those cells and {old.blocks:,} blocks already; resume finishes it")
-    if new.claims != old.claims:
-        raise RecordError("claims are fixed before a run, so an extension cannot change them")
+    if claimed(new) != claimed(old):
+        raise RecordError("claims are fixed before a run, so an extension cannot change them or how they are judged")
     return given.effective(), replace(new, settled=False)
+
+
+def claimed(plan: Plan) -> object:
+    """The claims, and all that decides whether they hold on given trials."""
+    judged = plan.analysis.interval, plan.analysis.seed, plan.analysis.resamples
+    return {name: (claim, plan.contrasts.get(claim.contrast), judged) for name, claim in plan.claims.items()}
 
 
 def _refined(old: Plan, new: Plan) -> Plan:

@@ -4,12 +4,12 @@ import hashlib
 import re
 from datetime import datetime
 from pathlib import Path
-from typing import Literal
+from typing import Literal, Self
 
 from platformdirs import user_state_path
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
-from brainless_engine.plan.schema import Plan
+from brainless_engine.plan.schema import MOST_TRIALS, Plan
 from brainless_engine.systems.registry import MODELS, TASKS
 
 FORMAT = "brainless-record"
@@ -40,6 +40,19 @@ class Header(BaseModel, frozen=True):
 class StoredPlan(BaseModel, frozen=True):
     plan: Plan
     dynamics: dict[str, int]  # the version of each model and task that made the rows
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        """Cell ids index arrays, and the counts size them."""
+        plan = self.plan
+        if not (
+            sorted(cell.id for cell in plan.cells) == list(range(len(plan.cells)))
+            and min(len(plan.cells), plan.blocks, plan.trials) > 0
+            and plan.total <= MOST_TRIALS
+            and all(cell.point.keys() == plan.axes.keys() for cell in plan.cells)
+        ):
+            raise ValueError("not a plan that a run could have")
+        return self
 
     def changes(self) -> dict[str, int]:
         """Today's version of each model and task whose numbers are no longer those of the rows."""

@@ -75,16 +75,27 @@ class Record:
         ledger = ledger or self.ledger()
         name = layout.plan_file(revision or layout.revision(ledger), ".json")
         if self._plan is None or self._plan[0] != name:
-            self._plan = name, self.parse(name, StoredPlan.model_validate_json, ledger)
+            stored = self.parse(name, StoredPlan.model_validate_json, ledger)
+            if unknown := [kind for kind, version in layout.dynamics(stored.plan).items() if not version]:
+                raise RecordError(
+                    f"{self.id} uses {unknown[0][:64]}, which this installation lacks; "
+                    "open it with the release named in its environments folder"
+                )
+            self._plan = name, stored
         return self._plan[1]
 
     def plan(self) -> Plan:
         return self.stored_plan().plan
 
-    def plan_file(self, ledger: Ledger | None = None) -> PlanFile:
-        """The plan in force, as text."""
+    def plans(self) -> list[Plan]:
+        """Every revision, oldest first."""
+        ledger = self.ledger()
+        return [self.stored_plan(ledger, number).plan for number in range(1, layout.revision(ledger) + 1)]
+
+    def plan_file(self, ledger: Ledger | None = None, revision: int | None = None) -> PlanFile:
+        """The plan in force, or an earlier revision, as text."""
         ledger = ledger or self.ledger()
-        name = layout.plan_file(layout.revision(ledger), ".toml")
+        name = layout.plan_file(revision or layout.revision(ledger), ".toml")
         return PlanFile(self.parse(name, bytes.decode, ledger), name)
 
     def calibrations(self, ledger: Ledger | None = None) -> dict[str, Calibration]:
@@ -110,6 +121,7 @@ class Record:
 
         def parse(data: bytes) -> pa.Table:
             table = pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
+            _check_rows(table, folder, self.stored_plan(ledger).plan)
             return table if cell is None else table.filter(table["cell"].to_numpy() == cell)
 
         ledger = self.ledger()
@@ -149,3 +161,14 @@ class Record:
             fault = "is damaged"
         cure = "restore it from a copy" if layout.irreplaceable(name) else "resume the run to repair it"
         raise RecordError(f"{self.id}: {name} {fault}; {cure}")
+
+
+def _check_rows(table: "pa.Table", folder: str, plan: Plan) -> None:
+    """Readers index arrays by these numbers, and a record may come from anyone."""
+    own = {"trial": plan.trials} if folder == "trials" else {"failed": plan.trials + 1}
+    types = {column.name: str(column.type) for column in table.schema}
+    for name, count in ({"cell": len(plan.cells), "block": plan.blocks} | own).items():
+        if types.get(name) != "int32" or not (((values := table[name].to_numpy()) >= 0) & (values < count)).all():
+            raise ValueError(name)
+    if "error" not in types or any(types.get(name, "double") != "double" for name in plan.outcomes):
+        raise ValueError("columns")

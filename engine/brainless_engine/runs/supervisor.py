@@ -97,10 +97,11 @@ class Supervisor:
         self._commit()
         self._say("choosing what to run next")
         plan, revision = self.schedule.plan, layout.revision(self.writer.ledger)
-        with ThreadPoolExecutor(1) as aside:  # so that the heartbeat goes on
-            deciding = aside.submit(decide, self.record, plan, revision)
-            while not wait([deciding], POLL_SECONDS).done:
-                self._pulse()
+        aside = ThreadPoolExecutor(1)  # so that the heartbeat goes on, and a pause need not wait
+        deciding = aside.submit(decide, self.record, plan, revision)
+        aside.shutdown(wait=False)
+        while not wait([deciding], POLL_SECONDS).done:
+            self._pulse()
         grown = (decision := deciding.result()).apply(plan)
         overrides = [f"blocks={grown.blocks}"] * (grown.blocks != plan.blocks)
         self._check_owner()

@@ -170,3 +170,19 @@ idle = { contrast = "same", below = { task = "tracking", scale = 3 } }
 def test_faults(change, message):
     with pytest.raises(PlanError, match=message):
         PlanFile(REFINED, overrides=[change]).plan()
+
+
+def test_failed_trials_are_not_passed_off_as_narrow_intervals(runs):
+    failing = ["tasks={tracking={ticks=250}}", "nodes=16", "sweep={weight_rate=[0.1, 1, 100]}", "precision.width=5"]
+    record = finished(REFINED, runs, *failing, "conditions.targets={adapt_targets=false}", "refine.rounds=1")
+    first, second, _ = decisions.stored(record)
+    assert first.summary.endswith("and 1 of 3 have none: stopped, the rest narrow enough")
+    assert [point.value for point in second.points] == [0.3162]
+
+
+def test_confirmation_keeps_a_switch_that_another_setting_needs(runs):
+    changes = ["tasks={tracking={ticks=300}}", "conditions={}", "weight_rate=0.5", "sweep.adapt_weights=[true, false]"]
+    changes += ["contrasts.primary=scale[3] - scale[0]", "scale=[0, 3]"]
+    record = finished(PLAN, runs, *changes)
+    plan = confirmation(record).plan()
+    assert plan.axes == {"scale": (0, 3), "adapt_weights": (True, False)}

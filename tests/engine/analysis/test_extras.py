@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from brainless_engine.analysis import tables
+from brainless_engine.analysis import crossings, tables
+from brainless_engine.analysis.curves import by_panel, side
 from brainless_engine.analysis.extras import EXTRAS, Request
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.survey import survey
@@ -128,3 +129,36 @@ def test_variance_and_power(record, rows):
     assert max(1, stats.f_oneway(*trials).statistic) == pytest.approx(1 + 3 * between / within)
     needed = table(record, "power", effect=0.02).query(place).iloc[0]["blocks_needed"]
     assert needed == pytest.approx((2.8016 * trials.mean(axis=1).std(ddof=1) / 0.02) ** 2 + 2, abs=1.5)
+
+
+def test_a_cell_with_no_blocks_yet_is_split_like_the_others(record):
+    results = Results(record, record.plan().analysed(by="delay", bands=True))
+    late = next(cell for cell in record.plan().cells if cell.task == "delayed_cue")
+    results.means.leading[late.id] = 0
+    waiting = [each for each in survey(results, ["raw"]) if each.weights == {late.id: 1}]
+    assert [each.levels["delay"] for each in waiting] == list(late.values["delays"])
+    assert {each.note for each in waiting} == {"no blocks yet"}
+
+
+def test_crossings_are_sought_along_a_numeric_axis_whatever_its_place(record):
+    results = Results(record)
+    cells = tuple(replace(cell, point=dict(reversed(cell.point.items()))) for cell in results.plan.cells)
+    results.means.plan = replace(results.plan, cells=cells, axes=dict(reversed(results.plan.axes.items())))
+    found = EXTRAS["crossings"].make(Request(results.with_means(results.means))).frame
+    assert set(found["axis"]) == {"scale"}
+    assert "not assessed" not in set(found["finding"])
+
+
+@pytest.mark.parametrize(("outcome", "blocks"), [("normalised", 16), ("raw", 3)])
+def test_a_crossing_rests_on_the_intervals_that_are_shown(record, outcome, blocks):
+    """Whether those carry the null's error, or are Student's while the run is young."""
+    results = Results(record, record.plan().analysed(interval="percentile"))
+    results.means.leading[:] = blocks
+    tracking = np.array([[cell.task == "tracking"] for cell in results.plan.cells])
+    sides = set()
+    for shift in np.geomspace(1e-4, 1, 15):  # a flat contrast, with almost no spread between blocks
+        results.means.outcomes[outcome][:] = tracking * (shift + 1e-3 * (np.arange(16) % 3))
+        curve = by_panel(results.contrasts([outcome], {"c": "task[tracking] - task[delayed_cue]"}))[0]
+        sides.add(clear := side(curve.estimates[0]) == 1)
+        assert (crossings.find(curve) == []) == clear
+    assert sides == {True, False}

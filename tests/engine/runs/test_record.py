@@ -59,8 +59,9 @@ def test_viewers_see_whole_commits_and_files_stay_few(record, monkeypatch):
 
     viewer = threading.Thread(target=view)
     viewer.start()
+    place = {name: pa.array([0], pa.int32()) for name in ("cell", "block", "trial", "failed")}
     for n in range(400):
-        batches.append(writer, [(pa.table({"n": [n]}),) * 2])
+        batches.append(writer, [(pa.table(place | {"error": [""], "n": [n]}),) * 2])
         batches.compact(writer, lambda: None)
         most = max(most, len(os.listdir(record.path / "trials")))  # noqa: PTH208
     done.set()

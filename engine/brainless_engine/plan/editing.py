@@ -23,13 +23,11 @@ def put_each(text: str, keys: Sequence[Key], value: Any) -> str:
                 raise BrainlessError(f"{'.'.join(key[:length])} is not a table; remove it first")
         if _assign(lines, key, value):
             continue
-        if isinstance(old, dict) and isinstance(value, dict) and len(key) > 1:
-            lines = statements(_refilled(_join(lines), key, old, value))
-            continue
         if old is not None:  # a table, spread over statements of its own
             lines = statements(remove(_join(lines), key))
-        if not _assign(lines, key, value):
-            _insert(lines, key, value, newline(text))
+            if _assign(lines, key, value):
+                continue
+        _insert(lines, key, value, newline(text))
     return _join(lines)
 
 
@@ -40,15 +38,6 @@ def _assign(lines: list[Statement], key: Key, value: Any) -> bool:
             lines[index] = line.with_value(value)
             return True
     return _edit_inline(lines, key, lambda table: table | {key[-1]: value})
-
-
-def _refilled(text: str, key: Key, old: Table, new: Table) -> str:
-    """A table keeps its place among its siblings, since their order is that of the cells."""
-    for name in old:
-        text = remove(text, (*key, name))
-    for name, item in new.items():
-        text = put(text, (*key, name), item)
-    return text
 
 
 def remove(text: str, key: Key) -> str:

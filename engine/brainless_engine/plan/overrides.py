@@ -6,7 +6,7 @@ from typing import Any
 
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.plan.document import MOST_DEPTH, Table, entries, find, parse
-from brainless_engine.plan.editing import put_each
+from brainless_engine.plan.editing import put, put_each
 from brainless_engine.plan.faults import Key, PlanError
 from brainless_engine.plan.schema import HEAD, TABLES
 from brainless_engine.systems.registry import MODELS, TASKS
@@ -40,7 +40,13 @@ def apply_override(text: str, document: Table, override: str) -> tuple[str, list
             paths = [*models, *(key for key in tasks if _has(document, key))]
     keys = [find(document, path)[0] for path in paths]
     made = [key[:length] for key in keys for length in range(1, len(key)) if not _has(document, key[:length])]
-    return put_each(text, keys, value), made + keys
+    text = put_each(text, keys, value)
+    if len(keys) == 1 and len(keys[0]) == 2 and _has(document, keys[0]):
+        # A table with a header moves when it is replaced, and the order of its siblings is that of the cells.
+        siblings = entries(document, keys[0][:1])
+        if list(entries(parse(text), keys[0][:1])) != list(siblings):
+            text = put(text, keys[0][:1], siblings | {keys[0][1]: value})
+    return text, made + keys
 
 
 def _has(document: Table, key: Key) -> bool:

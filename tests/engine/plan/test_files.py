@@ -201,4 +201,8 @@ def test_plans_at_and_beyond_the_limits(name):
 def test_a_table_that_is_replaced_keeps_its_place_and_the_comments_stay():
     file = PlanFile(TEXT, overrides=["tasks.tracking={warmup=5}", "tasks.cartpole.ticks=9"])
     assert file.plan().factors["task"] == ("tracking", "pong", "cartpole")
-    assert file.effective().startswith(TEXT[: TEXT.index("ticks")] + "warmup = 5\n")
+    assert "# kept" in file.effective()
+    ranges = "".join(f"[sweep.{axis}]\nfrom = 0\nto = 1\npoints = 2\n" for axis in ("scale", "leak"))
+    for axis in ("scale", "leak"):
+        file = PlanFile(TEXT.replace("[sweep]\nscale = [0, 1]\n", ranges), overrides=[f"{axis}=1"])
+        assert list(file.plan().axes) == ["scale", "leak"]

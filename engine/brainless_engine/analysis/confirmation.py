@@ -14,8 +14,9 @@ from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.document import parse
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Claim, Plan
+from brainless_engine.runs.growth import check_dynamics
 from brainless_engine.runs.record import Record
-from brainless_engine.systems.parameters import Value
+from brainless_engine.systems.parameters import Value, spell
 
 FEWEST_BLOCKS = 128  # unless the user says otherwise: a chosen peak is overstated, so its test needs more than it had
 
@@ -43,6 +44,8 @@ def confirmation(record: Record, blocks: int | None = None) -> PlanFile:
     """The plan that tests them. Its partition follows from the run's, so asking twice cannot shop for seeds."""
     if (state := record.status().state) != "completed":
         raise BrainlessError(f"{record.id} is {state}; only a completed run can be confirmed")
+    check_dynamics(record.id, record.stored_plan())
+    _check_settings(record.plan(), record.plan_file().plan())
     results = Results(record)
     plan, primary = results.plan, results.plan.primary
     if not primary:
@@ -75,6 +78,18 @@ def confirmation(record: Record, blocks: int | None = None) -> PlanFile:
         "claims": {name: {k: v for k, v in asdict(claim).items() if v is not None} for name, claim in claims.items()},
     }
     return PlanFile(tomli_w.dumps(document), "the confirmation")
+
+
+def _check_settings(old: Plan, new: Plan) -> None:
+    """The text takes today's defaults, and under others it would test another experiment."""
+    used = {frozenset(cell.levels.items()): cell.values for cell in old.cells}
+    for cell in new.cells:
+        for name, value in used.get(frozenset(cell.levels.items()), {}).items():
+            if cell.values.get(name, value) != value:
+                raise BrainlessError(
+                    f"the run had {name} = {spell(value)}, and its plan now gives {spell(cell.values[name])}; "
+                    "confirm it with the release named in its environments folder"
+                )
 
 
 def _needed(plan: Plan, places: Sequence[Mapping[str, Value]]) -> dict[str, list[Value]]:

@@ -13,6 +13,7 @@ from brainless_engine.analysis.confirmation import verdicts
 from brainless_engine.analysis.curves import by_panel, level_name, side
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.review import Review
+from brainless_engine.analysis.survey import split
 from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.base import Cell
 
@@ -25,7 +26,10 @@ class Request:
 
     @cached_property
     def contrasts(self) -> list[Estimate]:
-        return self.results.contrasts([self.outcome], self.expressions)
+        return split(self.results, self.pooled)
+
+    def pooled(self, results: Results) -> list[Estimate]:
+        return results.contrasts([self.outcome], self.expressions)
 
     @cached_property
     def review(self) -> Review:
@@ -134,8 +138,8 @@ def _flaws(request: Request) -> Finding:
 
 
 def _unflawed(request: Request) -> Finding:
-    again = request.review.unflawed().contrasts([request.outcome], request.expressions)
-    pairs = [(old, new) for old, new in zip(request.contrasts, again, strict=True) if new.blocks != old.blocks]
+    before, again = map(request.pooled, (request.results, request.review.unflawed()))
+    pairs = [(old, new) for old, new in zip(before, again, strict=True) if new.blocks != old.blocks]
     rows = [(old.value, new.value, new.low, new.high, new.blocks, side(old) != side(new)) for old, new in pairs]
     changed = [
         ", ".join([old.name, *(level_name(*level) for level in old.levels.items())])

@@ -1,7 +1,7 @@
 """All that is shown of a run: its cells and contrasts, split and banded as its analysis settings ask."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 
 from brainless_engine.analysis.bands import add_bands
@@ -25,21 +25,19 @@ def survey(
             each for task in results.plan.factors["task"] for each in trajectories(results, outcomes[0], str(task))
         ]
     else:
-        estimates = results.everything(outcomes, expressions)
-        if results.settings.by:
-            estimates = _split(results, estimates, outcomes, expressions)
+        estimates = split(results, lambda part: part.everything(outcomes, expressions))
     if results.settings.bands:
         add_bands(by_panel(estimates, axis))
     return estimates
 
 
-def _split(
-    results: Results, whole: list[Estimate], outcomes: Sequence[str], expressions: Mapping[str, str] | None
-) -> list[Estimate]:
-    """Each estimate once for each value that its trials drew, with that as a further level. Other tasks' stay whole."""
-    column = results.settings.by
+def split(results: Results, estimator: Callable[[Results], list[Estimate]]) -> list[Estimate]:
+    """Each estimate once for each value of `by` that its trials drew, as a further level. Other tasks' stay whole."""
+    column, whole = results.settings.by, estimator(results)
+    if not column:
+        return whole
     parts = {
-        value: results.with_means(means).everything(outcomes, expressions)
+        value: estimator(results.with_means(means))
         for value, means in results.means.split(results.record, column).items()
     }
     # One with no blocks yet is split like the others of its panel, so that they all have the same factors.
@@ -50,6 +48,6 @@ def _split(
     estimates = []
     for index, estimate in enumerate(whole):
         values = own[index] or sorted(in_panel[panel(estimate)])
-        split = [replace(parts[value][index], levels=estimate.levels | {column: value}) for value in values]
-        estimates += split or [estimate]
+        own_parts = [replace(parts[value][index], levels=estimate.levels | {column: value}) for value in values]
+        estimates += own_parts or [estimate]
     return estimates

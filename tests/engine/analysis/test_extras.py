@@ -103,6 +103,8 @@ def test_a_split_by_delay_uses_the_blocks_that_drew_it(record, rows):
         ]
         assert (row.estimate, row.blocks) == pytest.approx((differences(own).mean(), own["block"].nunique()))
     assert len(found) == 6 + 18
+    assert table(record, "power", by="delay")["effect"].tolist() == found["estimate"].tolist()
+    assert set(table(record, "crossings", by="delay")["delay"].dropna()) == set(found["delay"].dropna())
 
 
 def test_a_band_lies_between_the_pointwise_interval_and_bonferronis(record, rows):

@@ -10,6 +10,7 @@ import pyarrow.parquet as pq
 import pytest
 
 from brainless_engine.analysis import decisions, tables
+from brainless_engine.analysis.confirmation import confirmation
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.verify import verify
 from brainless_engine.errors import BrainlessError
@@ -121,6 +122,19 @@ def test_a_repaired_record_is_sound_before_and_after_its_rows_are_back(original,
 def test_a_forged_plan_is_caught(record, pattern, old, new, message):
     replace_in(record, pattern, old, new)
     assert message in faults(record)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "message"),
+    [
+        ('"leak":0.25', '"leak":0.5', "had leak = 0.5, and its plan now gives 0.25"),
+        ('"falandays":', '"falandays":9', "dynamics"),
+    ],
+)
+def test_a_run_is_not_confirmed_under_other_defaults_or_dynamics(record, old, new, message):
+    replace_in(record, "plan*.json", old, new)
+    with pytest.raises(BrainlessError, match=message):
+        confirmation(Record(record.path))
 
 
 def test_a_forged_adjustment_is_caught_in_any_trial(record):

@@ -6,7 +6,7 @@ import time
 from pathlib import Path
 
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs import control
+from brainless_engine.runs import control, layout
 from brainless_engine.runs.options import Options
 
 SHARED = Path(__file__).parents[2] / "shared"
@@ -38,3 +38,10 @@ def finished(plan, folder, *overrides, workers=None):
     record = control.launch(file, folder, Options(workers=workers))
     assert stopped(record).state == "completed", record.log()
     return record
+
+
+def reseal(record, *added):
+    """Bring the checksums into line, so that only the content can tell."""
+    names = [name for name in (*record.ledger(), *added) if (record.path / name).exists()]
+    ledger = {name: layout.checksum(record.path / name) for name in names}
+    (record.path / layout.LEDGER).write_bytes(layout.format_ledger(ledger))

@@ -42,7 +42,7 @@ def resampled(run):
                 low, high = bootstrap.margins(values, np.zeros((len(values), 1)), settings).T
                 reach = critical_value(values, settings) * values.std(axis=1, ddof=1) / n**0.5
                 in_band = (np.minimum(low, -reach) <= miss) & (miss <= np.maximum(high, reach))
-                held.append((np.mean((low <= miss) & (miss <= high)), in_band.all()))
+                held.append((np.mean((low <= miss) & (miss <= high)), in_band[np.ptp(values, axis=1) > 0].all()))
             shares += np.mean(held, axis=0).tolist()
         print(f"{curve.estimates[0].levels['task']:12}", *(f"{share:.1%}" for share in shares))
 

@@ -40,7 +40,7 @@ def timed(file, folder, options):
 
 
 def study(blocks):
-    return PlanFile.open("weight-scale", [f"blocks={blocks}"])
+    return PlanFile.open("weight-scale", [f"blocks={blocks}", "refine.rounds=0"])
 
 
 def sized(folder, seconds, workers):

@@ -11,7 +11,7 @@ from math import isnan
 import numpy as np
 from scipy.special import stdtrit
 
-from brainless_engine.analysis.bootstrap import FEW_BLOCKS, flipped_sums
+from brainless_engine.analysis.bootstrap import FEW_BLOCKS, NO_SPREAD, flipped_sums
 from brainless_engine.analysis.curves import Curve
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.plan.schema import AnalysisSettings
@@ -41,9 +41,13 @@ def shared_series(estimates: Sequence[Estimate]) -> Floats | None:
 
 
 def add_bands(curves: Sequence[Curve]) -> None:
-    """Give each estimate that has an interval its part of the band across its curve."""
+    """Give each estimate that has an interval its part of the band across its curve.
+
+    Where all blocks are equal there is none: a band of no width would miss any rare difference, and so the curve.
+    """
     for curve in curves:
-        if not curve.axis or not (known := [estimate for estimate in curve.estimates if not isnan(estimate.low)]):
+        known = [each for each in curve.estimates if not isnan(each.low) and each.caution != NO_SPREAD]
+        if not (curve.axis and known):
             continue
         values = shared_series(known)
         common = None if values is None else critical_value(values, known[0].results.settings)

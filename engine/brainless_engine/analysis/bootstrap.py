@@ -12,6 +12,7 @@ from brainless_engine.plan.schema import AnalysisSettings
 from brainless_engine.systems.lanes import Floats
 
 FEW_BLOCKS = 8  # resampled means cannot leave the range of the data, which is too narrow below this
+NO_SPREAD = "no spread"
 _DRAWS = 2**20  # made at once
 _KEPT = 2**26  # draws, of a byte each, up to which a set is kept for the next curve
 
@@ -28,7 +29,7 @@ def method(blocks: int, settings: AnalysisSettings) -> str:
 def caution(values: Floats) -> str:
     """Why an interval from these blocks may hold the truth less often than it says, if there is a sign of that."""
     if np.ptp(values) == 0:
-        return "no spread"
+        return NO_SPREAD
     scaled = (values - values.mean()) / np.ptp(values)
     skewness = np.mean(scaled**3) / np.mean(scaled**2) ** 1.5
     # Cochran's rule asks for 25 blocks for each unit of squared skewness. Slight skew is mostly noise in few blocks.

@@ -22,7 +22,7 @@ from brainless_engine.plan.schema import (
     Plan,
 )
 from brainless_engine.systems.base import Cell
-from brainless_engine.systems.registry import system_of
+from brainless_engine.systems.registry import defaults, system_of
 
 
 def resolve(document: Mapping[str, Any]) -> Plan:
@@ -96,7 +96,7 @@ def _cells(design: Design, sound: bool) -> Iterator[Cell]:
         assert task_layer.kind
         used |= {model_layer.key, task_layer.key}
         declared = {p.name: p for p in (*model_layer.kind.parameters, *task_layer.kind.parameters)}
-        preset = {name: task_layer.kind.preset.get(name, p.default) for name, p in declared.items()}
+        preset = dict(defaults(model_layer.kind.name, task_layer.kind.name))
         for values in product(*(entry.value for entry in design.axes.values())):
             point = dict(zip(design.axes, values, strict=True))
             axes = {name: Entry(entry.key, point[name]) for name, entry in design.axes.items()}

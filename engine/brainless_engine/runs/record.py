@@ -16,6 +16,7 @@ from brainless_engine.runs import layout
 from brainless_engine.runs.layout import Header, Ledger, StoredPlan
 from brainless_engine.runs.status import STARTING, Status
 from brainless_engine.systems.calibration import KIND, Calibration
+from brainless_engine.systems.registry import defaults
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -81,6 +82,9 @@ class Record:
                     f"{self.id} uses {unknown[0][:64]}, which this installation lacks; "
                     "open it with the release named in its environments folder"
                 )
+            for cell in stored.plan.cells:  # a parameter newer than the record has a default that changes nothing
+                usual = defaults(cell.model_kind, cell.task_kind)
+                cell.values.update({key: usual[key] for key in usual.keys() - cell.values.keys()})
             self._plan = name, stored
         return self._plan[1]
 

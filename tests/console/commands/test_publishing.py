@@ -12,9 +12,8 @@ from brainless_console.commands.viewing import TableName
 from brainless_console.report import document
 from brainless_engine.analysis.extras import EXTRAS
 from brainless_engine.analysis.verify import verify
-from brainless_engine.runs import layout
 from brainless_engine.runs.record import Record
-from tests.support import command, finished
+from tests.support import command, finished, reseal
 
 QUESTION = "<script>alert(1)</script> <img src=x onerror=alert(2)> & $\\frac$ {{ 7 * 7 }}"
 PLAN = f"""name = "</title><b>x"
@@ -45,12 +44,6 @@ def original(tmp_path_factory):
 @pytest.fixture
 def record(original, runs):
     return Record(shutil.copytree(original.path, runs / original.id))
-
-
-def reseal(record):
-    """What a careless edit would not do: bring the checksums into line, so that only the content can tell."""
-    ledger = {name: layout.checksum(record.path / name) for name in record.ledger() if (record.path / name).exists()}
-    (record.path / layout.LEDGER).write_bytes(layout.format_ledger(ledger))
 
 
 def shift(record, folder, column="raw"):

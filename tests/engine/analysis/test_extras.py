@@ -164,3 +164,11 @@ def test_a_crossing_rests_on_the_intervals_that_are_shown(record, outcome, block
         sides.add(clear := side(curve.estimates[0]) == 1)
         assert (crossings.find(curve) == []) == clear
     assert sides == {True, False}
+
+
+def test_a_point_with_no_spread_has_no_band(record):
+    results = Results(record, replace(record.plan().analysis, bands=True))
+    results.means.outcomes["raw"][0] = 0.5
+    first, second = (each for each in survey(results, ["raw"], {}) if each.weights.keys() & {0, 4})
+    assert (first.caution, np.isnan(first.band).all()) == ("no spread", True)
+    assert second.band[0] < second.value < second.band[1]

@@ -19,7 +19,7 @@ from brainless_engine.runs import archive, control, growth, layout
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.repair import Inspection
 from tests.engine.runs.rig import rewrite_status
-from tests.support import finished, stopped
+from tests.support import finished, reseal, stopped
 
 PLAN = """name = "grown"
 blocks = 4
@@ -45,13 +45,6 @@ def original(tmp_path_factory):
 @pytest.fixture
 def record(original, runs):
     return Record(shutil.copytree(original.path, runs / original.id))
-
-
-def reseal(record, *added):
-    """Bring the checksums into line, so that only the content can tell."""
-    names = [name for name in (*record.ledger(), *added) if (record.path / name).exists()]
-    ledger = {name: layout.checksum(record.path / name) for name in names}
-    (record.path / layout.LEDGER).write_bytes(layout.format_ledger(ledger))
 
 
 def replace_in(record, pattern, old, new):

@@ -1,0 +1,50 @@
+"""Records saved by a release open, whole, in every later one. Never make the files in `released/` again.
+
+Each is an exported record, less its copy of the engine's source.
+"""
+
+import json
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from brainless_engine.analysis import tables
+from brainless_engine.analysis.results import Results
+from brainless_engine.analysis.verify import verify
+from brainless_engine.runs import archive, control, layout
+from brainless_engine.runs.record import Record
+from tests.support import reseal, stopped
+
+RELEASED = Path(__file__).parent / "released"
+
+
+@pytest.fixture(params=range(1, layout.VERSION + 1))
+def record(request, tmp_path):
+    return archive.unpack(RELEASED / f"format-{request.param}.zip", tmp_path)
+
+
+def test_it_gives_the_figures_that_it_gave_then(record):
+    then = pd.read_csv(RELEASED / f"format-{record.header.version}.csv")
+    now = tables.cells(record.plan(), Results(record).cells()).query("outcome == 'normalised'")
+    for column in then:
+        assert now[column].tolist() == pytest.approx(then[column].tolist())
+
+
+def test_it_verifies_and_its_plan_is_still_valid(record):
+    assert [check for check in verify(record, 1, 2) if check.faults] == []
+    assert record.plan_file().plan().expected_total == record.status().done
+
+
+def test_it_extends_though_it_lacks_a_newer_parameter(record):
+    before = tables.trials(record)
+    for path in record.path.glob("plan*.json"):
+        stored = json.loads(path.read_text())
+        for cell in stored["plan"]["cells"]:
+            del cell["values"]["blind_at"]
+        path.write_text(json.dumps(stored))
+    reseal(record)
+    record = Record(record.path)
+    control.extend(record, 9, record.plan_file())
+    assert stopped(record).state == "completed"
+    pd.testing.assert_frame_equal(tables.trials(record).query("block < 8").reset_index(drop=True), before)

@@ -22,6 +22,7 @@ from brainless_console.show.text import safe
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.autosave import left_behind
 from brainless_engine.plan.files import PlanFile
+from brainless_engine.runs.home import is_record
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import Status
 
@@ -78,6 +79,9 @@ class ConsoleApp(TypeaheadApp):
             self.status = self.record.status() if self.record else None
         except BrainlessError:
             self.status = None
+            if self.record and not is_record(self.record.path):
+                self.tell(f"{self.record.id} has been deleted or moved.")
+                self.record = None
 
     def select(self, record: Record | None) -> None:
         if (record and record.path) != (self.record and self.record.path):

@@ -1,8 +1,10 @@
 """A table with a row cursor. It draws only the rows in view: Textual's DataTable measures every cell first."""
 
+import re
 from collections.abc import Mapping
 from typing import ClassVar
 
+from rich.cells import cell_len
 from rich.segment import Segment
 from rich.style import Style
 from textual import events
@@ -14,6 +16,20 @@ from textual.strip import Strip
 
 from brainless_console.show.tables import Grid, padded
 from brainless_console.show.text import safe
+
+
+def _uncut(text: str, left: int, right: int) -> str:
+    """With a mark for any number that the columns `left` to `right` show only part of, as that reads as another."""
+
+    def marked(word: re.Match[str]) -> str:
+        start, width = cell_len(text[: word.start()]), cell_len(word[0])
+        if not re.search(r"\d", word[0]):
+            return word[0]
+        if start < right < start + width:
+            return "…".ljust(width)
+        return "…".rjust(width) if start < left < start + width else word[0]
+
+    return re.sub(r"\S+", marked, text)
 
 
 class Table(ScrollView, can_focus=True):
@@ -56,7 +72,7 @@ class Table(ScrollView, can_focus=True):
         self._place(self.cursor if cursor is None else cursor)
 
     def render_line(self, y: int) -> Strip:
-        left, top = self.scroll_offset
+        (left, top), width = self.scroll_offset, self.scrollable_content_region.width
         index, style = top + y - 1, self.rich_style
         here = y > 0 and index == self.cursor and bool(self.grid.rows)
         if y == 0 or here:
@@ -64,9 +80,10 @@ class Table(ScrollView, can_focus=True):
         row = self.grid.header if y == 0 else self.grid.rows[index] if index < len(self.grid.rows) else []
         segments = [Segment("▶" if here else " ", style)]
         for text in padded(row, self._widths) if row else ():
+            start = left - Segment.get_line_length(segments)
             own = "" if here or y == 0 else self._word_styles.get(text.split(" ")[0].rstrip(","), "")
-            segments.append(Segment(f"{safe(text)}  ", style + Style.parse(own)))
-        return Strip(segments).crop_extend(left, left + self.size.width, style)
+            segments.append(Segment(f"{_uncut(safe(text), start, start + width)}  ", style + Style.parse(own)))
+        return Strip(segments).crop_extend(left, left + width, style)
 
     def _place(self, row: int) -> None:
         before, self.cursor = self.cursor, max(0, min(row, len(self.grid.rows) - 1))

@@ -44,6 +44,7 @@ class Snapshot(NamedTuple):
     expressions: dict[str, str]
     estimates: list[Estimate]  # of cells, which have no name, and of every contrast
     calibrations: dict[str, str]
+    asked: tuple[Record, Query]
 
     @classmethod
     def take(cls, record: Record, query: Query) -> "Snapshot":
@@ -54,7 +55,7 @@ class Snapshot(NamedTuple):
             shown = {name: getattr(results.settings, name) for name in ("bands", "by")}
             other = Results(query.overlay, query.overlay.plan().analysed(**shown), query.complete_blocks)
             estimates = overlaid(results, estimates, other, query.outcome, expressions, query.axis)
-        return cls(results, query.outcome, expressions, estimates, calibration_notes(record))
+        return cls(results, query.outcome, expressions, estimates, calibration_notes(record), (record, query))
 
     def select(self, task: str, names: Sequence[str], fixed: Mapping[str, Value] | None = None) -> list[Estimate]:
         return at((each for each in self.estimates if each.name in names), {"task": task, **(fixed or {})})

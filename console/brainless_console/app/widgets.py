@@ -19,6 +19,11 @@ class Line(Static):
         if text != self.content:
             self.update(text)
 
+    def show_within(self, text: Text, width: int, height: int, hint: str) -> None:
+        """Words that do not fit end in a hint, so that a caution is never dropped unseen."""
+        lines = text.wrap(self.app.console, max(1, width))
+        self.show(Text("\n").join([*lines[: height - 1], Text(f"… {hint}", "dim")]) if len(lines) > height else text)
+
 
 class Chart(Widget):
     """A drawing made to the size of the widget."""

@@ -112,5 +112,5 @@ def basis(estimates: Sequence[Estimate]) -> str:
 def notes(estimates: Iterable[Estimate], most: int = 3) -> Text:
     """Why estimates are withheld or partial."""
     found = list(dict.fromkeys(e.note for e in estimates if e.note and (e.blocks or e.failed)))
-    more = [f"and {len(found) - most} more; see the failed column"] if len(found) > most else []
+    more = [f"and {len(found) - most} more; a saved table has each row's note"] if len(found) > most else []
     return plain("\n".join(f"! {note}" for note in (*found[:most], *more)), "bold")

@@ -5,7 +5,10 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from brainless_console.app.table import Table
 from brainless_engine.analysis import tables
+from brainless_engine.runs import control
+from brainless_engine.runs.record import Record
 from tests.console.app.driving import console
 from tests.support import finished
 
@@ -98,6 +101,9 @@ async def test_heatmap_axis_and_fixed_level(grid):
         assert top.replace("*", "").split()[1:] == expected
         await user.press("V", "f", "down", "enter")
         await user.sees("tracking, scale 0: primary")
+        await user.press("n")
+        await user.write("scale[1] - scale[0]")
+        await user.sees("tracking: scale[1] - scale[0]")  # across scales, so not at scale 0
 
 
 async def test_a_new_contrast_needs_no_new_run(grid):
@@ -119,7 +125,9 @@ async def test_saving_writes_full_precision_and_never_overwrites(grid, tmp_path,
             await user.write(name)
         await user.press("s")
         await user.write("a.csv")
-        await user.sees("File exists")
+        await user.sees("a.csv exists")
+        await user.write("~no-such-user/a.csv")
+        await user.sees("is not a folder")
     assert pd.read_csv("a.csv")["estimate"].iloc[-1] == pytest.approx(differences(grid, "tracking").mean(), rel=1e-13)
     assert "tracking:" in "".join(ElementTree.parse("a.svg").getroot().itertext())
 
@@ -133,6 +141,53 @@ async def test_overlay(grid, runs):
         await user.sees("run B: other", *(row(differences(each, "tracking")) for each in (grid, other)))
         await user.press("o")
         await user.until(lambda: "run B" not in user.screen)
+
+
+async def test_a_run_deleted_elsewhere_is_not_called_damaged(grid, runs):
+    copy = Record(shutil.copytree(grid.path, runs / grid.id))
+    async with console(runs, copy) as user:
+        await results(user)
+        control.delete(copy)
+        await user.sees("No run is selected", "deleted")
+
+
+async def test_an_edge_never_shows_part_of_a_number_and_hidden_words_are_marked(grid):
+    async with console(grid.path.parent, grid) as user:
+        await results(user)
+        await user.pilot.resize_terminal(30, 14)
+        await user.sees("… w shows the rest")
+        await user.press("enter")
+        table = user.app.screen.query_one(Table)
+        whole = {word for cells in table.grid.rows for cell in cells for word in cell.split()}
+        shown = set()
+        for _ in range(6):
+            await user.press("right")
+            shown |= {word for y in (1, 2, 3) for word in table.render_line(y).text.replace("▶", "").split()}
+        assert shown - whole == {"…"}
+
+
+async def test_a_split_estimate_leads_only_to_its_own_trials(runs):
+    plan = FAILING.replace("tasks.tracking", "tasks.delayed_cue")
+    record = finished(plan, runs, "weight_rate=1", "trials=12", "delays=[0, 8]", "analysis.by=delay")
+    async with console(runs, record) as user:
+        await results(user)
+        await user.press("enter", "enter", "enter")
+        await user.sees("Trials of block 0")
+        expected = tables.trials(record).query("block == 0 and delay == 0")["trial"].tolist()
+        assert [each.trial for each in user.app.screen.trials] == expected
+        assert 0 < len(expected) < 12
+
+
+async def test_a_running_analysis_does_not_keep_the_table_of_another_outcome(grid, monkeypatch):
+    async with console(grid.path.parent, grid) as user:
+        await results(user)
+        page = user.app.screen
+        await user.press("V")
+        await user.until(lambda: page.view.finding)
+        monkeypatch.setattr(page, "_find", lambda *_: None)  # as if it were slow
+        monkeypatch.setattr(type(page.snapshot.results.means), "provisional", True, raising=False)
+        await user.press("a")
+        await user.sees("provisional; Working...")
 
 
 async def test_failed_trials_are_shown_and_never_averaged(runs):

@@ -109,4 +109,5 @@ class MonitorPage(WatchingPage):
         panel.border_title = Content(safe(f"{task}: {subject}, {outcome}{provisional}"))
         panel.border_subtitle = Content(tables.basis(estimates) if estimates else "")
         panel.query_one(Chart).show(lambda width, height: plot_with_table(lines, width, height))
-        panel.query_one(Line).show(findings(lines))
+        width = self.size.width // self.query_one(Grid).styles.grid_size_columns - 2
+        panel.query_one(Line).show_within(findings(lines), width, 3, "for the rest, press 4 and then w")

@@ -55,6 +55,8 @@ class Trials(Rows):
 
     def __init__(self, estimate: Estimate, block: int) -> None:
         frame = drill.trials(estimate, block)
+        if (drawn := estimate.results.settings.by) in estimate.levels:
+            frame = frame[frame[drawn] == estimate.levels[drawn]]
         self.trials = [Trial(cell, block, trial) for cell, trial in zip(frame.index, frame["trial"], strict=True)]
         known = [tables.factor_columns(estimate.results.plan).get(factor) for factor in estimate.levels]
         blank = [name for name in frame if frame[name].isna().all() or (frame[name].astype(str) == "").all()]
@@ -62,4 +64,5 @@ class Trials(Rows):
         super().__init__(f"Trials of block {block}", frame_grid(frame[[name for name in frame if name not in hidden]]))
 
     def action_pick(self) -> None:
-        self.dismiss(self.trials[self.query_one(Table).cursor])
+        if self.trials:
+            self.dismiss(self.trials[self.query_one(Table).cursor])

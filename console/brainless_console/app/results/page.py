@@ -60,7 +60,7 @@ class ResultsPage(WatchingPage):
         & #views, & #title { padding: 0 1; }
         & #views { text-wrap: nowrap; text-overflow: ellipsis; }
         & #title { max-height: 3; }
-        & #words { padding: 0 1; max-height: 20%; }
+        & #words { padding: 0 1; }
         & #middle { height: 1fr; }
         & Chart { width: 1fr; }
     }
@@ -103,7 +103,8 @@ class ResultsPage(WatchingPage):
             self._finding = True
             self._find(snapshot, self.extra)
         # While a run goes, the last table stays up until the next is ready.
-        finding = finding if name == self.extra and (basis is snapshot or snapshot.results.means.provisional) else None
+        earlier = basis and basis.asked == snapshot.asked and snapshot.results.means.provisional
+        finding = finding if name == self.extra and (basis is snapshot or earlier) else None
         self.view = view = View(
             snapshot, self.kind, self.task_label, self.contrast, self.axis, self.fixed, self.extra, finding
         )
@@ -119,7 +120,8 @@ class ResultsPage(WatchingPage):
         tabs = [Text(f" {kind.title()} ", "bold reverse" if kind == view.kind else "") for kind in view.kinds]
         self.query_one("#views", Line).show(Text().join([*tabs, Text("  m: more analyses", "dim")]))
         self.query_one("#title", Line).show(view.title)
-        self.query_one("#words", Line).show(view.words)
+        room = self.size.width - 2, max(1, self.size.height // 5)
+        self.query_one("#words", Line).show_within(view.words, *room, "w shows the rest")
 
     @work
     async def _find(self, snapshot: Snapshot, name: str) -> None:
@@ -266,12 +268,14 @@ class ResultsPage(WatchingPage):
 
         view = self.view
         assert view
+        if view.further and not view.finding:
+            raise BrainlessError("this table is still being worked out")
         prompt = "File: .csv for the numbers at full precision, .svg or .txt for what is shown"
         dialog = Ask("Save", {prompt: view.file_name}, partial(save, frame=view.frame, picture=view.picture))
         self.app.push_screen(dialog, lambda path: self.app.tell(f"Saved {path}") if path else None)
 
-    def on_table_picked(self) -> None:
-        self.action_drill()
+    async def on_table_picked(self) -> None:
+        await self.run_action("drill")
 
     def action_drill(self) -> None:
         from brainless_console.app.results.drill import Blocks

@@ -10,6 +10,7 @@ from rich.text import Text
 
 from brainless_engine.analysis.tables import write_csv
 from brainless_engine.errors import BrainlessError
+from brainless_engine.runs.outputs import destination, writing
 
 SIZE = (110, 30)
 _SVG = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">
@@ -21,9 +22,8 @@ _SVG = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg"
 
 
 def save(name: str, frame: Callable[[], pd.DataFrame], picture: Callable[[int, int], Text]) -> Path:
-    path = Path(name).expanduser()
-    text = io.StringIO()
-    match path.suffix.lower():
+    suffix, text = Path(name).suffix.lower(), io.StringIO()
+    match suffix:
         case ".csv":
             write_csv(frame(), text)
         case ".txt":
@@ -34,6 +34,7 @@ def save(name: str, frame: Callable[[], pd.DataFrame], picture: Callable[[int, i
             text.write(console.export_svg(code_format=_SVG))
         case _:
             raise BrainlessError("end the name with .csv for the numbers, or .svg or .txt for what is shown")
-    with path.open("x", encoding="utf-8") as file:
-        file.write(text.getvalue())
+    path = destination(Path(name), suffix)
+    with writing(path) as file:
+        file.write(text.getvalue().encode())
     return path.resolve()

@@ -96,7 +96,11 @@ class View:
         if self.pictured:
             subject = contrast_name(self.contrast, snapshot.expressions) if self.contrast else "conditions"
         runs = {estimate.levels.get("run"): estimate.results for estimate in self.estimates}
-        place = [self.task, *(level_name(factor, level) for factor, level in self.fixed.items())]
+        # A fixed level says nothing of a contrast across its factor, or of a task that lacks the factor.
+        held = [
+            factor for factor in self.fixed if not self.estimates or any(factor in e.levels for e in self.estimates)
+        ]
+        place = [self.task, *(level_name(factor, self.fixed[factor]) for factor in held)]
         facts = [tables.basis(self.estimates)] if self.estimates else []
         facts += [f"run {run}: {results.plan.name} {results.record.id[-6:]}" for run, results in runs.items() if run]
         warnings = ["provisional"] * any(results.means.provisional for results in runs.values())

@@ -37,6 +37,7 @@ class PublishingPage(SteeringPage):
         try:
             outcome = await to_thread(job)
         except (BrainlessError, OSError) as error:
+            self.app.clear_notifications()
             self.app.complain(error)
         else:
             self.app.clear_notifications()

@@ -23,6 +23,7 @@ class SteeringPage(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("p", "pause", "Pause", tooltip="Pause the run; nothing finished is lost"),
         Binding("r", "resume", "Resume", tooltip="Resume the run, repairing any damaged file"),
+        Binding("r", "repair", show=False, tooltip="Resume a completed run, to repair any damaged file"),
         Binding("e", "extend", "Extend", tooltip="Extend the run with more blocks or cells"),
         Binding("l", "log", "Log", tooltip="Read the run's log, and any error"),
     ]
@@ -48,6 +49,7 @@ class SteeringPage(Page):
         return {
             "pause": active,
             "resume": bool(record) and not active and self.unfinished(),
+            "repair": not self.unfinished(),
             "extend": bool(status) and not active,
             "log": bool(record),
         }.get(action, True)
@@ -74,6 +76,10 @@ class SteeringPage(Page):
                 self.steer(lambda record: self._started(control.resume(record, options)))
 
         self.app.push_screen(AskPlace("Resume", {}, lambda options: options), resume)
+
+    def action_repair(self) -> None:
+        """The same, kept out of the footer: damage to a completed run shows only when the file is read."""
+        self.action_resume()
 
     def _started(self, damaged: list[str]) -> None:
         """`notify` is safe from any thread."""

@@ -52,7 +52,8 @@ def heatmap(estimates: Sequence[Estimate], across: str, down: str, width: int, h
     ]
     ruler = ""
     for index, level in enumerate(columns):
-        if len(ruler) <= (start := margin + index * wide + max(0, wide - len(tick(level))) // 2):
+        start = margin + index * wide + max(0, wide - len(tick(level))) // 2
+        if len(ruler) <= start <= width - len(tick(level)):  # part of a label would read as another
             ruler = f"{ruler.ljust(start)}{tick(level)} "
     if contrast:
         key = f"* interval excludes {zero:g}" if roomy else f"+ or -: interval above or below {zero:g}"

@@ -11,7 +11,7 @@ _ASCII = str.maketrans(
     {chr(code): "+" for code in range(0x2500, 0x2580)}  # box drawing
     | {chr(code): "#" for code in range(0x2580, 0x25A0)}  # blocks
     | {chr(code): "." for code in range(0x2801, 0x2900)}  # braille
-    | dict.fromkeys("─━═╌┄╴╶╸╺▔▁−–—", "-")
+    | dict.fromkeys("─━═╌┄┈╴╶╸╺▔▁−–—", "-")
     | dict.fromkeys("│┃║╎┆▏▎▕▊▌▐", "|")
     | dict(zip("●▲■◆○△□◇▼▶◀►←→↑↓⏎…×±·░▒▓✓✗⭘\u2800", "o^#*O/@%v><><>^v<~x~..:%vxo ", strict=True))
 )

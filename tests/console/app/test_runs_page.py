@@ -2,8 +2,10 @@ import shutil
 
 import pytest
 
+from brainless_engine.analysis import tables
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control
+from brainless_engine.runs.record import Record
 from tests.console.app.driving import console
 from tests.support import finished, stopped, until
 
@@ -77,6 +79,18 @@ async def test_an_unreadable_record_spoils_nothing_else(folder):
         await user.sees("status.json is damaged")
         await user.press("r", "enter")
         await user.until(lambda: user.screen.count("completed  ") == 2)
+
+
+async def test_a_completed_run_can_be_repaired(folder):
+    record = Record(next(folder.glob("*alpha*")))
+    before = tables.trials(record)
+    next(record.path.glob("trials/*.parquet")).write_bytes(b"x")
+    async with console(folder, record) as user:
+        await user.sees("completed")
+        await user.press("r", "enter")
+        await user.sees("Missing or damaged")
+    stopped(record)
+    assert tables.trials(record).equals(before)
 
 
 async def test_a_damaged_plan_is_named_and_the_console_stays_open(folder):

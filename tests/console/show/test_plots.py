@@ -26,6 +26,18 @@ def test_zero_has_its_own_slot_on_a_log_axis():
     assert positions([0.0, 0.25, 0.5, 1.0]) == ({0.0: 0, 0.25: 0.25, 0.5: 0.5, 1.0: 1}, False)
 
 
+def test_the_zero_line_is_a_line_in_ascii():
+    assert "o-----" in to_ascii(
+        plot(curves([estimate({"scale": x}, x, x, x) for x in (0.0, 1.0)]), 60, 14).plain
+    ).replace(".", "-")
+
+
+def test_a_heatmap_labels_only_the_columns_whose_label_fits():
+    points = [estimate({"scale": x + 0.125, "leak": y}, 1, 0, 2) for x in range(20) for y in (0.0, 1.0)]
+    for width in range(24, 32):
+        assert len(heatmap(points, "scale", "leak", width, 8).plain.splitlines()[-2].rstrip()) <= width
+
+
 def test_points_stand_level_with_their_ticks():
     points = [estimate({"scale": x}, y, y, y) for x, y in ((0.0, -0.2), (1.0, 0.4), (2.0, 0.2))]
     rows = [line for line in plot(curves(points), 60, 17).plain.splitlines() if "●" in line]

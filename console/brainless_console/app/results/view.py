@@ -90,8 +90,11 @@ class View:
     @property
     def title(self) -> Text:
         if self.further:
-            provisional = ("provisional; " * self.snapshot.results.means.provisional, "bold yellow")
-            return Text.assemble(provisional, plain(self._trimmed[0] if self.finding else "Working...", "bold"))
+            own = self.snapshot.results
+            warned = "provisional; " * own.means.provisional + "complete blocks only; " * own.complete_blocks
+            return Text.assemble(
+                (warned, "bold yellow"), plain(self._trimmed[0] if self.finding else "Working...", "bold")
+            )
         snapshot, subject = self.snapshot, self.kind
         if self.pictured:
             subject = contrast_name(self.contrast, snapshot.expressions) if self.contrast else "conditions"

@@ -1,7 +1,9 @@
 import shutil
 
 import pytest
+from rich.cells import cell_len
 
+from brainless_console.app.runs.listing import Entry
 from brainless_engine.analysis import tables
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control
@@ -35,6 +37,10 @@ async def test_an_empty_folder_tells_a_newcomer_what_to_press(runs):
         await user.press("1", "w")
         await user.sees("weight-scale")
         assert user.app.current_mode == "plans"
+
+
+def test_a_wide_name_leaves_room_for_the_state(runs):
+    assert cell_len(Entry.read(finished(CUE.format("試" * 20, "", 1), runs)).row[0]) == 24
 
 
 async def test_users_text_stays_text(folder):

@@ -5,6 +5,8 @@ from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from rich.cells import cell_len, set_cell_size
+
 from brainless_console.show.summaries import state
 from brainless_console.show.text import bar, percent
 from brainless_engine.errors import RecordError
@@ -30,7 +32,7 @@ class Entry(NamedTuple):
             row = [record.id[-24:], "unreadable", "", "", "", ""]
             return cls(record, datetime.fromtimestamp(0, UTC), None, str(error), row)
         row = [
-            status.name if len(status.name) <= 24 else f"{status.name[:23]}…",
+            status.name if cell_len(status.name) <= 24 else f"{set_cell_size(status.name, 23)}…",
             state(status).plain,
             f"{bar(status.done, status.total, 6).plain} {percent(status.done, status.total):>4}",
             f"{status.total:,}",

@@ -1,5 +1,6 @@
 """The app: its pages, and the one run that they are looking at."""
 
+import gc
 import os
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
@@ -38,6 +39,7 @@ class Trial(NamedTuple):
 def _page(name: str) -> Screen[None]:
     """A page is imported when it is first opened, which keeps the first paint quick."""
     page: type[Page] = getattr(import_module(f"brainless_console.app.{name}.page"), f"{name.title()}Page")
+    gc.freeze()  # or every full collection would walk those modules, and hold up a key for a tenth of a second
     return page()
 
 

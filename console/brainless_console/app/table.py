@@ -14,7 +14,7 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from brainless_console.show.tables import Grid, padded
+from brainless_console.show.grids import Grid, padded
 from brainless_console.show.text import safe
 
 

@@ -8,7 +8,7 @@ from rich.rule import Rule
 from rich.text import Text
 
 from brainless_console.commands.output import err, out, show, show_json
-from brainless_console.show import tables
+from brainless_console.show import grids, tables
 from brainless_console.show.captions import contrast_name, findings, outcome_name
 from brainless_console.show.plots import plot
 from brainless_console.show.summaries import calibration_notes
@@ -55,7 +55,7 @@ def _panel(estimates: Sequence[Estimate], tabulate: bool) -> None:
     header, rows = tables.estimate_grid(estimates)
     rows = [row for row, estimate in zip(rows, estimates, strict=True) if tabulate or estimate.failed]
     if rows:
-        show(tables.table(tables.Grid(header, rows[:MOST_ROWS])))
+        show(grids.table(grids.Grid(header, rows[:MOST_ROWS])))
     if len(rows) > MOST_ROWS:
         show(f"and {len(rows) - MOST_ROWS:,} more rows; see --table")
     if words := findings(curves(estimates), MOST_ROWS, crossings=True):
@@ -84,9 +84,7 @@ def show_table(
         if form == "text":
             if not estimates:
                 raise BrainlessError("the plan has no contrasts; give one with --contrast")
-            show(
-                tables.table(tables.estimate_grid(estimates)), Text(f"{outcomes[0]}; {tables.basis(estimates)}", "dim")
-            )
+            show(grids.table(tables.estimate_grid(estimates)), Text(f"{outcomes[0]}; {tables.basis(estimates)}", "dim"))
             show(*filter(None, [tables.notes(estimates)]))
             return
         frame = (frames.cells if name == "cells" else frames.contrasts)(results.plan, estimates)
@@ -101,6 +99,6 @@ def show_table(
     elif form == "json":
         show_json(frames.records(frame))
     else:
-        common, grid = tables.trimmed(tables.frame_grid(frame.head(MOST_PRINTED)))
+        common, grid = grids.trimmed(grids.frame_grid(frame.head(MOST_PRINTED)))
         more = f"and {len(frame) - MOST_PRINTED:,} more rows; --csv prints them all" * (len(frame) > MOST_PRINTED)
-        show(*filter(None, [plain(common, "dim"), tables.table(grid) if grid.rows else "", more, plain(words)]))
+        show(*filter(None, [plain(common, "dim"), grids.table(grid) if grid.rows else "", more, plain(words)]))

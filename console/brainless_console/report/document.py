@@ -11,7 +11,7 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from brainless_console.report.methods import methods
-from brainless_console.show import tables
+from brainless_console.show import grids, tables
 from brainless_console.show.captions import contrast_name, findings, outcome_name
 from brainless_console.show.plots import plot
 from brainless_console.show.text import safe
@@ -35,7 +35,7 @@ class Figure(NamedTuple):
     curves: list[Curve]
     words: str
     basis: str
-    grid: tables.Grid
+    grid: grids.Grid
 
     def render(self, form: str) -> bytes:
         from brainless_engine.analysis.figures import render
@@ -56,7 +56,7 @@ class Section(NamedTuple):
     name: str
     title: str
     words: str
-    grid: tables.Grid
+    grid: grids.Grid
 
 
 def _figures(results: Results) -> Iterator[Figure]:
@@ -85,9 +85,9 @@ def _sections(results: Results) -> Iterator[Section]:
             try:
                 frame, words = extra.make(request)
             except RecordError as error:  # the review needs the dynamics that made the record
-                yield Section(name, extra.help, str(error), tables.Grid([], []))
+                yield Section(name, extra.help, str(error), grids.Grid([], []))
             else:
-                yield Section(name, extra.help, words, tables.frame_grid(frame.dropna(axis=1, how="all")))
+                yield Section(name, extra.help, words, grids.frame_grid(frame.dropna(axis=1, how="all")))
 
 
 def write_report(record: Record, given: Path, form: str | None = None, overwrite: bool = False) -> list[Path]:

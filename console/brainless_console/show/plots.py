@@ -13,7 +13,8 @@ from typing import Any
 import plotext
 from rich.text import Text
 
-from brainless_console.show.tables import estimate_grid, table
+from brainless_console.show.grids import table
+from brainless_console.show.tables import estimate_grid
 from brainless_console.show.text import plain, safe
 from brainless_engine.analysis.curves import Curve, planned, positions, tick
 from brainless_engine.analysis.results import Estimate

@@ -1,34 +1,15 @@
-"""Estimates and data frames as rows of text."""
+"""Estimates as rows of text, and what they rest on."""
 
 import math
 from collections.abc import Iterable, Sequence
-from itertools import compress
-from operator import not_
-from typing import TYPE_CHECKING, Any, NamedTuple
 
-from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
+from brainless_console.show.grids import Grid
 from brainless_console.show.text import count, number, plain
 from brainless_engine.analysis.curves import varying
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.systems.parameters import spell
-
-if TYPE_CHECKING:
-    import pandas as pd
-
-
-class Grid(NamedTuple):
-    header: list[str]
-    rows: list[list[str]]
-
-    @property
-    def widths(self) -> list[int]:
-        return [max(map(cell_len, set(column))) for column in zip(self.header, *self.rows, strict=True)]
-
-
-def padded(row: Sequence[str], widths: Sequence[int]) -> list[str]:
-    return list(map(set_cell_size, row, widths))
 
 
 def figures(estimate: Estimate) -> list[str]:
@@ -71,42 +52,13 @@ def estimate_grid(estimates: Sequence[Estimate]) -> Grid:
     )
 
 
-def frame_grid(frame: "pd.DataFrame") -> Grid:
-    def cell(value: Any) -> str:
-        return "-" if value is None else f"{value:.6g}" if isinstance(value, float) else spell(value)
-
-    rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
-    return Grid(list(frame.columns), [[cell(value) for value in row] for row in rows])
-
-
-def trimmed(grid: Grid) -> tuple[str, Grid]:
-    """What all rows have in common, in words, and the columns that tell them apart."""
-    if len(grid.rows) < 2:
-        return "", grid
-    same = [len(set(column)) == 1 for column in zip(*grid.rows, strict=True)]
-    same = same if not all(same) else [False] * len(same)
-    common = [
-        f"{name} {value}"
-        for name, value in compress(zip(grid.header, grid.rows[0], strict=True), same)
-        if value not in ("", "-")
-    ]
-    header, *rows = (list(compress(row, map(not_, same))) for row in (grid.header, *grid.rows))
-    return ", ".join(common), Grid(header, rows)
-
-
-def table(grid: Grid) -> Text:
-    """Aligned columns that are never folded or cut, since part of a number is a wrong number."""
-    widths = grid.widths
-    header, *rows = ("  ".join(padded(row, widths)).rstrip() for row in (grid.header, *grid.rows))
-    return Text("\n", no_wrap=True, overflow="ignore").join([plain(header, "bold"), *map(plain, rows)])
-
-
 def basis(estimates: Sequence[Estimate]) -> str:
     """How many blocks stand behind these estimates, and which kind of interval they have."""
     fewest, most = min(e.blocks for e in estimates), max(e.blocks for e in estimates)
     blocks = count(most, "block") if fewest == most else f"{fewest:,} to {most:,} blocks"
     kinds = " or ".join(sorted({e.interval for e in estimates} - {""})).replace("student-t", "Student's t")
-    return f"{blocks}, 95% {kinds} intervals" if kinds else f"{blocks}, no intervals"
+    narrow = " (too narrow below 32 blocks)" * ("percentile" in kinds and fewest < 32)  # they cover 89% at 8
+    return f"{blocks}, 95% {kinds} intervals{narrow}" if kinds else f"{blocks}, no intervals"
 
 
 def notes(estimates: Iterable[Estimate], most: int = 3) -> Text:

@@ -1,11 +1,11 @@
 """Plans as text: finding, reading and overriding them, with each fault placed on its line."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
 
+from brainless_engine.disk import expanded
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.plan.document import parse
 from brainless_engine.plan.expand import resolve
@@ -33,7 +33,7 @@ class PlanFile:
     @classmethod
     def open(cls, name: str | Path, overrides: Sequence[str] = ()) -> Self:
         """From a path, or from the name of a shipped plan."""
-        path, shipped = Path(os.path.expanduser(name)), shipped_plans()  # noqa: PTH111 - Path's raises for ~nobody
+        path, shipped = expanded(name), shipped_plans()
         try:
             if not path.exists() or path.is_dir():
                 path = shipped.get(str(name).strip().lower().removesuffix(".toml"), path)

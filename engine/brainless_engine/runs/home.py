@@ -3,13 +3,14 @@
 import os
 from pathlib import Path
 
+from brainless_engine.disk import expanded
 from brainless_engine.errors import RecordError
 from brainless_engine.runs import layout
 from brainless_engine.runs.record import Record
 
 
 def runs_folder(given: Path | None = None) -> Path:
-    return Path(given or os.environ.get("BRAINLESS_RUNS") or "runs").expanduser()
+    return expanded(given or os.environ.get("BRAINLESS_RUNS") or "runs")
 
 
 def is_record(path: Path) -> bool:
@@ -29,7 +30,7 @@ def find(run: str, folder: Path) -> Record:
     if not run:
         raise RecordError("name a run by its path, its id or 'latest'")
     if run.lower() != "latest":
-        for path in (folder / run, Path(run).expanduser()):
+        for path in (folder / run, expanded(run)):
             if is_record(path):
                 return Record(path)
     known = records(folder)

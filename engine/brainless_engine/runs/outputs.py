@@ -6,13 +6,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
 
-from brainless_engine.disk import replacing
+from brainless_engine.disk import expanded, replacing
 from brainless_engine.errors import BrainlessError
 
 
 def destination(given: Path, suffix: str, overwrite: bool = False) -> Path:
     """The path with that ending, checked before the work that will fill it."""
-    path = Path(os.path.expanduser(given))  # noqa: PTH111 - Path's own raises for an unknown user
+    path = expanded(given)
     if path.is_dir():
         raise BrainlessError(f"{path} is a folder; name a file")
     if not (path.parent.is_dir() and os.access(path.parent, os.W_OK)):

@@ -8,12 +8,12 @@ import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import dask
 from distributed import Security
 
+from brainless_engine.disk import expanded
 from brainless_engine.errors import BrainlessError
 from brainless_engine.runs import layout
 from brainless_engine.runs.options import Slurm
@@ -39,7 +39,7 @@ class Jobs:
         if not shutil.which("sbatch"):
             raise BrainlessError("there is no sbatch here; start the run on one of SLURM's login nodes")
         settings, configured = self.settings, Security(require_encryption=True)
-        shared = Path(dask.config.get("jobqueue.slurm.shared-temp-directory") or layout.state_folder()).expanduser()
+        shared = expanded(dask.config.get("jobqueue.slurm.shared-temp-directory") or layout.state_folder())
         shared.mkdir(parents=True, exist_ok=True)
         extra = dask.config.get("jobqueue.slurm.worker-extra-args")
         with (

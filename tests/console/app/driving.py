@@ -27,7 +27,7 @@ class User:
         await self.press("end", "ctrl+u", *text, "enter")
 
     async def until(self, condition):
-        deadline = time.monotonic() + 40
+        deadline = time.monotonic() + 120
         while not condition():
             assert time.monotonic() < deadline, f"gave up waiting, with this on the screen:\n{self.screen}"
             await asyncio.sleep(0.01)

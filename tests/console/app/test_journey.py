@@ -98,8 +98,10 @@ async def test_recorded_quantities_are_curves_over_the_trial(runs):
         await user.sees("Plot", "8 blocks")
         await user.press("a", "a", "a")
         await user.sees("mean distance of a weight")
+        await user.press("f", "end", "enter")
+        await user.sees("tracking, targets: conditions")
         await user.press("enter")
-        await user.sees("targets    500   0.000  [0.000, 0.000]")  # frozen weights do not move
+        await user.sees("1      500   0.000  [0.000, 0.000]")  # frozen weights do not move
     printed = command(
         "results", record.path, "--outcome", "firing_rate", "--at", "Scale=1.0", "--at", "task=tracking", "--csv"
     )

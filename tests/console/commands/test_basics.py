@@ -132,3 +132,8 @@ def test_quick_commands_load_neither_numba_nor_textual(launched, verb):
     loaded = {line.rpartition("|")[2].strip().partition(".")[0] for line in done.stderr.splitlines()}
     assert "typer" in loaded
     assert not loaded & {"numba", "llvmlite", "textual", *["numpy"] * (verb == "--help")}
+
+
+def test_a_home_folder_that_does_not_exist_is_only_a_name():
+    assert "no run '~nobod'" in command("status", "~nobod").stderr
+    assert "No runs in ~nobod" in command("--runs", "~nobod", "status").stdout

@@ -21,6 +21,7 @@ from brainless_engine.analysis.curves import curves
 
 PANEL = (78, 17)  # the least room for one task's curves
 MOST_PANELS = 6
+FRAME_SECONDS = 0.03
 
 
 class Panel(Vertical):
@@ -97,7 +98,7 @@ class MonitorPage(WatchingPage):
         """One panel to a frame, so that a key is answered at once even when it redraws them all."""
         if self._waiting:
             self._waiting.pop(0)()
-            self.call_after_refresh(self._fill_next)
+            self.set_timer(FRAME_SECONDS, self._fill_next)
 
     def _fill(self, panel: Panel, snapshot: Snapshot, task: str) -> None:
         contrast = self.contrast if self.contrast in snapshot.expressions else ""

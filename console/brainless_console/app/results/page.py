@@ -13,25 +13,23 @@ from textual.containers import Horizontal, Vertical
 
 from brainless_console.app.app import Trial
 from brainless_console.app.dialogs import Ask, Choose, Reading
+from brainless_console.app.results.analysing import AnalysingPage
 from brainless_console.app.results.view import View
-from brainless_console.app.runs.listing import Listing
 from brainless_console.app.steering import SteeringPage
 from brainless_console.app.table import Table
-from brainless_console.app.watching import Snapshot, WatchingPage, following
+from brainless_console.app.watching import Snapshot, following
 from brainless_console.app.widgets import Chart, Line
-from brainless_console.show.text import plain
 from brainless_engine.analysis.curves import axes, level_name, ordered, varying
 from brainless_engine.errors import BrainlessError
 from brainless_engine.systems.parameters import Value
 
 if TYPE_CHECKING:
     from brainless_engine.analysis.extras import Finding
-    from brainless_engine.runs.record import Record
 
 WIDE = 130  # from this width, a plot has its table beside it
 
 
-class ResultsPage(WatchingPage):
+class ResultsPage(AnalysingPage):
     HELP = (
         "Means over blocks, with 95% intervals from resampling the blocks. A contrast is taken within each block, "
         "so its interval is the one that says whether conditions differ.\n\n"
@@ -43,16 +41,11 @@ class ResultsPage(WatchingPage):
         Binding("v", "view(1)", "View", tooltip="Show the next view: plot, heatmap or a table"),
         Binding("V", "view(-1)", "View", tooltip="Show the previous view", show=False),
         Binding("enter", "drill", "Drill", tooltip="Go down to the table, a row's blocks, their trials and a replay"),
-        Binding("n", "new_contrast", "New", tooltip="Try a new contrast, without running again"),
         Binding("s", "save", "Save", tooltip="Save this table or plot to a file"),
         Binding("m", "more", "More", tooltip="More analyses: crossings, power, variance, the review", show=False),
-        Binding("i", "bands", "Bands", tooltip="Show or hide simultaneous bands", show=False),
-        Binding("d", "split", "Split", tooltip="Split by what each trial drew, such as its delay", show=False),
-        Binding("o", "overlay", "Overlay", tooltip="Overlay another run, or remove the overlay", show=False),
         Binding("x", "axis", "Axis", tooltip="Put the next axis along the bottom", show=False),
         Binding("f", "fix", "Fix", tooltip="Show only one level of a factor", show=False),
         Binding("w", "words", "Words", tooltip="Read in full what the result favours", show=False),
-        Binding("b", "complete_blocks", "Blocks", tooltip="Use only blocks with no failed trial, or all", show=False),
         *(replace(binding, show=False) for binding in SteeringPage.BINDINGS if isinstance(binding, Binding)),
     ]
     DEFAULT_CSS = """
@@ -141,19 +134,8 @@ class ResultsPage(WatchingPage):
         self.redraw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        ours: tuple[str, ...] = (
-            "view",
-            "drill",
-            "new_contrast",
-            "save",
-            "overlay",
-            "axis",
-            "fix",
-            "words",
-            "complete_blocks",
-        )
-        ours += ("more", "bands", "split")
-        return bool(self.snapshot) if action in ours else super().check_action(action, parameters)
+        ours = action in ("view", "drill", "save", "axis", "fix", "words", "more")
+        return bool(self.snapshot) if ours else super().check_action(action, parameters)
 
     def action_view(self, step: int) -> None:
         assert self.view
@@ -171,10 +153,10 @@ class ResultsPage(WatchingPage):
             self.redraw()
 
     def action_fix(self) -> None:
-        assert self.snapshot
-        estimates = self.snapshot.select(self.task_label, [self.contrast])
+        assert self.view
+        estimates = self.view.snapshot.select(self.task_label, [self.view.contrast])
         choices: list[tuple[str | Text, dict[str, Value]]] = [("Show every level", {})]
-        for factor in varying(estimates):
+        for factor in (name for name in varying(estimates) if name != "tick"):
             for level in ordered(estimate.levels[factor] for estimate in estimates):
                 choices.append((f"Only {level_name(factor, level)}", self.fixed | {factor: level}))
 
@@ -196,7 +178,7 @@ class ResultsPage(WatchingPage):
                 effect = abs(float(text or 0))
             except ValueError:
                 raise BrainlessError("give a number, such as 0.05") from None
-            self._analyse(effect=plan.analysed(effect=effect).effect)
+            self.analyse(effect=plan.analysed(effect=effect).effect)
             return True
 
         def show(name: str | None) -> None:
@@ -212,56 +194,9 @@ class ResultsPage(WatchingPage):
         choices = [(f"{name:12} {extra.help}", name) for name, extra in EXTRAS.items() if extra.applies(plan)]
         self.app.push_screen(Choose("More analyses", choices), show)
 
-    def _analyse(self, **settings: object) -> None:
-        self.ask(settings=self.wanted.settings | settings)
-
-    def action_bands(self) -> None:
-        assert self.snapshot
-        self._analyse(bands=not self.snapshot.results.settings.bands)
-
-    def action_split(self) -> None:
-        assert self.snapshot
-        results = self.snapshot.results
-        if not (drawn := [name for name, column in results.plan.columns.items() if column.drawn]):
-            raise BrainlessError("no task of this run draws anything to split by")
-        self.fixed.pop(results.settings.by, None)
-        self._analyse(by=following(["", *drawn], results.settings.by))
-
     def action_words(self) -> None:
         assert self.view
         self.app.push_screen(Reading("In words", self.view.title, Text(), self.view.words))
-
-    def action_complete_blocks(self) -> None:
-        self.ask(complete_blocks=not self.wanted.complete_blocks)
-
-    def action_new_contrast(self) -> None:
-        assert self.snapshot
-        results = self.snapshot.results
-
-        def add(expression: str) -> str:
-            results.contrast(expression)
-            self.contrast = expression
-            self.ask(added=self.wanted.added | {expression: expression})
-            return expression
-
-        conditions = ", ".join(map(str, results.plan.factors["condition"][:12]))
-        prompt = f"A difference or ratio of conditions ({conditions}), of models, or of an axis's values:\n"
-        self.app.push_screen(Ask("New contrast", {f"{prompt}a - b, a / b, scale[1] - scale[0]": ""}, add))
-
-    def action_overlay(self) -> None:
-        if self.wanted.overlay:
-            self.fixed.pop("run", None)
-            self.ask(overlay=None)
-            return
-        assert self.app.record
-        choices: list[tuple[str | Text, Record]] = [
-            (plain(f"{entry.row[0]}  {entry.row[4]}  {entry.row[1]}  {entry.record.id[-6:]}"), entry.record)
-            for entry in Listing(self.app.folder).read()
-            if entry.status and entry.record.path != self.app.record.path
-        ]
-        if not choices:
-            raise BrainlessError("there is no other run to overlay")
-        self.app.push_screen(Choose("Overlay", choices), lambda record: self.ask(overlay=record) if record else None)
 
     def action_save(self) -> None:
         from brainless_console.app.results.saving import save

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from brainless_console.app.watching import Snapshot
-from brainless_console.show import tables
+from brainless_console.show import grids, tables
 from brainless_console.show.captions import contrast_name, findings, outcome_name
 from brainless_console.show.heatmap import heatmap
 from brainless_console.show.plots import plot
@@ -67,11 +67,11 @@ class View:
         return plot(curves(self.estimates, self.axis), width, height)
 
     @cached_property
-    def _trimmed(self) -> tuple[str, tables.Grid]:
-        return tables.trimmed(tables.frame_grid(self.frame())) if self.finding else ("", tables.Grid([], []))
+    def _trimmed(self) -> tuple[str, grids.Grid]:
+        return grids.trimmed(grids.frame_grid(self.frame())) if self.finding else ("", grids.Grid([], []))
 
     @cached_property
-    def grid(self) -> tables.Grid:
+    def grid(self) -> grids.Grid:
         return self._trimmed[1] if self.further else tables.estimate_grid(self.estimates)
 
     def frame(self) -> "pd.DataFrame":
@@ -123,7 +123,7 @@ class View:
 
     def picture(self, width: int, height: int) -> Text:
         """All of the view, for a file."""
-        middle = self.drawing(width, height) if self.pictured else tables.table(self.grid)
+        middle = self.drawing(width, height) if self.pictured else grids.table(self.grid)
         return Text("\n").join([self.title, middle, self.words])
 
     @property

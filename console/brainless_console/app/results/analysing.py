@@ -1,0 +1,76 @@
+"""The Results page's keys that change what is computed, where its others choose what is shown."""
+
+from typing import ClassVar
+
+from rich.text import Text
+from textual.binding import Binding, BindingType
+
+from brainless_console.app.dialogs import Ask, Choose
+from brainless_console.app.runs.listing import Listing
+from brainless_console.app.watching import WatchingPage, following
+from brainless_console.show.text import plain
+from brainless_engine.errors import BrainlessError
+from brainless_engine.runs.record import Record
+from brainless_engine.systems.parameters import Value
+
+
+class AnalysingPage(WatchingPage):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("n", "new_contrast", "New", tooltip="Try a new contrast, without running again"),
+        Binding("i", "bands", "Bands", tooltip="Show or hide simultaneous bands", show=False),
+        Binding("d", "split", "Split", tooltip="Split by what each trial drew, such as its delay", show=False),
+        Binding("o", "overlay", "Overlay", tooltip="Overlay another run, or remove the overlay", show=False),
+        Binding("b", "complete_blocks", "Blocks", tooltip="Use only blocks with no failed trial, or all", show=False),
+    ]
+    fixed: dict[str, Value]  # the only level shown, of some factors
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        ours = action in ("new_contrast", "overlay", "bands", "split", "complete_blocks")
+        return bool(self.snapshot) if ours else super().check_action(action, parameters)
+
+    def analyse(self, **settings: object) -> None:
+        self.ask(settings=self.wanted.settings | settings)
+
+    def action_bands(self) -> None:
+        assert self.snapshot
+        self.analyse(bands=not self.snapshot.results.settings.bands)
+
+    def action_split(self) -> None:
+        assert self.snapshot
+        results = self.snapshot.results
+        if not (drawn := [name for name, column in results.plan.columns.items() if column.drawn]):
+            raise BrainlessError("no task of this run draws anything to split by")
+        self.fixed.pop(results.settings.by, None)
+        self.analyse(by=following(["", *drawn], results.settings.by))
+
+    def action_complete_blocks(self) -> None:
+        self.ask(complete_blocks=not self.wanted.complete_blocks)
+
+    def action_new_contrast(self) -> None:
+        assert self.snapshot
+        results = self.snapshot.results
+
+        def add(expression: str) -> str:
+            results.contrast(expression)
+            self.contrast = expression
+            self.ask(added=self.wanted.added | {expression: expression})
+            return expression
+
+        conditions = ", ".join(map(str, results.plan.factors["condition"][:12]))
+        prompt = f"A difference or ratio of conditions ({conditions}), of models, or of an axis's values:\n"
+        self.app.push_screen(Ask("New contrast", {f"{prompt}a - b, a / b, scale[1] - scale[0]": ""}, add))
+
+    def action_overlay(self) -> None:
+        if self.wanted.overlay:
+            self.fixed.pop("run", None)
+            self.ask(overlay=None)
+            return
+        assert self.app.record
+        choices: list[tuple[str | Text, Record]] = [
+            (plain(f"{entry.row[0]}  {entry.row[4]}  {entry.row[1]}  {entry.record.id[-6:]}"), entry.record)
+            for entry in Listing(self.app.folder).read()
+            if entry.status and entry.record.path != self.app.record.path
+        ]
+        if not choices:
+            raise BrainlessError("there is no other run to overlay")
+        self.app.push_screen(Choose("Overlay", choices), lambda record: self.ask(overlay=record) if record else None)

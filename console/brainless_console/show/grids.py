@@ -1,0 +1,58 @@
+"""Rows of text under a header, and their plain layout."""
+
+from collections.abc import Sequence
+from itertools import compress
+from operator import not_
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from rich.cells import cell_len, set_cell_size
+from rich.text import Text
+
+from brainless_console.show.text import plain
+from brainless_engine.systems.parameters import spell
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Grid(NamedTuple):
+    header: list[str]
+    rows: list[list[str]]
+
+    @property
+    def widths(self) -> list[int]:
+        return [max(map(cell_len, set(column))) for column in zip(self.header, *self.rows, strict=True)]
+
+
+def padded(row: Sequence[str], widths: Sequence[int]) -> list[str]:
+    return list(map(set_cell_size, row, widths))
+
+
+def frame_grid(frame: "pd.DataFrame") -> Grid:
+    def cell(value: Any) -> str:
+        return "-" if value is None else f"{value:.6g}" if isinstance(value, float) else spell(value)
+
+    rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
+    return Grid(list(frame.columns), [[cell(value) for value in row] for row in rows])
+
+
+def trimmed(grid: Grid) -> tuple[str, Grid]:
+    """What all rows have in common, in words, and the columns that tell them apart."""
+    if len(grid.rows) < 2:
+        return "", grid
+    same = [len(set(column)) == 1 for column in zip(*grid.rows, strict=True)]
+    same = same if not all(same) else [False] * len(same)
+    common = [
+        f"{name} {value}"
+        for name, value in compress(zip(grid.header, grid.rows[0], strict=True), same)
+        if value not in ("", "-")
+    ]
+    header, *rows = (list(compress(row, map(not_, same))) for row in (grid.header, *grid.rows))
+    return ", ".join(common), Grid(header, rows)
+
+
+def table(grid: Grid) -> Text:
+    """Aligned columns that are never folded or cut, since part of a number is a wrong number."""
+    widths = grid.widths
+    header, *rows = ("  ".join(padded(row, widths)).rstrip() for row in (grid.header, *grid.rows))
+    return Text("\n", no_wrap=True, overflow="ignore").join([plain(header, "bold"), *map(plain, rows)])

@@ -37,11 +37,12 @@ class User:
 
     async def looks_like(self, name):
         """Compare with a stored screen. UPDATE_SCREENS=1 stores it anew."""
-        await self.pilot.pause(0.3)
         path = Path(__file__).parent / "screens" / f"{name}.txt"
         if os.environ.get("UPDATE_SCREENS"):
+            await self.pilot.pause(1)
             path.write_text(self.screen + "\n", encoding="utf-8")
-        assert self.screen + "\n" == path.read_text(encoding="utf-8")
+        expected = path.read_text(encoding="utf-8")
+        await self.until(lambda: self.screen + "\n" == expected)
 
 
 @asynccontextmanager

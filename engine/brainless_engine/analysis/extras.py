@@ -107,7 +107,7 @@ def _pairing(request: Request) -> Finding:
     return Finding(
         pd.DataFrame(rows, columns=["task", "across", "identical", "different", "blocks_compared"]),
         "Each cell was built again from its own settings and seeds, and its arrays compared bit for bit with the "
-        "others'. Weights are compared before `scale` multiplies them.",
+        "others'. Weights are compared before the scale multiplies them.",
     )
 
 
@@ -131,9 +131,7 @@ def _flaws(request: Request) -> Finding:
         request.results.plan, [_common(each.cells) for each in flaws], [each[1:] for each in flaws], ["block", "flaw"]
     )
     affected = len({(each.cells[0].task, each.block) for each in flaws})
-    words = (
-        f"Blocks with a flaw, counted once for each task: {affected}. `unflawed` repeats the contrasts without them."
-    )
+    words = f"Blocks with a flaw, counted once for each task: {affected}."
     return Finding(frame, words if flaws else "No block has a flaw.")
 
 
@@ -147,9 +145,10 @@ def _unflawed(request: Request) -> Finding:
         if side(old) != side(new)
     ]
     words = f"Without the flawed blocks, {len(changed)} of {len(pairs)} contrasts change their verdict"
+    named = f", among them {'; '.join(changed[:3])}" if changed else ""
     return Finding(
         _frame(request, [old for old, _ in pairs], rows, "with_all estimate low high blocks verdict_changes"),
-        f"{words}{': ' * bool(changed)}{'; '.join(changed[:3])}." if pairs else "No contrast rests on a flawed block.",
+        f"{words}{named}." if pairs else "No contrast rests on a flawed block.",
     )
 
 

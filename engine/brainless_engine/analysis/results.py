@@ -112,7 +112,7 @@ class Results:
 
     def settings_for(self, blocks: int) -> AnalysisSettings:
         """Whoever asked for percentiles did not ask for them from the first few blocks, where they mislead."""
-        few = blocks < min(self.plan.blocks, bootstrap.FEW_BLOCKS)
+        few = blocks < min(self.plan.blocks, bootstrap.FEW_BLOCKS) and self.means.provisional
         return replace(self.settings, interval="expanded") if few else self.settings
 
     def _blank_cells(self, outcomes: Sequence[str]) -> list[Estimate]:

@@ -172,3 +172,12 @@ def test_a_point_with_no_spread_has_no_band(record):
     first, second = (each for each in survey(results, ["raw"], {}) if each.weights.keys() & {0, 4})
     assert (first.caution, np.isnan(first.band).all()) == ("no spread", True)
     assert second.band[0] < second.value < second.band[1]
+
+
+def test_leaving_blocks_out_keeps_the_kind_of_interval(record):
+    """Or a verdict could change with the method, and be blamed on the flawed block."""
+    results = Results(record, record.plan().analysed(interval="percentile"))
+    absent = np.broadcast_to(np.arange(16) >= 7, results.means.absent.shape)
+    assert {each.interval for each in results.with_means(results.means.without(absent)).contrasts()} == {"percentile"}
+    results.means.leading[:] = 7  # as while the run goes
+    assert {each.interval for each in results.contrasts()} == {"student-t"}

@@ -36,6 +36,15 @@ def caution(values: Floats) -> str:
     return "skewed" if abs(skewness) > 2 and len(values) < 25 * skewness**2 else ""
 
 
+def snapped(figures: Floats, sources: Floats) -> Floats:
+    """With 0 for a figure that is only the rounding left from adding up `sources`, along their first axis.
+
+    Counted scores often put a contrast or an interval's end exactly on no difference, and rounding must not give
+    it a sign.
+    """
+    return np.where(abs(figures) < 1e-13 * abs(sources).max(axis=0, initial=0), 0.0, figures)
+
+
 def _counts(rng: np.random.Generator, rows: int, size: int) -> NDArray[np.int8]:
     """How often each item is in each row of `integers(0, size, (rows, size))`."""
     picks = rng.integers(0, size, (rows, size))

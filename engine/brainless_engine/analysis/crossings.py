@@ -47,7 +47,7 @@ def stretches(
         share = (at - gap)[:, None]
         series, outside, resampled = ((1 - share) * rows[gap] + share * rows[gap + 1] for rows in known)
         margins = bootstrap.margins(series, outside, settings, resampled)
-        return np.asarray(series.mean(axis=1) + np.vstack([np.zeros(len(at)), margins.T]))
+        return bootstrap.snapped(series.mean(axis=1) + np.vstack([np.zeros(len(at)), margins.T]), series.T)
 
     def level(place: float) -> float:
         gap = min(int(place), len(levels) - 2)

@@ -141,7 +141,8 @@ class Results:
         """From block means as [term, block]."""
         if estimate.ratio:
             terms = np.log(np.where(terms > 0, terms, nan))
-        return np.asarray((np.array(list(estimate.weights.values()))[:, None] * terms).sum(axis=0))
+        weighted = np.array(list(estimate.weights.values()))[:, None] * terms
+        return bootstrap.snapped(weighted.sum(axis=0), weighted)
 
     def _fill(self, estimates: list[Estimate]) -> list[Estimate]:
         by_size: dict[int, list[Estimate]] = defaultdict(list)
@@ -179,7 +180,8 @@ class Results:
         settings = self.settings_for(values.shape[1])
         margins = bootstrap.margins(values, extra, settings)
         for estimate, series, margin in zip(estimates, values, margins, strict=True):
-            estimate.value, estimate.low, estimate.high = estimate.unlogged(series.mean() + np.array([0, *margin]))
+            ends = bootstrap.snapped(series.mean() + np.array([0, *margin]), series)
+            estimate.value, estimate.low, estimate.high = estimate.unlogged(ends)
             if not isnan(estimate.low):
                 estimate.interval = bootstrap.method(estimate.blocks, settings)
                 estimate.caution = bootstrap.caution(series)

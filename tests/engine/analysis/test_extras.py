@@ -181,3 +181,20 @@ def test_leaving_blocks_out_keeps_the_kind_of_interval(record):
     assert {each.interval for each in results.with_means(results.means.without(absent)).contrasts()} == {"percentile"}
     results.means.leading[:] = 7  # as while the run goes
     assert {each.interval for each in results.contrasts()} == {"student-t"}
+
+
+def test_an_interval_that_ends_on_zero_is_not_moved_off_it_by_rounding(record):
+    """With two blocks unlike the rest, an eighth of the resamples have a mean of exactly 0."""
+    results = Results(record)
+    for odd in np.arange(1, 40) / 30:
+        results.means.outcomes["raw"][:] = 0
+        results.means.outcomes["raw"][1, :2] = odd, odd / 3
+        estimate = results.contrasts(["raw"])[0]
+        assert (estimate.low, side(estimate)) == (0, 0)
+
+
+def test_terms_that_cancel_leave_exactly_nothing(record):
+    results = Results(record)
+    results.means.outcomes["raw"][:] = np.arange(1, 17) / 7
+    estimates = results.contrasts(["raw"], {"idle": "0.1 * scale[0.3] + 0.2 * scale[1] - 0.3 * scale[3]"})
+    assert {(each.value, each.low, each.high) for each in estimates} == {(0, 0, 0)}

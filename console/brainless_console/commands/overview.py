@@ -2,7 +2,6 @@
 
 import sys
 from collections.abc import Mapping, Sequence
-from itertools import islice
 
 from rich.rule import Rule
 from rich.text import Text
@@ -30,7 +29,7 @@ def show_overview(
 ) -> None:
     """For each task, the conditions and then the given contrasts, or else the plan's primary one."""
     plan = results.plan
-    expressions = expressions or dict(islice(plan.contrasts.items(), 1))
+    expressions = expressions or plan.primary
     estimates = at(survey(results, [outcome], expressions), only or {})
     show(plain(plan.name, "bold"), *([plain(plan.question)] if plan.question else []))
     if results.means.provisional:
@@ -51,14 +50,15 @@ def show_overview(
 
 
 def _panel(estimates: Sequence[Estimate], tabulate: bool) -> None:
-    show(plot(curves(estimates), min(out.width, 110), HEIGHT), Text(tables.basis(estimates), "dim"))
+    lines = curves(estimates)
+    show(plot(lines, min(out.width, 110), HEIGHT), Text(tables.basis(estimates), "dim"))
     header, rows = tables.estimate_grid(estimates)
     rows = [row for row, estimate in zip(rows, estimates, strict=True) if tabulate or estimate.failed]
     if rows:
         show(grids.table(grids.Grid(header, rows[:MOST_ROWS])))
     if len(rows) > MOST_ROWS:
         show(f"and {len(rows) - MOST_ROWS:,} more rows; see --table")
-    if words := findings(curves(estimates), MOST_ROWS, crossings=True):
+    if words := findings(lines, MOST_ROWS, crossings=True):
         show(words)
 
 

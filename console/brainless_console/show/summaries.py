@@ -88,7 +88,7 @@ def calibration_notes(record: Record) -> dict[str, str]:
     plan, made = record.plan(), record.calibrations()
     needed: dict[str, set[str]] = {}
     for cell in plan.cells:
-        if (preparation := plan.system.preparation(cell)) and preparation.kind == KIND:
+        if (preparation := plan.preparations.get(cell.id)) and preparation.kind == KIND:
             needed.setdefault(cell.task, set()).add(preparation.id)
 
     def note(ids: set[str]) -> str:

@@ -70,7 +70,7 @@ class _Verifier:
         check_dynamics(self.record.id, stored)
         begun, needed = set(np.unique(self.rows.trials["cell"].to_numpy()).tolist()), {}
         for cell in stored.plan.cells:
-            if each := stored.plan.system.preparation(cell):
+            if each := stored.plan.preparations.get(cell.id):
                 needed[each.file] = each
                 if cell.id in begun and each.file not in self.ledger:
                     raise RecordError(f"{each.file} is missing; resume the run to repair it")

@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Any, Literal
 
 from brainless_engine.errors import BrainlessError, hint
-from brainless_engine.systems.base import Cell, Column, System
+from brainless_engine.systems.base import Cell, Column, Preparation, System
 from brainless_engine.systems.parameters import Parameter, Value
 from brainless_engine.systems.registry import system_of
 from brainless_engine.systems.seeds import Seeds
@@ -192,6 +192,11 @@ class Plan:
         """The trial columns of all cells together."""
         system = self.system
         return {column.name: column for cell in self.cells for column in system.columns(cell)}
+
+    @cached_property
+    def preparations(self) -> dict[int, Preparation]:
+        """By cell id, for the cells that have one."""
+        return {cell.id: each for cell in self.cells if (each := self.system.preparation(cell))}
 
     @property
     def outcomes(self) -> list[str]:

@@ -67,7 +67,7 @@ class Schedule:
         plan, columns = self.plan, list(self.plan.columns.values())
         ids = [np.array([cell.id for cell in cells]) for cells in self._bundles]
         files = [
-            {preparation.file for cell in cells if (preparation := plan.system.preparation(cell))}
+            {preparation.file for cell in cells if (preparation := plan.preparations.get(cell.id))}
             for cells in self._bundles
         ]
         queue = [(0, index) for index in range(len(ids))]

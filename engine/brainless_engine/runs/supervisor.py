@@ -127,7 +127,7 @@ class Supervisor:
     def _prepare(self, workers: Workers) -> dict[str, bytes]:
         """Every preparation's result, by file name. A resumed run keeps those that it has."""
         plan = self.schedule.plan
-        needed = {each.file: (cell, each) for cell in plan.cells if (each := plan.system.preparation(cell))}
+        needed = {each.file: (cell, each) for cell in plan.cells if (each := plan.preparations.get(cell.id))}
         missing = [pair for name, pair in needed.items() if name not in self.writer.ledger]
         if missing:
             self._say(f"preparing the {missing[0][1].kind}s")

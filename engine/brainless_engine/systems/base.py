@@ -75,7 +75,7 @@ class Preparation:
     signature: dict[str, Any]
     suffix: str = ".json"
 
-    @property
+    @cached_property
     def id(self) -> str:
         return digest(json.dumps(self.signature, sort_keys=True).encode())
 

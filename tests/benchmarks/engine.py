@@ -74,7 +74,7 @@ def engine():
     models = [name for name in MODELS if not baseline or f"{name}_trial" in baseline]
     for model, task, nodes in product(models, ("tracking", "pong"), (64, 200)):
         plan = study(model, task, nodes)
-        timers = [partial(ns_per_tick, plan, dict([prepare(model, plan.system.preparation(plan.cells[0]))]))]
+        timers = [partial(ns_per_tick, plan, dict([prepare(model, plan.calibrations[0], {}, 1)]))]
         if baseline:
             timers.append(partial(baseline_ns_per_tick, baseline, model, task, nodes))
         # Taking turns, so that both meet the same load. The best of each leaves out compiling.

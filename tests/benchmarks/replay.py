@@ -32,7 +32,7 @@ def engine(folder):
     for nodes, ticks in ((64, 1), (64, 2000), (500, 7200), (64, 1_000_000), (5000, 200)):
         plan = PlanFile(PLAN.format(nodes, "tracking", ticks)).plan()
         began = time.perf_counter()
-        plan.system.replay(plan.cells[0], {"block": 0, "trial": 0, "ticks": ticks}, plan.seeds, lambda share: None)
+        plan.system.replay(plan.cells[0], {"block": 0, "trial": 0, "ticks": ticks}, plan.seeds, {}, lambda share: None)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(f"{nodes} nodes, {ticks:,} ticks: {time.perf_counter() - began:.2f} s; peak so far {peak:.0f} MiB")
 

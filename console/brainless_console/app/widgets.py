@@ -30,8 +30,8 @@ class Chart(Widget):
 
     DEFAULT_CSS = "Chart { height: 1fr; }"
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, id: str | None = None) -> None:
+        super().__init__(id=id)
         self.drawing: Drawing = lambda width, height: Text()
         self.text = Text()
         self._lines: list[list[Segment]] = []

@@ -14,7 +14,7 @@ from rich.text import Text
 
 from brainless_console.commands.output import drawn, err, show_json, show_path, summary
 from brainless_console.hangup import leave_with_terminal
-from brainless_console.show.summaries import state
+from brainless_console.show.summaries import course_note, state
 from brainless_console.show.text import bar, count, duration, percent, plain
 from brainless_engine.errors import RecordError
 from brainless_engine.runs import control, logout
@@ -100,4 +100,5 @@ def _named(record: Record) -> str:
 def _progress(status: Status) -> Text:
     left = f", {duration(status.seconds_left)} left" if status.seconds_left is not None else ""
     done = f"{percent(status.done, status.total)} {status.done:,}/{status.total:,} "
-    return Text.assemble(done, state(status), left, plain(f": {status.note}" if status.note else ""))
+    note = course_note(status) or status.note
+    return Text.assemble(done, state(status), left, plain(f": {note}" if note else ""))

@@ -2,21 +2,26 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from rich.rule import Rule
 from rich.text import Text
 
 from brainless_console.commands.output import err, out, show, show_json
 from brainless_console.show import grids, tables
-from brainless_console.show.captions import contrast_name, findings, outcome_name
+from brainless_console.show.captions import contrast_name, findings, outcome_name, scope
 from brainless_console.show.plots import plot
 from brainless_console.show.summaries import calibration_notes
 from brainless_console.show.text import plain
+from brainless_console.systems import exhibits
 from brainless_engine.analysis.curves import at, curves
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.survey import survey
-from brainless_engine.errors import BrainlessError
+from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.systems.parameters import Value
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 Levels = Mapping[str, Value]
 HEIGHT = 13
@@ -40,13 +45,20 @@ def show_overview(
             title = ", ".join(filter(None, (f"{task}: {outcome_name(plan, task, outcome)}", nulls.get(task))))
             show("", Rule(plain(title, "bold"), align="left"))
         for name in ("", *expressions):
-            if own := [each for each in estimates if each.levels.get("task") == task and each.name == name]:
+            if panel := [each for each in estimates if each.levels.get("task") == task and each.name == name]:
                 if name:
                     show("", plain(contrast_name(name, expressions), "bold"))
-                _panel(own, tabulate=bool(name) or not expressions)
-    if plan.claims:
-        show("", Rule(Text("Claims", "bold"), align="left"))
-        show_table(results, "claims", None, None, "text")
+                _panel(panel, tabulate=bool(name) or not expressions)
+    views, own = exhibits(plan), {name: each for name, each in plan.system.analyses.items() if each.applies(plan.cells)}
+    # What answers the question comes last, where a terminal leaves it in sight.
+    for name in (name for name, view in views.items() if view.leading and results.means.leading.min()):
+        show("", Rule(Text(name.title(), "bold"), align="left"))
+        show_exhibit(results, name, {}, "text")
+    for name in (*(name for name, each in own.items() if each.leading), *["claims"] * bool(plan.claims)):
+        show("", Rule(Text(name.title(), "bold"), align="left"))
+        show_table(results, name, None, None, "text")
+    if more := [f"{option} {'|'.join(names)}" for option, names in (("--view", views), ("--table", own)) if names]:
+        show("", Text(f"More with results {' or '.join(more)}", "dim"))
 
 
 def _panel(estimates: Sequence[Estimate], tabulate: bool) -> None:
@@ -72,7 +84,7 @@ def show_table(
 ) -> None:
     """One table, in the form `text`, `csv` or `json`."""
     from brainless_engine.analysis import tables as frames
-    from brainless_engine.analysis.extras import EXTRAS, Request
+    from brainless_engine.analysis.extras import Request, find
 
     if results.means.provisional:
         err.print("Provisional: the run is not finished.", style="yellow")
@@ -85,13 +97,32 @@ def show_table(
             if not estimates:
                 raise BrainlessError("the plan has no contrasts; give one with --contrast")
             show(grids.table(tables.estimate_grid(estimates)), Text(f"{outcomes[0]}; {tables.basis(estimates)}", "dim"))
-            show(*filter(None, [tables.notes(estimates)]))
+            show(*filter(None, [tables.notes(estimates), plain(scope(estimates), "dim")]))
             return
         frame = (frames.cells if name == "cells" else frames.contrasts)(results.plan, estimates)
     elif name == "trials":
         frame = frames.trials(results.record)
     else:
-        frame, words = EXTRAS[name].make(Request(results, outcome or "raw", expressions))
+        frame, words = find(name, Request(results, outcome or "raw", expressions))
+    _show_frame(frame, words, form)
+
+
+def show_exhibit(results: Results, name: str, asked: Mapping[str, str], form: str) -> None:
+    """One of the system's own pictures, or its numbers."""
+    if name not in (views := exhibits(results.plan)):
+        raise BrainlessError(f"no view '{name[:64]}'. {hint(name, views) if views else 'This run has none.'}")
+    exhibit = views[name].of(results, asked)
+    if form == "text":
+        show(exhibit.picture(min(out.width, 110), max(HEIGHT + 1, min(out.height - 8, 30))))
+    else:
+        if results.means.provisional:
+            err.print("Provisional: the run is not finished.", style="yellow")
+        _show_frame(exhibit.frame(), "", form)
+
+
+def _show_frame(frame: "pd.DataFrame", words: str, form: str) -> None:
+    from brainless_engine.analysis import tables as frames
+
     if form == "csv":
         sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # whatever the locale: labels stay apart
         frames.write_csv(frame, sys.stdout)

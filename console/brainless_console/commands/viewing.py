@@ -12,10 +12,7 @@ from brainless_console.commands.arguments import Json, RunName, Runs
 from brainless_engine.errors import BrainlessError, hint
 
 app = Typer()
-TableName = StrEnum(
-    "TableName",
-    "cells contrasts trials calibration claims decisions crossings variance power pairing ports flaws unflawed",
-)
+TABLES = "cells contrasts trials calibration claims decisions crossings variance power pairing ports flaws unflawed"
 Interval = StrEnum("Interval", "expanded percentile")
 
 
@@ -56,8 +53,12 @@ def results(
     context: Context,
     run: RunName = "latest",
     table: Annotated[
-        TableName | None,
-        Option(case_sensitive=False, metavar="NAME", help=f"A table instead of curves: {', '.join(TableName)}."),
+        str | None,
+        Option(metavar="NAME", help=f"A table instead of curves: {', '.join(TABLES.split())}, or the system's own."),
+    ] = None,
+    view: Annotated[str | None, Option(metavar="NAME", help="One of the system's own pictures instead.")] = None,
+    choices: Annotated[
+        list[str] | None, Option("--choose", metavar="KEY=VALUE", help="What a view shows, as in block=3. Repeatable.")
     ] = None,
     contrast: Annotated[
         list[str] | None, Option(metavar="EXPR", help="A contrast of the plan by name, or a new one. Repeatable.")
@@ -85,13 +86,14 @@ def results(
     as_json: Json = False,
 ) -> None:
     """Show a run's curves or tables."""
-    from brainless_console.commands.overview import show_overview, show_table
+    from brainless_console.commands.overview import show_exhibit, show_overview, show_table
     from brainless_engine.analysis.replay import narrow
     from brainless_engine.analysis.results import Results
     from brainless_engine.analysis.trajectories import quantities
 
     record = arguments.readable(context, run, runs)
     plan = record.plan()
+    table = table and table.strip().lower()
     outcome = outcome and outcome.strip().lower().replace("normalized", "normalised")
     known = [*plan.outcomes, *(quantities(plan) if table in (None, "cells") and not contrast else ())]
     if outcome and outcome not in known:
@@ -100,7 +102,11 @@ def results(
         raise BrainlessError("choose --csv or --json, not both")
     if contrast and table not in (None, "contrasts", "crossings", "variance", "power", "unflawed"):
         raise BrainlessError(f"--contrast does not go with --table {table}")
-    wanted = {name.strip().lower(): level for name, _, level in (place.partition("=") for place in places or ())}
+    if view and (table or contrast or outcome or places):
+        raise BrainlessError("--view goes with --choose, and not with --table, --contrast, --outcome or --at")
+    if choices and not view:
+        raise BrainlessError("--choose goes with --view")
+    wanted = _pairs(places)
     for name in wanted.keys() - plan.factors.keys():
         raise BrainlessError(f"--at takes FACTOR=LEVEL with a factor of the plan. {hint(name, plan.factors)}")
     if wanted and table not in (None, "cells", "contrasts"):
@@ -110,8 +116,15 @@ def results(
     expressions = dict(named.get(text.strip().casefold(), (text.strip(),) * 2) for text in contrast or ()) or None
     settings = plan.analysed(interval=interval, bands=bands or None, by=by, effect=effect)
     found = Results(record, settings, complete_blocks)
-    if table or csv or as_json:
+    form = "csv" if csv else "json" if as_json else "text"
+    if view:
+        show_exhibit(found, view.strip().lower(), _pairs(choices), form)
+    elif table or csv or as_json:
         name = table or ("contrasts" if contrast else "cells")
-        show_table(found, name, outcome, expressions, "csv" if csv else "json" if as_json else "text", only)
+        show_table(found, name, outcome, expressions, form, only)
     else:
         show_overview(found, outcome or "raw", expressions, only)
+
+
+def _pairs(given: list[str] | None) -> dict[str, str]:
+    return {name.strip().lower(): value for name, _, value in (each.partition("=") for each in given or ())}

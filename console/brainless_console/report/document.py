@@ -15,12 +15,13 @@ from brainless_console.show import grids, tables
 from brainless_console.show.captions import contrast_name, findings, outcome_name
 from brainless_console.show.plots import plot
 from brainless_console.show.text import safe
+from brainless_console.systems import exhibits
 from brainless_engine.analysis.curves import Curve, curves, panels
-from brainless_engine.analysis.extras import EXTRAS, Request
+from brainless_engine.analysis.extras import Request, extras
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.survey import survey
 from brainless_engine.analysis.trajectories import quantities
-from brainless_engine.errors import BrainlessError, RecordError
+from brainless_engine.errors import BrainlessError
 from brainless_engine.runs.outputs import destination, writing
 from brainless_engine.runs.record import Record
 
@@ -57,6 +58,8 @@ class Section(NamedTuple):
     title: str
     words: str
     grid: grids.Grid
+    leading: bool = False
+    sketch: str = ""
 
 
 def _figures(results: Results) -> Iterator[Figure]:
@@ -80,14 +83,21 @@ def _figures(results: Results) -> Iterator[Figure]:
 
 def _sections(results: Results) -> Iterator[Section]:
     request = Request(results)
-    for name, extra in EXTRAS.items():
-        if extra.applies(results.plan):
-            try:
-                frame, words = extra.make(request)
-            except RecordError as error:  # the review needs the dynamics that made the record
-                yield Section(name, extra.help, str(error), grids.Grid([], []))
-            else:
-                yield Section(name, extra.help, words, grids.frame_grid(frame.dropna(axis=1, how="all")))
+    for name, view in exhibits(results.plan).items() if results.means.leading.min() else ():
+        try:
+            exhibit = view.of(results)
+        except BrainlessError as error:
+            yield Section(name, view.help, str(error), grids.Grid([], []))
+        else:
+            grid = grids.frame_grid(exhibit.frame().head(MOST_ROWS + 1))
+            yield Section(name, exhibit.title, exhibit.words, grid, sketch=exhibit.draw(120, 30).plain)
+    for name, extra in extras(results.plan).items():
+        try:
+            frame, words = extra.make(request)
+        except BrainlessError as error:  # the review needs the dynamics that made the record
+            yield Section(name, extra.help, str(error), grids.Grid([], []))
+        else:
+            yield Section(name, extra.help, words, grids.frame_grid(frame.dropna(axis=1, how="all")), extra.leading)
 
 
 def write_report(record: Record, given: Path, form: str | None = None, overwrite: bool = False) -> list[Path]:

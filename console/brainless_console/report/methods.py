@@ -38,6 +38,7 @@ def methods(results: Results, environments: list[dict[str, str]]) -> str:
             f"{settings.resamples:,} resamples of blocks (Philox, seed {settings.seed}), shared by all cells.",
         ),
         "They are not corrected for multiple comparisons.",
+        *filter(None, dict.fromkeys(map(plan.system.scope, plan.cells))),
     ]
     if plan.axes and method:
         source = (

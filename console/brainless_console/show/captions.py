@@ -29,6 +29,12 @@ def outcome_name(plan: Plan, task: str, outcome: str) -> str:
     return next((column.help for column in plan.system.columns(cell) if column.name == outcome), outcome)
 
 
+def scope(estimates: Sequence[Estimate]) -> str:
+    """What their intervals cover, where the system has something to say of it."""
+    said = (e.results.plan.system.scope(e.results.by_id[cell]) for e in estimates for cell in e.weights)
+    return " ".join(filter(None, dict.fromkeys(said)))
+
+
 def contrast_name(name: str, expressions: Mapping[str, str]) -> str:
     return name if name == expressions[name] else f"{name} = {expressions[name]}"
 
@@ -50,4 +56,4 @@ def findings(curves: Sequence[Curve], most: int = 8, crossings: bool = False) ->
         lines = [plain(ranking(estimates))]
     if cautions := sorted({CAUTIONS[estimate.caution] for estimate in estimates if estimate.caution}):
         lines.append(plain(f"Some intervals may cover less than 95%: {'; '.join(cautions)}.", "dim"))
-    return Text("\n").join(filter(None, [notes(estimates), *lines]))
+    return Text("\n").join(filter(None, [notes(estimates), *lines, plain(scope(estimates), "dim")]))

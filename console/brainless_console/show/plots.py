@@ -89,11 +89,18 @@ def plot_with_table(curves: Sequence[Curve], width: int, height: int) -> Text:
     rest = width - 2 - max((row.cell_len for row in rows), default=width)
     if rest < 42 or not _ends(estimates):
         return plot(curves, width, height)
-    drawn = plot(curves, rest, height).split()
-    for line in drawn:
-        line.truncate(rest + 2, pad=True)
-    pairs = zip_longest(drawn, rows, fillvalue=Text())
-    return Text("\n", no_wrap=True).join(Text.assemble(line or " " * (rest + 2), row) for line, row in pairs)
+    return beside([plot(curves, rest, height), Text("\n").join(rows)], rest + 2)
+
+
+def beside(parts: Sequence[Text], width: int) -> Text:
+    """Pictures side by side, all but the last in that many columns."""
+    rows = [list(row) for row in zip_longest(*(part.split() for part in parts), fillvalue=Text())]
+    for row in rows:
+        for line in row[:-1]:
+            line.truncate(width, overflow="crop")
+    return Text("\n", no_wrap=True).join(
+        Text.assemble(*(line + " " * (width - line.cell_len) for line in row[:-1]), row[-1]) for row in rows
+    )
 
 
 def _along(curves: Sequence[Curve], width: int, height: int) -> Text:
@@ -110,7 +117,7 @@ def _along(curves: Sequence[Curve], width: int, height: int) -> Text:
         estimate.exploratory for estimate in estimates
     )
     keys += [Text("··· simultaneous band")] * any(math.isfinite(estimate.band[0]) for estimate in estimates)
-    legend = _flow(keys, width)[: max(1, height - 6)]
+    legend = flow(keys, width)[: max(1, height - 6)]
     column = 1 / max(10, width - 10)  # curves stand a column apart, so that their intervals do not hide each other
     # Where there are too many points for that, each curve marks only some of its own, in turn.
     stride = 1 if len(places) <= 16 else math.ceil(2 * len(places) * len(shown) * column)
@@ -148,7 +155,7 @@ def _joined(canvas: Any, xs: Sequence[float], ys: Sequence[float], marker: Any) 
     return [canvas.signal(*map(list, zip(*run, strict=True)), marker=marker).lines() for known, run in runs if known]
 
 
-def _flow(keys: Sequence[Text], width: int) -> list[Text]:
+def flow(keys: Sequence[Text], width: int) -> list[Text]:
     """Lines of keys, broken only between them."""
     lines = [keys[0]]
     for key in keys[1:]:

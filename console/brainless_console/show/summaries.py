@@ -13,7 +13,6 @@ from brainless_engine.plan.pairing import pairing
 from brainless_engine.plan.schema import MOST_RECORDED, Plan
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import Status
-from brainless_engine.systems.calibration import KIND
 from brainless_engine.systems.parameters import spell
 
 if TYPE_CHECKING:
@@ -83,12 +82,22 @@ def headline(status: Status) -> Text:
     return Text.assemble(state(status), f": {', '.join(facts)}", plain(f"; {status.note}" if status.note else ""))
 
 
+def course_note(status: Status) -> str:
+    """How the latest course stands, in a line."""
+    if not status.courses:
+        return ""
+    course = status.courses[-1]
+    latest = [(name, values[-1]) for name, values in list(course.series.items())[1:] if values]
+    figures = [f"{name.replace('_', ' ')} {value:.3g}" for name, value in latest if value is not None]
+    return ", ".join([f"{course.label} {course.share:.0%}", *figures])
+
+
 def calibration_notes(record: Record) -> dict[str, str]:
     """For each task that has a null, how its calibration stands."""
     plan, made = record.plan(), record.calibrations()
     needed: dict[str, set[str]] = {}
     for cell in plan.cells:
-        if (preparation := plan.preparations.get(cell.id)) and preparation.kind == KIND:
+        if preparation := plan.calibrations.get(cell.id):
             needed.setdefault(cell.task, set()).add(preparation.id)
 
     def note(ids: set[str]) -> str:

@@ -11,10 +11,13 @@ import pandas as pd
 from brainless_engine.analysis import crossings, decisions, precision, tables
 from brainless_engine.analysis.confirmation import verdicts
 from brainless_engine.analysis.curves import by_panel, level_name, side
+from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.review import Review
 from brainless_engine.analysis.survey import split
+from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.plan.schema import Plan
+from brainless_engine.systems.analyses import Analysis, Finding
 from brainless_engine.systems.base import Cell
 
 
@@ -34,11 +37,6 @@ class Request:
     @cached_property
     def review(self) -> Review:
         return Review(self.results)
-
-
-class Finding(NamedTuple):
-    frame: pd.DataFrame
-    words: str  # how to read it, or what it shows
 
 
 def _frame(request: Request, estimates: Sequence[Estimate], rows: Sequence[Sequence[Any]], names: str) -> pd.DataFrame:
@@ -187,10 +185,15 @@ class Extra(NamedTuple):
     make: Callable[[Request], Finding]
     help: str
     applies: Callable[[Plan], object] = lambda plan: True
+    leading: bool = False
 
 
-EXTRAS = {
-    "claims": Extra(_claims, "Which of the claims fixed beforehand held", lambda plan: plan.claims),
+def _reviewed(table: str) -> Callable[[Plan], bool]:
+    return lambda plan: table in plan.system.review
+
+
+GENERAL = {
+    "claims": Extra(_claims, "Which of the claims fixed beforehand held", lambda plan: plan.claims, leading=True),
     "calibration": Extra(_calibration, "What random actions earn", lambda plan: "normalised" in plan.outcomes),
     "decisions": Extra(
         _decisions, "Refinement and added blocks", lambda plan: plan.refine or plan.precision or plan.refined
@@ -198,8 +201,36 @@ EXTRAS = {
     "crossings": Extra(_crossings, "Where a contrast changes sign", lambda plan: plan.contrasts and plan.axes),
     "variance": Extra(_variance, "Variance between and within blocks", lambda plan: plan.trials > 1),
     "power": Extra(_power, "Blocks needed to find an effect", lambda plan: plan.contrasts),
-    "pairing": Extra(_pairing, "Review: what paired cells really share"),
-    "ports": Extra(_ports, "Review: the links of each port"),
-    "flaws": Extra(_flaws, "Review: disconnected ports"),
-    "unflawed": Extra(_unflawed, "Review: contrasts without the flawed blocks", lambda plan: plan.contrasts),
+    "pairing": Extra(_pairing, "Review: what paired cells really share", _reviewed("pairing")),
+    "ports": Extra(_ports, "Review: the links of each port", _reviewed("ports")),
+    "flaws": Extra(_flaws, "Review: disconnected ports", _reviewed("flaws")),
+    "unflawed": Extra(
+        _unflawed,
+        "Review: contrasts without the flawed blocks",
+        lambda plan: plan.contrasts and _reviewed("unflawed")(plan),
+    ),
 }
+
+
+def _own(analysis: Analysis) -> Extra:
+    return Extra(
+        lambda request: analysis.make(Evidence(request.results)),
+        analysis.help,
+        lambda plan: analysis.applies(plan.cells),
+        analysis.leading,
+    )
+
+
+def extras(plan: Plan) -> dict[str, Extra]:
+    """Those that have something to say of a plan: its claims, its system's own, and then the rest."""
+    own = {name: _own(analysis) for name, analysis in plan.system.analyses.items()}
+    every = {"claims": GENERAL["claims"]} | own | GENERAL
+    return {name: extra for name, extra in every.items() if extra.applies(plan)}
+
+
+def find(name: str, request: Request) -> Finding:
+    """A general table is given even where it has no rows, so that a script can ask any run for it."""
+    offered = extras(request.results.plan)
+    if not (extra := (GENERAL | offered).get(name)):
+        raise BrainlessError(f"no table '{name[:64]}'. {hint(name, ['cells', 'contrasts', 'trials', *offered])}")
+    return extra.make(request)

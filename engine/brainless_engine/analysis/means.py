@@ -41,7 +41,7 @@ class BlockMeans:
         self.leading = np.logical_and.accumulate(self.done, axis=1).sum(axis=1)
         made = record.calibrations(self.ledger)
         self.calibrations: dict[int, Calibration] = {  # by cell id
-            cell: made[each.id] for cell, each in plan.preparations.items() if each.id in made
+            cell: made[each.id] for cell, each in plan.calibrations.items() if each.id in made
         }
 
     @property

@@ -73,7 +73,7 @@ def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progres
     if row is None:
         raise RecordError(f"block {block} of ({cell}) has not been run yet")
 
-    arrays = plan.system.replay(cell, row, plan.seeds, progress)
+    arrays = plan.system.replay(cell, row, plan.seeds, record.prepared(cell, block), progress)
     about = {
         "run": record.id,
         "cell": cell.levels,

@@ -84,7 +84,7 @@ def trials(record: Record, cell: int | None = None) -> pd.DataFrame:
     """Committed trials, of all cells or one, in the plan's order whatever order they finished in."""
     ledger, parts = record.tables("trials", cell)
     plan = record.stored_plan(ledger).plan
-    columns = [*_TRIALS, *(name for name, column in plan.columns.items() if column.type is not list), "error"]
+    columns = [*_TRIALS, *(name for name, column in plan.columns.items() if column.type not in (list, bytes)), "error"]
     rows = pd.DataFrame(columns=["cell", *columns])
     if parts:
         parts = [part.select([name for name in ("cell", *columns) if name in part.column_names]) for part in parts]

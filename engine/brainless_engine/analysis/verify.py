@@ -3,6 +3,8 @@
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from itertools import islice
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 import numpy as np
@@ -15,8 +17,9 @@ from brainless_engine.plan.estimate import bundles
 from brainless_engine.runs import layout, work
 from brainless_engine.runs.growth import check_dynamics
 from brainless_engine.runs.record import Record
-from brainless_engine.systems.base import Preparation, Progress
+from brainless_engine.systems.base import Progress
 from brainless_engine.systems.parameters import spell
+from brainless_engine.systems.preparations import SLOW, Job, Preparation
 
 SAMPLE = 2  # blocks of every cell that are computed again, by default
 
@@ -30,7 +33,10 @@ class Check(NamedTuple):
 def verify(
     record: Record, blocks: int | None, workers: int, progress: Progress = lambda share: None
 ) -> Iterator[Check]:
-    """Each check in turn. `blocks` of every cell, picked afresh at random, are computed again; None means all."""
+    """Each check in turn. `blocks` of every cell, picked afresh at random, are computed again; None means all.
+
+    Only then are slow preparations made again too.
+    """
     try:
         if record.status().active:
             raise BrainlessError(f"{record.id} is still going; pause it, or wait for it, and then verify it")
@@ -47,7 +53,7 @@ def verify(
         "plans": lambda: consistency.plans(record),
         "rows": verifier.rows.counted,
         "decisions": lambda: decisions.replay(record),
-        "preparations": verifier.preparations,
+        "preparations": lambda: verifier.preparations(slow=blocks is None),
         "trials": lambda: verifier.trials(blocks),
     }
     for name, check in checks.items():
@@ -68,28 +74,35 @@ class _Verifier:
         """By file name. Whatever asks for them is about to compute, which takes the dynamics that made the record."""
         stored = self.record.stored_plan()
         check_dynamics(self.record.id, stored)
-        begun, needed = set(np.unique(self.rows.trials["cell"].to_numpy()).tolist()), {}
-        for cell in stored.plan.cells:
-            if each := stored.plan.preparations.get(cell.id):
-                needed[each.file] = each
-                if cell.id in begun and each.file not in self.ledger:
+        for cell in np.unique(self.rows.trials["cell"].to_numpy()).tolist():
+            for each in stored.plan.preparations[cell]:
+                if each.block is None and each.file not in self.ledger:
                     raise RecordError(f"{each.file} is missing; resume the run to repair it")
-        return needed
+        return {name: each for name, (_, each) in stored.plan.groundwork.items()}
 
     def _prepared(self) -> dict[str, bytes]:
         return {name: self.record.read(name, self.ledger) for name in sorted(self._needed().keys() & self.ledger)}
 
-    def preparations(self) -> tuple[str, list[str]]:
+    def preparations(self, slow: bool) -> tuple[str, list[str]]:
+        """Those that came from the user's own files have only their checksums to vouch for them."""
         plan, needed, prepared = self.record.plan(), self._needed(), self._prepared()
-        faults = [
-            f"{name} differs from a fresh one"
-            for name, data in prepared.items()
-            if plan.system.prepare(needed[name]) != data
-        ]
+        remade = [name for name in prepared if not needed[name].local and (slow or needed[name].seconds < SLOW)]
+        with TemporaryDirectory() as folder:  # never the cache, which may be where the record's copy came from
+            faults = [
+                f"{name} differs from a fresh one"
+                for name in remade
+                if plan.system.prepare(needed[name], Job(prepared, self.workers, Path(folder, needed[name].id)))
+                != prepared[name]
+            ]
         faults += self._environments() * bool(faults)
         for kind in sorted({each.kind for each in needed.values()}):
             faults += [f"{name} is of no cell" for name in layout.parts(self.ledger, f"{kind}s") if name not in needed]
-        return f"{len(prepared)} made again, and the scores adjusted by them", faults + self.rows.misadjusted()
+        trusted = [needed[name] for name in prepared if name not in remade]
+        given = sum(each.local for each in trusted)
+        checked = [f"{len(remade)} made again" + ", and the scores adjusted by them" * bool(plan.calibrations)]
+        checked += [f"{given} read from files at the launch, and taken as stored"] * bool(given)
+        checked += [f"{len(trusted) - given} slow, and NOT made again (--all does that)"] * (len(trusted) > given)
+        return "; ".join(checked), faults + self.rows.misadjusted()
 
     def trials(self, count: int | None) -> tuple[str, list[str]]:
         plan, prepared, rng = self.record.plan(), self._prepared(), np.random.default_rng()

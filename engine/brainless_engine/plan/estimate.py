@@ -39,9 +39,10 @@ def recorded(plan: Plan) -> int:
 
 def estimate(plan: Plan, workers: int) -> Estimate:
     seconds = [plan.system.cost(cells, plan.trials).seconds for cells in bundles(plan)]
+    preparing = sum(each.seconds for _, each in plan.groundwork.values()) / workers
     workers = min(workers, len(seconds) * plan.blocks)
     growth = plan.expected_total / plan.total
     return Estimate(
-        START_SECONDS + max(*seconds, sum(seconds) * plan.blocks * growth / workers),
+        START_SECONDS + preparing + max(*seconds, sum(seconds) * plan.blocks * growth / workers),
         BASE_MEMORY + workers * worker_memory(plan),
     )

@@ -1,14 +1,17 @@
 """A resolved plan, and the settings that every plan has whatever its system."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
 from typing import Any, Literal
 
 from brainless_engine.errors import BrainlessError, hint
-from brainless_engine.systems.base import Cell, Column, Preparation, System
+from brainless_engine.systems.base import Cell, Column, System
+from brainless_engine.systems.calibration import KIND
 from brainless_engine.systems.parameters import Parameter, Value
+from brainless_engine.systems.preparations import Preparation
 from brainless_engine.systems.registry import system_of
 from brainless_engine.systems.seeds import Seeds
 
@@ -36,7 +39,7 @@ ANALYSIS = (
     Parameter("interval", "expanded", "How 95% intervals are read from them", choices=("expanded", "percentile")),
     Parameter("bands", False, "Whether curves get a simultaneous band beside their pointwise intervals"),
     Parameter("by", "", "Splits results by something that each trial draws, such as delay", 0, 64),
-    Parameter("effect", 0.0, "The effect for which the power table counts blocks; 0 takes the observed one", 0, 1e9),
+    Parameter("effect", 0.0, "The smallest effect of interest, as for the power table; 0 gives none", 0, 1e9),
 )
 REFINE = (
     Parameter("rounds", 2, "Rounds of new values, each chosen from the results so far; 0 turns it off", 0, 20),
@@ -194,9 +197,30 @@ class Plan:
         return {column.name: column for cell in self.cells for column in system.columns(cell)}
 
     @cached_property
-    def preparations(self) -> dict[int, Preparation]:
+    def preparations(self) -> dict[int, Sequence[Preparation]]:
+        """Those that each cell's trials are given, by cell id."""
+        system, seeds, blocks = self.system, self.seeds, range(self.blocks)
+        return {cell.id: system.preparations(cell, seeds, blocks) for cell in self.cells}
+
+    @cached_property
+    def groundwork(self) -> dict[str, tuple[Cell, Preparation]]:
+        """Every preparation by file name, after those that it needs, with the first cell that rests on it."""
+        found: dict[str, tuple[Cell, Preparation]] = {}
+
+        def add(cell: Cell, preparations: Sequence[Preparation]) -> None:
+            for each in preparations:
+                if each.file not in found:
+                    add(cell, each.needs)
+                    found[each.file] = cell, each
+
+        for cell in self.cells:
+            add(cell, self.preparations[cell.id])
+        return found
+
+    @cached_property
+    def calibrations(self) -> dict[int, Preparation]:
         """By cell id, for the cells that have one."""
-        return {cell.id: each for cell in self.cells if (each := self.system.preparation(cell))}
+        return {cell: each for cell, own in self.preparations.items() for each in own if each.kind == KIND}
 
     @property
     def outcomes(self) -> list[str]:

@@ -4,18 +4,21 @@ import logging
 import pickle
 import threading
 import time
+import uuid
+from collections import deque
 from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack
 from functools import partial
 from typing import Any, TypeVar
 
-from distributed import Client
+from distributed import Client, get_worker
 
 from brainless_engine import environment
 from brainless_engine.errors import BrainlessError
-from brainless_engine.runs.executors import Census
+from brainless_engine.runs.executors import MOST_REPORTS, Census
 from brainless_engine.runs.options import Options
+from brainless_engine.systems.courses import Course, listener
 
 log = logging.getLogger("supervisor")
 T = TypeVar("T")
@@ -26,10 +29,11 @@ GRACE_SECONDS = 5  # for a good worker to appear when there are only refused one
 CLOSE_SECONDS = 8
 
 
-def _checked(environments: tuple[dict[str, str], ...], job: bytes) -> Any:
+def _checked(environments: tuple[dict[str, str], ...], topic: str, job: bytes) -> Any:
     """Runs on a worker, which could have taken over the address of one that was accepted."""
     if environment.versions() not in environments:
         raise BrainlessError("a worker was replaced by one with other code; resume the run to go on without it")
+    listener.set(lambda course: get_worker().log_event(topic, course.model_dump_json()))
     return pickle.loads(job)()
 
 
@@ -40,6 +44,8 @@ class Cluster(Executor):
 
     def __init__(self, options: Options) -> None:
         self.executor = self
+        self.reports = deque[Course](maxlen=MOST_REPORTS)
+        self._topic = uuid.uuid4().hex  # other runs may share the scheduler
         self._address = options.scheduler
         self._jobs = None
         if options.slurm:
@@ -78,7 +84,7 @@ class Cluster(Executor):
         # As bytes, so that neither Dask nor a worker with other code looks inside it.
         packed = pickle.dumps(partial(job, *args, **kwargs))
         executor = self._client.get_executor(workers=allowed, pure=False)
-        future = executor.submit(partial(_checked, self._census.environments, packed))
+        future = executor.submit(partial(_checked, self._census.environments, self._topic, packed))
         self._out[future] = allowed
         return future
 
@@ -92,6 +98,7 @@ class Cluster(Executor):
             try:
                 target = stack.enter_context(self._jobs.cluster()) if self._jobs else self._address
                 self._client = stack.enter_context(Client(target, timeout=CONNECT_SECONDS, set_as_default=False))
+                self._client.subscribe_topic(self._topic, self._hear)
                 self._connected = True
                 self._watch()
             except BrainlessError as error:
@@ -100,6 +107,9 @@ class Cluster(Executor):
                 log.exception("Dask failed")
                 trouble = "lost" if self._connected else "cannot reach"
                 self._error = BrainlessError(f"{trouble} the scheduler of {self._place}: {error}")
+
+    def _hear(self, event: tuple[float, str]) -> None:
+        self.reports.append(Course.model_validate_json(event[1]))
 
     def _watch(self) -> None:
         refusals: dict[str, str | None] = {}  # by address; None for a worker that was accepted
@@ -121,8 +131,8 @@ class Cluster(Executor):
                     environments.append(answer)
             accepted = [address for address, refusal in refusals.items() if not refusal]
             # In this order, so that `submit` never has a worker without its environment.
-            size = sum(threads[address] for address in accepted)
-            self._census = Census(size, f"waiting for workers from {self._place}", tuple(environments))
+            sizes, waiting = [threads[address] for address in accepted], f"waiting for workers from {self._place}"
+            self._census = Census(sum(sizes), waiting, tuple(environments), min(sizes, default=1))
             self._accepted = accepted
             if accepted or not refusals:
                 hopeful = time.monotonic()

@@ -1,5 +1,6 @@
 """Workers, behind `concurrent.futures.Executor`."""
 
+from collections import deque
 from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import contextmanager
@@ -9,16 +10,21 @@ from typing import NamedTuple, Protocol
 from brainless_engine import environment
 from brainless_engine.runs import queue
 from brainless_engine.runs.options import Options
+from brainless_engine.systems.courses import Course, listener
+
+MOST_REPORTS = 256  # that wait to be read
 
 
 class Census(NamedTuple):
     size: int  # how many units can run at this moment
     waiting: str = ""  # for what, when that is none
     environments: tuple[dict[str, str], ...] = ()  # of every worker that may have been given a unit
+    together: int = 1  # how many of them share one process, at least
 
 
 class Workers(Protocol):
     unit_seconds: float  # the size of unit that makes the cost of handing it over negligible
+    reports: deque[Course]  # as they arrive
 
     @property
     def executor(self) -> Executor:
@@ -32,14 +38,16 @@ class Threads:
     unit_seconds = 0.1
 
     def __init__(self, count: int, ticket: Path | None) -> None:
-        self.executor = ThreadPoolExecutor(count)  # kernels release the GIL
+        self.reports = deque[Course](maxlen=MOST_REPORTS)
+        # Kernels release the GIL.
+        self.executor = ThreadPoolExecutor(count, initializer=listener.set, initargs=(self.reports.append,))
         self._count, self._ticket = count, ticket
 
     def census(self) -> Census:
         if self._ticket and (reason := queue.obstacle(self._ticket)):
             return Census(0, reason)
         self._ticket = None
-        return Census(self._count, environments=(environment.versions(),))
+        return Census(self._count, environments=(environment.versions(),), together=self._count)
 
 
 @contextmanager

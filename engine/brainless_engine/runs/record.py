@@ -15,6 +15,7 @@ from brainless_engine.plan.schema import Plan
 from brainless_engine.runs import layout
 from brainless_engine.runs.layout import Header, Ledger, StoredPlan
 from brainless_engine.runs.status import STARTING, Status
+from brainless_engine.systems.base import Cell
 from brainless_engine.systems.calibration import KIND, Calibration
 from brainless_engine.systems.registry import defaults
 
@@ -107,6 +108,12 @@ class Record:
         ledger = ledger or self.ledger()
         found = [self.parse(name, Calibration.model_validate_json, ledger) for name in layout.parts(ledger, f"{KIND}s")]
         return {calibration.id: calibration for calibration in found}
+
+    def prepared(self, cell: Cell, block: int) -> dict[str, bytes]:
+        """What one block of a cell is run with, by file name."""
+        ledger = self.ledger()
+        own = self.stored_plan(ledger).plan.preparations[cell.id]
+        return {each.file: self.read(each.file, ledger) for each in own if each.block in (None, block)}
 
     def environments(self) -> list[dict[str, str]]:
         """The versions of each installation that has computed its trials."""

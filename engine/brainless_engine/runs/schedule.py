@@ -1,6 +1,7 @@
 """Which work is left, and in what order it goes out."""
 
 import heapq
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 import numpy as np
@@ -66,10 +67,10 @@ class Schedule:
         """
         plan, columns = self.plan, list(self.plan.columns.values())
         ids = [np.array([cell.id for cell in cells]) for cells in self._bundles]
-        files = [
-            {preparation.file for cell in cells if (preparation := plan.preparations.get(cell.id))}
-            for cells in self._bundles
-        ]
+        uses: list[dict[int | None, set[str]]] = [defaultdict(set) for _ in ids]  # preparations, by their block
+        for files, cells in zip(uses, self._bundles, strict=True):
+            for each in (each for cell in cells for each in plan.preparations[cell.id]):
+                files[each.block].add(each.file)
         queue = [(0, index) for index in range(len(ids))]
         while queue:
             first, index = heapq.heappop(queue)
@@ -78,7 +79,7 @@ class Schedule:
             alike = (done == done[:, :1]).all(axis=0)
             blocks = range(first, first + (len(alike) if alike.all() else int(alike.argmin())))
             if cells := [cell for cell, skip in zip(self._bundles[index], done[:, 0], strict=True) if not skip]:
-                needed = {name: prepared[name] for name in files[index]}
+                needed = {name: prepared[name] for block in (None, *blocks) for name in uses[index].get(block, ())}
                 yield Unit(cells, blocks, plan.trials, plan.seeds, columns, needed)
             if blocks.stop < plan.blocks:
                 heapq.heappush(queue, (blocks.stop, index))

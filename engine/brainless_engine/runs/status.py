@@ -7,6 +7,7 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, Field
 
 from brainless_engine.plan.schema import Plan
+from brainless_engine.systems.courses import Course
 
 State = Literal["queued", "running", "paused", "interrupted", "failed", "completed"]
 STARTING = "starting"  # the note, and the last line of the log, until the supervisor has something to say
@@ -34,6 +35,7 @@ class Status(BaseModel):
     note: str = ""  # what the run is waiting for, or why it stopped
     tasks: dict[str, Progress]
     revision: int = 1  # of the plan that the totals count
+    courses: list[Course] = []  # the latest that the workers have reported
     workers: int = 0
     host: str = Field(default_factory=socket.gethostname)
     pid: int | None = None
@@ -81,4 +83,6 @@ class Status(BaseModel):
         tasks = {
             label: Progress(done=task.done, failed=task.failed, total=task.total) for label, task in self.tasks.items()
         }
-        return self.model_copy(update={"state": state, "note": note, "pid": None, "workers": 0, "tasks": tasks})
+        return self.model_copy(
+            update={"state": state, "note": note, "tasks": tasks, "pid": None, "workers": 0, "courses": []}
+        )

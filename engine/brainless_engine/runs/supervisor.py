@@ -11,7 +11,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from brainless_engine.errors import BrainlessError, RecordError
@@ -22,6 +22,7 @@ from brainless_engine.runs.record import Record
 from brainless_engine.runs.schedule import Schedule
 from brainless_engine.runs.status import Progress, State
 from brainless_engine.runs.writer import Writer
+from brainless_engine.systems.preparations import SLOW
 
 log = logging.getLogger("supervisor")
 T = TypeVar("T")
@@ -29,6 +30,7 @@ T = TypeVar("T")
 COMMIT_SECONDS = 1.0
 HEARTBEAT_SECONDS = 10.0
 POLL_SECONDS = 0.1
+MOST_COURSES = 4
 RATE_COMMITS = 30  # speed is measured over this many
 
 
@@ -97,12 +99,8 @@ class Supervisor:
         self._commit()
         self._say("choosing what to run next")
         plan, revision = self.schedule.plan, layout.revision(self.writer.ledger)
-        aside = ThreadPoolExecutor(1)  # so that the heartbeat goes on, and a pause need not wait
-        deciding = aside.submit(decide, self.record, plan, revision)
-        aside.shutdown(wait=False)
-        while not wait([deciding], POLL_SECONDS).done:
-            self._pulse()
-        grown = (decision := deciding.result()).apply(plan)
+        decision = self._aside(partial(decide, self.record, plan, revision))
+        grown = decision.apply(plan)
         overrides = [f"blocks={grown.blocks}"] * (grown.blocks != plan.blocks)
         self._check_owner()
         with self.writer.commit():
@@ -113,6 +111,15 @@ class Supervisor:
         self.schedule.recount(self.record, self.writer.ledger)
         self.status.revision, self.status.tasks = revision + 1, self.schedule.progress()
         self._history.clear()
+
+    def _aside(self, job: Callable[[], T]) -> T:
+        """Do it here, but on another thread, so that the heartbeat goes on and a pause need not wait."""
+        aside = ThreadPoolExecutor(1)
+        future = aside.submit(job)
+        aside.shutdown(wait=False)
+        while not wait([future], POLL_SECONDS).done:
+            self._pulse()
+        return future.result()
 
     def _compute(self, workers: Workers) -> None:
         """Whatever the schedule lacks."""
@@ -126,16 +133,27 @@ class Supervisor:
 
     def _prepare(self, workers: Workers) -> dict[str, bytes]:
         """Every preparation's result, by file name. A resumed run keeps those that it has."""
-        plan = self.schedule.plan
-        needed = {each.file: (cell, each) for cell in plan.cells if (each := plan.preparations.get(cell.id))}
-        missing = [pair for name, pair in needed.items() if name not in self.writer.ledger]
-        if missing:
-            self._say(f"preparing the {missing[0][1].kind}s")
-        for name, data in self._results(workers, (partial(work.prepare, *pair) for pair in missing)):
-            self._check_owner()
-            with self.writer.commit():
-                self.writer.add(name, data)
-        return {name: self.record.read(name, self.writer.ledger) for name in needed}
+        needed = self.schedule.plan.groundwork
+        prepared = {name: self.record.read(name, self.writer.ledger) for name in needed if name in self.writer.ledger}
+        while ready := [
+            (cell, each, {need.file: prepared[need.file] for need in each.needs})
+            for name, (cell, each) in needed.items()
+            if name not in prepared and all(need.file in prepared for need in each.needs)
+        ]:
+            self._say(f"preparing the {ready[0][1].kind}s")
+            census = workers.census()
+            slow = max(1, sum(each.seconds >= SLOW for _, each, _ in ready))
+            threads = max(1, min(census.together, -(-census.size // slow)))
+            jobs = [(each.local, partial(work.prepare, cell, each, inputs, threads)) for cell, each, inputs in ready]
+            here = (self._aside(job) for local, job in jobs if local)
+            for name, data in chain(here, self._results(workers, (job for local, job in jobs if not local))):
+                self._check_owner()
+                with self.writer.commit():
+                    self.writer.add(name, data)
+                prepared[name] = data
+        workers.reports.clear()
+        self.status.courses = []
+        return prepared
 
     def _results(self, workers: Workers, jobs: Iterator[Callable[[], T]]) -> Iterator[T]:
         """Results as they come. Few jobs are out at once, so memory does not grow with the plan."""
@@ -144,6 +162,7 @@ class Supervisor:
         while waiting or running:
             size = self._muster(workers)
             self._tick()
+            self._listen(workers)
             while waiting and len(running) < 3 * size:
                 job = waiting.popleft()
                 running[workers.executor.submit(job)] = job
@@ -160,7 +179,7 @@ class Supervisor:
 
     def _muster(self, workers: Workers) -> int:
         """How many workers there are. Their environments are in the record before any of their rows."""
-        size, waiting, environments = workers.census()
+        size, waiting, environments, _ = workers.census()
         if environments != self._environments:
             self._check_owner()
             with self.writer.commit():
@@ -175,6 +194,16 @@ class Supervisor:
             log.info("running on %s, from %d of %d trials", self.status.host, self.status.done, self.status.total)
             self._say("")
         return size
+
+    def _listen(self, workers: Workers) -> None:
+        """Show the courses under way, and in any room left, the latest that have ended."""
+        if workers.reports and time.monotonic() - self._published >= COMMIT_SECONDS / 2:
+            courses = {course.label: course for course in self.status.courses}
+            while workers.reports:
+                course = workers.reports.popleft()
+                courses[course.label] = course
+            self.status.courses = sorted(courses.values(), key=lambda course: course.share < 1)[-MOST_COURSES:]
+            self._publish()
 
     def _say(self, note: str) -> None:
         if note != self.status.note:

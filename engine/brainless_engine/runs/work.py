@@ -11,11 +11,12 @@ import pyarrow as pa
 from brainless_engine.disk import replacing
 from brainless_engine.environment import cache_folder, digest
 from brainless_engine.errors import BrainlessError
-from brainless_engine.systems.base import Cell, Column, Preparation, Rows
+from brainless_engine.systems.base import Cell, Column, Rows
+from brainless_engine.systems.preparations import Job, Preparation
 from brainless_engine.systems.registry import system_of
 from brainless_engine.systems.seeds import Seeds
 
-_TYPES = {float: pa.float64(), int: pa.int64(), str: pa.string(), list: pa.list_(pa.float64())}
+_TYPES = {float: pa.float64(), int: pa.int64(), str: pa.string(), list: pa.list_(pa.float64()), bytes: pa.binary()}
 
 
 class WorkError(BrainlessError):
@@ -39,22 +40,27 @@ class Batch(NamedTuple):
     means: pa.Table
 
 
-def prepare(cell: Cell, preparation: Preparation) -> tuple[str, bytes]:
+def prepare(cell: Cell, preparation: Preparation, inputs: Mapping[str, bytes], threads: int) -> tuple[str, bytes]:
     """A preparation's file name and result, from this machine's cache if it is there."""
-    path = cache_folder() / preparation.file
+    path = cache_folder() / preparation.cached_as(inputs)
+    job = Job(inputs, threads, path.with_suffix(".checkpoint"))
     with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
         stamp, _, data = path.read_bytes().partition(b"\n")
         if stamp.decode(errors="replace") == digest(data):
             return preparation.file, data
     try:
-        data = system_of(cell).prepare(preparation)
+        data = system_of(cell).prepare(preparation, job)
+    except BrainlessError:
+        raise
     except Exception as error:
         place = f"in the {preparation.kind} of cell ({cell}), which is {preparation.signature}"
         raise WorkError(f"{type(error).__name__}: {error}\n{place}") from error
-    with suppress(OSError):  # a cache that cannot be written only costs time
-        cache_folder().mkdir(parents=True, exist_ok=True)
-        with replacing(path) as file:
-            file.write(digest(data).encode() + b"\n" + data)
+    if not preparation.local:
+        with suppress(OSError):  # a cache that cannot be written only costs time
+            with replacing(path) as file:
+                file.write(digest(data).encode() + b"\n" + data)
+            job.checkpoint.unlink(missing_ok=True)
     return preparation.file, data
 
 

@@ -1,15 +1,15 @@
 """What a system is. Plans, runs and analysis know systems only through this page."""
 
-import json
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from brainless_engine.environment import digest
 from brainless_engine.errors import BrainlessError
+from brainless_engine.systems.analyses import Analysis
 from brainless_engine.systems.parameters import Parameter, Settings, Value, spell
+from brainless_engine.systems.preparations import Job, Preparation
 from brainless_engine.systems.seeds import Seeds
 
 
@@ -61,28 +61,12 @@ class Column(NamedTuple):
     """A column of the trial rows. An outcome is averaged and compared; the others describe the trial."""
 
     name: str
-    type: type  # a `list` holds a recorded quantity: a float for each of `System.samples` that the trial reached
+    # A `list` holds a recorded quantity: a float for each of `System.samples` that the trial reached.
+    # `bytes` hold an attachment, such as an evolved network, for replays and the system's own analyses.
+    type: type
     help: str
     outcome: bool = False
     drawn: bool = False  # fixed by the seeds before the trial runs, so results can be split by it without bias
-
-
-@dataclass(frozen=True)
-class Preparation:
-    """Work that precedes a cell's trials and is shared by all with the same signature, such as a calibration."""
-
-    kind: str
-    signature: dict[str, Any]
-    suffix: str = ".json"
-
-    @cached_property
-    def id(self) -> str:
-        return digest(json.dumps(self.signature, sort_keys=True).encode())
-
-    @property
-    def file(self) -> str:
-        """Its place in a record, and in the cache."""
-        return f"{self.kind}s/{self.id}{self.suffix}"
 
 
 class Construction(NamedTuple):
@@ -96,7 +80,7 @@ class Construction(NamedTuple):
 class Cost(NamedTuple):
     seconds: float  # for one block, on one core
     memory: int  # bytes that a worker holds meanwhile
-    recorded: int = 0  # bytes of recorded quantities in one block, at most
+    recorded: int = 0  # bytes of recorded quantities and attachments in one block, at most
 
 
 # Column name to array. Rows go by block, then cell, then trial. `error` is empty unless the trial failed.
@@ -114,22 +98,31 @@ class System(ABC):
     tasks: Mapping[str, Kind]
     blocks: int
     trials: int
+    analyses: Mapping[str, Analysis] = {}  # its own, by the name of their table
+    review: tuple[str, ...] = ()  # the tables of the construction review that `construction` can fill
 
     def faults(self, cell: Cell, seeds: Seeds) -> Iterator[tuple[str, str]]:
         """Settings that are each allowed but do not fit together, as (key, message)."""
         return iter(())
 
-    def preparation(self, cell: Cell) -> Preparation | None:
-        return None
+    def scope(self, cell: Cell) -> str:
+        """A sentence on what a cell's intervals cover and what they leave out, where a reader might assume more."""
+        return ""
 
-    def prepare(self, preparation: Preparation) -> bytes:
+    def preparations(self, cell: Cell, seeds: Seeds, blocks: range) -> Sequence[Preparation]:
+        """Those whose results `run` and `replay` need, for these blocks of a cell."""
+        return ()
+
+    def prepare(self, preparation: Preparation, job: Job) -> bytes:
         raise NotImplementedError
 
     def samples(self, cell: Cell) -> Sequence[int]:
         """The ticks at which a cell's trials record their quantities."""
         return ()
 
-    def replay(self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, progress: Progress) -> Arrays:
+    def replay(
+        self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, prepared: Mapping[str, bytes], progress: Progress
+    ) -> Arrays:
         """The course of the trial that gave `row`, computed again. `raw` is its main outcome, or NaN if it fails."""
         raise BrainlessError(f"trials of {cell.model_kind} have no replay")
 

@@ -1,12 +1,16 @@
-"""The systems that plans can name. This is the only module outside a system that imports it."""
+"""The systems that plans can name: each folder here, whose `system.py` defines `SYSTEM`."""
 
 from functools import cache
+from importlib import import_module
+from pathlib import Path
 
 from brainless_engine.systems.base import Cell, Kind, System
-from brainless_engine.systems.closed_loop.system import ClosedLoop
 from brainless_engine.systems.parameters import Settings
 
-SYSTEMS: tuple[System, ...] = (ClosedLoop(),)
+SYSTEMS: tuple[System, ...] = tuple(
+    import_module(f"{__package__}.{path.parent.name}.system").SYSTEM
+    for path in sorted(Path(__file__).parent.glob("*/system.py"))
+)
 MODELS: dict[str, Kind] = {name: kind for system in SYSTEMS for name, kind in system.models.items()}
 TASKS: dict[str, Kind] = {name: kind for system in SYSTEMS for name, kind in system.tasks.items()}
 _BY_MODEL = {name: system for system in SYSTEMS for name in system.models}

@@ -7,9 +7,9 @@ import pytest
 
 from brainless_console.app.app import Trial
 from brainless_console.app.replay.canvas import Canvas
-from brainless_console.app.replay.views import VIEWS
-from brainless_console.app.replay.views.view import Moment
+from brainless_console.app.replay.view import Moment
 from brainless_console.show.text import number
+from brainless_console.systems.closed_loop.replay import REPLAY
 from brainless_engine.analysis import tables
 from brainless_engine.analysis.replay import replay
 from tests.console.app.driving import console
@@ -139,7 +139,7 @@ async def test_failed_and_differing_trials_say_so(four, runs, tmp_path):
 
 
 def test_the_raster_is_the_spikes(four):
-    view = VIEWS["closed_loop"](replay(four, cell_at(four, "tracking"), 0, 0))
+    view = REPLAY(replay(four, cell_at(four, "tracking"), 0, 0))
     canvas = Canvas(50, 65, coarse=True)
     view.draw("spikes", canvas, Moment(60), [view])
     np.testing.assert_array_equal(canvas.characters[1:] == "*", view.replay.arrays["spikes"][50:100].T)
@@ -153,7 +153,7 @@ def test_the_raster_is_the_spikes(four):
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("task", ["tracking", "pong", "cartpole", "delayed_cue"])
 def test_every_panel_draws_at_any_size(four, task):
-    view = VIEWS["closed_loop"](replay(four, cell_at(four, task), 0, 0))
+    view = REPLAY(replay(four, cell_at(four, task), 0, 0))
     for panel in view.panels:
         for size in [(1, 1), (9, 1), (3, 2), (7, 3), (12, 40), (98, 30)]:
             for moment in (Moment(0), Moment(view.frames // 2, 4000), Moment(view.frames + 5)):

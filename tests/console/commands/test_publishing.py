@@ -8,9 +8,9 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from brainless_console.commands.viewing import TableName
+from brainless_console.commands.viewing import TABLES
 from brainless_console.report import document
-from brainless_engine.analysis.extras import EXTRAS
+from brainless_engine.analysis.extras import GENERAL
 from brainless_engine.analysis.verify import verify
 from brainless_engine.runs.record import Record
 from tests.support import command, finished, reseal
@@ -180,4 +180,4 @@ def test_confirm_says_which_claims_held(record):
 
 
 def test_the_command_offers_every_table():
-    assert {*TableName} == {"cells", "contrasts", "trials", *EXTRAS}
+    assert {*TABLES.split()} == {"cells", "contrasts", "trials", *GENERAL}

@@ -8,7 +8,7 @@ from scipy import stats
 
 from brainless_engine.analysis import crossings, tables
 from brainless_engine.analysis.curves import by_panel, side
-from brainless_engine.analysis.extras import EXTRAS, Request
+from brainless_engine.analysis.extras import Request, find
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.survey import survey
 from brainless_engine.systems.closed_loop.system import ClosedLoop
@@ -45,7 +45,7 @@ def rows(record):
 
 
 def table(record, name, **settings):
-    return EXTRAS[name].make(Request(Results(record, record.plan().analysed(**settings)))).frame
+    return find(name, Request(Results(record, record.plan().analysed(**settings)))).frame
 
 
 def differences(rows, index="block"):
@@ -146,7 +146,7 @@ def test_crossings_are_sought_along_a_numeric_axis_whatever_its_place(record):
     results = Results(record)
     cells = tuple(replace(cell, point=dict(reversed(cell.point.items()))) for cell in results.plan.cells)
     results.means.plan = replace(results.plan, cells=cells, axes=dict(reversed(results.plan.axes.items())))
-    found = EXTRAS["crossings"].make(Request(results.with_means(results.means))).frame
+    found = find("crossings", Request(results.with_means(results.means))).frame
     assert set(found["axis"]) == {"scale"}
     assert "not assessed" not in set(found["finding"])
 

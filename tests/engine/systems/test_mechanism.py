@@ -25,7 +25,7 @@ def test_an_intervention_replays_exactly(model, verb):
         **{f"{verb}_at": 50},
     )
     cell = plan.cells[0]
-    arrays = plan.system.replay(cell, {"block": 0, "trial": 1, "ticks": 120}, plan.seeds, lambda share: None)
+    arrays = plan.system.replay(cell, {"block": 0, "trial": 1, "ticks": 120}, plan.seeds, {}, lambda share: None)
     reference.trial("tracking", cell.values, *plan.seeds, 0, 1, course := [])
     reference.trial("tracking", cell.values | {f"{verb}_at": 51}, *plan.seeds, 0, 1, later := [])
     assert not np.array_equal(course[-1].weights, later[-1].weights)

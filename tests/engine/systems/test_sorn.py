@@ -9,13 +9,16 @@ import pytest
 from brainless_engine.plan.expand import resolve
 from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.tasks import TASKS
+from brainless_engine.systems.registry import SYSTEMS
 from tests.engine.systems import reference
 from tests.engine.systems.direct import plan_of
 
 
 def replayed(task="tracking", **settings):
     plan = plan_of(task, model="sorn", **({"ticks": 400} if task != "delayed_cue" else {}), **settings)
-    return plan.system.replay(plan.cells[0], {"block": 1, "trial": 2, "ticks": 1}, plan.seeds, lambda share: None), plan
+    return plan.system.replay(
+        plan.cells[0], {"block": 1, "trial": 2, "ticks": 1}, plan.seeds, {}, lambda share: None
+    ), plan
 
 
 @pytest.mark.parametrize("task", TASKS)
@@ -72,8 +75,9 @@ def test_models_side_by_side_have_like_ports_and_the_same_worlds(nodes, links):
     np.testing.assert_array_equal(first.parts["worlds"], second.parts["worlds"])
 
 
-def test_a_name_means_one_type_and_range_everywhere():
-    declared = [parameter for kind in (MODELS | TASKS).values() for parameter in kind.parameters]
+@pytest.mark.parametrize("system", SYSTEMS, ids=lambda system: system.name)
+def test_a_name_means_one_type_and_range_throughout_a_system(system):
+    declared = [parameter for kind in (system.models | system.tasks).values() for parameter in kind.parameters]
     for one, other in combinations(declared, 2):
         assert one.name != other.name or one.allowed == other.allowed, one.name
 

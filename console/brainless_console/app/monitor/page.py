@@ -14,6 +14,7 @@ from brainless_console.app.watching import Snapshot, WatchingPage
 from brainless_console.app.widgets import Chart, Line
 from brainless_console.show import tables
 from brainless_console.show.captions import contrast_name, findings
+from brainless_console.show.courses import course_plots
 from brainless_console.show.plots import plot_with_table
 from brainless_console.show.summaries import headline, task_progress
 from brainless_console.show.text import safe
@@ -21,6 +22,7 @@ from brainless_engine.analysis.curves import curves
 
 PANEL = (78, 17)  # the least room for one task's curves
 MOST_PANELS = 6
+TALL = 40  # lines, from which the work under way and the curves both fit
 FRAME_SECONDS = 0.03
 
 
@@ -46,6 +48,7 @@ class MonitorPage(WatchingPage):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "app.go('results')", "Results", tooltip="Open the run's results"),
         Binding("a", "outcome", "Adjust", tooltip="Switch between raw, null-adjusted and other outcomes", show=False),
+        Binding("w", "swap", "Work", tooltip="Switch between the work under way, such as a training, and the curves"),
     ]
     DEFAULT_CSS = """
     MonitorPage {
@@ -55,11 +58,13 @@ class MonitorPage(WatchingPage):
     """
 
     _shown: object = None
+    _work_first = True  # where there is room for only the work under way or the curves
 
     def body(self) -> ComposeResult:
         yield Line(id="headline")
         with Vertical(id="content"):
             yield Static(id="progress")
+            yield Chart(id="courses")
             yield Grid(*(Panel() for _ in range(MOST_PANELS)))
         yield Line(classes="empty")
 
@@ -72,11 +77,29 @@ class MonitorPage(WatchingPage):
     def _show_progress(self) -> None:
         status = self.app.status
         self.query_one("#headline", Line).show(headline(status) if status else Text())
+        courses = status.courses if status else []
+        chart, both = self.query_one("#courses", Chart), self.size.height >= TALL and bool(status and status.done)
+        chart.display = bool(courses) and self._work_first
+        self.query_one(Grid).display = both or not chart.display
+        if chart.display:
+            chart.show(partial(course_plots, courses))
         if status and self.snapshot:
             shown = (status.tasks, self.snapshot.calibrations, self.size.width - 2, max(4, self.size.height // 5))
             if shown != self._shown:
                 self._shown = shown
                 self.query_one("#progress", Static).update(task_progress(status, *shown[1:]))
+
+    def standing(self) -> object:
+        return super().standing(), bool(self.app.status and self.app.status.courses)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action == "swap":
+            return bool(self.app.status and self.app.status.courses)
+        return super().check_action(action, parameters)
+
+    def action_swap(self) -> None:
+        self._work_first = not self._work_first
+        self.redraw()
 
     def draw(self, snapshot: Snapshot) -> None:
         self._show_progress()

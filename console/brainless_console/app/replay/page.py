@@ -22,9 +22,9 @@ from brainless_console.app.dialogs import Ask, Choose, Confirm, Reading
 from brainless_console.app.page import Page
 from brainless_console.app.replay.choosing import choose_trial, whole
 from brainless_console.app.replay.player import Player
-from brainless_console.app.replay.views import VIEWS
-from brainless_console.app.replay.views.view import View
+from brainless_console.app.replay.view import View
 from brainless_console.show.text import plain
+from brainless_console.systems import replay_view
 from brainless_engine.analysis.replay import file_name, replay, twins
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.schema import Plan
@@ -172,9 +172,11 @@ class ReplayPage(Page):
                 self.post_message(self.Reported(worker, said))
 
         def view(cell: Cell, what: str) -> View:
+            if not (shown_by := replay_view(record.plan())):
+                raise BrainlessError(f"trials of {cell.model_kind} have no replay; the Results page has their views")
             progress(what, 0)
             found = replay(record, cell, trial.block, trial.trial, partial(progress, what))
-            return VIEWS[record.plan().system.name](found)
+            return shown_by(found)
 
         try:
             with self._computing:

@@ -12,7 +12,7 @@ from textual.widgets import Static
 
 from brainless_console.app.replay.canvas import Canvas, Ink
 from brainless_console.app.replay.pane import Pane
-from brainless_console.app.replay.views.view import Moment, View
+from brainless_console.app.replay.view import Moment, View
 from brainless_console.show.text import number, plain
 from brainless_engine.analysis.replay import Replay
 

@@ -1,35 +1,32 @@
 """The Results page."""
 
-from asyncio import to_thread
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, ClassVar
+from typing import ClassVar
 
 from rich.text import Text
-from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
 from brainless_console.app.app import Trial
 from brainless_console.app.dialogs import Ask, Choose, Reading
-from brainless_console.app.results.analysing import AnalysingPage
-from brainless_console.app.results.view import View
+from brainless_console.app.results.exhibiting import ExhibitingPage
+from brainless_console.app.results.view import FurtherView, View
 from brainless_console.app.steering import SteeringPage
 from brainless_console.app.table import Table
 from brainless_console.app.watching import Snapshot, following
 from brainless_console.app.widgets import Chart, Line
+from brainless_console.systems import exhibits
 from brainless_engine.analysis.curves import axes, level_name, ordered, varying
 from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.parameters import Value
-
-if TYPE_CHECKING:
-    from brainless_engine.analysis.extras import Finding
 
 WIDE = 130  # from this width, a plot has its table beside it
 
 
-class ResultsPage(AnalysingPage):
+class ResultsPage(ExhibitingPage):
     HELP = (
         "Means over blocks, with 95% intervals from resampling the blocks. A contrast is taken within each block, "
         "so its interval is the one that says whether conditions differ.\n\n"
@@ -38,7 +35,7 @@ class ResultsPage(AnalysingPage):
     )
     AUTO_FOCUS = ""
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("v", "view(1)", "View", tooltip="Show the next view: plot, heatmap or a table"),
+        Binding("v", "view(1)", "View", tooltip="Show the next view: a plot, a table, or one of the system's own"),
         Binding("V", "view(-1)", "View", tooltip="Show the previous view", show=False),
         Binding("enter", "drill", "Drill", tooltip="Go down to the table, a row's blocks, their trials and a replay"),
         Binding("s", "save", "Save", tooltip="Save this table or plot to a file"),
@@ -61,13 +58,10 @@ class ResultsPage(AnalysingPage):
 
     def __init__(self) -> None:
         super().__init__()
-        self.kind = "plot"
         self.axis: str | None = None
         self.fixed: dict[str, Value] = {}
         self.view: View | None = None
-        self.extra = ""  # the further analysis that has the last tab
-        self._found: tuple[Snapshot | None, str, Finding | None] = (None, "", None)
-        self._finding = False
+        self.extra: str | None = None  # the further analysis that has the last tab
 
     def body(self) -> ComposeResult:
         with Vertical(id="content"):
@@ -81,29 +75,29 @@ class ResultsPage(AnalysingPage):
 
     def reset(self) -> None:
         super().reset()
-        self.kind, self.axis, self.fixed, self.view, self.extra = "plot", None, {}, None, ""
-        self._found = (None, "", None)
+        self.axis, self.fixed, self.view, self.extra = None, {}, None, None
 
     def on_resize(self) -> None:
         self.redraw()
 
+    def _open(self, plan: Plan) -> None:
+        """On whatever answers the plan's question."""
+        own = {name: each for name, each in plan.system.analyses.items() if each.applies(plan.cells)}
+        tables = [*["claims"] * bool(plan.claims), *own, *["calibration"] * bool(plan.calibrations)]
+        leading = [name for name, each in own.items() if each.leading]
+        leading += [name for name, each in exhibits(plan).items() if each.leading]
+        self.kind = "claims" if plan.claims else next(iter(leading), self.kind)
+        self.extra = self.kind if self.kind in tables else next(iter(tables), "")
+
     def draw(self, snapshot: Snapshot) -> None:
-        if not self.extra:  # a run that was made to test claims opens on them
-            self.extra = "claims" if snapshot.results.plan.claims else "calibration"
-            self.kind = "claims" if snapshot.results.plan.claims else self.kind
-        basis, name, finding = self._found
-        if self.kind == self.extra and not (basis is snapshot and name == self.extra) and not self._finding:
-            self._finding = True
-            self._find(snapshot, self.extra)
-        # While a run goes, the last table stays up until the next is ready.
-        earlier = basis and basis.asked == snapshot.asked and snapshot.results.means.provisional
-        finding = finding if name == self.extra and (basis is snapshot or earlier) else None
-        self.view = view = View(
-            snapshot, self.kind, self.task_label, self.contrast, self.axis, self.fixed, self.extra, finding
-        )
+        if self.extra is None:
+            self._open(snapshot.results.plan)
+        further = [*exhibits(snapshot.results.plan), *filter(None, [self.extra])]
+        place = (snapshot, self.kind, self.task_label, self.contrast, self.axis, self.fixed, further)
+        self.view = view = FurtherView(self.made(snapshot), *place) if self.kind in further else View(*place)
         chart, table = self.query_one(Chart), self.query_one(Table)
         chart.display = view.pictured
-        table.display = not view.pictured or self.size.width >= WIDE
+        table.display = not view.pictured or (self.size.width >= WIDE and not view.further)
         if view.pictured:
             chart.show(view.drawing)
         if table.display:
@@ -115,23 +109,6 @@ class ResultsPage(AnalysingPage):
         self.query_one("#title", Line).show(view.title)
         room = self.size.width - 2, max(1, self.size.height // 5)
         self.query_one("#words", Line).show_within(view.words, *room, "w shows the rest")
-
-    @work
-    async def _find(self, snapshot: Snapshot, name: str) -> None:
-        def find() -> "Finding":
-            from brainless_engine.analysis.extras import EXTRAS, Request
-
-            scored = snapshot.outcome in snapshot.results.plan.outcomes
-            asked = (snapshot.outcome, snapshot.expressions) if scored else ("raw", None)
-            return EXTRAS[name].make(Request(snapshot.results, *asked))
-
-        try:
-            self._found = snapshot, name, await to_thread(find)
-        except (BrainlessError, OSError) as error:
-            self.kind = "plot"
-            self.app.complain(error)
-        self._finding = False
-        self.redraw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         ours = action in ("view", "drill", "save", "axis", "fix", "words", "more")
@@ -168,7 +145,7 @@ class ResultsPage(AnalysingPage):
         self.app.push_screen(Choose("Show only", choices), fix)
 
     def action_more(self) -> None:
-        from brainless_engine.analysis.extras import EXTRAS
+        from brainless_engine.analysis.extras import extras
 
         assert self.snapshot
         plan = self.snapshot.results.plan
@@ -191,7 +168,7 @@ class ResultsPage(AnalysingPage):
                     Ask("Power", {"The effect to find; leave it empty for each observed one": ""}, set_effect)
                 )
 
-        choices = [(f"{name:12} {extra.help}", name) for name, extra in EXTRAS.items() if extra.applies(plan)]
+        choices = [(f"{name:12} {extra.help}", name) for name, extra in extras(plan).items()]
         self.app.push_screen(Choose("More analyses", choices), show)
 
     def action_words(self) -> None:
@@ -203,8 +180,8 @@ class ResultsPage(AnalysingPage):
 
         view = self.view
         assert view
-        if view.further and not view.finding:
-            raise BrainlessError("this table is still being worked out")
+        if isinstance(view, FurtherView) and not view.ready:
+            raise BrainlessError("there is nothing to save here yet")
         prompt = "File: .csv for the numbers at full precision, .svg or .txt for what is shown"
         dialog = Ask("Save", {prompt: view.file_name}, partial(save, frame=view.frame, picture=view.picture))
         self.app.push_screen(dialog, lambda path: self.app.tell(f"Saved {path}") if path else None)

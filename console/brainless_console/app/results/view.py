@@ -1,31 +1,33 @@
 """One way of looking at a snapshot: which estimates, and their picture, table and words."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from math import nan
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 
 from brainless_console.app.watching import Snapshot
 from brainless_console.show import grids, tables
 from brainless_console.show.captions import contrast_name, findings, outcome_name
+from brainless_console.show.exhibit import Exhibit
 from brainless_console.show.heatmap import heatmap
 from brainless_console.show.plots import plot
 from brainless_console.show.text import plain
 from brainless_engine.analysis.curves import axes, curves, level_name, varying
 from brainless_engine.analysis.results import Estimate
+from brainless_engine.systems.analyses import Finding
 from brainless_engine.systems.parameters import Value
 
 if TYPE_CHECKING:
     import pandas as pd
 
-    from brainless_engine.analysis.extras import Finding
-
 
 class View:
+    further = False
+
     def __init__(
         self,
         snapshot: Snapshot,
@@ -34,8 +36,7 @@ class View:
         contrast: str,
         axis: str | None,
         fixed: Mapping[str, Value],
-        extra: str,
-        finding: "Finding | None",
+        further: Sequence[str],
     ) -> None:
         self.snapshot, self.task = snapshot, task
         self.contrast = contrast if contrast in snapshot.expressions else ""
@@ -44,20 +45,18 @@ class View:
         self.axis = axis if axis in found else next(iter(found), None)
         self.down = next((other for other in found if other != self.axis), None)
         self.kinds = ["plot", *["heatmap"] * bool(self.down), "cells"]
-        self.kinds += ["contrasts"] * bool(snapshot.expressions) + [extra]
+        self.kinds += ["contrasts"] * bool(snapshot.expressions) + [*further]
         self.kind = kind if kind in self.kinds else "plot"
         self.pictured = self.kind in ("plot", "heatmap")
         self.fixed = dict(fixed)
         if self.kind == "heatmap":  # it has room for two factors, so the others stand at their first level
             others = [factor for factor in varying(drawn) if factor not in (self.axis, self.down)]
             self.fixed |= {factor: drawn[0].levels[factor] for factor in others}
-        names = {"cells": [""], "contrasts": list(snapshot.expressions), extra: []}
+        names = {"cells": [""], "contrasts": list(snapshot.expressions), **{name: [] for name in further}}
         self.estimates: list[Estimate] = [
             each if each.band_axis in ("", self.axis) else replace(each, band=(nan, nan), band_axis="")
             for each in snapshot.select(task, names.get(self.kind, [self.contrast]), self.fixed)
         ]
-        self.further = self.kind == extra  # one of the analyses, which is `finding` once it has been computed
-        self.finding = finding if self.further else None
 
     def drawing(self, width: int, height: int) -> Text:
         if self.kind == "heatmap":
@@ -67,20 +66,12 @@ class View:
         return plot(curves(self.estimates, self.axis), width, height)
 
     @cached_property
-    def _trimmed(self) -> tuple[str, grids.Grid]:
-        return grids.trimmed(grids.frame_grid(self.frame())) if self.finding else ("", grids.Grid([], []))
-
-    @cached_property
     def grid(self) -> grids.Grid:
-        return self._trimmed[1] if self.further else tables.estimate_grid(self.estimates)
+        return tables.estimate_grid(self.estimates)
 
     def frame(self) -> "pd.DataFrame":
         from brainless_engine.analysis import tables as frames
 
-        if self.finding:
-            frame = self.finding.frame
-            long = len(frame) > 20 and "task" in frame  # then `t` steps through it
-            return frame[frame["task"].isna() | (frame["task"] == self.task)] if long else frame
         make = frames.contrasts if any(estimate.contrast for estimate in self.estimates) else frames.cells
         frame = make(self.snapshot.results.plan, self.estimates)
         if any("run" in estimate.levels for estimate in self.estimates):
@@ -89,12 +80,6 @@ class View:
 
     @property
     def title(self) -> Text:
-        if self.further:
-            own = self.snapshot.results
-            warned = "provisional; " * own.means.provisional + "complete blocks only; " * own.complete_blocks
-            return Text.assemble(
-                (warned, "bold yellow"), plain(self._trimmed[0] if self.finding else "Working...", "bold")
-            )
         snapshot, subject = self.snapshot, self.kind
         if self.pictured:
             subject = contrast_name(self.contrast, snapshot.expressions) if self.contrast else "conditions"
@@ -117,8 +102,6 @@ class View:
 
     @cached_property
     def words(self) -> Text:
-        if self.further:
-            return plain(self.finding.words if self.finding else "")
         return findings(curves(self.estimates, self.axis), most=50) if self.pictured else tables.notes(self.estimates)
 
     def picture(self, width: int, height: int) -> Text:
@@ -128,6 +111,49 @@ class View:
 
     @property
     def file_name(self) -> str:
-        subject = self.contrast or "conditions" if self.pictured else self.kind
+        subject = self.contrast or "conditions" if self.pictured and not self.further else self.kind
         stem = re.sub(r"\W+", "-", f"{self.snapshot.results.plan.name} {self.task} {subject}").strip("-")[:100]
         return f"{stem}.{'svg' if self.pictured else 'csv'}"
+
+
+class FurtherView(View):
+    """An analysis or an exhibit. It is `made` elsewhere, and until then is None, or the reason why it cannot be."""
+
+    further = True
+
+    def __init__(self, made: Finding | Exhibit | str | None, *place: Any) -> None:
+        super().__init__(*place)
+        self.made, self.pictured = made, isinstance(made, Exhibit)
+        self.ready = made if isinstance(made, Finding | Exhibit) else None
+
+    def drawing(self, width: int, height: int) -> Text:
+        assert isinstance(self.made, Exhibit)
+        return self.made.draw(width, height)
+
+    def frame(self) -> "pd.DataFrame":
+        assert self.ready
+        if isinstance(self.ready, Exhibit):
+            return self.ready.frame()
+        frame = self.ready.frame
+        long = len(frame) > 20 and "task" in frame  # then `t` steps through it
+        return frame[frame["task"].isna() | (frame["task"] == self.task)] if long else frame
+
+    @cached_property
+    def _headed(self) -> tuple[str, grids.Grid]:
+        if isinstance(self.made, Finding):
+            return grids.trimmed(grids.frame_grid(self.frame()))
+        return self.made.title if isinstance(self.made, Exhibit) else self.made or "Working...", grids.Grid([], [])
+
+    @cached_property
+    def grid(self) -> grids.Grid:
+        return self._headed[1]
+
+    @property
+    def title(self) -> Text:
+        own = self.snapshot.results
+        warned = "provisional; " * own.means.provisional + "complete blocks only; " * own.complete_blocks
+        return Text.assemble((warned, "bold yellow"), plain(self._headed[0], "bold"))
+
+    @cached_property
+    def words(self) -> Text:
+        return plain(self.ready.words if self.ready else "")

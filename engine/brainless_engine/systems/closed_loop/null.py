@@ -6,11 +6,11 @@ from functools import cache
 from typing import Any
 
 from brainless_engine.systems import calibration
-from brainless_engine.systems.base import Preparation
 from brainless_engine.systems.closed_loop.tasks import TASKS
 from brainless_engine.systems.closed_loop.tasks.task import Task
 from brainless_engine.systems.lanes import Floats, kernel
 from brainless_engine.systems.parameters import Settings
+from brainless_engine.systems.preparations import Preparation
 from brainless_engine.systems.seeds import SCHEME, Seeds
 
 SEEDS = Seeds(91337, "calibration")

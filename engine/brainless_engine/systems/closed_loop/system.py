@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from brainless_engine.systems.base import Arrays, Cell, Column, Construction, Cost, Preparation, Progress, Rows, System
+from brainless_engine.systems.base import Arrays, Cell, Column, Construction, Cost, Progress, Rows, System
 from brainless_engine.systems.calibration import Calibration
 from brainless_engine.systems.closed_loop import construction, interventions, null, recording, trace
 from brainless_engine.systems.closed_loop.loop import Loop
@@ -15,6 +15,7 @@ from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.models.model import EFFECTORS, Wiring
 from brainless_engine.systems.closed_loop.tasks import TASKS
 from brainless_engine.systems.lanes import WIDTH, Floats
+from brainless_engine.systems.preparations import Job, Preparation
 from brainless_engine.systems.seeds import Seeds
 
 NOT_FINITE = "the network's state overflowed (a membrane, target or weight is not finite)"
@@ -28,6 +29,7 @@ class ClosedLoop(System):
     tasks = TASKS
     blocks = 32
     trials = 4
+    review = ("pairing", "ports", "flaws", "unflawed")
 
     def faults(self, cell: Cell, seeds: Seeds) -> Iterator[tuple[str, str]]:
         if seeds == null.SEEDS:
@@ -42,7 +44,10 @@ class ClosedLoop(System):
     def preparation(self, cell: Cell) -> Preparation:
         return null.preparation(TASKS[cell.task_kind], cell.settings)
 
-    def prepare(self, preparation: Preparation) -> bytes:
+    def preparations(self, cell: Cell, seeds: Seeds, blocks: range) -> Sequence[Preparation]:
+        return [self.preparation(cell)]
+
+    def prepare(self, preparation: Preparation, job: Job) -> bytes:
         return null.calibrate(preparation).model_dump_json().encode()
 
     def columns(self, cell: Cell) -> Sequence[Column]:
@@ -120,7 +125,9 @@ class ClosedLoop(System):
             model, task, self.wiring(first, block, seeds), [cell.settings for cell in cells], draws, orders, taped
         )
 
-    def replay(self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, progress: Progress) -> Arrays:
+    def replay(
+        self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, prepared: Mapping[str, bytes], progress: Progress
+    ) -> Arrays:
         model, task = MODELS[cell.model_kind], TASKS[cell.task_kind]
         frames = row["ticks"] * task.frames
         trace.admit(model, cell.settings, frames)
@@ -156,3 +163,6 @@ class ClosedLoop(System):
             "calibration": [each.id for each in nulls for _ in range(trials)] * len(blocks),
             "error": [NOT_FINITE if failed else "" for failed in np.isnan(raw).ravel().tolist()],
         }
+
+
+SYSTEM = ClosedLoop()

@@ -6,9 +6,9 @@ from typing import Self
 import numpy as np
 
 from brainless_console.app.replay.canvas import Canvas, Ink
-from brainless_console.app.replay.views.view import Moment, View
-from brainless_console.app.replay.views.worlds import WORLDS, listing
+from brainless_console.app.replay.view import Moment, View
 from brainless_console.show.text import number
+from brainless_console.systems.closed_loop.worlds import WORLDS, listing
 from brainless_engine.analysis.replay import Replay
 from brainless_engine.systems.lanes import Floats
 
@@ -111,3 +111,6 @@ class ClosedLoopView(View):
         chart.characters[:], chart.inks[:] = drawn.characters, drawn.inks
         chart.cursor(frame / length, moving=moment.pace > 0)
         return margin
+
+
+REPLAY = ClosedLoopView

@@ -1,0 +1,107 @@
+"""The Results page's tabs that take work of their own: further analyses, and the system's exhibits."""
+
+from asyncio import to_thread
+from typing import ClassVar, NamedTuple
+
+from textual import work
+from textual.binding import Binding, BindingType
+
+from brainless_console.app.dialogs import Ask
+from brainless_console.app.results.analysing import AnalysingPage
+from brainless_console.app.watching import Snapshot, following
+from brainless_console.show.exhibit import Exhibit
+from brainless_console.systems import exhibits
+from brainless_engine.errors import BrainlessError, explain
+from brainless_engine.systems.analyses import Finding
+
+Made = Finding | Exhibit | str  # or why it cannot be
+
+
+class Tab(NamedTuple):
+    kind: str
+    asked: dict[str, str]  # an exhibit's choices
+
+
+def _make(snapshot: Snapshot, tab: Tab) -> Made:
+    try:
+        if view := exhibits(snapshot.results.plan).get(tab.kind):
+            return view.of(snapshot.results, tab.asked)
+        from brainless_engine.analysis.extras import Request, find
+
+        scored = snapshot.outcome in snapshot.results.plan.outcomes
+        return find(tab.kind, Request(snapshot.results, *((snapshot.outcome, snapshot.expressions) if scored else ())))
+    except (BrainlessError, OSError) as error:
+        return explain(error)
+
+
+class ExhibitingPage(AnalysingPage):
+    BINDINGS: ClassVar[list[BindingType]] = [
+        Binding("g", "choose", "Choose", tooltip="Choose what this view shows"),
+        Binding("right_square_bracket", "step(1)", tooltip="Step this view's first choice on", show=False),
+        Binding("left_square_bracket", "step(-1)", tooltip="Step it back", show=False),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.kind = "plot"
+        self.asked: dict[str, dict[str, str]] = {}  # by exhibit
+        self._made: tuple[Snapshot, Tab, Made] | None = None
+        self._making = False
+
+    def reset(self) -> None:
+        super().reset()
+        self.kind, self.asked, self._made = "plot", {}, None
+
+    def made(self, snapshot: Snapshot) -> Made | None:
+        """What the tab shows, or None while it is being made. The last one stays up until the next is ready."""
+        tab = Tab(self.kind, self.asked.get(self.kind, {}))
+        basis, last, made = self._made or (None, None, None)
+        if not (basis is snapshot and last == tab) and not self._making:
+            self._making = True
+            self._work_out(snapshot, tab)
+        current = basis is snapshot or (basis and basis.asked == snapshot.asked and snapshot.results.means.provisional)
+        return made if current and last and last.kind == self.kind else None
+
+    @work
+    async def _work_out(self, snapshot: Snapshot, tab: Tab) -> None:
+        made, self._making = await to_thread(_make, snapshot, tab), False
+        if isinstance(made, str) and tab.asked and self._made and self._made[1].kind == tab.kind and self.exhibit:
+            self.app.complain(BrainlessError(made))  # a mistyped choice leaves the picture as it was
+            self.asked[tab.kind] = self._made[1].asked
+        else:
+            self._made = snapshot, tab, made
+        self.redraw()
+
+    @property
+    def exhibit(self) -> Exhibit | None:
+        """The one on show."""
+        _, tab, made = self._made or (None, None, None)
+        return made if isinstance(made, Exhibit) and tab and tab.kind == self.kind else None
+
+    def standing(self) -> object:
+        return super().standing(), bool(self.exhibit and self.exhibit.choices)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+        if action in ("choose", "step"):
+            return bool(self.exhibit and self.exhibit.choices)
+        return super().check_action(action, parameters)
+
+    def _choose(self, asked: dict[str, str]) -> None:
+        self.asked[self.kind] = asked
+        self.redraw()
+
+    def action_step(self, step: int) -> None:
+        assert self.exhibit
+        chosen, first = {**self.exhibit.chosen, **self.asked.get(self.kind, {})}, self.exhibit.choices[0]
+        if options := list(first.options(self.exhibit.evidence)):
+            self._choose(chosen | {first.name: following(options, chosen[first.name], step)})
+
+    def action_choose(self) -> None:
+        assert self.exhibit
+        fields, names = {}, [choice.name for choice in self.exhibit.choices]
+        for choice in self.exhibit.choices:
+            options = choice.options(self.exhibit.evidence)
+            listed = "; ".join(options if len(options) <= 6 else [*options[:4], "…", options[-1]])
+            fields[f"{choice.name}: {choice.help}{f' ({listed})' * bool(listed)}"] = self.exhibit.chosen[choice.name]
+        dialog = Ask(self.kind.title(), fields, lambda *texts: dict(zip(names, texts, strict=True)))
+        self.app.push_screen(dialog, lambda asked: self._choose(asked) if asked else None)

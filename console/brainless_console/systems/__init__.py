@@ -1,0 +1,27 @@
+"""Each system's own views, in a folder with its name. Nothing else in the console names a system or a task.
+
+`exhibits.py` there lists its `EXHIBITS`, and `replay.py` names its `REPLAY` view. A system may lack either.
+"""
+
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from brainless_console.app.replay.view import View
+    from brainless_console.show.exhibit import Exhibit
+    from brainless_engine.plan.schema import Plan
+
+
+def _own(plan: "Plan", module: str) -> Any:
+    if not Path(__file__).with_name(plan.system.name).joinpath(f"{module}.py").exists():
+        return None
+    return getattr(import_module(f"{__name__}.{plan.system.name}.{module}"), module.upper())
+
+
+def exhibits(plan: "Plan") -> dict[str, type["Exhibit"]]:
+    return {each.name: each for each in _own(plan, "exhibits") or () if each.applies(plan)}
+
+
+def replay_view(plan: "Plan") -> "type[View] | None":
+    return _own(plan, "replay")  # type: ignore[no-any-return]

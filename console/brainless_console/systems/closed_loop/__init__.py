@@ -1,0 +1,1 @@
+"""How the closed loop is shown."""

@@ -1,0 +1,60 @@
+"""A run as a system's own analyses and exhibits see it. `systems/analyses.py` says what each part means."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from math import nan
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike
+
+from brainless_engine.analysis import bootstrap
+from brainless_engine.analysis.results import Results
+from brainless_engine.systems.analyses import Interval
+from brainless_engine.systems.base import Cell, Rows
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Evidence:
+    def __init__(self, results: Results) -> None:
+        self.results, means = results, results.means
+        self.cells: Sequence[Cell] = results.plan.cells
+        self.seeds, self.effect, self.provisional = results.plan.seeds, results.settings.effect, means.provisional
+        left_out = means.absent | (results.complete_blocks & (means.failed > 0))
+        self.blocks: Sequence[int] = np.flatnonzero(~left_out[:, : means.leading.min()].any(axis=0)).tolist()
+
+    @cached_property
+    def _trials(self) -> list[pa.Table]:
+        return self.results.record.tables("trials")[1]
+
+    def rows(self, cell: Cell) -> Rows:
+        plan = self.results.plan
+        names = ["block", "trial", *(column.name for column in plan.system.columns(cell)), "error"]
+        if not self.blocks:
+            return {name: np.zeros((0, plan.trials)) for name in names}
+        own = (
+            part.filter((part["cell"].to_numpy() == cell.id) & np.isin(part["block"].to_numpy(), self.blocks))
+            for part in self._trials
+        )
+        table = pa.concat_tables(own, promote_options="default")
+        table = table.sort_by([("block", "ascending"), ("trial", "ascending")])
+        return {name: table[name].to_numpy().reshape(-1, plan.trials) for name in names}
+
+    def prepared(self, cell: Cell, block: int = 0) -> Mapping[str, bytes]:
+        return self.results.record.prepared(cell, block)
+
+    def interval(self, values: ArrayLike) -> Interval:
+        series = np.asarray(values, np.float64)
+        if not series.size or np.isnan(series).any():
+            return Interval(nan, nan, nan)
+        settings = self.results.settings_for(len(series))
+        margin = bootstrap.margins(series[None], np.zeros((1, settings.resamples)), settings)[0]
+        return Interval(*bootstrap.snapped(series.mean() + np.array([0, *margin]), series).tolist())
+
+    def frame(self, cells: Sequence[Cell], rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> "pd.DataFrame":
+        from brainless_engine.analysis.tables import with_levels
+
+        return with_levels(self.results.plan, [cell.levels for cell in cells], rows, columns)

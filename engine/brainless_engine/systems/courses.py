@@ -1,0 +1,38 @@
+"""Curves that long work reports as it goes, such as a training's loss. They are for watching, and are not kept."""
+
+import math
+import time
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel
+
+MOST_POINTS = 120
+SECONDS_APART = 0.25
+
+
+class Course(BaseModel, frozen=True):
+    label: str
+    share: float  # of the work that is done
+    series: dict[str, list[float | None]]  # the first runs along the bottom; None where one is not finite
+
+
+listener: ContextVar[Callable[[Course], None] | None] = ContextVar("listener", default=None)  # of a worker's thread
+_due = ContextVar("due", default=0.0)
+
+
+def report(label: str, share: float, **series: Sequence[float] | NDArray[Any]) -> None:
+    """The whole course so far, in series of one length. Call it from the thread that was given the work."""
+    if not (tell := listener.get()) or (share < 1 and time.monotonic() < _due.get()):
+        return
+    _due.set(time.monotonic() + SECONDS_APART)
+    length = len(next(iter(series.values())))
+    kept = np.linspace(0, length - 1, min(length, MOST_POINTS)).round().astype(int)
+    thinned = {
+        name: [float(f"{value:.6g}") if math.isfinite(value) else None for value in np.asarray(values)[kept].tolist()]
+        for name, values in series.items()
+    }
+    tell(Course(label=label, share=share, series=thinned))

@@ -16,7 +16,7 @@ def traced(task, ticks=1, progress=lambda share: None, **values):
         f'name = "t"\n[models.falandays]\n{lines}\n[tasks.{task}]\n' + f"ticks = {ticks}" * (ticks > 1)
     ).plan()
     cell, system = plan.cells[0], plan.system
-    arrays = system.replay(cell, {"block": 1, "trial": 2, "ticks": ticks}, plan.seeds, progress)
+    arrays = system.replay(cell, {"block": 1, "trial": 2, "ticks": ticks}, plan.seeds, {}, progress)
     return arrays, system.wiring(cell, 1, plan.seeds), cell.settings
 
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from brainless_engine.errors import hint
 
-Value = bool | int | float | str | tuple[int, ...]
+Value = bool | int | float | str | tuple[int, ...] | tuple[float, ...]
 Settings = Mapping[str, Any]
 MOST_ITEMS = 256  # in a list, which every cell carries
 
@@ -26,7 +26,11 @@ def spell(value: object) -> str:
 
 @dataclass(frozen=True)
 class Parameter:
-    """One setting. Its type is that of its default; a tuple means a list of distinct whole numbers."""
+    """One setting. Its type is that of its default.
+
+    A tuple of ints means a list of distinct whole numbers. A tuple of floats means a list of any numbers, and so
+    does an empty one, which stands for "not set" and is the only kind that may be empty.
+    """
 
     name: str
     default: Value
@@ -52,8 +56,10 @@ class Parameter:
                 return f"a whole number {span}"
             case float():
                 return f"a number {span}"
-            case tuple():
+            case (int(), *_):
                 return f"a list of at most {MOST_ITEMS} distinct whole numbers {span}"
+            case tuple():
+                return f"a list of at most {MOST_ITEMS} numbers {span}"
         return " or ".join(self.choices) if self.choices else f"text of {self.low} to {self.high} characters"
 
     def read(self, given: object) -> Value:
@@ -67,10 +73,14 @@ class Parameter:
                 return int(number)
             case float(), (int(number) | float(number)) if self.low <= number <= self.high:
                 return float(number) + 0.0  # -0.0 would be a second spelling of 0
-            case tuple(), (list(items) | tuple(items)) if (
+            case (int(), *_), (list(items) | tuple(items)) if (
                 0 < len(items) <= MOST_ITEMS and all(map(self._whole, items)) and len(set(items)) == len(items)
             ):
                 return tuple(map(int, items))
+            case ((() | (float(), *_)), [*items]) if bool(self.default) <= len(items) <= MOST_ITEMS and all(
+                map(self._within, items)
+            ):
+                return tuple(item + 0.0 for item in items)
             case str(), str(text) if self.choices:
                 if (choice := text.strip().lower()) in self.choices:
                     return choice
@@ -79,8 +89,11 @@ class Parameter:
                 return text.strip()
         raise ValueError(f"must be {self.allowed}, not {_quote(given)}")
 
+    def _within(self, number: Any) -> bool:
+        return type(number) in (int, float) and self.low <= number <= self.high
+
     def _whole(self, number: Any) -> bool:
-        return type(number) in (int, float) and self.low <= number <= self.high and number == int(number)
+        return self._within(number) and number == int(number)
 
 
 def _quote(given: object) -> str:

@@ -23,7 +23,7 @@ def methods(results: Results, environments: list[dict[str, str]]) -> str:
         f"The models and tasks were {kinds}.",
         *(f"{axis} took the values {', '.join(map(spell, values))}." for axis, values in plan.axes.items()),
         f"The design had {count(len(plan.cells), 'cell')} of {count(plan.blocks, 'block')}, with "
-        f"{count(plan.trials, 'trial')} in each; a block is one {plan.system.block}.",
+        f"{count(plan.trials, 'trial')} in each; a block is one {plan.unit}.",
         f"Of {count(plan.total, 'trial')}, {done:,} were run and {failed:,} failed"
         + "; an estimate that rests on a failed trial is withheld" * bool(failed)
         + ".",

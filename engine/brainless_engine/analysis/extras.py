@@ -113,10 +113,12 @@ def _ports(request: Request) -> Finding:
     levels, rows = [], []
     for cells, links in request.review.ports:
         common = _common(cells)
-        for port, counts in links.items():
-            mean = sum(count * blocks for count, blocks in counts.items()) / counts.total()
+        for port, blocks in links.items():
+            counts = [count for block in blocks for count in block]
             levels.append(common)
-            rows.append((port, min(counts), mean, max(counts), counts[0]))
+            rows.append(
+                (port, min(counts), sum(counts) / len(counts), max(counts), sum(0 in block for block in blocks))
+            )
     columns = ["port", "fewest", "mean", "most", "blocks_disconnected"]
     return Finding(
         tables.with_levels(request.results.plan, levels, rows, columns), "Each port's links, over the blocks."

@@ -3,7 +3,8 @@
 Everything is built again from the seeds by the code that built it for the run.
 """
 
-from collections import Counter, defaultdict
+from collections import defaultdict
+from collections.abc import Sequence
 from itertools import product
 from typing import NamedTuple
 
@@ -34,7 +35,7 @@ class Flaw(NamedTuple):
 
 class Ports(NamedTuple):
     cells: list[Cell]
-    links: dict[str, Counter[int]]  # for each port, how many blocks give it each number of links
+    links: dict[str, list[Sequence[int]]]  # for each port, [block, wiring]
 
 
 class Review:
@@ -45,12 +46,12 @@ class Review:
         self.flaws: list[Flaw] = []
         self.ports: list[Ports] = []
         for cells in bundles(plan):
-            links: dict[str, Counter[int]] = defaultdict(Counter)
+            links: dict[str, list[Sequence[int]]] = defaultdict(list)
             for block in range(self.blocks):
-                built = plan.system.construction(cells[0], block, 0, plan.seeds)
+                built = plan.system.construction(cells[0], block, plan.trials, plan.seeds)
                 self.flaws += [Flaw(cells, block, text) for text in built.flaws]
-                for port, count in built.links.items():
-                    links[port][count] += 1
+                for port, counts in built.links.items():
+                    links[port].append(counts)
             self.ports.append(Ports(cells, links))
 
     def pairings(self) -> list[Pairing]:

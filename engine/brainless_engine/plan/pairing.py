@@ -20,7 +20,7 @@ def pairing(plan: Plan) -> list[str]:
                 return False
         return len(seen) < len(plan.cells) or len(set(keys[stream].values())) == 1
 
-    sentences = [f"a block is one {plan.system.block}"]
+    sentences = [f"a block is one {plan.unit}"]
     for stream in keys if factors else ():
         same = [factor for factor in factors if shared(stream, factor)]
         apart = [factor for factor in factors if factor not in same]

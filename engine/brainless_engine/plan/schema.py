@@ -179,6 +179,11 @@ class Plan:
         return system_of(self.cells[0])
 
     @property
+    def unit(self) -> str:
+        """What one block is, in words."""
+        return ", or one ".join(dict.fromkeys(map(self.system.unit, self.cells)))
+
+    @property
     def total(self) -> int:
         """Trials in the cells that it has."""
         return len(self.cells) * self.blocks * self.trials

@@ -73,7 +73,7 @@ class Construction(NamedTuple):
     """What a block is built from, for the construction review."""
 
     parts: Mapping[str, Any]  # arrays that paired cells should have in common
-    links: Mapping[str, int]  # for each port
+    links: Mapping[str, Sequence[int]]  # for each port, in each of the block's wirings
     flaws: Sequence[str]
 
 
@@ -104,6 +104,10 @@ class System(ABC):
     def faults(self, cell: Cell, seeds: Seeds) -> Iterator[tuple[str, str]]:
         """Settings that are each allowed but do not fit together, as (key, message)."""
         return iter(())
+
+    def unit(self, cell: Cell) -> str:
+        """What one block of this cell is, in words."""
+        return self.block
 
     def scope(self, cell: Cell) -> str:
         """A sentence on what a cell's intervals cover and what they leave out, where a reader might assume more."""

@@ -62,7 +62,7 @@ class Parameter:
                 return f"a list of at most {MOST_ITEMS} numbers {span}"
         return " or ".join(self.choices) if self.choices else f"text of {self.low} to {self.high} characters"
 
-    def read(self, given: object) -> Value:
+    def read(self, given: Any) -> Value:
         """The value in its declared type, or a ValueError that says what is allowed."""
         match self.default, given:
             case bool(), bool(flag):

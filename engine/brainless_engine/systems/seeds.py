@@ -20,4 +20,8 @@ class Seeds(NamedTuple):
         return int.from_bytes(hashlib.sha256(text.encode()).digest(), "little")
 
     def generator(self, stream: str, keys: Sequence[str | int]) -> np.random.Generator:
-        return np.random.Generator(np.random.Philox(self.seed(stream, keys)))
+        return generator(self.seed(stream, keys))
+
+
+def generator(seed: int) -> np.random.Generator:
+    return np.random.Generator(np.random.Philox(seed))

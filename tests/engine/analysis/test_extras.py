@@ -88,7 +88,7 @@ def test_pairing_is_proved_and_its_loss_is_noticed(record, monkeypatch):
     monkeypatch.setattr(
         ClosedLoop,
         "wiring",
-        lambda self, cell, block, seeds: wiring(self, cell, block + (cell.condition == "both"), seeds),
+        lambda self, cell, block, *rest: wiring(self, cell, block + (cell.condition == "both"), *rest),
     )
     assert table(record, "pairing").set_index("across")["different"]["condition"].iloc[0] == "synapses, weights, ports"
 

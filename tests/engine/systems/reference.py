@@ -103,17 +103,31 @@ def delayed_cue(rng, s):
 
 def wire(rng, s, receptors):
     n, p = s["nodes"], s["link_probability"]
+    sign = 1 - 2 * (rng.random(n) < s["inhibitory_share"]) if s["dale"] else np.ones(n)
     mask = (rng.random((n, n)) < p) & ~np.eye(n, dtype=bool)
+    chances = s["input_probabilities"] or [p] * receptors
     inputs, outputs = (
-        u < p if s["ports"] == "bernoulli" else u.argsort(axis=0).argsort(axis=0) < max(1, round(p * n))
-        for u in (rng.random((n, receptors)), rng.random((n, 2)))
+        u < ps if s["ports"] == "bernoulli" else u.argsort(axis=0).argsort(axis=0) < [max(1, round(p * n)) for p in ps]
+        for u, ps in ((rng.random((n, receptors)), chances), (rng.random((n, 2)), [p, p]))
     )
-    if s["weight_init"] == "excitatory":
+    if s["repair_masks"]:
+        possible = [receptor for receptor in range(receptors) if chances[receptor] > 0]
+        for node in range(n):
+            if possible and not (s["dale"] or mask[node].any() or inputs[node].any()):
+                inputs[node, rng.choice(possible)] = True
+        for effector in range(2):
+            if not outputs[:, effector].any():
+                outputs[rng.integers(n), effector] = True
+    if s["dale"]:
+        weights = np.maximum(0, 1 + 0.2 * rng.standard_normal((n, n)))
+    elif s["weight_init"] == "excitatory":
         weights = s["input_weight"] + 0.1 * rng.standard_normal((n, n))
+    elif s["weight_init"] == "legacy_normal":
+        weights = s["weight_sd"] * rng.standard_normal((n, n))
     else:
         u, z1, z2 = rng.random((n, n)), rng.standard_normal((n, n)), rng.standard_normal((n, n))
         weights = np.where(u < 0.25, -1 + 0.1 * z1, 0.2 * z2)
-    return mask, weights * mask * s["scale"], inputs * s["input_weight"], outputs
+    return mask, weights * mask * s["scale"], inputs * s["input_weight"], outputs, sign
 
 
 def ordered(matrix, vector):
@@ -121,25 +135,29 @@ def ordered(matrix, vector):
     return (matrix * vector).cumsum(axis=1)[:, -1] if matrix.shape[1] else np.zeros(len(matrix))
 
 
-def falandays(rng, s, receptors):
-    mask, weights, inputs, outputs = wire(rng, s, receptors)
+def falandays(rng, s, receptors, noise):
+    mask, weights, inputs, outputs, sign = wire(rng, s, receptors)
     v, spikes, target = np.zeros(s["nodes"]), np.zeros(s["nodes"]), np.full(s["nodes"], s["target_floor"])
     while True:
-        sensed, adapt_weights, adapt_targets = yield State(spikes, weights[mask], target, outputs, v)
+        sensed, adapt_weights, adapt_targets = yield State(spikes, (weights * sign)[mask], target, outputs, v)
         previous = spikes
-        a = v * (1 - s["leak"]) + ordered(inputs, sensed) + ordered(weights, previous)
+        a = v * (1 - s["leak"]) + ordered(inputs, sensed) + ordered(weights, sign * previous)
+        if s["membrane_noise"] or s["noise_gain"]:
+            sd = s["membrane_noise"] + s["noise_gain"] * np.maximum(0, s["threshold"] * target - a)
+            a = a + noise.standard_normal(len(a)) * sd
         a = np.maximum(a, 0) if s["rectify"] else a
         spikes = 1.0 * (a >= s["threshold"] * target)
         v = a - s["threshold"] * target * spikes
         error = v - target
         if adapt_weights:
             active = mask * previous
-            weights = weights - active * (error / np.maximum(1, active.sum(axis=1)) * s["weight_rate"])[:, None]
+            weights = weights - sign * active * (error / np.maximum(1, active.sum(axis=1)) * s["weight_rate"])[:, None]
+            weights = np.maximum(weights, 0) if s["dale"] else weights
         if adapt_targets:
             target = np.maximum(s["target_floor"], target + error * s["target_rate"])
 
 
-def sorn(rng, s, receptors):
+def sorn(rng, s, receptors, noise):
     e = min(max(round(s["nodes"] / (1 + s["inhibitory_ratio"])), 1), s["nodes"])
     i, masks = s["nodes"] - e, {}
     for name, shape in {"ee": (e, e), "ei": (e, i), "ie": (i, e)}.items():
@@ -183,13 +201,15 @@ def trial(task, s, root, partition, block, number, course=None):
     A list given as `course` gains the network's state at the start and after each frame.
     """
     kind, course = "sorn" if "stdp_rate" in s else "falandays", [] if course is None else course
-    keys = ("paired-construction", kind, s["nodes"], RECEPTORS[task], 2, block)
-    network = globals()[kind](stream(root, partition, "construction", *keys), s, RECEPTORS[task])
-    name = "cartpole_plank_easy" if task == "cartpole" else task
-    world = globals()[task](stream(root, partition, "world", "paired-worlds", name, block, number), s)
-    order = stream(root, partition, "input-shuffle", "paired-mechanism", kind, block, number).permutation(
-        RECEPTORS[task]
+    scope = [block, number][: ("evaluation", "block", "trial").index(s["construction_scope"])]
+    keys = (s["construction_key"], kind, s["nodes"], RECEPTORS[task], 2, *scope)
+    noise, shuffle = (
+        stream(root, partition, name, s["mechanism_key"], kind, block, number) for name in ("drive", "input-shuffle")
     )
+    network = globals()[kind](stream(root, partition, "construction", *keys), s, RECEPTORS[task], noise)
+    name = "cartpole_plank_easy" if task == "cartpole" else task
+    world = globals()[task](stream(root, partition, "world", s["pairing_key"], name, block, number), s)
+    order = shuffle.permutation(RECEPTORS[task])
     course.append(state := next(network))
     sizes, effectors = np.maximum(1, state.outputs.sum(axis=0)), None
     for tick in itertools.count(1):

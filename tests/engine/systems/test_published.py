@@ -126,7 +126,7 @@ def test_scores_equal_the_baseline(baseline, model, task):
     code, _, ticks = baseline["TASKS"][task]
     for block, place, trial in np.ndindex(found.shape):
         cell = plan.cells[place]
-        mask, weights, inputs, outputs, drawn = (1.0 * part for part in plan.system.wiring(cell, block, plan.seeds))
+        mask, weights, inputs, outputs, drawn = (1.0 * part for part in plan.system.wiring(cell, block, plan.seeds)[:5])
         draws = np.resize(plan.system.draws(cell, block, trial, plan.seeds), (ticks, 2))
         w, t, e = cell.values["adapt_weights"], cell.values["adapt_targets"], 53
         if model == "falandays":

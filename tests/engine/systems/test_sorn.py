@@ -71,7 +71,7 @@ def test_models_side_by_side_have_like_ports_and_the_same_worlds(nodes, links):
     models = {name: {"nodes": nodes} for name in ("falandays", "sorn")}
     plan = resolve({"name": "t", "models": models, "tasks": {"pong": {}}, "contrasts": {"c": "sorn - falandays"}})
     first, second = (plan.system.construction(cell, 3, 2, plan.seeds) for cell in plan.cells)
-    assert set(first.links.values()) == set(second.links.values()) == {links}
+    assert list(first.links.values()) == list(second.links.values()) == [[links]] * len(first.links)
     np.testing.assert_array_equal(first.parts["worlds"], second.parts["worlds"])
 
 

@@ -33,7 +33,7 @@ async def choose_trial(app: App[None], plan: Plan, cell: Cell, now: Trial) -> Tr
         return Trial(cells[0].id, whole("block", plan.blocks - 1, block), whole("trial", plan.trials - 1, trial))
 
     fields = {
-        f"Block ({plan.system.block}), from 0 to {plan.blocks - 1:,}": str(now.block),
+        f"Block ({plan.system.unit(plan.cells[0]).partition(',')[0]}), from 0 to {plan.blocks - 1:,}": str(now.block),
         f"Trial, from 0 to {plan.trials - 1:,} (Tab moves here)": str(now.trial),
     }
     return await app.push_screen_wait(Ask(str(cells[0]), fields, accept))

@@ -1,35 +1,50 @@
-"""What the construction review looks at in one block: its wiring, its worlds and its ports."""
+"""What the construction review looks at in one block: its wirings, its worlds and its ports."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from brainless_engine.environment import digest
 from brainless_engine.systems.base import Construction
 from brainless_engine.systems.closed_loop.models.model import Wiring
 from brainless_engine.systems.closed_loop.tasks.task import Task
 from brainless_engine.systems.lanes import Floats
 
 
-def inspect(task: Task, wiring: Wiring, draws: Floats) -> Construction:
-    receptors, effectors = np.count_nonzero(wiring.inputs, axis=0), np.count_nonzero(wiring.outputs, axis=0)
-    flaws = [f"effector {index} has no links, so it never acts" for index in np.flatnonzero(effectors == 0)]
-    for index in np.flatnonzero(receptors == 0):
-        flaw = f"receptor {index} has no links"
-        if task.bearings:
-            bearing = task.bearings[index]
-            covers = [other for other, its in enumerate(task.bearings) if its == bearing and receptors[other]]
-            flaw += f"; {f'receptor {covers[0]}' if covers else 'no other'} covers its bearing of {bearing:g} degrees"
-        flaws.append(flaw)
-    return Construction(
-        parts={
+def inspect(task: Task, wirings: Iterable[Wiring], draws: Floats) -> Construction:
+    """Of the block's one wiring, or of one for each trial. Only their digests are kept, as there can be many."""
+    parts: dict[str, list[str]] = defaultdict(list)
+    links: dict[str, list[int]] = defaultdict(list)
+    flaws = []
+    for wiring in wirings:
+        arrays = {
             "synapses": wiring.mask,
             "weights": wiring.weights,
             "ports": np.hstack([wiring.inputs != 0, wiring.outputs]),
-            "worlds": draws,
-            **({"thresholds": wiring.thresholds} if wiring.thresholds.size else {}),
-        },
-        links={
-            f"{kind} {index}": count
-            for kind, counts in (("receptor", receptors), ("effector", effectors))
-            for index, count in enumerate(counts.tolist())
-        },
-        flaws=flaws,
+        }
+        drawn = {"thresholds": wiring.thresholds, "signs": wiring.signs}
+        for name, array in (arrays | {name: array for name, array in drawn.items() if array.size}).items():
+            parts[name].append(digest(array.tobytes()))
+        for kind, ports in (("receptor", wiring.inputs), ("effector", wiring.outputs)):
+            for index, count in enumerate(np.count_nonzero(ports, axis=0).tolist()):
+                links[f"{kind} {index}"].append(count)
+        flaws.append(list(_flaws(task, wiring)))
+    return Construction(
+        parts={**parts, "worlds": draws},
+        links=links,
+        flaws=[f"trial {trial}: " * (len(flaws) > 1) + flaw for trial, own in enumerate(flaws) for flaw in own],
     )
+
+
+def _flaws(task: Task, wiring: Wiring) -> Iterator[str]:
+    linked = np.count_nonzero(wiring.inputs, axis=0) > 0
+    for index in np.flatnonzero(~wiring.outputs.any(axis=0)):
+        yield f"effector {index} has no links, so it never acts"
+    for index in np.flatnonzero(~linked):
+        flaw = f"receptor {index} has no links"
+        if task.bearings:
+            bearing = task.bearings[index]
+            covers = [other for other, its in enumerate(task.bearings) if its == bearing and linked[other]]
+            flaw += f"; {f'receptor {covers[0]}' if covers else 'no other'} covers its bearing of {bearing:g} degrees"
+        yield flaw

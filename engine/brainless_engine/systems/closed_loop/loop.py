@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from brainless_engine.systems.closed_loop.interventions import Schedule, intervene, schedule
 from brainless_engine.systems.closed_loop.models.model import EFFECTORS, Links, Model, Wiring
+from brainless_engine.systems.closed_loop.noise import Drive, Noise
 from brainless_engine.systems.closed_loop.recording import Recorder, count_spikes, due, recorder, sample
 from brainless_engine.systems.closed_loop.tasks.task import Task
 from brainless_engine.systems.lanes import (
@@ -97,14 +98,22 @@ def _read(body: Body, spikes: Floats) -> None:
 
 
 @cache
-def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, Schedule, Recorder, Tape, int], bool]:
+def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, Schedule, Noise, Recorder, Tape, int], bool]:
     start_network, step, finite, weight = model.start, model.step, model.finite, model.weight
     start_world, sense, act, score, frames = task.start, task.sense, task.act, task.score, task.frames
-    kept = model.memory + 1
+    drive, kept = model.drive, model.memory + 1
 
     def advance(
-        network: Any, body: Body, trials: Trials, schedule: Schedule, recorder: Recorder, tape: Tape, count: int
+        network: Any,
+        body: Body,
+        trials: Trials,
+        schedule: Schedule,
+        noise: Noise,
+        recorder: Recorder,
+        tape: Tape,
+        count: int,
     ) -> bool:
+        """Run `count` frames, or stop before one for which a lane has no noise. False once every trial has ended."""
         cell, number, draws, worlds, scores, lanes, position = trials
         for _ in range(count):
             clock = position[0]
@@ -117,12 +126,21 @@ def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, Schedule, 
                     start_network(network, lane, cell[trial])
                     start_world(worlds[trial], draws[number[trial]])
                     _start(body, lane, worlds[trial].input_gain)
-                    recorder.spikes[0, lane] = 0.0
-                if lanes[lane] != IDLE:
-                    busy = True
-                    sense(worlds[lanes[lane]], clock % frames, body.receptors[:, lane])
+                    recorder.spikes[0, lane], noise.left[lane] = 0.0, 0
+                busy |= lanes[lane] != IDLE
             if not busy:
                 return False
+            if len(noise.normals):
+                for lane in range(WIDTH):
+                    if lanes[lane] != IDLE and not noise.left[lane]:
+                        return True
+                for lane in range(WIDTH):
+                    if lanes[lane] != IDLE:
+                        drive(network, lane, noise.normals[lane, -noise.left[lane]])
+                        noise.left[lane] -= 1
+            for lane in range(WIDTH):
+                if lanes[lane] != IDLE:
+                    sense(worlds[lanes[lane]], clock % frames, body.receptors[:, lane])
             if len(schedule.starts):
                 for lane, trial in enumerate(lanes):
                     if trial != IDLE:
@@ -167,7 +185,8 @@ def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, Schedule, 
 class Loop:
     """Trials on one wiring: each of `cells` in each of the worlds that `draws` [world, draw] describe.
 
-    `orders` [world, receptor] is needed if a cell shuffles its input.
+    `orders` [world, receptor] is needed if a cell shuffles its input, and a seed for each world's `noise` if the
+    cells have a noise drive.
     """
 
     def __init__(
@@ -179,6 +198,7 @@ class Loop:
         draws: Floats,
         orders: Sequence[NDArray[np.int64]] = (),
         taped: int = 0,
+        noise: Sequence[int] = (),
     ) -> None:
         nodes, count = len(wiring.mask), len(draws)
         inputs, outputs = wiring.inputs.T, wiring.outputs.T
@@ -204,6 +224,7 @@ class Loop:
             position=np.zeros(2, np.int64),
         )
         self.schedule = schedule(cells, orders, task.receptors)
+        self.drive = Drive(noise, nodes)
         self.recorder = recorder(task, cells, count, len(self.network.weights))
         self.tape = Tape(  # for `taped` ticks; the pages that a trial does not reach take no memory
             spikes=np.zeros((taped * task.frames, nodes), np.bool_),
@@ -213,4 +234,11 @@ class Loop:
 
     def advance(self, frames: int = sys.maxsize) -> bool:
         """Run that many neural frames. False if the last trial ended before they were used up."""
-        return self._advance(self.network, self.body, self.trials, self.schedule, self.recorder, self.tape, frames)
+        trials, noise = self.trials, self.drive.noise
+        parts = self.network, self.body, trials, self.schedule, noise, self.recorder, self.tape
+        goal = min(int(trials.position[0]) + frames, sys.maxsize)
+        while (going := self._advance(*parts, goal - trials.position[0])) and trials.position[0] < goal:
+            for lane, trial in enumerate(trials.lanes.tolist()):
+                if trial != IDLE and not noise.left[lane]:
+                    self.drive.supply(lane, trial, trials.number[trial])
+        return going

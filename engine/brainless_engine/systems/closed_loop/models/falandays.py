@@ -8,6 +8,9 @@ Each node has a membrane v and a target T. With p the spikes of the frame before
     e = v - T
     W[i, j] -= e / c * weight_rate     for each of the c synapses onto i whose source has p = 1
     T = max(target_floor, T + e * target_rate)
+
+The Oosawa drive adds Z (membrane_noise + noise_gain max(0, threshold T - a)) to a. Under Dale's law, an inhibitory
+node's outgoing weights are held here as negative numbers, so the same update serves, and each weight stops at 0.
 """
 
 import math
@@ -15,13 +18,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from brainless_engine.systems.closed_loop import interventions, recording
+from brainless_engine.systems.closed_loop import interventions, recording, streams
+from brainless_engine.systems.closed_loop.models import falandays_wiring
 from brainless_engine.systems.closed_loop.models.model import (
     ADAPT_TARGETS,
     ADAPT_WEIGHTS,
-    EFFECTORS,
     OWN_RULES,
     SCALE,
     SWITCHES,
@@ -32,12 +34,16 @@ from brainless_engine.systems.closed_loop.models.model import (
     rulebook,
     start_weights,
 )
-from brainless_engine.systems.lanes import Floats, allocate, compiled, gated_add, load, some, store, where, zero
+from brainless_engine.systems.lanes import Floats, Lanes, allocate, compiled, gated_add, load, some, store, where, zero
 from brainless_engine.systems.parameters import Parameter, Settings
 
 
 def plastic(settings: Settings) -> bool:
     return bool(settings["adapt_weights"] and settings["weight_rate"])
+
+
+def noisy(settings: Settings) -> bool:
+    return bool(settings["membrane_noise"] or settings["noise_gain"])
 
 
 PARAMETERS = (
@@ -54,19 +60,20 @@ PARAMETERS = (
     Parameter("threshold", 2.0, "A node spikes at this multiple of its target", 0.001, 1000),
     Parameter("target_floor", 1.0, "The initial and lowest target", 0.001, 1000),
     Parameter("rectify", False, "Whether a negative membrane is raised to 0"),
-    Parameter("ports", "fixed", "Nodes on each port: a fixed count, or each by chance", choices=("fixed", "bernoulli")),
-    Parameter("link_probability", 0.1, "Chance of each synapse and of each link to a port", 0, 1),
-    Parameter("input_weight", 1.875, "Weight of a sensory link, and the mean excitatory weight", 0, 1000),
-    Parameter("weight_init", "excitatory", "How recurrent weights are drawn", choices=("excitatory", "pong_mixed")),
+    Parameter("membrane_noise", 0.0, "SD of the noise that a membrane gains in each frame", 0, 1000),
+    Parameter("noise_gain", 0.0, "What that SD grows by, for each unit that the membrane is below threshold", 0, 1000),
+    *falandays_wiring.PARAMETERS,
     *interventions.parameters(plastic, lambda settings: settings["adapt_targets"] and settings["target_rate"]),
     *recording.PARAMETERS,
+    *streams.parameters(noisy),
 )
 
-RETAINED, THRESHOLD, FLOOR, LOWEST, WEIGHT_RATE, TARGET_RATE = range(OWN_RULES, OWN_RULES + 6)
+RETAINED, THRESHOLD, FLOOR, LOWEST, WEIGHT_RATE, TARGET_RATE, NOISE, NOISE_GAIN = range(OWN_RULES, OWN_RULES + 8)
 
 
 class Network(NamedTuple):
     synapses: Links
+    signs: Floats  # [node]: of its outgoing weights; all 0 without Dale's law
     cells: Floats  # [cell, rule]
     rules: Floats  # [rule, lane]
     weights: Floats  # [synapse, lane], before the update that `change` holds
@@ -74,29 +81,7 @@ class Network(NamedTuple):
     membrane: Floats  # [node, lane]
     target: Floats  # [node, lane]
     scaled: Floats  # [node, lane]: scratch
-
-
-def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring:
-    nodes, chance = settings["nodes"], settings["link_probability"]
-
-    def ports(count: int) -> NDArray[np.bool_]:
-        # Both policies make the same draws, so they share their recurrent matrix and form a pair.
-        draws = rng.random((nodes, count))
-        if settings["ports"] == "bernoulli":
-            return np.asarray(draws < chance)
-        return np.asarray(draws <= np.sort(draws, axis=0)[max(1, round(chance * nodes)) - 1])
-
-    mask = rng.random((nodes, nodes)) < chance
-    np.fill_diagonal(mask, False)
-    inputs, outputs = ports(receptors), ports(EFFECTORS)
-    if settings["weight_init"] == "excitatory":
-        weights = settings["input_weight"] + 0.1 * rng.standard_normal(mask.shape)
-    else:
-        inhibitory = rng.random(mask.shape) < 0.25
-        weights = np.where(
-            inhibitory, -1 + 0.1 * rng.standard_normal(mask.shape), 0.2 * rng.standard_normal(mask.shape)
-        )
-    return Wiring(mask, weights * mask, settings["input_weight"] * inputs, outputs)
+    normals: Floats  # [node, lane]: this frame's noise. Empty if there is none
 
 
 def build(wiring: Wiring, cells: Sequence[Settings]) -> Network:
@@ -110,11 +95,13 @@ def build(wiring: Wiring, cells: Sequence[Settings]) -> Network:
             0.0 if cell["rectify"] else -math.inf,
             cell["weight_rate"] * cell["adapt_weights"],
             cell["target_rate"],
+            cell["membrane_noise"],
+            cell["noise_gain"],
         ),
     )
     synapses, nodes = Links.of(wiring.mask, wiring.weights), len(wiring.mask)
-    rows = (rules.shape[1], len(synapses.weights), nodes, nodes, nodes, nodes)
-    return Network(synapses, rules, *map(allocate, rows))
+    rows = (rules.shape[1], len(synapses.weights), nodes, nodes, nodes, nodes, nodes * any(map(noisy, cells)))
+    return Network(synapses, np.resize(wiring.signs, nodes), rules, *map(allocate, rows))
 
 
 @compiled
@@ -126,12 +113,37 @@ def start(network: Network, lane: int, cell: int) -> None:
 
 
 @compiled
+def drive(network: Network, lane: int, normals: Floats) -> None:
+    for node in range(len(normals)):
+        network.normals[node, lane] = normals[node]
+
+
+@compiled
+def _gather(network: Network, node: int, earlier: Floats, previous: Floats, dale: bool) -> tuple[Lanes, Lanes]:
+    """A node's recurrent input, and how many of its synapses brought a spike."""
+    (starts, sources, _), weights = network.synapses, network.weights
+    change, recurrent, active = load(network.change, node), zero(), zero()
+    # The last frame's update is applied as each weight is read, which saves a second pass.
+    for synapse in range(starts[node], starts[node + 1]):
+        source = sources[synapse]
+        weight = gated_add(load(weights, synapse), change, load(earlier, source))
+        if dale:
+            weight = where(weight * network.signs[source] < 0.0, 0.0, weight)
+        spiked = load(previous, source)
+        store(weights, synapse, weight)
+        recurrent = gated_add(recurrent, weight, spiked)
+        active = active + spiked
+    return recurrent, active
+
+
+@compiled
 def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, spikes: Floats) -> None:
-    (starts, sources, initial), _, rules, weights, changes, membrane, targets, scaled = network
+    (starts, sources, initial), signs, _, rules, _, changes, membrane, targets, scaled, normals = network
     retained, multiple, lowest = load(rules, RETAINED), load(rules, THRESHOLD), load(rules, LOWEST)
     weight_rate = load(rules, WEIGHT_RATE) * load(rules, ADAPT_WEIGHTS)
     target_rate, floor = load(rules, TARGET_RATE) * load(rules, ADAPT_TARGETS), load(rules, FLOOR)
     adapting = some(load(rules, WEIGHT_RATE) != 0.0)  # a lane that is frozen part-way keeps weights of its own
+    dale = signs[0] != 0.0
     if not adapting:
         # Frozen lanes differ only by their scale, so they share one copy of the weights, which stays in the cache.
         for node in range(len(membrane)):
@@ -139,16 +151,10 @@ def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, s
 
     for node in range(len(membrane)):
         recurrent = active = zero()
-        if adapting:
-            # The last frame's update is applied as each weight is read, which saves a second pass.
-            change = load(changes, node)
-            for synapse in range(starts[node], starts[node + 1]):
-                source = sources[synapse]
-                weight = gated_add(load(weights, synapse), change, load(earlier, source))
-                spiked = load(previous, source)
-                store(weights, synapse, weight)
-                recurrent = gated_add(recurrent, weight, spiked)
-                active = active + spiked
+        if adapting and dale:  # each call is inlined with its constant, so the usual one has no test in its loop
+            recurrent, active = _gather(network, node, earlier, previous, True)
+        elif adapting:
+            recurrent, active = _gather(network, node, earlier, previous, False)
         else:
             for synapse in range(starts[node], starts[node + 1]):
                 recurrent = recurrent + initial[synapse] * load(scaled, sources[synapse])
@@ -156,8 +162,11 @@ def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, s
         # Each `where` lets a NaN through, so that it is still there when the trial ends.
         target = load(targets, node)
         level = load(membrane, node) * retained + load(sensory, node) + recurrent
-        level = where(level < lowest, lowest, level)
         threshold = multiple * target
+        if len(normals):
+            deficit = where(level < threshold, threshold - level, 0.0)
+            level = level + load(normals, node) * (load(rules, NOISE) + load(rules, NOISE_GAIN) * deficit)
+        level = where(level < lowest, lowest, level)
         fired = level >= threshold
         level = level - where(fired, threshold, 0.0)
         if adapting:
@@ -176,8 +185,9 @@ def finite(network: Network, lane: int) -> bool:
 @compiled
 def weight(network: Network, lane: int, node: int, synapse: int, previous: Floats) -> float:
     """`step` leaves its update of the weights pending, so it is added here. In a frozen lane it is 0."""
-    pending = network.change[node, lane] * previous[network.synapses.columns[synapse], lane]
-    return network.weights[synapse, lane] + pending  # type: ignore[no-any-return]
+    source = network.synapses.columns[synapse]
+    updated = network.weights[synapse, lane] + network.change[node, lane] * previous[source, lane]
+    return updated * (updated * network.signs[source] >= 0.0)  # type: ignore[no-any-return]
 
 
 FALANDAYS = Model(
@@ -185,14 +195,16 @@ FALANDAYS = Model(
     version=1,
     help="Leaky spiking nodes whose weights and targets adapt to hold the membrane at its target",
     parameters=PARAMETERS,
-    wired_by=("nodes", "ports", "link_probability", "input_weight", "weight_init"),
-    wire=wire,
+    wired_by=("nodes", *(parameter.name for parameter in falandays_wiring.PARAMETERS)),
+    wire=falandays_wiring.wire,
     build=build,
     synapses=lambda settings: settings["link_probability"] * settings["nodes"] ** 2,
     plastic=plastic,
+    noisy=noisy,
     memory=2,
     start=start,
     step=step,
+    drive=drive,
     finite=finite,
     weight=weight,
 )

@@ -43,6 +43,12 @@ class Wiring(NamedTuple):
     inputs: Floats  # [node, receptor]
     outputs: NDArray[np.bool_]  # [node, effector]
     thresholds: Floats = np.zeros(0)  # [node], where the model draws them
+    signs: Floats = np.zeros(0)  # [node], where Dale's law holds: the sign of each one's outgoing weights
+
+
+@compiled
+def _undriven(network: Any, lane: int, normals: Floats) -> None:
+    """For a model that is never noisy."""
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -60,11 +66,13 @@ class Model(Kind):
     synapses: Callable[[Settings], float]  # how many to expect, for estimates of time and memory
     fixed: Callable[[Settings], float] = lambda settings: 0  # and how many weights that all lanes share
     plastic: Callable[[Settings], bool]  # whether the weights adapt
+    noisy: Callable[[Settings], bool] = lambda settings: False  # whether each frame needs `drive`
     memory: int  # how many past frames `step` reads; keeping no more saves room in the cache
     groups: Callable[[Settings], Mapping[str, int]] = lambda settings: {"all": settings["nodes"]}  # in node order
     # The rest is compiled.
     start: Callable[[Any, int, int], None]  # (network, lane, cell): put a fresh trial in a lane
     step: Callable[[Any, Floats, Floats, Floats, Floats], None]  # (network, input, spikes at t - 2, t - 1 and t)
+    drive: Callable[[Any, int, Floats], None] = _undriven  # (network, lane, a standard normal for each node)
     finite: Callable[[Any, int], bool]  # (network, lane)
     # (network, lane, its destination, synapse, spikes at t - 1): a weight after frame t. Python passes arrays of them.
     weight: Callable[[Any, int, Any, Any, Floats], Any]

@@ -16,7 +16,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.systems.closed_loop import interventions, recording
+from brainless_engine.systems.closed_loop import interventions, recording, streams
 from brainless_engine.systems.closed_loop.models.model import (
     ADAPT_TARGETS,
     ADAPT_WEIGHTS,
@@ -76,6 +76,7 @@ PARAMETERS = (
     *WIRING,
     *interventions.parameters(plastic, lambda settings: settings["adapt_targets"] and settings["threshold_rate"]),
     *recording.PARAMETERS,
+    *streams.parameters(),
 )
 
 PLASTIC, ROW_SUM, STDP_RATE, THRESHOLD_RATE, GOAL, RANGE, INHIBITORY_RANGE = range(OWN_RULES, OWN_RULES + 7)

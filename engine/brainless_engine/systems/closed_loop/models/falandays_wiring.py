@@ -1,0 +1,66 @@
+"""Draws a Falandays network in BrainlessLab's order: inhibitory nodes, masks, repairs, weights."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brainless_engine.systems.closed_loop.models.model import EFFECTORS, Wiring
+from brainless_engine.systems.lanes import Floats
+from brainless_engine.systems.parameters import Parameter, Settings
+
+PARAMETERS = (
+    Parameter("ports", "fixed", "Nodes on each port: a fixed count, or each by chance", choices=("fixed", "bernoulli")),
+    Parameter("link_probability", 0.1, "Chance of each synapse and of each link to a port", 0, 1),
+    Parameter("input_probabilities", (), "Each receptor's own chance of a link, in place of that one", 0, 1),
+    Parameter("repair_masks", False, "Whether a node with no input gains a receptor, and an empty effector a node"),
+    Parameter("input_weight", 1.875, "Weight of a sensory link, and the mean excitatory weight", 0, 1000),
+    Parameter(
+        "weight_init",
+        "excitatory",
+        "How recurrent weights are drawn",
+        choices=("excitatory", "pong_mixed", "legacy_normal"),
+        needs={"dale": False},
+    ),
+    Parameter(
+        "weight_sd", 1.0, "SD of the initial weights", 0, 1000, needs={"weight_init": "legacy_normal", "dale": False}
+    ),
+    Parameter("dale", False, "Whether each node only excites or only inhibits"),
+    Parameter("inhibitory_share", 0.25, "Chance that a node is inhibitory", 0, 1, needs={"dale": True}),
+)
+
+
+def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring:
+    nodes, chance = settings["nodes"], settings["link_probability"]
+
+    def ports(chances: Floats) -> NDArray[np.bool_]:
+        # Both policies make the same draws, so they share their recurrent matrix and form a pair.
+        draws = rng.random((nodes, len(chances)))
+        if settings["ports"] == "bernoulli":
+            return np.asarray(draws < chances)
+        links = np.maximum(1, np.round(chances * nodes).astype(np.intp))
+        return np.asarray(draws <= np.sort(draws, axis=0)[links - 1, np.arange(len(chances))])
+
+    signs = np.where(rng.random(nodes) < settings["inhibitory_share"], -1.0, 1.0) if settings["dale"] else np.zeros(0)
+    mask = rng.random((nodes, nodes)) < chance
+    np.fill_diagonal(mask, False)
+    chances = np.full(receptors, settings["input_probabilities"] or chance)
+    inputs, outputs = ports(chances), ports(np.full(EFFECTORS, chance))
+    if settings["repair_masks"]:
+        if chances.any() and not settings["dale"]:
+            for node in np.flatnonzero(~mask.any(axis=1) & ~inputs.any(axis=1)):
+                inputs[node, rng.choice(np.flatnonzero(chances))] = True
+        for effector in np.flatnonzero(~outputs.any(axis=0)):
+            outputs[rng.integers(nodes), effector] = True
+    weights = _weights(rng, settings, signs) * mask
+    return Wiring(mask, weights, settings["input_weight"] * inputs, outputs, signs=signs)
+
+
+def _weights(rng: np.random.Generator, settings: Settings, signs: Floats) -> Floats:
+    shape = settings["nodes"], settings["nodes"]
+    if settings["dale"]:
+        return np.maximum(0, 1 + 0.2 * rng.standard_normal(shape)) * signs
+    if settings["weight_init"] == "excitatory":
+        return float(settings["input_weight"]) + 0.1 * rng.standard_normal(shape)
+    if settings["weight_init"] == "legacy_normal":
+        return float(settings["weight_sd"]) * rng.standard_normal(shape)
+    inhibitory = rng.random(shape) < 0.25
+    return np.where(inhibitory, -1 + 0.1 * rng.standard_normal(shape), 0.2 * rng.standard_normal(shape))

@@ -1,0 +1,67 @@
+"""The keys of a trial's random streams, as BrainlessLab has them. Cells whose keys are equal meet the same draws."""
+
+from collections.abc import Callable
+
+from brainless_engine.systems.closed_loop.models.model import EFFECTORS, Model
+from brainless_engine.systems.closed_loop.tasks.task import Task
+from brainless_engine.systems.parameters import Parameter, Settings
+
+NAMES = ("pairing_key", "construction_key", "mechanism_key", "construction_scope")
+USUAL_WORLDS = "paired-worlds"
+# For each scope, what one block is, and what an interval over such blocks does not say by itself.
+SCOPES = {
+    "block": ("wiring", ""),
+    "trial": ("set of trials, each on a wiring of its own", ""),
+    "evaluation": (
+        "set of worlds, on the one wiring that all blocks share",
+        "All blocks share one wiring, so intervals cover its worlds only, and say nothing of other wirings.",
+    ),
+}
+
+
+def parameters(noisy: Callable[[Settings], bool] = lambda settings: False) -> tuple[Parameter, ...]:
+    """For a model that has a noise drive under the settings that `noisy` accepts."""
+
+    def drawn(settings: Settings) -> str:
+        used = noisy(settings) or settings["shuffle_at"] or settings.get("controller") == "null"
+        return "" if used else "noise, a shuffle or the null controller"
+
+    return (
+        Parameter("pairing_key", USUAL_WORLDS, "Cells with the same key meet the same worlds", 1, 200),
+        Parameter("construction_key", "paired-construction", "Cells with the same key share wiring draws", 1, 200),
+        Parameter(
+            "mechanism_key",
+            "paired-mechanism",
+            "Cells with the same key share noise, shuffles and random actions",
+            1,
+            200,
+            wants=drawn,
+        ),
+        Parameter(
+            "construction_scope",
+            "block",
+            "A new wiring for each block, for each trial, or one for the whole evaluation",
+            choices=tuple(SCOPES),
+        ),
+    )
+
+
+def keys(model: Model, task: Task, settings: Settings, block: int, trial: int) -> dict[str, tuple[str | int, ...]]:
+    """Of the streams that this trial draws on."""
+    scope = {"block": (block,), "trial": (block, trial), "evaluation": ()}[settings["construction_scope"]]
+    shape = settings["nodes"], task.receptors, EFFECTORS
+    found: dict[str, tuple[str | int, ...]] = {
+        "construction": (settings["construction_key"], model.name, *shape, *scope),
+        "world": (settings["pairing_key"], task.stream_name, block, trial),
+    }
+    for stream, used in (("input-shuffle", settings["shuffle_at"]), ("drive", model.noisy(settings))):
+        if used:
+            found[stream] = settings["mechanism_key"], model.name, block, trial
+    return found
+
+
+def by_wiring(settings: Settings, trials: int) -> list[range]:
+    """A block's trials, in the groups that share a wiring."""
+    if settings["construction_scope"] == "trial":
+        return [range(trial, trial + 1) for trial in range(trials)]
+    return [range(trials)]

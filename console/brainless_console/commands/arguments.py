@@ -8,7 +8,7 @@ from typer import Argument, Context, Option
 from brainless_engine.errors import BrainlessError
 
 if TYPE_CHECKING:
-    from brainless_engine.runs.options import Options
+    from brainless_engine.api.runs import Run, Where
     from brainless_engine.runs.record import Record
 
 PlanName = Annotated[str, Argument(metavar="PLAN", help="A plan file, or the name of a shipped plan.")]
@@ -44,9 +44,7 @@ def folder(context: Context, runs: Path | None) -> Path:
     return runs_folder(runs or context.find_root().params["runs"])
 
 
-def options(workers: int | None, scheduler: str | None, slurm: list[str] | None) -> "Options":
-    from brainless_engine.runs.options import Options
-
+def where(workers: int | None, scheduler: str | None, slurm: list[str] | None) -> "Where":
     # An unset shell variable must not quietly put a cluster's work on the login node.
     if scheduler is not None and not scheduler.strip():
         raise BrainlessError("--scheduler needs an address, such as tcp://HOST:8786")
@@ -55,7 +53,7 @@ def options(workers: int | None, scheduler: str | None, slurm: list[str] | None)
         if not value:
             raise BrainlessError(f"--slurm takes KEY=VALUE, such as jobs=4, and '{key}' has no value")
     settings = {key.lower(): value for key, _, value in pairs} if slurm else None
-    return Options.model_validate({"workers": workers, "scheduler": scheduler, "slurm": settings})
+    return {"workers": workers, "scheduler": scheduler, "slurm": settings}
 
 
 def record(context: Context, run: str, runs: Path | None) -> "Record":
@@ -64,12 +62,12 @@ def record(context: Context, run: str, runs: Path | None) -> "Record":
     return find(run, folder(context, runs))
 
 
+def opened(context: Context, run: str, runs: Path | None) -> "Run":
+    """A record, or an exported archive."""
+    from brainless_engine.api import open_run
+
+    return open_run(run, runs=folder(context, runs))
+
+
 def readable(context: Context, run: str, runs: Path | None) -> "Record":
-    """A record, or an exported archive, which is unpacked for as long as the command lasts."""
-    from tempfile import TemporaryDirectory
-
-    from brainless_engine.runs import archive
-
-    if run.lower().endswith(archive.SUFFIX) and Path(run).is_file():
-        return archive.unpack(Path(run), Path(context.with_resource(TemporaryDirectory())))
-    return record(context, run, runs)
+    return opened(context, run, runs).record

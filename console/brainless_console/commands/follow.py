@@ -75,9 +75,9 @@ def follow(record: Record, as_json: bool, *pausing: signal.Signals) -> NoReturn:
     report(record, status, as_json)
     if status.state == "completed" and not as_json:
         from brainless_console.commands.overview import show_overview
-        from brainless_engine.analysis.results import Results
+        from brainless_engine.analysis.selection import Selection
 
-        show_overview(Results(record))
+        show_overview(Selection(record))
     raise typer.Exit(0 if status.state == "completed" else 128 + caught[0] if caught else 1)
 
 

@@ -19,20 +19,15 @@ def check(
     from brainless_console.commands.output import show, show_json
     from brainless_console.show.summaries import plan_summary
     from brainless_console.show.text import plain
-    from brainless_engine.plan.estimate import estimate
+    from brainless_engine import api
     from brainless_engine.plan.files import PlanFile
     from brainless_engine.runs.options import Options
 
-    resolved, threads = PlanFile.open(plan, overrides or ()).plan(), Options(workers=workers).threads
+    file = PlanFile.open(plan, overrides or ())
     if as_json:
-        seconds, memory = estimate(resolved, threads)
-        counts = {
-            "cells": sum(resolved.expected_cells.values()),
-            "blocks": resolved.blocks,
-            "trials_total": resolved.expected_total,
-        }
-        show_json({"name": resolved.name, **counts, "seconds": round(seconds, 1), "memory_bytes": memory})
+        show_json(api.check(file, workers)._asdict())
     else:
+        resolved, threads = file.plan(), Options(workers=workers).threads
         show(plain(f"{resolved.name} is valid. {resolved.question}".strip()), plan_summary(resolved, threads))
 
 
@@ -50,11 +45,13 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Launch a plan, and follow it to its results."""
+    from brainless_engine import api
     from brainless_engine.plan.files import PlanFile
-    from brainless_engine.runs import control, logout
+    from brainless_engine.runs import logout
 
     home = arguments.folder(context, runs)
-    record = control.launch(PlanFile.open(plan, overrides or ()), home, arguments.options(workers, scheduler, slurm))
+    file = PlanFile.open(plan, overrides or ())
+    record = api.launch(file, runs=home, **arguments.where(workers, scheduler, slurm)).record
     if console and not (as_json or detach) and sys.stdin.isatty() and sys.stdout.isatty():
         from brainless_console.app.app import ConsoleApp
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Mapping, Sequence
+from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from rich.rule import Rule
@@ -9,39 +10,35 @@ from rich.text import Text
 
 from brainless_console.commands.output import err, out, show, show_json
 from brainless_console.show import grids, tables
-from brainless_console.show.captions import contrast_name, findings, outcome_name, scope
+from brainless_console.show.captions import contrast_name, findings, scope
 from brainless_console.show.plots import plot
 from brainless_console.show.summaries import calibration_notes
 from brainless_console.show.text import plain
 from brainless_console.systems import exhibits
-from brainless_engine.analysis.curves import at, curves
+from brainless_engine.analysis.curves import curves, outcome_name
 from brainless_engine.analysis.results import Estimate, Results
-from brainless_engine.analysis.survey import survey
+from brainless_engine.analysis.selection import Selection
 from brainless_engine.errors import BrainlessError, hint
-from brainless_engine.systems.parameters import Value
 
 if TYPE_CHECKING:
     import pandas as pd
 
-Levels = Mapping[str, Value]
 HEIGHT = 13
 MOST_ROWS = 40  # under a plot
 MOST_PRINTED = 1000
 
 
-def show_overview(
-    results: Results, outcome: str = "raw", expressions: Mapping[str, str] | None = None, only: Levels | None = None
-) -> None:
+def show_overview(selection: Selection) -> None:
     """For each task, the conditions and then the given contrasts, or else the plan's primary one."""
-    plan = results.plan
-    expressions = expressions or plan.primary
-    estimates = at(survey(results, [outcome], expressions), only or {})
+    results, plan, outcome = selection.results, selection.results.plan, selection.outcome or "raw"
+    expressions = selection.expressions or plan.primary
+    estimates = selection.estimates([outcome], expressions)
     show(plain(plan.name, "bold"), *([plain(plan.question)] if plan.question else []))
     if results.means.provisional:
         show(Text("Provisional: the run is not finished.", "yellow"))
     nulls = calibration_notes(results.record)
     for task in (*map(str, plan.factors["task"]), None):  # a contrast between tasks belongs to none of them
-        if task and (only or {}).get("task", task) == task:
+        if task and selection.levels.get("task", task) == task:
             title = ", ".join(filter(None, (f"{task}: {outcome_name(plan, task, outcome)}", nulls.get(task))))
             show("", Rule(plain(title, "bold"), align="left"))
         for name in ("", *expressions):
@@ -56,7 +53,9 @@ def show_overview(
         show_exhibit(results, name, {}, "text")
     for name in (*(name for name, each in own.items() if each.leading), *["claims"] * bool(plan.claims)):
         show("", Rule(Text(name.title(), "bold"), align="left"))
-        show_table(results, name, None, None, "text")
+        show_table(
+            Selection(results.record, name, complete_blocks=results.complete_blocks, **asdict(results.settings)), "text"
+        )
     if more := [f"{option} {'|'.join(names)}" for option, names in (("--view", views), ("--table", own)) if names]:
         show("", Text(f"More with results {' or '.join(more)}", "dim"))
 
@@ -74,37 +73,18 @@ def _panel(estimates: Sequence[Estimate], tabulate: bool) -> None:
         show(words)
 
 
-def show_table(
-    results: Results,
-    name: str,
-    outcome: str | None,
-    expressions: Mapping[str, str] | None,
-    form: str,
-    only: Levels | None = None,
-) -> None:
-    """One table, in the form `text`, `csv` or `json`."""
-    from brainless_engine.analysis import tables as frames
-    from brainless_engine.analysis.extras import Request, find
-
-    if results.means.provisional:
+def show_table(selection: Selection, form: str) -> None:
+    """In the form `text`, `csv` or `json`."""
+    if selection.results.means.provisional:
         err.print("Provisional: the run is not finished.", style="yellow")
-    outcomes = [outcome or "raw"] if outcome or form == "text" else []
-    words = ""
-    if name in ("cells", "contrasts"):
-        surveyed = at(survey(results, outcomes, {} if name == "cells" else expressions), only or {})
-        estimates = [estimate for estimate in surveyed if bool(estimate.contrast) == (name == "contrasts")]
-        if form == "text":
-            if not estimates:
-                raise BrainlessError("the plan has no contrasts; give one with --contrast")
-            show(grids.table(tables.estimate_grid(estimates)), Text(f"{outcomes[0]}; {tables.basis(estimates)}", "dim"))
-            show(*filter(None, [tables.notes(estimates), plain(scope(estimates), "dim")]))
-            return
-        frame = (frames.cells if name == "cells" else frames.contrasts)(results.plan, estimates)
-    elif name == "trials":
-        frame = frames.trials(results.record)
-    else:
-        frame, words = find(name, Request(results, outcome or "raw", expressions))
-    _show_frame(frame, words, form)
+    if form != "text" or selection.table not in ("cells", "contrasts"):
+        _show_frame(*selection.finding(), form)
+        return
+    outcome = selection.outcome or "raw"
+    if not (estimates := selection.estimates([outcome], selection.expressions)):
+        raise BrainlessError("the plan has no contrasts; give one with --contrast")
+    show(grids.table(tables.estimate_grid(estimates)), Text(f"{outcome}; {tables.basis(estimates)}", "dim"))
+    show(*filter(None, [tables.notes(estimates), plain(scope(estimates), "dim")]))
 
 
 def show_exhibit(results: Results, name: str, asked: Mapping[str, str], form: str) -> None:

@@ -33,8 +33,8 @@ def confirm(
     from brainless_console.commands.output import err
     from brainless_console.show.captions import claim_text
     from brainless_console.show.text import plain
+    from brainless_engine import api
     from brainless_engine.analysis.confirmation import confirmation
-    from brainless_engine.runs import control
 
     file = confirmation(arguments.readable(context, run, runs), blocks)
     if print_plan:
@@ -42,8 +42,8 @@ def confirm(
         return
     for name, claim in file.plan().claims.items():
         err.print(plain(f"{name}: {claim_text(claim)}"))
-    record = control.launch(file, arguments.folder(context, runs), arguments.options(workers, scheduler, slurm))
-    started(record, detach, as_json)
+    fresh = api.launch(file, runs=arguments.folder(context, runs), **arguments.where(workers, scheduler, slurm))
+    started(fresh.record, detach, as_json)
 
 
 @app.command()
@@ -62,22 +62,17 @@ def verify(
     from brainless_console.commands.output import drawn, err, show, show_json
     from brainless_console.show.summaries import check_lines
     from brainless_console.show.text import bar
-    from brainless_engine.analysis import verify
-    from brainless_engine.runs.options import Options
 
-    record = arguments.readable(context, run, runs)
+    found = arguments.opened(context, run, runs)
     with Live("verifying" * err.is_terminal, console=err, transient=True) as live:
-        checks = list(
-            verify.verify(
-                record,
-                None if everything else sample,
-                Options(workers=workers).threads,
-                lambda share: live.update(drawn(bar(int(100 * share), 100, 30))) if err.is_terminal else None,
-            )
+        checks = found.verify(
+            None if everything else sample,
+            workers,
+            lambda share: live.update(drawn(bar(int(100 * share), 100, 30))) if err.is_terminal else None,
         )
     verified = not any(check.faults for check in checks)
     if as_json:
-        show_json({"id": record.id, "verified": verified, "checks": [check._asdict() for check in checks]})
+        show_json({"id": found.record.id, "verified": verified, "checks": [check._asdict() for check in checks]})
     else:
         show(check_lines(checks))
     raise typer.Exit(0 if verified else 1)
@@ -107,7 +102,6 @@ def report(
 def export(context: Context, run: RunName, output: Output = None, runs: Runs = None) -> None:
     """Pack a record into one zip file that others can verify."""
     from brainless_console.commands.output import show_path
-    from brainless_engine.runs import archive
 
-    record = arguments.record(context, run, runs)
-    show_path(archive.export(record, output or Path(f"{record.id}{archive.SUFFIX}")))
+    found = arguments.opened(context, run, runs)
+    show_path(found.export(output or found.record.id))

@@ -2,7 +2,6 @@
 
 import signal
 import sys
-import time
 from typing import Annotated
 
 import typer
@@ -27,14 +26,10 @@ def wait(context: Context, run: RunName, runs: Runs = None, as_json: Json = Fals
 @app.command()
 def pause(context: Context, run: RunName, runs: Runs = None, as_json: Json = False) -> None:
     """Stop a run, keeping all that it has finished."""
-    from brainless_console.commands.follow import POLL_SECONDS, report
-    from brainless_engine.runs import control
+    from brainless_console.commands.follow import report
 
-    record = arguments.record(context, run, runs)
-    control.pause(record)
-    while (status := record.status()).active:
-        time.sleep(POLL_SECONDS)
-    report(record, status, as_json)
+    paused = arguments.opened(context, run, runs).pause()
+    report(paused.record, paused.status(), as_json)
 
 
 @app.command()
@@ -50,10 +45,9 @@ def resume(
 ) -> None:
     """Go on with a stopped run, and repair any damage."""
     from brainless_console.commands.follow import started
-    from brainless_engine.runs import control
 
-    record = arguments.record(context, run, runs)
-    started(record, detach, as_json, control.resume(record, arguments.options(workers, scheduler, slurm)))
+    resumed = arguments.opened(context, run, runs).resume(**arguments.where(workers, scheduler, slurm))
+    started(resumed.record, detach, as_json, resumed.repaired)
 
 
 @app.command()
@@ -71,11 +65,9 @@ def extend(
 ) -> None:
     """Add blocks or cells to a run, computing only what is new."""
     from brainless_console.commands.follow import started
-    from brainless_engine.plan.files import PlanFile
-    from brainless_engine.runs import control
 
-    record, file = arguments.record(context, run, runs), None if plan is None else PlanFile.open(plan)
-    started(record, detach, as_json, control.extend(record, blocks, file, arguments.options(workers, scheduler, slurm)))
+    grown = arguments.opened(context, run, runs).extend(blocks, plan, **arguments.where(workers, scheduler, slurm))
+    started(grown.record, detach, as_json, grown.repaired)
 
 
 @app.command()

@@ -9,7 +9,7 @@ from typer import Argument, Context, Option, Typer
 
 from brainless_console.commands import arguments
 from brainless_console.commands.arguments import Json, RunName, Runs
-from brainless_engine.errors import BrainlessError, hint
+from brainless_engine.errors import BrainlessError
 
 app = Typer()
 TABLES = "cells contrasts trials calibration claims decisions crossings variance power pairing ports flaws unflawed"
@@ -87,43 +87,31 @@ def results(
 ) -> None:
     """Show a run's curves or tables."""
     from brainless_console.commands.overview import show_exhibit, show_overview, show_table
-    from brainless_engine.analysis.replay import narrow
-    from brainless_engine.analysis.results import Results
-    from brainless_engine.analysis.trajectories import quantities
 
-    record = arguments.readable(context, run, runs)
-    plan = record.plan()
-    table = table and table.strip().lower()
-    outcome = outcome and outcome.strip().lower().replace("normalized", "normalised")
-    known = [*plan.outcomes, *(quantities(plan) if table in (None, "cells") and not contrast else ())]
-    if outcome and outcome not in known:
-        raise BrainlessError(f"no outcome '{outcome}'. {hint(outcome, known)}")
     if csv and as_json:
         raise BrainlessError("choose --csv or --json, not both")
-    if contrast and table not in (None, "contrasts", "crossings", "variance", "power", "unflawed"):
-        raise BrainlessError(f"--contrast does not go with --table {table}")
     if view and (table or contrast or outcome or places):
         raise BrainlessError("--view goes with --choose, and not with --table, --contrast, --outcome or --at")
     if choices and not view:
         raise BrainlessError("--choose goes with --view")
-    wanted = _pairs(places)
-    for name in wanted.keys() - plan.factors.keys():
-        raise BrainlessError(f"--at takes FACTOR=LEVEL with a factor of the plan. {hint(name, plan.factors)}")
-    if wanted and table not in (None, "cells", "contrasts"):
-        raise BrainlessError(f"--at does not go with --table {table}")
-    only = {name: narrow(plan, wanted)[0].levels[name] for name in wanted}
-    named = {name.casefold(): (name, expression) for name, expression in plan.contrasts.items()}
-    expressions = dict(named.get(text.strip().casefold(), (text.strip(),) * 2) for text in contrast or ()) or None
-    settings = plan.analysed(interval=interval, bands=bands or None, by=by, effect=effect)
-    found = Results(record, settings, complete_blocks)
     form = "csv" if csv else "json" if as_json else "text"
+    selection = arguments.opened(context, run, runs).select(
+        table or (None if form == "text" else "contrasts" if contrast else "cells"),
+        outcome,
+        contrast or (),
+        at=_pairs(places),
+        complete_blocks=complete_blocks,
+        interval=interval and interval.value,
+        bands=bands or None,
+        by=by,
+        effect=effect,
+    )
     if view:
-        show_exhibit(found, view.strip().lower(), _pairs(choices), form)
-    elif table or csv or as_json:
-        name = table or ("contrasts" if contrast else "cells")
-        show_table(found, name, outcome, expressions, form, only)
+        show_exhibit(selection.results, view.strip().lower(), _pairs(choices), form)
+    elif selection.table:
+        show_table(selection, form)
     else:
-        show_overview(found, outcome or "raw", expressions, only)
+        show_overview(selection)
 
 
 def _pairs(given: list[str] | None) -> dict[str, str]:

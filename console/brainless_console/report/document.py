@@ -12,11 +12,11 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from brainless_console.report.methods import methods
 from brainless_console.show import grids, tables
-from brainless_console.show.captions import contrast_name, findings, outcome_name
+from brainless_console.show.captions import findings
 from brainless_console.show.plots import plot
 from brainless_console.show.text import safe
 from brainless_console.systems import exhibits
-from brainless_engine.analysis.curves import Curve, curves, panels
+from brainless_engine.analysis.curves import Curve, curves, headings, panels
 from brainless_engine.analysis.extras import Request, extras
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.survey import survey
@@ -39,9 +39,9 @@ class Figure(NamedTuple):
     grid: grids.Grid
 
     def render(self, form: str) -> bytes:
-        from brainless_engine.analysis.figures import render
+        from brainless_engine.analysis.figures import figure
 
-        return render(self.curves, safe(self.title), self.quantity, form)
+        return figure([(self.curves, safe(self.title), self.quantity)]).rendered(form)
 
     @property
     def image(self) -> str:
@@ -66,14 +66,11 @@ def _figures(results: Results) -> Iterator[Figure]:
     plan = results.plan
     tasks = [*plan.factors["task"], None]
     estimates = [each for outcome in ("raw", *quantities(plan)) for each in survey(results, [outcome])]
-    for (task, name, outcome), own in sorted(panels(estimates).items(), key=lambda item: tasks.index(item[0][0])):
-        lines, label = curves(own), str(task or "between tasks")
-        quantity = outcome_name(plan, str(task), outcome) if task else outcome
-        subject = contrast_name(name, plan.contrasts) if name else "conditions" if outcome == "raw" else outcome
+    for (task, _, _), own in sorted(panels(estimates).items(), key=lambda item: tasks.index(item[0][0])):
+        lines = curves(own)
         yield Figure(
-            label,
-            f"{label}: {subject}",
-            f"{'ratio of' if own[0].ratio else 'contrast in'} {quantity}" if name else quantity,
+            str(task or "between tasks"),
+            *headings(own[0]),
             lines,
             findings(lines, most=50, crossings=True).plain,
             tables.basis(own),

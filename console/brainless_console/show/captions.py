@@ -9,7 +9,7 @@ from brainless_console.show.text import plain
 from brainless_engine.analysis.crossings import describe, find
 from brainless_engine.analysis.curves import Curve, level_name, meaning, ranking, side, verdict
 from brainless_engine.analysis.results import Estimate
-from brainless_engine.plan.schema import Claim, Plan
+from brainless_engine.plan.schema import Claim
 
 CAUTIONS = {"skewed": "a few blocks lie far out", "no spread": "all blocks are equal"}
 
@@ -21,12 +21,6 @@ def claim_text(claim: Claim) -> str:
         for where, levels in places.items()
         if levels
     )
-
-
-def outcome_name(plan: Plan, task: str, outcome: str) -> str:
-    """What an outcome measures on a task."""
-    cell = next(cell for cell in plan.cells if cell.task == task)
-    return next((column.help for column in plan.system.columns(cell) if column.name == outcome), outcome)
 
 
 def scope(estimates: Sequence[Estimate]) -> str:

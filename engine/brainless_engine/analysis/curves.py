@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.plan.contrasts import Contrast
+from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.parameters import Value, spell
 
 LABELLED = ("model", "task", "condition")  # factors whose levels need no introduction
@@ -21,6 +22,23 @@ class Curve(NamedTuple):
 
 def level_name(factor: str, level: Value) -> str:
     return spell(level) if factor in LABELLED else f"{factor} {spell(level)}"
+
+
+def outcome_name(plan: Plan, task: str, outcome: str) -> str:
+    """What an outcome measures on a task."""
+    cell = next(cell for cell in plan.cells if cell.task == task)
+    return next((column.help for column in plan.system.columns(cell) if column.name == outcome), outcome)
+
+
+def headings(estimate: Estimate) -> tuple[str, str]:
+    """The title of an estimate's panel, and what it measures."""
+    plan, (task, name, outcome) = estimate.results.plan, panel(estimate)
+    quantity = outcome_name(plan, str(task), outcome) if task else outcome
+    subject = "conditions" if outcome == "raw" else outcome
+    if name:
+        subject = f"{name} = {plan.contrasts[name]}" if plan.contrasts.get(name, name) != name else name
+        quantity = f"{'ratio of' if estimate.ratio else 'contrast in'} {quantity}"
+    return f"{task or 'between tasks'}: {subject}", quantity
 
 
 def tick(level: Value) -> str:

@@ -4,16 +4,20 @@ import io
 import math
 import textwrap
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from itertools import cycle
+from typing import Any
 
 import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from brainless_engine.analysis.curves import Curve, planned, positions, tick
+from brainless_engine.analysis.curves import Curve, curves, headings, panels, planned, positions, tick
 from brainless_engine.analysis.results import Estimate
+from brainless_engine.errors import BrainlessError
 
+MOST_PANELS = 32
 # Okabe and Ito's colours, which stay apart for colour-blind readers; the markers do without colour altogether
 PENS = tuple(
     zip(
@@ -32,16 +36,49 @@ _STYLE = {
 }
 
 
-def render(curves: Sequence[Curve], title: str, quantity: str, form: str) -> bytes:
-    """As `svg`, `pdf` or `png`."""
+class Printable(Figure):
+    """It saves in our style, and shows in a notebook without pyplot."""
+
+    def savefig(self, *arguments: Any, **options: Any) -> None:
+        with _styled():
+            super().savefig(*arguments, **options)
+
+    def rendered(self, form: str, dpi: int = 200) -> bytes:
+        """As `svg`, `pdf` or `png`."""
+        self.savefig(file := io.BytesIO(), format=form, dpi=dpi)
+        return file.getvalue()
+
+    def _repr_png_(self) -> bytes:
+        return self.rendered("png", 100)
+
+
+@contextmanager
+def _styled() -> Iterator[None]:
     with mpl.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):  # type: ignore[arg-type]  # of missing glyphs
-        height = 3.4 if curves[0].axis else min(40, 1.2 + 0.25 * len(curves))
-        figure = Figure((5.6, height), layout="constrained")
-        axes = figure.subplots()
-        (_along if curves[0].axis else _rows)(axes, curves, textwrap.fill(quantity, 45))
-        axes.set_title(textwrap.fill(title, 70), loc="left", fontsize=9, fontweight="bold")
-        figure.savefig(file := io.BytesIO(), format=form, dpi=200)
-    return file.getvalue()
+        yield
+
+
+def figure(shown: Sequence[tuple[Sequence[Curve], str, str]]) -> Printable:
+    """Panels two abreast, each given as its curves, its title and what it measures."""
+    columns = min(len(shown), 2)
+    rows = -(-len(shown) // columns)
+    height = max(3.4 if lines[0].axis else min(40, 1.2 + 0.25 * len(lines)) for lines, _, _ in shown)
+    with _styled():
+        whole = Printable((5.6 * columns, height * rows), layout="constrained")
+        grid = whole.add_gridspec(rows, columns)
+        for index, (lines, title, quantity) in enumerate(shown):
+            axes = whole.add_subfigure(grid[index]).subplots()
+            (_along if lines[0].axis else _rows)(axes, lines, textwrap.fill(quantity, 45))
+            axes.set_title(textwrap.fill(title, 70), loc="left", fontsize=9, fontweight="bold")
+    return whole
+
+
+def panel_figure(estimates: Sequence[Estimate]) -> Printable:
+    """A panel for each task, contrast and outcome."""
+    found = panels(estimates).values()
+    if not 0 < len(found) <= MOST_PANELS:
+        raise BrainlessError(f"that makes {len(found)} panels, and a figure has 1 to {MOST_PANELS}; choose with `at`")
+    return figure([(curves(own), *headings(own[0])) for own in found])
 
 
 def _along(axes: Axes, curves: Sequence[Curve], quantity: str) -> None:

@@ -111,6 +111,8 @@ def narrow(plan: Plan, wanted: Mapping[str, str]) -> list[Cell]:
     """The cells at these levels, given as factor to text."""
     cells = list(plan.cells)
     for factor, text in wanted.items():
+        if factor not in plan.factors:
+            raise BrainlessError(f"'{factor[:64]}' is not a factor of the plan. {hint(factor, plan.factors)}")
         choices = levels(cells, factor)
         if (level := Levels({factor: choices}).find(factor, text)) is None:
             raise BrainlessError(f"no {factor} '{text[:64]}'. {hint(text, map(spell, choices))}")

@@ -9,7 +9,7 @@ from brainless_engine.runs import layout
 from brainless_engine.runs.record import Record
 
 
-def runs_folder(given: Path | None = None) -> Path:
+def runs_folder(given: str | Path | None = None) -> Path:
     return expanded(given or os.environ.get("BRAINLESS_RUNS") or "runs")
 
 

@@ -76,7 +76,7 @@ def test_csv_and_json_carry_the_same_numbers_as_the_trials(launched):
         (["--contrast", "target - both"], "Did you mean 'targets'?"),
         (["--outcome", "rw"], "Did you mean 'raw'?"),
         (["--csv", "--json"], "not both"),
-        (["--table", "blocks"], "'cells', 'contrasts'"),
+        (["--table", "blocks"], "cells, contrasts"),
     ],
 )
 def test_a_bad_request_exits_with_2(launched, options, message):

@@ -11,6 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 from brainless_console.commands import app, arguments
+from brainless_engine import api
 from brainless_engine.errors import BrainlessError
 from brainless_engine.runs import control, layout
 from brainless_engine.runs.home import find, records
@@ -116,4 +117,4 @@ def test_a_closed_terminal_ends_the_viewer_and_not_the_run(endless, words):
 )
 def test_cluster_options_never_fall_back_to_this_machine(scheduler, slurm, message):
     with pytest.raises(BrainlessError, match=message):
-        arguments.options(None, scheduler, slurm)
+        api.launch("smoke", **arguments.where(None, scheduler, slurm))

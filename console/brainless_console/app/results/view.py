@@ -11,12 +11,12 @@ from rich.text import Text
 
 from brainless_console.app.watching import Snapshot
 from brainless_console.show import grids, tables
-from brainless_console.show.captions import contrast_name, findings, outcome_name
+from brainless_console.show.captions import contrast_name, findings
 from brainless_console.show.exhibit import Exhibit
 from brainless_console.show.heatmap import heatmap
 from brainless_console.show.plots import plot
 from brainless_console.show.text import plain
-from brainless_engine.analysis.curves import axes, curves, level_name, varying
+from brainless_engine.analysis.curves import axes, curves, level_name, outcome_name, varying
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.systems.analyses import Finding
 from brainless_engine.systems.parameters import Value

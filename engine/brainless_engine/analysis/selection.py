@@ -1,0 +1,61 @@
+"""A question put to a record, in the user's own words: by the `results` command, or from Python."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from brainless_engine.analysis.curves import at
+from brainless_engine.analysis.replay import narrow
+from brainless_engine.analysis.results import Estimate, Results
+from brainless_engine.analysis.survey import survey
+from brainless_engine.analysis.trajectories import quantities
+from brainless_engine.errors import BrainlessError, hint
+from brainless_engine.runs.record import Record
+from brainless_engine.systems.analyses import Finding
+
+_OF_CONTRASTS = (None, "contrasts", "crossings", "variance", "power", "unflawed")
+
+
+class Selection:
+    """With no `table`, it is of cells and contrasts together. `settings` are changes to the plan's [analysis]."""
+
+    def __init__(
+        self,
+        record: Record,
+        table: str | None = None,
+        outcome: str | None = None,
+        contrasts: Sequence[str] = (),
+        levels: Mapping[str, str] | None = None,
+        complete_blocks: bool = False,
+        **settings: Any,
+    ) -> None:
+        plan, levels = record.plan(), levels or {}
+        self.table = table = table and table.strip().lower()
+        self.outcome = outcome = outcome and outcome.strip().lower().replace("normalized", "normalised")
+        known = [*plan.outcomes, *(quantities(plan) if table in (None, "cells") and not contrasts else ())]
+        if outcome and outcome not in known:
+            raise BrainlessError(f"no outcome '{outcome[:64]}'. {hint(outcome, known)}")
+        if contrasts and table not in _OF_CONTRASTS:
+            raise BrainlessError(f"a contrast does not go with the {table[:64]} table")
+        if levels and table not in (None, "cells", "contrasts"):
+            raise BrainlessError(f"levels can be picked from the cells and contrasts tables, not from {table[:64]}")
+        self.levels = {factor: narrow(plan, levels)[0].levels[factor] for factor in levels}
+        named = {name.casefold(): (name, expression) for name, expression in plan.contrasts.items()}
+        self.expressions = dict(named.get(text.strip().casefold(), (text.strip(),) * 2) for text in contrasts) or None
+        self.results = Results(record, plan.analysed(**settings), complete_blocks)
+
+    def estimates(self, outcomes: Sequence[str], expressions: Mapping[str, str] | None) -> list[Estimate]:
+        """Those at the levels that were picked, and of the table's kind."""
+        found = at(survey(self.results, outcomes, {} if self.table == "cells" else expressions), self.levels)
+        return [estimate for estimate in found if estimate.contrast or self.table != "contrasts"]
+
+    def finding(self) -> Finding:
+        """The table. Those of cells and contrasts have every outcome unless one was picked."""
+        from brainless_engine.analysis import extras, tables
+
+        if self.table == "trials":
+            return Finding(tables.trials(self.results.record), "")
+        if self.table in ("cells", "contrasts"):
+            estimates = self.estimates([self.outcome] if self.outcome else [], self.expressions)
+            make = tables.cells if self.table == "cells" else tables.contrasts
+            return Finding(make(self.results.plan, estimates), "")
+        return extras.find(self.table or "", extras.Request(self.results, self.outcome or "raw", self.expressions))

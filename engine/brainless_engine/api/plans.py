@@ -1,0 +1,71 @@
+"""Plans from Python values."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import tomli_w
+
+from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.estimate import estimate
+from brainless_engine.plan.files import PlanFile
+from brainless_engine.plan.statements import written
+from brainless_engine.runs.options import Options
+
+PlanLike = PlanFile | str | Path  # a plan, a path, or the name of a shipped plan
+
+
+class Size(NamedTuple):
+    name: str
+    cells: int
+    blocks: int
+    trials_total: int
+    seconds: float
+    memory_bytes: int
+
+
+def load_plan(plan: PlanLike, settings: Mapping[str, Any] | None = None, /, **more: Any) -> PlanFile:
+    """A valid plan, with any settings changed as `--set` does: `blocks=64`, or `{"sweep.scale": [0.1, 1]}`."""
+    changes = [f"{key} = {written(builtin(value, key))}" for key, value in {**(settings or {}), **more}.items()]
+    file = opened(plan)
+    file = replace(file, overrides=[*file.overrides, *changes])
+    file.plan()
+    return file
+
+
+def make_plan(**tables: Any) -> PlanFile:
+    """A valid plan from the keys and tables of a plan file: `name="x", models={"sorn": {}}, tasks={"pong": {}}`."""
+    return load_plan(PlanFile(tomli_w.dumps(builtin(tables, "the plan"))))
+
+
+def check(plan: PlanLike, workers: int | None = None) -> Size:
+    """How large a plan is, and about how long it takes on that many workers."""
+    resolved = opened(plan).plan()
+    seconds, memory = estimate(resolved, Options(workers=workers).threads)
+    cells = sum(resolved.expected_cells.values())
+    return Size(resolved.name, cells, resolved.blocks, resolved.expected_total, round(seconds, 1), memory)
+
+
+def opened(plan: PlanLike) -> PlanFile:
+    if not isinstance(plan, PlanLike):
+        raise BrainlessError(f"a plan is a path, a name or what make_plan gives, not a {type(plan).__name__}")
+    return plan if isinstance(plan, PlanFile) else PlanFile.open(plan)
+
+
+def builtin(value: Any, key: str) -> Any:
+    """In the types that a plan file has. Ranges and NumPy arrays become lists."""
+    match value:
+        case np.generic() | np.ndarray():
+            return value.tolist()
+        case bool() | int() | float() | str():
+            return value
+        case Path():
+            return os.fspath(value)
+        case Mapping():
+            return {str(name): builtin(item, str(name)) for name, item in value.items()}
+        case Iterable() if not isinstance(value, set | frozenset | bytes):  # a set has no order to give the cells
+            return [builtin(item, key) for item in value]
+    raise BrainlessError(f"{key}: give a number, text, True or False, a list or a dict, not {type(value).__name__}")

@@ -1,0 +1,231 @@
+"""Runs from Python: start one, steer it, and read it."""
+
+import time
+import warnings
+import weakref
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from importlib.util import find_spec
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
+
+from brainless_engine.api.plans import PlanLike, builtin, opened
+from brainless_engine.disk import expanded
+from brainless_engine.errors import BrainlessError, RecordError
+from brainless_engine.plan.files import PlanFile
+from brainless_engine.runs import archive, control, home
+from brainless_engine.runs.options import Options
+from brainless_engine.runs.record import Record
+from brainless_engine.runs.status import Status
+from brainless_engine.systems.parameters import spell
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from matplotlib.figure import Figure
+
+    from brainless_engine.analysis.replay import Replay
+    from brainless_engine.analysis.selection import Selection
+    from brainless_engine.analysis.verify import Check
+    from brainless_engine.systems.base import Progress
+
+POLL_SECONDS = 0.05
+Watcher = Callable[[Status], object]
+
+
+class Where(TypedDict, total=False):
+    """Where trials are computed: threads here by default. None of it changes a number."""
+
+    workers: int | None
+    scheduler: str | None
+    slurm: Mapping[str, Any] | None
+
+
+class How(TypedDict, total=False):
+    """How estimates are made, where that is not as the plan says."""
+
+    at: Mapping[str, Any]  # only these levels, as in {"task": "pong", "scale": 1}
+    complete_blocks: bool
+    interval: str | None  # expanded or percentile
+    bands: bool | None
+    by: str | None
+    effect: float | None
+
+
+class Run:
+    """A record. It reads the disk afresh at every call, so it follows a run that is still going."""
+
+    def __init__(self, record: Record, unpacked: bool = False) -> None:
+        self.record, self._unpacked = record, unpacked
+        self.repaired: list[str] = []  # the damaged files that the last `resume` or `extend` set aside
+
+    def __repr__(self) -> str:
+        try:
+            status = self.status()
+        except RecordError as error:
+            return f"<Run {error}>"
+        failed = f", {status.failed:,} failed" * bool(status.failed)
+        return f"<Run {self.record.id}: {status.state}, {status.done:,} of {status.total:,} trials{failed}>"
+
+    @property
+    def path(self) -> Path:
+        return self.record.path
+
+    def plan(self) -> PlanFile:
+        return self.record.plan_file()
+
+    def status(self) -> Status:
+        """With `state`, `done`, `failed`, `total`, `seconds_left` and a `note`."""
+        return self.record.status()
+
+    def wait(self, watch: Watcher | None = None) -> Self:
+        """Until it is complete; it raises if the run stops short. `watch` is told each new status.
+
+        An interrupt ends only the waiting.
+        """
+        status = self._stopped(watch)
+        if status.state != "completed":
+            raise RecordError(f"{self.record.id} is {status.state}{f': {status.note}' * bool(status.note)}")
+        return self
+
+    def pause(self) -> Self:
+        """Stop it, keeping all that it has finished."""
+        control.pause(self._own())
+        self._stopped()
+        return self
+
+    def resume(self, **where: Unpack[Where]) -> Self:
+        """Go on in the background, and repair any damage."""
+        self.repaired = control.resume(self._own(), Options.model_validate(where))
+        return self
+
+    def extend(self, blocks: int | None = None, plan: PlanLike | None = None, **where: Unpack[Where]) -> Self:
+        """Grow it in the background, to that many blocks or to a plan with more cells."""
+        file = None if plan is None else opened(plan)
+        self.repaired = control.extend(self._own(), blocks, file, Options.model_validate(where))
+        return self
+
+    def trials(self) -> "pd.DataFrame":
+        """A row for each trial."""
+        return _frame(self._read("trials", None, (), {}))
+
+    def cells(self, outcome: str | None = None, **how: Unpack[How]) -> "pd.DataFrame":
+        """Each cell's mean and 95% interval, for one outcome or all."""
+        return _frame(self._read("cells", outcome, (), how))
+
+    def contrasts(
+        self, outcome: str | None = None, contrast: str | Sequence[str] = (), **how: Unpack[How]
+    ) -> "pd.DataFrame":
+        """The plan's contrasts, or those given by name or as an expression."""
+        return _frame(self._read("contrasts", outcome, contrast, how))
+
+    def table(
+        self, name: str, outcome: str | None = None, contrast: str | Sequence[str] = (), **how: Unpack[How]
+    ) -> "pd.DataFrame":
+        """Any table of `results --table`. What it shows is said in its `attrs["words"]`."""
+        return _frame(self._read(name, outcome, contrast, how))
+
+    def figure(self, outcome: str = "raw", contrast: str | Sequence[str] = (), **how: Unpack[How]) -> "Figure":
+        """The conditions, or the contrasts given, with a panel for each task. It needs the `reports` extra."""
+        selection = self._read("contrasts" if contrast else "cells", outcome, contrast, how)
+        if not find_spec("matplotlib"):
+            raise BrainlessError("figures need matplotlib: install the reports extra, as in pip install '.[reports]'")
+        from brainless_engine.analysis.figures import panel_figure
+
+        return panel_figure(selection.estimates([selection.outcome or "raw"], selection.expressions))
+
+    def replay(self, block: int = 0, trial: int = 0, at: Mapping[str, Any] | None = None) -> "Replay":
+        """One trial computed again, with its course in `arrays`, and whether its score `matches` the record."""
+        from brainless_engine.analysis import replay
+
+        cells = replay.narrow(plan := self.record.plan(), _spelt(at or {}))
+        if open_factors := [factor for factor in plan.factors if len(replay.levels(cells, factor)) > 1]:
+            raise BrainlessError(f"{len(cells):,} cells match; say in `at` which {' and '.join(open_factors)}")
+        return replay.replay(self.record, cells[0], block, trial)
+
+    def verify(
+        self, sample: int | None = 2, workers: int | None = None, progress: "Progress" = lambda share: None
+    ) -> list["Check"]:
+        """Each check with its `faults`. `sample` blocks of every cell are computed again; None means all."""
+        from brainless_engine.analysis.verify import verify
+
+        if sample is not None and sample < 1:
+            raise BrainlessError("sample must be at least 1, or None for every block")
+        return list(verify(self.record, sample, Options(workers=workers).threads, progress))
+
+    def export(self, path: str | Path) -> Path:
+        """As one zip file, which `open_run` reads."""
+        return archive.export(self.record, Path(path))
+
+    def select(
+        self, table: str | None, outcome: str | None = None, contrast: str | Sequence[str] = (), **how: Unpack[How]
+    ) -> "Selection":
+        """What the tables and figures are made from."""
+        from brainless_engine.analysis.selection import Selection
+
+        settings: dict[str, Any] = {name: builtin(value, name) for name, value in how.items() if value is not None}
+        for name in settings.keys() - How.__annotations__.keys():
+            raise TypeError(f"unexpected argument '{name}'; choose from {', '.join(How.__annotations__)}")
+        contrasts = [contrast] if isinstance(contrast, str) else contrast
+        return Selection(self.record, table, outcome, contrasts, _spelt(settings.pop("at", {})), **settings)
+
+    def _read(self, table: str, outcome: str | None, contrast: str | Sequence[str], how: How) -> "Selection":
+        selection = self.select(table, outcome, contrast, **how)
+        if selection.results.means.provisional:
+            warnings.warn(f"provisional: {self.record.id} is not finished", stacklevel=3)
+        return selection
+
+    def _stopped(self, watch: Watcher | None = None) -> Status:
+        last = None
+        while True:
+            if (status := self.status()) != last and watch:
+                watch(last := status)
+            if not status.active:
+                return status
+            time.sleep(POLL_SECONDS)
+
+    def _own(self) -> Record:
+        if self._unpacked:
+            raise RecordError(f"{self.record.id} was opened from an archive; unzip it to go on with it")
+        return self.record
+
+
+def launch(plan: PlanLike, *, runs: str | Path | None = None, **where: Unpack[Where]) -> Run:
+    """Start a plan in the background. The run outlives this process."""
+    return Run(control.launch(opened(plan), home.runs_folder(runs), Options.model_validate(where)))
+
+
+def run(plan: PlanLike, *, runs: str | Path | None = None, watch: Watcher | None = None, **where: Unpack[Where]) -> Run:
+    """Launch a plan, and wait until it is complete. An interrupt pauses it."""
+    started = launch(plan, runs=runs, **where)
+    try:
+        return started.wait(watch)
+    except KeyboardInterrupt:
+        with suppress(RecordError):  # it has just stopped
+            started.pause()
+        raise
+
+
+def open_run(name: str | Path = "latest", *, runs: str | Path | None = None) -> Run:
+    """By its path, its id or a part of it, or the path of an exported archive."""
+    if str(name).lower().endswith(archive.SUFFIX) and (path := expanded(name)).is_file():
+        folder = TemporaryDirectory()
+        record = archive.unpack(path, Path(folder.name))
+        weakref.finalize(record, folder.cleanup)
+        return Run(record, unpacked=True)
+    return Run(home.find(str(name), home.runs_folder(runs)))
+
+
+def list_runs(runs: str | Path | None = None) -> list[Run]:
+    """Newest first."""
+    return [Run(record) for record in home.records(home.runs_folder(runs))]
+
+
+def _frame(selection: "Selection") -> "pd.DataFrame":
+    frame, words = selection.finding()
+    frame.attrs["words"] = words
+    return frame
+
+
+def _spelt(levels: Mapping[str, Any]) -> dict[str, str]:
+    return {factor.strip().lower(): spell(builtin(level, factor)) for factor, level in levels.items()}

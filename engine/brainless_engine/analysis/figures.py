@@ -68,7 +68,7 @@ def figure(shown: Sequence[tuple[Sequence[Curve], str, str]]) -> Printable:
         grid = whole.add_gridspec(rows, columns)
         for index, (lines, title, quantity) in enumerate(shown):
             axes = whole.add_subfigure(grid[index]).subplots()
-            (_along if lines[0].axis else _rows)(axes, lines, textwrap.fill(quantity, 45))
+            (_along if lines[0].axis else _rows)(axes, lines, textwrap.fill(quantity, 36))
             axes.set_title(textwrap.fill(title, 70), loc="left", fontsize=9, fontweight="bold")
     return whole
 

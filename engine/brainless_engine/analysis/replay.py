@@ -18,7 +18,7 @@ from brainless_engine.systems.base import Arrays, Cell, Progress
 from brainless_engine.systems.parameters import Value, spell
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Replay:
     cell: Cell
     block: int
@@ -26,6 +26,9 @@ class Replay:
     arrays: Arrays  # the system's, with `recorded_raw` and `about`
     error: str  # why the recorded trial failed, if it did
     environments: list[dict[str, str]]  # those that computed the record
+
+    def __repr__(self) -> str:
+        return f"<Replay of {self.cell}, block {self.block}, trial {self.trial}: {', '.join(self.arrays)}>"
 
     @property
     def score(self) -> float:

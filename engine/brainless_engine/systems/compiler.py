@@ -35,6 +35,7 @@ class _Vector(types.Type):  # type: ignore[misc]
 
 _LANES, _MASK = _Vector("Lanes"), _Vector("Mask")
 _STATE = types.Array(types.float64, 2, "C")
+_FLAT = types.Array(types.float64, 1, "C")
 register_model(_Vector)(
     lambda manager, kind: models.PrimitiveModel(manager, kind, _DOUBLES if kind == _LANES else _BITS)
 )
@@ -51,6 +52,8 @@ def _define(function: Any, result: Any, emit: Callable[..., Any], *signatures: t
                 value = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), lanes.WIDTH)(None))
             elif kind == _STATE:
                 value = builder.bitcast(context.make_array(kind)(context, builder, value).data, _DOUBLES.as_pointer())
+            elif kind == _FLAT:
+                value = context.make_array(kind)(context, builder, value).data
             elif isinstance(kind, types.Integer):
                 value = context.cast(builder, value, kind, types.intp)
             arguments.append(value)
@@ -71,6 +74,10 @@ def _fused(builder: Any, total: Any, amount: Any, gate: Any) -> Any:
     kind = ir.FunctionType(_DOUBLES, [_DOUBLES] * 3)
     function = cgutils.get_or_insert_function(builder.module, kind, f"llvm.fmuladd.v{lanes.WIDTH}f64")
     return builder.call(function, [amount, gate, total])
+
+
+def _at(builder: Any, flat: Any, start: Any) -> Any:
+    return builder.bitcast(builder.gep(flat, [start]), _DOUBLES.as_pointer())
 
 
 def _some(builder: Any, mask: Any) -> Any:
@@ -94,6 +101,13 @@ _define(
     types.none,
     lambda b, rows, i, value: b.store(value, b.gep(rows, [i]), align=8),
     (_STATE, types.Integer, _LANES),
+)
+_define(lanes.load_at, _LANES, lambda b, flat, i: b.load(_at(b, flat, i), align=8), (_FLAT, types.Integer))
+_define(
+    lanes.store_at,
+    types.none,
+    lambda b, flat, i, value: b.store(value, _at(b, flat, i), align=8),
+    (_FLAT, types.Integer, _LANES),
 )
 _define(lanes.where, _LANES, ir.IRBuilder.select, *((_MASK, *pair) for pair in (*_PAIRS, (types.float64,) * 2)))
 _define(lanes.some, types.boolean, _some, (_MASK,))

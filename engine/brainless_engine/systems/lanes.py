@@ -56,6 +56,15 @@ def store(state: Floats, row: Any, value: Lanes) -> None:
     state[row] = value
 
 
+def load_at(flat: Floats, start: Any) -> Lanes:
+    """From any place in a flat array, for rows whose length is no multiple of the width."""
+    return np.array(flat[start : start + WIDTH])
+
+
+def store_at(flat: Floats, start: Any, value: Lanes) -> None:
+    flat[start : start + WIDTH] = value
+
+
 def where(mask: Mask, then: Lanes | float, otherwise: Lanes | float) -> Lanes:
     return np.where(mask, then, otherwise)
 

@@ -32,21 +32,28 @@ def trace(
     output: Annotated[
         Path | None, Option("--output", "-o", metavar="FILE", help="Default: a name from the run and the trial.")
     ] = None,
+    form: Annotated[
+        str | None,
+        Option(
+            "--format",
+            metavar="NAME",
+            help="npz, or one that the system adds, such as graphml. Default: the output's ending, or else npz.",
+        ),
+    ] = None,
     force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
     runs: Runs = None,
     as_json: Json = False,
 ) -> None:
-    """Replay one trial, and save its course as .npz. Exits with 1 if its score differs from the recorded one."""
+    """Replay one trial, and save it to a file. Exits with 1 if its score differs from the recorded one."""
     from math import isnan
 
     from brainless_console.commands.output import err, out, show_json
     from brainless_console.show.text import plain
-    from brainless_engine.analysis.replay import file_name, replay
-    from brainless_engine.runs.outputs import destination
+    from brainless_engine.analysis.replay import file_name, replay, saved_at
 
     record = arguments.readable(context, run, runs)
     cell = _cell(record.plan(), {"model": model, "task": task, "condition": condition}, at or [])
-    path = destination(output or Path(file_name(record, cell, block, trial)), ".npz", overwrite=True)
+    path = saved_at(output or Path(file_name(record, cell, block, trial)), cell, form)
     if path.exists() and not force:
         raise BrainlessError(f"{path} exists; name another file with --output, or replace it with --force")
     with err.status("Replaying", spinner="line") as status:

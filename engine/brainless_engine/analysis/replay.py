@@ -12,10 +12,11 @@ from brainless_engine import environment
 from brainless_engine.errors import BrainlessError, RecordError, hint
 from brainless_engine.plan.contrasts import Levels
 from brainless_engine.plan.schema import Plan
-from brainless_engine.runs.outputs import writing
+from brainless_engine.runs.outputs import destination, writing
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.base import Arrays, Cell, Progress
 from brainless_engine.systems.parameters import Value, spell
+from brainless_engine.systems.registry import system_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -54,8 +55,12 @@ class Replay:
         return "\n".join([difference, *environment.compared(self.environments)])
 
     def save(self, path: Path, overwrite: bool = False) -> None:
+        """In the format that the path's ending names."""
         with writing(path, overwrite) as file:
-            np.savez_compressed(file, allow_pickle=False, **self.arrays)
+            if own := system_of(self.cell).formats.get(_ending(path)):
+                file.write(own.write(self.arrays))
+            else:
+                np.savez_compressed(file, allow_pickle=False, **self.arrays)
 
 
 def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progress = lambda share: None) -> Replay:
@@ -101,9 +106,29 @@ def check_place(plan: Plan, block: int, trial: int) -> None:
             raise BrainlessError(f"no {word} {given}. Allowed: 0{f' to {count - 1}' * (count > 1)}")
 
 
+def formats(cell: Cell) -> dict[str, str]:
+    """What its replays can be saved as: each ending, and what such a file holds."""
+    return {"npz": "the trial's arrays"} | {name: each.help for name, each in system_of(cell).formats.items()}
+
+
+def saved_at(given: Path, cell: Cell, form: str | None = None) -> Path:
+    """The path with the ending of that format; by default its own, if that names one, and else .npz."""
+    known = formats(cell)
+    form = form.strip(" .").lower() if form else _ending(given) if _ending(given) in known else "npz"
+    if form not in known:
+        raise BrainlessError(f"trials of {cell.model_kind} have no format '{form[:64]}'. {hint(form, known)}")
+    if _ending(given) in known.keys() - {form}:
+        raise BrainlessError(f"{given} has the ending of another format than {form}")
+    return destination(given, f".{form}", overwrite=True)
+
+
+def _ending(path: Path) -> str:
+    return path.suffix.lower().removeprefix(".")
+
+
 def file_name(record: Record, cell: Cell, block: int, trial: int) -> str:
-    """By the cell's number, since its labels are the user's text."""
-    return f"{record.id}-cell{cell.id}-block{block}-trial{trial}.npz"
+    """With no ending. By the cell's number, since its labels are the user's text."""
+    return f"{record.id}-cell{cell.id}-block{block}-trial{trial}"
 
 
 def levels(cells: list[Cell], factor: str) -> list[Value]:

@@ -89,6 +89,13 @@ Arrays = dict[str, Any]  # name to NumPy array, of numbers or text
 Progress = Callable[[float], None]  # is told the share done, and may raise to stop the work
 
 
+class Format(NamedTuple):
+    """Another kind of file that a replay can be saved as, besides .npz."""
+
+    write: Callable[[Arrays], bytes]
+    help: str
+
+
 class System(ABC):
     """A family of models and tasks that share a kind of block and a set of outcomes."""
 
@@ -99,6 +106,7 @@ class System(ABC):
     blocks: int
     trials: int
     analyses: Mapping[str, Analysis] = {}  # its own, by the name of their table
+    formats: Mapping[str, Format] = {}  # by the ending of their files, without its dot
     review: tuple[str, ...] = ()  # the tables of the construction review that `construction` can fill
 
     def faults(self, cell: Cell, seeds: Seeds) -> Iterator[tuple[str, str]]:

@@ -25,10 +25,9 @@ from brainless_console.app.replay.player import Player
 from brainless_console.app.replay.view import View
 from brainless_console.show.text import plain
 from brainless_console.systems import replay_view
-from brainless_engine.analysis.replay import file_name, replay, twins
+from brainless_engine.analysis.replay import file_name, formats, replay, saved_at, twins
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.schema import Plan
-from brainless_engine.runs.outputs import destination
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import Value, spell
@@ -62,7 +61,7 @@ class ReplayPage(Page):
         Binding("p", "neighbour(-1)", show=False, tooltip="Previous trial of this cell"),
         Binding("t", "twin", "Twin", tooltip="Put a paired twin beside it, or take it away"),
         Binding("z", "magnify", "Zoom", tooltip="Enlarge each picture in turn"),
-        Binding("s", "save", "Save", tooltip="Save the trial as .npz"),
+        Binding("s", "save", "Save", tooltip="Save the trial to a file"),
         Binding("i", "about", show=False, tooltip="The scores in full, and what the twins share"),
     ]
     DEFAULT_CSS = """
@@ -277,8 +276,14 @@ class ReplayPage(Page):
     async def action_save(self) -> None:
         assert self.record
         record, shown = self.record, [view.replay for view in self.player.views]
-        names = {f"File for {each.cell}": file_name(record, each.cell, each.block, each.trial) for each in shown}
-        paths = await self.app.push_screen_wait(Ask("Save as .npz", names, _destinations))
+        options = [(f".{name}: {holds}", name) for name, holds in formats(self.cell).items()]
+        form = await self.app.push_screen_wait(Choose("Save as", options)) if len(options) > 1 else options[0][1]
+        if form is None:
+            return
+        names = {
+            f"File for {each.cell}": f"{file_name(record, each.cell, each.block, each.trial)}.{form}" for each in shown
+        }
+        paths = await self.app.push_screen_wait(Ask(f"Save as .{form}", names, partial(_destinations, self.cell, form)))
         for each, path in zip(shown, paths or (), strict=False):
             exists = path.exists()
             if exists and not await self.app.push_screen_wait(Confirm("Replace the file?", f"{path} exists.")):
@@ -290,8 +295,8 @@ class ReplayPage(Page):
                 self.app.complain(error)
 
 
-def _destinations(*names: str) -> list[Path]:
-    return [destination(Path(name), ".npz", overwrite=True) for name in names]
+def _destinations(cell: Cell, form: str, *names: str) -> list[Path]:
+    return [saved_at(Path(name), cell, form) for name in names]
 
 
 def _describe(cell: Cell, plan: Plan) -> str:

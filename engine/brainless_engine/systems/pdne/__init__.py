@@ -1,0 +1,1 @@
+"""Performance-dependent network evolution: reservoirs grown and pruned to predict Wilson-Cowan dynamics."""

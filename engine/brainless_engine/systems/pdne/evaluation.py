@@ -1,0 +1,179 @@
+"""Scores a network: scale its weights, drive it, fit each channel's readout, and predict a second set of stimuli.
+
+A channel's error is the mean over those stimuli of the mean squared error over the target's variance.
+"""
+
+import math
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from brainless_engine.systems.lanes import WIDTH, Floats, Indices, Mask, allocate, kernel, load_at, store_at, zero
+from brainless_engine.systems.parameters import Settings
+from brainless_engine.systems.pdne.network import Network
+from brainless_engine.systems.pdne.radius import Words, radius_room, spectral_radius
+from brainless_engine.systems.pdne.readout import predict, products, solve, total
+from brainless_engine.systems.pdne.reservoir import SLACK, advance, copy, wire
+from brainless_engine.systems.pdne.wilson_cowan import Signals
+
+Errors = tuple[float, float]  # of E and of I
+REJECTED = (math.inf, math.inf)
+_FLAT = 1e-24  # a target with less variance is constant but for rounding, and gives an error of NaN
+
+
+class Fit(NamedTuple):
+    errors: Errors
+    weights: Floats  # [channel, node]; 0 outside the channel's readout set
+    predicted: Floats  # [stimulus, channel, tick], from the end of the warm-up
+
+
+def _evaluate(
+    weights: Floats,
+    gain: Floats,
+    driven: Mask,
+    readout: Mask,
+    radius: float,
+    bar: float,
+    constants: tuple[float, float, float, float],
+    sizes: tuple[int, int, int, int, int, int, int],
+    stimuli: Floats,
+    emphasis: Floats,
+    traces: Floats,
+    state: Floats,
+    summed: Floats,
+    ends: Indices,
+    sources: Indices,
+    strengths: Floats,
+    rows: Indices,
+    gram: Floats,
+    fitted: Floats,
+    predicted: Floats,
+) -> Errors:
+    """`traces` has a row for each target and then for each node: [tick, stimulus] for training, then for scoring."""
+    wanted, input_weight, leak, ridge = constants
+    ticks, warmup, onset, trained, scored, split, stride = sizes
+    nodes, width = len(gain), trained + scored
+    wire(weights, gain, driven, wanted / radius, input_weight, width, ends, sources, strengths)
+    read = 0
+    for node in range(nodes):
+        rows[read] = node
+        read += readout[0, node] | readout[1, node]
+
+    for start in range(0, nodes * width, WIDTH):
+        store_at(state, start, zero())
+    for tick in range(ticks):
+        for index in range(read * (tick >= warmup)):
+            start, row = rows[index] * width, (2 + rows[index]) * stride
+            copy(state, start, traces, row + (tick - warmup) * trained, trained)
+            copy(state, start + trained, traces, row + split + (tick - warmup) * scored, scored)
+        if tick >= onset:  # before the first pulse, every state stays 0
+            copy(stimuli, tick * width, state, nodes * width, width)
+            advance(state, summed, nodes, width, leak, ends, sources, strengths)
+    for index in range(read):
+        store_at(traces, (2 + rows[index]) * stride + (ticks - warmup) * trained, zero())
+
+    first = error = math.inf
+    for channel in range(2):
+        count, first = 0, error
+        for node in range(nodes):
+            rows[count] = (2 + node) * stride
+            count += readout[channel, node]
+        rows[count] = channel * stride
+        products(traces, rows, count, split - WIDTH, gram, summed)
+        if count == 0 or not solve(gram, count, ridge):
+            return math.inf, math.inf
+        for index in range(count):
+            fitted[channel, index] = gram[count, index]
+        predict(traces, rows, count, split, fitted[channel], predicted[channel])
+        squares = zero()
+        for at in range(0, predicted.shape[1], WIDTH):
+            miss = load_at(predicted[channel], at) - load_at(traces, channel * stride + split + at)
+            squares += miss * miss * load_at(emphasis[channel], at)
+        error = total(squares, summed)
+        if channel == 0 and error > bar:
+            return math.inf, math.inf
+    return first, error
+
+
+def _radius(weights: Floats, reach: Words, members: Words, h: Floats) -> float:
+    return spectral_radius(weights, reach, members, h)
+
+
+@cache
+def _kernels() -> tuple[Callable[..., float], Callable[..., Errors]]:
+    return kernel(_radius, "pdne-radius"), kernel(_evaluate, "pdne-evaluation")
+
+
+def radius(weights: Floats) -> float:
+    return _kernels()[0](weights, *radius_room(len(weights)))
+
+
+def _whole(count: int) -> int:
+    return -(-count // WIDTH) * WIDTH
+
+
+def _flat(count: int) -> Floats:
+    return allocate(_whole(count + SLACK) // WIDTH).ravel()
+
+
+def _variances(targets: Floats) -> Floats:
+    """Along the last axis, by exact sums."""
+    centred = targets - np.apply_along_axis(math.fsum, -1, targets)[..., None] / targets.shape[-1]
+    return np.asarray(np.apply_along_axis(math.fsum, -1, centred * centred) / targets.shape[-1])
+
+
+class Evaluator:
+    """Room for one thread to score networks in. It keeps nothing from one network to the next."""
+
+    def __init__(self, train: Signals, scored: Signals, settings: Settings) -> None:
+        ticks, warmup = settings["ticks"], settings["warmup"]
+        self._shape = ticks - warmup, len(scored.stimuli)
+        self._targets = [each.targets[:, :, warmup:].transpose(1, 2, 0).reshape(2, -1) for each in (train, scored)]
+        self._split, self._length = _whole(self._targets[0].shape[1]) + WIDTH, _whole(math.prod(self._shape))
+        self._stride = (self._split + self._length + WIDTH) | WIDTH  # an odd number of cache lines spreads the rows
+        stimuli = np.vstack([train.stimuli, scored.stimuli]).T
+        self._width, onset = stimuli.shape[1], int(stimuli.any(axis=1).argmax())
+        emphasis = np.zeros((2, self._length))
+        variances = _variances(scored.targets[:, :, warmup:]).T
+        weight = 1 / (np.where(variances > _FLAT, variances, math.nan) * math.prod(self._shape))
+        emphasis[:, : math.prod(self._shape)] = np.tile(weight, self._shape[0])
+        self._task = (
+            tuple(settings[name] for name in ("radius", "input_weight", "leak", "ridge")),
+            (ticks, warmup, onset, len(train.stimuli), len(scored.stimuli), self._split, self._stride),
+            np.append(stimuli, zero()),
+            emphasis,
+        )
+        self._capacity = 0
+
+    def _make_room(self, nodes: int) -> None:
+        self._capacity, self._radius_room = nodes, radius_room(nodes)
+        traces = _flat((2 + nodes) * self._stride)
+        for channel in range(2):
+            for start, targets in zip((0, self._split), self._targets, strict=True):
+                traces[channel * self._stride + start :][: targets.shape[1]] = targets[channel]
+        self._fitted, self._predicted = np.zeros((2, nodes)), np.zeros((2, self._length))
+        synapses = nodes * (nodes + 1)
+        self._room = (
+            *(traces, _flat((nodes + 1) * self._width + SLACK), _flat(nodes * self._width)),
+            *(np.zeros(nodes + 1, np.uint32), np.zeros(synapses, np.uint32), np.zeros(synapses)),
+            *(np.zeros(nodes + 1, np.uint32), np.zeros((nodes + 2, nodes + 2)), self._fitted, self._predicted),
+        )
+
+    def errors(self, network: Network, bar: float = math.inf) -> Errors:
+        """`REJECTED` with no cycle or an empty readout, and as soon as E's error is seen to exceed the bar."""
+        if network.nodes > self._capacity:
+            self._make_room(network.nodes + 16)
+        radius_of, evaluate = _kernels()
+        found = radius_of(network.weights, *self._radius_room)
+        return evaluate(*network, found, bar, *self._task, *self._room) if found > 0 else REJECTED
+
+    def fit(self, network: Network) -> Fit:
+        errors, weights = self.errors(network), np.zeros((2, network.nodes))
+        if errors == REJECTED:
+            return Fit(errors, weights, np.full((self._shape[1], 2, self._shape[0]), math.nan))
+        for channel, members in enumerate(network.readout):
+            weights[channel, members] = self._fitted[channel, : members.sum()]
+        predicted = self._predicted[:, : math.prod(self._shape)].reshape(2, *self._shape)
+        return Fit(errors, weights, predicted.transpose(2, 0, 1).copy())

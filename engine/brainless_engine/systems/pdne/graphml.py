@@ -1,0 +1,22 @@
+"""A replay's final network as GraphML. An edge points the way that the signal flows."""
+
+from io import BytesIO
+
+from brainless_engine.systems.base import Arrays
+from brainless_engine.systems.pdne.kinds import CHANNELS
+
+
+def graphml(arrays: Arrays) -> bytes:
+    import networkx as nx
+
+    graph = nx.from_numpy_array(arrays["weights"].T, create_using=nx.DiGraph)
+    graph.graph["about"] = str(arrays["about"])
+    columns = {name: arrays[name] for name in ("role", "gain", "driven")}
+    for channel, name in enumerate(CHANNELS):
+        columns[f"readout_{name}"] = arrays["readout"][channel]
+        columns[f"readout_weight_{name}"] = arrays["readout_weights"][channel]
+    for name, values in columns.items():
+        nx.set_node_attributes(graph, dict(enumerate(values.tolist())), name)
+    file = BytesIO()
+    nx.write_graphml(graph, file, named_key_ids=True)
+    return file.getvalue()

@@ -1,0 +1,79 @@
+"""A network's roles, the signs between its two specific populations, and how far those agree with the circuit's."""
+
+import math
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brainless_engine.systems.lanes import Floats, Mask
+from brainless_engine.systems.pdne.kinds import FLOWS, ROLES
+
+Roles = NDArray[np.int64]  # each node's place in ROLES, whose first two are the channels
+Edge = tuple[int, int, float]  # source, destination, weight
+
+
+class Chance(NamedTuple):
+    level: float
+    exact: bool  # from every labelling, and not from a sample of them
+
+
+def roles_of(readout_weights: Floats, threshold: float) -> Roles:
+    size = abs(readout_weights)
+    e, i = size > threshold * size.max(axis=1, keepdims=True)
+    return np.select([e & ~i, i & ~e, e & i], range(3), ROLES.index("peripheral"))
+
+
+def mean(values: Floats) -> float:
+    """By an exact sum, and NaN of nothing."""
+    return math.fsum(values) / len(values) if len(values) else math.nan
+
+
+def population_matrix(weights: Floats, roles: Roles) -> dict[str, float]:
+    """The mean of the edges that carry each flow, or NaN if there is none. `weights` is [destination, source]."""
+    blocks = {flow: weights[np.ix_(roles == to, roles == source)] for flow, (source, to) in FLOWS.items()}
+    return {flow: mean(block[block != 0]) for flow, block in blocks.items()}
+
+
+def agreement(matrix: Mapping[str, float], expected: Mapping[str, int]) -> float:
+    """The mean over the expected signs of 1 for a match, -1 for the opposite, and 0 for a missing entry."""
+    return sum(sign * ((matrix[flow] > 0) - (matrix[flow] < 0)) for flow, sign in expected.items()) / len(expected)
+
+
+def _scores(edges: list[Edge], is_i: Mask, expected: Mapping[str, int]) -> NDArray[np.int64]:
+    """Matches less mismatches, for each labelling in `is_i` [node, labelling]."""
+    scores = np.zeros(is_i.shape[1], np.int64)
+    labelled = ~is_i, is_i
+    for flow, sign in expected.items():
+        (of_source, of_destination), total = (labelled[channel] for channel in FLOWS[flow]), np.zeros(len(scores))
+        for source, destination, weight in edges:
+            total += weight * (of_source[source] & of_destination[destination])
+        scores += sign * np.sign(total).astype(np.int64)
+    return scores
+
+
+def chance(weights: Floats, roles: Roles, expected: Mapping[str, int], most: int, rng: np.random.Generator) -> Chance:
+    """The mean agreement over all ways to deal the E and I labels among the specific nodes.
+
+    Only the labels of nodes with an edge among them matter. If those can be dealt in at most `most` ways, all are
+    counted. Otherwise that many are drawn, which has no bias, and a standard error of at most 1 / sqrt(most).
+    """
+    specific = np.flatnonzero(roles < 2)
+    among = weights[np.ix_(specific, specific)]
+    linked = np.flatnonzero(among.any(axis=0) | among.any(axis=1))
+    among = among[np.ix_(linked, linked)]
+    edges = [(source, to, float(among[to, source])) for to, source in np.argwhere(among).tolist()]
+    nodes, of_i = len(specific), int(np.count_nonzero(roles == 1))
+
+    if 2 ** len(linked) > most:
+        is_i, left = np.empty((len(linked), most), bool), np.full(most, of_i)
+        for node in range(len(linked)):  # deal each its label from those that are left
+            is_i[node] = rng.integers(nodes - node, size=most) < left
+            left -= is_i[node]
+        return Chance(int(_scores(edges, is_i, expected).sum()) / (most * len(expected)), False)
+
+    is_i = (np.arange(2 ** len(linked)) >> np.arange(len(linked))[:, None]) % 2 == 1
+    sums = np.bincount(is_i.sum(axis=0), _scores(edges, is_i, expected))[: of_i + 1]  # by the I labels used up
+    total = sum(int(each) * math.comb(nodes - len(linked), of_i - used) for used, each in enumerate(sums))
+    return Chance(total / (math.comb(nodes, of_i) * len(expected)), True)

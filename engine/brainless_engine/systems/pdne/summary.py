@@ -1,0 +1,53 @@
+"""Each statistic of the final networks over runs. One that a network can lack is given with the count that lack it."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from brainless_engine.systems.analyses import Evidence, Finding
+from brainless_engine.systems.base import Rows
+from brainless_engine.systems.lanes import Floats
+from brainless_engine.systems.pdne.trial import COLUMNS
+
+STATISTICS = [column.name for column in COLUMNS if column.type is not bytes and column.name != "chance_exact"]
+
+
+class Summary(NamedTuple):
+    mean: float
+    sd: float
+    low: float
+    high: float
+    runs: int  # behind the mean
+    missing: int  # runs whose networks lack it
+    failed: int
+
+
+def failures(rows: Rows) -> int:
+    """Blocks with a failed trial."""
+    return int((rows["error"] != "").any(axis=1).sum())
+
+
+def summarise(evidence: Evidence, rows: Rows, name: str) -> Summary:
+    """Over the runs that have it. A failed run withholds it, since nobody knows what that one would have had."""
+    values: Floats = rows[name].astype(float)
+    if failed := failures(rows):
+        return Summary(math.nan, math.nan, math.nan, math.nan, 0, 0, failed)
+    present = np.nanmean(values[~np.isnan(values).all(axis=1)], axis=1)
+    mean, low, high = evidence.interval(present)
+    sd = float(present.std(ddof=1)) if len(present) > 1 else math.nan
+    return Summary(mean, sd, low, high, len(present), len(values) - len(present), 0)
+
+
+def structure(evidence: Evidence) -> Finding:
+    cells, found = [], []
+    for cell in evidence.cells:
+        rows = evidence.rows(cell)
+        cells += [cell] * len(STATISTICS)
+        found += [(name, *summarise(evidence, rows, name)) for name in STATISTICS]
+    words = (
+        "Means over runs, with their standard deviation and 95% interval. e_to_i is the mean weight of the edges from"
+        " E-specific into I-specific nodes. A network with no such edge, or no node of a role, is counted as missing"
+        " and left out of that mean. A failed run withholds its cell's means."
+    )
+    return Finding(evidence.frame(cells, found, ["statistic", *Summary._fields]), words)

@@ -1,0 +1,74 @@
+"""The target. With S(x) = 1 / (1 + exp(-slope (x - threshold))), and a stimulus s that holds through each tick:
+
+    tau_e dE/dt = -E + S_e(weight_e_to_e E + weight_i_to_e I + s)
+    tau_i dI/dt = -I + S_i(weight_e_to_i E + weight_i_to_i I)
+
+The unrelated control's two channels are each the E of a circuit of its own, one faster and one slower.
+"""
+
+from collections.abc import Callable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from brainless_engine.systems.lanes import WIDTH, Floats, Lanes, compiled, kernel, load, store, zero
+from brainless_engine.systems.parameters import Settings
+from brainless_engine.systems.pdne.kinds import CHANNELS, UNRELATED
+from brainless_engine.systems.pdne.stimuli import stimuli
+from brainless_engine.systems.pdne.tanh import tanh
+
+Population = tuple[float, float, float, float, float]  # from E, from I, slope, threshold, time constant
+
+
+class Signals(NamedTuple):
+    stimuli: Floats  # [stimulus, tick]
+    targets: Floats  # [stimulus, channel, tick]
+
+
+@compiled
+def _rate(population: Population, own: Lanes, e: Lanes, i: Lanes, drive: Lanes) -> Lanes:
+    from_e, from_i, slope, threshold, tau = population
+    return (0.5 + 0.5 * tanh(0.5 * slope * (from_e * e + from_i * i + drive - threshold)) - own) / tau
+
+
+def _integrate(drive: Floats, of_e: Population, of_i: Population, substeps: int, es: Floats, is_: Floats) -> None:
+    """Runge-Kutta 4 from the first row of `es` and `is_`, which are [tick, lane] like `drive`."""
+    step, e, i = 1.0 / substeps, load(es, 0), load(is_, 0)
+    for tick in range(len(drive) - 1):
+        for _ in range(substeps):
+            rate_e, rate_i, sum_e, sum_i = zero(), zero(), zero(), zero()
+            for ahead, weight in ((0.0, 1.0), (0.5, 2.0), (0.5, 2.0), (1.0, 1.0)):
+                at_e, at_i = e + ahead * step * rate_e, i + ahead * step * rate_i
+                rate_e = _rate(of_e, at_e, at_e, at_i, load(drive, tick))
+                rate_i = _rate(of_i, at_i, at_e, at_i, zero())
+                sum_e, sum_i = sum_e + weight * rate_e, sum_i + weight * rate_i
+            e, i = e + step / 6.0 * sum_e, i + step / 6.0 * sum_i
+        store(es, tick + 1, e)
+        store(is_, tick + 1, i)
+
+
+@cache
+def _kernel() -> Callable[..., None]:
+    return kernel(_integrate, "wilson-cowan")
+
+
+def _circuit(drives: Floats, settings: Settings, slowing: float = 1.0) -> Floats:
+    names = ("weight_e_to_", "weight_i_to_", "slope_", "threshold_")
+    of_e, of_i = ((*(settings[name + own] for name in names), slowing * settings[f"tau_{own}"]) for own in CHANNELS)
+    parts = []
+    for first in range(0, len(drives), WIDTH):
+        drive = np.resize(drives[first:], (WIDTH, drives.shape[1])).T.copy()
+        activity = np.full((2, *drive.shape), settings["start_activity"])
+        _kernel()(drive, of_e, of_i, settings["substeps"], *activity)
+        parts.append(activity.transpose(2, 0, 1))
+    return np.concatenate(parts)[: len(drives)]
+
+
+def signals(text: str, settings: Settings) -> Signals:
+    """A set of stimuli, and what a network of this arm has to predict from them."""
+    drives = stimuli(text, settings)
+    if settings["arm"] != UNRELATED:
+        return Signals(drives, _circuit(drives, settings))
+    apart = [_circuit(drives, settings, settings[name])[:, 0] for name in ("fast_factor", "slow_factor")]
+    return Signals(drives, np.stack(apart, axis=1))

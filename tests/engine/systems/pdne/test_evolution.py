@@ -1,0 +1,178 @@
+import json
+from itertools import combinations, pairwise
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from brainless_engine.plan.faults import PlanError
+from brainless_engine.plan.files import PlanFile
+from brainless_engine.systems.pdne import structure
+from brainless_engine.systems.pdne.evolution import Evolution, starting_network
+from brainless_engine.systems.pdne.kinds import expected_signs
+from brainless_engine.systems.pdne.network import Network
+from brainless_engine.systems.pdne.trial import UNSCORED
+from brainless_engine.systems.pdne.wilson_cowan import signals
+from tests.engine.systems.pdne import plainly
+from tests.engine.systems.pdne.plainly import DEFAULTS
+
+SIGNS = expected_signs(DEFAULTS)
+
+
+def start(seed=0):
+    return starting_network(np.random.default_rng(seed), DEFAULTS)
+
+
+def planned(*overrides):
+    return PlanFile.open("pdne-memory", overrides).plan()
+
+
+def rows_of(plan, cells, blocks=(0,)):
+    return plan.system.run(cells, blocks, plan.trials, plan.seeds, {})
+
+
+def test_starting_networks():
+    networks = [start(seed) for seed in range(60)]
+    for network in networks:
+        assert abs(np.linalg.eigvals(network.weights)).max() == pytest.approx(0.2)
+        assert (network.weights.min(), network.weights.trace()) == (0, 0)
+        assert [network.driven.sum(), *network.readout.sum(axis=1)] == [12, 12, 12]
+    assert 23 < np.mean([network.edges for network in networks]) < 28  # 24, and a few more for having a cycle
+
+
+def test_growth_draws_what_the_settings_say():
+    rng, before = np.random.default_rng(0), start()
+    skewed = DEFAULTS | {"inward_chance": 0.8, "driven_chance": 0.3, "readout_chance": 0.6, "new_weight": 2.0}
+    grown = [before.grown(rng, skewed) for _ in range(2000)]
+    assert all(map(np.array_equal, grown[0].without(25), before))
+    assert {each.edges - before.edges for each in grown} == {1, 2, 3, 4, 5}
+    inward, outward = np.array([(each.weights[25, :25], each.weights[:25, 25]) for each in grown]).swapaxes(0, 1)
+    assert np.count_nonzero(inward) / np.count_nonzero(inward + outward) == pytest.approx(0.8, abs=0.02)
+    assert (inward.min(), inward.max()) == pytest.approx((-2, 2), abs=0.01)
+    assert any(each.weights[25, 25] for each in grown)
+    means = np.mean([(each.gain[25], each.driven[25], *each.readout[:, 25]) for each in grown], axis=0)
+    assert means == pytest.approx([0.505, 0.3, 0.6, 0.6], abs=0.035)
+
+
+class Scripted:
+    """Scores a network by its size alone."""
+
+    def __init__(self, errors):
+        self.errors = lambda network, bar: errors(network.nodes)
+
+
+@pytest.mark.parametrize(
+    ("errors", "sizes", "evaluations"),
+    [
+        (lambda n: (1 / n, 1 / n), [26, 27, 28], 1 + 3 * (5 + 1)),
+        (lambda n: (1 / n, n), [25, 25, 25], 1 + 3 * (5 + 26)),  # both errors must agree
+        (lambda n: (1 - 1e-9 * n, 1 - 1e-9 * n), [20, 20, 16], 1 + 5 + 26 + 4),  # a tie prunes, and does not grow
+        (lambda n: (0.1 / n, 1 / n), [26, 27, 28], 1 + 3 * (5 + 1 + 5) + 1),  # one error under the target
+        (lambda n: (0.129 / n, 0.129 / n), [26], 1 + 5 + 1 + 5),  # then both
+    ],
+)
+def test_the_steps_of_an_evolution(errors, sizes, evaluations):
+    evolution = Evolution(start(), Scripted(errors), np.random.default_rng(0), DEFAULTS | {"steps": 3})
+    stages = list(evolution.selected())
+    assert [(stage.step, stage.network.nodes) for stage in stages] == list(enumerate(sizes, 1))
+    assert stages[-1].evaluations == evaluations
+
+
+@pytest.fixture(scope="module")
+def short():
+    plan = planned("steps=10", "trials=2")
+    return plan, rows_of(plan, plan.cells[:3], blocks=(0, 1))
+
+
+def test_the_arms_share_a_start_and_the_unselected_one_matches_the_evolved_size(short):
+    plan, rows = short
+    histories = np.reshape([json.loads(each) for each in rows["history"]], (2, 3, 2))  # [block, arm, trial]
+    starts = [{(each["edges"][0], each["selection_e"][0]) for each in block.ravel()} for block in histories]
+    assert [len(starts[0]), len(starts[1]), len(starts[0] | starts[1])] == [1, 1, 2]
+    evolved, unexposed, unselected = rows["nodes"].reshape(2, 3, 2).swapaxes(0, 1)
+    assert (unexposed == 25).all()
+    assert (unselected == np.maximum(evolved, 25)).all()
+    for errors in (each[name] for each in histories[:, 0].ravel() for name in ("selection_e", "selection_i")):
+        assert all(after <= before for before, after in pairwise(errors))
+        assert errors[-1] < errors[0]
+    unrelated = json.loads(rows_of(planned("steps=1"), planned("steps=1").cells[3:])["history"][0])
+    assert unrelated["edges"][0] == histories[0, 0, 0]["edges"][0]
+    assert unrelated["selection_e"][0] != histories[0, 0, 0]["selection_e"][0]
+    assert rows_of(plan, plan.cells[2:3], blocks=(1,))["network"] == rows["network"][10:]
+
+
+def test_a_row_describes_its_attached_network(short):
+    _, rows = short
+    network, train = Network.decode(rows["network"][0]), signals(DEFAULTS["train"], DEFAULTS)
+    selection, _, _ = plainly.fit(network, train, signals(DEFAULTS["select"], DEFAULTS), DEFAULTS)
+    zero_shot, weights, _ = plainly.fit(network, train, signals(DEFAULTS["zero_shot"], DEFAULTS), DEFAULTS)
+    e, i = (abs(each) > 0.05 * abs(each).max() for each in weights)
+    into_i = network.weights[i & ~e][:, e & ~i]
+    expected = {
+        "raw": zero_shot.mean(),
+        "zero_shot_i": zero_shot[1],
+        "selection_e": selection[0],
+        "share_e": np.mean(e & ~i),
+        "share_shared": np.mean(e & i),
+        "gain_i": network.gain[i & ~e].mean(),
+        "density": np.mean(network.weights != 0),
+        "e_to_i": into_i[into_i != 0].mean() if into_i.any() else np.nan,
+    }
+    assert {name: rows[name][0] for name in expected} == pytest.approx(expected, rel=0.002, nan_ok=True)
+
+
+def test_a_constant_target_fails_the_trial_with_its_cause():
+    plan = planned("steps=1", "start_activity=0", "threshold_e=100", "threshold_i=100")
+    rows = rows_of(plan, plan.cells[:3])
+    assert rows["error"] == [UNSCORED] * 3
+    assert np.isnan(rows["raw"]).all()
+
+
+@pytest.mark.parametrize(
+    ("setting", "words"),
+    [
+        ("warmup=199", "at least two"),
+        ("gain_low=2", "gain_high"),
+        ("start_share=0.01", "leaves none"),
+        ("train=3@20;x", "'x' is not a stimulus"),
+        ("ticks=100", "holds no tick"),
+        ("fast_factor=0.01 substeps=5", "time constant of 0.05"),
+        ("weight_e_to_e=0 weight_e_to_i=0 weight_i_to_e=0", "no sign"),
+    ],
+)
+def test_settings_that_do_not_fit_are_refused(setting, words):
+    with pytest.raises(PlanError, match=words):
+        planned(*setting.split())
+
+
+def test_entries_are_named_by_the_way_that_the_signal_flows():
+    roles = structure.roles_of(np.array([[1, 0.05, -0.5, 0, -1], [0, -9, 1, 0.4, 0]]), 0.05)
+    assert roles.tolist() == [0, 1, 2, 3, 0]
+    weights = np.zeros((5, 5))
+    weights[1, 0], weights[1, 4], weights[0, 1], weights[2, 0], weights[1, 1] = 0.5, 0.25, -0.75, -9, 3
+    matrix = structure.population_matrix(weights, roles)
+    assert matrix == pytest.approx({"e_to_e": np.nan, "e_to_i": 0.375, "i_to_e": -0.75, "i_to_i": 3}, nan_ok=True)
+    assert structure.agreement(matrix, SIGNS) == 2 / 3
+    assert structure.agreement(structure.population_matrix(weights.T, roles), SIGNS) == -2 / 3
+
+
+@given(st.integers(0, 2**32), st.integers(1, 10), st.floats(0.02, 0.5))
+def test_chance_is_the_mean_over_every_labelling(seed, nodes, density):
+    rng = np.random.default_rng(seed)
+    weights = rng.uniform(-0.6, 1, (nodes, nodes)) * (rng.random((nodes, nodes)) < density)
+    roles = rng.choice(4, nodes, p=[0.5, 0.3, 0.1, 0.1])
+    agreements = []
+    for of_i in combinations(np.flatnonzero(roles < 2), np.sum(roles == 1)):
+        dealt = np.where(roles < 2, np.isin(range(nodes), of_i), roles)
+        agreements.append(structure.agreement(structure.population_matrix(weights, dealt), SIGNS))
+    assert structure.chance(weights, roles, SIGNS, 1024, rng) == (pytest.approx(np.mean(agreements)), True)
+
+
+def test_a_sampled_chance_level_is_near_the_exact_one():
+    rng = np.random.default_rng(0)
+    weights, roles = rng.uniform(-0.5, 1, (20, 20)) * (rng.random((20, 20)) < 0.06), np.arange(20) % 4 // 3
+    exact, sampled = (structure.chance(weights, roles, SIGNS, most, rng) for most in (2**20, 2**14))
+    assert (exact.exact, sampled.exact) == (True, False)
+    assert sampled.level == pytest.approx(exact.level, abs=0.012)
+    assert abs(exact.level) > 0.1

@@ -26,6 +26,7 @@ binding.set_option("", "-unroll-runtime=false")
 # Kernels allocate nothing, so they need no reference counts, whose atomic updates would dominate a tick.
 _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 _DOUBLES = ir.VectorType(ir.DoubleType(), lanes.WIDTH)
+_FLOATS = ir.VectorType(ir.FloatType(), lanes.WIDTH)
 _BITS = ir.VectorType(ir.IntType(1), lanes.WIDTH)
 
 
@@ -33,12 +34,11 @@ class _Vector(types.Type):  # type: ignore[misc]
     pass
 
 
-_LANES, _MASK = _Vector("Lanes"), _Vector("Mask")
-_STATE = types.Array(types.float64, 2, "C")
+_LANES, _SINGLES, _MASK = _Vector("Lanes"), _Vector("Singles"), _Vector("Mask")
+_STATE, _SINGLE_STATE = types.Array(types.float64, 2, "C"), types.Array(types.float32, 2, "C")
 _FLAT = types.Array(types.float64, 1, "C")
-register_model(_Vector)(
-    lambda manager, kind: models.PrimitiveModel(manager, kind, _DOUBLES if kind == _LANES else _BITS)
-)
+_FORMS = {_LANES: _DOUBLES, _SINGLES: _FLOATS, _MASK: _BITS, _STATE: _DOUBLES, _SINGLE_STATE: _FLOATS}
+register_model(_Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, _FORMS[kind]))
 
 
 def _define(function: Any, result: Any, emit: Callable[..., Any], *signatures: tuple[Any, ...]) -> None:
@@ -47,11 +47,14 @@ def _define(function: Any, result: Any, emit: Callable[..., Any], *signatures: t
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         arguments = []
         for kind, value in zip(signature.args, values, strict=True):
-            if kind == types.float64:
-                first = builder.insert_element(_DOUBLES(None), value, ir.IntType(32)(0))
+            if isinstance(kind, types.Float):
+                single = _SINGLES in (result, *signature.args)  # which a float then adopts, as in NumPy
+                value = context.cast(builder, value, kind, types.float32 if single else types.float64)
+                first = builder.insert_element((_FLOATS if single else _DOUBLES)(None), value, ir.IntType(32)(0))
                 value = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), lanes.WIDTH)(None))
-            elif kind == _STATE:
-                value = builder.bitcast(context.make_array(kind)(context, builder, value).data, _DOUBLES.as_pointer())
+            elif kind in (_STATE, _SINGLE_STATE):
+                data = context.make_array(kind)(context, builder, value).data
+                value = builder.bitcast(data, _FORMS[kind].as_pointer())
             elif kind == _FLAT:
                 value = context.make_array(kind)(context, builder, value).data
             elif isinstance(kind, types.Integer):
@@ -80,28 +83,35 @@ def _at(builder: Any, flat: Any, start: Any) -> Any:
     return builder.bitcast(builder.gep(flat, [start]), _DOUBLES.as_pointer())
 
 
-def _some(builder: Any, mask: Any) -> Any:
-    packed = ir.IntType(lanes.WIDTH)
-    return builder.icmp_unsigned("!=", builder.bitcast(mask, packed), packed(0))
+def _packed(builder: Any, mask: Any) -> Any:
+    return builder.bitcast(mask, ir.IntType(lanes.WIDTH))
 
 
-_PAIRS = ((_LANES, _LANES), (_LANES, types.float64), (types.float64, _LANES))
-for _name, _emit in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
-    for _function in (getattr(operator, _name), getattr(operator, f"i{_name}")):
-        _define(_function, _LANES, getattr(ir.IRBuilder, _emit), *_PAIRS)
-for _name, _sign in {"lt": "<", "le": "<=", "eq": "==", "ge": ">=", "gt": ">"}.items():
-    _define(getattr(operator, _name), _MASK, lambda b, x, y, sign=_sign: b.fcmp_ordered(sign, x, y), *_PAIRS)
-_define(operator.ne, _MASK, lambda b, x, y: b.fcmp_unordered("!=", x, y), *_PAIRS)
+def _magnitude(builder: Any, value: Any) -> Any:
+    kind = ir.FunctionType(_FLOATS, [_FLOATS])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.fabs.v{lanes.WIDTH}f32"), [value])
+
+
+def _arithmetic(vector: Any, state: Any, *scalars: Any) -> None:
+    pairs = [(vector, vector), *((vector, each) for each in scalars), *((each, vector) for each in scalars)]
+    for name, emit in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
+        for function in (getattr(operator, name), getattr(operator, f"i{name}")):
+            _define(function, vector, getattr(ir.IRBuilder, emit), *pairs)
+    for name, sign in {"lt": "<", "le": "<=", "eq": "==", "ge": ">=", "gt": ">"}.items():
+        _define(getattr(operator, name), _MASK, lambda b, x, y, sign=sign: b.fcmp_ordered(sign, x, y), *pairs)
+    _define(operator.ne, _MASK, lambda b, x, y: b.fcmp_unordered("!=", x, y), *pairs)
+    _define(lanes.where, vector, ir.IRBuilder.select, *((_MASK, *pair) for pair in pairs))
+    row = state, types.Integer
+    _define(lanes.load, vector, lambda b, rows, i: b.load(b.gep(rows, [i]), align=4), row)
+    _define(lanes.store, types.none, lambda b, rows, i, x: b.store(x, b.gep(rows, [i]), align=4), (*row, vector))
+
+
+_arithmetic(_LANES, _STATE, types.float64)
+_arithmetic(_SINGLES, _SINGLE_STATE, types.float32, types.float64)
 _define(operator.and_, _MASK, ir.IRBuilder.and_, (_MASK, _MASK))
 _define(operator.or_, _MASK, ir.IRBuilder.or_, (_MASK, _MASK))
+_define(abs, _SINGLES, _magnitude, (_SINGLES,))
 _define(lanes.zero, _LANES, lambda b: _DOUBLES(None), ())
-_define(lanes.load, _LANES, lambda b, rows, i: b.load(b.gep(rows, [i]), align=8), (_STATE, types.Integer))
-_define(
-    lanes.store,
-    types.none,
-    lambda b, rows, i, value: b.store(value, b.gep(rows, [i]), align=8),
-    (_STATE, types.Integer, _LANES),
-)
 _define(lanes.load_at, _LANES, lambda b, flat, i: b.load(_at(b, flat, i), align=8), (_FLAT, types.Integer))
 _define(
     lanes.store_at,
@@ -109,8 +119,13 @@ _define(
     lambda b, flat, i, value: b.store(value, _at(b, flat, i), align=8),
     (_FLAT, types.Integer, _LANES),
 )
-_define(lanes.where, _LANES, ir.IRBuilder.select, *((_MASK, *pair) for pair in (*_PAIRS, (types.float64,) * 2)))
-_define(lanes.some, types.boolean, _some, (_MASK,))
+_define(lanes.singles, _SINGLES, lambda b, value: value, (types.float32,), (types.float64,))
+_define(lanes.where, _LANES, ir.IRBuilder.select, (_MASK, types.float64, types.float64))
+_define(
+    lanes.some, types.boolean, lambda b, m: b.icmp_unsigned("!=", _packed(b, m), ir.IntType(lanes.WIDTH)(0)), (_MASK,)
+)
+_define(lanes.bits, types.uint8, _packed, (_MASK,))
+_define(lanes.lowest, types.intp, lambda b, word: b.cttz(word, ir.IntType(1)(0)), (types.Integer,))
 _define(lanes.gated_add, _LANES, _fused, (_LANES,) * 3, (_LANES, types.float64, _LANES))
 
 

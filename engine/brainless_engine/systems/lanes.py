@@ -2,6 +2,7 @@
 
 State is held as [row, lane]. A model loads a row as `Lanes`, does ordinary arithmetic on it, and stores it.
 No operation mixes lanes, so a trial's numbers do not depend on its neighbours or on the width.
+State in float32 loads as `Singles`, which have the same arithmetic; a large network puts its cells in their lanes.
 
 The NumPy bodies here say what each operation means. `compiler.py` gives numba their vector forms,
 and is the only module that imports numba, so that reading a declaration stays quick.
@@ -18,9 +19,11 @@ WIDTH = 8  # one AVX-512 register or two of AVX2; on AVX2, 4 and 16 were both sl
 Floats = NDArray[np.float64]
 Indices = NDArray[np.uint32]  # unsigned, so that compiled code does not test for negative indices
 Lanes = NDArray[np.float64]
+Singles = NDArray[np.float32]
 Mask = NDArray[np.bool_]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Real = TypeVar("Real", bound=np.floating[Any])
 PARTS: list[Callable[..., Any]] = []
 
 
@@ -37,22 +40,31 @@ def kernel(function: Function, name: str) -> Function:
     return build(function, name)
 
 
-def allocate(rows: int) -> Floats:
+def aligned(rows: int, kind: type[Real]) -> NDArray[Real]:
     """Zeroed [row, lane] state, placed so that no row straddles a cache line."""
-    room = np.zeros(rows * WIDTH + 8)
-    skip = -room.ctypes.data % 64 // 8
+    room = np.zeros(rows * WIDTH + 16, kind)
+    skip = -room.ctypes.data % 64 // room.itemsize
     return room[skip : skip + rows * WIDTH].reshape(rows, WIDTH)
+
+
+def allocate(rows: int) -> Floats:
+    return aligned(rows, np.float64)
 
 
 def zero() -> Lanes:
     return np.zeros(WIDTH)
 
 
-def load(state: Floats, row: Any) -> Lanes:
+def singles(value: Any) -> Singles:
+    """That value in every lane."""
+    return np.full(WIDTH, value, np.float32)
+
+
+def load(state: NDArray[Real], row: Any) -> NDArray[Real]:
     return np.array(state[row])
 
 
-def store(state: Floats, row: Any, value: Lanes) -> None:
+def store(state: NDArray[Real], row: Any, value: NDArray[np.floating[Any]]) -> None:
     state[row] = value
 
 
@@ -65,8 +77,18 @@ def store_at(flat: Floats, start: Any, value: Lanes) -> None:
     flat[start : start + WIDTH] = value
 
 
-def where(mask: Mask, then: Lanes | float, otherwise: Lanes | float) -> Lanes:
+def where(mask: Mask, then: NDArray[Real] | float, otherwise: NDArray[Real] | float) -> NDArray[Any]:
     return np.where(mask, then, otherwise)
+
+
+def bits(mask: Mask) -> int:
+    """A byte with the first lane in its lowest bit."""
+    return int(np.packbits(mask, bitorder="little")[0])
+
+
+def lowest(word: Any) -> int:
+    """The place of the lowest bit that is set."""
+    return (int(word) & -int(word)).bit_length() - 1
 
 
 def some(mask: Mask) -> bool:

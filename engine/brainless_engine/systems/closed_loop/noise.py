@@ -14,11 +14,24 @@ from brainless_engine.systems.lanes import WIDTH, Floats
 from brainless_engine.systems.seeds import generator
 
 STRETCH = 8192  # draws: enough to outweigh the call, and few enough to waste little on a short trial
+KEPT_WORLDS, KEPT_STRETCHES = 16, 4  # what is kept for the cells that have yet to meet a world: 4 MB or so
 
 
 class Noise(NamedTuple):
     normals: Floats  # [lane, frame, node]. Empty if there is no noise
     left: NDArray[np.int64]  # [lane]: the last frames, not yet used; 0 as a trial starts
+
+
+class _Stretch:
+    """[frame, node] of one stream. It leads to the next, so lanes in the same world draw each stretch only once."""
+
+    def __init__(self, rng: np.random.Generator, shape: tuple[int, ...], number: int = 0) -> None:
+        self._rng, self.normals, self.number = rng, rng.standard_normal(shape), number
+        self._following: _Stretch | None = None
+
+    def following(self) -> "_Stretch":
+        self._following = self._following or _Stretch(self._rng, self.normals.shape, self.number + 1)
+        return self._following
 
 
 class Drive:
@@ -28,10 +41,17 @@ class Drive:
         shape = WIDTH if seeds else 0, max(8, STRETCH // nodes), nodes
         self.noise = Noise(np.zeros(shape), np.zeros(WIDTH, np.int64))
         self._seeds = seeds
-        self._streams: dict[int, tuple[int, np.random.Generator]] = {}  # by lane, with the trial whose it is
+        self._firsts: dict[int, _Stretch] = {}  # by world
+        self._latest: dict[int, tuple[int, _Stretch]] = {}  # by lane, with the trial whose it is
 
     def supply(self, lane: int, trial: int, world: int) -> None:
-        if lane not in self._streams or self._streams[lane][0] != trial:
-            self._streams[lane] = trial, generator(self._seeds[world])
-        self._streams[lane][1].standard_normal(out=self.noise.normals[lane])
-        self.noise.left[lane] = self.noise.normals.shape[1]
+        if lane in self._latest and self._latest[lane][0] == trial:
+            stretch = self._latest[lane][1].following()
+        else:
+            stretch = self._firsts.get(world) or _Stretch(generator(self._seeds[world]), self.noise.normals.shape[1:])
+            if world < KEPT_WORLDS:
+                self._firsts[world] = stretch
+        if stretch.number >= KEPT_STRETCHES:
+            self._firsts.pop(world, None)  # it would keep all that follow it
+        self._latest[lane] = trial, stretch
+        self.noise.normals[lane], self.noise.left[lane] = stretch.normals, len(stretch.normals)

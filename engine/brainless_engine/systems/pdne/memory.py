@@ -43,6 +43,10 @@ class Examination(NamedTuple):
     words: str
 
 
+def evolved(cells: Sequence[Cell]) -> list[Cell]:
+    return [cell for cell in cells if cell.settings["arm"] == EVOLVED]
+
+
 def controls(cell: Cell, cells: Sequence[Cell]) -> list[Cell]:
     """Cells of the other arms that agree with this one on every setting that affects both; no two of them alike."""
     own, found = effective(cell.settings), dict[tuple[object, ...], Cell]()
@@ -68,8 +72,11 @@ def matched(rows: Rows) -> Mask:
 
 
 def examine(evidence: Evidence, cell: Cell) -> Examination:
-    def measure(name: str, values: Floats) -> Measure:
-        return Measure(name, *evidence.interval(values), len(values))
+    def measure(name: str, values: Floats, reach: float = 1) -> Measure:
+        """Runs that are all alike give no interval, and Student's t on a few must not leave the possible range."""
+        mean, low, high = evidence.interval(values)
+        ends = (max(low, -reach), min(high, reach)) if high - low > 1e-12 else (math.nan, math.nan)
+        return Measure(name, mean, *ends, len(values))
 
     rows, others = evidence.rows(cell), controls(cell, evidence.cells)
     arms = [other.settings["arm"] for other in others]
@@ -79,15 +86,16 @@ def examine(evidence: Evidence, cell: Cell) -> Examination:
         by_run(rows, name) for name in ("sign_agreement", "sign_chance", "sign_excess", "raw")
     )
 
-    def contrasts(what: str, own: Floats) -> list[Measure]:
-        return [measure(f"{what} - {name}", own - by_run(each, f"sign_{what}")) for name, each in theirs.items()]
+    def contrasts(what: str, own: Floats, reach: float) -> list[Measure]:
+        gaps = {name: own - by_run(each, f"sign_{what}") for name, each in theirs.items()}
+        return [measure(f"{what} - {name}", gap, reach) for name, gap in gaps.items()]
 
-    deciding = [measure("excess", excess), *contrasts("excess", excess)]
+    deciding = [measure("excess", excess, 2), *contrasts("excess", excess, 4)]
     measures = [measure("agreement", agreement), measure("chance", chance), *deciding]
-    measures += contrasts("agreement", agreement)
+    measures += contrasts("agreement", agreement, 2)
     if not np.isnan(error).any():  # a failed run has no place among the others
         alike, quarters = matched(rows), np.array_split(agreement[np.argsort(error, kind="stable")], len(QUARTERS))
-        measures += [measure("agreement, matched", agreement[alike]), measure("excess, matched", excess[alike])]
+        measures += [measure("agreement, matched", agreement[alike]), measure("excess, matched", excess[alike], 2)]
         measures += [measure(f"agreement, {name} errors", each) for name, each in zip(QUARTERS, quarters, strict=True)]
 
     effect, lacking = evidence.effect or USUAL_EFFECT, [arm for arm in ARMS[1:] if arm not in arms]
@@ -102,8 +110,8 @@ def judge(deciding: Sequence[Measure], lacking: Sequence[str], effect: float) ->
     excess, *contrasts = deciding
     if excess.runs < LEAST_RUNS:
         return UNDECIDED, f"A verdict takes at least {LEAST_RUNS} runs, and there are {excess.runs}."
-    if math.isclose(excess.low, excess.high, abs_tol=1e-12):
-        return UNDECIDED, f"All {excess.runs} runs have the same excess over chance, so its interval says nothing."
+    if math.isnan(excess.low):
+        return UNDECIDED, f"All {excess.runs} runs have the same excess over chance, which gives no interval."
     lead = f"Over {excess.runs:,} runs, sign agreement less its chance level is {excess}"
     smallest = f"the smallest effect of interest, {effect:g}"
     unbeaten = [each.measure.removeprefix("excess - ") for each in contrasts if not each.low > 0]
@@ -133,12 +141,12 @@ def _missing(rows: Rows, cell: Cell) -> str:
 
 
 def falsify(evidence: Evidence) -> Finding:
-    evolved = [cell for cell in evidence.cells if cell.settings["arm"] == EVOLVED]
+    tested = evolved(evidence.cells)
     cells, found, words = [], [], []
-    for cell in evolved:
+    for cell in tested:
         test = examine(evidence, cell)
         cells += [cell] * len(test.measures)
         found += [(*measure, test.verdict) for measure in test.measures]
-        words.append(f"{cell}: {test.words}" if len(evolved) > 1 else test.words)
-    words += [f"These {len(evolved)} verdicts are not adjusted for their number."] * (len(evolved) > 1)
+        words.append(f"{cell}: {test.words}" if len(tested) > 1 else test.words)
+    words += [f"These {len(tested)} verdicts are not adjusted for their number."] * (len(tested) > 1)
     return Finding(evidence.frame(cells, found, [*Measure._fields, "verdict"]), "\n".join(words))

@@ -13,16 +13,7 @@ from brainless_engine.systems.base import Arrays, Cell, Column, Cost, Format, Pr
 from brainless_engine.systems.pdne import memory, summary
 from brainless_engine.systems.pdne.evolution import Stage
 from brainless_engine.systems.pdne.graphml import graphml
-from brainless_engine.systems.pdne.kinds import (
-    EVOLVED,
-    MODEL,
-    SETS,
-    TASK,
-    UNEXPOSED,
-    UNRELATED,
-    expected_signs,
-    start_members,
-)
+from brainless_engine.systems.pdne.kinds import MODEL, SETS, TASK, UNEXPOSED, UNRELATED, expected_signs, start_members
 from brainless_engine.systems.pdne.stimuli import listed, stimuli
 from brainless_engine.systems.pdne.trial import COLUMNS, Trial, history, streams
 from brainless_engine.systems.seeds import Seeds
@@ -39,7 +30,7 @@ class Pdne(System):
         "memory": Analysis(
             memory.falsify,
             "Whether evolved networks store the circuit's signs",
-            lambda cells: any(cell.settings["arm"] == EVOLVED for cell in cells),
+            memory.evolved,
             leading=True,
         ),
         "structure": Analysis(summary.structure, "Each statistic of the final networks, with its spread over runs"),

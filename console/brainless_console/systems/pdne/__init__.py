@@ -1,0 +1,1 @@
+"""How PDNE is shown."""

@@ -1,0 +1,120 @@
+"""Pictures of the final networks over all runs: the roles of their nodes, and the signs between them."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+import numpy as np
+from rich.text import Text
+
+from brainless_console.show.exhibit import Exhibit
+from brainless_console.show.grids import Grid, table
+from brainless_console.show.plots import PENS
+from brainless_console.show.text import count, number, plain
+from brainless_console.systems.pdne.choices import CELL, named
+from brainless_console.systems.pdne.whiskers import Span, whiskers, worded
+from brainless_engine.analysis.evidence import Evidence
+from brainless_engine.systems.parameters import spell
+from brainless_engine.systems.pdne.kinds import FLOWS, ROLES, arrow
+from brainless_engine.systems.pdne.summary import Summary, failures, summarise
+from brainless_engine.systems.pdne.trial import ROLE_NAMES
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def _span(summary: Summary) -> Span:
+    return summary.mean, summary.low, summary.high
+
+
+class OverRuns(Exhibit):
+    choices = (CELL,)
+
+    def __init__(self, evidence: Evidence, chosen: Mapping[str, str]) -> None:
+        super().__init__(evidence, chosen)
+        self.cell = named(evidence.cells)[chosen["cell"]]
+        self.rows = evidence.rows(self.cell)
+        self.title = f"{chosen['cell']}: means of {count(len(evidence.blocks), 'run')}, with 95% intervals"
+        if failed := failures(self.rows):
+            self.title = f"{chosen['cell']}: no means, since {count(failed, 'run')} failed"
+
+    def summary(self, name: str) -> Summary:
+        return summarise(self.evidence, self.rows, name)
+
+
+class Roles(OverRuns):
+    name = "roles"
+    help = "The shares of E-specific, I-specific, shared and peripheral nodes, and their gains"
+
+    def __init__(self, evidence: Evidence, chosen: Mapping[str, str]) -> None:
+        super().__init__(evidence, chosen)
+        self.found = {role: (self.summary(f"share_{role}"), self.summary(f"gain_{role}")) for role in ROLES}
+        threshold = self.cell.settings["role_threshold"]
+        self.words = (
+            f"A node counts for a channel if its readout weight exceeds {100 * threshold:g}% of that channel's largest."
+            " Shared nodes count for both, and peripheral ones for neither."
+        )
+
+    def draw(self, width: int, height: int) -> Text:
+        bars, room = [], width - 22
+        most = max(np.nan_to_num(share.mean) for share, _ in self.found.values()) or 1
+        for (role, (share, _)), (_, hue) in zip(self.found.items(), PENS, strict=False):
+            bar = ("▇" * round(np.nan_to_num(share.mean) / most * room), f"color({hue})")
+            bars.append(Text.assemble(f"{ROLE_NAMES[role]:11}{number(share.mean):>6}  ", bar))
+        rows = [
+            [
+                ROLE_NAMES[role],
+                worded(_span(share), False),
+                number(share.sd),
+                worded(_span(gain), False),
+                str(gain.runs),
+            ]
+            for role, (share, gain) in self.found.items()
+        ]
+        grid = table(Grid(["role", "share of nodes", "SD", "gain", "runs with it"], rows))
+        return Text("\n", no_wrap=True).join([Text(), *bars, Text(), grid])
+
+    def frame(self) -> "pd.DataFrame":
+        rows = [
+            (role, name, *summary)
+            for role, both in self.found.items()
+            for name, summary in zip(("share", "gain"), both, strict=True)
+        ]
+        return self.evidence.frame([self.cell] * len(rows), rows, ["role", "statistic", *Summary._fields])
+
+
+class Signs(OverRuns):
+    name = "signs"
+    help = "The mean weights between the specific populations, beside the circuit's couplings"
+    words = (
+        "E→I carries the activity of E-specific nodes into I-specific ones. A run with no such edge is left out of"
+        " that mean. The memory table is the test of these signs."
+    )
+
+    def __init__(self, evidence: Evidence, chosen: Mapping[str, str]) -> None:
+        super().__init__(evidence, chosen)
+        self.found = {flow: self.summary(flow) for flow in FLOWS}
+        self.couplings = {flow: self.cell.settings[f"weight_{flow}"] for flow in FLOWS}
+
+    def _matrices(self) -> Text:
+        rows = []
+        for source in "ei":
+            flows = [f"{source}_to_{to}" for to in "ei"]
+            circuit = [f"{'+' * (self.couplings[flow] > 0)}{spell(self.couplings[flow])}" for flow in flows]
+            rows.append([f"from {source.upper()}", *(worded(_span(self.found[flow])) for flow in flows), "│", *circuit])
+        grid = Grid(["", "into E", "into I", "│", "into E", "into I"], rows)
+        left = sum(grid.widths[1:4]) + 6
+        heads = plain(f"{'':8}{'Networks':{left - 3}}│  Wilson-Cowan", "bold")
+        return Text("\n", no_wrap=True).join([heads, table(grid)])
+
+    def _counts(self, flow: str) -> tuple[int, int]:
+        return int((self.rows[flow] > 0).sum()), int((self.rows[flow] < 0).sum())
+
+    def draw(self, width: int, height: int) -> Text:
+        label = "{} {:>3} above 0, {:>3} below"
+        spans = {label.format(arrow(flow), *self._counts(flow)): _span(each) for flow, each in self.found.items()}
+        return Text("\n", no_wrap=True).join([self._matrices(), whiskers(spans, [0], width, height - 4)])
+
+    def frame(self) -> "pd.DataFrame":
+        rows = [(flow, self.couplings[flow], *each, *self._counts(flow)) for flow, each in self.found.items()]
+        columns = ["flow", "wilson_cowan", *Summary._fields, "positive", "negative"]
+        return self.evidence.frame([self.cell] * len(rows), rows, columns)

@@ -1,0 +1,80 @@
+"""An evolution step by step: what the network predicts, how it is made up, and its size and errors."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from brainless_console.app.replay.canvas import Canvas, Ink
+from brainless_console.app.replay.view import Moment, View
+from brainless_console.show.text import number
+from brainless_engine.analysis.replay import Replay
+from brainless_engine.systems.lanes import Floats
+from brainless_engine.systems.pdne.kinds import CHANNELS, FLOWS, arrow
+from brainless_engine.systems.pdne.trial import ROLE_NAMES
+
+_MARGIN = 9
+
+
+class EvolutionView(View):
+    panels = ("prediction", "structure", "size", "error")
+    frames_per_tick = 1
+
+    def __init__(self, replay: Replay) -> None:
+        super().__init__(replay)
+        self.arrays = arrays = replay.arrays
+        self.frames = len(arrays["step"]) - 1
+        errors = np.array([arrays[f"selection_{name}"] for name in CHANNELS])
+        self.curves = {"size": arrays["nodes"][None], "error": np.where(errors > 0, errors, np.nan)}
+
+    def draw(self, panel: str, canvas: Canvas, moment: Moment, shown: Sequence[Self]) -> int | None:
+        step = min(moment.frame, self.frames)
+        if panel in self.curves:
+            return self._course(panel, canvas, moment, shown)
+        (self._prediction if panel == "prediction" else self._structure)(canvas, step)
+        return None
+
+    def _prediction(self, canvas: Canvas, step: int) -> None:
+        body = canvas.titled("Prediction", "first selection stimulus", "truth is faint")
+        predicted = self.arrays["example_predicted"][step]
+        truth, half = self.arrays["example_targets"][:, -predicted.shape[1] :], body.height // 2
+        along, bottom, top = np.linspace(0, 1, truth.shape[1]), truth.min() - 0.15, truth.max() + 0.15
+        for channel, name in enumerate(CHANNELS):
+            body.write(0, channel * half, name.upper(), Ink.STRONG)
+            chart = body.part(2, channel * half, body.width, half)
+            for values, ink in ((truth[channel], Ink.FAINT), (predicted[channel], Ink.MAIN)):
+                chart.line(along, np.clip((values - bottom) / (top - bottom), -1, 2), ink)
+
+    def _structure(self, canvas: Canvas, step: int) -> None:
+        body, counts = canvas.titled("Structure", f"step {step}"), self.arrays["role_counts"]
+        for row, (name, nodes) in enumerate(zip(ROLE_NAMES.values(), counts[step], strict=True)):
+            body.write(0, row, f"{name:11}{nodes:>3}")
+            body.write(15, row, "▇" * round((body.width - 15) * nodes / counts.max()), Ink.MAIN)
+        for row, flow in enumerate(FLOWS, len(ROLE_NAMES) + (body.height > 8)):
+            weight, coupling = self.arrays[flow][step], self.replay.cell.settings[f"weight_{flow}"]
+            entry = "no edge" if np.isnan(weight) else number(weight, signed=True, like=0.1)
+            body.write(0, row, f"{arrow(flow)} {entry:>10}")
+            body.write(15, row, f"circuit {coupling:+g}", Ink.FAINT)
+
+    def _course(self, name: str, canvas: Canvas, moment: Moment, shown: Sequence[Self]) -> int | None:
+        step, curves = min(moment.frame, self.frames), self.curves[name]
+        if name == "size":
+            body = canvas.titled("Size", f"{curves[0, step]} nodes", f"{self.arrays['edges'][step]} edges")
+        else:
+            e, i = (number(self.arrays[f"selection_{each}"][step]) for each in CHANNELS)
+            body = canvas.titled("Error", f"E {e}", f"I {i} (faint)", "log scale")
+        every: Floats = np.concatenate([view.curves[name].ravel() for view in shown])
+        if not (every := every[np.isfinite(every)]).size:
+            return None
+        bottom, top, length = every.min(), every.max(), max(1, *(view.frames for view in shown))
+        for row, value in ((body.height - 1, bottom), (0, top)):
+            body.write(0, row, f"{value:.3g}".rjust(_MARGIN - 1), Ink.FAINT)
+        chart, scaled = body.part(_MARGIN, 0, body.width, body.height), np.log if name == "error" else np.asarray
+        heights = (scaled(curves) - scaled(bottom)) / ((scaled(top) - scaled(bottom)) or 1)
+        for each, ink in reversed(list(zip(heights, (Ink.MAIN, Ink.FAINT), strict=False))):
+            chart.line(self.arrays["step"] / length, np.where(np.isfinite(each), each, np.nan), ink)
+        chart.cursor(moment.frame / length, moving=moment.pace > 0)
+        return _MARGIN
+
+
+REPLAY = EvolutionView

@@ -43,8 +43,10 @@ def tables():
         "limits": markdown(["What", "At most"], [(what, f"{most:,}") for what, most in LIMITS.items()]),
     }
     for name, kind in (MODELS | TASKS).items():
-        presets = "".join(f"\nPreset for the model: `{key} = {spell(value)}`.\n" for key, value in kind.preset.items())
-        found[name] = parameters(kind.parameters) + presets
+        presets = ", ".join(f"`{key} = {spell(value)}`" for key, value in kind.preset.items())
+        first = next(other for other in (MODELS | TASKS).values() if other.parameters is kind.parameters)
+        own = parameters(kind.parameters) if first is kind else f"`{name}` has the keys of `{first.name}`.\n"
+        found[name] = own + f"\nPreset for the model: {presets}.\n" * bool(presets)
     return found
 
 

@@ -68,10 +68,16 @@ class Review:
             for cell in plan.cells:
                 if cell.task == task:
                     groups[cell.apart_from(factor)].append(cell.id)
-            if pairs := [(ids[0], other) for ids in groups.values() for other in ids[1:]]:
-                parts = list(dict.fromkeys(part for pair in pairs for cell in pair for part in prints[cell]))
-                same = [part for part in parts if all(prints[a].get(part) == prints[b].get(part) for a, b in pairs)]
-                found.append(Pairing(str(task), factor, same, [part for part in parts if part not in same], blocks))
+            # A part is compared among the cells that have it: a controller in the network's place has no wiring.
+            agreed: dict[str, bool] = {}
+            for ids in groups.values():
+                for part in dict.fromkeys(part for cell in ids for part in prints[cell]):
+                    first, *others = (prints[cell][part] for cell in ids if part in prints[cell])
+                    if others:
+                        agreed[part] = agreed.get(part, True) and all(other == first for other in others)
+            if agreed:
+                same, apart = ([part for part in agreed if agreed[part] == wanted] for wanted in (True, False))
+                found.append(Pairing(str(task), factor, same, apart, blocks))
         return found
 
     def unflawed(self) -> Results:

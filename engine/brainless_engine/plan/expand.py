@@ -96,6 +96,7 @@ def _cells(design: Design, sound: bool) -> Iterator[Cell]:
         assert task_layer.kind
         used |= {model_layer.key, task_layer.key}
         declared = {p.name: p for p in (*model_layer.kind.parameters, *task_layer.kind.parameters)}
+        system = system_of(model_layer.kind.name)
         preset = dict(defaults(model_layer.kind.name, task_layer.kind.name))
         for values in product(*(entry.value for entry in design.axes.values())):
             point = dict(zip(design.axes, values, strict=True))
@@ -111,7 +112,8 @@ def _cells(design: Design, sound: bool) -> Iterator[Cell]:
                 for name, entry in given:
                     if entry.key in effective:
                         continue
-                    if lacking := declared[name].lacks(settings):
+                    varied = entry in (layer.settings.get(name), axes.get(name))
+                    if lacking := declared[name].lacks(settings) or system.lacks(name, settings) * varied:
                         inert[entry.key] = f"it needs {lacking}"
                     else:
                         effective.add(entry.key)
@@ -153,7 +155,7 @@ def _check_contrasts(design: Design, cells: tuple[Cell, ...]) -> bool:
 
 def _check_whole(design: Design, plan: Plan, sound: bool) -> None:
     for cell in plan.cells if sound else ():
-        for name, message in plan.system.faults(cell, plan.seeds):
+        for name, message in (*plan.system.faults(cell, plan.seeds), *plan.system.trial_faults(cell, plan.trials)):
             layers = (design.conditions[cell.condition], design.tasks[cell.task], design.models[cell.model])
             entries = (each[name] for each in (design.axes, *(layer.settings for layer in layers)) if name in each)
             design.fault(next((entry.key for entry in entries), design.keys.get(name, (name,))), message)

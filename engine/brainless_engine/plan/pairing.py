@@ -6,7 +6,10 @@ from brainless_engine.plan.schema import Plan
 
 
 def pairing(plan: Plan) -> list[str]:
-    """A sentence for each random stream: the factors across which cells share its draws, and those where not."""
+    """A sentence for each random stream: the factors across which cells share its draws, and those where not.
+
+    Cells that do not draw on a stream have no say in it.
+    """
     factors = [factor for factor, levels in plan.factors.items() if len(levels) > 1]
     keys: dict[str, dict[int, tuple[str | int, ...]]] = defaultdict(dict)
     for cell in plan.cells:
@@ -15,10 +18,10 @@ def pairing(plan: Plan) -> list[str]:
 
     def shared(stream: str, factor: str) -> bool:
         seen: dict[object, object] = {}
-        for cell in plan.cells:
-            if seen.setdefault(cell.apart_from(factor), keys[stream].get(cell.id)) != keys[stream].get(cell.id):
+        for cell in (cell for cell in plan.cells if cell.id in keys[stream]):
+            if seen.setdefault(cell.apart_from(factor), keys[stream][cell.id]) != keys[stream][cell.id]:
                 return False
-        return len(seen) < len(plan.cells) or len(set(keys[stream].values())) == 1
+        return len(seen) < len(keys[stream]) or len(set(keys[stream].values())) == 1
 
     sentences = [f"a block is one {plan.unit}"]
     for stream in keys if factors else ():

@@ -113,6 +113,14 @@ class System(ABC):
         """Settings that are each allowed but do not fit together, as (key, message)."""
         return iter(())
 
+    def trial_faults(self, cell: Cell, trials: int) -> Iterator[tuple[str, str]]:
+        """The same, for settings that do not fit this many trials in a block."""
+        return iter(())
+
+    def lacks(self, name: str, settings: Settings) -> str:
+        """What a parameter would need to have an effect in a condition or on an axis, besides what it declares."""
+        return ""
+
     def unit(self, cell: Cell) -> str:
         """What one block of this cell is, in words."""
         return self.block

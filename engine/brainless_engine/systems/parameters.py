@@ -29,7 +29,7 @@ class Parameter:
     """One setting. Its type is that of its default.
 
     A tuple of ints means a list of distinct whole numbers. A tuple of floats means a list of any numbers, and so
-    does an empty one, which stands for "not set" and is the only kind that may be empty.
+    does an empty one, which stands for "not set" and is the only kind that may be empty, or a lone number.
     """
 
     name: str
@@ -81,6 +81,8 @@ class Parameter:
                 map(self._within, items)
             ):
                 return tuple(item + 0.0 for item in items)
+            case (), _ if self._within(given):
+                return (given + 0.0,)
             case str(), str(text) if self.choices:
                 if (choice := text.strip().lower()) in self.choices:
                     return choice

@@ -1,6 +1,7 @@
 """Runs cells on their system in this process, with no record."""
 
 from functools import cache
+from itertools import groupby
 
 import numpy as np
 
@@ -26,8 +27,13 @@ def prepared(system, cells):
 
 
 def rows(plan, blocks, trials, seeds=None, cells=None):
-    """Each column as [block, cell, trial]."""
+    """Each column as [block, cell, trial]. Neighbouring cells of one bundle run together."""
     cells = cells or plan.cells
-    assert len({plan.system.bundle(cell) for cell in cells}) == 1
-    found = plan.system.run(cells, blocks, trials, seeds or plan.seeds, prepared(plan.system, cells))
-    return {name: np.reshape(values, (len(blocks), len(cells), trials)) for name, values in found.items()}
+    bundles = [list(bundle) for _, bundle in groupby(cells, plan.system.bundle)]
+    found = [
+        plan.system.run(each, blocks, trials, seeds or plan.seeds, prepared(plan.system, each)) for each in bundles
+    ]
+    return {
+        name: np.hstack([np.reshape(part[name], (len(blocks), -1, trials)) for part in found])
+        for name in set.intersection(*map(set, found))
+    }

@@ -1,4 +1,4 @@
-"""The two models and the four tasks in plain NumPy, one trial at a time, from their published definitions.
+"""The two models and the tasks in plain NumPy, one trial at a time, from their published definitions.
 
 It shares no code with the engine. A task is a generator: it yields the receptors of each neural frame of a world
 step, is sent the effectors summed over those frames, and returns (score, world steps).
@@ -13,7 +13,9 @@ from collections import namedtuple
 
 import numpy as np
 
-RECEPTORS = {"tracking": 62, "pong": 46, "cartpole": 8, "delayed_cue": 3}
+from tests.engine.systems import reference_probes
+
+RECEPTORS = {"tracking": 62, "pong": 46, "cartpole": 8, "wall": 2, **reference_probes.RECEPTORS}
 VERBS = ("freeze_weights", "freeze_plasticity", "blind", "shuffle")
 State = namedtuple("State", "spikes weights targets outputs membrane")
 BEARINGS = np.array([eye + sensor for eye in (30.0, -30.0) for sensor in range(-60, 61, 4)])
@@ -29,16 +31,20 @@ def wrap(angle, half=180.0):
     return (angle + half) % (2 * half) - half
 
 
-def tracking_sensors(heading, stimulus):
-    away = wrap(math.degrees(heading) + BEARINGS - math.degrees(stimulus))
+def tracking_sensors(heading, stimulus, bearings=BEARINGS):
+    away = wrap(math.degrees(heading) + bearings - math.degrees(stimulus))
     return np.where(abs(away) <= 4, 1.0, np.exp(-(away**2) / 10))
 
 
 def tracking(rng, s):
-    heading, stimulus, direction = 2 * math.pi * rng.random(), 2 * math.pi * rng.random(), 2 * rng.integers(2) - 1
+    drawn = s["randomize_start"]
+    heading = s["theta0"][0] if s["theta0"] else 2 * math.pi * rng.random() if drawn else math.pi / 2
+    stimulus = s["phi0"][0] if s["phi0"] else 2 * math.pi * rng.random() if drawn else 0
+    direction = s["direction0"] or (2 * rng.integers(2) - 1 if drawn else 1)
+    bearings = np.add.outer([s["eye_offset_deg"], -s["eye_offset_deg"]], s["sensor_offsets_deg"]).ravel()
     cosines = []
     for tick in range(1, s["ticks"] + 1):
-        e1, e2 = yield [tracking_sensors(heading, stimulus)]
+        e1, e2 = yield [tracking_sensors(heading, stimulus, bearings) * s["sensory_gain"]]
         heading = wrap(heading + math.radians(s["turn_rate"] * (e1 - e2)), math.pi)
         stimulus = wrap(stimulus + direction * math.radians(s["stimulus_speed"]), math.pi)
         direction *= -1 if tick % 720 == 0 else 1
@@ -55,7 +61,7 @@ def pong(rng, s):
     serves = ((995, 1 + 498 * u, -5, 5 if side >= 0.5 else -5, False) for u, side in rng.random((s["ticks"] + 1, 2)))
     (x, y, vx, vy, past), paddle, events = next(serves), 250, []
     for tick in range(s["ticks"]):
-        e1, e2 = yield [pong_sensors(x, y, paddle)]
+        e1, e2 = yield [pong_sensors(x, y, paddle) * s["sensory_gain"]]
         paddle = min(max(paddle + 100 * (e1 - e2), 50), 450)
         x, y = x + vx, y + vy
         if not 5 < y < 495:
@@ -74,7 +80,7 @@ def pong(rng, s):
 
 
 def cartpole(rng, s):
-    state = np.array([rng.uniform(-reach, reach) for reach in (1.2, 0.05, 0.10475, 0.05)])
+    state = np.array([a if a == b else rng.uniform(a, b) for a, b in np.reshape(s["initial_ranges"], (4, 2))])
     for step in range(1, s["ticks"] + 1):
         frames = np.zeros((24, 8))
         for k, (value, reach) in enumerate(zip(state, (2.4, 2, 0.2095, 2), strict=True)):
@@ -90,15 +96,22 @@ def cartpole(rng, s):
     return s["ticks"], s["ticks"]
 
 
-def delayed_cue(rng, s):
-    label, delay = rng.integers(1, 3), rng.choice(s["delays"])
-    shown = np.zeros((s["cue_ticks"] + delay + s["response_ticks"], 3))
-    shown[: s["cue_ticks"], label - 1] = shown[-s["response_ticks"] :, 2] = 1
-    effectors = []
-    for frame in shown:
-        effectors.append((yield [frame]))
-    first, second = sum(effectors[-s["response_ticks"] :])
-    return float(label == (2 if second > first else 1)), len(shown)
+def wall(rng, s):
+    place, heading, collisions, moved = np.array([7.5, 7.5]), math.pi / 2, 0, 0.0
+    for _ in range(s["ticks"]):
+        rays = [np.array([math.cos(ray), math.sin(ray)]) for ray in (heading + math.pi / 4, heading - math.pi / 4)]
+        reach = np.array([min((15 * (ray > 0) - (place + 0.5 * ray)) / ray) for ray in rays])
+        e1, e2 = yield [np.clip(1 - reach / (15 * math.sqrt(2)), 1e-6, 1)]
+        wanted = place + (e1 + e2) / 2 * np.array([math.cos(heading), math.sin(heading)])
+        moved += math.dist(place, place := wanted.clip(0.5, 14.5))
+        heading = wrap(heading + (e2 - e1), math.pi)
+        if (place != wanted).any():
+            collisions += 1
+            heading = wrap(heading + math.pi / 4 * (1 if rng.random() >= 0.5 else -1), math.pi)
+    return (1 - collisions / s["ticks"]) * min(1, moved / (0.1 * s["ticks"])), s["ticks"]
+
+
+WORLDS = {"tracking": tracking, "pong": pong, "cartpole": cartpole, "wall": wall, **reference_probes.WORLDS}
 
 
 def wire(rng, s, receptors):
@@ -202,14 +215,15 @@ def trial(task, s, root, partition, block, number, course=None):
     """
     kind, course = "sorn" if "stdp_rate" in s else "falandays", [] if course is None else course
     scope = [block, number][: ("evaluation", "block", "trial").index(s["construction_scope"])]
-    keys = (s["construction_key"], kind, s["nodes"], RECEPTORS[task], 2, *scope)
+    count = 2 * len(s["sensor_offsets_deg"]) if task == "tracking" else RECEPTORS[task]
+    keys = (s["construction_key"], kind, s["nodes"], count, 2, *scope)
     noise, shuffle = (
         stream(root, partition, name, s["mechanism_key"], kind, block, number) for name in ("drive", "input-shuffle")
     )
-    network = globals()[kind](stream(root, partition, "construction", *keys), s, RECEPTORS[task], noise)
+    network = globals()[kind](stream(root, partition, "construction", *keys), s, count, noise)
     name = "cartpole_plank_easy" if task == "cartpole" else task
-    world = globals()[task](stream(root, partition, "world", s["pairing_key"], name, block, number), s)
-    order = shuffle.permutation(RECEPTORS[task])
+    world = WORLDS[task](stream(root, partition, "world", s["pairing_key"], name, block, number), s)
+    order = shuffle.permutation(count)
     course.append(state := next(network))
     sizes, effectors = np.maximum(1, state.outputs.sum(axis=0)), None
     for tick in itertools.count(1):

@@ -16,7 +16,11 @@ def test_a_list_of_numbers_may_repeat_and_is_empty_only_where_it_may_be_unset():
         WHOLE.read([0.5])
 
 
-@pytest.mark.parametrize("given", [[10], [True], ["1"], [math.nan], [[1]], "1", 1, [1] * (MOST_ITEMS + 1)])
+@pytest.mark.parametrize("given", [[10], [True], ["1"], [math.nan], [[1]], "1", 10, True, [1] * (MOST_ITEMS + 1)])
 def test_a_list_of_numbers_holds_nothing_else(given):
     with pytest.raises(ValueError, match="must be a list"):
         UNSET.read(given)
+
+
+def test_a_list_that_may_be_unset_takes_a_lone_number():
+    assert UNSET.read(1) == UNSET.read([1]) == (1.0,)

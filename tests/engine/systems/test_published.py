@@ -52,12 +52,19 @@ def undo(forward, guess, value):
 def draws_of(task, tape):
     if task == "tracking":
         return [*(undo(lambda u: 2 * np.pi * u, angle / (2 * np.pi), angle) for angle in tape[:2]), tape[2] > 0]
+    if task == "wall":
+        return 1.0 * (tape > 0)
     serves = tape.reshape(-1, 2)
     return [draw for y, sign in serves for draw in (undo(lambda u: 1 + 498 * u, (y - 1) / 498, y), sign > 0)]
 
 
 @pytest.mark.parametrize(
-    ("task", "fields"), [("tracking", ["heading", "stimulus", "direction"]), ("pong", ["x", "y", "paddle"])]
+    ("task", "fields"),
+    [
+        ("tracking", ["heading", "stimulus", "direction"]),
+        ("pong", ["x", "y", "paddle"]),
+        ("wall", ["x", "y", "heading"]),
+    ],
 )
 @pytest.mark.parametrize("condition", ["targets", "both"])
 def test_every_spike_of_the_golden_traces(shared, task, fields, condition):
@@ -99,9 +106,10 @@ def test_brainlesslab_trials(shared, model, task, file, settings):
         "all_frozen_late": {"freeze_plasticity_at": late},
         "blind_late": {"blind_at": late},
         "shuffled": {"shuffle_at": 1},
+        "null": {"controller": "null"},
     }
     table = pd.read_csv(shared / "data" / "brainlesslab" / "outcomes" / f"{model}-{file}.csv", na_filter=False)
-    assert set(table.target) == {*targets, "null"}
+    assert set(table.target) == set(targets)
     ports = {"ports": "bernoulli"} if falandays else {"input_share": 0.05, "output_share": 0.05}
     warmup = {"warmup": 50} if (model, task) == ("sorn", "tracking") else {}
     plan = plan_of(task, targets.values(), model, **ports, **settings, **warmup)
@@ -110,6 +118,23 @@ def test_brainlesslab_trials(shared, model, task, file, settings):
         expected = table[table.target == target].sort_values(["block", "trial"])
         np.testing.assert_allclose(found["raw"][:, place].ravel(), expected.raw, rtol=0, atol=1e-9)
         np.testing.assert_array_equal(found["ticks"][:, place].ravel(), expected.ticks)
+
+
+@pytest.mark.parametrize("model", ["falandays", "sorn"])
+def test_brainlesslab_probes(shared, model):
+    table = pd.read_csv(shared / "data" / "brainlesslab" / "outcomes" / f"{model}-probes.csv")
+    ports = {"ports": "bernoulli"} if model == "falandays" else {"input_share": 0.05, "output_share": 0.05}
+    short = {"rounds": 48, "reversal_range": [16, 32], "cue_ticks": 4, "response_ticks": 4, "feedback_ticks": 4}
+    targets = {"": {}, "_weights_frozen": {"freeze_weights_at": 1}, "_null": {"controller": "null"}}
+    tasks = [name for name in TASKS if name in set(table.target)]
+    assert len(tasks) * len(targets) * 16 == len(table)
+    for task in tasks:
+        plan = plan_of(task, targets.values(), model, **ports, **(short if task == "reversal_adaptation" else {}))
+        found = rows(plan, range(4), 4, Seeds(41001, "conformance"))
+        for place, suffix in enumerate(targets):
+            expected = table[table.target == task + suffix].sort_values(["block", "trial"])
+            np.testing.assert_array_equal(found["raw"][:, place].ravel(), expected.raw, task + suffix)
+            np.testing.assert_array_equal(found["ticks"][:, place].ravel(), expected.ticks)
 
 
 @pytest.fixture(scope="module")

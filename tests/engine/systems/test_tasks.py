@@ -14,7 +14,7 @@ from tests.engine.systems import reference
 
 def sensed(task, count, **world):
     receptors = np.zeros(count)
-    world = SimpleNamespace(**world)
+    world = SimpleNamespace(sensory_gain=1.0, **world)
     if task is pong:
         pong.look(world)
     task.sense(world, 0, receptors)

@@ -39,11 +39,29 @@ class ClosedLoopView(View):
         if panel == "world":
             past = {name: values[: frame // self.frames_per_tick + 1] for name, values in self.world.items()}
             WORLDS.get(self.replay.cell.task_kind, listing)(canvas, past, self.replay.cell.settings)
+        elif (controller := self.replay.cell.settings["controller"]) != "reservoir":
+            if panel == "spikes":
+                self._actions(canvas, frame // self.frames_per_tick, controller)
+            else:
+                canvas.titled(panel.title()).write(0, 0, "None: no network acts here", Ink.FAINT)
         elif panel == "spikes":
             self._raster(canvas, frame, moment.pace)
         else:
             return self._course(panel, canvas, moment, shown)
         return None
+
+    def _actions(self, canvas: Canvas, ticks: int, controller: str) -> None:
+        """In place of the spikes, a page of each effector, up to the present tick."""
+        body = canvas.titled("Effectors", f"of the {controller} controller")
+        for side, values in enumerate(self.arrays["effectors"].T):
+            half = body.part(0, side * body.height // 2, body.width, body.height // 2)
+            half.write(0, half.height // 2, f"e{side + 1}")
+            chart = half.part(3, 0, half.width, half.height)
+            room = max(1, min(len(values), chart.width * chart.across))
+            page = values[max(0, ticks - 1) // room * room : ticks]
+            chart.line([0, 1], [0, 0], Ink.FAINT)
+            if len(page):
+                chart.line((np.arange(len(page)) + 0.5) / room, 0.9 * page, Ink.OTHER if side else Ink.MAIN)
 
     def _raster(self, canvas: Canvas, frame: int, pace: int) -> None:
         """A page of frames stands still while the cursor crosses it, which sends far less than scrolling would."""

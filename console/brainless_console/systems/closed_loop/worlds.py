@@ -2,11 +2,15 @@
 
 import math
 from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 
 from brainless_console.app.replay.canvas import Canvas, Ink
 from brainless_console.show.text import number
+from brainless_console.systems.closed_loop import probes
+from brainless_engine.systems.closed_loop.tasks import PAPER
+from brainless_engine.systems.closed_loop.tasks.wall import BOX
 from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.parameters import Settings
 
@@ -56,24 +60,17 @@ def cartpole(canvas: Canvas, past: Past, settings: Settings) -> None:
         body.write(column - 2 if force > 0 else column + 2, body.height - 1, "→" if force > 0 else "←", Ink.STRONG)
 
 
-def delayed_cue(canvas: Canvas, past: Past, settings: Settings) -> None:
-    ticks, cue = len(past["cue"]) - 1, int(past["cue"][-1])
-    ends = np.cumsum([settings["cue_ticks"], int(past["delay"][-1]), settings["response_ticks"]])
-    phase = int(np.searchsorted(ends, ticks))  # of the last tick run
-    body = canvas.titled("World", f"cue {cue}", f"delay {past['delay'][-1]:,.0f}")
-    body = body.part(0, max(0, (body.height - 4) // 2), body.width, 4)
-    for index, (column, word) in enumerate(((0, "cue"), (6, "delay"), (14, "response"))):
-        now = index == phase
-        body.write(column, 0, f"[{word}]" if now else f" {word}", Ink.STRONG if now else Ink.FAINT)
-    votes = past["first"][-1], past["second"][-1]
-    for side, vote in enumerate(votes, 1):
-        lit = side == cue and phase == 0
-        body.write(1, side, f"{'●' if lit else '○'} {side}", Ink.OTHER if lit else Ink.PLAIN)
-        body.write(6, side, f"{vote:5.2f}")
-        body.write(12, side, "█" * round(vote / settings["response_ticks"] * (body.width - 12)), Ink.MAIN)
-    if ticks == ends[-1]:
-        choice = 2 if votes[1] > votes[0] else 1
-        body.write(1, 3, f"Chose {choice}: {'right' if choice == cue else 'wrong'}", Ink.STRONG)
+def wall(canvas: Canvas, past: Past, settings: Settings) -> None:
+    facts = f"collisions {past['collisions'][-1]:,.0f}", f"moved {past['distance'][-1]:,.1f}"
+    box = canvas.titled("World", *facts).fitted(1)
+    box.line([0, 1, 1, 0, 0], [0, 0, 1, 1, 0], Ink.FAINT)
+    x, y, heading = past["x"][-60:] / BOX, past["y"][-60:] / BOX, past["heading"][-1]
+    box.points(x, y, Ink.FAINT)
+    for ray in (heading + math.pi / 4, heading - math.pi / 4):
+        box.line([x[-1], x[-1] + 0.2 * math.cos(ray)], [y[-1], y[-1] + 0.2 * math.sin(ray)], Ink.MAIN)
+    for tick in np.flatnonzero(np.diff(past["collisions"][-60:])) + 1:
+        box.mark(x[tick], y[tick], "x", Ink.STRONG)
+    box.mark(x[-1], y[-1], "●", Ink.OTHER)
 
 
 def listing(canvas: Canvas, past: Past, settings: Settings) -> None:
@@ -87,5 +84,8 @@ WORLDS: dict[str, Callable[[Canvas, Past, Settings], None]] = {
     "tracking": tracking,
     "pong": pong,
     "cartpole": cartpole,
-    "delayed_cue": delayed_cue,
+    "wall": wall,
+    "reversal_adaptation": probes.reversal,
+    **{kind: partial(probes.one_round, kind) for kind in probes.ROWS},
 }
+WORLDS |= {task.name: WORLDS[task.program] for task in PAPER}

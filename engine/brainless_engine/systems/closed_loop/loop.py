@@ -4,7 +4,7 @@ import math
 import sys
 from collections.abc import Callable, Sequence
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from brainless_engine.systems.closed_loop.interventions import Schedule, interve
 from brainless_engine.systems.closed_loop.models.model import EFFECTORS, Links, Model, Wiring
 from brainless_engine.systems.closed_loop.noise import Drive, Noise
 from brainless_engine.systems.closed_loop.recording import Recorder, count_spikes, due, recorder, sample
-from brainless_engine.systems.closed_loop.tasks.task import Task
+from brainless_engine.systems.closed_loop.tasks.task import MOMENTS, Program, Task
 from brainless_engine.systems.lanes import (
     WIDTH,
     Floats,
@@ -54,6 +54,7 @@ class Trials(NamedTuple):
     scores: Floats  # [trial]; NaN until the trial ends, and if it fails
     lanes: NDArray[np.int64]  # [lane]: its trial, or IDLE
     position: NDArray[np.int64]  # the frames run, and the trials started
+    features: NDArray[np.uint32]  # [trial, moment, node]: spikes counted for the decoder; empty unless it is asked for
 
 
 class Tape(NamedTuple):
@@ -62,6 +63,11 @@ class Tape(NamedTuple):
     spikes: NDArray[np.bool_]  # [frame, node]
     effectors: Floats  # [tick, effector]
     worlds: NDArray[Any]  # [tick], after acting
+
+    @classmethod
+    def blank(cls, ticks: int, frames: int, nodes: int, world: np.dtype[Any]) -> Self:
+        """The pages that a trial does not reach take no memory."""
+        return cls(np.zeros((ticks * frames, nodes), np.bool_), np.zeros((ticks, EFFECTORS)), np.zeros(ticks, world))
 
 
 @compiled
@@ -97,11 +103,19 @@ def _read(body: Body, spikes: Floats) -> None:
         store(body.effectors, effector, load(body.effectors, effector) + fired / size)
 
 
+@compiled
+def _keep(features: NDArray[np.uint32], moments: int, spikes: Floats, lane: int) -> None:
+    for moment in range(len(features)):
+        if moments >> moment & 1:
+            for node in range(len(spikes)):
+                features[moment, node] += spikes[node, lane] != 0.0
+
+
 @cache
-def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, Schedule, Noise, Recorder, Tape, int], bool]:
+def _kernel(model: Model, task: Program) -> Callable[[Any, Body, Trials, Schedule, Noise, Recorder, Tape, int], bool]:
     start_network, step, finite, weight = model.start, model.step, model.finite, model.weight
     start_world, sense, act, score, frames = task.start, task.sense, task.act, task.score, task.frames
-    drive, kept = model.drive, model.memory + 1
+    drive, kept, moments = model.drive, model.memory + 1, task.moments
 
     def advance(
         network: Any,
@@ -114,7 +128,7 @@ def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, Schedule, 
         count: int,
     ) -> bool:
         """Run `count` frames, or stop before one for which a lane has no noise. False once every trial has ended."""
-        cell, number, draws, worlds, scores, lanes, position = trials
+        cell, number, draws, worlds, scores, lanes, position, features = trials
         for _ in range(count):
             clock = position[0]
             busy = False
@@ -161,6 +175,8 @@ def _kernel(model: Model, task: Task) -> Callable[[Any, Body, Trials, Schedule, 
                     trial = lanes[lane]
                     if trial != IDLE:
                         world = worlds[trial]
+                        if len(features):
+                            _keep(features[trial], moments(world), spikes, lane)
                         ended = act(world, body.effectors[0, lane], body.effectors[1, lane], draws[number[trial]])
                         world.tick += 1
                         if due(recorder, cell[trial], trial, world.tick):
@@ -202,7 +218,7 @@ class Loop:
     ) -> None:
         nodes, count = len(wiring.mask), len(draws)
         inputs, outputs = wiring.inputs.T, wiring.outputs.T
-        self._advance = _kernel(model, task)
+        self._advance = _kernel(model, task.compiled)
         self.network = model.build(wiring, cells)
         self.body = Body(
             inputs=Links.of(inputs != 0, inputs),
@@ -222,15 +238,12 @@ class Loop:
             scores=np.full(len(cells) * count, np.nan),
             lanes=np.full(WIDTH, IDLE),
             position=np.zeros(2, np.int64),
+            features=np.zeros((len(cells) * count if cells[0].get("decode") else 0, len(MOMENTS), nodes), np.uint32),
         )
         self.schedule = schedule(cells, orders, task.receptors)
         self.drive = Drive(noise, nodes)
         self.recorder = recorder(task, cells, count, len(self.network.weights))
-        self.tape = Tape(  # for `taped` ticks; the pages that a trial does not reach take no memory
-            spikes=np.zeros((taped * task.frames, nodes), np.bool_),
-            effectors=np.zeros((taped, EFFECTORS)),
-            worlds=np.zeros(taped, self.trials.worlds.dtype),
-        )
+        self.tape = Tape.blank(taped, task.frames, nodes, self.trials.worlds.dtype)
 
     def advance(self, frames: int = sys.maxsize) -> bool:
         """Run that many neural frames. False if the last trial ended before they were used up."""

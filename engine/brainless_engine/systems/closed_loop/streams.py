@@ -7,7 +7,7 @@ from brainless_engine.systems.closed_loop.tasks.task import Task
 from brainless_engine.systems.parameters import Parameter, Settings
 
 NAMES = ("pairing_key", "construction_key", "mechanism_key", "construction_scope")
-USUAL_WORLDS = "paired-worlds"
+USUAL_WORLDS, USUAL_MECHANISM = "paired-worlds", "paired-mechanism"
 # For each scope, what one block is, and what an interval over such blocks does not say by itself.
 SCOPES = {
     "block": ("wiring", ""),
@@ -31,7 +31,7 @@ def parameters(noisy: Callable[[Settings], bool] = lambda settings: False) -> tu
         Parameter("construction_key", "paired-construction", "Cells with the same key share wiring draws", 1, 200),
         Parameter(
             "mechanism_key",
-            "paired-mechanism",
+            USUAL_MECHANISM,
             "Cells with the same key share noise, shuffles and random actions",
             1,
             200,
@@ -48,11 +48,15 @@ def parameters(noisy: Callable[[Settings], bool] = lambda settings: False) -> tu
 
 def keys(model: Model, task: Task, settings: Settings, block: int, trial: int) -> dict[str, tuple[str | int, ...]]:
     """Of the streams that this trial draws on."""
+    world = settings["pairing_key"], task.stream_name, block, trial
+    if settings["controller"] != "reservoir":
+        control = {"control": (settings["mechanism_key"], *world[1:])}
+        return {"world": world, **(control if settings["controller"] == "null" else {})}
     scope = {"block": (block,), "trial": (block, trial), "evaluation": ()}[settings["construction_scope"]]
     shape = settings["nodes"], task.receptors, EFFECTORS
     found: dict[str, tuple[str | int, ...]] = {
         "construction": (settings["construction_key"], model.name, *shape, *scope),
-        "world": (settings["pairing_key"], task.stream_name, block, trial),
+        "world": world,
     }
     for stream, used in (("input-shuffle", settings["shuffle_at"]), ("drive", model.noisy(settings))):
         if used:
@@ -62,6 +66,6 @@ def keys(model: Model, task: Task, settings: Settings, block: int, trial: int) -
 
 def by_wiring(settings: Settings, trials: int) -> list[range]:
     """A block's trials, in the groups that share a wiring."""
-    if settings["construction_scope"] == "trial":
+    if settings["construction_scope"] == "trial" and settings["controller"] == "reservoir":
         return [range(trial, trial + 1) for trial in range(trials)]
     return [range(trials)]

@@ -6,7 +6,8 @@ import numpy as np
 
 from brainless_engine.errors import BrainlessError
 from brainless_engine.systems.base import Arrays
-from brainless_engine.systems.closed_loop.loop import IDLE, Loop
+from brainless_engine.systems.closed_loop import controllers
+from brainless_engine.systems.closed_loop.loop import IDLE, Loop, Tape
 from brainless_engine.systems.closed_loop.models.model import Model
 from brainless_engine.systems.closed_loop.tasks.task import Task
 from brainless_engine.systems.lanes import Floats
@@ -31,6 +32,32 @@ def admit(model: Model, settings: Settings, frames: int) -> None:
         )
 
 
+def _course(task: Task, settings: Settings, draws: Floats, tape: Tape, ticks: int, score: float) -> Arrays:
+    initial = task.worlds([settings])
+    task.start(initial[0], draws)
+    return {
+        "raw": np.array(score),
+        "frames_per_tick": np.array(task.frames),
+        "spikes": tape.spikes[: ticks * task.frames],
+        "effectors": tape.effectors[:ticks],
+        **{f"world_{name}": np.append(initial[name], tape.worlds[name][:ticks]) for name in task.state},
+    }
+
+
+def without_network(task: Task, settings: Settings, draws: Floats, trial: controllers.Trials) -> Arrays:
+    """The same arrays, with no nodes and no synapses."""
+    ticks = int(trial.worlds["tick"][0])
+    return {
+        **_course(task, settings, draws, trial.tape, ticks, trial.scores[0]),
+        "groups": np.zeros(0, str),
+        "sample_frames": np.array([0, ticks * task.frames]),
+        "weights": np.zeros((2, 0)),
+        "targets": np.zeros((2, 0)),
+        "synapses": np.zeros((0, 2), np.int64),
+        "synapse_count": np.array(0),
+    }
+
+
 def trace(model: Model, task: Task, loop: Loop, settings: Settings, progress: Callable[[int], None]) -> Arrays:
     """`loop` holds one trial, with a tape of `most_frames`. `progress` is told the frames run."""
     starts, sources, _ = loop.network.synapses
@@ -49,8 +76,6 @@ def trace(model: Model, task: Task, loop: Loop, settings: Settings, progress: Ca
         return frame, weights, loop.network.target[:, 0].copy()
 
     # The kernel starts a trial and runs its first frame in one go, so the state between them is made here.
-    initial = task.worlds([settings])
-    task.start(initial[0], loop.trials.draws[0])
     model.start(loop.network, 0, 0)
     samples, stride = [sample()], 1
     while len(samples) == 1 or loop.trials.lanes[0] != IDLE:
@@ -62,12 +87,8 @@ def trace(model: Model, task: Task, loop: Loop, settings: Settings, progress: Ca
     frames, weights, targets = map(np.array, zip(*samples, strict=True))
     ticks, groups = frames[-1] // task.frames, model.groups(settings)
     return {
-        "raw": np.array(loop.trials.scores[0]),
-        "frames_per_tick": np.array(task.frames),
-        "spikes": loop.tape.spikes[: frames[-1]],
+        **_course(task, settings, loop.trials.draws[0], loop.tape, ticks, loop.trials.scores[0]),
         "groups": np.repeat(list(groups), list(groups.values())),
-        "effectors": loop.tape.effectors[:ticks],
-        **{f"world_{name}": np.append(initial[name], loop.tape.worlds[name][:ticks]) for name in task.state},
         "sample_frames": frames,
         "weights": weights,
         "targets": targets,

@@ -1,8 +1,30 @@
-"""The worlds, one to a file."""
+"""The worlds."""
+
+from dataclasses import replace
 
 from brainless_engine.systems.closed_loop.tasks.cartpole import CARTPOLE
-from brainless_engine.systems.closed_loop.tasks.delayed_cue import DELAYED_CUE
 from brainless_engine.systems.closed_loop.tasks.pong import PONG
+from brainless_engine.systems.closed_loop.tasks.probes import PROBES
+from brainless_engine.systems.closed_loop.tasks.task import Task
 from brainless_engine.systems.closed_loop.tasks.tracking import TRACKING
+from brainless_engine.systems.closed_loop.tasks.wall import WALL
 
-TASKS = {task.name: task for task in (TRACKING, PONG, CARTPOLE, DELAYED_CUE)}
+
+def _paper(task: Task, **preset: float) -> Task:
+    """The same worlds, with the network of Falandays et al. (2024)."""
+    return replace(
+        task,
+        name=f"{task.name}_2024",
+        help=f"{task.help}, with the 2024 paper's network",
+        preset={**task.preset, **preset},
+        seed_name=task.stream_name,
+        program=task.compiled.name,
+    )
+
+
+PAPER = (
+    _paper(TRACKING, nodes=200, input_weight=0.75),
+    _paper(PONG, nodes=500, input_weight=2.75, target_rate=0.1),
+    _paper(WALL, nodes=200),
+)
+TASKS = {task.name: task for task in (TRACKING, PONG, CARTPOLE, WALL, *PROBES, *PAPER)}

@@ -8,19 +8,27 @@ import math
 
 import numpy as np
 
-from brainless_engine.systems.closed_loop.tasks.task import Task, World, input_gain, ticks
+from brainless_engine.systems.closed_loop.tasks.task import Faults, Task, World, choose, input_gain, ticks, toss
 from brainless_engine.systems.lanes import Floats, compiled
-from brainless_engine.systems.parameters import Settings
+from brainless_engine.systems.parameters import Parameter, Settings
 
 TRACK, TILT = 2.4, 0.2095  # the trial ends beyond either
 RANGES = (TRACK, 2.0, TILT, 2.0)
-STARTS = np.array([1.2, 0.05, 0.10475, 0.05])
+STARTS = (-1.2, 1.2, -0.05, 0.05, -0.10475, 0.10475, -0.05, 0.05)
 PULSES, PULSE_FRAMES = 8, 3
 DT = 0.02
 
 
 def draw(rng: np.random.Generator, settings: Settings) -> Floats:
-    return rng.uniform(-STARTS, STARTS)
+    ends = settings["initial_ranges"]
+    ranges = zip(ends[::2], ends[1::2], strict=True)
+    return np.array([rng.uniform(low, high) if low < high else low for low, high in ranges])
+
+
+def faults(settings: Settings) -> Faults:
+    ends = settings["initial_ranges"]
+    if len(ends) != len(STARTS) or any(low > high for low, high in zip(ends[::2], ends[1::2], strict=True)):
+        yield "initial_ranges", "must be 8 numbers: the lowest and then the highest x, velocity, angle and spin"
 
 
 @compiled
@@ -56,8 +64,9 @@ def score(world: World) -> float:
 
 
 @compiled
-def null(draw: float) -> tuple[float, float]:
-    return (0.0, 1.0) if draw >= 0.5 else (1.0, 0.0)
+def oracle(world: World) -> tuple[float, float]:
+    """Pushes towards where the pole is falling, and leans it so that the cart comes back to the middle."""
+    return choose(world.angle + 0.3 * world.spin + 0.03 * world.x + 0.06 * world.velocity > 0)
 
 
 CARTPOLE = Task(
@@ -66,16 +75,24 @@ CARTPOLE = Task(
     version=1,
     help="Push a cart to keep its pole up",
     score_help="steps until the pole falls",
-    parameters=(ticks(15000), input_gain(8.0)),
+    parameters=(
+        ticks(15000),
+        input_gain(8.0),
+        Parameter("initial_ranges", STARTS, "The lowest and highest initial x, velocity, angle and spin", -100, 100),
+    ),
+    faults=faults,
+    unsigned=("initial_ranges",),
     receptors=2 * len(RANGES),
     frames=PULSES * PULSE_FRAMES,
     state=("x", "velocity", "angle", "spin", "force"),
     best=lambda settings: settings["ticks"],
     usual_ticks=lambda settings: min(settings["ticks"], 30),
     draw=draw,
+    drawn_by=("initial_ranges",),
     start=start,
     sense=sense,
     act=act,
     score=score,
-    null=null,
+    null=toss,
+    oracle=oracle,
 )

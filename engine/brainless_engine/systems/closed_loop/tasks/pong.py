@@ -8,7 +8,17 @@ import math
 
 import numpy as np
 
-from brainless_engine.systems.closed_loop.tasks.task import WARMUP, Task, World, input_gain, steer, ticks, wrap
+from brainless_engine.systems.closed_loop.tasks.task import (
+    SENSORY_GAIN,
+    WARMUP,
+    Task,
+    World,
+    drive,
+    input_gain,
+    steer,
+    ticks,
+    wrap,
+)
 from brainless_engine.systems.lanes import Floats, compiled
 from brainless_engine.systems.parameters import Settings
 
@@ -63,14 +73,14 @@ def sense(world: World, frame: int, receptors: Floats) -> None:
     if run < 0.0:
         return
     if 0.005 < place - int(place) < 0.995:
-        receptors[int(place)] = 1.0
+        receptors[int(place)] = world.sensory_gain
         return
     # Near the edge between two sensors, only the definition will do. Bearings of 0 and +-1e-15 are common,
     # and its wrap rounds them alike, so that they light both neighbours.
     bearing = math.degrees(math.atan2(rise, run))
     below = min(int((bearing + 90.0) / 4.0), SENSORS - 2)
     for sensor in (below, below + 1):
-        receptors[sensor] = 1.0 if abs(wrap(bearing - (4.0 * sensor - 90.0), 180.0)) <= 2.0 else 0.0
+        receptors[sensor] = world.sensory_gain if abs(wrap(bearing - (4.0 * sensor - 90.0), 180.0)) <= 2.0 else 0.0
 
 
 @compiled
@@ -103,12 +113,19 @@ def score(world: World) -> float:
     return float(world.hits / max(1.0, world.hits + world.misses))
 
 
+@compiled
+def oracle(world: World) -> tuple[float, float]:
+    """Keeps the paddle level with the ball."""
+    return drive((world.y + world.vy - world.paddle) / 100.0)
+
+
 PONG = Task(
     name="pong",
     version=1,
     help="Move a paddle to meet a bouncing ball",
     score_help="share of balls hit",
-    parameters=(ticks(7200), WARMUP, input_gain()),
+    parameters=(ticks(7200), WARMUP, input_gain(), SENSORY_GAIN),
+    unsigned=("sensory_gain",),
     preset={"weight_init": "pong_mixed"},
     receptors=SENSORS,
     bearings=tuple(range(-90, 91, 4)),
@@ -121,4 +138,5 @@ PONG = Task(
     act=act,
     score=score,
     null=steer,
+    oracle=oracle,
 )

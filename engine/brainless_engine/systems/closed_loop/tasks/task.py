@@ -1,9 +1,9 @@
 """What the loop needs from a world. A task is written for one trial, and knows nothing of lanes."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +13,18 @@ from brainless_engine.systems.lanes import Floats, compiled
 from brainless_engine.systems.parameters import Parameter, Settings
 
 World = Any  # one trial's record: `tick`, the task's state and its numeric parameters, as float attributes
+Faults = Iterable[tuple[str, str]]  # (key, message)
 MOST_TICKS = 1_000_000
 WARMUP = Parameter("warmup", 0, "Ticks at the start that run and learn but are not scored", 0, MOST_TICKS)
+SENSORY_GAIN = Parameter("sensory_gain", 1.0, "Multiplies every sensor, ahead of input_gain", 0, 1000)
+SHORTCUTS = ("memoryless", "first", "last", "context_blind", "irrelevant", "bag", "fixed_mapping")
+CONTROLLER = Parameter(
+    "controller",
+    "reservoir",
+    "What acts: the network, or a yardstick in its place",
+    choices=("reservoir", "null", "oracle", "constant_left", "constant_right", *SHORTCUTS),
+)
+MOMENTS = ("cue_end", "delay_end", "response")  # at which a probe's spikes can be kept for the decoder
 
 
 def ticks(default: int) -> Parameter:
@@ -23,6 +33,37 @@ def ticks(default: int) -> Parameter:
 
 def input_gain(default: float = 1.0) -> Parameter:
     return Parameter("input_gain", default, "Multiplies every receptor", 0, 1000)
+
+
+@compiled
+def _still(unused: Any) -> tuple[float, float]:
+    """In place of a controller that a task does not offer."""
+    return 0.0, 0.0
+
+
+@compiled
+def _no_shortcut(world: World, rule: int, memory: Floats) -> tuple[float, float]:
+    return 0.0, 0.0
+
+
+@compiled
+def _no_moments(world: World) -> int:
+    return 0
+
+
+class Program(NamedTuple):
+    """The compiled parts of a task. Tasks that have the same share their kernels."""
+
+    name: str
+    frames: int
+    start: Callable[[World, Floats], None]
+    sense: Callable[[World, int, Floats], None]
+    act: Callable[[World, float, float, Floats], bool]
+    score: Callable[[World], float]
+    null: Callable[[float], tuple[float, float]]
+    oracle: Callable[[World], tuple[float, float]]
+    shortcut: Callable[[World, int, Floats], tuple[float, float]]
+    moments: Callable[[World], int]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -41,32 +82,57 @@ class Task(Kind):
     draw: Callable[[np.random.Generator, Settings], Floats]  # all of a trial's randomness, from the world stream
     drawn_by: tuple[str, ...] = ()  # the parameters that `draw` reads
     draws: Callable[[Settings], int] = lambda settings: 4  # how many numbers it gives, for estimates of memory
+    faults: Callable[[Settings], Faults] = lambda settings: ()  # settings that are each allowed, but not together
+    unsigned: tuple[str, ...] = ()  # parameters that a calibration's signature leaves out at their defaults
+    # A world's fixed fields, if they are not just its numeric parameters. A tuple makes an array.
+    constants: Callable[[Settings], Mapping[str, Any]] | None = None
+    program: str = ""  # the name of its kernels, if other tasks have the same compiled parts and fields
+    variant: Callable[[Settings], "Task | None"] = lambda settings: None  # where settings change its receptors
+    null_ticks: Callable[[Settings], int] = lambda settings: 1  # for which a random action is held
+    shortcuts: tuple[str, ...] = ()  # those of SHORTCUTS that it offers
     # The rest is compiled.
     start: Callable[[World, Floats], None]  # (world, draws)
     sense: Callable[[World, int, Floats], None]  # (world, frame, receptors): set those that are not 0
     act: Callable[[World, float, float, Floats], bool]  # (world, e1, e2, draws): whether the trial is over
     score: Callable[[World], float]
     null: Callable[[float], tuple[float, float]] | None = None  # a random action's effectors, from one uniform draw
+    oracle: Callable[[World], tuple[float, float]] | None = None  # the effectors of a policy that knows the world
+    shortcut: Callable[[World, int, Floats], tuple[float, float]] = _no_shortcut  # (world, which, its memory)
+    moments: Callable[[World], int] = _no_moments  # a bit for each of MOMENTS that the present tick belongs to
+
+    def __post_init__(self) -> None:
+        if CONTROLLER not in self.parameters:
+            object.__setattr__(self, "parameters", (*self.parameters, CONTROLLER))
+
+    def shaped(self, settings: Settings) -> "Task":
+        return self.variant(settings) or self
+
+    @cached_property
+    def compiled(self) -> Program:
+        world = self.frames, self.start, self.sense, self.act, self.score
+        controllers = self.null or _still, self.oracle or _still, self.shortcut
+        return Program(self.program or self.name, *world, *controllers, self.moments)
 
     @property
     def stream_name(self) -> str:
         return self.seed_name or self.name
 
-    def world_keys(self, block: int, trial: int) -> tuple[str | int, ...]:
-        return "paired-worlds", self.stream_name, block, trial
-
     @cached_property
     def _numeric(self) -> list[str]:
         return [parameter.name for parameter in self.parameters if isinstance(parameter.default, int | float)]
 
-    @cached_property
-    def _record(self) -> np.dtype[Any]:
-        return np.dtype((np.record, [(name, np.float64) for name in ("tick", *self.state, *self._numeric)]), align=True)
-
     def worlds(self, cells: Sequence[Settings]) -> NDArray[Any]:
         """One world for each of these settings, not yet started."""
-        blank = (0.0,) * (1 + len(self.state))
-        return np.array([(*blank, *(cell[name] for name in self._numeric)) for cell in cells], self._record)
+        blank = dict.fromkeys(("tick", *self.state), 0.0)
+        fixed = self.constants or (lambda cell: {name: cell[name] for name in self._numeric})
+        worlds = [{**blank, **fixed(cell)} for cell in cells]
+        fields = tuple((name, len(value) if isinstance(value, tuple) else ()) for name, value in worlds[0].items())
+        return np.array([tuple(world.values()) for world in worlds], _record(fields))
+
+
+@cache
+def _record(fields: tuple[tuple[str, Any], ...]) -> np.dtype[Any]:
+    return np.dtype((np.record, [(name, np.float64, shape) for name, shape in fields]), align=True)
 
 
 @compiled
@@ -77,7 +143,23 @@ def wrap(angle: float, half: float) -> float:
 
 
 @compiled
+def drive(push: float) -> tuple[float, float]:
+    """The effectors whose e1 - e2 is nearest to `push`."""
+    return min(1.0, max(0.0, push)), min(1.0, max(0.0, -push))
+
+
+@compiled
 def steer(draw: float) -> tuple[float, float]:
     """A random action for a body that is driven by e1 - e2."""
-    push = 2.0 * draw - 1.0
-    return max(0.0, push), max(0.0, -push)
+    return drive(2.0 * draw - 1.0)
+
+
+@compiled
+def choose(second: bool) -> tuple[float, float]:
+    return (0.0, 1.0) if second else (1.0, 0.0)
+
+
+@compiled
+def toss(draw: float) -> tuple[float, float]:
+    """A random action for a body that makes one of two choices."""
+    return choose(draw >= 0.5)

@@ -6,27 +6,62 @@ The score is the mean of cos(heading - stimulus).
 """
 
 import math
+from dataclasses import replace
+from functools import cache
+from typing import Any
 
 import numpy as np
 
-from brainless_engine.systems.closed_loop.tasks.task import WARMUP, Task, World, input_gain, steer, ticks, wrap
+from brainless_engine.systems.closed_loop.tasks.task import (
+    SENSORY_GAIN,
+    WARMUP,
+    Faults,
+    Task,
+    World,
+    drive,
+    input_gain,
+    steer,
+    ticks,
+    wrap,
+)
 from brainless_engine.systems.lanes import Floats, compiled
 from brainless_engine.systems.parameters import Parameter, Settings
 
 EYE = 31  # sensors in an eye
 OVERLAP = 15  # the eyes share one grid of bearings, -90 + 4 k: the -30 eye starts at k = 0 and the +30 eye here
 REACH = 6  # sensors on each side of the stimulus that are read; the next would be under 1e-25
+EYE_OFFSET, SENSOR_OFFSETS = 30.0, tuple(map(float, range(-60, 61, 4)))
 FLIP_TICKS = 720
 FALL = math.exp(-3.2)
 
 
 def draw(rng: np.random.Generator, settings: Settings) -> Floats:
-    return np.array([rng.random(), rng.random(), rng.integers(2)])
+    """A start that is fixed skips its draw."""
+    heading, stimulus, direction = _starts(settings)
+    turns = [rng.random() if math.isnan(angle) else 0.0 for angle in (heading, stimulus)]
+    return np.array([*turns, direction > 0 if direction else rng.integers(2)], np.float64)
+
+
+def _starts(settings: Settings) -> tuple[float, float, int]:
+    """The heading, the stimulus and its direction; NaN, NaN and 0 where they are drawn."""
+    heading, stimulus, direction = (math.nan, math.nan, 0) if settings["randomize_start"] else (math.pi / 2, 0.0, 1)
+    return (*settings["theta0"], heading)[0], (*settings["phi0"], stimulus)[0], settings["direction0"] or direction
+
+
+def faults(settings: Settings) -> Faults:
+    return [(name, "must be one angle") for name in ("theta0", "phi0") if len(settings[name]) > 1]
+
+
+def constants(settings: Settings) -> dict[str, Any]:
+    names = ("ticks", "warmup", "input_gain", "sensory_gain", "stimulus_speed", "turn_rate")
+    heading, stimulus, _ = _starts(settings)
+    return {name: settings[name] for name in names} | {"theta0": heading, "phi0": stimulus}
 
 
 @compiled
 def start(world: World, draws: Floats) -> None:
-    world.heading, world.stimulus = 2 * math.pi * draws[0], 2 * math.pi * draws[1]
+    world.heading = 2 * math.pi * draws[0] if math.isnan(world.theta0) else world.theta0
+    world.stimulus = 2 * math.pi * draws[1] if math.isnan(world.phi0) else world.phi0
     world.direction = 1.0 if draws[2] == 1 else -1.0
 
 
@@ -49,10 +84,20 @@ def sense(world: World, frame: int, receptors: Floats) -> None:
     left, left_fall = math.exp(-gap * gap / 10.0), slope * math.exp(-1.6)
     right, right_fall = left * math.exp(-1.6) / slope, math.exp(-4.8) / slope
     for away in range(REACH):
-        _light(receptors, below - away, 1.0 if gap + 4.0 * away <= 4.0 else left)
-        _light(receptors, below + 1 + away, 1.0 if away == 0 else right)
+        _light(receptors, below - away, world.sensory_gain * (1.0 if gap + 4.0 * away <= 4.0 else left))
+        _light(receptors, below + 1 + away, world.sensory_gain * (1.0 if away == 0 else right))
         left, left_fall = left * left_fall, left_fall * FALL
         right, right_fall = right * right_fall, right_fall * FALL
+
+
+@compiled
+def sense_anywhere(world: World, frame: int, receptors: Floats) -> None:
+    """For sensors off the usual grid."""
+    heading, stimulus = math.degrees(world.heading), math.degrees(world.stimulus)
+    for receptor in range(len(receptors)):
+        away = abs(wrap(heading + world.bearings[receptor] - stimulus, 180.0))
+        if away <= 4.0 * REACH:
+            receptors[receptor] = world.sensory_gain * (1.0 if away <= 4.0 else math.exp(-away * away / 10.0))
 
 
 @compiled
@@ -71,6 +116,42 @@ def score(world: World) -> float:
     return float(world.alignment / (world.ticks - world.warmup))
 
 
+@compiled
+def oracle(world: World) -> tuple[float, float]:
+    """Turns to where the stimulus is about to be."""
+    away = math.degrees(wrap(world.stimulus - world.heading, math.pi)) + world.direction * world.stimulus_speed
+    return drive(away / world.turn_rate if world.turn_rate else 0.0)
+
+
+def _bearings(eye_offset: float, sensor_offsets: tuple[float, ...]) -> tuple[float, ...]:
+    return tuple(eye + sensor for eye in (eye_offset, -eye_offset) for sensor in sensor_offsets)
+
+
+@cache
+def _with_eyes(eye_offset: float, sensor_offsets: tuple[float, ...]) -> Task | None:
+    if (bearings := _bearings(eye_offset, sensor_offsets)) == TRACKING.bearings:
+        return None
+    return replace(
+        TRACKING,
+        receptors=len(bearings),
+        bearings=bearings,
+        program=f"tracking-{len(bearings)}",
+        constants=lambda settings: constants(settings) | {"bearings": bearings},
+        sense=sense_anywhere,
+    )
+
+
+START = (
+    Parameter("randomize_start", True, "Whether the start is drawn; if not, it is pi/2, 0 and +1"),
+    Parameter("theta0", (), "The initial heading in radians, to fix it", -1000, 1000),
+    Parameter("phi0", (), "The initial stimulus in radians, to fix it", -1000, 1000),
+    Parameter("direction0", 0, "The stimulus's initial direction, to fix it; 0 does not", -1, 1),
+)
+EYES = (
+    Parameter("eye_offset_deg", EYE_OFFSET, "Degrees from the heading to each eye", -180, 180),
+    Parameter("sensor_offsets_deg", SENSOR_OFFSETS, "Degrees from an eye to each of its sensors", -360, 360),
+    SENSORY_GAIN,
+)
 TRACKING = Task(
     name="tracking",
     version=1,
@@ -82,14 +163,22 @@ TRACKING = Task(
         input_gain(),
         Parameter("stimulus_speed", 1.0, "Degrees that the stimulus moves in a tick", 0, 180),
         Parameter("turn_rate", 10.0, "Degrees turned in a tick at full drive", 0, 180),
+        *START,
+        *EYES,
     ),
+    faults=faults,
+    unsigned=tuple(p.name for p in (*START, *EYES)),
+    constants=constants,
+    variant=lambda settings: _with_eyes(settings["eye_offset_deg"], tuple(settings["sensor_offsets_deg"])),
     receptors=2 * EYE,
-    bearings=tuple(eye + sensor for eye in (30, -30) for sensor in range(-60, 61, 4)),
+    bearings=_bearings(EYE_OFFSET, SENSOR_OFFSETS),
     state=("heading", "stimulus", "direction", "alignment"),
     draw=draw,
+    drawn_by=tuple(p.name for p in START),
     start=start,
     sense=sense,
     act=act,
     score=score,
     null=steer,
+    oracle=oracle,
 )

@@ -1,0 +1,85 @@
+"""Pictures of the probes: what has been shown so far, along a line of time, and how the answer stands."""
+
+from collections.abc import Mapping
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brainless_console.app.replay.canvas import Canvas, Ink
+from brainless_engine.systems.closed_loop.tasks import TASKS
+from brainless_engine.systems.closed_loop.tasks.rounds import SCORED_ROUNDS
+from brainless_engine.systems.lanes import Floats
+from brainless_engine.systems.parameters import Settings
+
+MARGIN = 8
+PAIR, SINGLE = " 12*", " █"  # by the bits of the receptors; a column that spans both values shows *
+# For each row, its name and its first receptor. Pairs come first, and then the markers.
+ROWS = {
+    "delayed_cue": ({"cue": 0}, {"respond": 2}),
+    "recall_interference": ({"shown": 0}, {"respond": 2}),
+    "delayed_xor": ({"first": 0, "second": 2}, {"respond": 4}),
+    "evidence_accumulation": ({"pulses": 0}, {"respond": 2}),
+    "context_integration": ({"context": 0, "train 1": 2, "train 2": 4}, {"respond": 6}),
+    "temporal_order": ({"cues": 0}, {"end": 2, "respond": 3}),
+}
+
+
+def _centred(canvas: Canvas, rows: int) -> Canvas:
+    return canvas.part(0, max(0, (canvas.height - rows) // 2), canvas.width, rows)
+
+
+def _line(canvas: Canvas, row: int, name: str, text: str, ink: Ink) -> None:
+    canvas.write(0, row, name)
+    canvas.write(MARGIN, row, "·" * len(text), Ink.FAINT)
+    for column, symbol in enumerate(text, MARGIN):
+        if symbol != " ":
+            canvas.write(column, row, symbol, ink)
+
+
+def _votes(canvas: Canvas, row: int, past: Mapping[str, Floats], settings: Settings) -> None:
+    for side, name in enumerate(("first", "second")):
+        vote = past[name][-1]
+        canvas.write(0, row + side, f"e{side + 1} {vote:4.1f}")
+        canvas.write(
+            MARGIN, row + side, "█" * round(vote / settings["response_ticks"] * (canvas.width - MARGIN)), Ink.MAIN
+        )
+    if choice := past["choice"][-1]:
+        verdict = "right" if choice == past["label"][-1] else "wrong"
+        canvas.write(0, row + 2, f"Chose {choice:.0f}: {verdict}", Ink.STRONG)
+
+
+def one_round(kind: str, canvas: Canvas, past: Mapping[str, Floats], settings: Settings) -> None:
+    pairs, markers = ROWS[kind]
+    length = TASKS[kind].most_ticks({**settings, "delays": [past["delay"][-1]]})
+    lit, room = past["lit"][:-1].astype(np.int64), max(1, canvas.width - MARGIN)  # the last is yet to be sensed
+    every, wide = -(-length // room), max(1, room // length)
+    facts = [f"answer {past['label'][-1]:.0f}", *[f"delay {past['delay'][-1]:,.0f}"] * (kind == "delayed_cue")]
+    body = canvas.titled("World", *facts, *[f"{every:,} ticks a column"] * (every > 1))
+    body = _centred(body, len(pairs) + len(markers) + 4)
+    columns = np.bitwise_or.reduceat(lit, np.arange(0, len(lit), every)).repeat(wide) if len(lit) else lit
+    for row, (name, first) in enumerate((pairs | markers).items()):
+        symbols, ink = (PAIR, Ink.OTHER) if name in pairs else (SINGLE, Ink.PLAIN)
+        _line(body, row, name, _spelt(symbols, (columns >> first) % len(symbols)), ink)
+    _votes(body, max(len(pairs) + len(markers), body.height - 3), past, settings)
+
+
+def _spelt(symbols: str, codes: NDArray[np.generic]) -> str:
+    return "".join(symbols[int(code)] for code in codes.tolist())
+
+
+def reversal(canvas: Canvas, past: Mapping[str, Floats], settings: Settings) -> None:
+    """A column for each round, a page at a time."""
+    answered, turn = settings["cue_ticks"] + settings["response_ticks"], int(past["reversal"][-1])
+    cues, choices, labels = (
+        past[name][answered :: answered + settings["feedback_ticks"]] for name in ("cue", "choice", "label")
+    )
+    played, room = int(past["played"][-1]), max(1, canvas.width - MARGIN)
+    facts = f"round {played + 1}", f"reverses in {turn}", f"{past['correct'][-1]:.0f} of {SCORED_ROUNDS} right"
+    body = _centred(canvas.titled("World", *facts), 8)
+    page = np.arange(settings["rounds"])[played - played % room :][:room]
+    done = page[page < len(cues)]
+    _line(body, 0, "scored", _spelt(" ─", (page + 1 >= turn) & (page + 1 < turn + SCORED_ROUNDS)), Ink.STRONG)
+    _line(body, 1, "cue", _spelt(PAIR, cues[done]), Ink.OTHER)
+    _line(body, 2, "chose", _spelt(PAIR, choices[done]), Ink.MAIN)
+    _line(body, 3, "right", _spelt(" +", choices[done] == labels[done]), Ink.STRONG)
+    _votes(body, max(4, body.height - 3), past, settings)

@@ -1,0 +1,89 @@
+"""Controllers that take the network's place in the same worlds: random actions, an oracle, constants and shortcuts."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from brainless_engine.systems.closed_loop.loop import Tape
+from brainless_engine.systems.closed_loop.tasks.task import CONTROLLER, SHORTCUTS, Program, Task, choose
+from brainless_engine.systems.lanes import Floats, kernel
+from brainless_engine.systems.parameters import Settings
+
+NULL, ORACLE, LEFT, RIGHT, FIRST_SHORTCUT = map(
+    CONTROLLER.choices.index, ("null", "oracle", "constant_left", "constant_right", SHORTCUTS[0])
+)
+MEMORY = 3, 3  # the shape of a shortcut's
+
+
+def offered(task: Task) -> list[str]:
+    declared = ["null"] * bool(task.null) + ["oracle"] * bool(task.oracle)
+    return ["reservoir", *declared, "constant_left", "constant_right", *task.shortcuts]
+
+
+@cache
+def _kernel(program: Program) -> Callable[..., float]:
+    start, act, score = program.start, program.act, program.score
+    null, oracle, shortcut = program.null, program.oracle, program.shortcut
+
+    def trajectory(
+        worlds: Any, draws: Floats, controller: int, uniforms: Floats, held: int, memory: Floats, tape: Tape
+    ) -> float:
+        world, ended = worlds[0], False
+        start(world, draws)
+        while not ended:
+            tick = int(world.tick)
+            if controller == NULL:
+                e1, e2 = null(uniforms[tick // held])
+            elif controller == ORACLE:
+                e1, e2 = oracle(world)
+            elif controller >= FIRST_SHORTCUT:
+                e1, e2 = shortcut(world, controller - FIRST_SHORTCUT, memory)
+            else:
+                e1, e2 = choose(controller == RIGHT)
+            ended = act(world, e1, e2, draws)
+            world.tick += 1
+            if tick < len(tape.worlds):
+                tape.worlds[tick] = world
+                tape.effectors[tick, 0], tape.effectors[tick, 1] = e1, e2
+            ended |= controller == NULL and world.tick >= held * len(uniforms)
+        return score(world)
+
+    return kernel(trajectory, f"controllers-{program.name}")
+
+
+class Trials:
+    """Each of `cells` in each of the worlds that `draws` describe, in that order, as a `Loop` has them.
+
+    `controls` gives a world's control stream. `tape` holds the last trial, as far as `taped` ticks.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        cells: Sequence[Settings],
+        draws: Sequence[Floats],
+        controls: Callable[[int], np.random.Generator],
+        taped: int = 0,
+    ) -> None:
+        self.worlds = task.worlds(cells).repeat(len(draws))
+        self.scores = np.zeros(len(self.worlds))
+        self.tape = Tape.blank(taped, task.frames, 0, self.worlds.dtype)
+        trajectory, done = _kernel(task.compiled), dict[tuple[Any, ...], int]()
+        for place, cell in enumerate(cells):
+            first, controller = place * len(draws), CONTROLLER.choices.index(cell["controller"])
+            # Cells that differ only in their network, as along a sweep of scales, have the same trials.
+            same = done.setdefault(tuple(cell[p.name] for p in task.parameters), first)
+            if same != first:
+                for results in (self.worlds, self.scores):
+                    results[first : first + len(draws)] = results[same : same + len(draws)]
+                continue
+            held = task.null_ticks(cell)
+            count = -(-task.most_ticks(cell) // held)
+            for number, drawn in enumerate(draws):
+                uniforms = controls(number).random(count) if controller == NULL else np.zeros(0)
+                world = self.worlds[first + number :]
+                self.scores[first + number] = trajectory(
+                    world, drawn, controller, uniforms, held, np.zeros(MEMORY), self.tape
+                )

@@ -1,0 +1,113 @@
+"""BrainlessLab's offline decoder: whether a probe's label can be read from the spikes, whatever the effectors chose.
+
+For each block and moment, a ridge regression is fitted on some trials, its penalty is chosen on others, and its
+accuracy is counted on the rest.
+"""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brainless_engine.systems.analyses import Analysis, Evidence, Finding
+from brainless_engine.systems.base import Cell, Column
+from brainless_engine.systems.closed_loop.tasks.task import MOMENTS, Faults
+from brainless_engine.systems.lanes import Floats
+from brainless_engine.systems.parameters import Settings
+from brainless_engine.systems.seeds import generator
+
+FIT, VALIDATION, EVALUATION = 256, 128, 256
+TRIALS = FIT + VALIDATION + EVALUATION
+SPLIT_SEED, PERMUTATION_SEED = 701, 702
+PENALTIES = np.array([1e-4, 1e-2, 1.0, 100.0])
+TIE = 1e-9  # a prediction this near 0 is 0, so that no machine's rounding decides it
+FEATURES = Column("features", bytes, "Spikes as [moment, node], for the decoder")
+WORDS = (
+    "`decoded` is the share of held-out labels that a linear readout gets from the spikes at each moment, and `native`"
+    " the share that the effectors got; `gain` is their difference. `majority` always guesses the commoner label, and"
+    " `permuted` is the readout on shuffled labels: both should be near 0.5. A label that can be decoded is held by"
+    " the network, which does not show that the network uses it."
+)
+
+
+def asked(settings: Settings) -> bool:
+    return bool(settings.get("decode")) and settings["controller"] == "reservoir"
+
+
+def faults(settings: Settings, trials: int) -> Faults:
+    if asked(settings) and trials != TRIALS:
+        yield "decode", f"needs trials = {TRIALS}: {FIT} to fit, {VALIDATION} to validate and {EVALUATION} to evaluate"
+    if asked(settings) and settings["construction_scope"] != "block":
+        yield "decode", 'needs construction_scope = "block", since a readout is fitted to the wiring of each block'
+
+
+def stored_as(settings: Settings) -> np.dtype[Any]:
+    return np.min_scalar_type(settings["response_ticks"]).newbyteorder("<")
+
+
+def size(settings: Settings) -> int:
+    """Bytes kept for a trial."""
+    return int(len(MOMENTS) * settings["nodes"] * stored_as(settings).itemsize) if asked(settings) else 0
+
+
+def packed(features: NDArray[np.uint32], cells: Sequence[Settings]) -> NDArray[np.object_]:
+    """An attachment for each trial, from counts of spikes as [cell and trial, moment, node]."""
+    parts = (part.astype(stored_as(cell)) for cell, part in zip(cells, np.split(features, len(cells)), strict=True))
+    return np.fromiter((trial.tobytes() for part in parts for trial in part), object)
+
+
+def split() -> list[NDArray[np.int64]]:
+    """The trials that fit, validate and evaluate."""
+    return np.split(generator(SPLIT_SEED).permutation(TRIALS), [FIT, FIT + VALIDATION])
+
+
+def decode(features: Floats, signs: Floats) -> tuple[Floats, Floats]:
+    """The accuracy and the chosen penalty for each labelling, from [trial, node] and [labelling, trial] of +1 or -1."""
+    fit, validation, evaluation = split()
+    spread = features[fit].std(axis=0)
+    standard = (features - features[fit].mean(axis=0))[:, spread > 0] / spread[spread > 0]
+    # One decomposition serves every penalty and labelling.
+    left, sizes, right = np.linalg.svd(standard[fit], full_matrices=False)
+    intercepts = signs[:, fit].mean(axis=1, keepdims=True)
+    weights = (signs[:, fit] - intercepts) @ left * (sizes / (sizes**2 + PENALTIES[:, None, None]))
+    correct = (weights @ right @ standard.T + intercepts > -TIE) == (signs > 0)  # [penalty, labelling, trial]
+    best = correct[..., validation].sum(axis=-1).argmax(axis=0)
+    return correct[best, np.arange(len(signs))][:, evaluation].mean(axis=-1), PENALTIES[best]
+
+
+def _block(settings: Settings, attachments: Sequence[bytes], labels: Floats, scores: Floats) -> Floats:
+    """[moment, measure], the measures being decoded, permuted, native, majority and the penalty."""
+    if np.isnan(scores).any():
+        return np.full((len(MOMENTS), 5), np.nan)
+    # Standardising makes a count over the response window the same as a mean.
+    features = np.frombuffer(b"".join(attachments), stored_as(settings)).reshape(TRIALS, len(MOMENTS), -1)
+    signs, (fit, _, evaluation) = 3.0 - 2.0 * labels, split()
+    both = np.array([signs, generator(PERMUTATION_SEED).permutation(signs)])
+    controls = scores[evaluation].mean(), np.mean((signs[evaluation] > 0) == (signs[fit].sum() >= 0))
+    found = (decode(features[:, moment].astype(np.float64), both) for moment in range(len(MOMENTS)))
+    return np.array([(*accuracies, *controls, penalties[0]) for accuracies, penalties in found])
+
+
+def _make(evidence: Evidence) -> Finding:
+    cells, table = [], []
+    for cell in _decoded(evidence.cells) if evidence.blocks else ():
+        rows = evidence.rows(cell)
+        blocks = [
+            _block(cell.settings, *each) for each in zip(rows["features"], rows["label"], rows["raw"], strict=True)
+        ]
+        for moment, measures in zip(MOMENTS, np.transpose(blocks, (1, 2, 0)), strict=True):
+            decoded, permuted, native, majority, penalties = measures
+            usual = np.quantile(penalties, 0.5, method="lower")
+            estimates = *evidence.interval(decoded), native.mean(), majority.mean(), permuted.mean()
+            cells.append(cell)
+            table.append((moment, *estimates, *evidence.interval(decoded - native), usual, len(blocks)))
+    columns = "moment decoded low high native majority permuted gain gain_low gain_high penalty blocks"
+    return Finding(evidence.frame(cells, table, columns.split()), WORDS)
+
+
+def _decoded(cells: Sequence[Cell]) -> list[Cell]:
+    return [cell for cell in cells if asked(cell.settings)]
+
+
+ANALYSIS = Analysis(_make, "How well a probe's label can be read from the spikes", _decoded, leading=True)

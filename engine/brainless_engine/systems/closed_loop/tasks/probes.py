@@ -1,0 +1,303 @@
+"""BrainlessLab's seven probes of memory and decision: what each draws, and when it shows it.
+
+docs/tasks.md defines them, and rounds.py runs them.
+"""
+
+import math
+from collections.abc import Callable, Mapping
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+
+from brainless_engine.systems.base import Column
+from brainless_engine.systems.closed_loop.tasks import rounds
+from brainless_engine.systems.closed_loop.tasks.shortcuts import shortcut
+from brainless_engine.systems.closed_loop.tasks.task import MOST_TICKS, Faults, Task, input_gain, toss
+from brainless_engine.systems.lanes import Floats
+from brainless_engine.systems.parameters import Parameter, Settings, spell
+
+MOST_EVENTS = 10_000  # pulses or rounds in a trial
+LONGEST = 3 * MOST_TICKS
+MODES = {"transient": rounds.TRANSIENT, "visible": rounds.TRANSIENT}
+MODES |= {"persistent": rounds.PERSISTENT, "hidden": rounds.HIDDEN}
+
+
+def _span(name: str, default: int, meaning: str, least: int = 1) -> Parameter:
+    return Parameter(name, default, meaning, least, MOST_TICKS)
+
+
+def _choice(name: str, meaning: str, *choices: str, **more: Any) -> Parameter:
+    return Parameter(name, choices[0], meaning, choices=choices, **more)
+
+
+def _distracted(settings: Settings) -> str:
+    return "" if settings["distractors"] else "distractors above 0"
+
+
+CUE_TICKS = _span("cue_ticks", 8, "Ticks for which the cue is shown")
+RESPONSE_TICKS = _span("response_ticks", 8, "Ticks in the response window")
+LASTING = ("transient", "persistent", "hidden")
+CUE_MODE = _choice("cue_mode", "Whether a cue ends, stays on to the end, or is never shown", *LASTING)
+INPUT_MODE = _choice("input_mode", "Whether the stimuli are shown", "visible", "hidden")
+TRAIN = (
+    Parameter("pulse_count", 32, "Pulses in a train", 4, MOST_EVENTS),
+    Parameter("evidence_fraction", 0.25, "The majority's lead in a train, as a share of its pulses", 0, 1),
+    _span("pulse_ticks", 1, "Ticks for which a pulse is shown"),
+)
+DECODE = Parameter("decode", False, "Whether to keep spikes for the decoder", needs={"controller": "reservoir"})
+LABEL = Column("label", int, "The right choice", drawn=True)
+ANSWER = (LABEL, Column("choice", int, "The choice made"))
+
+
+def _probe(
+    probe: int, layout: Callable[[Settings], Mapping[str, float]], *own: Parameter, receptors: int, **declared: Any
+) -> Task:
+    """`layout` gives those of `rounds.CONSTANTS` that are not parameters of the same name."""
+    mode = next(p.name for p in own if "hidden" in p.choices)
+
+    def constants(settings: Settings) -> dict[str, float]:
+        named = {name: settings.get(name, unused) for name, unused in rounds.CONSTANTS.items()}
+        return named | {"probe": probe, "go": receptors - 1, "mode": MODES[settings[mode]], **layout(settings)}
+
+    def round_ticks(settings: Settings, delay: Callable[[Any], float] = max) -> float:
+        known = constants(settings)
+        return known["lead"] + delay(settings.get("delays", [0])) + known["response_ticks"] + known["feedback_ticks"]
+
+    def most_ticks(settings: Settings) -> int:
+        return int(settings.get("rounds", 1) * round_ticks(settings))
+
+    def faults(settings: Settings) -> Faults:
+        yield from rules(settings)
+        if most_ticks(settings) > LONGEST:
+            longest = max((p.name for p in parameters if type(p.default) is int), key=settings.__getitem__)
+            yield longest, f"makes a trial of {most_ticks(settings):,} ticks; the limit is {LONGEST:,}"
+
+    rules = declared.pop("rules", lambda settings: ())
+    parameters = (*own, RESPONSE_TICKS, input_gain(), *[DECODE] * (probe != rounds.REVERSAL))
+    return Task(
+        score_help=declared.pop("score_help", "share of right choices"),
+        kept=declared.pop("kept", ANSWER),
+        version=1,
+        parameters=parameters,
+        receptors=receptors,
+        program="probe",
+        state=rounds.STATE,
+        constants=constants,
+        faults=faults,
+        chance=0.5,
+        most_ticks=most_ticks,
+        usual_ticks=lambda settings: settings.get("rounds", 1) * round_ticks(settings, fmean),
+        draws=lambda settings: rounds.REST + 1 + int(2 * constants(settings)["pulses"] + settings.get("rounds", 0)),
+        start=rounds.start,
+        sense=rounds.sense,
+        act=rounds.act,
+        score=rounds.score,
+        null=toss,
+        null_ticks=lambda settings: int(round_ticks(settings)),
+        oracle=rounds.oracle,
+        shortcut=shortcut,
+        moments=rounds.moments,
+        **declared,
+    )
+
+
+def _value(rng: np.random.Generator) -> int:
+    return int(rng.integers(1, 3))
+
+
+def _draws(label: int, cue: int, *rest: int, delay: int = 0) -> Floats:
+    return np.array([label, cue, delay, *rest], np.float64)
+
+
+def _majority(settings: Settings) -> float:
+    return float(settings["pulse_count"] * (1 + settings["evidence_fraction"]) / 2)
+
+
+def _train(rng: np.random.Generator, settings: Settings, label: int) -> list[int]:
+    """Its last pulse is drawn apart from the others, so that it tells nothing."""
+    count, majority, last = settings["pulse_count"], round(_majority(settings)), _value(rng)
+    ones = (majority if label == 1 else count - majority) - (last == 1)
+    pulses = [1] * ones + [2] * (count - 1 - ones)
+    rng.shuffle(pulses)
+    return [*pulses, last]
+
+
+def _train_rules(settings: Settings) -> Faults:
+    count, majority = settings["pulse_count"], _majority(settings)
+    if not (math.isclose(majority, round(majority), rel_tol=1e-12) and count / 2 < round(majority) < count):
+        rule = f"must be a whole number above {spell(count / 2)} and below {count}"
+        yield "evidence_fraction", f"the majority, pulse_count (1 + evidence_fraction) / 2, {rule}, not {majority:.10g}"
+
+
+def _draw_delayed_cue(rng: np.random.Generator, settings: Settings) -> Floats:
+    label, delays = _value(rng), settings["delays"]
+    return _draws(label, label, delay=delays[rng.integers(len(delays))])  # as `choice` draws, in a fifth of the time
+
+
+DELAYED_CUE = _probe(
+    rounds.DELAYED_CUE,
+    lambda s: {"lead": s["cue_ticks"]},
+    Parameter("delays", (8, 32, 128), "Silent ticks before the response; each trial draws one", 0, MOST_TICKS),
+    CUE_MODE,
+    CUE_TICKS,
+    name="delayed_cue",
+    help="Recall which of two cues was shown, after a silent delay",
+    score_help="share of cues recalled",
+    receptors=3,
+    kept=(Column("delay", int, "The delay that the trial drew", drawn=True),),
+    unsigned=("cue_mode",),
+    shortcuts=("memoryless", "last"),
+    draw=_draw_delayed_cue,
+    drawn_by=("delays",),
+)
+
+
+def _draw_interference(rng: np.random.Generator, settings: Settings) -> Floats:
+    label = _value(rng)
+    fixed = {"matched": label, "opposite": 3 - label, "absent": 0}.get(settings["distractor_mode"])
+    drawn = [_value(rng) for _ in range(settings["distractors"])]
+    return _draws(label, label, *(drawn if fixed is None else [fixed] * len(drawn)))
+
+
+def _interference_rules(settings: Settings) -> Faults:
+    count, width = settings["distractors"], settings["distractor_ticks"]
+    if count and settings["delay"] < (least := max(32, count * width + count + 1)):
+        yield "delay", f"must be at least {least} with distractors = {count} and distractor_ticks = {width}"
+
+
+INTERFERENCE = _probe(
+    rounds.INTERFERENCE,
+    lambda s: {
+        "lead": s["cue_ticks"] + s["delay"],
+        "gap": s["delay"],
+        "pulses": s["distractors"],
+        "pulse_ticks": s["distractor_ticks"],
+    },
+    _span("delay", 32, "Ticks from the end of the cue to the response", 0),
+    Parameter("distractors", 1, "Distractors, spread evenly over the delay", 0, MOST_EVENTS),
+    Parameter("distractor_ticks", 4, "Ticks for which a distractor is shown", 1, MOST_TICKS, wants=_distracted),
+    _choice("distractor_mode", "What they show", "random", "matched", "opposite", "absent", wants=_distracted),
+    CUE_MODE,
+    CUE_TICKS,
+    name="recall_interference",
+    help="Recall a cue, despite distractors on the same receptors",
+    receptors=3,
+    rules=_interference_rules,
+    shortcuts=("memoryless", "last"),
+    draw=_draw_interference,
+    drawn_by=("distractors", "distractor_mode"),
+)
+
+
+def _draw_xor(rng: np.random.Generator, settings: Settings) -> Floats:
+    first, second = _value(rng), _value(rng)
+    return _draws(1 if first == second else 2, first, second)
+
+
+XOR = _probe(
+    rounds.XOR,
+    lambda s: {"lead": 2 * s["cue_ticks"] + s["gap"], "pairs": 2},
+    _span("gap", 32, "Ticks between the two cues", 0),
+    CUE_MODE,
+    CUE_TICKS,
+    name="delayed_xor",
+    help="Say whether two cues, shown apart, were the same",
+    receptors=5,
+    shortcuts=("memoryless", "last"),
+    draw=_draw_xor,
+)
+
+
+def _draw_evidence(rng: np.random.Generator, settings: Settings) -> Floats:
+    label = _value(rng)
+    return _draws(label, 0, *_train(rng, settings, label))
+
+
+EVIDENCE = _probe(
+    rounds.EVIDENCE,
+    lambda s: {"lead": s["pulse_count"] * s["pulse_ticks"], "pulses": s["pulse_count"]},
+    *TRAIN,
+    INPUT_MODE,
+    name="evidence_accumulation",
+    help="Say which of two values most pulses of a train had",
+    receptors=3,
+    rules=_train_rules,
+    shortcuts=("first", "last"),
+    draw=_draw_evidence,
+    drawn_by=("pulse_count", "evidence_fraction"),
+)
+
+
+def _draw_context(rng: np.random.Generator, settings: Settings) -> Floats:
+    context, label, spare = _value(rng), _value(rng), _value(rng)
+    other = {"mixed": spare, "congruent": label, "conflicting": 3 - label}[settings["congruency"]]
+    first, second = (label, other) if context == 1 else (other, label)
+    return _draws(label, context, *_train(rng, settings, first), *_train(rng, settings, second))
+
+
+CONTEXT = _probe(
+    rounds.CONTEXT,
+    lambda s: {"lead": s["cue_ticks"] + s["pulse_count"] * s["pulse_ticks"], "pulses": s["pulse_count"], "pairs": 3},
+    *TRAIN,
+    _choice("congruency", "Whether the other train's majority agrees", "mixed", "congruent", "conflicting"),
+    _choice("context_mode", "Whether the context cue ends, stays on to the end, or is never shown", *LASTING),
+    CUE_TICKS,
+    name="context_integration",
+    help="Give the majority of the one of two trains that a cue names",
+    receptors=7,
+    rules=_train_rules,
+    shortcuts=("first", "last", "context_blind", "irrelevant"),
+    draw=_draw_context,
+    drawn_by=("pulse_count", "evidence_fraction", "congruency"),
+)
+
+ORDER = _probe(
+    rounds.ORDER,
+    lambda s: {"lead": 2 * s["cue_ticks"] + s["gap"] + s["terminal_ticks"]},
+    _span("gap", 8, "Ticks between the two cues", 0),
+    _span("terminal_ticks", 8, "Ticks of the marker that follows both cues"),
+    INPUT_MODE,
+    CUE_TICKS,
+    name="temporal_order",
+    help="Say which of two cues came first",
+    receptors=4,
+    shortcuts=("bag", "last"),
+    draw=lambda rng, settings: _draws(label := _value(rng), label),
+)
+
+
+def _draw_reversal(rng: np.random.Generator, settings: Settings) -> Floats:
+    """In place of a label and a cue: the first mapping's label for cue 1, and the round that reverses it."""
+    earliest, latest = map(int, settings["reversal_range"])
+    head = _draws(1 + int(rng.integers(2)), int(rng.integers(earliest, latest + 1)))
+    return np.append(head, rng.integers(1, 3, settings["rounds"]))
+
+
+def _reversal_rules(settings: Settings) -> Faults:
+    span, last = settings["reversal_range"], settings["rounds"] - rounds.SCORED_ROUNDS + 1
+    if len(span) != 2 or any(end % 1 for end in span) or not span[0] <= span[1] <= last:
+        rule = f"must be two whole numbers in order, from 2 to rounds - {rounds.SCORED_ROUNDS - 1} = {last}"
+        yield "reversal_range", f"{rule}, not {spell(span[:4])}"
+
+
+REVERSAL = _probe(
+    rounds.REVERSAL,
+    lambda s: {"lead": s["cue_ticks"], "go": 2},
+    Parameter("rounds", 96, "Rounds of cue, response and feedback in a trial", 48, MOST_EVENTS),
+    Parameter("reversal_range", (32.0, 64.0), "The earliest and latest round of the reversal", 2, MOST_EVENTS),
+    _span("feedback_ticks", 8, "Ticks of feedback after each response"),
+    _choice("feedback_mode", "Whether the choice and its verdict are shown", "visible", "hidden"),
+    CUE_TICKS,
+    name="reversal_adaptation",
+    help="Learn from feedback which choice each cue asks for, and relearn it when that reverses",
+    score_help=f"share of right choices in the {rounds.SCORED_ROUNDS} rounds from the reversal",
+    receptors=8,
+    kept=(Column("reversal", int, "The round, counted from 1, in which the mapping reversed"),),
+    rules=_reversal_rules,
+    shortcuts=("fixed_mapping",),
+    draw=_draw_reversal,
+    drawn_by=("rounds", "reversal_range"),
+)
+
+PROBES = (DELAYED_CUE, INTERFERENCE, XOR, EVIDENCE, CONTEXT, ORDER, REVERSAL)

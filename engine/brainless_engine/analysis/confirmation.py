@@ -42,6 +42,8 @@ def select(curve: Curve) -> Iterator[tuple[str, dict[str, Estimate]]]:
 
 def confirmation(record: Record, blocks: int | None = None) -> PlanFile:
     """The plan that tests them. Its partition follows from the run's, so asking twice cannot shop for seeds."""
+    if census := record.plan().census:
+        raise BrainlessError(f"fresh seeds would only repeat {record.id}: {census.reason}")
     if (state := record.status().state) != "completed":
         raise BrainlessError(f"{record.id} is {state}; only a completed run can be confirmed")
     check_dynamics(record.id, record.stored_plan())

@@ -159,6 +159,11 @@ def _check_whole(design: Design, plan: Plan, sound: bool) -> None:
             layers = (design.conditions[cell.condition], design.tasks[cell.task], design.models[cell.model])
             entries = (each[name] for each in (design.axes, *(layer.settings for layer in layers)) if name in each)
             design.fault(next((entry.key for entry in entries), design.keys.get(name, (name,))), message)
+    if sound and plan.census:
+        for name, given, most in (("blocks", plan.blocks, plan.census.blocks), ("trials", plan.trials, 1)):
+            if given > most:
+                message = f"must be at most {most}, since more would not be replicates: {plan.census.reason}"
+                design.fault(design.keys.get(name, ()), message)
     if plan.total > MOST_TRIALS:
         design.fault(design.keys.get("blocks", ()), f"the plan has {plan.total:,} trials; the limit is {MOST_TRIALS:,}")
     elif (memory := worker_memory(plan)) > MOST_MEMORY:

@@ -40,7 +40,9 @@ def with_follow_ups(design: Design, plan: Plan) -> Plan:
     if any(table == "precision" for table, _ in design.plain_keys):
         precision = Precision(**design.plain["precision"])
         plan = replace(plan, precision=(precision := replace(precision, outcome=precision.outcome.lower())))
-        if ("precision", "width") not in design.plain_keys:
+        if plan.census:
+            fault("precision", "", f"has no fresh blocks to add: {plan.census.reason}")
+        elif ("precision", "width") not in design.plain_keys:
             fault("precision", "", "needs a width, as in width = 0.05")
         if precision.outcome not in plan.outcomes:
             fault("precision", "outcome", f"no such outcome. {hint(precision.outcome, plan.outcomes)}")

@@ -8,7 +8,7 @@ from itertools import islice
 from typing import Any, Literal
 
 from brainless_engine.errors import BrainlessError, hint
-from brainless_engine.systems.base import Cell, Column, System
+from brainless_engine.systems.base import Cell, Census, Column, System
 from brainless_engine.systems.calibration import KIND
 from brainless_engine.systems.parameters import Parameter, Value
 from brainless_engine.systems.preparations import Preparation
@@ -182,6 +182,11 @@ class Plan:
     def unit(self) -> str:
         """What one block is, in words."""
         return ", or one ".join(dict.fromkeys(map(self.system.unit, self.cells)))
+
+    @cached_property
+    def census(self) -> Census | None:
+        """The smallest among its cells."""
+        return min(filter(None, map(self.system.census, self.cells)), default=None)
 
     @property
     def total(self) -> int:

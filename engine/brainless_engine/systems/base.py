@@ -77,6 +77,13 @@ class Construction(NamedTuple):
     flaws: Sequence[str]
 
 
+class Census(NamedTuple):
+    """Blocks that are a fixed set, with nothing random in them. Any further block, trial or seed would be a copy."""
+
+    blocks: int
+    reason: str  # says so to the user
+
+
 class Cost(NamedTuple):
     seconds: float  # for one block, on one core
     memory: int  # bytes that a worker holds meanwhile
@@ -124,6 +131,10 @@ class System(ABC):
     def unit(self, cell: Cell) -> str:
         """What one block of this cell is, in words."""
         return self.block
+
+    def census(self, cell: Cell) -> Census | None:
+        """None where seeds give as many fresh blocks as are wanted."""
+        return None
 
     def scope(self, cell: Cell) -> str:
         """A sentence on what a cell's intervals cover and what they leave out, where a reader might assume more."""

@@ -1,0 +1,77 @@
+"""What the live screen shows: one patch under the current lens and the original. A change gives a new bench."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+from brainless_engine.errors import BrainlessError
+from brainless_engine.systems.lanes import Floats
+from brainless_engine.systems.lens import oja
+from brainless_engine.systems.lens.cable import Course, Lens, simulate
+from brainless_engine.systems.lens.kinds import LENS, PATCHES
+from brainless_engine.systems.lens.pictures import Picture
+from brainless_engine.systems.lens.scene import COLUMNS, PRESETS, ROWS, SIDE, Four, Patch, measure, painted
+from brainless_engine.systems.parameters import Parameter
+
+_FIRST = PRESETS["vertical edge"]
+CONTROLS = {
+    each.name: each
+    for each in (
+        *(each for each in (*LENS.parameters, *PATCHES.parameters) if each.name in (*Lens._fields, "measurement")),
+        Parameter("column", _FIRST.column, "The patch's left column", 0, COLUMNS - SIDE),
+        Parameter("row", _FIRST.row, "The patch's top row", 0, ROWS - SIDE),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Bench:
+    settings: dict[str, Any] = field(default_factory=lambda: {name: each.default for name, each in CONTROLS.items()})
+    weights: Four = oja.UNIFORM
+    lessons: tuple[Four, ...] = ()  # the inputs of each Adapt action since the weights were reset
+    picture: Picture | None = None
+
+    @property
+    def scene(self) -> Floats:
+        return self.picture.scene if self.picture else painted()
+
+    @property
+    def patch(self) -> Patch:
+        return Patch(self.settings["column"], self.settings["row"])
+
+    @property
+    def lens(self) -> Lens:
+        return Lens.of(self.settings)
+
+    @property
+    def presentations(self) -> int:
+        return oja.PRESENTATIONS * len(self.lessons)
+
+    @cached_property
+    def x(self) -> Four:
+        return measure(self.scene, self.patch, self.settings["measurement"])
+
+    @cached_property
+    def current(self) -> Course:
+        return simulate(self.lens, self.x, self.weights)
+
+    @cached_property
+    def original(self) -> Course:
+        return simulate(self.lens.original, self.x, oja.UNIFORM)
+
+    def set(self, **changes: object) -> Self:
+        settings = dict(self.settings)
+        for name, given in changes.items():
+            try:
+                settings[name] = CONTROLS[name].read(given)
+            except ValueError as error:
+                raise BrainlessError(f"{name} {error}") from None
+        return replace(self, settings=settings)
+
+    def adapted(self) -> Self:
+        if not any(self.x):
+            raise BrainlessError("Nothing is learned here: all four inputs are 0.")
+        return replace(self, weights=oja.adapt(self.weights, self.x), lessons=(*self.lessons, self.x))
+
+    def unlearned(self) -> Self:
+        return replace(self, weights=oja.UNIFORM, lessons=())

@@ -1,0 +1,60 @@
+"""Writes the screen's settings as a plan that sets the current lens against the original, on every patch."""
+
+import textwrap
+from collections.abc import Iterator
+from typing import Any
+
+import tomli_w
+
+from brainless_engine.errors import BrainlessError
+from brainless_engine.systems.lens.bench import Bench
+from brainless_engine.systems.lens.scene import LEAST_CONTOUR, blocks
+
+
+def plan_text(bench: Bench) -> str:
+    """It opens with the `remarks`, as comments."""
+    lens, count = bench.lens, len(blocks(bench.scene))
+    if not count:
+        raise BrainlessError(
+            f"No tile of this picture has a contour of {LEAST_CONTOUR}, so a plan would have no block."
+        )
+    current: dict[str, Any] = {"extent": lens.extent, "leak": lens.leak}
+    if lens.context:
+        current["delay"] = lens.delay
+    if bench.lessons:
+        current |= {"adaptations": len(bench.lessons)} if _learned_here(bench) else {"weights": list(bench.weights)}
+    task = {"measurement": bench.settings["measurement"]}
+    if bench.picture:
+        task["picture"] = str(bench.picture.path)
+        if not task["picture"].isprintable() or task["picture"] != task["picture"].strip():
+            raise BrainlessError("A plan cannot spell this picture's path; give the file a plainer name.")
+    document = {
+        "name": "my-lens",
+        "question": "How does the current lens differ from the original, over the patches of the scene?",
+        "blocks": count,
+        "models": {"lens": {name: getattr(lens, name) for name in ("context", "return_pulse", "amplification")}},
+        "tasks": {"patches": task},
+        "conditions": {"original": {}, "current": current},
+        "contrasts": {"ratio": "current / original", "difference": "current - original"},
+    }
+    comments = "".join(f"# {line}\n" for remark in remarks(bench) for line in textwrap.wrap(remark, 70))
+    return comments + tomli_w.dumps(document)
+
+
+def remarks(bench: Bench) -> Iterator[str]:
+    """Where the plan is not just what the screen shows."""
+    patches = blocks(bench.scene)
+    among = "is one of them" if bench.patch in patches else "is not one of them"
+    yield f"The plan runs on all {len(patches)} tiles with contour. The screen's patch {tuple(bench.patch)} {among}."
+    if bench.lessons and _learned_here(bench):
+        yield "Each tile adapts to itself, as the screen did to its patch."
+    elif bench.lessons:
+        yield "The weights were learned on other inputs, so every tile gets them as they stand."
+    if not bench.lens.context and bench.lens.delay != bench.lens.original.delay:
+        yield "The delay is left out, since context is off."
+    if bench.picture:
+        yield "The picture is read again at the launch, and the record keeps its pixels."
+
+
+def _learned_here(bench: Bench) -> bool:
+    return set(bench.lessons) == {bench.x}

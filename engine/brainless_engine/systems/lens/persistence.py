@@ -1,0 +1,116 @@
+"""Retention and slope side by side, each as a paired ratio to a reference cell."""
+
+from collections.abc import Iterator, Sequence
+from math import isnan, nan
+from typing import NamedTuple
+
+import numpy as np
+
+from brainless_engine.systems.analyses import Evidence, Finding, Interval
+from brainless_engine.systems.base import Cell
+from brainless_engine.systems.lanes import Floats
+from brainless_engine.systems.lens import scenes
+from brainless_engine.systems.lens.kinds import LENS, PATCHES
+from brainless_engine.systems.parameters import spell
+
+_DEFAULTS = {each.name: each.default for each in (*LENS.parameters, *PATCHES.parameters)}
+_COLUMNS = ("retention_ratio", "slope_ratio", "longer", "steeper", "blocks")
+_ENDS = ("retention_low", "retention_high", "slope_low", "slope_high")
+
+
+class Comparison(NamedTuple):
+    cell: Cell
+    reference: Cell
+    logs: Floats  # of the ratios, as [retention or slope, block]; NaN where one is undefined
+    retention: Interval  # geometric mean ratios
+    slope: Interval
+
+    @property
+    def defined(self) -> bool:
+        return not isnan(self.retention.mean + self.slope.mean)
+
+
+def comparisons(evidence: Evidence) -> Iterator[Comparison]:
+    """Each cell against the one on its scene that is nearest the defaults, since only those share their patches."""
+    for picture in dict.fromkeys(cell.settings["picture"] for cell in evidence.cells):
+        cells = [cell for cell in evidence.cells if cell.settings["picture"] == picture]
+        reference = min(cells, key=lambda cell: sum(cell.values[name] != usual for name, usual in _DEFAULTS.items()))
+        base = _logs(evidence, reference)
+        for cell in cells:
+            if cell is not reference:
+                logs = _logs(evidence, cell) - base
+                logs[abs(logs) < 1e-12] = 0  # a linear cable's retention ignores the input's size, but for rounding
+                retention, slope = (Interval(*np.exp(evidence.interval(each)).tolist()) for each in logs)
+                yield Comparison(cell, reference, logs, retention, slope)
+
+
+def _logs(evidence: Evidence, cell: Cell) -> Floats:
+    rows = evidence.rows(cell)
+    values = np.array([rows["raw"][:, 0], rows["slope"][:, 0]], np.float64)
+    return np.log(np.where(values > 0, values, nan))
+
+
+def table(evidence: Evidence) -> Finding:
+    found = list(comparisons(evidence))
+    rows = [
+        (
+            each.retention.mean,
+            each.slope.mean,
+            *(nan if np.isnan(logs).any() else int((logs > 0).sum()) for logs in each.logs),
+            len(evidence.blocks),
+            *each.retention[1:],
+            *each.slope[1:],
+        )
+        for each in found
+    ]
+    frame = evidence.frame([each.cell for each in found], rows, (*_COLUMNS, *_ENDS))
+    references = " or ".join(dict.fromkeys(label(each.reference, evidence.cells) for each in found))
+    key = (
+        f"Ratios are geometric means of retention (A[250] / A[150]) and of slope (S[200]), against {references};"
+        " longer and steeper count the patches that rose."
+    )
+    return Finding(frame, " ".join([answer(found, evidence.cells), key, *cautions(found, evidence)]))
+
+
+def applies(cells: Sequence[Cell]) -> bool:
+    """Whether some two cells share a scene."""
+    return len({cell.settings["picture"] for cell in cells}) < len(cells)
+
+
+def label(cell: Cell, cells: Sequence[Cell]) -> str:
+    """By the levels in which the cells differ."""
+    return ", ".join(
+        f"{factor} {spell(level)}" if factor in cell.point else str(level)
+        for factor, level in cell.levels.items()
+        if any(other.levels[factor] != level for other in cells)
+    )
+
+
+def answer(found: Sequence[Comparison], cells: Sequence[Cell]) -> str:
+    """Whether longer persistence goes with a steeper slope, by effect sizes."""
+    longer = [each for each in found if each.defined and each.retention.mean > 1]
+    if not longer:
+        return "No lens here is seen to retain more than the reference."
+    steeper = sum(each.slope.mean > 1 for each in longer)
+    tally = f"{steeper} of the {len(longer)} that retain more"
+    if steeper == len(longer):
+        return f"Here longer persistence goes with a steeper slope: in {tally}."
+    flattest = min(longer, key=lambda each: each.slope.mean)
+    return (
+        f"Longer persistence does not mean a steeper slope: {label(flattest.cell, cells)} has"
+        f" {flattest.retention.mean:.4g} times the retention and {flattest.slope.mean:.3g} times the slope."
+        f" The slope is steeper in {tally}."
+    )
+
+
+def cautions(found: Sequence[Comparison], evidence: Evidence) -> Iterator[str]:
+    yield "Intervals describe the variety of patches in one scene."
+    if not evidence.blocks:
+        return
+    if undefined := sum(not each.defined for each in found):
+        yield f"Ratios are withheld in {undefined} of {len(found)} rows, where a patch failed or left no activity."
+    if any(cell.settings["context"] or cell.settings["return_pulse"] for cell in evidence.cells):
+        yield "A context or return pulse is on, and adds its own response to these read-outs."
+    for reference in {each.reference.id: each.reference for each in found}.values():
+        if len(evidence.blocks) < (count := len(scenes.of(reference, evidence.prepared(reference))[1])):
+            yield f"Only {len(evidence.blocks)} of the scene's {count} patches are in."

@@ -1,0 +1,60 @@
+"""The scene, its patches, and the two ways to measure a patch as four inputs.
+
+A scene is brightness from 0 to 1, as [row, column] from the top left.
+"""
+
+import math
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from brainless_engine.systems.lanes import Floats
+
+COLUMNS, ROWS, SIDE = 48, 32, 8
+MEASUREMENTS = ("contour", "brightness")
+LEAST_CONTOUR = 0.1  # the length of x from which a tile is a block
+
+Four = tuple[float, ...]  # a number for each branch
+
+
+class Patch(NamedTuple):
+    """Its top left pixel."""
+
+    column: int
+    row: int
+
+
+PRESETS = {"vertical edge": Patch(24, 6), "horizontal edge": Patch(32, 0), "flat": Patch(10, 12)}
+TILES = tuple(Patch(column, row) for row in range(0, ROWS, SIDE) for column in range(0, COLUMNS, SIDE))
+
+
+@cache
+def painted() -> Floats:
+    """The built-in scene: a disc, a block and stripes on a gentle ramp."""
+    row, column = np.indices((ROWS, COLUMNS))
+    scene = 0.15 + 0.15 * column / (COLUMNS - 1)
+    scene[(column - 13) ** 2 + (row - 15) ** 2 <= 81] = 0.9
+    scene[4:16, 28:44] = 0.8
+    stripes = np.s_[20:30, 26:46]
+    scene[stripes][(column + row)[stripes] % 10 < 5] = 0.65
+    scene.flags.writeable = False
+    return scene
+
+
+def measure(scene: Floats, patch: Patch, measurement: str) -> Four:
+    """From the means of the quadrants NW, NE, SE and SW: those means, or the step from each to the next."""
+    half = SIDE // 2
+    corners = (
+        (patch.row + down, patch.column + across) for down, across in ((0, 0), (0, half), (half, half), (half, 0))
+    )
+    # Summed exactly, so that quadrants with the same pixels in another order have no contour at all.
+    means = tuple(math.fsum(scene[top : top + half, left : left + half].flat) / half**2 for top, left in corners)
+    if measurement == "brightness":
+        return means
+    return tuple(abs(mean - following) for mean, following in zip(means, (*means[1:], means[0]), strict=True))
+
+
+def blocks(scene: Floats) -> list[Patch]:
+    """The tiles that have some contour, in reading order. They are the same whichever the measurement."""
+    return [tile for tile in TILES if math.hypot(*measure(scene, tile, "contour")) >= LEAST_CONTOUR]

@@ -1,0 +1,146 @@
+"""The lens as a system: a block is one patch of the scene. Nothing is random, so a block has one trial."""
+
+import json
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from math import nan
+from typing import Any
+
+import numpy as np
+
+from brainless_engine.errors import BrainlessError
+from brainless_engine.systems.analyses import Analysis
+from brainless_engine.systems.base import Arrays, Cell, Census, Column, Cost, Progress, Rows, System
+from brainless_engine.systems.lanes import Floats
+from brainless_engine.systems.lens import cable, oja, persistence, pictures, scenes
+from brainless_engine.systems.lens.cable import BRANCHES, WAITING, Lens
+from brainless_engine.systems.lens.kinds import LENS, PATCHES
+from brainless_engine.systems.lens.scene import LEAST_CONTOUR, TILES, Four, Patch, blocks, measure, painted
+from brainless_engine.systems.preparations import Job, Preparation
+from brainless_engine.systems.seeds import Seeds
+
+_COLUMNS = (
+    Column("raw", float, "retention, A[250] / A[150]", outcome=True),
+    Column("slope", float, "S[200], the steepest spatial slope while waiting", outcome=True),
+    Column("peak_slope", float, "the largest S of the run", outcome=True),
+    Column("activity", float, "A[200], the branch activity while waiting", outcome=True),
+    Column("soma_peak", float, "the soma's highest voltage", outcome=True),
+    Column("soma_peak_tick", float, "the tick of that peak", outcome=True),
+    Column("cosine", float, "the cosine between the weights and the patch's inputs", outcome=True),
+    Column("moved_peak", float, "the soma's peak on the next patch, with the weights kept", outcome=True),
+    Column("patch_column", int, "The patch's left column"),
+    Column("patch_row", int, "The patch's top row"),
+)
+_DEPARTURES = {  # by the switch of their pulse
+    "context": Column("context_departure", float, "the soma's excess over superposition at tick 160 + D", outcome=True),
+    "return_pulse": Column("return_departure", float, "the soma's excess over superposition at tick 300", outcome=True),
+}
+
+
+class DendriticLens(System):
+    name = "lens"
+    block = "patch"
+    blocks = len(blocks(painted()))
+    trials = 1
+
+    def __init__(self) -> None:
+        self.models, self.tasks = {LENS.name: LENS}, {PATCHES.name: PATCHES}
+        self.analyses = {
+            "persistence": Analysis(
+                persistence.table,
+                "Retention and slope together: does what lasts longer stay steeper?",
+                persistence.applies,
+                leading=True,
+            )
+        }
+
+    def census(self, cell: Cell) -> Census:
+        if cell.settings["picture"]:
+            return Census(len(TILES), f"a picture has at most {len(TILES)} patches, and nothing in the lens is random")
+        return Census(self.blocks, f"the scene has just {self.blocks} patches, and nothing in the lens is random")
+
+    def faults(self, cell: Cell, seeds: Seeds) -> Iterator[tuple[str, str]]:
+        if len(cell.settings["weights"]) != BRANCHES:
+            yield "weights", f"must be {BRANCHES} numbers, one for each branch"
+
+    def scope(self, cell: Cell) -> str:
+        return "Nothing is random: an interval describes the variety of patches in this one scene."
+
+    def preparations(self, cell: Cell, seeds: Seeds, blocks: range) -> Sequence[Preparation]:
+        return scenes.preparations(cell)
+
+    def prepare(self, preparation: Preparation, job: Job) -> bytes:
+        return json.dumps(pictures.load(preparation.signature["picture"]).scene.tolist()).encode()
+
+    def columns(self, cell: Cell) -> Sequence[Column]:
+        return *_COLUMNS, *(column for pulse, column in _DEPARTURES.items() if cell.settings[pulse])
+
+    def bundle(self, cell: Cell) -> Hashable:
+        """The same scene, and the same columns."""
+        return tuple(cell.settings[name] for name in ("picture", *_DEPARTURES))
+
+    def cost(self, cells: Sequence[Cell], trials: int) -> Cost:
+        runs = 2 + 3 * sum(cells[0].settings[pulse] for pulse in _DEPARTURES)
+        lessons = {tuple(cell.settings[name] for name in ("adaptations", "weights", "measurement")) for cell in cells}
+        return Cost(
+            5e-4 * runs * len(cells) + 4e-4 * sum(actions for actions, *_ in lessons), 2**21 + 1000 * len(cells)
+        )
+
+    def streams(self, cell: Cell, block: int, trial: int) -> Mapping[str, Sequence[str | int]]:
+        return {}
+
+    def run(
+        self, cells: Sequence[Cell], blocks: Sequence[int], trials: int, seeds: Seeds, prepared: Mapping[str, bytes]
+    ) -> Rows:
+        scene, patches = scenes.of(cells[0], prepared)
+        names = [column.name for column in self.columns(cells[0])]
+        lacking = dict.fromkeys(names, nan) | {"error": _shortage(patches)}
+        rows = [_row(cell, scene, patches, n) if n < len(patches) else lacking for n in blocks for cell in cells]
+        return {name: [row[name] for row in rows] for name in (*names, "error")}
+
+    def replay(
+        self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, prepared: Mapping[str, bytes], progress: Progress
+    ) -> Arrays:
+        scene, patches = scenes.of(cell, prepared)
+        if row["block"] >= len(patches):
+            raise BrainlessError(_shortage(patches))
+        lens, x, weights = _trial(cell, scene, patch := patches[row["block"]])
+        course, original = cable.simulate(lens, x, weights), cable.simulate(lens.original, x, oja.UNIFORM)
+        arrays = {"raw": course.retention, "scene": scene, "patch": patch, "x": x, "weights": weights}
+        for prefix, each in (("", course), ("original_", original)):
+            arrays |= {prefix + name: getattr(each, name) for name in ("voltages", "currents", "activity", "slope")}
+        return {name: np.array(value) for name, value in arrays.items()}
+
+
+def _shortage(patches: Sequence[Patch]) -> str:
+    return f"only {len(patches)} of the picture's tiles have a contour of {LEAST_CONTOUR}, so use no more blocks"
+
+
+def _trial(cell: Cell, scene: Floats, patch: Patch) -> tuple[Lens, Four, Four]:
+    """Its cable, inputs and weights."""
+    x = measure(scene, patch, cell.settings["measurement"])
+    return Lens.of(cell.settings), x, oja.adapt(tuple(cell.settings["weights"]), x, cell.settings["adaptations"])
+
+
+def _row(cell: Cell, scene: Floats, patches: Sequence[Patch], block: int) -> dict[str, Any]:
+    patch, following = patches[block], patches[(block + 1) % len(patches)]
+    lens, x, weights = _trial(cell, scene, patch)
+    course = cable.simulate(lens, x, weights)
+    moved = cable.simulate(lens, measure(scene, following, cell.settings["measurement"]), weights)
+    pulses = {column.name: pulse for pulse, column in _DEPARTURES.items() if cell.settings[pulse]}
+    return {
+        "raw": course.retention,
+        "slope": course.slope[WAITING],
+        "peak_slope": course.slope.max(),
+        "activity": course.activity[WAITING],
+        "soma_peak": course.soma.max(),
+        "soma_peak_tick": float(course.soma.argmax()) if course.soma.max() > 0 else nan,
+        "cosine": oja.cosine(weights, x),
+        "moved_peak": nan if following == patch else moved.soma.max(),
+        "patch_column": patch.column,
+        "patch_row": patch.row,
+        **{name: cable.departure(lens, x, weights, pulse) for name, pulse in pulses.items()},
+        "error": "",
+    }
+
+
+SYSTEM = DendriticLens()

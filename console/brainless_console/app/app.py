@@ -38,7 +38,8 @@ class Trial(NamedTuple):
 
 def _page(name: str) -> Screen[None]:
     """A page is imported when it is first opened, which keeps the first paint quick."""
-    page: type[Page] = getattr(import_module(f"brainless_console.app.{name}.page"), f"{name.title()}Page")
+    home = "app" if Path(__file__).with_name(name).is_dir() else "systems"  # a system's own page is with its views
+    page: type[Page] = getattr(import_module(f"brainless_console.{home}.{name}.page"), f"{name.title()}Page")
     gc.freeze()  # or every full collection would walk those modules, and hold up a key for a tenth of a second
     return page()
 
@@ -104,8 +105,8 @@ class ConsoleApp(TypeaheadApp):
         await self.switch_mode("replay")
         self.screen.post_message(Page.Opened(trial))
 
-    def tell(self, message: str) -> None:
-        self.notify(safe(message), markup=False)
+    def tell(self, message: str, seconds: float | None = None) -> None:
+        self.notify(safe(message), markup=False, timeout=seconds)
 
     def complain(self, error: BrainlessError | OSError) -> None:
         self.notify(safe(explain(error)), severity="error", markup=False, timeout=10)

@@ -20,7 +20,7 @@ from brainless_console.show.text import percent, plain
 if TYPE_CHECKING:
     from brainless_console.app.app import ConsoleApp
 
-PAGES = ("runs", "plans", "monitor", "results", "replay")
+PAGES = ("runs", "plans", "monitor", "results", "replay", "lens")
 
 
 class Page(Screen[None]):
@@ -53,16 +53,18 @@ class Page(Screen[None]):
         raise NotImplementedError
 
     def compose(self) -> ComposeResult:
-        def tab(number: int, name: str) -> str:
-            here = type(self).__name__ == f"{name.title()}Page"
-            label = f"[@click=app.go('{name}')] {number} {name.title()} [/]"
-            return f"[b reverse]{label}[/]" if here else label
-
         with Horizontal(id="top"):
-            yield Static("".join(tab(number, name) for number, name in enumerate(PAGES, 1)), id="pages")
+            yield Static(self._tabs(), id="pages")
             yield Static(id="standing")
         yield from self.body()
         yield Footer(compact=True, show_command_palette=False)
+
+    def _tabs(self) -> str:
+        """Neighbours share a space, which leaves room for the run's name at 80 columns."""
+        tabs = [f"[@click=app.go('{name}')]{number} [b]{name.title()}[/][/]" for number, name in enumerate(PAGES, 1)]
+        here = PAGES.index(type(self).__name__.removesuffix("Page").lower())
+        before, after = "".join(f" {tab}" for tab in tabs[:here]), "".join(f"{tab} " for tab in tabs[here + 1 :])
+        return f"{before}[reverse] {tabs[here]} [/]{after}"
 
     def on_mount(self) -> None:
         self.watch(self.app, "status", self._show_standing)
@@ -75,7 +77,7 @@ class Page(Screen[None]):
         if status := self.app.status:
             shown = state(status) + Text(f" {percent(status.done, status.total)}" * (status.state != "completed"))
             name = plain(status.name)
-            name.truncate(max(1, self.size.width - 54 - len(shown)), overflow="ellipsis")
+            name.truncate(max(1, self.size.width - 55 - len(shown)), overflow="ellipsis")
             shown = Text(" ").join([name, shown])
         if shown != (label := self.query_one("#standing", Static)).content:
             label.update(shown, layout=False)

@@ -64,9 +64,9 @@ def table(evidence: Evidence) -> Finding:
         for each in found
     ]
     frame = evidence.frame([each.cell for each in found], rows, (*_COLUMNS, *_ENDS))
-    references = " or ".join(dict.fromkeys(label(each.reference, evidence.cells) for each in found))
+    against = references(found, evidence.cells)
     key = (
-        f"Ratios are geometric means of retention (A[250] / A[150]) and of slope (S[200]), against {references};"
+        f"Ratios are geometric means of retention (A[250] / A[150]) and of slope (S[200]), against {against};"
         " longer and steeper count the patches that rose."
     )
     return Finding(frame, " ".join([answer(found, evidence.cells), key, *cautions(found, evidence)]))
@@ -84,6 +84,10 @@ def label(cell: Cell, cells: Sequence[Cell]) -> str:
         for factor, level in cell.levels.items()
         if any(other.levels[factor] != level for other in cells)
     )
+
+
+def references(found: Sequence[Comparison], cells: Sequence[Cell]) -> str:
+    return " or ".join(dict.fromkeys(label(each.reference, cells) for each in found))
 
 
 def answer(found: Sequence[Comparison], cells: Sequence[Cell]) -> str:

@@ -49,7 +49,6 @@ class DendriticLens(System):
                 persistence.table,
                 "Retention and slope together: does what lasts longer stay steeper?",
                 persistence.applies,
-                leading=True,
             )
         }
 

@@ -1,0 +1,41 @@
+"""The controls as they stand, each beside its keys."""
+
+from brainless_console.app.replay.canvas import Canvas, Ink
+from brainless_engine.systems.lens.bench import CONTROLS, Bench
+from brainless_engine.systems.lens.oja import PRESENTATIONS
+from brainless_engine.systems.parameters import spell
+
+STEPS = {"extent": 0.1, "leak": 0.25, "delay": 4}
+_KEYS = {  # name to keys and a short label, in the order shown
+    "extent": ("e E", "extent"),
+    "leak": ("l L", "leak"),
+    "delay": ("d D", "delay"),
+    "context": ("c", "context"),
+    "return_pulse": ("r", "return"),
+    "amplification": ("a", "amplify"),
+    "measurement": ("m", ""),
+}
+_ACTIONS = (
+    ("w", "adapt", f"Oja's rule on this patch, for {PRESENTATIONS} presentations"),
+    ("W", "reset w", "Back to 0.5 each; 0 resets everything"),
+)
+
+
+def draw(canvas: Canvas, bench: Bench) -> None:
+    """Three by three; or, given the room, a line each with what it does."""
+    entries = []
+    for name, (keys, label) in _KEYS.items():
+        value, control = bench.settings[name], CONTROLS[name]
+        shown = ("off", "on")[value] if isinstance(value, bool) else spell(value)
+        span = f" ({spell(control.low)} to {spell(control.high)})" * (name in STEPS)
+        entries.append((keys, f"{label} {shown}".strip(), control.help + span, value != control.default))
+    entries += [(*action, False) for action in _ACTIONS]
+    if listed := canvas.height > len(entries):
+        canvas = canvas.titled("Controls", "a small letter lowers", "a capital raises")
+    for index, (keys, text, meaning, changed) in enumerate(entries):
+        column, row = (0, index) if listed else divmod(index, 3)
+        left = (0, 17, 33)[column]
+        canvas.write(left, row, keys, Ink.OTHER)
+        canvas.write(left + (2 if column else 4), row, text, Ink.STRONG if changed else Ink.PLAIN)
+        if listed and canvas.width >= 80:
+            canvas.write(19, row, meaning, Ink.FAINT)

@@ -1,0 +1,148 @@
+"""The lens's moving pictures, which the page and the replay share. The original lens is always the faint one."""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+
+import numpy as np
+
+from brainless_console.app.replay.canvas import Canvas, Ink
+from brainless_engine.systems.lanes import Floats
+from brainless_engine.systems.lens.cable import BRANCHES, INPUT, LENGTH, RETURN, SOMA, TICKS, WAITING, Course, ratio
+from brainless_engine.systems.lens.oja import cosine
+from brainless_engine.systems.lens.scene import Four
+
+TRACES = {"soma": "Soma", "activity": "Activity A", "slope": "Slope S"}
+_FILLS, _COARSE_FILLS = np.array(list(" ▁▂▃▄▅▆▇█")), np.array(list(" .,:-=+*#"))
+
+
+def figure(value: float) -> str:
+    """To three digits, however far it has decayed."""
+    return "-" if math.isnan(value) else f"{value:#.3g}".rstrip(".") if value else "0"
+
+
+class Pair:
+    """The current lens and the original, drawn on scales that hold for the whole run."""
+
+    def __init__(self, current: Course, original: Course) -> None:
+        self.current, self.original = current, original
+        self._charts: dict[str, tuple[object, Canvas]] = {}
+
+    @cached_property
+    def peaks(self) -> dict[str, float]:
+        both = self.current, self.original
+        return {name: max(float(getattr(each, name).max()) for each in both) for name in ("voltages", *TRACES)}
+
+    def inside(self, canvas: Canvas, tick: int, beside: Sequence["Pair"] = ()) -> None:
+        top = max(pair.peaks["voltages"] for pair in (self, *beside))
+        body = canvas.titled("Inside", f"tick {tick:>3}", self.current.lens.phase(tick))
+        roomy = body.height >= 12
+        notes = body.part(0, body.height - 3 - roomy, body.width, 3 + roomy)
+        self._branches(body.part(0, 0, body.width, body.height - notes.height), tick, top)
+
+        fills = _COARSE_FILLS if canvas.coarse else _FILLS
+        scale = f"{fills[4]} {figure(top / 4)} {fills[8]} {figure(top)}" if top else "all 0"
+        notes.write(0, 0, f"{scale}  ▼ input", Ink.FAINT)
+        if roomy:
+            notes.write(0, 1, "Each cell: this lens, then the original. Height goes by the root of voltage.", Ink.FAINT)
+        for row, (symbol, name) in enumerate({"A": "activity", "S": "slope"}.items(), 1 + roomy):
+            now, was = (getattr(each, name)[tick] for each in (self.current, self.original))
+            lead = f"{TRACES[name]:10} " if body.width >= 60 else f"{symbol} "
+            notes.write(0, row, lead, Ink.STRONG)
+            notes.write(len(lead), row, figure(now), Ink.MAIN)
+            notes.write(len(lead) + 10, row, f"original {figure(was)}", Ink.FAINT)
+            if body.width >= 60 and was:
+                notes.write(len(lead) + 30, row, f"ratio {figure(ratio(now, was))}")
+
+    def _branches(self, canvas: Canvas, tick: int, top: float) -> None:
+        """Tips are on the left. The root of voltage keeps what lingers in sight beside the peak."""
+        pitch, rows = max(3, (canvas.width - 4) // (LENGTH + 1)), max(1, canvas.height // BRANCHES)
+        bar, fills = (pitch - 1) // 2, _COARSE_FILLS if canvas.coarse else _FILLS
+        joint, middle = 1 + LENGTH * pitch, 2 * rows - 1
+        shares = [np.sqrt(each.voltages[tick].clip(0) / (top or 1)) for each in (self.current, self.original)]
+        fed = self.current.currents[tick] != 0
+
+        def node(index: int, left: int, floor: int, height: int) -> None:
+            canvas.write(left, floor, "▼" if fed[index] else " ", Ink.OTHER)
+            for side, (share, ink) in enumerate(zip(shares, (Ink.MAIN, Ink.FAINT), strict=True)):
+                eighths, column = round(share[index] * 8 * height), left + 1 + side * bar
+                for level in range(-(-eighths // 8)):
+                    canvas.write(column, floor - level, fills[min(8, eighths - 8 * level)] * bar, ink)
+                if not eighths and not side:
+                    canvas.write(column, floor, "·" * 2 * bar, Ink.FAINT)
+
+        floors = [(branch + 1) * rows - 1 for branch in range(BRANCHES)]
+        for row in range(floors[0], floors[-1]):
+            canvas.write(joint, row, "│", Ink.FAINT)
+        for branch, (floor, corner) in enumerate(zip(floors, "┐┼┤┘", strict=True)):
+            canvas.write(0, floor, str(branch), Ink.STRONG)
+            canvas.write(joint, floor, corner, Ink.FAINT)
+            for place in range(LENGTH):
+                node(LENGTH * (branch + 1) - 1 - place, 1 + place * pitch, floor, rows)
+        node(SOMA, joint + 1, middle, rows)
+        canvas.write(joint + 1, middle + 1, "soma", Ink.FAINT)
+
+    def trace(self, canvas: Canvas, name: str, tick: int, moving: bool, beside: Sequence["Pair"] = ()) -> int:
+        """Gives the column of tick 0."""
+        now, was = (getattr(each, name)[tick] for each in (self.current, self.original))
+        top = max(pair.peaks[name] for pair in (self, *beside))
+        peak = f"peak {figure(getattr(self.current, name).max())}"
+        body = canvas.titled(TRACES[name], figure(now), peak, f"original (dotted) {figure(was)}")
+        margin = max(6, len(figure(top))) + 1
+        body.write(0, body.height - 2, "0".rjust(margin - 1), Ink.FAINT)
+        body.write(0, 0, figure(top).rjust(margin - 1), Ink.FAINT)
+        chart = body.part(margin, 0, body.width, body.height)
+        key = chart.width, chart.height, chart.coarse, top
+        if name not in self._charts or self._charts[name][0] != key:
+            self._charts[name] = key, self._chart(Canvas(*key[:3]), name, top or 1)
+        drawn = self._charts[name][1]
+        chart.characters[:], chart.inks[:] = drawn.characters, drawn.inks
+        chart.part(0, 0, chart.width, chart.height - 1).cursor(tick / TICKS, moving)
+        if chart.inks.size:
+            chart.mark(tick / TICKS, 0, "▲", Ink.OTHER)
+        return margin
+
+    def _chart(self, canvas: Canvas, name: str, top: float) -> Canvas:
+        plot, axis = (
+            canvas.part(0, 0, canvas.width, canvas.height - 1),
+            canvas.part(0, canvas.height - 1, canvas.width, 1),
+        )
+        if not plot.inks.size:
+            return canvas
+        times, lens = np.linspace(0, 1, TICKS + 1), self.current.lens
+        dotted = (np.arange(plot.width) + 0.25) / plot.width
+        plot.points(dotted, np.interp(dotted, times, getattr(self.original, name) / top), Ink.FAINT)
+        along = np.linspace(0, 1, min(TICKS + 1, 4 * plot.width))
+        plot.line(along, np.interp(along, times, getattr(self.current, name) / top), Ink.MAIN)
+
+        axis.write(0, 0, "─" * axis.width, Ink.FAINT)
+        axis.write(axis.width - 3, 0, str(TICKS), Ink.FAINT)
+        start, end = (axis.column(tick / TICKS) for tick in (INPUT.start, INPUT.stop - 1))
+        wide = axis.width >= 60
+        axis.write(start, 0, ("━ input " * wide).ljust(end - start + 1, "━"))
+        for tick in (WAITING, 300, 400) if wide else ():
+            axis.write(axis.column(tick / TICKS), 0, f"┴{tick}", Ink.FAINT)
+        for symbol, ticks, on in (("C", lens.context_ticks, lens.context), ("R", RETURN, lens.return_pulse)):
+            if on:
+                axis.mark(ticks.start / TICKS, 0, symbol, Ink.STRONG)
+        return canvas
+
+
+def weights(canvas: Canvas, values: Four, x: Four, presentations: int) -> None:
+    body = canvas.titled("Weights", f"{presentations:,} presentations")
+    columns = 1 if body.height > BRANCHES else 2
+    width, full = (body.width + 1) // columns - 1, max(1, *map(abs, values))
+    for branch, value in enumerate(values):
+        row = body.part(branch % columns * (width + 1), branch // columns, width, 1)
+        row.write(0, 0, f"{branch}{value:z7.3f}")
+        row.write(0, 0, str(branch), Ink.STRONG)
+        room = max(0, width - 9)
+        row.write(9, 0, "·" * room, Ink.FAINT)
+        row.write(9, 0, "■" * round(room * max(0, value) / full), Ink.MAIN)
+    alignment = cosine(values, x)
+    summary = f"|w| {math.hypot(*values):.3f}  cos(w,x) " + f"{alignment:.3f}" * (not math.isnan(alignment))
+    body.write(0, BRANCHES // columns, summary)
+
+
+def inputs(x: Four | Floats) -> str:
+    return "x " + " ".join(f"{value:.3f}" for value in x)

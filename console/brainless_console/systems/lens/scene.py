@@ -71,6 +71,11 @@ class Scene(Widget):
             if columns := np.flatnonzero(row).tolist():
                 self.refresh(Region(columns[0], y, columns[-1] - columns[0] + 1, 1))
 
+    def notify_style_update(self) -> None:
+        """ASCII has a picture of its own."""
+        super().notify_style_update()
+        self.refresh()
+
     def render_line(self, y: int) -> Strip:
         lettered, usual, segments = self.app.ascii or self.app.no_color, self.rich_style, []
         for (upper, lower), run in groupby(zip(*self.levels[2 * y : 2 * y + 2].tolist(), strict=True)):

@@ -91,7 +91,7 @@ async def test_enter_alone_walks_the_exercises_and_every_step_fits(runs):
 async def test_controls_keep_their_ranges_and_the_cursor(runs):
     async with lens(runs) as user:
         await user.press("j", ".", ".", ",", "right", "down", "w", *"eeeeee")
-        await user.sees("tick 201", "patch (25, 7)", "must be a number from 0.5 to 2.5")
+        await user.sees("tick 201", "patch (25, 7)", "The extent must be", "to 2.5.")
         user.app.clear_notifications()
         await user.press("m")
         await user.sees("160 presentations", "m brightness")
@@ -125,9 +125,9 @@ async def test_a_picture_and_the_settings_become_a_plan(runs, tmp_path):
         await user.sees("exist", "Your own picture")
         user.app.screen.query_one("Input").value = str(path)
         await user.press("enter")
-        await user.sees("central 67% of [b].png")
+        await user.sees("central 67%", "[b].png")
         await user.press("s")
-        await user.sees("learned on other inputs")
+        await user.sees("The plan runs on all")
         await user.until(lambda: user.app.screen.draft)
         settings = PlanFile(user.app.screen.draft.text).plan().cells[1].settings
         assert (settings["extent"], settings["picture"]) == (1.1, str(path))

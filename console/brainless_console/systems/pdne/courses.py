@@ -35,7 +35,7 @@ class Evolution(Exhibit):
         self.runs, steps = len(every), list(range(max(len(each["step"]) for each in every)))
         held = {key: [np.take(each[key], steps, mode="clip") for each in every] for key in self.own}
         self.median = {key: np.median(values, axis=0).tolist() for key, values in held.items()} | {"step": steps}
-        self.title = f"{name}: {count(int(row['steps']), 'step')}, {count(int(row['evaluations']), 'network')} scored"
+        self.title = f"{name}: {count(int(row['steps']), 'step')}, {count(int(row['evaluations']), 'network')} tried"
         self.words = (
             f"From {self.own['nodes'][0]} to {self.own['nodes'][-1]} nodes, with final selection errors of"
             f" {number(row['selection_e'])} (E) and {number(row['selection_i'])} (I)."

@@ -1,7 +1,7 @@
 """Pictures of the final networks over all runs: the roles of their nodes, and the signs between them."""
 
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 from rich.text import Text
@@ -28,14 +28,17 @@ def _span(summary: Summary) -> Span:
 
 class OverRuns(Exhibit):
     choices = (CELL,)
+    subject: ClassVar[str]
 
     def __init__(self, evidence: Evidence, chosen: Mapping[str, str]) -> None:
         super().__init__(evidence, chosen)
         self.cell = named(evidence.cells)[chosen["cell"]]
         self.rows = evidence.rows(self.cell)
-        self.title = f"{chosen['cell']}: means of {count(len(evidence.blocks), 'run')}, with 95% intervals"
+        self.title = (
+            f"{chosen['cell']}: mean {self.subject} of {count(len(evidence.blocks), 'run')}, with 95% intervals"
+        )
         if failed := failures(self.rows):
-            self.title = f"{chosen['cell']}: no means, since {count(failed, 'run')} failed"
+            self.title = f"{chosen['cell']}: no mean {self.subject}, since {count(failed, 'run')} failed"
 
     def summary(self, name: str) -> Summary:
         return summarise(self.evidence, self.rows, name)
@@ -43,6 +46,7 @@ class OverRuns(Exhibit):
 
 class Roles(OverRuns):
     name = "roles"
+    subject = "shares and gains"
     help = "The shares of E-specific, I-specific, shared and peripheral nodes, and their gains"
 
     def __init__(self, evidence: Evidence, chosen: Mapping[str, str]) -> None:
@@ -84,6 +88,7 @@ class Roles(OverRuns):
 
 class Signs(OverRuns):
     name = "signs"
+    subject = "weights"
     help = "The mean weights between the specific populations, beside the circuit's couplings"
     words = (
         "E→I carries the activity of E-specific nodes into I-specific ones. A run with no such edge is left out of"

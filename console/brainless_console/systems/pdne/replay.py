@@ -54,7 +54,7 @@ class EvolutionView(View):
             weight, coupling = self.arrays[flow][step], self.replay.cell.settings[f"weight_{flow}"]
             entry = "no edge" if np.isnan(weight) else number(weight, signed=True, like=0.1)
             body.write(0, row, f"{arrow(flow)} {entry:>10}")
-            body.write(15, row, f"circuit {coupling:+g}", Ink.FAINT)
+            body.write(15, row, f"circuit {coupling:+g}" if coupling else "circuit 0", Ink.FAINT)
 
     def _course(self, name: str, canvas: Canvas, moment: Moment, shown: Sequence[Self]) -> int | None:
         step, curves = min(moment.frame, self.frames), self.curves[name]

@@ -18,9 +18,9 @@ def worded(span: Span, signed: bool = True) -> str:
 
 
 def whiskers(spans: Mapping[str, Span], marks: Sequence[float], width: int, height: int) -> Text:
-    """With a dotted line at each mark. Rows stand as far apart as the height allows, up to three lines."""
+    """With a dotted line at each mark. Rows stand as far apart as the height allows."""
     shown = dict(list(spans.items())[: max(1, height - 3)])
-    apart = max(1, min(3, (height - 4) // max(1, len(shown) - 1)))
+    apart = max(1, (height - 4) // max(3, len(shown) - 1))
     (mark, hue), rows = PENS[0], [-apart * row for row in range(len(shown))]
     with figure(width, 4 - rows[-1]) as canvas:
         for place in marks:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from brainless_engine.systems.parameters import Settings
-from brainless_engine.systems.pdne.evaluation import REJECTED, Errors, Evaluator, radius
+from brainless_engine.systems.pdne.evaluation import Errors, Evaluator, radius
 from brainless_engine.systems.pdne.kinds import start_members
 from brainless_engine.systems.pdne.network import Network
 
@@ -18,7 +18,7 @@ class Stage(NamedTuple):
     step: int
     network: Network
     errors: Errors  # on the selection set, rounded as they were compared
-    evaluations: int  # so far
+    evaluations: int  # networks tried so far, with those whose fate was known without scoring them
 
 
 def starting_network(rng: np.random.Generator, settings: Settings) -> Network:
@@ -32,18 +32,27 @@ def starting_network(rng: np.random.Generator, settings: Settings) -> Network:
     return Network(weights * (settings["radius"] / found), gain, sets[0], sets[1:])
 
 
+def _futile(grown: Network) -> bool:
+    """Whether its last node is sure to leave an error as it was: it stays silent, or never reaches some readout."""
+    silent = not (grown.driven[-1] or grown.weights[-1].any())
+    return silent or not (grown.readout[:, -1].all() or grown.weights[:, -1].any())
+
+
 class Evolution:
     def __init__(self, start: Network, evaluator: Evaluator, rng: np.random.Generator, settings: Settings) -> None:
         self.evaluator, self.rng, self.settings = evaluator, rng, settings
-        self.step, self.evaluations, self.network, self.errors = 0, 0, start, REJECTED
-        self.errors = self._score(start, math.inf)
+        self.step, self.evaluations = 0, 1
+        self._keep(start, self._score(start, math.inf))
 
     @property
     def stage(self) -> Stage:
         return Stage(self.step, self.network, self.errors, self.evaluations)
 
+    def _keep(self, network: Network, errors: Errors) -> None:
+        self.network, self.errors = network, errors
+        self._needed: set[int] = set()  # nodes that this very network was seen to be worse without
+
     def _score(self, candidate: Network, to_beat: float) -> Errors:
-        self.evaluations += 1
         decimals = self.settings["decimals"]
         e, i = self.evaluator.errors(candidate, to_beat + 1 / 10**decimals)  # beyond what rounding could save
         return round(e, decimals), round(i, decimals)
@@ -51,18 +60,24 @@ class Evolution:
     def _prune(self) -> bool:
         before = self.network.nodes
         for _ in range(round(self.settings["prune_share"] * before)):
-            candidate = self.network.without(int(self.rng.random() * self.network.nodes))
+            self.evaluations += 1
+            if (node := int(self.rng.random() * self.network.nodes)) in self._needed:
+                continue
+            self._needed.add(node)
+            candidate = self.network.without(node)
             e, i = self._score(candidate, self.errors[0])
             if e <= self.errors[0] and i <= self.errors[1]:
-                self.network, self.errors = candidate, (e, i)
+                self._keep(candidate, (e, i))
         return self.network.nodes < before
 
     def _grow(self) -> None:
         for _ in range(self.settings["grow_attempts"]):
-            candidate = self.network.grown(self.rng, self.settings)
+            self.evaluations += 1
+            if _futile(candidate := self.network.grown(self.rng, self.settings)):
+                continue
             e, i = self._score(candidate, self.errors[0])
             if e < self.errors[0] and i < self.errors[1]:
-                self.network, self.errors = candidate, (e, i)
+                self._keep(candidate, (e, i))
                 return
 
     def selected(self) -> Iterator[Stage]:
@@ -83,6 +98,7 @@ class Evolution:
     def unselected(self, nodes: int) -> Iterator[Stage]:
         """Growth to that size, with every addition accepted."""
         while self.network.nodes < nodes:
-            self.network = self.network.grown(self.rng, self.settings)
-            self.step, self.errors = self.step + 1, self._score(self.network, math.inf)
+            grown = self.network.grown(self.rng, self.settings)
+            self._keep(grown, self._score(grown, math.inf))
+            self.step, self.evaluations = self.step + 1, self.evaluations + 1
             yield self.stage

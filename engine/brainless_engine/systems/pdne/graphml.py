@@ -16,7 +16,8 @@ def graphml(arrays: Arrays) -> bytes:
         columns[f"readout_{name}"] = arrays["readout"][channel]
         columns[f"readout_weight_{name}"] = arrays["readout_weights"][channel]
     for name, values in columns.items():
-        nx.set_node_attributes(graph, dict(enumerate(values.tolist())), name)
+        plain = values.astype(int) if values.dtype == bool else values  # networkx's "True" is no XML boolean
+        nx.set_node_attributes(graph, dict(enumerate(plain.tolist())), name)
     file = BytesIO()
     nx.write_graphml(graph, file, named_key_ids=True)
     return file.getvalue()

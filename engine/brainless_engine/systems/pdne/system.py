@@ -75,7 +75,7 @@ class Pdne(System):
         train, select, zero_shot = (len(listed(settings[name])) * settings["ticks"] for name in SETS)
         # A step adds a fifth of a node on average, and most attempts at growth fail. Seconds on a 3 GHz AVX2 core.
         usual, most = settings["start_nodes"] + steps / 8, settings["start_nodes"] + steps
-        attempts = steps * (0.7 * settings["grow_attempts"] + 1.2 * settings["prune_share"] * usual)
+        attempts = steps * (0.5 * settings["grow_attempts"] + settings["prune_share"] * usual)
         evaluation = 2e-5 + 2.2e-9 * usual * (train + select) + 2e-11 * usual**2 * train + 5e-10 * usual**3
         seconds = trials * (attempts * evaluation + len(cells) * (0.02 + 5e-7 * settings["permutations"]))
         held = 8 * most * (train + max(select, zero_shot) + 4 * most) + 8 * steps * usual**2

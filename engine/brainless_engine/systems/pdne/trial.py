@@ -45,7 +45,7 @@ COLUMNS = (
     *(Column(name, float, f"The {help}; empty with none") for name, help in SOMETIMES.items()),
     Column("chance_exact", int, "1 if sign_chance counts every labelling, 0 if it draws a sample"),
     Column("steps", int, "Steps taken"),
-    Column("evaluations", int, "Networks scored on the way"),
+    Column("evaluations", int, "Networks tried on the way"),
     Column("network", bytes, "The final network, as JSON"),
     Column("history", bytes, "Its size and selection errors after each step, as JSON"),
 )

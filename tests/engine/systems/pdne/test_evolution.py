@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.systems.pdne import structure
+from brainless_engine.systems.pdne.evaluation import Evaluator
 from brainless_engine.systems.pdne.evolution import Evolution, starting_network
 from brainless_engine.systems.pdne.kinds import expected_signs
 from brainless_engine.systems.pdne.network import Network
@@ -73,10 +74,32 @@ class Scripted:
     ],
 )
 def test_the_steps_of_an_evolution(errors, sizes, evaluations):
-    evolution = Evolution(start(), Scripted(errors), np.random.default_rng(0), DEFAULTS | {"steps": 3})
+    settings = DEFAULTS | {"steps": 3, "driven_chance": 1, "readout_chance": 1}  # so that every new node has an effect
+    evolution = Evolution(start(), Scripted(errors), np.random.default_rng(0), settings)
     stages = list(evolution.selected())
     assert [(stage.step, stage.network.nodes) for stage in stages] == list(enumerate(sizes, 1))
     assert stages[-1].evaluations == evaluations
+
+
+def test_the_short_cuts_change_no_decision():
+    """Against the rules as they are stated, with every candidate scored in full."""
+    scorer = Evaluator(signals(DEFAULTS["train"], DEFAULTS), signals(DEFAULTS["select"], DEFAULTS), DEFAULTS)
+    stages = Evolution(start(), scorer, np.random.default_rng(1), DEFAULTS | {"target_error": 0}).selected()
+    rng, network = np.random.default_rng(1), start()
+
+    def errors(candidate):
+        return np.array([round(each, 6) for each in scorer.errors(candidate)])
+
+    for _ in range(30):
+        before = network.nodes
+        for _ in range(round(0.2 * before)):
+            candidate = network.without(int(rng.random() * network.nodes))
+            network = candidate if all(errors(candidate) <= errors(network)) else network
+        if network.nodes < before:
+            assert next(stages).network.encode() == network.encode()
+        candidates, bar = (network.grown(rng, DEFAULTS) for _ in range(26)), errors(network)
+        network = next((each for each in candidates if all(errors(each) < bar)), network)
+        assert next(stages).network.encode() == network.encode()
 
 
 @pytest.fixture(scope="module")
@@ -100,6 +123,11 @@ def test_the_arms_share_a_start_and_the_unselected_one_matches_the_evolved_size(
     assert unrelated["edges"][0] == histories[0, 0, 0]["edges"][0]
     assert unrelated["selection_e"][0] != histories[0, 0, 0]["selection_e"][0]
     assert rows_of(plan, plan.cells[2:3], blocks=(1,))["network"] == rows["network"][10:]
+
+
+def test_the_numbers_of_version_1_are_the_same_on_every_machine(short):
+    plan, rows = short
+    assert (plan.system.models["pdne"].version, rows["raw"][0], rows["evaluations"][0]) == (1, 0.05148697498749026, 46)
 
 
 def test_a_row_describes_its_attached_network(short):

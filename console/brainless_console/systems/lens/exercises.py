@@ -84,7 +84,7 @@ EXERCISES = (
         "Waiting",
         (
             Step(
-                "Press Home to replay. The patch feeds each branch near its tip (▼), one after another.",
+                "Press Home to replay. The patch feeds each branch near its tip (►), one after another.",
                 lambda b: (
                     f"The input stopped at tick {INPUT.stop}, with the branch activity A at"
                     f" {figure(b.current.activity[INPUT.stop])}. Nothing feeds the branches now."

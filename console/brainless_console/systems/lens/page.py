@@ -32,7 +32,7 @@ from brainless_engine.systems.parameters import spell
 
 T = TypeVar("T")
 PACE = 60  # ticks a second
-PICTURES = 32  # a second, so that a late one still leaves 30
+PICTURES = 36  # a second, so that a few late ones still leave 30
 FIRST_TICK = 110  # at rest there would be nothing to see
 
 
@@ -56,15 +56,18 @@ class LensPage(Page):
         self.pair: panels.Pair | None = None  # until the cable is compiled
         self.scene, self.guide = Scene(), Guide()
         self.moving = Pane(self._paint_inside, id="inside"), Pane(self._paint_trace, id="trace")
+        self.still = (
+            Pane(self._paint_heading, id="heading"),
+            Pane(lambda canvas: controls.draw(canvas, self.bench), id="controls"),
+            Pane(self._paint_weights, id="weights"),
+        )
         self._due = 0.0  # the time that `tick` stands for, while playing
 
     def body(self) -> ComposeResult:
+        heading, settings, weights = self.still
         with Horizontal(id="panels"):
-            with Vertical(id="left"):
-                yield Pane(self._paint_heading, id="heading")
-                yield self.scene
-                yield Pane(lambda canvas: controls.draw(canvas, self.bench), id="controls")
-            yield Vertical(*self.moving, Pane(self._paint_weights, id="weights"))
+            yield Vertical(heading, self.scene, settings, id="left")
+            yield Vertical(*self.moving, weights)
         yield self.guide
 
     def on_mount(self) -> None:
@@ -95,7 +98,7 @@ class LensPage(Page):
         if self.pair:
             self.pair = panels.Pair(bench.current, bench.original)
         self.scene.show(bench.scene, bench.patch, self._scale)
-        for pane in self.query(Pane).exclude("#inside, #trace"):
+        for pane in self.still:
             pane.redraw()
         self.seek(self.tick)
 
@@ -222,7 +225,7 @@ class LensPage(Page):
 
     async def action_plan(self) -> None:
         await self.app.edit_plan(PlanFile(handover.plan_text(self.bench), "the lens"))
-        self.app.tell(" ".join(handover.remarks(self.bench)), seconds=15)
+        self.app.tell(" ".join(handover.remarks(self.bench)), seconds=10)
 
     @work
     async def action_exercises(self) -> None:

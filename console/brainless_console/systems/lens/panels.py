@@ -8,7 +8,7 @@ import numpy as np
 
 from brainless_console.app.replay.canvas import Canvas, Ink
 from brainless_engine.systems.lanes import Floats
-from brainless_engine.systems.lens.cable import BRANCHES, INPUT, LENGTH, RETURN, SOMA, TICKS, WAITING, Course, ratio
+from brainless_engine.systems.lens.cable import BRANCHES, INPUT, LENGTH, RETURN, SOMA, TICKS, WAITING, Course
 from brainless_engine.systems.lens.oja import cosine
 from brainless_engine.systems.lens.scene import Four
 
@@ -36,23 +36,24 @@ class Pair:
     def inside(self, canvas: Canvas, tick: int, beside: Sequence["Pair"] = ()) -> None:
         top = max(pair.peaks["voltages"] for pair in (self, *beside))
         body = canvas.titled("Inside", f"tick {tick:>3}", self.current.lens.phase(tick))
-        roomy = body.height >= 12
-        notes = body.part(0, body.height - 3 - roomy, body.width, 3 + roomy)
-        self._branches(body.part(0, 0, body.width, body.height - notes.height), tick, top)
-
-        fills = _COARSE_FILLS if canvas.coarse else _FILLS
-        scale = f"{fills[4]} {figure(top / 4)} {fills[8]} {figure(top)}" if top else "all 0"
-        notes.write(0, 0, f"{scale}  ▼ input", Ink.FAINT)
-        if roomy:
-            notes.write(0, 1, "Each cell: this lens, then the original. Height goes by the root of voltage.", Ink.FAINT)
-        for row, (symbol, name) in enumerate({"A": "activity", "S": "slope"}.items(), 1 + roomy):
+        spare = max(0, min(body.height - BRANCHES, 4 if body.height >= 12 else 3))  # the branches come first
+        self._branches(body.part(0, 0, body.width, body.height - spare), tick, top)
+        notes = body.part(0, body.height - spare, body.width, spare)
+        if spare < 2:
+            notes.write(0, 0, f"A {figure(self.current.activity[tick]):10}S {figure(self.current.slope[tick])}")
+            return
+        scale = f"half {figure(top / 4)} full {figure(top)}" if top else "all 0"
+        legend = scale + " ► input" * (len(scale) + 8 <= body.width), "Grey bars are the original's"
+        for row, line in enumerate(legend[: spare - 2]):
+            notes.write(0, row, line, Ink.FAINT)
+        for row, (symbol, name) in enumerate({"A": "activity", "S": "slope"}.items(), spare - 2):
             now, was = (getattr(each, name)[tick] for each in (self.current, self.original))
             lead = f"{TRACES[name]:10} " if body.width >= 60 else f"{symbol} "
             notes.write(0, row, lead, Ink.STRONG)
             notes.write(len(lead), row, figure(now), Ink.MAIN)
             notes.write(len(lead) + 10, row, f"original {figure(was)}", Ink.FAINT)
             if body.width >= 60 and was:
-                notes.write(len(lead) + 30, row, f"ratio {figure(ratio(now, was))}")
+                notes.write(len(lead) + 30, row, f"ratio {figure(now / was)}")
 
     def _branches(self, canvas: Canvas, tick: int, top: float) -> None:
         """Tips are on the left. The root of voltage keeps what lingers in sight beside the peak."""
@@ -63,7 +64,7 @@ class Pair:
         fed = self.current.currents[tick] != 0
 
         def node(index: int, left: int, floor: int, height: int) -> None:
-            canvas.write(left, floor, "▼" if fed[index] else " ", Ink.OTHER)
+            canvas.write(left, floor, "►" if fed[index] else " ", Ink.OTHER)
             for side, (share, ink) in enumerate(zip(shares, (Ink.MAIN, Ink.FAINT), strict=True)):
                 eighths, column = round(share[index] * 8 * height), left + 1 + side * bar
                 for level in range(-(-eighths // 8)):

@@ -109,12 +109,9 @@ def answer(found: Sequence[Comparison], cells: Sequence[Cell]) -> str:
 
 def cautions(found: Sequence[Comparison], evidence: Evidence) -> Iterator[str]:
     yield "Intervals describe the variety of patches in one scene."
-    if not evidence.blocks:
-        return
-    if undefined := sum(not each.defined for each in found):
+    if evidence.blocks and (undefined := sum(not each.defined for each in found)):
         yield f"Ratios are withheld in {undefined} of {len(found)} rows, where a patch failed or left no activity."
     if any(cell.settings["context"] or cell.settings["return_pulse"] for cell in evidence.cells):
         yield "A context or return pulse is on, and adds its own response to these read-outs."
-    for reference in {each.reference.id: each.reference for each in found}.values():
-        if len(evidence.blocks) < (count := len(scenes.of(reference, evidence.prepared(reference))[1])):
-            yield f"Only {len(evidence.blocks)} of the scene's {count} patches are in."
+    if len(evidence.blocks) < (count := max(scenes.count(cell) for cell in evidence.cells)):
+        yield f"Only {len(evidence.blocks)} of the scene's {count} patches are in."

@@ -58,3 +58,6 @@ def measure(scene: Floats, patch: Patch, measurement: str) -> Four:
 def blocks(scene: Floats) -> list[Patch]:
     """The tiles that have some contour, in reading order. They are the same whichever the measurement."""
     return [tile for tile in TILES if math.hypot(*measure(scene, tile, "contour")) >= LEAST_CONTOUR]
+
+
+BUILT_IN = len(blocks(painted()))

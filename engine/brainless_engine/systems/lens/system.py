@@ -1,20 +1,18 @@
 """The lens as a system: a block is one patch of the scene. Nothing is random, so a block has one trial."""
 
-import json
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from math import nan
 from typing import Any
 
 import numpy as np
 
-from brainless_engine.errors import BrainlessError
 from brainless_engine.systems.analyses import Analysis
 from brainless_engine.systems.base import Arrays, Cell, Census, Column, Cost, Progress, Rows, System
 from brainless_engine.systems.lanes import Floats
-from brainless_engine.systems.lens import cable, oja, persistence, pictures, scenes
+from brainless_engine.systems.lens import cable, oja, persistence, scenes
 from brainless_engine.systems.lens.cable import BRANCHES, WAITING, Lens
 from brainless_engine.systems.lens.kinds import LENS, PATCHES
-from brainless_engine.systems.lens.scene import LEAST_CONTOUR, TILES, Four, Patch, blocks, measure, painted
+from brainless_engine.systems.lens.scene import BUILT_IN, Four, Patch, measure
 from brainless_engine.systems.preparations import Job, Preparation
 from brainless_engine.systems.seeds import Seeds
 
@@ -39,7 +37,7 @@ _DEPARTURES = {  # by the switch of their pulse
 class DendriticLens(System):
     name = "lens"
     block = "patch"
-    blocks = len(blocks(painted()))
+    blocks = BUILT_IN
     trials = 1
 
     def __init__(self) -> None:
@@ -53,9 +51,8 @@ class DendriticLens(System):
         }
 
     def census(self, cell: Cell) -> Census:
-        if cell.settings["picture"]:
-            return Census(len(TILES), f"a picture has at most {len(TILES)} patches, and nothing in the lens is random")
-        return Census(self.blocks, f"the scene has just {self.blocks} patches, and nothing in the lens is random")
+        count = scenes.count(cell)
+        return Census(count, f"the scene has just {count} patches, and nothing in the lens is random")
 
     def faults(self, cell: Cell, seeds: Seeds) -> Iterator[tuple[str, str]]:
         if len(cell.settings["weights"]) != BRANCHES:
@@ -68,7 +65,7 @@ class DendriticLens(System):
         return scenes.preparations(cell)
 
     def prepare(self, preparation: Preparation, job: Job) -> bytes:
-        return json.dumps(pictures.load(preparation.signature["picture"]).scene.tolist()).encode()
+        return scenes.read(**preparation.signature)
 
     def columns(self, cell: Cell) -> Sequence[Column]:
         return *_COLUMNS, *(column for pulse, column in _DEPARTURES.items() if cell.settings[pulse])
@@ -91,27 +88,19 @@ class DendriticLens(System):
         self, cells: Sequence[Cell], blocks: Sequence[int], trials: int, seeds: Seeds, prepared: Mapping[str, bytes]
     ) -> Rows:
         scene, patches = scenes.of(cells[0], prepared)
-        names = [column.name for column in self.columns(cells[0])]
-        lacking = dict.fromkeys(names, nan) | {"error": _shortage(patches)}
-        rows = [_row(cell, scene, patches, n) if n < len(patches) else lacking for n in blocks for cell in cells]
-        return {name: [row[name] for row in rows] for name in (*names, "error")}
+        rows = [_row(cell, scene, patches, block) for block in blocks for cell in cells]
+        return {name: [row[name] for row in rows] for name in rows[0]}
 
     def replay(
         self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, prepared: Mapping[str, bytes], progress: Progress
     ) -> Arrays:
         scene, patches = scenes.of(cell, prepared)
-        if row["block"] >= len(patches):
-            raise BrainlessError(_shortage(patches))
         lens, x, weights = _trial(cell, scene, patch := patches[row["block"]])
         course, original = cable.simulate(lens, x, weights), cable.simulate(lens.original, x, oja.UNIFORM)
         arrays = {"raw": course.retention, "scene": scene, "patch": patch, "x": x, "weights": weights}
         for prefix, each in (("", course), ("original_", original)):
             arrays |= {prefix + name: getattr(each, name) for name in ("voltages", "currents", "activity", "slope")}
         return {name: np.array(value) for name, value in arrays.items()}
-
-
-def _shortage(patches: Sequence[Patch]) -> str:
-    return f"only {len(patches)} of the picture's tiles have a contour of {LEAST_CONTOUR}, so use no more blocks"
 
 
 def _trial(cell: Cell, scene: Floats, patch: Patch) -> tuple[Lens, Four, Four]:

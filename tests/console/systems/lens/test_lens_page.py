@@ -159,4 +159,4 @@ async def test_a_run_shows_its_answer_and_replays_a_patch(runs):
         await user.press("5")
         await user.sees("equals the recorded", "Inside tick   0, rest", "Patch (8, 0)")
         await user.press("t", "enter")
-        await user.until(lambda: user.screen.count("Inside") == 2)
+        await user.until(lambda: user.screen.count("┘") == 2)  # both have their last branch

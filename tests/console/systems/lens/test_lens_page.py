@@ -137,6 +137,8 @@ async def test_a_picture_and_the_settings_become_a_plan(runs, tmp_path):
 async def test_any_size_is_drawn_and_ascii_needs_no_other_characters(runs):
     async with lens(runs, (200, 50)) as user:
         await user.sees("▀" * 96, "longer branches hold more charge", "ratio 1.00")
+        await user.pilot.click("Scene", (40, 20))
+        await user.sees("patch (16, 16)")
         for size in ((50, 10), (20, 5), (120, 35), (80, 24)):
             await user.pilot.resize_terminal(*size)
             await user.press("E", "v")

@@ -11,7 +11,9 @@ if TYPE_CHECKING:
     from brainless_engine.api.runs import Run, Where
     from brainless_engine.runs.record import Record
 
-PlanName = Annotated[str, Argument(metavar="PLAN", help="A plan file, or the name of a shipped plan.")]
+PlanName = Annotated[
+    str, Argument(metavar="PLAN", help="A plan file, ours or BrainlessLab's, or the name of a shipped plan.")
+]
 RunName = Annotated[str, Argument(metavar="RUN", help="A record's path, its id or a part of it, or 'latest'.")]
 Runs = Annotated[
     Path | None, Option("--runs", metavar="DIR", help="Where records are kept. Default: $BRAINLESS_RUNS, else ./runs.")

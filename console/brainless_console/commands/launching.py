@@ -16,14 +16,14 @@ def check(
     plan: PlanName, overrides: Overrides = None, workers: Workers = None, runs: Runs = None, as_json: Json = False
 ) -> None:
     """Validate a plan, and estimate its time and memory."""
-    from brainless_console.commands.output import show, show_json
+    from brainless_console.commands.output import show, show_json, show_notes
     from brainless_console.show.summaries import plan_summary
     from brainless_console.show.text import plain
     from brainless_engine import api
     from brainless_engine.plan.files import PlanFile
     from brainless_engine.runs.options import Options
 
-    file = PlanFile.open(plan, overrides or ())
+    file = show_notes(PlanFile.open(plan, overrides or ()))
     if as_json:
         show_json(api.check(file, workers)._asdict())
     else:
@@ -45,12 +45,13 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Launch a plan, and follow it to its results."""
+    from brainless_console.commands.output import show_notes
     from brainless_engine import api
     from brainless_engine.plan.files import PlanFile
     from brainless_engine.runs import logout
 
     home = arguments.folder(context, runs)
-    file = PlanFile.open(plan, overrides or ())
+    file = show_notes(PlanFile.open(plan, overrides or ()))
     record = api.launch(file, runs=home, **arguments.where(workers, scheduler, slurm)).record
     if console and not (as_json or detach) and sys.stdin.isatty() and sys.stdout.isatty():
         from brainless_console.app.app import ConsoleApp

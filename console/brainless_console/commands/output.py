@@ -11,6 +11,7 @@ from rich.segment import Segment, Segments
 from rich.text import Text
 
 from brainless_console.show.text import plain, to_ascii
+from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import Status
 
@@ -29,6 +30,13 @@ def drawn(renderable: RenderableType) -> RenderableType:
 def show(*renderables: RenderableType) -> None:
     for renderable in renderables:
         out.print(drawn(renderable), soft_wrap=isinstance(renderable, Text) and renderable.overflow == "ignore")
+
+
+def show_notes(file: PlanFile) -> PlanFile:
+    """Say where an imported plan departs from its file, and hand it back."""
+    for note in file.imported.notes if file.imported else ():
+        err.print(plain(f"Note: {note}"), soft_wrap=True)
+    return file
 
 
 def show_json(value: object) -> None:

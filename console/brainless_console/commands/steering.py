@@ -65,8 +65,11 @@ def extend(
 ) -> None:
     """Add blocks or cells to a run, computing only what is new."""
     from brainless_console.commands.follow import started
+    from brainless_console.commands.output import show_notes
+    from brainless_engine.plan.files import PlanFile
 
-    grown = arguments.opened(context, run, runs).extend(blocks, plan, **arguments.where(workers, scheduler, slurm))
+    file = None if plan is None else show_notes(PlanFile.open(plan))
+    grown = arguments.opened(context, run, runs).extend(blocks, file, **arguments.where(workers, scheduler, slurm))
     started(grown.record, detach, as_json, grown.repaired)
 
 

@@ -37,13 +37,31 @@ class Contrast:
     def groups(self, cells: Sequence[Cell]) -> list[dict[int, float]]:
         """Cell id to weight, at each combination of the other factors that has all the terms."""
         found: dict[tuple[Value, ...], dict[int, float]] = defaultdict(dict)
-        for cell in cells:
-            if (weight := self.weights.get(cell.levels[self.factor])) is not None:
-                found[cell.apart_from(self.factor)][cell.id] = weight
+        terms = [cell for cell in cells if cell.levels[self.factor] in self.weights]
+        if across := self.crosses_models(_models(terms)):  # a group's first cell gives its row a model
+            terms.sort(key=lambda cell: cell.condition != next(iter(self.weights)))
+        for cell in terms:
+            found[_place(cell, self.factor, across)][cell.id] = self.weights[cell.levels[self.factor]]
         whole = [group for group in found.values() if len(group) == len(self.weights)]
         if not whole:
             raise ValueError(_APART)
         return whole
+
+    def crosses_models(self, models: Mapping[Value, set[str]]) -> bool:
+        """Conditions that each exist under one model only are compared whatever those models are."""
+        return self.factor == "condition" and all(len(models[level]) == 1 for level in self.weights)
+
+
+def _models(cells: Sequence[Cell]) -> dict[Value, set[str]]:
+    """By condition."""
+    models: dict[Value, set[str]] = defaultdict(set)
+    for cell in cells:
+        models[cell.condition].add(cell.model)
+    return models
+
+
+def _place(cell: Cell, factor: str, across_models: bool) -> tuple[Value, ...]:
+    return (cell.task, *cell.point.values()) if across_models else cell.apart_from(factor)
 
 
 class Meetings:
@@ -52,17 +70,18 @@ class Meetings:
     def __init__(self, cells: Sequence[Cell]) -> None:
         # The axes make a full grid, so one point stands for them all.
         self._cells = [cell for cell in cells if cell.point == cells[0].point]
-        self._places: dict[str, dict[Value, int]] = {}  # by factor and level: a bit for each place that has it
+        self._models = _models(self._cells)
+        self._places: dict[tuple[str, bool], dict[Value, int]] = {}  # by level: a bit for each place that has it
 
     def check(self, contrast: Contrast) -> None:
         if (factor := contrast.factor) in self._cells[0].point:
             return
-        if factor not in self._places:
-            self._places[factor] = defaultdict(int)
+        if (kind := (factor, contrast.crosses_models(self._models))) not in self._places:
+            self._places[kind] = defaultdict(int)
             bits: dict[tuple[Value, ...], int] = {}
             for cell in self._cells:
-                self._places[factor][cell.levels[factor]] |= 1 << bits.setdefault(cell.apart_from(factor), len(bits))
-        if not reduce(and_, (self._places[factor][level] for level in contrast.weights)):
+                self._places[kind][cell.levels[factor]] |= 1 << bits.setdefault(_place(cell, *kind), len(bits))
+        if not reduce(and_, (self._places[kind][level] for level in contrast.weights)):
             raise ValueError(_APART)
 
 

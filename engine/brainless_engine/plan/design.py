@@ -19,7 +19,7 @@ RANGE = (
     Parameter("points", 2, "How many values", 2, MOST_LABELS),
     Parameter("spacing", "linear", "Even steps, or even ratios", choices=("linear", "log")),
 )
-_LABEL = re.compile(r"\w[^\x00-\x1f\x7f-\x9f]{0,63}")  # its first letter keeps it from being a spreadsheet formula
+LABEL = re.compile(r"\w[^\x00-\x1f\x7f-\x9f]{0,63}")  # its first letter keeps it from being a spreadsheet formula
 
 
 class Entry(NamedTuple):
@@ -99,7 +99,7 @@ class Design:
         seen: dict[str, str] = {}
         for given, value in table.value.items():
             key, label = (*table.key, given), given.strip()
-            if not _LABEL.fullmatch(label):
+            if not LABEL.fullmatch(label):
                 self.fault(key, "a name must start with a letter or digit, and be at most 64 characters on one line")
             elif (first := seen.setdefault(label.casefold(), given)) != given:
                 self.fault(key, f"repeats '{first}'; letter case and spaces do not tell names apart")

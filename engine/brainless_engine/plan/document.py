@@ -13,12 +13,12 @@ MOST_DEPTH = 8
 Table = dict[str, Any]
 
 
-def parse(text: str, source: str = "plan") -> Table:
+def parse(text: str, source: str = "plan", most: int = MOST_BYTES) -> Table:
     """The document, valid as a plan or not, or a PlanError if the text is not TOML."""
     line = None
     try:
-        if len(text) > MOST_BYTES:
-            raise ValueError(f"is longer than the limit of {MOST_BYTES:,} characters")
+        if len(text) > most:
+            raise ValueError(f"is longer than the limit of {most:,} characters")
         return _loads(text)
     except tomllib.TOMLDecodeError as error:
         found = re.search(r" \(at line (\d+), column (\d+)\)", str(error))

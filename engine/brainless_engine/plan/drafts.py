@@ -9,6 +9,7 @@ from typing import Self
 from brainless_engine import disk
 from brainless_engine.environment import digest
 from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.brainlesslab.importing import recognised
 from brainless_engine.plan.files import PlanFile, shipped_plans
 from brainless_engine.plan.schema import MOST_BYTES
 
@@ -32,21 +33,24 @@ class Draft:
     on_disk: str = ""  # the digest of that file, when last read or written
     newline: str = "\n"
     encoding: str = "utf-8"
+    original: str = ""  # the BrainlessLab plan that it was made from
 
     @classmethod
     def copy(cls, file: PlanFile, origin: str) -> Self:
         text = file.effective().removeprefix("\ufeff").replace("\r\n", "\n")
-        return cls(text, text, origin)
+        return cls(text, text, origin, original=file.text if file.imported else "")
 
     @classmethod
     def open(cls, name: str | Path) -> Self:
-        """From a path, or from the name of a shipped plan, which gives a copy."""
+        """From a path, or from the name of a shipped plan. That gives a copy, and so does a BrainlessLab plan."""
         path = _located(name)
         if path.exists() and not (path.is_file() or path.is_dir()):  # reading a pipe would never end
             raise BrainlessError(f"{name} is not a plain file")
         # The bytes come first: should the file change between the two reads, saving then asks.
         data = _read(path) if path.is_file() else None
         file = PlanFile.open(name)
+        if file.imported:
+            return cls.copy(file, f"import of {path.name}")
         if len(file.text) > MOST_BYTES:
             raise BrainlessError(f"{name} is longer than the limit of {MOST_BYTES:,} characters")
         if data is None or _is_shipped(path):
@@ -59,7 +63,9 @@ class Draft:
         return self.text != self.kept
 
     def file(self) -> PlanFile:
-        return PlanFile(self.text, self.origin)
+        """Until it is edited, an import is its original, which a record then keeps."""
+        original = PlanFile(self.original, self.origin)
+        return original if original.imported and original.effective() == self.text else PlanFile(self.text, self.origin)
 
     def save(self, name: str | Path, replacing: str = "") -> None:
         """Write it, valid or not. A Conflict's `found`, given as `replacing`, is leave to replace just that."""
@@ -71,7 +77,10 @@ class Draft:
         if path.exists():
             if not path.is_file() or not os.access(path, os.W_OK):
                 raise BrainlessError(f"{path} is not a file that you may write")
-            found, own = digest(_read(path)), str(path) == self.path
+            there = _read(path)
+            if recognised(there.decode("utf-8-sig", "replace")) and not recognised(self.text):
+                raise BrainlessError(f"{path.name} is a BrainlessLab plan; save yours under another name")
+            found, own = digest(there), str(path) == self.path
             if found != replacing and not (own and found == self.on_disk):
                 raise Conflict(f"{path} {'has changed on disk since you opened it' if own else 'exists'}", found)
         data = self.text.replace("\n", self.newline).encode(self.encoding)

@@ -2,16 +2,18 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from brainless_engine.disk import expanded
 from brainless_engine.errors import BrainlessError, hint
+from brainless_engine.plan.brainlesslab import importing
 from brainless_engine.plan.document import parse
 from brainless_engine.plan.expand import resolve
 from brainless_engine.plan.faults import Fault, Key, PlanError
 from brainless_engine.plan.overrides import apply_override
-from brainless_engine.plan.schema import MOST_BYTES, Plan
+from brainless_engine.plan.schema import Plan
 from brainless_engine.plan.statements import key_lines
 
 
@@ -24,7 +26,7 @@ def shipped_plans() -> dict[str, Path]:
 
 @dataclass(frozen=True)
 class PlanFile:
-    """A plan as its author wrote it, and any KEY=VALUE overrides."""
+    """A plan as its author wrote it, in our format or BrainlessLab's, and any KEY=VALUE overrides in ours."""
 
     text: str
     source: str = "plan"
@@ -38,7 +40,7 @@ class PlanFile:
             if not path.exists() or path.is_dir():
                 path = shipped.get(str(name).strip().lower().removesuffix(".toml"), path)
             with path.open(encoding="utf-8-sig") as file:
-                return cls(file.read(MOST_BYTES + 1), str(name), overrides)
+                return cls(file.read(importing.MOST_BYTES + 1), str(name), overrides)
         except FileNotFoundError:
             message = f"no such file, and no shipped plan of that name. {hint(path.stem, shipped)}"
         except UnicodeDecodeError:
@@ -47,13 +49,18 @@ class PlanFile:
             message = f"cannot be read: {error.strerror}"
         raise PlanError([Fault((), message, source=str(name))])
 
+    @cached_property
+    def imported(self) -> importing.Imported | None:
+        """If it is a BrainlessLab plan, what it is in our format."""
+        return importing.convert(self.text, self.source) if importing.recognised(self.text) else None
+
     def plan(self) -> Plan:
         text, overridden = self._overridden()
-        document = parse(text, self.source)
+        document = parse(text, f"{self.source}, as imported" if self.imported else self.source)
         try:
             return resolve(document)
         except PlanError as error:
-            lines = key_lines(self.text)
+            lines = {} if self.imported else key_lines(self.text)
 
             def place(fault: Fault) -> Fault:
                 for key in (fault.key[:length] for length in range(len(fault.key), 0, -1)):
@@ -66,12 +73,12 @@ class PlanFile:
             raise PlanError(sorted(map(place, error.faults), key=lambda fault: fault.line or 0)) from None
 
     def effective(self) -> str:
-        """The text with the overrides written into it. That is the plan that runs."""
+        """The text in our format, with the overrides written into it. That is the plan that runs."""
         return self._overridden()[0]
 
     def _overridden(self) -> tuple[str, dict[Key, str]]:
         """That text, and the option that set each key."""
-        text = self.text
+        text = self.imported.text if self.imported else self.text
         options: dict[Key, str] = {}
         for override in self.overrides:
             document, option = parse(text, self.source), f"--set {override[:60]}"

@@ -47,7 +47,7 @@ def launch(file: PlanFile, folder: Path, options: Options | None = None) -> Reco
                 writer = Writer(draft, {})
                 with writer.commit():
                     writer.add(layout.HEADER, layout.Header(created=created).model_dump_json(indent=1).encode())
-                    writer.add_plan(file.effective(), plan)
+                    writer.add_plan(file.effective(), plan, file)
                 writer.publish(status := Status.starting(plan))
                 draft.rename(path)
                 sync_folder(folder)
@@ -121,7 +121,7 @@ def _restart(
         writer, status = found.repair()
         if revision:
             with writer.commit():
-                writer.add_plan(*revision)
+                writer.add_plan(*revision, file)
             status = status.revised(revision[1], layout.revision(writer.ledger))
         _supervise(record.path, lock, status, options)
     return found.damaged

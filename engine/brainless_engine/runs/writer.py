@@ -10,6 +10,7 @@ from typing import BinaryIO
 
 from brainless_engine import environment
 from brainless_engine.disk import replacing
+from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs import layout
 from brainless_engine.runs.layout import Ledger, StoredPlan
@@ -59,9 +60,11 @@ class Writer:
                 file.write(data)
             self.ledger = ledger
 
-    def add_plan(self, text: str, plan: Plan) -> None:
-        """The next revision of the plan."""
+    def add_plan(self, text: str, plan: Plan, given: PlanFile | None = None) -> None:
+        """The next revision of the plan. The file that was `given` for it is kept too, if it had to be imported."""
         revision = layout.revision(self.ledger) + 1 if self.ledger else 1
+        if given and given.imported:
+            self.add(layout.plan_file(revision, ".brainlesslab.toml"), given.text.encode())
         self.add(layout.plan_file(revision, ".toml"), text.encode())
         stored = StoredPlan(plan=plan, dynamics=layout.dynamics(plan))
         self.add(layout.plan_file(revision, ".json"), stored.model_dump_json().encode())

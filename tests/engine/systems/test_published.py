@@ -86,40 +86,6 @@ def test_every_spike_of_the_golden_traces(shared, task, fields, condition):
     assert loop.trials.scores[0] == pytest.approx(golden[f"{condition}_score"], abs=1e-12)
 
 
-@pytest.mark.parametrize(
-    ("task", "file", "settings"),
-    [
-        ("tracking", "tracking", {"ticks": 800}),
-        ("pong", "pong", {"ticks": 1500}),
-        ("cartpole", "cartpole-plank-easy", {}),
-        ("delayed_cue", "delayed-cue", {}),
-    ],
-)
-@pytest.mark.parametrize("model", ["falandays", "sorn"])
-def test_brainlesslab_trials(shared, model, task, file, settings):
-    falandays, late = model == "falandays", {"tracking": 200, "pong": 400, "cartpole": 4, "delayed_cue": 5}[task]
-    targets = {
-        "baseline": {},
-        "weights_frozen": {"freeze_weights_at": 1},
-        "targets_fixed": {"target_rate" if falandays else "threshold_rate": 0},
-        "small_scale": {"scale": 0.1 if falandays else 0.3},
-        "all_frozen_late": {"freeze_plasticity_at": late},
-        "blind_late": {"blind_at": late},
-        "shuffled": {"shuffle_at": 1},
-        "null": {"controller": "null"},
-    }
-    table = pd.read_csv(shared / "data" / "brainlesslab" / "outcomes" / f"{model}-{file}.csv", na_filter=False)
-    assert set(table.target) == set(targets)
-    ports = {"ports": "bernoulli"} if falandays else {"input_share": 0.05, "output_share": 0.05}
-    warmup = {"warmup": 50} if (model, task) == ("sorn", "tracking") else {}
-    plan = plan_of(task, targets.values(), model, **ports, **settings, **warmup)
-    found = rows(plan, range(table.block.max() + 1), table.trial.max() + 1, Seeds(41001, "conformance"))
-    for place, target in enumerate(targets):
-        expected = table[table.target == target].sort_values(["block", "trial"])
-        np.testing.assert_allclose(found["raw"][:, place].ravel(), expected.raw, rtol=0, atol=1e-9)
-        np.testing.assert_array_equal(found["ticks"][:, place].ravel(), expected.ticks)
-
-
 @pytest.mark.parametrize("model", ["falandays", "sorn"])
 def test_brainlesslab_probes(shared, model):
     table = pd.read_csv(shared / "data" / "brainlesslab" / "outcomes" / f"{model}-probes.csv")

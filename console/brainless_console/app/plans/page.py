@@ -12,12 +12,13 @@ from textual.binding import Binding, BindingType
 from textual.content import Content
 from textual.widgets import Static
 
-from brainless_console.app.dialogs import Ask, Choose, Confirm
+from brainless_console.app.dialogs import Ask, Choose, Confirm, Reading
 from brainless_console.app.page import Page
 from brainless_console.app.plans.editor import Editor
 from brainless_console.app.plans.launch import Launch
 from brainless_console.app.plans.start import Source, Start
 from brainless_console.app.plans.text import line
+from brainless_console.show.text import plain
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.autosave import Autosave, Left
 from brainless_engine.plan.document import find
@@ -104,6 +105,8 @@ class PlansPage(Page):
         async def attempt() -> None:
             try:
                 await steps
+            except PlanError as error:  # a notice has no room for all the faults of an import
+                self.app.push_screen(Reading("This plan cannot be opened", plain(error)))
             except (BrainlessError, OSError) as error:
                 self.app.complain(error)
             finally:
@@ -210,6 +213,6 @@ class PlansPage(Page):
             raise BrainlessError("The plan cannot be launched until its faults are put right.") from None
         if record := await self.app.push_screen_wait(Launch(file, plan, self.app.folder)):
             if not draft.path:
-                draft.kept = file.text  # the record has it now
+                draft.kept = draft.text  # the record has it now
                 self._keep()
             self.app.open_run(record, "monitor")

@@ -16,6 +16,7 @@ from brainless_console.app.dialogs import Confirm
 from brainless_console.app.plans.text import line
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.autosave import Autosave, Left, left_behind
+from brainless_engine.plan.brainlesslab.importing import recognised
 from brainless_engine.plan.document import find, parse
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile, shipped_plans
@@ -109,7 +110,10 @@ def _sources() -> Iterator[tuple[Source, str, str, str]]:
     yield "run", "Copy", "a past run...", "The plan of any run in the list"
     for path in sorted(Path().glob("*.toml"))[:MOST_NEARBY]:
         with suppress(PlanError):
-            if path.is_file() and (name := _said(PlanFile.open(path).text, "name")):
+            text = PlanFile.open(path).text if path.is_file() else ""
+            if recognised(text):
+                yield path, "Import", path.name, "A BrainlessLab plan; the file stays as it is"
+            elif name := _said(text, "name"):
                 yield path, "Open", path.name, name
     yield "file", "Open", "a file...", "Any plan, by its path"
 

@@ -1,0 +1,125 @@
+"""Recognises a BrainlessLab plan, checks it as a whole, and turns it into one of ours."""
+
+import re
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Sequence
+from typing import NamedTuple
+
+from brainless_engine.plan.brainlesslab import vocabulary as lab
+from brainless_engine.plan.brainlesslab.tables import Given, Remarks, Table, key_lines
+from brainless_engine.plan.brainlesslab.targets import Target, read_target
+from brainless_engine.plan.brainlesslab.writing import write
+from brainless_engine.plan.document import parse
+from brainless_engine.plan.faults import Fault, PlanError
+from brainless_engine.plan.schema import MOST_FAULTS, MOST_LABELS
+from brainless_engine.plan.statements import skeleton
+
+MOST_BYTES = 4_000_000  # more than for ours, since such a plan spells out every cell
+CALIBRATION_TRIALS = 1024
+_SIGNS = re.compile(
+    r"""^[ \t]*+ (?: ["']?format["']? [ \t]*+ = (?=[ \t"']++brainlesslab)
+                   | ["']?format_version["']? [ \t]*+ =
+                   | \[\[ [ \t]*+ targets [ \t]*+ \] )""",
+    re.MULTILINE | re.IGNORECASE | re.VERBOSE,
+)
+
+
+class Imported(NamedTuple):
+    text: str  # a plan of ours
+    notes: list[str]  # where it departs from the file; the text has them too, as comments
+
+
+def recognised(text: str) -> bool:
+    """Whether it is meant as a BrainlessLab plan, however faulty. A sign within a string does not count."""
+    ends = [sign.end() - 1 for sign in _SIGNS.finditer(text)]
+    bare = skeleton(text) if ends else ""
+    return any(bare[end] == text[end] for end in ends)
+
+
+def convert(text: str, source: str) -> Imported:
+    """Or a PlanError with all the faults, under the file's own keys."""
+    remarks, plan = Remarks(), Given(dict(lab.PLAN_DEFAULTS))
+    top = Table((), parse(text, source, MOST_BYTES), remarks)
+    top.require("format", "format_version", "id")
+    for table, terms in ((top.table("evaluation"), lab.EVALUATION), (top.table("numerics"), lab.NUMERICS)):
+        table.read(terms, plan)
+        table.close()
+    top.read(lab.TOP, plan)
+    tables = top.tables("targets", MOST_LABELS)
+    top.close()
+    if top.entries.get("targets", []) == []:
+        remarks.fault(("targets",), "a plan needs at least one, written as [[targets]]")
+    ids = _ids(tables)
+    targets = [target for table in tables if (target := read_target(table, plan))]
+    if plan.values["operation"] == "calibrate":
+        _check_calibration(plan, targets, remarks)
+    references = _references(targets, plan.values["operation"], remarks)
+
+    def placed(found: Sequence[Fault]) -> list[Fault]:
+        lines = key_lines(text) if found else {}
+        placed = []
+        for key, message, _, _ in dict.fromkeys(found):
+            line = next((lines[key[:length]] for length in range(len(key), 0, -1) if key[:length] in lines), None)
+            if key[:1] == ("targets",) and len(key) > 1:
+                key = (f"targets[{ids[int(key[1])]}]", *key[2:])
+            placed.append(Fault(key, message, line, source))
+        return sorted(placed, key=lambda fault: fault.line or 0)
+
+    if faults := placed(remarks.faults):
+        more = [Fault((), f"has more than {MOST_FAULTS} faults; these are the first", source=source)]
+        raise PlanError(faults[:MOST_FAULTS] + more * (len(faults) > MOST_FAULTS))
+    notes = _gathered(placed(remarks.notes))
+    return Imported(write(plan.values, targets, references, notes), notes)
+
+
+def _ids(tables: Sequence[Table]) -> list[str]:
+    """What to call each target in a message: its id, or else its position."""
+    ids: list[str] = []
+    first: dict[str, str] = {}
+    for table in tables:
+        name = table.entries.get("id")
+        ids.append(name[:40] if name and isinstance(name, str) else table.key[-1])
+        if isinstance(name, str):
+            if (other := first.get(name.casefold())) is not None:
+                case = "; letter case does not tell conditions apart here" * (other != name)
+                table.remarks.fault((*table.key, "id"), f"repeats '{other[:64]}'{case}")
+            first.setdefault(name.casefold(), name)
+    return ids
+
+
+def _gathered(notes: Iterable[Fault]) -> list[str]:
+    """A sweep would repeat a note for every one of its cells."""
+    alike: dict[Hashable, list[Fault]] = defaultdict(list)
+    for note in notes:
+        alike[note.key[1:], note.message].append(Fault(note.key, note.message))
+    return [f"{first}{f' (also in {len(rest):,} more of the targets)' * bool(rest)}" for first, *rest in alike.values()]
+
+
+def _check_calibration(plan: Given, targets: Sequence[Target], remarks: Remarks) -> None:
+    needs = "since the operation is calibrate"
+    if plan.values["partition"] != "calibration":
+        remarks.fault(("evaluation", "seed_partition"), f'must be "calibration", {needs}')
+    if plan.values["diagnostic"]:
+        remarks.fault(("diagnostic",), f"must be false, {needs}")
+    if plan.values["blocks"] * plan.values["trials"] != CALIBRATION_TRIALS:
+        remarks.fault(("evaluation", "blocks"), f"times trials_per_block must be {CALIBRATION_TRIALS:,}, {needs}")
+    for target in targets:
+        if target.settings["controller"] != "null":
+            remarks.fault((*target.key, "controller"), f'must be "reference_null", {needs}')
+    remarks.note(("operation",), "the mean of raw is each target's null. Other runs calibrate themselves, without it")
+
+
+def _references(targets: Sequence[Target], operation: str, remarks: Remarks) -> dict[str, str]:
+    """By id, for each reservoir target that has one: the target on the same worlds that it is contrasted with."""
+    candidates: dict[Hashable, list[str]] = defaultdict(list)
+    for target in targets:
+        if target.id == "baseline" if operation == "ablate" else target.settings["controller"] == "null":
+            candidates[target.world].append(target.id)
+    references = {}
+    for target in targets:
+        found = [name for name in candidates[target.world] if name != target.id]
+        if found and target.settings["controller"] == "reservoir":
+            references[target.id] = found[0]
+            if len(found) > 1 and operation != "ablate":
+                remarks.fault(target.key, f"has more than one reference on its worlds: {found[0]} and {found[1]}")
+    return references

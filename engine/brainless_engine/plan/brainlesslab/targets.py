@@ -1,0 +1,166 @@
+"""One target of a BrainlessLab plan as the settings of a cell, checked by its rules and by ours."""
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from brainless_engine.plan.brainlesslab import vocabulary as lab
+from brainless_engine.plan.brainlesslab.tables import Given, Remarks, Table
+from brainless_engine.plan.design import LABEL
+from brainless_engine.plan.faults import Key
+from brainless_engine.systems.base import Cell
+from brainless_engine.systems.parameters import Settings
+from brainless_engine.systems.registry import MODELS, TASKS, defaults, system_of
+from brainless_engine.systems.seeds import Seeds
+
+_ROW_SUMS = ("scale", "ei_sum", "ie_sum", "input_sum")
+
+
+@dataclass(frozen=True)
+class Target:
+    key: Key
+    id: str
+    label: str
+    model: str
+    task: str
+    settings: Settings  # every parameter of the model and the task
+    world: Hashable  # what a reference must share with it
+
+
+def read_target(table: Table, plan: Given) -> Target | None:
+    """None if it has a fault."""
+    remarks, before = table.remarks, len(table.remarks.faults)
+    given = Given({"id": "", "label": "", "drive": "none", "model": "falandays", "task": "delayed_cue"})
+    if not _read_tables(table, given):
+        return None
+    name, label, drive, model, kind = map(given.values.pop, ("id", "label", "drive", "model", "task"))
+    for noise in ("membrane_noise", "noise_gain") if drive == "none" else ():
+        if given.values.pop(noise, 0):
+            remarks.note(given.keys[noise], 'has no effect without drive = "oosawa", and is left out')
+    task = lab.WORLDS[kind].ours or kind
+    usual = defaults(model, task)
+    shared = {name: value for name, value in plan.values.items() if name in usual}
+    settings = {**usual, **lab.NODES[model].defaults, **shared, **given.values}
+    world = [settings[p.name] for p in TASKS[task].parameters if p.name not in ("input_gain", "controller")]
+    target = Target(table.key, name, label, model, task, settings, (task, settings["pairing_key"], *world))
+
+    for key, message in (*_timing(target, kind, given, plan), *_pointless(settings, given)):
+        remarks.fault(key, message)
+    _drop_inert(target, settings, given, remarks)
+    cell = Cell(0, model, task, {}, name, model, task, settings)
+    for ours, message in system_of(cell).faults(cell, Seeds(plan.values["seed"], plan.values["partition"])):
+        if ours != "warmup":  # which `_timing` has judged, in the file's own words
+            remarks.fault(given.keys.get(ours) or plan.keys.get(ours, table.key), message)
+    for ours in _ROW_SUMS if model == "sorn" and settings["controller"] == "reservoir" else ():
+        if not settings[ours]:
+            difference = "BrainlessLab then skips these weights' draws and we do not, so this wiring differs from its"
+            remarks.note(given.keys[ours], f"is 0. {difference}")
+    return target if len(remarks.faults) == before else None
+
+
+def _read_tables(table: Table, given: Given) -> bool:
+    """False if the kinds or the task's options are in doubt, so that further checks would find false faults."""
+    composition = table.table("composition")
+    node, world = composition.table("node"), composition.table("task")
+    node.read({"kind": lab.choice("model", *lab.NODES)}, given)
+    world.read({"kind": lab.choice("task", *lab.WORLDS)}, given)
+    model, kind = given.values["model"], given.values["task"]
+    task = lab.WORLDS[kind].ours or kind
+    declared = (*MODELS[model].parameters, *TASKS[task].parameters)
+
+    table.require("id")
+    table.read({"id": _identifier, **lab.TARGET}, given, declared)
+    composition.read(lab.COMPOSITION, given, declared)
+    _read_interventions(table, given)
+    parameters, options = node.table("parameters"), world.table("options")
+    # Under a kind that is unknown, every key would be a second fault.
+    if known_model := "model" in given.keys or "kind" not in node.entries:
+        parameters.read(lab.NODES[model].parameters, given, declared)
+        parameters.close()
+    before = len(table.remarks.faults)
+    if known_task := "task" in given.keys or "kind" not in world.entries:
+        options.read(lab.WORLDS[kind].options, given, declared)
+        options.close()
+    sound = known_model and known_task and len(table.remarks.faults) == before
+    table.read({"controller": lab.controller(task)}, given)
+    for each in (table, composition, node, world):
+        each.close()
+    return sound
+
+
+def _identifier(given: Any) -> dict[str, str]:
+    if not (isinstance(given, str) and LABEL.fullmatch(given) and given == given.strip()):
+        raise ValueError(
+            "cannot name a condition here: it must be text that starts with a letter or digit, does not end with a "
+            "space, and has at most 64 characters"
+        )
+    return {"id": given}
+
+
+def _read_interventions(target: Table, into: Given) -> None:
+    for table in target.tables("interventions", 100):
+        table.require("tick", "verb")
+        table.read(lab.INTERVENTION, one := Given())
+        table.close()
+        if len(one.values) == len(lab.INTERVENTION):
+            name = lab.VERBS[one.values["verb"]]
+            if name in into.values:
+                table.remarks.fault(table.key, f"repeats {one.values['verb']}")
+            into.values[name], into.keys[name] = one.values["tick"], table.key
+
+
+def _longest(target: Target) -> int:
+    task: Any = TASKS[target.task]
+    return int(task.most_ticks(target.settings))
+
+
+def _timing(target: Target, kind: str, given: Given, plan: Given) -> Iterator[tuple[Key, str]]:
+    longest, warmup = _longest(target), plan.values["warmup"]
+    horizon, least = plan.values.get("ticks", longest), lab.WORLDS[kind].least
+    if warmup and "warmup" not in target.settings:
+        yield plan.keys["warmup"], f"must be 0, since {kind} has no warm-up"
+    elif horizon <= warmup:
+        yield plan.keys["warmup"], f"must be below the horizon, which is {horizon} for {kind}"
+    elif horizon < longest:
+        yield plan.keys["ticks"], f"is {horizon}, and an episode of {kind} can last {longest} ticks"
+    elif horizon - warmup < least and not plan.values["diagnostic"]:
+        key = plan.keys.get("ticks") or plan.keys["warmup"]
+        yield key, f"leaves {horizon - warmup} scored ticks; {kind} needs {least}, unless diagnostic = true"
+    for verb, name in lab.VERBS.items():
+        if target.settings[name] > horizon:
+            yield given.keys[name], f"{verb} at tick {target.settings[name]} is beyond the horizon of {horizon}"
+
+
+def _pointless(settings: Settings, given: Given) -> Iterator[tuple[Key, str]]:
+    """The interventions that BrainlessLab refuses."""
+    weights, plasticity, blind, shuffle = (settings[name] for name in lab.VERBS.values())
+    still = settings.get("weight_rate") == 0
+    unlearning = {"when learn_on is false": not settings["adapt_weights"]}
+    unlit = {"at an input_gain of 0": not settings["input_gain"]}
+    causes = {
+        "freeze_weights": unlearning
+        | {"when lrate_wmat is 0": still, "at or after freeze_plasticity": 0 < plasticity <= weights},
+        "freeze_plasticity": unlearning | {"when both rates are 0": still and not settings["target_rate"]},
+        "blind_input": unlit,
+        "shuffle_input": unlit | {"at or after blind_input": 0 < blind <= shuffle},
+    }
+    for verb, name in lab.VERBS.items():
+        own = {"without the reservoir controller": settings["controller"] != "reservoir"} | causes[verb]
+        if settings[name] and (cause := next(filter(own.get, own), "")):
+            yield given.keys[name], f"{verb} has no effect {cause}"
+
+
+def _drop_inert(target: Target, settings: dict[str, Any], given: Given, remarks: Remarks) -> None:
+    """A plan of ours may not hold a setting that does nothing, so each such one goes back to our default."""
+    usual = defaults(target.model, target.task)
+    lab_usual = {**usual, **lab.NODES[target.model].defaults}
+    inert = {
+        name: "every episode has ended by then" for name in lab.VERBS.values() if settings[name] > _longest(target)
+    }
+    for parameter in (*MODELS[target.model].parameters, *TASKS[target.task].parameters):
+        if settings[parameter.name] != usual[parameter.name] and (lacking := parameter.lacks(settings)):
+            inert[parameter.name] = f"it needs {lacking}"
+    for name, reason in inert.items():
+        if name in given.values and settings[name] != lab_usual[name]:
+            remarks.note(given.keys[name], f"has no effect, and is left out: {reason}")
+        settings[name] = usual[name]

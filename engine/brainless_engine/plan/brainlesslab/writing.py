@@ -1,0 +1,72 @@
+"""Writes targets as a plan that a person can read and go on editing."""
+
+import keyword
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+from brainless_engine.plan.brainlesslab.targets import Target
+from brainless_engine.plan.statements import dotted, written
+from brainless_engine.systems.registry import MODELS, TASKS, defaults
+
+RESAMPLES = 2000  # BrainlessLab's
+
+
+def write(
+    plan: Mapping[str, Any], targets: Sequence[Target], references: Mapping[str, str], notes: Sequence[str]
+) -> str:
+    """`references` has, by id, the target that each is contrasted with."""
+    described = ", ".join(
+        f"{name} {written(plan[name])}" for name in ("operation", "version", "evidence", "diagnostic")
+    )
+    head = [name for name in ("name", "question", "seed", "partition", "blocks", "trials") if plan[name] != ""]
+    shared = {word: _shared(targets, word) for word in ("model", "task")}
+    lines = [f"# Imported from BrainlessLab: {described}", *(f"# Note: {note}" for note in notes)]
+    lines += _assignments({name: plan[name] for name in head})
+    for word, tables in shared.items():
+        for kind, settings in tables.items():
+            lines += ["", f"[{word}s.{kind}]", *_assignments(settings)]
+    lines += ["", "[conditions]", *(_condition(target, shared) for target in targets)]
+    if references:
+        expressions = {
+            target: " - ".join(_term(each, shared["model"]) for each in (target, reference))
+            for target, reference in references.items()
+        }
+        lines += ["", "[contrasts]", *_assignments(expressions)]
+    lines += ["", "[analysis]", *_assignments({"resamples": RESAMPLES, "interval": "percentile"})]
+    return "".join(f"{_visible(line)}\n" for line in lines)
+
+
+def _assignments(settings: Mapping[str, Any]) -> Iterator[str]:
+    return (f"{dotted((name,))} = {written(value)}" for name, value in settings.items())
+
+
+def _shared(targets: Sequence[Target], word: str) -> dict[str, dict[str, Any]]:
+    """For each model, or each task, those of its settings on which its targets agree and that need saying."""
+    tables: dict[str, dict[str, Any]] = {}
+    for kind in dict.fromkeys(getattr(target, word) for target in targets):
+        own = [target for target in targets if getattr(target, word) == kind]
+        tables[kind] = {
+            name: own[0].settings[name]
+            for name in (parameter.name for parameter in (MODELS | TASKS)[kind].parameters)
+            if len({target.settings[name] for target in own}) == 1
+            and any(target.settings[name] != defaults(target.model, target.task)[name] for target in own)
+        }
+    return tables
+
+
+def _condition(target: Target, shared: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> str:
+    inherited = {**defaults(target.model, target.task), **shared["model"][target.model], **shared["task"][target.task]}
+    own = {word: getattr(target, word) for word, tables in shared.items() if len(tables) > 1}
+    own |= {name: value for name, value in target.settings.items() if value != inherited[name]}
+    return next(_assignments({target.id: own})) + f"  # {target.label}" * bool(target.label)
+
+
+def _term(name: str, models: Mapping[str, Any]) -> str:
+    if name.casefold() in models:
+        return f"condition[{name}]"
+    return name if name.isidentifier() and name.isascii() and not keyword.iskeyword(name) else repr(name)
+
+
+def _visible(line: str) -> str:
+    """Such characters occur only in strings and comments, where an escape is safe on a terminal and loses nothing."""
+    return "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in line)

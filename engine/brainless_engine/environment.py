@@ -54,7 +54,7 @@ def cache_home() -> Path:
 @cache
 def cache_folder() -> Path:
     """Where kernels and calibrations are kept. Any change to the systems or their libraries moves it."""
-    key = repr(versions() | {"engine_source": source_hash("systems/")})
+    key = repr(versions() | {"engine_source": source_hash("systems/") + source_hash("plugins/")})
     return cache_home() / digest(key.encode())
 
 

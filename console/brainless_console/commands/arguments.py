@@ -1,9 +1,10 @@
 """Arguments that several commands take."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Context, Option
+from typer.core import TyperGroup
 
 from brainless_engine.errors import BrainlessError
 
@@ -37,6 +38,38 @@ Slurm = Annotated[
 ]
 Detach = Annotated[bool, Option("--detach", help="Leave the run going, and return at once.")]
 Json = Annotated[bool, Option("--json", help="Print JSON on standard output, and nothing else.")]
+
+
+def _load(context: Context, given: list[str] | None) -> None:
+    if given:
+        from brainless_engine.plugins import loading
+
+        origins = context.meta.setdefault("plugins", {})  # before the command's name and after it
+        for each in given:
+            for name in loading.load(path := loading.locate(each)):
+                if (first := origins.setdefault(name, path.resolve())) != path.resolve():
+                    raise BrainlessError(f"{first} and {path} both define '{name}'; give only one of them")
+
+
+Plugins = Annotated[
+    list[str] | None,
+    Option(
+        "--plugin",
+        metavar="FILE",
+        callback=_load,
+        expose_value=False,
+        help="Run this Python file, so that its tasks and models can be used. Repeatable.",
+    ),
+]
+
+
+class Commands(TyperGroup):
+    """Every command takes the console's `--plugin`, which does its work as it is parsed."""
+
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        for command in self.commands.values():
+            command.params += [each for each in self.params if each.name == "plugins"]
 
 
 def folder(context: Context, runs: Path | None) -> Path:

@@ -20,6 +20,7 @@ def console(
     context: Context,
     runs: Runs = None,
     ascii_only: Annotated[bool, Option("--ascii", help="Draw with ASCII only, for poor fonts.")] = False,
+    plugins: arguments.Plugins = None,
 ) -> None:
     """Paired experiments on small self-organising neural systems. With no command, opens the console."""
     if ascii_only:

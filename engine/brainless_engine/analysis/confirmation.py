@@ -14,7 +14,7 @@ from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.document import parse
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Claim, Plan
-from brainless_engine.runs.growth import check_dynamics
+from brainless_engine.runs.growth import check_dynamics, supply
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.parameters import Value, spell
 
@@ -46,6 +46,7 @@ def confirmation(record: Record, blocks: int | None = None) -> PlanFile:
         raise BrainlessError(f"fresh seeds would only repeat {record.id}: {census.reason}")
     if (state := record.status().state) != "completed":
         raise BrainlessError(f"{record.id} is {state}; only a completed run can be confirmed")
+    supply(record.id, record.stored_plan())
     check_dynamics(record.id, record.stored_plan())
     _check_settings(record.plan(), record.plan_file().plan())
     results = Results(record)

@@ -12,6 +12,7 @@ from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import HEAD, Plan
 from brainless_engine.plan.statements import key_lines
+from brainless_engine.plugins.loading import stored_as
 from brainless_engine.runs.growth import claimed
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.lanes import Floats
@@ -26,6 +27,9 @@ def plans(record: Record) -> tuple[str, list[str]]:
     faults = [
         fault for number, plan in enumerate(revisions, 1) for fault in _departures(plan, record.plan_file(None, number))
     ]
+    for each in record.stored_plan().plugins:
+        if record.ledger().get(name := stored_as(each.sha256)) != each.sha256:
+            faults.append(f"{name} is not the source of {each.key}")
     for number, (old, new) in enumerate(pairwise(revisions), 2):
         if (old.seeds, old.trials, claimed(old)) != (new.seeds, new.trials, claimed(new)):
             faults.append(f"revision {number} changes the seeds, the trials in a block or the claims")

@@ -12,6 +12,7 @@ from brainless_engine import environment
 from brainless_engine.errors import BrainlessError, RecordError, hint
 from brainless_engine.plan.contrasts import Levels
 from brainless_engine.plan.schema import Plan
+from brainless_engine.runs.growth import supply
 from brainless_engine.runs.outputs import destination, writing
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.base import Arrays, Cell, Progress
@@ -72,6 +73,7 @@ def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progres
                 f"{record.id} was computed with version {stored.dynamics.get(kind)} of {kind}, and this installation"
                 f" has version {version}; replay it with the release named in its environments folder"
             )
+    supply(record.id, stored.model_copy(update={"plugins": [each for each in stored.plugins if each.key in kinds]}))
     check_place(plan, block, trial)
     _, tables = record.tables("trials", cell.id)
     found = (

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -15,7 +16,7 @@ from brainless_engine.analysis.consistency import SHOWN
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plan.estimate import bundles
 from brainless_engine.runs import layout, work
-from brainless_engine.runs.growth import check_dynamics
+from brainless_engine.runs.growth import check_dynamics, supply
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.base import Progress
 from brainless_engine.systems.parameters import spell
@@ -48,6 +49,8 @@ def verify(
     yield Check("files", f"{len(ledger)} checksums", damage)
     if damage:
         return  # the other checks would read those files
+    with suppress(RecordError):  # the checks will tell of that
+        supply(record.id, record.stored_plan())
     verifier = _Verifier(record, workers, progress)
     checks: dict[str, Callable[[], tuple[str, list[str]]]] = {
         "plans": lambda: consistency.plans(record),

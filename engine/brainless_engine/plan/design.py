@@ -9,9 +9,10 @@ from typing import Any, NamedTuple
 from brainless_engine.errors import hint
 from brainless_engine.plan.faults import Fault, Key, label_hint
 from brainless_engine.plan.schema import HEAD, MOST_FAULTS, MOST_LABELS, PLAIN, TABLES
+from brainless_engine.plugins.loading import load_installed
 from brainless_engine.systems.base import Kind
 from brainless_engine.systems.parameters import Parameter, Value, spell
-from brainless_engine.systems.registry import MODELS, TASKS
+from brainless_engine.systems.registry import MODELS, TASKS, offered, plan_name
 
 RANGE = (
     Parameter("from", 0.0, "The first value", -1e18, 1e18),
@@ -19,6 +20,7 @@ RANGE = (
     Parameter("points", 2, "How many values", 2, MOST_LABELS),
     Parameter("spacing", "linear", "Even steps, or even ratios", choices=("linear", "log")),
 )
+_PLUGINS = "For a plug-in, install it or give --plugin FILE"
 LABEL = re.compile(r"\w[^\x00-\x1f\x7f-\x9f]{0,63}")  # its first letter keeps it from being a spreadsheet formula
 
 
@@ -45,6 +47,7 @@ class Design:
     def __init__(self, document: Mapping[str, Any]) -> None:
         self.faults: list[Fault] = []
         self._seen: set[Fault] = set()
+        self._unloaded = load_installed()
         top = self.named(Entry((), document), [*(p.name for p in HEAD), *TABLES])
         self.keys = {name: entry.key for name, entry in top.items()}
         self.head = self._read(top, HEAD)
@@ -52,7 +55,8 @@ class Design:
             self.fault(("name",), 'is required, as in name = "my-study"')
         tables = {name: top.get(name, Entry((name,), {})) for name in TABLES}
 
-        models, tasks = self._kinds(tables["models"], MODELS, "model"), self._kinds(tables["tasks"], TASKS, "task")
+        models = self._kinds(tables["models"], offered(MODELS), "model")
+        tasks = self._kinds(tables["tasks"], offered(TASKS), "task")
         # While a kind is unknown, judge parameters by every kind, so that one typo gives one fault.
         kinds = [kind for kind, _ in (*models.values(), *tasks.values()) if kind]
         self.complete = bool(models and tasks) and len(kinds) == len(models) + len(tasks)
@@ -147,8 +151,10 @@ class Design:
             kind = known.get(str(name).strip().lower())
             if kind is None:
                 own_label = ". For a label of your own, add kind = ..." if key == entry.key else ""
-                self.fault(key, f"unknown {word} '{str(name)[:40]}'. {hint(str(name), known)}{own_label}")
-            found[kind.name if kind and label.lower() == kind.name else label] = (kind, entry)
+                self.fault(key, f"unknown {word} '{str(name)[:40]}'. {hint(str(name), known)}. {_PLUGINS}{own_label}")
+                for trouble in self._unloaded:
+                    self.fault(key, trouble.partition("\n")[0])
+            found[plan_name(kind) if kind and label.lower() == plan_name(kind) else label] = (kind, entry)
         return found
 
     def _layer(self, table: Entry, *others: str, kind: Kind | None = None) -> Layer:

@@ -21,8 +21,9 @@ from brainless_engine.plan.schema import (
     AnalysisSettings,
     Plan,
 )
+from brainless_engine.plugins import loading
 from brainless_engine.systems.base import Cell
-from brainless_engine.systems.registry import defaults, system_of
+from brainless_engine.systems.registry import defaults, offered, system_of
 
 
 def resolve(document: Mapping[str, Any]) -> Plan:
@@ -62,9 +63,9 @@ def _fits(design: Design) -> bool:
     system = system_of(first.name)
     for layer in (*design.models.values(), *design.tasks.values()):
         if layer.kind not in (*system.models.values(), *system.tasks.values()):
-            design.fault(
-                layer.key, f"does not go with {first.name}. Allowed: {', '.join([*system.models, *system.tasks])}"
-            )
+            allowed = ", ".join([*offered(system.models), *offered(system.tasks)])
+            design.fault(layer.key, f"does not go with {first.name}. Allowed: {allowed}")
+    _check_plugins(design)
     count = math.prod(len(entry.value) for entry in design.axes.values()) * sum(
         (1 if "model" in layer.only else len(design.models)) * (1 if "task" in layer.only else len(design.tasks))
         for layer in design.conditions.values()
@@ -72,6 +73,14 @@ def _fits(design: Design) -> bool:
     if count > MOST_CELLS:
         design.fault(design.keys.get("sweep", ()), f"the plan has {count:,} cells; the limit is {MOST_CELLS:,}")
     return len(design.faults) == before
+
+
+def _check_plugins(design: Design) -> None:
+    """Built-in kinds are tested to agree on the parameters that they share. A plug-in is checked here."""
+    layers = {layer.kind: layer for layer in (*design.models.values(), *design.tasks.values()) if layer.kind}
+    for kind, layer in layers.items():
+        for fault in loading.faults(kind, layers):
+            design.fault(layer.key, fault)
 
 
 def _pairs(design: Design) -> list[tuple[str, str, dict[str, Layer]]]:

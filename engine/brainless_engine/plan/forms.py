@@ -13,7 +13,7 @@ from brainless_engine.plan.labels import term
 from brainless_engine.plan.schema import HEAD, PLAIN, TABLES
 from brainless_engine.systems.base import Kind
 from brainless_engine.systems.parameters import Parameter, spell
-from brainless_engine.systems.registry import MODELS, SYSTEMS, TASKS, system_of
+from brainless_engine.systems.registry import MODELS, SYSTEMS, TASKS, offered, system_of
 
 # Tables of the user's own labels: what one entry is called, and what it is for.
 LABELLED = {
@@ -59,7 +59,7 @@ class Form:
         """The kinds of model or task that go with what the plan has in the other table."""
         others = {layer.kind for name in self._layers if name != table for layer in self._layers[name].values()}
         fitting = [system for system in SYSTEMS if others & {*system.models.values(), *system.tasks.values()}]
-        return {name: kind for system in fitting or SYSTEMS for name, kind in getattr(system, table).items()}
+        return {name: kind for system in fitting or SYSTEMS for name, kind in offered(getattr(system, table)).items()}
 
     def parameters(self) -> dict[str, Parameter]:
         """Those of the plan's models and tasks."""
@@ -133,7 +133,7 @@ class Form:
                 for word in ("model", "task")
             ]
         else:
-            known = MODELS if section.table == "models" else TASKS
+            known = offered(MODELS if section.table == "models" else TASKS)
             choosers = [Parameter("kind", key[1], f"Which {LABELLED[section.table][0]} this is", choices=tuple(known))]
         fields = [self._field(key, chooser) for chooser in choosers if chooser.choices]
         for name, parameter in _declared([*models, *tasks]).items():

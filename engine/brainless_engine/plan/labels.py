@@ -9,6 +9,7 @@ from brainless_engine.plan.design import Design
 from brainless_engine.plan.document import Table, entries, find, fold, parse
 from brainless_engine.plan.editing import put, rename
 from brainless_engine.plan.faults import Key
+from brainless_engine.systems.registry import plan_name
 
 _LEVEL = r""""(?:[^"\\]|\\.)*"|'[^']*'|(?<![\w.])[^\W\d]\w*"""
 _TERM = re.compile(rf"(?P<factor>\w+)\s*\[\s*(?P<level>{_LEVEL}|[^\]]*?)\s*\]|(?P<bare>{_LEVEL})")
@@ -47,7 +48,7 @@ def relabel(text: str, key: Key, label: str) -> str:
         design = Design(document)
         for layer in (*design.models.values(), *design.tasks.values()):
             if layer.key == find(document, key)[0] and layer.kind and find(document, (*key, "kind"))[1] is None:
-                text = put(text, (*key, "kind"), layer.kind.name)  # until now, the label said so
+                text = put(text, (*key, "kind"), plan_name(layer.kind))  # until now, the label said so
     text = rename(text, key, label)
     for condition in entries(document, ("conditions",)) if table in ("models", "tasks") else ():
         confined = ("conditions", condition, table.removesuffix("s"))

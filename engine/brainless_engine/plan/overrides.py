@@ -9,6 +9,7 @@ from brainless_engine.plan.document import MOST_DEPTH, Table, entries, find, par
 from brainless_engine.plan.editing import put, put_each
 from brainless_engine.plan.faults import Key, PlanError
 from brainless_engine.plan.schema import HEAD, TABLES
+from brainless_engine.plugins.loading import load_installed
 from brainless_engine.systems.registry import MODELS, TASKS
 
 
@@ -28,6 +29,7 @@ def apply_override(text: str, document: Table, override: str) -> tuple[str, list
         raise BrainlessError(f"is nested deeper than the limit of {MOST_DEPTH} levels")
     paths, value = [path], _value(name, typed)
     if "." not in name and name.lower() not in (*(p.name for p in HEAD), *TABLES):
+        load_installed()
         parameters = [p.name for kind in (MODELS | TASKS).values() for p in kind.parameters]
         if name.lower() not in parameters:
             raise BrainlessError(f"unknown key. {hint(name, [*(p.name for p in HEAD), *parameters])}")

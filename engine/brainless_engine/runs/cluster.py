@@ -16,6 +16,7 @@ from distributed import Client, get_worker
 
 from brainless_engine import environment
 from brainless_engine.errors import BrainlessError
+from brainless_engine.plugins import loading
 from brainless_engine.runs.executors import MOST_REPORTS, Census
 from brainless_engine.runs.options import Options
 from brainless_engine.systems.courses import Course, listener
@@ -46,6 +47,7 @@ class Cluster(Executor):
         self.executor = self
         self.reports = deque[Course](maxlen=MOST_REPORTS)
         self._topic = uuid.uuid4().hex  # other runs may share the scheduler
+        self._plugins = list(loading.sources().values())  # a supervisor has only those of its own run
         self._address = options.scheduler
         self._jobs = None
         if options.slurm:
@@ -82,7 +84,7 @@ class Cluster(Executor):
             future.cancel()
             return future
         # As bytes, so that neither Dask nor a worker with other code looks inside it.
-        packed = pickle.dumps(partial(job, *args, **kwargs))
+        packed = pickle.dumps(partial(loading.supplied, self._plugins, partial(job, *args, **kwargs)))
         executor = self._client.get_executor(workers=allowed, pure=False)
         future = executor.submit(partial(_checked, self._census.environments, self._topic, packed))
         self._out[future] = allowed

@@ -22,6 +22,7 @@ from brainless_engine.disk import sync_folder
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
+from brainless_engine.plugins import loading
 from brainless_engine.runs import growth, layout, logout, queue
 from brainless_engine.runs.options import STOP_SIGNALS, Options, Order
 from brainless_engine.runs.record import Record
@@ -113,12 +114,16 @@ def _restart(
         found = Inspection(record)
         stored = record.stored_plan(found.sound)
         revision: tuple[str, Plan] | None = None
+        if verb == "resume" and found.complete:
+            return []
+        growth.supply(record.id, stored)
         if verb == "extend":
             revision = growth.grown(stored.plan, record.plan_file(found.sound), blocks, file)
-        elif found.complete:
-            return []
         growth.check_dynamics(record.id, stored)
         writer, status = found.repair()
+        if stored.plugins:
+            with writer.commit():
+                writer.add_sources(stored)
         if revision:
             with writer.commit():
                 writer.add_plan(*revision, file)
@@ -165,7 +170,8 @@ def _explained(failure: str) -> Iterator[None]:
 
 
 def _supervise(path: Path, lock: BinaryIO, status: Status, options: Options | None) -> None:
-    options, writer = options or Options(), Writer(path, {})
+    options, writer, ledger = options or Options(), Writer(path, {}), Record(path).ledger()
+    plugins = [source for name, source in loading.sources().items() if name in ledger]
     # -P keeps files in the working folder from being imported in place of a library. The name is only for `ps`.
     command = [sys.executable, "-P", "-X", "faulthandler", "-m", "brainless_engine.runs.supervisor", path.name]
     command[:0] = logout.shelter().prefix
@@ -186,7 +192,7 @@ def _supervise(path: Path, lock: BinaryIO, status: Status, options: Options | No
     with suppress(BrokenPipeError), process.stdin:
         status.pid = process.pid
         writer.publish(status)
-        order = Order(record=path.resolve(), options=options, ticket=ticket.path if ticket else None)
+        order = Order(record=path.resolve(), options=options, ticket=ticket.path if ticket else None, plugins=plugins)
         process.stdin.write(order.model_dump_json().encode())
 
 

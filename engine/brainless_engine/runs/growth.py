@@ -9,12 +9,21 @@ from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.refinement import with_points
 from brainless_engine.plan.schema import Plan
+from brainless_engine.plugins import loading
 from brainless_engine.runs.layout import StoredPlan
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import spell
 
 
+def supply(run: str, stored: StoredPlan) -> None:
+    """For what sets out to compute: the run's plug-ins must be installed or given. Only viewing never asks."""
+    if stored.plugins:
+        loading.load_installed()
+        loading.require(run, stored.plugins)
+
+
 def check_dynamics(run: str, stored: StoredPlan) -> None:
+    loading.require(run, stored.plugins)
     changes = [
         f"{name} was version {stored.dynamics.get(name)} and is now {version}"
         for name, version in stored.changes().items()

@@ -10,6 +10,7 @@ from platformdirs import user_state_path
 from pydantic import BaseModel, model_validator
 
 from brainless_engine.plan.schema import MOST_TRIALS, Plan
+from brainless_engine.plugins.declarations import Declared
 from brainless_engine.systems.registry import MODELS, TASKS
 
 FORMAT = "brainless-record"
@@ -40,6 +41,7 @@ class Header(BaseModel, frozen=True):
 class StoredPlan(BaseModel, frozen=True):
     plan: Plan
     dynamics: dict[str, int]  # the version of each model and task that made the rows
+    plugins: list[Declared] = []  # what is needed to read the rows without their code
 
     @model_validator(mode="after")
     def _whole(self) -> Self:

@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, ModelWrapValidatorHandler, ValidationErro
 
 from brainless_engine.environment import cores
 from brainless_engine.errors import BrainlessError, hint
+from brainless_engine.plugins.source import Source
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)  # on which a supervisor saves and stops
 
@@ -102,3 +103,4 @@ class Order(BaseModel, frozen=True):
     record: Path
     options: Options
     ticket: Path | None  # its place in this host's queue
+    plugins: list[Source] = []  # as the launcher ran them; never from a file, nor from the record

@@ -12,6 +12,7 @@ from brainless_engine import locks
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
+from brainless_engine.plugins import loading
 from brainless_engine.runs import layout
 from brainless_engine.runs.layout import Header, Ledger, StoredPlan
 from brainless_engine.runs.status import STARTING, Status
@@ -78,6 +79,7 @@ class Record:
         name = layout.plan_file(revision or layout.revision(ledger), ".json")
         if self._plan is None or self._plan[0] != name:
             stored = self.parse(name, StoredPlan.model_validate_json, ledger)
+            loading.declare(stored.plugins)
             if unknown := [kind for kind, version in layout.dynamics(stored.plan).items() if not version]:
                 raise RecordError(
                     f"{self.id} uses {unknown[0][:64]}, which this installation lacks; "

@@ -15,6 +15,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from brainless_engine.errors import BrainlessError, RecordError
+from brainless_engine.plugins import loading
 from brainless_engine.runs import batches, executors, layout, work
 from brainless_engine.runs.executors import Workers
 from brainless_engine.runs.options import STOP_SIGNALS, Order
@@ -78,6 +79,8 @@ class Supervisor:
 
     def _run(self) -> None:
         (self.record.path / layout.RESERVE).write_bytes(os.urandom(256 * 1024))  # random, lest it be compressed
+        for source in self.order.plugins:
+            loading.adopt(source)
         self.schedule.recount(self.record, self.writer.ledger)
         self.status.tasks = self.schedule.progress()
         with executors.workers(self.order.options, self.order.ticket) as workers:

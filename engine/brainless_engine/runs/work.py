@@ -110,7 +110,8 @@ def _blame(unit: Unit, error: Exception) -> str:
             break
     streams = system_of(cell).streams(cell, block, 0)
     seeds = "".join(f"; {name} seed {unit.seeds.seed(name, keys):064x}" for name, keys in streams.items())
+    kind = "" if isinstance(error, BrainlessError) else f"{type(error).__name__}: "
     return (
-        f"{type(error).__name__}: {error}\nin cell ({cell}), block {block}{others}\n"
+        f"{kind}{error}\nin cell ({cell}), block {block}{others}\n"
         f"root seed {unit.seeds.root}, partition {unit.seeds.partition}. For trial 0{seeds.replace(';', ':', 1)}"
     )

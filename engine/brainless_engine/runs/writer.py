@@ -12,6 +12,7 @@ from brainless_engine import environment
 from brainless_engine.disk import replacing
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
+from brainless_engine.plugins import loading
 from brainless_engine.runs import layout
 from brainless_engine.runs.layout import Ledger, StoredPlan
 from brainless_engine.runs.status import Status, now
@@ -66,8 +67,16 @@ class Writer:
         if given and given.imported:
             self.add(layout.plan_file(revision, ".brainlesslab.toml"), given.text.encode())
         self.add(layout.plan_file(revision, ".toml"), text.encode())
-        stored = StoredPlan(plan=plan, dynamics=layout.dynamics(plan))
-        self.add(layout.plan_file(revision, ".json"), stored.model_dump_json().encode())
+        dynamics = layout.dynamics(plan)
+        stored = StoredPlan(plan=plan, dynamics=dynamics, plugins=loading.declarations(dynamics))
+        text = stored.model_dump_json(exclude=None if stored.plugins else {"plugins"})
+        self.add(layout.plan_file(revision, ".json"), text.encode())
+        self.add_sources(stored)
+
+    def add_sources(self, stored: StoredPlan) -> None:
+        """Of its plug-ins, unless the record has them already. They are there to be read, and are never run."""
+        for name in {loading.stored_as(each.sha256) for each in stored.plugins} - self.ledger.keys():
+            self.add(name, loading.sources()[name].text.encode())
 
     def add_environment(self, versions: dict[str, str]) -> None:
         """Keep the versions and the source that compute trials, unless the record has them already."""

@@ -12,9 +12,10 @@ import numba
 from llvmlite import binding, ir
 from numba.core import cgutils, types
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.imputils import impl_ret_borrowed
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, Signature, infer_global
-from numba.extending import lower_builtin, models, register_jitable, register_model
+from numba.extending import lower_builtin, models, register_jitable, register_model, type_callable
 
 from brainless_engine.environment import cache_folder, digest
 from brainless_engine.systems import lanes
@@ -129,15 +130,28 @@ _define(lanes.lowest, types.intp, lambda b, word: b.cttz(word, ir.IntType(1)(0))
 _define(lanes.gated_add, _LANES, _fused, (_LANES,) * 3, (_LANES, types.float64, _LANES))
 
 
+type_callable(lanes.frozen)(lambda context: lambda array: array.copy(readonly=True))
+lower_builtin(lanes.frozen, types.Array)(
+    lambda context, builder, signature, values: impl_ret_borrowed(context, builder, signature.return_type, values[0])
+)
+
+
+def enlist() -> None:
+    """Let compiled code call the functions that have been marked so far."""
+    with global_compiler_lock:
+        while lanes.PARTS:
+            register_jitable(forceinline=True, **_OPTIONS)(lanes.PARTS.pop())
+
+
 def build(function: lanes.Function, name: str) -> lanes.Function:
     """A cached numba dispatcher for a kernel.
 
     numba's own cache misses edits to a callee in another file, and its index is not safe when two processes add
     different entries. So each kernel has a folder of its own, named by the engine's source and by the CPU.
+    A plug-in's hash is part of `name`.
     """
     with global_compiler_lock:
-        while lanes.PARTS:
-            register_jitable(forceinline=True, **_OPTIONS)(lanes.PARTS.pop())
+        enlist()
         cpu = digest(repr(cpu_target.target_context.codegen().magic_tuple()).encode())
         usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder() / "kernels" / f"{name}-{cpu}")
         try:

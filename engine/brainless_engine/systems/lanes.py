@@ -51,6 +51,13 @@ def allocate(rows: int) -> Floats:
     return aligned(rows, np.float64)
 
 
+def frozen(array: NDArray[Any]) -> NDArray[Any]:
+    """The same array, to be read only."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
+
+
 def zero() -> Lanes:
     return np.zeros(WIDTH)
 

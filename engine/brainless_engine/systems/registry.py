@@ -1,5 +1,10 @@
-"""The systems that plans can name: each folder here, whose `system.py` defines `SYSTEM`."""
+"""The systems that plans can name: each folder here, whose `system.py` defines `SYSTEM`.
 
+A plug-in's task or model joins them as NAME@HASH, so that any number of its versions can be known at once. Only a
+cell has that name; a plan says NAME, which means the version that is loaded.
+"""
+
+from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
 from pathlib import Path
@@ -14,6 +19,25 @@ SYSTEMS: tuple[System, ...] = tuple(
 MODELS: dict[str, Kind] = {name: kind for system in SYSTEMS for name, kind in system.models.items()}
 TASKS: dict[str, Kind] = {name: kind for system in SYSTEMS for name, kind in system.tasks.items()}
 _BY_MODEL = {name: system for system in SYSTEMS for name in system.models}
+ALIASES: dict[str, str] = {}  # a loaded plug-in's NAME to its NAME@HASH
+
+
+def admit(system: System, table: str, kind: Kind) -> None:
+    """Add a plug-in to a system's "models" or "tasks"."""
+    getattr(system, table)[kind.name] = (MODELS if table == "models" else TASKS)[kind.name] = kind
+    if table == "models":
+        _BY_MODEL[kind.name] = system
+    defaults.cache_clear()
+
+
+def plan_name(kind: Kind) -> str:
+    return kind.name.partition("@")[0]
+
+
+def offered(kinds: Mapping[str, Kind]) -> dict[str, Kind]:
+    """Those that a plan can name, by that name."""
+    named = ((plan_name(kind), kind) for kind in list(kinds.values()))  # a copy: another thread may admit one
+    return {name: kind for name, kind in named if ALIASES.get(name, name) == kind.name}
 
 
 def system_of(cell: Cell | str) -> System:

@@ -8,7 +8,8 @@ import numpy as np
 from brainless_console.app.replay.canvas import Canvas, Ink
 from brainless_console.app.replay.view import Moment, View
 from brainless_console.show.text import number
-from brainless_console.systems.closed_loop.worlds import WORLDS, listing
+from brainless_console.systems.closed_loop.state import state
+from brainless_console.systems.closed_loop.worlds import WORLDS
 from brainless_engine.analysis.replay import Replay
 from brainless_engine.systems.lanes import Floats
 
@@ -38,7 +39,7 @@ class ClosedLoopView(View):
         frame = min(moment.frame, self.frames)
         if panel == "world":
             past = {name: values[: frame // self.frames_per_tick + 1] for name, values in self.world.items()}
-            WORLDS.get(self.replay.cell.task_kind, listing)(canvas, past, self.replay.cell.settings)
+            WORLDS.get(self.replay.cell.task_kind, state)(canvas, past, self.replay.cell.settings)
         elif (controller := self.replay.cell.settings["controller"]) != "reservoir":
             if panel == "spikes":
                 self._actions(canvas, frame // self.frames_per_tick, controller)

@@ -7,7 +7,6 @@ from functools import partial
 import numpy as np
 
 from brainless_console.app.replay.canvas import Canvas, Ink
-from brainless_console.show.text import number
 from brainless_console.systems.closed_loop import probes
 from brainless_engine.systems.closed_loop.tasks import PAPER
 from brainless_engine.systems.closed_loop.tasks.wall import BOX
@@ -71,13 +70,6 @@ def wall(canvas: Canvas, past: Past, settings: Settings) -> None:
     for tick in np.flatnonzero(np.diff(past["collisions"][-60:])) + 1:
         box.mark(x[tick], y[tick], "x", Ink.STRONG)
     box.mark(x[-1], y[-1], "●", Ink.OTHER)
-
-
-def listing(canvas: Canvas, past: Past, settings: Settings) -> None:
-    """For a task that has no picture."""
-    body = canvas.titled("World")
-    for row, (name, values) in enumerate(past.items()):
-        body.write(0, row, f"{name} {number(values[-1])}")
 
 
 WORLDS: dict[str, Callable[[Canvas, Past, Settings], None]] = {

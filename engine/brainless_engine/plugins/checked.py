@@ -1,0 +1,218 @@
+"""Compiles an author's functions with the care that the engine's own kernels do without.
+
+They may allocate. Every index is checked, and whatever goes wrong, in compiling or in running, is a `Mistake` at the
+author's own line. numba reports no line from machine code, so the checks are put in as each statement is lowered.
+"""
+
+import warnings
+from types import FunctionType
+from typing import Any, NamedTuple, NoReturn
+
+import numba
+from llvmlite import ir as llvm
+from numba.core import cgutils, errors, ir, types
+from numba.core.callconv import CPUCallConv, PythonErrorModel
+from numba.core.compiler import CompilerBase, DefaultPassBuilder
+from numba.core.compiler_machinery import register_pass
+from numba.core.cpu import CPUContext
+from numba.core.ir_utils import get_definition, guard
+from numba.core.lowering import Lower
+from numba.core.typed_passes import NativeLowering
+from numba.extending import is_jitted
+
+from brainless_engine.errors import hint
+from brainless_engine.plugins import explanations
+from brainless_engine.plugins.roles import Role
+from brainless_engine.plugins.source import MODULE, Mistake, Source, line_of
+from brainless_engine.systems import compiler
+
+_SCOPE = "__scope__"  # among a twin's globals
+_NUMBER = (types.Float, types.Integer, types.Boolean)
+
+
+class Scope(NamedTuple):
+    source: Source
+    label: str  # the kind and the role, as in ring.sense
+    role: Role
+    line: int  # where it is defined
+
+    @property
+    def name(self) -> str:
+        return self.label.partition(".")[2]
+
+
+def twin(source: Source, name: str, role: Role, line: int) -> Any:
+    """The compiled form of a role's function, which calls the compiled forms of the other functions in its file."""
+    compiler.enlist()
+    function = _plain(role.function)
+    space = dict(function.__globals__)
+    space[_SCOPE] = Scope(source, name, role, line_of(function, line))
+
+    def compiled(plain: Any, label: str) -> Any:
+        copy = FunctionType(plain.__code__, space, label, plain.__defaults__, plain.__closure__)
+        copy.__qualname__, copy.__kwdefaults__ = label, plain.__kwdefaults__
+        # Each option is spelt out, since it would otherwise be inherited from the kernel that calls it.
+        options = {"_nrt": True, "boundscheck": True, "error_model": "python", "forceinline": False}
+        return numba.njit(copy, pipeline_class=_Pipeline, **options)
+
+    for label, value in function.__globals__.items():
+        if isinstance(plain := _plain(value), FunctionType) and plain.__module__ == source.module:
+            space[label] = compiled(plain, f"{name}.{label}")
+    return compiled(function, name)
+
+
+def _plain(function: Any) -> Any:
+    """Without an author's own `@njit`, whose options could change a number or drop a check."""
+    return function.py_func if is_jitted(function) else function
+
+
+class _Pipeline(CompilerBase):  # type: ignore[misc]
+    def define_pipelines(self) -> list[Any]:
+        manager = DefaultPassBuilder.define_nopython_pipeline(self.state)
+        manager.passes = [(_Lowering if each is NativeLowering else each, about) for each, about in manager.passes]
+        manager.finalize()
+        return [manager]
+
+    def compile_extra(self, function: Any) -> Any:
+        scope = function.__globals__[_SCOPE]
+        try:
+            with warnings.catch_warnings(action="ignore", category=errors.NumbaWarning):
+                return super().compile_extra(function)
+        except Mistake:
+            raise
+        except Exception as error:
+            fields = [name for kind in self.state.args for name in getattr(kind, "fields", ())]
+            line = explanations.place(error) or line_of(function, scope.line)
+            scope.source.refuse(line, explanations.explain(error, fields))
+
+
+class _Context(CPUContext):  # type: ignore[misc]
+    @property
+    def call_conv(self) -> Any:
+        return _Exits(self)
+
+
+class _Exits(CPUCallConv):  # type: ignore[misc]
+    """Turns each exception that leaves an author's statement into a mistake at its line."""
+
+    def return_user_exc(self, builder: Any, exc: Any, exc_args: Any = None, *rest: Any, **named: Any) -> None:
+        if builder is self.context.lower.builder:
+            exc, exc_args = self._located(exc, exc_args or ())
+        super().return_user_exc(builder, exc, exc_args)
+
+    def return_dynamic_user_exc(self, builder: Any, exc: Any, exc_args: Any, nb_types: Any, **named: Any) -> None:
+        if builder is self.context.lower.builder:
+            exc, exc_args = self._located(exc, exc_args)
+        super().return_dynamic_user_exc(builder, exc, exc_args, nb_types)
+
+    def return_status_propagate(self, builder: Any, status: Any) -> None:
+        if builder is self.context.lower.builder and not self.context.lower.calling_author:
+            self.return_user_exc(builder, Mistake, ("this fails on the values, or the sizes of array, that it meets",))
+        else:
+            super().return_status_propagate(builder, status)
+
+    def _located(self, exc: Any, values: tuple[Any, ...]) -> tuple[type, tuple[Any, ...]]:
+        lower = self.context.lower
+        if exc is not Mistake:
+            values = getattr(exc, "__name__", "Exception") + ":" * bool(values) + " {}" * len(values), *values
+        return Mistake, (lower.scope.source.digest, lower.line, *values)
+
+
+class _Lower(Lower):  # type: ignore[misc]
+    def init(self) -> None:
+        super().init()
+        function = self.func_ir.func_id.func
+        self.scope: Scope = function.__globals__[_SCOPE]
+        self.outermost = function.__qualname__ == self.scope.label
+        self.line, self.calling_author = line_of(function, self.scope.line), False
+        self.context.__class__, self.context.lower = _Context, self  # the context is this function's own copy
+        self.context.error_model = PythonErrorModel(self.call_conv)
+
+    def lower_inst(self, inst: Any) -> None:
+        if inst.loc.filename.startswith(MODULE) and inst.loc.line > 0:
+            self.line = inst.loc.line
+        expression = inst.value if isinstance(inst, ir.Assign) and isinstance(inst.value, ir.Expr) else None
+        operation = expression.op if expression else ""
+        callee = self.typeof(inst.value.func.name) if operation == "call" else None
+        self.calling_author = isinstance(callee, types.Dispatcher) and _SCOPE in callee.dispatcher.py_func.__globals__
+        if operation in ("getitem", "static_getitem"):
+            self._subscript(inst.value.value, inst.value.index if operation == "getitem" else inst.value.index_var)
+        elif isinstance(inst, ir.SetItem | ir.StaticSetItem):
+            self._subscript(inst.target, index := inst.index if isinstance(inst, ir.SetItem) else inst.index_var)
+            if isinstance(self.typeof(inst.target.name), types.Record):
+                key = getattr(self.typeof(index.name), "literal_value", inst.index)
+                self._field(key if isinstance(key, str) else "that", inst.value)
+        elif isinstance(inst, ir.SetAttr) and isinstance(self.typeof(inst.target.name), types.Record):
+            self._field(inst.attr, inst.value)
+        elif isinstance(inst, ir.Return) and self.outermost:
+            self._result(inst.value)
+        super().lower_inst(inst)
+
+    def _refuse(self, message: str) -> NoReturn:
+        self.scope.source.refuse(self.line, message)
+
+    def _fail_if(self, wrong: Any, message: str, kind: Any, *values: Any) -> None:
+        with cgutils.if_unlikely(self.builder, wrong):
+            self.call_conv.return_dynamic_user_exc(self.builder, Mistake, (message, *values), [kind] * len(values))
+
+    def _as(self, variable: Any, kind: Any) -> Any:
+        return self.context.cast(self.builder, self.loadvar(variable.name), self.typeof(variable.name), kind)
+
+    def _subscript(self, variable: Any, index: Any) -> None:
+        """A computed index may not count from the end, as that is nearly always a slip; a written -1 may."""
+        kind, builder = self.typeof(variable.name), self.builder
+        if not isinstance(kind, types.Array) or index is None:
+            return
+        given, value = self.typeof(index.name), self.loadvar(index.name)
+        places = [(given, value)]
+        if isinstance(given, types.BaseTuple):
+            places = list(zip(given, cgutils.unpack_tuple(builder, value), strict=True))
+        if not all(isinstance(each, types.Integer | types.SliceType) for each, _ in places):
+            return  # numba's own check takes these
+        array = self.context.make_array(kind)(self.context, builder, self.loadvar(variable.name))
+        made = guard(get_definition, self.func_ir, variable)
+        name = made.attr if isinstance(made, ir.Expr) and made.op == "getattr" else variable.unversioned_name
+        message = f"index {{}} is outside {name if name.isidentifier() else 'this array'}, which has 0 to {{}}"
+        for (each, place), size in zip(places, cgutils.unpack_tuple(builder, array.shape), strict=False):
+            if isinstance(each, types.Integer) and not (isinstance(each, types.Literal) and each.literal_value < 0):
+                place = self.context.cast(builder, place, each, types.intp)
+                outside = builder.icmp_unsigned(">=", place, size)
+                self._fail_if(outside, message, types.intp, place, builder.sub(size, size.type(1)))
+
+    def _field(self, name: str, variable: Any) -> None:
+        role = self.scope.role
+        if not role.writes:
+            self._refuse(f"{self.scope.name} may not change the world; do that in start or act")
+        if name not in role.writes:
+            self._refuse(f"{name} is not part of the state, so it cannot be changed. {hint(name, role.writes)}")
+        value = self._as(variable, types.float64)
+        self._fail_if(self.builder.fcmp_unordered("uno", value, value), f"{name} becomes {{}}", types.float64, value)
+        if name in role.whole:
+            floor = llvm.FunctionType(value.type, [value.type])
+            rounded = self.builder.call(self.module.declare_intrinsic("llvm.floor", [value.type], floor), [value])
+            message = f"{name} is kept as a whole number, and becomes {{}}"
+            self._fail_if(self.builder.fcmp_unordered("!=", value, rounded), message, types.float64, value)
+
+    def _result(self, variable: Any) -> None:
+        kind, name, wanted = types.unliteral(self.typeof(variable.name)), self.scope.name, self.scope.role.returns
+        fits = {
+            "nothing": kind == types.none,
+            "True, False or nothing": kind in (types.none, types.boolean, types.Optional(types.boolean)),
+            "a number": isinstance(kind, _NUMBER),
+            "two numbers": isinstance(kind, types.BaseTuple) and [isinstance(x, _NUMBER) for x in kind] == [True] * 2,
+        }
+        if not fits[wanted]:
+            self._refuse(f"{name} must return {wanted}, not {'nothing' if kind == types.none else kind}")
+        if wanted == "a number":
+            value = self._as(variable, types.float64)
+            lost = self.builder.fcmp_unordered("uno", self.builder.fsub(value, value), value)
+            self._fail_if(lost, f"{name} returns {{}}, which is not a finite number", types.float64, value)
+
+
+@register_pass(mutates_CFG=True, analysis_only=False)
+class _Lowering(NativeLowering):  # type: ignore[misc]
+    _name = "checked_lowering"
+
+    @property
+    def lowering_class(self) -> type:
+        return _Lower

@@ -1,0 +1,148 @@
+"""A plug-in as data: all that plans, forms and results need of it. With this, a record opens without the code."""
+
+import keyword
+from collections import Counter
+from collections.abc import Iterable
+from typing import Annotated, Literal, Self
+
+from pydantic import AfterValidator, BaseModel, Field, model_validator
+
+from brainless_engine.errors import hint
+from brainless_engine.systems.parameters import Parameter, Value
+
+# Words that mean something else in a plan, and columns that every trial has.
+_PLAN_WORDS = ("name", "question", "seed", "partition", "blocks", "trials", "kind", "model", "task", "condition")
+_COLUMNS = (
+    *("model", "task", "condition", "cell", "block", "trial", "status", "error", "failed", "raw", "normalised"),
+    *("ticks", "scored_ticks", "calibration", "firing_rate", "weight_change", "mean_target"),
+)
+
+
+def _name(given: str) -> str:
+    plain = given.isascii() and given.isidentifier() and given.islower() and not keyword.iskeyword(given)
+    if not plain or given[0] == "_" or len(given) > 40:
+        raise ValueError(f"{given[:50]!r} must be a lower-case word of at most 40 letters, digits and underscores")
+    return given
+
+
+def _words(given: str) -> str:
+    if not (given.strip() and given.isprintable() and len(given) <= 300):
+        raise ValueError("must be one line of 1 to 300 characters")
+    return given
+
+
+Name = Annotated[str, AfterValidator(_name)]
+Words = Annotated[str, AfterValidator(_words)]
+
+
+def _distinct(names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise ValueError(f"the name '{name}' is taken; give each parameter and field one of its own")
+
+
+def _among(what: str, names: Iterable[str], known: list[str] | tuple[str, ...]) -> None:
+    for name in names:
+        if name not in known:
+            raise ValueError(f"{what} has an unknown name, '{name}'. {hint(name, known)}")
+
+
+class _Data(BaseModel, frozen=True, allow_inf_nan=False, from_attributes=True):
+    pass
+
+
+class Setting(_Data, frozen=True):
+    name: Name
+    default: Value
+    help: Words
+    low: float
+    high: float
+    choices: tuple[Name, ...]
+    needs: dict[Name, Value]
+
+    @property
+    def parameter(self) -> Parameter:
+        return Parameter(**dict(self))
+
+    @model_validator(mode="after")
+    def _usable(self) -> Self:
+        if self.name in _PLAN_WORDS:
+            raise ValueError(f"'{self.name}' means something else in a plan; give the parameter another name")
+        try:
+            self.parameter.read(self.default)
+        except ValueError as error:
+            raise ValueError(f"the default of {self.name} {error}. Its range comes after its help") from None
+        return self
+
+
+class Kept(_Data, frozen=True):
+    name: Name
+    whole: bool
+    help: Words
+    outcome: bool
+    drawn: bool
+
+
+class Declaration(_Data, frozen=True):
+    name: Name
+    file: Words  # the name of its source, without the folder
+    sha256: str = Field(pattern="^[0-9a-f]{64}$")  # of its source
+    help: Words
+    parameters: tuple[Setting, ...] = Field(max_length=200)
+    state: tuple[Name, ...] = Field(max_length=200)
+
+    @property
+    def key(self) -> str:
+        """What cells, kernels and calibrations call it, so that two versions are never mistaken for each other."""
+        return f"{self.name}@{self.sha256[:16]}"
+
+    @property
+    def names(self) -> list[str]:
+        return [each.name for each in self.parameters]
+
+    @model_validator(mode="after")
+    def _needs(self) -> Self:
+        for each in self.parameters:
+            _among(f"`needs` of {each.name}", each.needs, [*self.names, "adapt_weights", "adapt_targets"])
+        return self
+
+
+class TaskDeclaration(Declaration, frozen=True):
+    role: Literal["task"] = "task"
+    preset: dict[Name, Value]
+    receptors: int = Field(ge=1, le=10_000, strict=True)
+    frames: int = Field(ge=1, le=1000, strict=True)
+    kept: tuple[Kept, ...]
+    score_help: Words
+    chance: float | None
+    drawn_by: tuple[Name, ...]
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if not self.state:
+            raise ValueError("state must name at least one field")
+        _distinct(["tick", *self.state, *self.names])
+        _distinct([*_COLUMNS, *(each.name for each in self.kept)])
+        _among("kept", (each.name for each in self.kept), self.state)
+        _among("drawn_by", self.drawn_by, [name for name in self.names if name != "input_gain"])
+        if not {"ticks", "input_gain"} <= set(self.names):
+            raise ValueError("every task has ticks and input_gain")
+        return self
+
+
+class ModelDeclaration(Declaration, frozen=True):
+    role: Literal["model"] = "model"
+    synapse_state: tuple[Name, ...] = Field(max_length=200)
+    noisy: bool
+    wired_by: tuple[Name, ...] | None  # None where it takes the wiring of falandays
+    plastic: bool  # whether it has a rule for its weights
+    homeostatic: bool  # and for its targets
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        _distinct(["starts", "sources", "weights", "targets", "noise", *self.state, *self.synapse_state, *self.names])
+        _among("wired_by", self.wired_by or (), ["nodes", *self.names])
+        return self
+
+
+Declared = Annotated[TaskDeclaration | ModelDeclaration, Field(discriminator="role")]

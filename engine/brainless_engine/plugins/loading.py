@@ -1,0 +1,214 @@
+"""Brings plug-ins into this process. Code comes from `load` and from installed entry points, and from nowhere else."""
+
+import os
+import threading
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache, partial
+from importlib.metadata import EntryPoint, entry_points
+from importlib.util import find_spec
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from pydantic import ValidationError
+
+from brainless_engine.environment import cache_folder
+from brainless_engine.plugins import models, tasks
+from brainless_engine.plugins.declarations import ModelDeclaration, TaskDeclaration
+from brainless_engine.plugins.interface import Model, Task
+from brainless_engine.plugins.source import PluginError, Source
+from brainless_engine.systems import registry
+from brainless_engine.systems.base import Kind
+from brainless_engine.systems.closed_loop.system import SYSTEM
+
+GROUP = "brainless_console.plugins"
+T = TypeVar("T")
+
+
+class Plugin(NamedTuple):
+    """One task or model, with its code."""
+
+    source: Source
+    declared: TaskDeclaration | ModelDeclaration
+    kind: Kind
+    rehearse: Callable[[], None]
+
+
+_LOCK = threading.RLock()
+_LOADED: dict[str, list[Plugin]] = {}  # by the hash of their source
+_NAMED: dict[str, Plugin] = {}  # the one that a plan means by each name
+_DECLARED: dict[str, TaskDeclaration | ModelDeclaration] = {}  # by key, from code or from a record
+
+
+def load(path: str | os.PathLike[str]) -> tuple[str, ...]:
+    """Run a plug-in's file and try it out, so that plans can name its tasks and models. Gives their names.
+
+    The file is read once, now. Its names replace those of any earlier or installed plug-in. Raises PluginError.
+    """
+    plugins = adopt(Source.read(Path(path)))
+    for plugin in plugins:
+        _rehearse(plugin)
+    for plugin in plugins:
+        _name(plugin)
+    return tuple(plugin.declared.name for plugin in plugins)
+
+
+def adopt(source: Source) -> list[Plugin]:
+    """Make a source's code ready for the cells that have its hash."""
+    with _LOCK:
+        source.remember()
+        if source.sha256 not in _LOADED:
+            found = {id(each): each for each in vars(source.execute()).values() if isinstance(each, Task | Model)}
+            if not found:
+                source.refuse(0, "defines no task or model, as in MINE = brainless_engine.plugins.Task(...)")
+            plugins: list[Plugin] = []
+            for each in found.values():
+                plugins.append(_fit(source, each, [plugin.declared.name for plugin in plugins]))
+            for plugin in plugins:
+                _admit(plugin.declared, plugin.kind)
+            _LOADED[source.sha256] = plugins
+        return _LOADED[source.sha256]
+
+
+def _fit(source: Source, given: Task | Model, siblings: Sequence[str]) -> Plugin:
+    origin = {"file": Path(source.path).name, "sha256": source.sha256}
+    with source.blamed(given.line):
+        try:
+            declared = tasks.declare(given, **origin) if isinstance(given, Task) else models.declare(given, **origin)
+        except ValidationError as error:
+            fault = error.errors()[0]
+            said = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
+            raise PluginError(f"{fault['loc'][0]}: {said}" if fault["loc"] else said) from None
+        if declared.name in (*registry.MODELS, *registry.TASKS, *siblings):
+            whose = "used twice in this file" if declared.name in siblings else "that of a built-in task or model"
+            raise PluginError(f"the name '{declared.name}' is {whose}; choose another")
+    if isinstance(given, Task) and isinstance(declared, TaskDeclaration):
+        task = tasks.adapt(source, given, declared)
+        return Plugin(source, declared, task, partial(tasks.rehearse, source, given.line, task))
+    assert isinstance(given, Model)
+    assert isinstance(declared, ModelDeclaration)
+    model = models.adapt(source, given, declared)
+    return Plugin(source, declared, model, partial(models.rehearse, model))
+
+
+def _admit(declared: TaskDeclaration | ModelDeclaration, kind: Kind) -> None:
+    _DECLARED[declared.key] = declared
+    registry.admit(SYSTEM, f"{declared.role}s", kind)
+
+
+def _name(plugin: Plugin) -> None:
+    _NAMED[plugin.declared.name] = plugin
+    registry.ALIASES[plugin.declared.name] = plugin.declared.key
+
+
+def _rehearse(plugin: Plugin) -> None:
+    """That takes a few seconds, so a success is remembered."""
+    passed = cache_folder() / "rehearsed" / plugin.declared.key
+    if not passed.exists():
+        plugin.rehearse()
+        with suppress(OSError):  # a cache that cannot be written only costs time
+            passed.parent.mkdir(parents=True, exist_ok=True)
+            passed.touch()
+
+
+def locate(given: str) -> Path:
+    """A file, or else that of the installed entry point with this name."""
+    points = () if Path(given).is_file() else entry_points(group=GROUP, name=given)
+    return next(map(_file_of, points), Path(given))
+
+
+def _file_of(point: EntryPoint) -> Path:
+    try:
+        spec = find_spec(point.module)
+    except Exception as error:  # the packages above it are imported on the way
+        raise PluginError(f"cannot find {point.module}: {type(error).__name__}: {error}") from None
+    if not (spec and spec.origin):
+        raise PluginError(f"cannot find {point.module}")
+    return Path(spec.origin)
+
+
+@cache
+def load_installed() -> list[str]:
+    """All of them, so that no plan or record has a say in which. Gives what is wrong with those that are left out."""
+    faults = []
+    found: dict[str, Plugin] = {}
+    for point in entry_points(group=GROUP):
+        try:
+            found |= {plugin.declared.key: plugin for plugin in adopt(Source.read(_file_of(point)))}
+        except PluginError as error:
+            faults.append(f"The installed plug-in {point.name} cannot be loaded: {error}")
+    counts = Counter(plugin.declared.name for plugin in found.values())
+    for plugin in found.values():
+        if counts[name := plugin.declared.name] > 1:
+            faults.append(f"'{name}' is installed more than once; for this one, give --plugin {plugin.source.path}")
+        elif name not in _NAMED:
+            _name(plugin)
+    return faults
+
+
+def declare(declarations: Iterable[TaskDeclaration | ModelDeclaration]) -> None:
+    """Let a record's cells be read, with none of their code."""
+    with _LOCK:
+        for each in declarations:
+            if each.key not in _DECLARED:
+                _admit(each, tasks.outline(each) if isinstance(each, TaskDeclaration) else models.outline(each))
+
+
+def declarations(kinds: Iterable[str]) -> list[TaskDeclaration | ModelDeclaration]:
+    """Of those kinds that are plug-ins."""
+    return [_DECLARED[kind] for kind in kinds if kind in _DECLARED]
+
+
+def faults(kind: Kind, others: Iterable[Kind]) -> Iterator[str]:
+    """What keeps a kind out of a plan with those others, if it is a plug-in. An installed one is first tried here."""
+    if not (plugin := _NAMED.get(registry.plan_name(kind))):
+        return
+    own = {parameter.name: parameter for parameter in kind.parameters}
+    for other in others:
+        for theirs in other.parameters:
+            ours = own.get(theirs.name)
+            if ours and (ours.allowed != theirs.allowed or (other.name in SYSTEM.tasks) != (kind.name in SYSTEM.tasks)):
+                yield f"it and {registry.plan_name(other)} each have their own '{ours.name}'; rename one"
+        for name in own.keys() & other.preset.keys():
+            try:
+                own[name].read(other.preset[name])
+            except ValueError as error:
+                yield f"{registry.plan_name(other)} has a preset for {name}, which here {error}"
+    try:
+        _rehearse(plugin)
+    except PluginError as error:
+        yield str(error).partition("\n")[0]
+
+
+def require(run: str, needed: Iterable[TaskDeclaration | ModelDeclaration]) -> None:
+    """Refuse to compute for a run, unless its plug-ins' names mean now what they meant at its launch."""
+    for each in needed:
+        plugin = _NAMED.get(each.name)
+        if plugin and plugin.declared.sha256 == each.sha256:
+            if plugin.declared.model_copy(update={"file": each.file}) == each:
+                continue
+            raise PluginError(f"{run} does not describe {each.name} as its source does, so nothing is computed for it")
+        state = f"{plugin.source.path} differs from it ({plugin.source.digest})" if plugin else "it is not loaded"
+        raise PluginError(
+            f"this needs the plug-in {each.name} that {run} began with, from {each.file} (SHA-256 {each.sha256[:16]}), "
+            f"and {state}. Supply it with --plugin FILE. The record keeps a copy as {stored_as(each.sha256)}, which is "
+            "code like any other: read it before you run it"
+        )
+
+
+def stored_as(sha256: str) -> str:
+    """A source's place in a record."""
+    return f"plugins/{sha256[:16]}.py"
+
+
+def sources() -> dict[str, Source]:
+    """Those that have been run here, by their place in a record."""
+    return {stored_as(sha256): plugins[0].source for sha256, plugins in list(_LOADED.items())}
+
+
+def supplied(needed: Sequence[Source], job: Callable[[], T]) -> T:
+    """Do a job on a worker that has never seen its plug-ins."""
+    for source in needed:
+        adopt(source)
+    return job()

@@ -128,6 +128,23 @@ class _Lower(Lower):  # type: ignore[misc]
         self.context.__class__, self.context.lower = _Context, self  # the context is this function's own copy
         self.context.error_model = PythonErrorModel(self.call_conv)
 
+    def extract_function_arguments(self) -> Any:
+        self.fnargs = super().extract_function_arguments()
+        if self.outermost:
+            self.fnargs = list(map(self._borrowed, self.fndesc.argtypes, self.fnargs))
+        return self.fnargs
+
+    def _borrowed(self, kind: Any, value: Any) -> Any:
+        """The loop's arrays outlive the call. Told that they have no owner, LLVM drops their reference counts."""
+        if isinstance(kind, types.BaseTuple):
+            parts = map(self._borrowed, kind, cgutils.unpack_tuple(self.builder, value))
+            return self.context.make_tuple(self.builder, kind, list(parts))
+        if isinstance(kind, types.Array):
+            array = self.context.make_array(kind)(self.context, self.builder, value)
+            array.meminfo = array.meminfo.type(None)
+            return array._getvalue()
+        return value
+
     def lower_inst(self, inst: Any) -> None:
         if inst.loc.filename.startswith(MODULE) and inst.loc.line > 0:
             self.line = inst.loc.line

@@ -11,7 +11,10 @@ from brainless_engine.errors import hint
 from brainless_engine.systems.parameters import Parameter, Value
 
 # Words that mean something else in a plan, and columns that every trial has.
-_PLAN_WORDS = ("name", "question", "seed", "partition", "blocks", "trials", "kind", "model", "task", "condition")
+_PLAN_WORDS = (
+    *("name", "question", "seed", "partition", "blocks", "trials", "kind", "model", "task", "condition"),
+    *("controller", "decode"),
+)
 _COLUMNS = (
     *("model", "task", "condition", "cell", "block", "trial", "status", "error", "failed", "raw", "normalised"),
     *("ticks", "scored_ticks", "calibration", "firing_rate", "weight_change", "mean_target"),
@@ -115,6 +118,7 @@ class TaskDeclaration(Declaration, frozen=True):
     kept: tuple[Kept, ...]
     score_help: Words
     chance: float | None
+    oracle: bool
     drawn_by: tuple[Name, ...]
 
     @model_validator(mode="after")

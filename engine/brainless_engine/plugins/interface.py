@@ -42,6 +42,7 @@ class Task:
     act: Callable[[World, float, float, Floats], bool | None]  # (world, e1, e2, draws): True ends the trial early
     score: Callable[[World], float]
     null: Callable[[float], tuple[float, float]] = steer  # a random action's effectors, from one uniform draw
+    oracle: Callable[[World], tuple[float, float]] | None = None  # the effectors of a policy that knows the world
     line: int = field(init=False, repr=False, default_factory=current_line)
 
 

@@ -28,7 +28,7 @@ from brainless_engine.systems.closed_loop.models.model import (
     rulebook,
     start_weights,
 )
-from brainless_engine.systems.closed_loop.tasks import TASKS
+from brainless_engine.systems.closed_loop.tasks.task import WARMUP, input_gain, ticks
 from brainless_engine.systems.lanes import WIDTH, Floats, allocate, compiled, frozen
 from brainless_engine.systems.parameters import Parameter, Settings
 from brainless_engine.systems.seeds import Seeds
@@ -66,9 +66,9 @@ def declare(model: interface.Model, **origin: str) -> ModelDeclaration:
             "homeostatic": bool(model.adapt_targets),
         }
     )
-    of_tasks = (p for name, task in list(TASKS.items()) if "@" not in name for p in task.parameters)
+    of_tasks = ticks(1), WARMUP, input_gain()
     for name in sorted({each.name for each in (*_given(declared), *of_tasks)} & {*declared.names}):
-        raise PluginError(f"'{name}' is a parameter of every such model or of a built-in task; choose another name")
+        raise PluginError(f"'{name}' is a parameter that the loop gives every model or task; choose another name")
     return declared
 
 
@@ -257,5 +257,5 @@ def rehearse(model: Model) -> None:
     spikes = np.zeros((2, settings["nodes"], WIDTH))
     for frame in range(REHEARSED_FRAMES):
         sensory = wiring.inputs @ rng.random((8, WIDTH))
-        model.drive(network, 0, rng.standard_normal(settings["nodes"]))
+        model.drive(network, 0, rng.standard_normal(len(sensory)))
         model.step(network, sensory, spikes[frame % 2], spikes[1 - frame % 2], spikes[frame % 2])

@@ -45,6 +45,7 @@ def declare(task: interface.Task, **origin: str) -> TaskDeclaration:
         | {
             "parameters": parameters,
             "preset": preset,
+            "oracle": bool(task.oracle),
             "kept": [Kept.model_validate(each._asdict() | {"whole": each.type is int}) for each in task.kept],
             "drawn_by": anything if task.drawn_by is None else task.drawn_by,
         }
@@ -75,6 +76,7 @@ def outline(declared: TaskDeclaration) -> Task:
         act=missing,
         score=missing,
         null=missing,
+        oracle=missing if declared.oracle else None,
     )
 
 
@@ -89,6 +91,7 @@ def adapt(source: Source, task: interface.Task, declared: TaskDeclaration) -> Ta
         act=Role(task.act, "world, e1, e2, draws", "True, False or nothing", **changes),
         score=Role(task.score, "world", "a number"),
         null=Role(task.null, "draw", "two numbers"),
+        **({"oracle": Role(task.oracle, "world", "two numbers")} if task.oracle else {}),
     )
     digest, sensing = source.digest, line_of(task.sense, task.line)
     lengths: dict[tuple[Any, ...], int] = {}
@@ -137,7 +140,13 @@ def adapt(source: Source, task: interface.Task, declared: TaskDeclaration) -> Ta
         e1, e2 = code.null(draw)
         return float(e1), float(e2)
 
-    return replace(outline(declared), best=best, draw=draw, start=start, sense=sense, act=act, score=score, null=null)
+    @compiled
+    def oracle(world: World) -> tuple[float, float]:
+        e1, e2 = code.oracle(world)
+        return float(e1), float(e2)
+
+    whole = replace(outline(declared), best=best, draw=draw, start=start, sense=sense, act=act, score=score, null=null)
+    return replace(whole, oracle=oracle) if task.oracle else whole
 
 
 def rehearse(source: Source, line: int, task: Task) -> None:
@@ -152,6 +161,8 @@ def rehearse(source: Source, line: int, task: Task) -> None:
         for frame in range(task.frames):
             receptors[:] = 0.0
             task.sense(world, frame, receptors)
+        if task.oracle:
+            task.oracle(world)
         ended = task.act(world, *task.null(rng.random()), draws)
         world["tick"] += 1
     best = task.best(settings)

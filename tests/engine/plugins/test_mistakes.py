@@ -80,7 +80,7 @@ TASK_MISTAKES = [
     ("def score(world): return world.tick", "scored 9, which is above `best`"),
 ]
 MODEL_MISTAKES = [
-    ("given = dict(parameters=[Parameter('scale', 1.0, 'Mine', 0, 1)])", "every such model"),
+    ("given = dict(parameters=[Parameter('scale', 1.0, 'Mine', 0, 1)])", "the loop gives"),
     ("def wire(rng, s, count): return Wiring(*[np.ones((64, 64))] * 4) #\ngiven = dict(wire=wire)", "inputs must be"),
     (STEP + "net.weights[0] += 1 #", "only in adapt_weights"),
     (STEP + "net.levle[0] = 1 #", "no field 'levle'. Did you mean 'level'?"),

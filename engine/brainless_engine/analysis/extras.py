@@ -202,7 +202,7 @@ GENERAL = {
     ),
     "crossings": Extra(_crossings, "Where a contrast changes sign", lambda plan: plan.contrasts and plan.axes),
     "variance": Extra(_variance, "Variance between and within blocks", lambda plan: plan.trials > 1),
-    "power": Extra(_power, "Blocks needed to find an effect", lambda plan: plan.contrasts),
+    "power": Extra(_power, "Blocks needed to find an effect", lambda plan: plan.contrasts and not plan.census),
     "pairing": Extra(_pairing, "Review: what paired cells really share", _reviewed("pairing")),
     "ports": Extra(_ports, "Review: the links of each port", _reviewed("ports")),
     "flaws": Extra(_flaws, "Review: disconnected ports", _reviewed("flaws")),

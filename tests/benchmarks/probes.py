@@ -18,9 +18,12 @@ from tests.engine.systems import reference, reference_probes
 from tests.engine.systems.direct import rows
 
 TARGET = 20
-REPEATS = 5
+REPEATS = 4
 TRIALS = 32
-SWITCHES = [{"adapt_weights": weights, "adapt_targets": targets} for weights in (True, False) for targets in (True, False)]
+SWITCHES = [
+    {"adapt_weights": weights, "adapt_targets": targets} for weights in (True, False) for targets in (True, False)
+]
+STUDY = [{"scale": scale} | each for scale in (0, 0.01, 0.03, 0.1, 0.3, 1, 3) for each in SWITCHES]
 
 
 @njit
@@ -60,12 +63,15 @@ def baseline(plan, blocks):
     """Scores as [block, cell, trial], and the seconds spent in the compiled loops."""
     scores, looping, first = np.zeros((blocks, len(plan.cells), plan.trials)), 0.0, plan.cells[0]
     for block in range(blocks):
-        network = [1.0 * part for part in plan.system.wiring(first, block, plan.seeds)[:4]]
-        streams = (reference.stream(*plan.seeds, "world", "paired-worlds", first.task, block, n) for n in range(plan.trials))
+        mask, weights, *ports = [1.0 * part for part in plan.system.wiring(first, block, plan.seeds)[:4]]
+        streams = (
+            reference.stream(*plan.seeds, "world", "paired-worlds", first.task, block, n) for n in range(plan.trials)
+        )
         scripts = [reference_probes.SCRIPTS[first.task](rng, first.values) for rng in streams]
         began = time.process_time()
         for place, cell in enumerate(plan.cells):
             rates = 1.0 * cell.values["adapt_weights"], 0.01 * cell.values["adapt_targets"]
+            network = mask, weights * cell.values["scale"], *ports
             scores[block, place] = [plain(shown, 8, *network, *rates) == label for shown, label in scripts]
         looping += time.process_time() - began
     return scores, looping
@@ -77,11 +83,13 @@ def timed(work):
 
 
 def main():
-    print(f"CPU nanoseconds per trial-tick on one thread of {cpu()}; 64 nodes, {TRIALS} trials a block; best of {REPEATS}")
+    print(
+        f"CPU nanoseconds per trial-tick on one thread of {cpu()}; 64 nodes, {TRIALS} trials a block; best of {REPEATS}"
+    )
     print(f"{'task':22} {'cells':>5} {'engine':>7} {'loops':>7} {'ratio':>6} {'and worlds':>11} {'ratio':>6}")
     slowest = math.inf
     for task in reference_probes.SCRIPTS:
-        for cells, blocks in ((SWITCHES, 4), (SWITCHES[:1], 12)):
+        for cells, blocks in ((STUDY, 2), (SWITCHES, 4), (SWITCHES[:1], 12)):
             conditions = {f"c{number}": each for number, each in enumerate(cells)}
             head = {"name": "benchmark", "trials": TRIALS, "models": {"falandays": {}}}
             plan, times = resolve(head | {"tasks": {task: {}}, "conditions": conditions}), []
@@ -91,9 +99,11 @@ def main():
                 np.testing.assert_array_equal(found["raw"], expected)
                 times.append((ours, loops, whole))
             ours, loops, whole = np.min(times, axis=0) / found["ticks"].sum() * 1e9
-            print(f"{task:22} {len(cells):5} {ours:7.0f} {loops:7.0f} {loops / ours:5.1f}x {whole:11.0f} {whole / ours:5.1f}x")
-            slowest = min(slowest, whole / ours) if cells is SWITCHES else slowest
-    sys.exit(f"below the target of {TARGET}x with four conditions" if slowest < TARGET else 0)
+            print(
+                f"{task:22} {len(cells):5} {ours:7.0f} {loops:7.0f} {loops / ours:5.1f}x {whole:11.0f} {whole / ours:5.1f}x"
+            )
+            slowest = min(slowest, whole / ours) if cells is STUDY else slowest
+    sys.exit(f"below the target of {TARGET}x on the weight-scale study's cells" if slowest < TARGET else 0)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """Controllers that take the network's place in the same worlds: random actions, an oracle, constants and shortcuts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from typing import Any
 
@@ -56,15 +56,15 @@ def _kernel(program: Program) -> Callable[..., float]:
 class Trials:
     """Each of `cells` in each of the worlds that `draws` describe, in that order, as a `Loop` has them.
 
-    `controls` gives a world's control stream. `tape` holds the last trial, as far as `taped` ticks.
+    `controls` gives each world's control stream. `tape` holds the last trial, as far as `taped` ticks.
     """
 
     def __init__(
         self,
         task: Task,
         cells: Sequence[Settings],
-        draws: Sequence[Floats],
-        controls: Callable[[int], np.random.Generator],
+        draws: Floats,
+        controls: Callable[[], Iterable[np.random.Generator]],
         taped: int = 0,
     ) -> None:
         self.worlds = task.worlds(cells).repeat(len(draws))
@@ -81,8 +81,8 @@ class Trials:
                 continue
             held = task.null_ticks(cell)
             count = -(-task.most_ticks(cell) // held)
-            for number, drawn in enumerate(draws):
-                uniforms = controls(number).random(count) if controller == NULL else np.zeros(0)
+            actions = (rng.random(count) for rng in controls()) if controller == NULL else np.zeros((len(draws), 0))
+            for number, (drawn, uniforms) in enumerate(zip(draws, actions, strict=True)):
                 world = self.worlds[first + number :]
                 self.scores[first + number] = trajectory(
                     world, drawn, controller, uniforms, held, np.zeros(MEMORY), self.tape

@@ -1,6 +1,9 @@
 """Calibrates a task by running it with random actions, on BrainlessLab's published seeds."""
 
 import math
+from collections.abc import Iterator
+
+from numpy.random import Generator
 
 from brainless_engine.systems import calibration
 from brainless_engine.systems.closed_loop import controllers, streams
@@ -28,13 +31,16 @@ def calibrate(preparation: Preparation) -> calibration.Calibration:
     task = TASKS[preparation.signature["task"]]
     settings = {p.name: p.default for p in task.parameters} | preparation.signature["options"] | {"controller": "null"}
 
-    def trajectory(block: int) -> float:
-        keys = task.stream_name, block, 0
-        draws = task.draw(SEEDS.generator("world", (streams.USUAL_WORLDS, *keys)), settings)
-        control = SEEDS.generator("control", (streams.USUAL_MECHANISM, *keys))
-        return float(controllers.Trials(task, [settings], [draws], lambda number: control).scores[0])
+    def trajectory(world: Generator, control: Generator) -> float:
+        return float(
+            controllers.Trials(task, [settings], task.draw(world, settings)[None], lambda: [control]).scores[0]
+        )
 
-    scores = [trajectory(block) for block in range(TRAJECTORIES)] if task.chance is None else []
+    def each(stream: str, key: str) -> Iterator[Generator]:
+        return SEEDS.generators(stream, [(key, task.stream_name, block, 0) for block in range(TRAJECTORIES)])
+
+    worlds, controls = each("world", streams.USUAL_WORLDS), each("control", streams.USUAL_MECHANISM)
+    scores = list(map(trajectory, worlds, controls)) if task.chance is None else []
     return calibration.Calibration(
         id=preparation.id,
         signature=preparation.signature,

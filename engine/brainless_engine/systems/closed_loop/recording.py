@@ -32,12 +32,14 @@ COLUMNS = (
 
 def count(task: Task, settings: Settings) -> int:
     """At most one for each tick."""
-    return int(min(settings["samples"], settings["sample_until"] or task.most_ticks(settings)))
+    return int(settings["samples"] and min(settings["samples"], settings["sample_until"] or task.most_ticks(settings)))
 
 
 def ticks(task: Task, settings: Settings) -> list[int]:
     """Those after which a sample is taken."""
-    last, samples = settings["sample_until"] or task.most_ticks(settings), count(task, settings)
+    if not (samples := count(task, settings)):
+        return []
+    last = settings["sample_until"] or task.most_ticks(settings)
     return [sample * last // samples for sample in range(1, samples + 1)]
 
 

@@ -6,6 +6,7 @@ from brainless_engine.systems.closed_loop.models.model import EFFECTORS, Model
 from brainless_engine.systems.closed_loop.tasks.task import Task
 from brainless_engine.systems.parameters import Parameter, Settings
 
+Keys = tuple[str | int, ...]
 NAMES = ("pairing_key", "construction_key", "mechanism_key", "construction_scope")
 USUAL_WORLDS, USUAL_MECHANISM = "paired-worlds", "paired-mechanism"
 # For each scope, what one block is, and what an interval over such blocks does not say by itself.
@@ -46,22 +47,25 @@ def parameters(noisy: Callable[[Settings], bool] = lambda settings: False) -> tu
     )
 
 
-def keys(model: Model, task: Task, settings: Settings, block: int, trial: int) -> dict[str, tuple[str | int, ...]]:
-    """Of the streams that this trial draws on."""
-    world = settings["pairing_key"], task.stream_name, block, trial
+def used(model: Model, settings: Settings) -> list[str]:
+    """The streams that a cell's trials draw on."""
     if settings["controller"] != "reservoir":
-        control = {"control": (settings["mechanism_key"], *world[1:])}
-        return {"world": world, **(control if settings["controller"] == "null" else {})}
-    scope = {"block": (block,), "trial": (block, trial), "evaluation": ()}[settings["construction_scope"]]
-    shape = settings["nodes"], task.receptors, EFFECTORS
-    found: dict[str, tuple[str | int, ...]] = {
-        "construction": (settings["construction_key"], model.name, *shape, *scope),
-        "world": world,
-    }
-    for stream, used in (("input-shuffle", settings["shuffle_at"]), ("drive", model.noisy(settings))):
-        if used:
-            found[stream] = settings["mechanism_key"], model.name, block, trial
-    return found
+        return ["world", *["control"] * (settings["controller"] == "null")]
+    return [
+        "construction",
+        "world",
+        *["input-shuffle"] * bool(settings["shuffle_at"]),
+        *["drive"] * model.noisy(settings),
+    ]
+
+
+def keys(stream: str, model: Model, task: Task, settings: Settings, block: int, trial: int) -> Keys:
+    if stream == "world":
+        return settings["pairing_key"], task.stream_name, block, trial
+    if stream == "construction":
+        scope = {"block": (block,), "trial": (block, trial), "evaluation": ()}[settings["construction_scope"]]
+        return settings["construction_key"], model.name, settings["nodes"], task.receptors, EFFECTORS, *scope
+    return settings["mechanism_key"], task.stream_name if stream == "control" else model.name, block, trial
 
 
 def by_wiring(settings: Settings, trials: int) -> list[range]:

@@ -1,0 +1,88 @@
+"""A batch: some trials of one block that share a wiring, for the cells of one bundle."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+
+import numpy as np
+
+from brainless_engine.systems.base import Cell, Column, Rows
+from brainless_engine.systems.closed_loop import controllers, decoder, recording, streams
+from brainless_engine.systems.closed_loop.loop import Loop
+from brainless_engine.systems.closed_loop.models import MODELS
+from brainless_engine.systems.closed_loop.models.model import Wiring
+from brainless_engine.systems.closed_loop.tasks import TASKS
+from brainless_engine.systems.closed_loop.tasks.probes import LABEL
+from brainless_engine.systems.closed_loop.tasks.task import Task
+from brainless_engine.systems.lanes import Floats
+from brainless_engine.systems.seeds import Seeds
+
+
+def task_of(cell: Cell) -> Task:
+    return TASKS[cell.task_kind].shaped(cell.settings)
+
+
+def networked(cell: Cell) -> bool:
+    return bool(cell.settings["controller"] == "reservoir")
+
+
+def kept(cell: Cell) -> tuple[Column, ...]:
+    """The fields of the world that go into the trial rows."""
+    return tuple(dict.fromkeys((*task_of(cell).kept, *[LABEL] * decoder.asked(cell.settings))))
+
+
+class Batch:
+    def __init__(self, cells: Sequence[Cell], block: int, trials: Sequence[int], seeds: Seeds) -> None:
+        self.block, self.trials, self.seeds = block, trials, seeds
+        self.first, self.cells = cells[0], [cell.settings for cell in cells]
+        self.model, self.task = MODELS[self.first.model_kind], task_of(self.first)
+
+    def _keys(self, stream: str) -> list[streams.Keys]:
+        """One for each trial; none if no cell draws on that stream."""
+        drawn = any(stream in streams.used(self.model, cell) for cell in self.cells)
+        trials = self.trials if drawn else ()
+        return [streams.keys(stream, self.model, self.task, self.cells[0], self.block, trial) for trial in trials]
+
+    def _generators(self, stream: str) -> Iterator[np.random.Generator]:
+        return self.seeds.generators(stream, self._keys(stream))
+
+    @cached_property
+    def draws(self) -> Floats:
+        """[trial, draw]"""
+        return np.array([self.task.draw(rng, self.cells[0]) for rng in self._generators("world")])
+
+    def wiring(self) -> Wiring:
+        keys = streams.keys("construction", self.model, self.task, self.cells[0], self.block, self.trials[0])
+        return self.model.wire(self.seeds.generator("construction", keys), self.cells[0], self.task.receptors)
+
+    def loop(self, taped: int = 0) -> tuple[Loop, list[int]]:
+        """And for each trial, which of the loop's worlds it is.
+
+        Many probes have only a handful of different worlds. Trials that draw the same are the same to the bit, unless
+        they also draw noise or a shuffle, so one of them stands for all.
+        """
+        orders = [rng.permutation(self.task.receptors) for rng in self._generators("input-shuffle")]
+        noise = [self.seeds.seed("drive", keys) for keys in self._keys("drive")]
+        firsts: dict[object, int] = {}
+        same = [firsts.setdefault(n if orders or noise else row.tobytes(), n) for n, row in enumerate(self.draws)]
+        distinct, worlds = np.unique(same, return_inverse=True)
+        loop = Loop(self.model, self.task, self.wiring(), self.cells, self.draws[distinct], orders, taped, noise)
+        return loop, worlds.tolist()
+
+    def controlled(self, taped: int = 0) -> controllers.Trials:
+        """For cells whose controllers are not the network."""
+        return controllers.Trials(self.task, self.cells, self.draws, lambda: self._generators("control"), taped)
+
+    def rows(self) -> Rows:
+        """Each column as [cell, trial]."""
+        if networked(self.first):
+            loop, places = self.loop()
+            loop.advance()
+            scores, worlds = loop.trials.scores, loop.trials.worlds
+            rows = {name: np.fromiter(each, object) for name, each in recording.columns(loop.recorder, scores).items()}
+            if len(loop.trials.features):
+                rows["features"] = decoder.packed(loop.trials.features, self.cells)
+        else:
+            done, places = self.controlled(), list(range(len(self.trials)))
+            scores, worlds, rows = done.scores, done.worlds, {}
+        rows |= {"raw": scores} | {name: worlds[name] for name in ("tick", *(each.name for each in kept(self.first)))}
+        return {name: values.reshape(len(self.cells), -1)[:, places] for name, values in rows.items()}

@@ -15,10 +15,10 @@ from numba import njit
 from brainless_engine.plan.expand import resolve
 from tests.benchmarks.engine import cpu
 from tests.engine.systems import reference, reference_probes
-from tests.engine.systems.direct import rows
+from tests.engine.systems.direct import prepared
 
 TARGET = 20
-REPEATS = 4
+REPEATS = 3
 TRIALS = 32
 SWITCHES = [
     {"adapt_weights": weights, "adapt_targets": targets} for weights in (True, False) for targets in (True, False)
@@ -89,14 +89,15 @@ def main():
     print(f"{'task':22} {'cells':>5} {'engine':>7} {'loops':>7} {'ratio':>6} {'and worlds':>11} {'ratio':>6}")
     slowest = math.inf
     for task in reference_probes.SCRIPTS:
-        for cells, blocks in ((STUDY, 2), (SWITCHES, 4), (SWITCHES[:1], 12)):
+        for cells, blocks in ((STUDY, 4), (SWITCHES, 8), (SWITCHES[:1], 16)):
             conditions = {f"c{number}": each for number, each in enumerate(cells)}
             head = {"name": "benchmark", "trials": TRIALS, "models": {"falandays": {}}}
             plan, times = resolve(head | {"tasks": {task: {}}, "conditions": conditions}), []
+            nulls = prepared(plan.system, plan.cells)
             for _ in range(REPEATS):
-                found, ours = timed(partial(rows, plan, range(blocks), TRIALS))
+                found, ours = timed(partial(plan.system.run, plan.cells, range(blocks), TRIALS, plan.seeds, nulls))
                 (expected, loops), whole = timed(partial(baseline, plan, blocks))
-                np.testing.assert_array_equal(found["raw"], expected)
+                np.testing.assert_array_equal(found["raw"], expected.ravel())
                 times.append((ours, loops, whole))
             ours, loops, whole = np.min(times, axis=0) / found["ticks"].sum() * 1e9
             print(

@@ -24,9 +24,11 @@ def pairing(plan: Plan) -> list[str]:
         return len(seen) < len(keys[stream]) or len(set(keys[stream].values())) == 1
 
     sentences = [f"a block is one {plan.unit}"]
-    for stream in keys if factors else ():
-        same = [factor for factor in factors if shared(stream, factor)]
-        apart = [factor for factor in factors if factor not in same]
+    for stream in keys:
+        drawing = [cell.levels for cell in plan.cells if cell.id in keys[stream]]
+        varied = [factor for factor in factors if len({levels[factor] for levels in drawing}) > 1]
+        same = [factor for factor in varied if shared(stream, factor)]
+        apart = [factor for factor in varied if factor not in same]
         parts = [f"shared across {', '.join(same)}"] * bool(same) + [f"differ by {', '.join(apart)}"] * bool(apart)
-        sentences.append(f"{stream} draws: {'; '.join(parts)}")
+        sentences += [f"{stream} draws: {'; '.join(parts)}"] * bool(parts)
     return sentences

@@ -52,11 +52,15 @@ def one_round(kind: str, canvas: Canvas, past: Mapping[str, Floats], settings: S
     pairs, markers = ROWS[kind]
     length = TASKS[kind].most_ticks({**settings, "delays": [past["delay"][-1]]})
     lit, room = past["lit"][:-1].astype(np.int64), max(1, canvas.width - MARGIN)  # the last is yet to be sensed
-    every, wide = -(-length // room), max(1, room // length)
+    # Pulses are never merged; a train that does not fit moves to the left instead.
+    every, wide = min(-(-length // room), settings.get("pulse_ticks", length)), max(1, room // length)
     facts = [f"answer {past['label'][-1]:.0f}", *[f"delay {past['delay'][-1]:,.0f}"] * (kind == "delayed_cue")]
+    if kind == "evidence_accumulation":
+        counts = np.bincount(lit[:: settings["pulse_ticks"]] % 4, minlength=3)
+        facts += [f"{counts[value]} of {value}" for value in (1, 2)]
     body = canvas.titled("World", *facts, *[f"{every:,} ticks a column"] * (every > 1))
     body = _centred(body, len(pairs) + len(markers) + 4)
-    columns = np.bitwise_or.reduceat(lit, np.arange(0, len(lit), every)).repeat(wide) if len(lit) else lit
+    columns = np.bitwise_or.reduceat(lit, np.arange(0, len(lit), every)).repeat(wide)[-room:] if len(lit) else lit
     for row, (name, first) in enumerate((pairs | markers).items()):
         symbols, ink = (PAIR, Ink.OTHER) if name in pairs else (SINGLE, Ink.PLAIN)
         _line(body, row, name, _spelt(symbols, (columns >> first) % len(symbols)), ink)
@@ -68,7 +72,7 @@ def _spelt(symbols: str, codes: NDArray[np.generic]) -> str:
 
 
 def reversal(canvas: Canvas, past: Mapping[str, Floats], settings: Settings) -> None:
-    """A column for each round, a page at a time."""
+    """A column for each round, up to the present one."""
     answered, turn = settings["cue_ticks"] + settings["response_ticks"], int(past["reversal"][-1])
     cues, choices, labels = (
         past[name][answered :: answered + settings["feedback_ticks"]] for name in ("cue", "choice", "label")
@@ -76,7 +80,7 @@ def reversal(canvas: Canvas, past: Mapping[str, Floats], settings: Settings) -> 
     played, room = int(past["played"][-1]), max(1, canvas.width - MARGIN)
     facts = f"round {played + 1}", f"reverses in {turn}", f"{past['correct'][-1]:.0f} of {SCORED_ROUNDS} right"
     body = _centred(canvas.titled("World", *facts), 8)
-    page = np.arange(settings["rounds"])[played - played % room :][:room]
+    page = np.arange(settings["rounds"])[max(0, played + 1 - room) :][:room]
     done = page[page < len(cues)]
     _line(body, 0, "scored", _spelt(" ─", (page + 1 >= turn) & (page + 1 < turn + SCORED_ROUNDS)), Ink.STRONG)
     _line(body, 1, "cue", _spelt(PAIR, cues[done]), Ink.OTHER)

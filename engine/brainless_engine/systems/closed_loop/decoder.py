@@ -27,7 +27,8 @@ WORDS = (
     "`decoded` is the share of held-out labels that a linear readout gets from the spikes at each moment, and `native`"
     " the share that the effectors got; `gain` is their difference. `majority` always guesses the commoner label, and"
     " `permuted` is the readout on shuffled labels: both should be near 0.5. A label that can be decoded is held by"
-    " the network, which does not show that the network uses it."
+    " the network, which does not show that the network uses it. Without noise, a probe with few different worlds"
+    " repeats them in the held-out trials."
 )
 
 

@@ -101,7 +101,8 @@ def main():
                 times.append((ours, loops, whole))
             ours, loops, whole = np.min(times, axis=0) / found["ticks"].sum() * 1e9
             print(
-                f"{task:22} {len(cells):5} {ours:7.0f} {loops:7.0f} {loops / ours:5.1f}x {whole:11.0f} {whole / ours:5.1f}x"
+                f"{task:22} {len(cells):5} {ours:7.0f}",
+                f"{loops:7.0f} {loops / ours:5.1f}x {whole:11.0f} {whole / ours:5.1f}x",
             )
             slowest = min(slowest, whole / ours) if cells is STUDY else slowest
     sys.exit(f"below the target of {TARGET}x on the weight-scale study's cells" if slowest < TARGET else 0)

@@ -62,8 +62,8 @@ _MIXING, _OUTPUT = _powers(0x43B0D7E5, 0x931E8875, 33), _powers(0x8B51F9DD, 0x58
 
 
 def _hashed(words: NDArray[np.uint32], constants: NDArray[np.uint32]) -> NDArray[np.uint32]:
-    product: NDArray[np.uint32] = (words ^ constants[:-1]) * constants[1:]
-    return product ^ product >> 16
+    product = (words ^ constants[:-1]) * constants[1:]
+    return np.asarray(product ^ product >> 16, np.uint32)
 
 
 def _keys(words: NDArray[np.uint32]) -> NDArray[np.uint64]:

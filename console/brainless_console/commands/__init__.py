@@ -8,7 +8,7 @@ import typer
 from brainless_console.commands import arguments, importing, launching, publishing, steering, tracing, viewing
 from brainless_engine.errors import BrainlessError, explain
 
-app = typer.Typer(cls=arguments.Commands, rich_markup_mode=None, pretty_exceptions_enable=False, add_completion=False)
+app = typer.Typer(cls=arguments.Commands, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.callback(invoke_without_command=True)(viewing.console)
 for group in (launching, steering, viewing, publishing, tracing, importing):
     app.add_typer(group.app)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Context, Option
 from typer.core import TyperGroup
 
+from brainless_console.commands import completing
 from brainless_engine.errors import BrainlessError
 
 if TYPE_CHECKING:
@@ -13,9 +14,19 @@ if TYPE_CHECKING:
     from brainless_engine.runs.record import Record
 
 PlanName = Annotated[
-    str, Argument(metavar="PLAN", help="A plan file, ours or BrainlessLab's, or the name of a shipped plan.")
+    str,
+    Argument(
+        metavar="PLAN",
+        help="A plan file, ours or BrainlessLab's, or the name of a shipped plan.",
+        autocompletion=completing.plans,
+    ),
 ]
-RunName = Annotated[str, Argument(metavar="RUN", help="A record's path, its id or a part of it, or 'latest'.")]
+RunName = Annotated[
+    str,
+    Argument(
+        metavar="RUN", help="A record's path, its id or a part of it, or 'latest'.", autocompletion=completing.runs
+    ),
+]
 Runs = Annotated[
     Path | None, Option("--runs", metavar="DIR", help="Where records are kept. Default: $BRAINLESS_RUNS, else ./runs.")
 ]

@@ -5,9 +5,9 @@ import sys
 from enum import StrEnum
 from typing import Annotated
 
-from typer import Argument, Context, Option, Typer
+from typer import Argument, Context, Exit, Option, Typer
 
-from brainless_console.commands import arguments
+from brainless_console.commands import arguments, completing
 from brainless_console.commands.arguments import Json, RunName, Runs
 from brainless_engine.errors import BrainlessError
 
@@ -20,9 +20,15 @@ def console(
     context: Context,
     runs: Runs = None,
     ascii_only: Annotated[bool, Option("--ascii", help="Draw with ASCII only, for poor fonts.")] = False,
+    version: Annotated[bool, Option("--version", help="Print the version, and leave.")] = False,
     plugins: arguments.Plugins = None,
 ) -> None:
     """Paired experiments on small self-organising neural systems. With no command, opens the console."""
+    if version:
+        from importlib import metadata
+
+        print("brainless-console", metadata.version("brainless-console"))
+        raise Exit
     if ascii_only:
         os.environ["BRAINLESS_ASCII"] = "1"
     if context.invoked_subcommand is None:
@@ -36,7 +42,10 @@ def console(
 @app.command()
 def status(
     context: Context,
-    run: Annotated[str | None, Argument(metavar="[RUN]", help="A run; without one, all are listed.")] = None,
+    run: Annotated[
+        str | None,
+        Argument(metavar="[RUN]", help="A run; without one, all are listed.", autocompletion=completing.runs),
+    ] = None,
     runs: Runs = None,
     as_json: Json = False,
 ) -> None:

@@ -24,8 +24,9 @@ def check(
     from brainless_engine.runs.options import Options
 
     file = show_notes(PlanFile.open(plan, overrides or ()))
+    size = api.check(file, workers)
     if as_json:
-        show_json(api.check(file, workers)._asdict())
+        show_json(size._asdict())
     else:
         resolved, threads = file.plan(), Options(workers=workers).threads
         show(plain(f"{resolved.name} is valid. {resolved.question}".strip()), plan_summary(resolved, threads))

@@ -13,6 +13,7 @@ from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.estimate import estimate
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.statements import written
+from brainless_engine.runs.intake import intake
 from brainless_engine.runs.options import Options
 
 PlanLike = PlanFile | str | Path  # a plan, a path, or the name of a shipped plan
@@ -44,6 +45,7 @@ def make_plan(**tables: Any) -> PlanFile:
 def check(plan: PlanLike, workers: int | None = None) -> Size:
     """How large a plan is, and about how long it takes on that many workers."""
     resolved = opened(plan).plan()
+    intake(resolved)
     seconds, memory = estimate(resolved, Options(workers=workers).threads)
     cells = sum(resolved.expected_cells.values())
     return Size(resolved.name, cells, resolved.blocks, resolved.expected_total, round(seconds, 1), memory)

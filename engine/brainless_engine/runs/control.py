@@ -24,6 +24,7 @@ from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
 from brainless_engine.plugins import loading
 from brainless_engine.runs import growth, layout, logout, queue
+from brainless_engine.runs.intake import intake
 from brainless_engine.runs.options import STOP_SIGNALS, Options, Order
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import STARTING, Status, now
@@ -35,6 +36,7 @@ PATIENCE = 10  # seconds to wait for a lock whose holder is on its way out
 def launch(file: PlanFile, folder: Path, options: Options | None = None) -> Record:
     """Make a record for a plan, and start its supervisor. The run outlives this process."""
     plan, created = file.plan(), now()
+    given = intake(plan)
     slug = re.sub(r"[^a-z0-9]+", "-", plan.name.lower())[:40].strip("-") or "run"
     path = folder / f"{created:%Y%m%d-%H%M%S}-{slug}-{secrets.token_hex(3)}"
     # It is made under a hidden name, so that viewers never meet half a record.
@@ -49,6 +51,8 @@ def launch(file: PlanFile, folder: Path, options: Options | None = None) -> Reco
                 with writer.commit():
                     writer.add(layout.HEADER, layout.Header(created=created).model_dump_json(indent=1).encode())
                     writer.add_plan(file.effective(), plan, file)
+                    for name, data in given.items():
+                        writer.add(name, data)
                 writer.publish(status := Status.starting(plan))
                 draft.rename(path)
                 sync_folder(folder)
@@ -120,13 +124,19 @@ def _restart(
         if verb == "extend":
             revision = growth.grown(stored.plan, record.plan_file(found.sound), blocks, file)
         growth.check_dynamics(record.id, stored)
+        plan = revision[1] if revision else stored.plan
+        given = intake(plan, lambda name: record.read(name, found.sound) if name in found.sound else None)
         writer, status = found.repair()
         if stored.plugins:
             with writer.commit():
                 writer.add_sources(stored)
-        if revision:
+        if revision or given:
             with writer.commit():
-                writer.add_plan(*revision, file)
+                if revision:
+                    writer.add_plan(*revision, file)
+                for name, data in given.items():
+                    writer.add(name, data)
+        if revision:
             status = status.revised(revision[1], layout.revision(writer.ledger))
         _supervise(record.path, lock, status, options)
     return found.damaged

@@ -147,6 +147,10 @@ class System(ABC):
     def prepare(self, preparation: Preparation, job: Job) -> bytes:
         raise NotImplementedError
 
+    def admit(self, cell: Cell, seeds: Seeds, blocks: int, prepared: Mapping[str, bytes]) -> None:
+        """Raise a BrainlessError if the local preparations that exist so far cannot serve that many blocks."""
+        return
+
     def samples(self, cell: Cell) -> Sequence[int]:
         """The ticks at which a cell's trials record their quantities."""
         return ()

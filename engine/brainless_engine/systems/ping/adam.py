@@ -1,0 +1,63 @@
+"""Adam with a limit on the gradient's norm, and Dale's law: no weight goes below 0."""
+
+import math
+from collections.abc import Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from brainless_engine.systems import lanes
+from brainless_engine.systems.lanes import Singles
+
+BETAS, EPSILON, MOST_NORM = (0.9, 0.999), 1e-8, 1.0
+NEGLIGIBLE = 1e-18  # a pixel that is never lit again would take its mean into denormals
+
+
+def _step(weights: Singles, first: Singles, second: Singles, total: Singles, scale: Any, rate: Any, root: Any) -> None:
+    single = np.float32
+    for place in range(len(weights)):
+        gradient = total[place] * scale
+        mean = single(BETAS[0]) * first[place] + single(1 - BETAS[0]) * gradient
+        square = single(BETAS[1]) * second[place] + single(1 - BETAS[1]) * gradient * gradient
+        first[place], second[place] = mean * single(abs(mean) > single(NEGLIGIBLE)), square
+        weights[place] = max(single(0), weights[place] - rate * mean / (np.sqrt(square) / root + single(EPSILON)))
+
+
+def _add_rows(total: Singles, rows: Any, part: Singles) -> None:
+    for place in range(len(rows)):
+        into, added = total[rows[place]], part[place]
+        for column in range(len(added)):
+            into[column] += added[column]
+
+
+@cache
+def _kernel(function: Any) -> Any:
+    return lanes.kernel(function, f"ping{function.__name__}")
+
+
+def add_rows(total: Singles, rows: Any, part: Singles) -> None:
+    """total[rows] += part, without its two copies."""
+    _kernel(_add_rows)(total, rows, part)
+
+
+def update(
+    weights: Sequence[Singles],
+    moments: Sequence[Singles],
+    totals: Sequence[Singles],
+    batch: int,
+    done: int,
+    rate: float,
+) -> bool:
+    """One step by gradients that are summed over a batch, after `done` others. False if they are not finite."""
+    with np.errstate(over="ignore"):
+        norm = math.sqrt(sum(float(np.square(total).sum()) for total in totals)) / batch
+    if not math.isfinite(norm):
+        return False
+    first, second = (1 - math.prod([beta] * (done + 1)) for beta in BETAS)  # `**` would be the maths library's
+    constants = [
+        np.float32(each) for each in (MOST_NORM / max(norm, MOST_NORM) / batch, rate / first, math.sqrt(second))
+    ]
+    for matrix, pair, total in zip(weights, moments, totals, strict=True):
+        _kernel(_step)(matrix.ravel(), pair[0].ravel(), pair[1].ravel(), total.ravel(), *constants)
+    return True

@@ -1,0 +1,232 @@
+"""The surrogate gradient of one trial, back through all its steps.
+
+With the surrogate S(w) = 1/(1 + |w|)² and damping D:
+
+    λ_y ← (∂L/∂z)/T + β·(1 - S(y - 1))·λ_y                      ∂L/∂W_out += κ·s_E ⊗ λ_y
+    λ_s = κ·W_out·λ_y + W_EI·λ_ge^I for E, and W_IE·λ_gi^E for I
+    λ_u = λ_s·S(u - threshold) + λ_v if silent; 0 if refractory   λ_v ← λ_u·(1 + (∂Δ/∂v)/D)
+    λ_g ← λ_g·exp(-dt/τ) + λ_u·(∂Δ/∂g)/D                         ∂L/∂W_in += s_in ⊗ λ_ge^E
+
+A whole trial's tape would outgrow the cache many times, so each segment is run again from its saved state, taped,
+and at once read backwards. That is quicker than fetching it from memory.
+"""
+
+from functools import cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brainless_engine.systems import lanes
+from brainless_engine.systems.lanes import WIDTH, Singles, aligned, compiled, load, singles, store, where
+from brainless_engine.systems.ping import forward
+from brainless_engine.systems.ping.forward import (
+    BY_EXCITATION,
+    BY_INHIBITION,
+    BY_POTENTIAL,
+    EXCITATION,
+    FIELDS,
+    GAP,
+    INHIBITION,
+    POTENTIAL,
+    SEGMENT,
+    TAPED,
+    Activity,
+    advance,
+    list_spikes,
+    live_rows,
+    place_of,
+)
+from brainless_engine.systems.ping.network import CLASSES, OUTPUT_ROWS, Network, Population, Spikes, pack, unpack
+
+
+class Feedback(NamedTuple):
+    """How the error reaches the cells' spikes."""
+
+    w_out: Singles  # transposed, like the next two
+    w_ei: Singles  # empty if the loop's matrices are replaced by their means
+    w_ie: Singles
+    mean_ei: np.float32
+    mean_ie: np.float32
+    undamped: np.float32  # 1/D
+    pressure: Singles  # [row, lane]: the loss's own derivative by each spike of an E cell
+
+
+class Room(NamedTuple):
+    """Memory for one trial at a time."""
+
+    saved: Singles  # [segment × row × field, lane]
+    tape: Singles  # [step of a segment × (row + 1) × taped, lane]; the spare row keeps steps off the same cache sets
+    by_spike: Singles  # [step of a segment × (row + 1), lane]: λ_s
+    by_readout: Singles  # [(step of a segment + 1) × output row, lane]: λ_y, and last that of the next segment
+    adjoint: Singles  # [row × field, lane]: λ_v, λ_ge and λ_gi
+    sums: Singles  # [population, lane]: of the λ_g through which the loop reaches it
+
+
+class Gradient(NamedTuple):
+    sources: NDArray[np.int64]  # the inputs that fired; the rest have no gradient
+    w_in: Singles  # for those
+    w_out: Singles
+
+
+def loop_feedback(network: Network, damping: float, exact: bool) -> Feedback:
+    """The part that training does not change; `with_readout` completes it."""
+    e, i = network.e, network.i
+    w_ei, w_ie = unpack(network.w_ei, i.rows, i.cells), unpack(network.w_ie, e.rows, e.cells)
+    transposed = (pack(w_ei.T, e.rows), pack(w_ie.T, i.rows)) if exact else (forward.NOTHING,) * 2
+    mean_ei, mean_ie = (np.float32(each.mean(dtype=np.float64)) for each in (w_ei, w_ie))
+    return Feedback(forward.NOTHING, *transposed, mean_ei, mean_ie, np.float32(1 / damping), forward.NOTHING)
+
+
+def with_readout(feedback: Feedback, network: Network, pressure: NDArray[Any]) -> Feedback:
+    w_out = unpack(network.w_out, OUTPUT_ROWS, CLASSES).T * network.kappa
+    return feedback._replace(w_out=pack(w_out, network.e.rows), pressure=pack(pressure[None], network.e.rows))
+
+
+def room(network: Network, steps: int) -> Room:
+    rows = network.e.rows + network.i.rows
+    reel = SEGMENT * (rows + 1)
+    sizes = (
+        -(-steps // SEGMENT) * place_of(rows),
+        reel * TAPED,
+        reel,
+        (SEGMENT + 1) * OUTPUT_ROWS,
+        rows * FIELDS,
+        2,
+    )
+    return Room(*(aligned(size, np.float32) for size in sizes))
+
+
+@compiled
+def _surrogate(gap: Any, weight: Any) -> Any:
+    distance = 1.0 + abs(gap)
+    return weight / (distance * distance)
+
+
+@compiled
+def _unread(network: Network, now: Activity, work: Room, error: Singles, w_out: Singles, first: int, last: int) -> None:
+    """λ_y for a segment, and the readout's gradient."""
+    for step in range(last - 1, first - 1, -1):
+        count = list_spikes(network.e, now, step)
+        for row in range(OUTPUT_ROWS):
+            later = load(work.by_readout, SEGMENT * OUTPUT_ROWS + row) * network.beta
+            by_y = load(error, row) + later - _surrogate(load(now.readout, step * OUTPUT_ROWS + row) - 1.0, later)
+            store(work.by_readout, SEGMENT * OUTPUT_ROWS + row, by_y)
+            store(work.by_readout, (step - first) * OUTPUT_ROWS + row, by_y)
+            for cell in now.fired[:count]:
+                store(w_out, cell * OUTPUT_ROWS + row, load(w_out, cell * OUTPUT_ROWS + row) + by_y * network.kappa)
+
+
+@compiled
+def _spread(rows: int, stride: int, feedback: Feedback, work: Room) -> None:
+    """The readout's part of λ_s for a segment. A row's ten weights stay in registers through its steps."""
+    w, y = feedback.w_out, work.by_readout
+    for row in range(rows):
+        w0, w1, w2, w3 = load(w, row), load(w, rows + row), load(w, 2 * rows + row), load(w, 3 * rows + row)
+        w4, w5, w6 = load(w, 4 * rows + row), load(w, 5 * rows + row), load(w, 6 * rows + row)
+        w7, w8, w9 = load(w, 7 * rows + row), load(w, 8 * rows + row), load(w, 9 * rows + row)
+        pressure = load(feedback.pressure, row)
+        for step in range(SEGMENT):
+            low, high = 2 * step, 2 * step + 1
+            first = (w0 * y[low, 0] + w1 * y[low, 1]) + (w2 * y[low, 2] + w3 * y[low, 3])
+            second = (w4 * y[low, 4] + w5 * y[low, 5]) + (w6 * y[low, 6] + w7 * y[low, 7])
+            store(work.by_spike, step * stride + row, first + second + (w8 * y[high, 0] + w9 * y[high, 1] + pressure))
+
+
+@compiled
+def _through_loop(
+    cells: Population, targets: Population, field: int, weights: Singles, gain: Any, work: Room, reel: int
+) -> None:
+    """Add to the λ_s of `cells` what their targets send back, synapse by synapse."""
+    for target in range(targets.cells):
+        sent = work.adjoint[(targets.first + target // WIDTH) * FIELDS + field, target % WIDTH] * gain
+        for row in range(cells.rows):
+            at = reel + cells.first + row
+            store(work.by_spike, at, load(work.by_spike, at) + load(weights, target * cells.rows + row) * sent)
+
+
+@compiled
+def _total(sums: Singles, row: int) -> Any:
+    total = np.float32(0)
+    for lane in range(WIDTH):
+        total += sums[row, lane]
+    return total
+
+
+@compiled
+def _retreat(
+    network: Network, cells: Population, work: Room, reel: int, shared: Any, undamped: Any, inhibited: bool
+) -> Any:
+    """One step back, with `shared` added to every λ_s. Gives each lane's sum of the λ_g that the loop drives."""
+    tape, adjoint, total, gain = work.tape, work.adjoint, singles(0.0), cells.h * undamped
+    for row in range(cells.first, cells.first + cells.rows):
+        at, taped = row * FIELDS, (reel + row) * TAPED
+        gap = load(tape, taped + GAP)
+        by_u = _surrogate(gap, load(work.by_spike, reel + row) + shared)
+        by_u = by_u + where(gap < 0.0, load(adjoint, at + POTENTIAL), 0.0)
+        store(adjoint, at + POTENTIAL, by_u - by_u * undamped * load(tape, taped + BY_POTENTIAL))
+        by_u = by_u * gain
+        by_g = load(adjoint, at + EXCITATION) * network.ampa + by_u * load(tape, taped + BY_EXCITATION)
+        store(adjoint, at + EXCITATION, by_g)
+        if inhibited:
+            by_g = load(adjoint, at + INHIBITION) * network.gaba + by_u * load(tape, taped + BY_INHIBITION)
+            store(adjoint, at + INHIBITION, by_g)
+        total = total + by_g
+    return total
+
+
+@compiled
+def _retreat_loop(network: Network, feedback: Feedback, work: Room, reel: int) -> None:
+    e, i, to_e, to_i = network.e, network.i, np.float32(0), np.float32(0)
+    if len(feedback.w_ei):
+        for row in range(i.first, i.first + i.rows):
+            store(work.by_spike, reel + row, singles(0.0))
+        _through_loop(e, i, EXCITATION, feedback.w_ei, network.ei, work, reel)
+        _through_loop(i, e, INHIBITION, feedback.w_ie, network.ie, work, reel)
+    else:
+        to_e = _total(work.sums, 1) * feedback.mean_ei * network.ei
+        to_i = _total(work.sums, 0) * feedback.mean_ie * network.ie
+    store(work.sums, 0, _retreat(network, e, work, reel, to_e, feedback.undamped, True))
+    store(work.sums, 1, _retreat(network, i, work, reel, to_i, feedback.undamped, False))
+
+
+def _run(
+    network: Network, feedback: Feedback, spikes: Spikes, now: Activity, work: Room, error: Singles, into: Gradient
+) -> None:
+    e, state, steps, stride = network.e, now.state, len(now.volleys), network.e.rows + network.i.rows + 1
+    for segment in range((steps - 1) // SEGMENT, -1, -1):
+        first, last = segment * SEGMENT, min((segment + 1) * SEGMENT, steps)
+        for row in range(live_rows(network)):
+            store(state, row, load(work.saved, segment * len(state) + row))
+        advance(network, spikes, now, segment, work.tape, True)
+        _unread(network, now, work, error, into.w_out, first, last)
+        _spread(e.rows, stride, feedback, work)
+        for step in range(last - 1, first - 1, -1):
+            if network.ei:
+                _retreat_loop(network, feedback, work, (step - first) * stride)
+            else:
+                _retreat(network, e, work, (step - first) * stride, np.float32(0), feedback.undamped, False)
+            for place in into.sources[spikes.starts[step] : spikes.starts[step + 1]]:
+                for row in range(e.rows):
+                    at = place * e.rows + row
+                    store(into.w_in, at, load(into.w_in, at) + load(work.adjoint, row * FIELDS + EXCITATION))
+
+
+@cache
+def _kernel() -> Any:
+    return lanes.kernel(_run, "ping-backward")
+
+
+def run(
+    network: Network, feedback: Feedback, spikes: Spikes, now: Activity, work: Room, error: NDArray[Any]
+) -> Gradient:
+    """For the trial that `forward.run` has just left in `now` and `work.saved`. `error` is ∂L/∂z."""
+    for array in (work.by_spike, work.by_readout, work.adjoint, work.sums):
+        array.fill(0)
+    fired = np.bincount(spikes.inputs) > 0
+    sources, places = np.flatnonzero(fired), (fired.cumsum() - 1)[spikes.inputs]
+    w_in, w_out = aligned(len(sources) * network.e.rows, np.float32), aligned(len(network.w_out), np.float32)
+    per_step = pack(error[None] / len(now.volleys), OUTPUT_ROWS)
+    # The kernel is given each spike's place among the sources.
+    _kernel()(network, feedback, spikes, now, work, per_step, Gradient(places, w_in, w_out))
+    return Gradient(sources, w_in, w_out)

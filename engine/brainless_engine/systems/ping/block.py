@@ -1,0 +1,137 @@
+"""One block: a draw of the loop, with its own digits or untrained weights, and its own input spikes."""
+
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+
+from brainless_engine.systems.base import Arrays, Cell, Column, Rows
+from brainless_engine.systems.lanes import Singles
+from brainless_engine.systems.ping import digits, forward, kinds, rhythm, training
+from brainless_engine.systems.ping.network import (
+    CLASSES,
+    Network,
+    Spikes,
+    assemble,
+    draw_loop,
+    draw_spikes,
+    draw_weights,
+    steps_of,
+)
+from brainless_engine.systems.ping.sources import PIXELS, SIDE, Part
+from brainless_engine.systems.preparations import Preparation
+from brainless_engine.systems.seeds import Seeds
+
+T = TypeVar("T")
+E_RATE = "mean rate of the E cells, Hz"
+ACTIVITY = (
+    Column("e_rate", float, E_RATE, outcome=True),
+    Column("i_rate", float, "mean rate of the I cells, Hz", outcome=True),
+    Column("gamma_hz", float, "frequency of the rhythm, where it is clear, Hz", outcome=True),
+    Column("rhythm", float, "rhythm contrast, from 0 for none to 1", outcome=True),
+    Column("spectrum", bytes, "In a block's first trial: the block's mean spectrum, as float32"),
+)
+DRIVEN = (Column("raw", float, E_RATE, outcome=True), *ACTIVITY)
+SCORED = (
+    Column("raw", float, "accuracy, as a fraction", outcome=True),
+    *ACTIVITY,
+    Column("digit", int, "The digit's place in its part of the data, from 0"),
+    Column("label", int, "Its class", drawn=True),
+    Column("answer", int, "The class that the network gave"),
+)
+
+
+def scored(cell: Cell) -> bool:
+    return cell.task_kind == kinds.MNIST.name
+
+
+def trained(cell: Cell) -> bool:
+    return cell.task_kind != kinds.DRIVE.name
+
+
+def training_of(cell: Cell, seeds: Seeds, block: int) -> Preparation:
+    return training.preparation(cell.settings, seeds, block if cell.settings["trainings"] == "per_block" else None)
+
+
+def streams(cell: Cell, block: int, trial: int) -> Mapping[str, Sequence[str | int]]:
+    keys = {"ping-loop": (block,), "ping-spikes": (cell.task_kind, block, trial)}
+    return keys if trained(cell) else keys | {"ping-weights": (block,)}
+
+
+class Block:
+    """Cells that would make the same draw share it, which is both the pairing and a saving."""
+
+    def __init__(self, number: int, seeds: Seeds, prepared: Mapping[str, bytes]) -> None:
+        self.number, self.seeds, self.prepared = number, seeds, prepared
+        self._latest: dict[tuple[str, int], tuple[Hashable, Any]] = {}
+
+    def _drawn(self, cell: Cell, stream: str, trial: int, given: Hashable, draw: Callable[[Any], T]) -> T:
+        if (stream, trial) not in self._latest or self._latest[stream, trial][0] != given:
+            rng = self.seeds.generator(stream, streams(cell, self.number, trial)[stream])
+            self._latest[stream, trial] = given, draw(rng)
+        drawn: T = self._latest[stream, trial][1]
+        return drawn
+
+    def _weights(self, cell: Cell) -> tuple[Singles, Singles]:
+        if trained(cell):
+            return training.load(self.prepared[training_of(cell, self.seeds, self.number).file]).weights
+        settings = cell.settings
+        given = settings["inputs"], *(settings[p.name] for p in kinds.START)
+        return self._drawn(cell, "ping-weights", 0, given, lambda rng: draw_weights(rng, settings["inputs"], settings))
+
+    def network(self, cell: Cell) -> Network:
+        settings = cell.settings
+        given = settings["e_cells"], settings["i_cells"], settings["loop_sparsity"]
+        loop = self._drawn(cell, "ping-loop", 0, given, lambda rng: draw_loop(rng, settings))
+        return assemble(self._weights(cell), loop, settings)
+
+    def digits(self, cell: Cell, trials: Sequence[int]) -> Part:
+        data = digits.load(self.prepared[digits.preparation(cell.settings, self.seeds).file])
+        return data.score.take([digits.dealt(data, cell.settings, self.number, trial) for trial in trials])
+
+    def spikes(self, cell: Cell, trial: int, shown: Part | None, place: int) -> Spikes:
+        settings, rate = cell.settings, cell.settings["input_rate"]
+        levels = shown.images[place] if shown else np.full(settings.get("inputs", PIXELS), 255, np.uint8)
+        given = levels.tobytes(), rate, settings["duration"], settings["dt"]
+        return self._drawn(cell, "ping-spikes", trial, given, lambda rng: draw_spikes(rng, levels, rate, settings))
+
+    def rows(self, cell: Cell, trials: int) -> Rows:
+        """The rhythm is a measure of the block's trials together, so each of their rows has the same one."""
+        network, steps, duration = self.network(cell), steps_of(cell.settings), cell.settings["duration"]
+        now, shown = forward.activity(network, steps), self.digits(cell, range(trials)) if scored(cell) else None
+        volleys, rates, answers = np.zeros((trials, steps), np.int64), np.zeros((2, trials)), np.zeros(trials, np.int64)
+        for trial in range(trials):
+            forward.run(network, self.spikes(cell, trial, shown, trial), now)
+            volleys[trial], answers[trial] = now.volleys, now.logits.argmax()
+            rates[:, trial] = forward.rates(network, now, duration)
+        contrast, gamma, power = rhythm.measure(volleys, network.e.cells, duration)
+        rows = {
+            "raw": (answers == shown.labels).astype(float) if shown else rates[0],
+            "e_rate": rates[0],
+            "i_rate": rates[1],
+            "gamma_hz": np.full(trials, gamma),
+            "rhythm": np.full(trials, contrast),
+            "spectrum": np.array([power.astype("<f4").tobytes(), *[None] * (trials - 1)], object),
+            "error": np.full(trials, "", object),
+        }
+        return rows | ({"digit": shown.indices, "label": shown.labels, "answer": answers} if shown else {})
+
+    def trace(self, cell: Cell, trial: int) -> Arrays:
+        network, steps = self.network(cell), steps_of(cell.settings)
+        now, shown = forward.activity(network, steps), self.digits(cell, [trial]) if scored(cell) else None
+        forward.run(network, spikes := self.spikes(cell, trial, shown, 0), now)
+        e_rate, i_rate = forward.rates(network, now, cell.settings["duration"])
+        arrays: Arrays = {
+            "raw": float(now.logits.argmax() == shown.labels[0]) if shown else e_rate,
+            "e_rate": e_rate,
+            "i_rate": i_rate,
+            "dt": cell.settings["dt"],
+            "input_steps": np.arange(steps).repeat(np.diff(spikes.starts)),
+            "input_sources": spikes.inputs,
+            "e_spikes": forward.raster(network.e, now),
+            "i_spikes": forward.raster(network.i, now),
+        }
+        if shown:
+            arrays |= {"image": shown.images.reshape(SIDE, SIDE), "digit": shown.indices[0], "label": shown.labels[0]}
+            arrays |= {"readout": now.readout.reshape(steps, -1)[:, :CLASSES], "logits": now.logits}
+        return {name: np.array(value) for name, value in arrays.items()}

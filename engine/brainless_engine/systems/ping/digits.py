@@ -1,0 +1,96 @@
+"""The digits that a run trains, validates and scores on. The record keeps them, so it needs no data file again."""
+
+import io
+import json
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brainless_engine.errors import BrainlessError
+from brainless_engine.systems.parameters import Settings
+from brainless_engine.systems.ping import sources
+from brainless_engine.systems.ping.kinds import BLOCKS, DOWNLOAD, TRIALS
+from brainless_engine.systems.ping.sources import Part
+from brainless_engine.systems.preparations import SLOW, Preparation
+from brainless_engine.systems.seeds import Seeds
+
+KIND = "digit"
+PARTS = ("train", "validation", "score")
+
+
+class Digits(NamedTuple):
+    train: Part
+    validation: Part  # empty unless the recipe chooses an epoch
+    score: Part  # all that could be scored on, in the order in which blocks take them
+    about: dict[str, Any]  # the source, its checksums, and the part of it that `score.indices` count in
+
+
+def preparation(settings: Settings, seeds: Seeds) -> Preparation:
+    signature = {"data": settings["data"], "most": settings["train_digits"], "validated": settings["recipe"] == "full"}
+    seconds = SLOW if settings["data"] == DOWNLOAD else 0
+    return Preparation(KIND, signature | {"seeds": list(seeds)}, ".npz", local=True, seconds=seconds)
+
+
+def _fifths(labels: NDArray[np.uint8]) -> NDArray[np.bool_]:
+    """Every fifth digit of each class."""
+    chosen = np.zeros(len(labels), np.bool_)
+    chosen[np.argsort(labels, kind="stable")[4::5]] = True
+    return chosen
+
+
+def choose(source: sources.Source, most: int, validated: bool, seeds: Seeds) -> Digits:
+    """The scoring digits depend on the source and the seeds alone, so any two trainings are scored on the same ones."""
+
+    def shuffled(part: Part, name: str) -> Part:
+        return part.take(seeds.generator("ping-digits", [name]).permutation(len(part.labels)))
+
+    train = shuffled(source.train, "train")
+    if source.test:
+        score = shuffled(source.test, "score")
+    else:
+        held = _fifths(train.labels)
+        train, score = train.take(~held), shuffled(train.take(held), "score")
+    scored = set(map(bytes, score.images))
+    train = train.take([bytes(image) not in scored for image in train.images])  # a file may hold a digit twice
+    train = train.take(np.s_[: most + most // 4 * validated])
+    held = _fifths(train.labels) & validated
+    if len(train.labels) < 10 or not len(score.labels):
+        raise BrainlessError(
+            f"data: {len(train.labels)} digits are left to train on besides those for scoring; give 10"
+        )
+    about = {"source": source.name, "sha256": source.checksums, "scored_from": "test" if source.test else "train"}
+    return Digits(train.take(~held), train.take(held), score, about)
+
+
+def prepare(signature: dict[str, Any]) -> bytes:
+    source = sources.read(signature["data"])
+    digits = choose(source, signature["most"], signature["validated"], Seeds(*signature["seeds"]))
+    arrays = {f"{part}_{name}": array for part in PARTS for name, array in getattr(digits, part)._asdict().items()}
+    np.savez_compressed(file := io.BytesIO(), about=json.dumps(digits.about), **arrays)
+    return file.getvalue()
+
+
+@lru_cache(maxsize=4)
+def load(data: bytes) -> Digits:
+    with np.load(io.BytesIO(data)) as arrays:
+        train, validation, score = (Part(*(arrays[f"{part}_{name}"] for name in Part._fields)) for part in PARTS)
+        return Digits(train, validation, score, json.loads(str(arrays["about"])))
+
+
+def share(settings: Settings, available: int, blocks: int) -> int:
+    """How many digits each block has. No two blocks have one in common, or they would not be independent."""
+    each: int = settings["block_digits"] or max(1, min(TRIALS, available // BLOCKS))
+    if blocks * each > available:
+        raise BrainlessError(
+            f"data: its {available:,} scoring digits are enough for {available // each:,} blocks of {each:,}, not"
+            f" {blocks:,}. Use fewer blocks, or a new run with a lower block_digits"
+        )
+    return each
+
+
+def dealt(digits: Digits, settings: Settings, block: int, trial: int) -> int:
+    """A trial's place in `digits.score`. Further trials show the block's digits again, with fresh spikes."""
+    each = share(settings, len(digits.score.labels), block + 1)
+    return block * each + trial % each

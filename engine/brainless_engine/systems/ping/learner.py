@@ -1,0 +1,96 @@
+"""Shows a network batches of digits, on any number of threads, with the same result to the bit.
+
+Each digit's gradient is made by one thread, and they are added up in the batch's order.
+"""
+
+import math
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from brainless_engine.systems.lanes import Floats, Singles
+from brainless_engine.systems.parameters import Settings
+from brainless_engine.systems.ping import adam, backward, forward
+from brainless_engine.systems.ping.network import Network, Spikes, decay, steps_of
+from brainless_engine.systems.ping.sources import PIXELS
+
+BUDGET_WEIGHT = 0.001
+Map = Callable[[Callable[[Any], Any], Sequence[Any]], Iterator[Any]]  # the builtin, or an executor's
+
+
+class Example(NamedTuple):
+    spikes: Callable[[], Spikes]  # drawn by the thread that needs them
+    label: int
+
+
+class Marks(NamedTuple):
+    """Of one digit, or the means of several."""
+
+    loss: float
+    accuracy: float
+    e_rate: float
+    i_rate: float
+
+
+def cross_entropy(logits: Floats, label: int) -> tuple[float, Floats]:
+    """The loss, and its derivative by the logits."""
+    below = (logits.max() - logits).tolist()
+    shares = np.array([decay(each) for each in below])
+    error = shares / shares.sum()
+    error[label] -= 1
+    return below[label] + math.log(shares.sum()), error
+
+
+class Learner:
+    def __init__(self, network: Network, settings: Settings, each: Map = map) -> None:
+        self.network, self.settings, self.each = network, settings, each
+        self.feedback = backward.loop_feedback(network, settings["damping"], settings["gradient"] == "exact")
+        self.totals = np.zeros_like(network.w_in), np.zeros_like(network.w_out)
+        self._own = threading.local()
+
+    def _show(self, spikes: Spikes, saving: bool) -> forward.Activity:
+        own, steps = self._own, steps_of(self.settings)
+        if not hasattr(own, "now"):
+            own.now, own.room = forward.activity(self.network, steps), backward.room(self.network, steps)
+        now: forward.Activity = own.now
+        forward.run(self.network, spikes, now, own.room.saved if saving else forward.NOTHING)
+        return now
+
+    def _mark(self, now: forward.Activity, label: int) -> tuple[Marks, Floats]:
+        loss, error = cross_entropy(now.logits, label)
+        rates = forward.rates(self.network, now, self.settings["duration"])
+        return Marks(loss, float(now.logits.argmax() == label), *rates), error
+
+    def assess(self, examples: Sequence[Example]) -> Marks:
+        marks = self.each(lambda example: self._mark(self._show(example.spikes(), False), example.label)[0], examples)
+        return Marks(*np.mean(list(marks), axis=0))
+
+    def _excess(self, examples: Sequence[Example]) -> Floats:
+        """Each E cell's mean spikes beyond the budget. No digit's gradient is known before the batch has run."""
+        cells, budget = self.network.e.cells, self.settings["spike_budget"]
+        if not budget:
+            return np.zeros(cells)
+        counts = self.each(lambda example: self._show(example.spikes(), False).counts[:cells].copy(), examples)
+        return np.asarray(np.maximum(sum(counts) / len(examples) - budget, 0))
+
+    def gradient(self, examples: Sequence[Example]) -> tuple[Marks, tuple[Singles, Singles]]:
+        """The batch's marks, and the gradients of its loss by W_in and W_out, times its size."""
+        excess = self._excess(examples)
+        feedback = backward.with_readout(self.feedback, self.network, 2 * BUDGET_WEIGHT * excess)
+
+        def study(example: Example) -> tuple[Marks, backward.Gradient]:
+            now = self._show(spikes := example.spikes(), True)
+            marks, error = self._mark(now, example.label)
+            return marks, backward.run(self.network, feedback, spikes, now, self._own.room, error)
+
+        (w_in, w_out), marks = self.totals, []
+        w_in[:], w_out[:] = 0, 0
+        by_pixel = w_in.reshape(PIXELS, -1)
+        for own, gradient in self.each(study, examples):
+            adam.add_rows(by_pixel, gradient.sources, gradient.w_in.reshape(-1, by_pixel.shape[1]))
+            w_out += gradient.w_out
+            marks.append(own)
+        mean = Marks(*np.mean(marks, axis=0))
+        return mean._replace(loss=mean.loss + BUDGET_WEIGHT * float((excess * excess).sum())), self.totals

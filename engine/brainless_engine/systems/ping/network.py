@@ -1,0 +1,134 @@
+"""The network's weights and constants, laid out for the kernels.
+
+Cells sit in the lanes of float32 vectors, so a *row* is eight cells. A matrix is [presynaptic cell × row, lane].
+Potentials are counted from rest, which is also the reset, and conductances are multiplied by h = dt/C.
+The model is that of pinglab, by Eoin Murray.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brainless_engine.systems.lanes import WIDTH, Singles, aligned, compiled
+from brainless_engine.systems.parameters import Settings
+
+THRESHOLD, EXCITATORY, INHIBITORY = 15.0, 65.0, -15.0  # mV above the rest of -65: the threshold, and the two reversals
+CLASSES = 10
+OUTPUT_ROWS = 2  # which hold the readout units
+WORD = 64  # populations are padded to this many cells, so that their spikes fill whole words
+
+
+class Population(NamedTuple):
+    first: int  # its first row
+    rows: int
+    cells: int
+    refractory: int  # steps
+    h: np.float32
+    leak: np.float32
+
+
+class Network(NamedTuple):
+    w_in: Singles
+    w_out: Singles
+    w_ei: Singles  # at a strength of 1, like `w_ie`
+    w_ie: Singles
+    e: Population
+    i: Population
+    ei: np.float32  # what the two loop matrices are multiplied by; 0 leaves the I cells out
+    ie: np.float32
+    ampa: np.float32  # the share of a conductance that outlasts a step
+    gaba: np.float32
+    beta: np.float32  # and of the readout
+    kappa: np.float32
+
+
+class Spikes(NamedTuple):
+    """A trial's input. Those of step t are `inputs[starts[t] : starts[t + 1]]`."""
+
+    starts: NDArray[np.int64]
+    inputs: NDArray[np.int64]
+
+
+@compiled
+def decay(x: float) -> float:
+    """exp(-x) for x ≥ 0, and 0 beyond 30. A maths library's last digit, which training amplifies, varies by CPU."""
+    if x > 30:
+        return 0.0
+    value = 1.0
+    for term in range(10, 0, -1):
+        value = 1 - value * x / (256 * term)
+    for _ in range(8):
+        value *= value
+    return value
+
+
+def rows_of(cells: int) -> int:
+    return -(-cells // WORD) * WORD // WIDTH
+
+
+def steps_of(settings: Settings) -> int:
+    return round(float(settings["duration"] / settings["dt"]))
+
+
+def pack(matrix: NDArray[Any], rows: int) -> Singles:
+    """A [presynaptic, postsynaptic] matrix as the kernels read it."""
+    packed = aligned(len(matrix) * rows, np.float32)
+    packed.reshape(len(matrix), -1)[:, : matrix.shape[1]] = matrix
+    return packed
+
+
+def unpack(packed: Singles, rows: int, cells: int) -> Singles:
+    return packed.reshape(-1, rows * WIDTH)[:, :cells]
+
+
+def _draw(rng: np.random.Generator, shape: tuple[int, int], mean: float, sd: float, sparsity: float) -> NDArray[Any]:
+    weights = np.maximum(mean + sd * rng.standard_normal(shape), 0)
+    return np.where(rng.random(shape) < sparsity, 0, weights) / ((1 - sparsity) * shape[0])
+
+
+def draw_weights(rng: np.random.Generator, inputs: int, settings: Settings) -> tuple[Singles, Singles]:
+    """W_in and W_out before any training."""
+    cells, mean = settings["e_cells"], settings["input_weight"]
+    w_in = _draw(rng, (inputs, cells), mean, mean * settings["input_spread"], settings["input_sparsity"])
+    w_out = _draw(rng, (cells, CLASSES), 5.1, 3.8, 0) * settings.get("readout_weight", 0)
+    return pack(w_in, rows_of(cells)), pack(w_out, OUTPUT_ROWS)
+
+
+def draw_loop(rng: np.random.Generator, settings: Settings) -> tuple[Singles, Singles]:
+    """W_EI and W_IE at a strength and a ratio of 1."""
+    e, i, sparsity = settings["e_cells"], settings["i_cells"], settings["loop_sparsity"]
+    return pack(_draw(rng, (e, i), 1, 0.1, sparsity), rows_of(i)), pack(
+        _draw(rng, (i, e), 1, 0.1, sparsity), rows_of(e)
+    )
+
+
+def assemble(weights: tuple[Singles, Singles], loop: tuple[Singles, Singles], settings: Settings) -> Network:
+    dt, strength, single = settings["dt"], settings["ei_strength"], np.float32
+
+    def population(name: str, first: int, capacitance: float, leak: float) -> Population:
+        cells, h = settings[f"{name}_cells"], dt / capacitance
+        return Population(first, rows_of(cells), cells, settings[f"{name}_refractory"], single(h), single(h * leak))
+
+    e = population("e", 0, 1.0, 0.05)
+    ampa, gaba, beta = (
+        decay(dt / tau) for tau in (settings["tau_ampa"], settings["tau_gaba"], settings.get("tau_out", dt))
+    )
+    constants = strength, strength * settings["ei_ratio"], ampa, gaba, beta, (1 - beta) / dt
+    return Network(*weights, *loop, e, population("i", e.rows, 0.5, 0.1), *map(single, constants))
+
+
+def draw_spikes(rng: np.random.Generator, levels: NDArray[np.uint8], rate: float, settings: Settings) -> Spikes:
+    """An input of grey level 255 fires at `rate`, and the others in proportion, independently at each step.
+
+    Geometric gaps give the spikes that the lit inputs would have at full rate, which are then thinned.
+    """
+    lit, steps, chance = np.flatnonzero(levels), steps_of(settings), rate * settings["dt"] / 1000
+    slots = len(lit) * steps if chance else 0
+    places = np.array([-1])
+    while places[-1] < slots - 1:
+        gaps = rng.geometric(chance, int(1.1 * chance * slots) + 32).clip(max=slots + 1)
+        places = np.concatenate([places, places[-1] + gaps.cumsum()])
+    step, which = np.divmod(places[1 : np.searchsorted(places, slots)], len(lit))
+    kept = 255 * rng.random(len(step)) < levels[lit[which]]
+    return Spikes(np.bincount(step[kept] + 1, minlength=steps + 1).cumsum(), lit[which[kept]])

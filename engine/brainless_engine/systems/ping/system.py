@@ -1,0 +1,117 @@
+"""PING as a system: a block is one draw of the loop with its own digits, and a trial is one showing."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from brainless_engine.systems.analyses import Analysis
+from brainless_engine.systems.base import Arrays, Cell, Column, Cost, Progress, Rows, System
+from brainless_engine.systems.ping import digits, kinds, rhythm, tables, training
+from brainless_engine.systems.ping.block import DRIVEN, SCORED, Block, scored, streams, trained, training_of
+from brainless_engine.systems.ping.forward import seconds_of
+from brainless_engine.systems.ping.network import steps_of
+from brainless_engine.systems.ping.sources import DOWNLOAD_TEST_DIGITS, PIXELS
+from brainless_engine.systems.preparations import Job, Preparation
+from brainless_engine.systems.seeds import Seeds
+
+LIT_PIXELS = 105  # the sum of a usual digit's grey levels, in white pixels
+
+
+def _some_trained(cells: Sequence[Cell]) -> bool:
+    return any(map(trained, cells))
+
+
+class Ping(System):
+    name = "ping"
+    block = "draw of the loop"
+    models = {kinds.MODEL.name: kinds.MODEL}  # noqa: RUF012
+    tasks = {task.name: task for task in (kinds.MNIST, kinds.DRIVE, kinds.TRAINED_DRIVE)}  # noqa: RUF012
+    blocks = kinds.BLOCKS
+    trials = kinds.TRIALS
+    analyses = {  # noqa: RUF012
+        "training": Analysis(tables.epochs, "Loss, accuracy and rates in each epoch of each training", _some_trained),
+        "digits": Analysis(tables.provenance, "Which digits were used, and where they came from", _some_trained),
+    }
+
+    def faults(self, cell: Cell, seeds: Seeds) -> Iterator[tuple[str, str]]:
+        if abs(round(1 / cell.settings["dt"]) * cell.settings["dt"] - 1) > 1e-9:
+            yield "dt", "must divide 1 ms, as 0.05, 0.1 and 0.25 do, since the rhythm is measured in bins of 1 ms"
+        if "\0" in cell.settings.get("data", ""):
+            yield "data", "is not a path"
+
+    def unit(self, cell: Cell) -> str:
+        if not trained(cell):
+            return "draw of the weights"
+        return f"{'training and ' * _each_trains(cell)}{self.block}{' with its own digits' * scored(cell)}"
+
+    def scope(self, cell: Cell) -> str:
+        if not trained(cell):
+            return "Intervals cover the draw of the input weights, the loop and the input spikes."
+        drawn = f"the {'scoring digits, the ' * scored(cell)}input spikes and the draw of the loop"
+        if _each_trains(cell):
+            return f"Intervals cover the variation between trainings on one set of training digits, and {drawn}."
+        return (
+            f"Intervals cover {drawn}, for one training."
+            " They leave out the variation between trainings, which trainings = per_block adds."
+        )
+
+    def preparations(self, cell: Cell, seeds: Seeds, blocks: range) -> Sequence[Preparation]:
+        if not trained(cell):
+            return ()
+        trainings = (training_of(cell, seeds, block) for block in (blocks if _each_trains(cell) else blocks[:1]))
+        return digits.preparation(cell.settings, seeds), *trainings
+
+    def prepare(self, preparation: Preparation, job: Job) -> bytes:
+        if preparation.kind == digits.KIND:
+            return digits.prepare(preparation.signature)
+        return training.prepare(preparation, job)
+
+    def admit(self, cell: Cell, seeds: Seeds, blocks: int, prepared: Mapping[str, bytes]) -> None:
+        if scored(cell):
+            data = prepared.get(digits.preparation(cell.settings, seeds).file)
+            digits.share(cell.settings, len(digits.load(data).score.labels) if data else DOWNLOAD_TEST_DIGITS, blocks)
+
+    def columns(self, cell: Cell) -> Sequence[Column]:
+        return SCORED if scored(cell) else DRIVEN
+
+    def bundle(self, cell: Cell) -> Hashable:
+        """The same loop."""
+        return cell.task_kind, *(cell.settings[name] for name in ("e_cells", "i_cells", "loop_sparsity"))
+
+    def cost(self, cells: Sequence[Cell], trials: int) -> Cost:
+        shared, seconds, memory, recorded = cells[0].settings, 0.0, 0.0, 0
+        synapses = shared["e_cells"] * (2 * shared["i_cells"] + shared.get("inputs", PIXELS))
+        for cell in cells:
+            settings, steps = cell.settings, steps_of(cell.settings)
+            lit = LIT_PIXELS if scored(cell) else settings.get("inputs", PIXELS)
+            spikes = lit * settings["input_rate"] * settings["duration"] / 1000
+            seconds += 2e-3 + trials * (seconds_of(settings) + spikes * (6e-8 + 1.5e-10 * settings["e_cells"]))
+            saved = trained(cell) * steps * (settings["e_cells"] + settings["i_cells"])
+            memory = max(memory, trials * (48 * steps + 8 * spikes) + 80 * spikes + saved)
+            recorded += 4 * (rhythm.HIGHEST * settings["duration"] // 1000 + 1)
+        return Cost(seconds + 2e-8 * synapses, int(memory + 48 * synapses + 3e7 * trained(cells[0])), recorded)
+
+    def streams(self, cell: Cell, block: int, trial: int) -> Mapping[str, Sequence[str | int]]:
+        return streams(cell, block, trial)
+
+    def replay(
+        self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, prepared: Mapping[str, bytes], progress: Progress
+    ) -> Arrays:
+        return Block(row["block"], seeds, prepared).trace(cell, row["trial"])
+
+    def run(
+        self, cells: Sequence[Cell], blocks: Sequence[int], trials: int, seeds: Seeds, prepared: Mapping[str, bytes]
+    ) -> Rows:
+        parts = []
+        for number in blocks:
+            block = Block(number, seeds, prepared)
+            parts += [block.rows(cell, trials) for cell in cells]
+        return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _each_trains(cell: Cell) -> bool:
+    return bool(cell.settings["trainings"] == "per_block")
+
+
+SYSTEM = Ping()

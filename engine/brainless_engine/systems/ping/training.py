@@ -1,0 +1,180 @@
+"""A whole training, as a preparation. Every draw is keyed by its epoch and digit, so it can go on from any update."""
+
+import io
+import time
+import zipfile
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from brainless_engine.disk import replacing
+from brainless_engine.systems import courses
+from brainless_engine.systems.lanes import Floats, Singles
+from brainless_engine.systems.parameters import Settings, spell
+from brainless_engine.systems.ping import adam, digits, kinds
+from brainless_engine.systems.ping.forward import seconds_of
+from brainless_engine.systems.ping.learner import Example, Learner, Map, Marks
+from brainless_engine.systems.ping.network import (
+    CLASSES,
+    OUTPUT_ROWS,
+    Spikes,
+    assemble,
+    draw_loop,
+    draw_spikes,
+    draw_weights,
+    pack,
+    rows_of,
+    unpack,
+)
+from brainless_engine.systems.ping.sources import PIXELS, Part
+from brainless_engine.systems.preparations import Job, Preparation
+from brainless_engine.systems.seeds import Seeds
+
+KIND = "training"
+SHORT_BATCH, SHORT_UPDATES, FULL_BATCH, FULL_EPOCHS = 32, 1050, 256, 50
+CHECKPOINT_SECONDS = 5.0
+SMOOTHED = 16  # updates that a point of the live course averages
+
+
+class Trained(NamedTuple):
+    weights: tuple[Singles, Singles]
+    marks: Floats  # [epoch, mark]: means over the training digits, as each was shown
+    validation: Floats  # [epoch]: accuracy; NaN if the recipe has no validation digits
+    kept: int  # the epoch, counted from 1
+    skipped: int  # updates whose gradient was not finite
+
+
+def preparation(settings: Settings, seeds: Seeds, block: int | None) -> Preparation:
+    """The signature leaves out all that acts in trials alone, so cells that differ only there share a training."""
+    own = {p.name: settings[p.name] for p in (*kinds.START, *kinds.LEARNING)}
+    own |= {p.name: settings[p.name] if settings["retrain"] else p.default for p in (*kinds.DYNAMICS, kinds.TAU_OUT)}
+    looped = settings["train_strength"] > 0
+    own |= {p.name: settings[p.name] if settings["retrain"] and looped else p.default for p in kinds.LOOP}
+    own |= {"ei_strength": own.pop("train_strength"), "gradient": own["gradient"] if looped else "mean"}
+    signature = {"version": [kinds.MODEL.version, kinds.MNIST.version], "seeds": list(seeds), "number": block or 0}
+    count = settings["train_digits"]
+    showing = seconds_of(own) * (4 + (own["spike_budget"] > 0) + 25 * (own["gradient"] == "exact"))
+    seconds = count * schedule(own, count)[1] * showing
+    needs = (digits.preparation(settings, seeds),)
+    return Preparation(KIND, signature | {"settings": own}, ".npz", needs, block=block, seconds=seconds)
+
+
+def schedule(settings: Settings, count: int) -> tuple[int, int]:
+    """The size of a batch and the number of epochs, for that many training digits."""
+    full = settings["recipe"] == "full"
+    batch = settings["batch"] or (FULL_BATCH if full else SHORT_BATCH)
+    return batch, settings["epochs"] or (FULL_EPOCHS if full else max(1, round(SHORT_UPDATES / -(-count // batch))))
+
+
+class Training:
+    def __init__(self, preparation: Preparation, data: digits.Digits, each: Map = map) -> None:
+        signature = preparation.signature
+        self.settings, self.seeds, self.number = signature["settings"], Seeds(*signature["seeds"]), signature["number"]
+        self.train, self.validation = data.train, data.validation
+        self.label = f"training {preparation.id[:4]} (loop {spell(self.settings['ei_strength'])})"
+        self.weights = draw_weights(self._generator("weights"), PIXELS, self.settings)
+        loop = draw_loop(self._generator("loop"), self.settings)
+        self.learner = Learner(assemble(self.weights, loop, self.settings), self.settings, each)
+        self.batch, self.epochs = schedule(self.settings, len(self.train.labels))
+        self.batches = -(-len(self.train.labels) // self.batch)
+        self.moments = [np.zeros((2, *matrix.shape), np.float32) for matrix in self.weights]
+        self.kept = [matrix.copy() for matrix in self.weights]
+        self.marks = np.zeros((self.epochs * self.batches, len(Marks._fields)))  # [update, mark]
+        self.accuracies = np.full(self.epochs, np.nan)  # on the validation digits
+        self.counters = np.zeros(3, np.int64)  # updates tried, those skipped, and the epoch kept
+        self.state: list[Any] = [*self.weights, *self.moments, *self.kept, self.marks, self.accuracies, self.counters]
+
+    def _generator(self, *keys: str | int) -> np.random.Generator:
+        return self.seeds.generator("ping-training", [self.number, *keys])
+
+    def _examples(self, part: Part, places: Sequence[int], *keys: str | int) -> list[Example]:
+        def spikes(place: int) -> Spikes:
+            rng = self._generator(*keys, place)
+            return draw_spikes(rng, part.images[place], self.settings["train_rate"], self.settings)
+
+        return [Example(partial(spikes, place), int(part.labels[place])) for place in places]
+
+    @property
+    def finished(self) -> bool:
+        return bool(self.counters[0] == len(self.marks))
+
+    def update(self) -> None:
+        done, skipped, kept = self.counters.tolist()
+        epoch, batch = divmod(done, self.batches)
+        order = self._generator("order", epoch).permutation(len(self.train.labels))
+        places = order[batch * self.batch : (batch + 1) * self.batch].tolist()
+        self.marks[done], totals = self.learner.gradient(self._examples(self.train, places, "spikes", epoch))
+        rate = self.settings["learning_rate"]
+        skipped += not adam.update(self.weights, self.moments, totals, len(places), done - skipped, rate)
+        if batch == self.batches - 1:
+            if count := len(self.validation.labels):
+                examples = self._examples(self.validation, range(count), "validation")
+                self.accuracies[epoch] = self.learner.assess(examples).accuracy
+            if not (count and kept) or self.accuracies[epoch] > self.accuracies[kept - 1]:
+                kept = epoch + 1
+                for copy, matrix in zip(self.kept, self.weights, strict=True):
+                    copy[:] = matrix
+        self.counters[:] = done + 1, skipped, kept
+
+    def report(self) -> None:
+        done = int(self.counters[0])
+        ends = np.arange(1, done + 1)
+        sums, starts = np.vstack([0 * self.marks[:1], self.marks[:done].cumsum(axis=0)]), np.maximum(ends - SMOOTHED, 0)
+        loss, accuracy, e_rate, _ = (sums[ends] - sums[starts]).T / (ends - starts)
+        share = done / len(self.marks)
+        courses.report(self.label, share, epoch=ends / self.batches, loss=loss, accuracy=accuracy, e_rate=e_rate)
+
+    def save(self, path: Path) -> None:
+        with suppress(OSError), replacing(path) as file:  # a checkpoint that cannot be written only costs time
+            np.savez(file, *self.state)
+
+    def restore(self, path: Path) -> None:
+        """From the start, if there is no whole checkpoint."""
+        try:
+            with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
+                saved = list(archive.values())
+        except (OSError, ValueError, zipfile.BadZipFile):
+            return
+        for array, values in zip(self.state, saved, strict=True):
+            array[:] = values
+
+    def result(self) -> bytes:
+        """Not compressed, so that its bytes do not depend on a version of zlib."""
+        sizes = np.diff(np.arange(self.batches) * self.batch, append=len(self.train.labels))
+        marks = np.average(self.marks.reshape(self.epochs, self.batches, -1), axis=1, weights=sizes)
+        cells, (_, skipped, kept) = self.settings["e_cells"], self.counters
+        arrays: dict[str, Any] = {
+            "w_in": unpack(self.kept[0], rows_of(cells), cells),
+            "w_out": unpack(self.kept[1], OUTPUT_ROWS, CLASSES),
+            "marks": marks.astype(np.float32),  # which hides the last digit of the maths library's logarithm
+        }
+        np.savez(file := io.BytesIO(), **arrays, validation=self.accuracies, kept=kept, skipped=skipped)
+        return file.getvalue()
+
+
+def prepare(preparation: Preparation, job: Job) -> bytes:
+    with ThreadPoolExecutor(job.threads) as pool:
+        data = digits.load(job.inputs[preparation.needs[0].file])
+        training, saved = Training(preparation, data, pool.map if job.threads > 1 else map), time.monotonic()
+        training.restore(job.checkpoint)
+        while not training.finished:
+            training.update()
+            training.report()
+            if time.monotonic() - saved >= CHECKPOINT_SECONDS:
+                training.save(job.checkpoint)
+                saved = time.monotonic()
+    return training.result()
+
+
+@lru_cache(maxsize=4)
+def load(data: bytes) -> Trained:
+    with np.load(io.BytesIO(data)) as arrays:
+        w_in, w_out = arrays["w_in"], arrays["w_out"]
+        weights = pack(w_in, rows_of(len(w_out))), pack(w_out, OUTPUT_ROWS)
+        marks = arrays["marks"].astype(np.float64)
+        return Trained(weights, marks, arrays["validation"], int(arrays["kept"]), int(arrays["skipped"]))

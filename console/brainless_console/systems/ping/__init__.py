@@ -1,0 +1,1 @@
+"""How PING is shown."""

@@ -1,0 +1,59 @@
+"""What the loop saves and what it costs: rates and accuracy against its strength."""
+
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from brainless_console.show.exhibit import Exhibit
+from brainless_console.show.plots import beside, plot
+from brainless_console.show.text import count, number
+from brainless_console.systems.ping.choices import AT, STRENGTH, compared, series
+from brainless_engine.analysis.curves import Curve, tick
+from brainless_engine.analysis.evidence import Evidence
+from brainless_engine.plan.schema import Plan
+from brainless_engine.systems.ping.block import scored
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Loop(Exhibit):
+    name = "loop"
+    help = "Rates and accuracy against the loop's strength"
+    choices = (AT,)
+    leading = True
+
+    @classmethod
+    def applies(cls, plan: Plan) -> bool:
+        return compared(plan) == STRENGTH
+
+    def __init__(self, evidence: Evidence, chosen: Mapping[str, str]) -> None:
+        super().__init__(evidence, chosen)
+        self.cells = cells = series(evidence)[chosen["at"]]
+        self.last = ("raw", "Accuracy") if scored(cells[0]) else ("rhythm", "Rhythm contrast")
+        found = {(*each.weights, each.outcome): each for each in evidence.results.cells()}
+        self.estimates = {name: [found[cell.id, name] for cell in cells] for name in evidence.results.plan.outcomes}
+        rates, other = ([self.estimates[name][end].value for end in (0, -1)] for name in ("e_rate", self.last[0]))
+        weakest, strongest = (tick(cells[end].levels[STRENGTH]) for end in (0, -1))
+        self.title = f"{chosen['at']}: rates and {self.last[1].lower()} against the loop's strength"
+        self.words = (
+            f"From strength {weakest} to {strongest}, the E rate goes from {number(rates[0])} to {number(rates[1])} Hz,"
+            f" and {self.last[1].lower()} from {number(other[0])} to {number(other[1])}."
+            f" {count(self.estimates['e_rate'][0].blocks, 'block')}, 95% intervals."
+            f" {evidence.results.plan.system.scope(cells[0])}"
+        )
+
+    def draw(self, width: int, height: int) -> Text:
+        half = width // 2
+        rates = [Curve(name, STRENGTH, self.estimates[f"{name.lower()}_rate"]) for name in "EI"]
+        panels = {"Rate, Hz": rates, self.last[1]: [Curve("", STRENGTH, self.estimates[self.last[0]])]}
+        parts = [
+            Text("\n").join([Text(name.center(half), "bold"), plot(curves, half - 1, height - 1)])
+            for name, curves in panels.items()
+        ]
+        return beside(parts, half)
+
+    def frame(self) -> "pd.DataFrame":
+        rows = [[name, each.value, each.low, each.high] for name, own in self.estimates.items() for each in own]
+        return self.evidence.frame(self.cells * len(self.estimates), rows, ["outcome", "mean", "low", "high"])

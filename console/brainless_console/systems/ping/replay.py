@@ -1,0 +1,86 @@
+"""One trial, a millisecond at a time: its spikes, its digit and answer, and the two populations' rates."""
+
+from collections.abc import Sequence
+from typing import Self
+
+import numpy as np
+
+from brainless_console.app.replay.canvas import Canvas, Ink
+from brainless_console.app.replay.view import Moment, View
+from brainless_console.show.text import number
+from brainless_console.systems.ping.rasters import SHOWN, raster
+from brainless_engine.analysis.replay import Replay
+
+_MARGIN = 5
+
+
+class TrialView(View):
+    panels = ("spikes", "input", "e", "i")
+    frames_per_tick = 1
+
+    def __init__(self, replay: Replay) -> None:
+        super().__init__(replay)
+        self.arrays = arrays = replay.arrays
+        self.frames = replay.cell.settings["duration"]
+        self.rates = {name: 1000 * arrays[f"{name}_spikes"].reshape(self.frames, -1).sum(axis=1) for name in SHOWN}
+        self.rates = {name: total / arrays[f"{name}_spikes"].shape[1] for name, total in self.rates.items()}
+
+    def draw(self, panel: str, canvas: Canvas, moment: Moment, shown: Sequence[Self]) -> int | None:
+        now, span = min(moment.frame, self.frames), max(view.frames for view in shown)
+        if panel == "input":
+            if "image" in self.arrays:
+                self._digit(canvas, now)
+                return None
+            body = self._inputs(canvas, span)
+        else:
+            body = self._spikes(canvas, span) if panel == "spikes" else self._rate(panel, canvas, now, span, shown)
+        body.part(_MARGIN, 0, body.width, body.height).cursor(moment.frame / span, moving=moment.pace > 0)
+        return _MARGIN
+
+    def _spikes(self, canvas: Canvas, span: int) -> Canvas:
+        e, i = (min(most, self.arrays[f"{name}_spikes"].shape[1]) for name, most in SHOWN.items())
+        body = canvas.titled("Spikes", f"{self.frames:,} ms", f"{e} E and {i} I cells")
+        split = body.height - max(1, body.height // 4)
+        for name, top, height, ink in (("e", 0, split, Ink.MAIN), ("i", split, body.height, Ink.OTHER)):
+            body.write(_MARGIN - 2, top, name.upper(), Ink.STRONG)
+            raster(body.part(_MARGIN, top, body.width, height), self.replay, name, span, ink)
+        return body
+
+    def _inputs(self, canvas: Canvas, span: int) -> Canvas:
+        body = canvas.titled("Input", f"{self.replay.cell.settings['input_rate']:g} Hz", "a row of dots for each")
+        chart = body.part(_MARGIN, 0, body.width, body.height)
+        rows = max(1, chart.height * chart.down)
+        chart.points(
+            self.arrays["input_steps"] * self.arrays["dt"] / span, (self.arrays["input_sources"] + 0.5) / rows, Ink.MAIN
+        )
+        return body
+
+    def _digit(self, canvas: Canvas, now: int) -> None:
+        readout, label = self.arrays["readout"], int(self.arrays["label"])
+        logits = readout[: now * len(readout) // self.frames].sum(axis=0, dtype=float) / len(readout)
+        logits = self.arrays["logits"] if now == self.frames else logits
+        answer = f"answer {logits.argmax()}{' so far' * (now < self.frames)}" if logits.any() else "no spike yet"
+        body = canvas.titled("Digit", f"a {label}", answer, "logits above the lowest")
+        picture = body.part(0, 0, min(body.width // 2, 2 * body.height), body.height).fitted(1)
+        dots = picture.blank()
+        rows, columns = (((np.arange(size) + 0.5) * 28 / size).astype(int) for size in dots.shape)
+        picture.stamp(self.arrays["image"][np.ix_(rows, columns)] > 100, Ink.PLAIN)
+        bars = body.part(picture.width + 2, 0, body.width, body.height)
+        lengths = (logits - logits.min()) / (max(np.ptp(self.arrays["logits"]), np.ptp(logits)) or 1)
+        for row, each in enumerate(sorted(np.argsort(-logits, kind="stable")[: bars.height])):
+            bars.write(0, row, str(each), Ink.STRONG if each == label else Ink.PLAIN)
+            bars.write(2, row, "▇" * round(max(0, bars.width - 2) * lengths[each]), Ink.MAIN)
+
+    def _rate(self, name: str, canvas: Canvas, now: int, span: int, shown: Sequence[Self]) -> Canvas:
+        rates, top = self.rates[name], max(1, *(view.rates[name].max() for view in shown))
+        mean = f"mean {number(float(self.arrays[f'{name}_rate']), like=10)} Hz"
+        body = canvas.titled(f"{name.upper()} rate", mean, *[f"now {rates[now - 1]:.0f}"] * bool(now))
+        for row, value in ((body.height - 1, 0), (0, top)):
+            body.write(0, row, f"{value:.0f}".rjust(_MARGIN - 1), Ink.FAINT)
+        body.part(_MARGIN, 0, body.width, body.height).line(
+            (np.arange(self.frames) + 0.5) / span, rates / top, Ink.MAIN
+        )
+        return body
+
+
+REPLAY = TrialView

@@ -25,7 +25,7 @@ def output(*arguments):
 
 
 def table(source, *renamed):
-    frame = pd.read_csv(source, keep_default_na=False, float_precision="round_trip").rename(columns=dict(renamed))
+    frame = pd.read_csv(source, keep_default_na=False).rename(columns=dict(renamed))
     return frame.set_index(["condition", "block", "trial"]).sort_index()[["raw", "ticks"]]
 
 

@@ -146,6 +146,8 @@ def _unflawed(request: Request) -> Finding:
     ]
     words = f"Without the flawed blocks, {len(changed)} of {len(pairs)} contrasts change their verdict"
     named = f", among them {'; '.join(changed[:3])}" if changed else ""
+    if emptied := sum(not new.blocks for _, new in pairs):
+        named += f"; no block is left for {emptied} of them"
     return Finding(
         _frame(request, [old for old, _ in pairs], rows, "with_all estimate low high blocks verdict_changes"),
         f"{words}{named}." if pairs else "No contrast rests on a flawed block.",

@@ -27,7 +27,7 @@ def test_a_file_runs_and_extends_as_it_is_and_the_record_keeps_it(tmp_path):
     path.write_text(second)
     grown = command("extend", record, "--plan", path, "--workers", 1)
     assert "ei_row_sum: is 0" in grown.stderr
-    assert "All blocks share one wiring" in grown.stdout
+    assert "all blocks share one wiring" in " ".join(grown.stdout.split())
     assert [(record / f"{name}.brainlesslab.toml").read_text() for name in ("plan", "plan-2")] == [first, second]
     rows = json.loads(command("results", record, "--table", "contrasts", "--json").stdout)
     assert {(row["contrast"], row["model"]) for row in rows} == {("é", "sorn"), ("more", "falandays")}

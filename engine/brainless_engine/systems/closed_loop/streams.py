@@ -15,7 +15,8 @@ SCOPES = {
     "trial": ("set of trials, each on a wiring of its own", ""),
     "evaluation": (
         "set of worlds, on the one wiring that all blocks share",
-        "All blocks share one wiring, so intervals cover its worlds only, and say nothing of other wirings.",
+        "With construction_scope = evaluation all blocks share one wiring, so intervals cover its worlds only, and "
+        "say nothing of other wirings.",
     ),
 }
 

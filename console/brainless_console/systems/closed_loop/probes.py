@@ -43,9 +43,12 @@ def _votes(canvas: Canvas, row: int, past: Mapping[str, Floats], settings: Setti
         canvas.write(
             MARGIN, row + side, "█" * round(vote / settings["response_ticks"] * (canvas.width - MARGIN)), Ink.MAIN
         )
-    if choice := past["choice"][-1]:
-        verdict = "right" if choice == past["label"][-1] else "wrong"
-        canvas.write(0, row + 2, f"Chose {choice:.0f}: {verdict}", Ink.STRONG)
+    canvas.write(0, row + 2, _verdict(past).capitalize(), Ink.STRONG)
+
+
+def _verdict(past: Mapping[str, Floats]) -> str:
+    choice = past["choice"][-1]
+    return f"chose {choice:.0f}: {'right' if choice == past['label'][-1] else 'wrong'}" if choice else ""
 
 
 def one_round(kind: str, canvas: Canvas, past: Mapping[str, Floats], settings: Settings) -> None:
@@ -58,6 +61,8 @@ def one_round(kind: str, canvas: Canvas, past: Mapping[str, Floats], settings: S
     if kind == "evidence_accumulation":
         counts = np.bincount(lit[:: settings["pulse_ticks"]] % 4, minlength=3)
         facts += [f"{counts[value]} of {value}" for value in (1, 2)]
+    if _verdict(past) and canvas.height < len(pairs) + len(markers) + 4:  # its own row is cut off
+        facts.insert(0, _verdict(past))
     body = canvas.titled("World", *facts, *[f"{every:,} ticks a column"] * (every > 1))
     body = _centred(body, len(pairs) + len(markers) + 4)
     columns = np.bitwise_or.reduceat(lit, np.arange(0, len(lit), every)).repeat(wide)[-room:] if len(lit) else lit

@@ -48,7 +48,8 @@ def test_a_probe_is_drawn_as_it_was_shown():
     for pair, name in enumerate(["context", "train 1", "train 2"]):
         assert f"{name} {''.join('·12'[int(a + 2 * b)] for a, b in shown[:, 2 * pair : 2 * pair + 2])}" in picture
     assert f"answer {label}" in picture
-    assert (": right" in picture) == bool(view.replay.score)
+    assert (": right" in picture) == (": right" in drawn(view, size=(39, 6))) == bool(view.replay.score)
+    assert "chose" in drawn(view, size=(39, 6))
 
 
 def test_reversal_marks_the_rounds_that_are_scored():

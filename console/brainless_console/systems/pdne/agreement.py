@@ -13,7 +13,7 @@ from brainless_console.systems.pdne.choices import named
 from brainless_console.systems.pdne.whiskers import whiskers
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.plan.schema import Plan
-from brainless_engine.systems.pdne.memory import by_run, evolved, examine, matched
+from brainless_engine.systems.pdne.memory import MATCHED, by_run, evolved, examine, matched
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -51,7 +51,7 @@ class Agreement(Exhibit):
 
     def draw(self, width: int, height: int) -> Text:
         left, keys = width * 11 // 20, legend("", ["a run", "one of the middle half in error and size"], width)
-        shown = [*self.test.deciding, *(each for each in self.test.measures if each.measure == "excess, matched")]
+        shown = [*self.test.deciding, *(each for each in self.test.measures if each.measure == MATCHED)]
         spans = {each.measure: (each.mean, each.low, each.high) for each in shown}
         title = Text(f"lines at 0 and at the effect of {self.test.effect:g}".center(left), "bold")
         deciding = Text("\n").join([title, whiskers(spans, [0, self.test.effect], left - 1, height - 1 - len(keys))])

@@ -19,6 +19,7 @@ from brainless_engine.systems.pdne.kinds import ARMS, EVOLVED, effective, expect
 SUPPORTED, NOT_SUPPORTED, UNDECIDED = "supported", "not supported", "undecided at this many runs"
 USUAL_EFFECT = 0.2  # where the plan gives none
 LEAST_RUNS = 8  # agreement takes only a few values, so fewer runs can be alike by luck
+MATCHED = "excess, matched"
 QUARTERS = ("lowest", "second", "third", "highest")
 
 
@@ -95,14 +96,14 @@ def examine(evidence: Evidence, cell: Cell) -> Examination:
     measures += contrasts("agreement", agreement, 2)
     if not np.isnan(error).any():  # a failed run has no place among the others
         alike, quarters = matched(rows), np.array_split(agreement[np.argsort(error, kind="stable")], len(QUARTERS))
-        measures += [measure("agreement, matched", agreement[alike]), measure("excess, matched", excess[alike], 2)]
+        measures += [measure("agreement, matched", agreement[alike]), measure(MATCHED, excess[alike], 2)]
         measures += [measure(f"agreement, {name} errors", each) for name, each in zip(QUARTERS, quarters, strict=True)]
 
     effect, lacking = evidence.effect or USUAL_EFFECT, [arm for arm in ARMS[1:] if arm not in arms]
     errors = [error for each in (rows, *theirs.values()) for error in each["error"].ravel() if error]
     verdict, reason = (UNDECIDED, _failed(errors)) if errors else judge(deciding, lacking, effect)
     words = f"Material memory is {verdict}{', so far' * evidence.provisional}. {reason}"
-    return Examination(measures, deciding, effect, verdict, words + ("" if errors else _missing(rows, cell)))
+    return Examination(measures, deciding, effect, verdict, words + ("" if errors else _caveats(measures, rows, cell)))
 
 
 def judge(deciding: Sequence[Measure], lacking: Sequence[str], effect: float) -> tuple[str, str]:
@@ -134,10 +135,13 @@ def _failed(errors: Sequence[str]) -> str:
     return f"{len(errors):,} of its trials failed: {errors[0]}. Ask for the complete blocks to test the others."
 
 
-def _missing(rows: Rows, cell: Cell) -> str:
+def _caveats(measures: Sequence[Measure], rows: Rows, cell: Cell) -> str:
+    alike = next(each for each in measures if each.measure == MATCHED)
+    subset = f" In the {alike.runs:,} runs of matched error and size, the excess is {alike}."
     entries = np.array([rows[flow] for flow in expected_signs(cell.settings)], float)
     missing = int(np.isnan(entries).sum())
-    return f" {missing:,} of {entries.size:,} entries had no edge and count as 0." if missing else ""
+    lacking = f" {missing:,} of {entries.size:,} entries had no edge and count as 0."
+    return subset * (alike.runs >= LEAST_RUNS and not math.isnan(alike.low)) + lacking * bool(missing)
 
 
 def falsify(evidence: Evidence) -> Finding:

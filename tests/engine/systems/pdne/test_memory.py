@@ -96,6 +96,9 @@ def test_the_measures_are_what_they_are_named(pools):
     for name, values in expected.items():
         assert found[name] == pytest.approx((values.mean(), len(values)))
 
+    assert (
+        f"{alike.sum()} runs of matched error and size, the excess is {found['excess, matched'][0]:+.2f}" in test.words
+    )
     missing = [np.isnan(own[flow]).sum() for flow in ("e_to_e", "e_to_i", "i_to_e")]
     assert f"{sum(missing)} of 300 entries had no edge" in test.words
     entry = summarise(Made(), given["evolved"], "e_to_i")

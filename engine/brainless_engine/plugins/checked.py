@@ -18,6 +18,7 @@ from numba.core.cpu import CPUContext
 from numba.core.ir_utils import get_definition, guard
 from numba.core.lowering import Lower
 from numba.core.typed_passes import NativeLowering
+from numba.cpython.listobj import ListInstance
 from numba.extending import is_jitted
 
 from brainless_engine.errors import hint
@@ -64,6 +65,11 @@ def twin(source: Source, name: str, role: Role, line: int) -> Any:
 def _plain(function: Any) -> Any:
     """Without an author's own `@njit`, whose options could change a number or drop a check."""
     return function.py_func if is_jitted(function) else function
+
+
+def _said(kind: Any) -> str:
+    words = {types.NoneType: "nothing", types.Optional: "sometimes nothing", types.Array: "an array"}
+    return words.get(type(kind), "a number" if isinstance(kind, _NUMBER) else str(kind))
 
 
 class _Pipeline(CompilerBase):  # type: ignore[misc]
@@ -178,7 +184,7 @@ class _Lower(Lower):  # type: ignore[misc]
     def _subscript(self, variable: Any, index: Any) -> None:
         """A computed index may not count from the end, as that is nearly always a slip; a written -1 may."""
         kind, builder = self.typeof(variable.name), self.builder
-        if not isinstance(kind, types.Array) or index is None:
+        if not isinstance(kind, types.Array | types.List) or index is None:
             return
         given, value = self.typeof(index.name), self.loadvar(index.name)
         places = [(given, value)]
@@ -186,14 +192,20 @@ class _Lower(Lower):  # type: ignore[misc]
             places = list(zip(given, cgutils.unpack_tuple(builder, value), strict=True))
         if not all(isinstance(each, types.Integer | types.SliceType) for each, _ in places):
             return  # numba's own check takes these
-        array = self.context.make_array(kind)(self.context, builder, self.loadvar(variable.name))
+        held = self.loadvar(variable.name)
+        if isinstance(kind, types.List):
+            sizes = [ListInstance(self.context, builder, kind, held).size]
+        else:
+            sizes = cgutils.unpack_tuple(builder, self.context.make_array(kind)(self.context, builder, held).shape)
         made = guard(get_definition, self.func_ir, variable)
         name = made.attr if isinstance(made, ir.Expr) and made.op == "getattr" else variable.unversioned_name
-        message = f"index {{}} is outside {name if name.isidentifier() else 'this array'}, which has 0 to {{}}"
-        for (each, place), size in zip(places, cgutils.unpack_tuple(builder, array.shape), strict=False):
-            if isinstance(each, types.Integer) and not (isinstance(each, types.Literal) and each.literal_value < 0):
+        name = name if name.isidentifier() and "__" not in name else "this array"  # numba made the others up
+        message = f"index {{}} is outside {name}, which has 0 to {{}}"
+        for (each, place), size in zip(places, sizes, strict=False):
+            if isinstance(each, types.Integer):
                 place = self.context.cast(builder, place, each, types.intp)
-                outside = builder.icmp_unsigned(">=", place, size)
+                from_end = isinstance(each, types.Literal) and each.literal_value < 0
+                outside = builder.icmp_unsigned(">=", builder.add(place, size) if from_end else place, size)
                 self._fail_if(outside, message, types.intp, place, builder.sub(size, size.type(1)))
 
     def _field(self, name: str, variable: Any) -> None:
@@ -202,6 +214,8 @@ class _Lower(Lower):  # type: ignore[misc]
             self._refuse(f"{self.scope.name} may not change the world; do that in start or act")
         if name not in role.writes:
             self._refuse(f"{name} is not part of the state, so it cannot be changed. {hint(name, role.writes)}")
+        if not isinstance(kind := self.typeof(variable.name), _NUMBER):
+            self._refuse(f"{name} holds one number, not {_said(kind)}")
         value = self._as(variable, types.float64)
         self._fail_if(self.builder.fcmp_unordered("uno", value, value), f"{name} becomes {{}}", types.float64, value)
         if name in role.whole:
@@ -219,7 +233,7 @@ class _Lower(Lower):  # type: ignore[misc]
             "two numbers": isinstance(kind, types.BaseTuple) and [isinstance(x, _NUMBER) for x in kind] == [True] * 2,
         }
         if not fits[wanted]:
-            self._refuse(f"{name} must return {wanted}, not {'nothing' if kind == types.none else kind}")
+            self._refuse(f"{name} must return {wanted}, not {_said(kind)}")
         if wanted == "a number":
             value = self._as(variable, types.float64)
             lost = self.builder.fcmp_unordered("uno", self.builder.fsub(value, value), value)

@@ -23,6 +23,8 @@ _KNOWN = {
     ),
     r"module '([\w.]+)' has no attribute '(\w+)'": "{0} has no {1}",
     r"Use of unsupported NumPy function '([\w.]+)'": "numba cannot compile this use of {0}",
+    r"IMPORT_NAME": "compiled code cannot import; do that at the top of the file",
+    r"yield in a closure": "compiled code has no generator expressions; put this one in [ ]",
     r"STORE_GLOBAL": "compiled code cannot change a global; make it part of the state",
     r"Net\(.*\)\.(\w+) = ": "net.{0} cannot be replaced. To fill one of the model's arrays, write net.NAME[:] = ...",
 }

@@ -89,7 +89,7 @@ def _fit(source: Source, given: Task | Model, siblings: Sequence[str]) -> Plugin
     assert isinstance(given, Model)
     assert isinstance(declared, ModelDeclaration)
     model = models.adapt(source, given, declared)
-    return Plugin(source, declared, model, partial(models.rehearse, model))
+    return Plugin(source, declared, model, partial(models.rehearse, source, given.line, model))
 
 
 def _admit(declared: TaskDeclaration | ModelDeclaration, kind: Kind) -> None:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from brainless_engine.plugins import interface
 from brainless_engine.plugins.declarations import ModelDeclaration
-from brainless_engine.plugins.roles import Role, absent, compiled_roles, standard
+from brainless_engine.plugins.roles import Role, absent, compiled_roles, repeatable, standard
 from brainless_engine.plugins.source import Mistake, Only, PluginError, Source, line_of
 from brainless_engine.systems.closed_loop import interventions, recording, streams
 from brainless_engine.systems.closed_loop.models.falandays import FALANDAYS
@@ -31,7 +31,6 @@ from brainless_engine.systems.closed_loop.models.model import (
 from brainless_engine.systems.closed_loop.tasks.task import WARMUP, input_gain, ticks
 from brainless_engine.systems.lanes import WIDTH, Floats, allocate, compiled, frozen
 from brainless_engine.systems.parameters import Parameter, Settings
-from brainless_engine.systems.seeds import Seeds
 
 REHEARSED_FRAMES = 50
 _USUAL = {parameter.name: parameter for parameter in FALANDAYS.parameters}
@@ -248,11 +247,11 @@ def weight(network: Network, lane: int, node: int, synapse: int, previous: Float
     return network.weights[synapse, lane]  # type: ignore[no-any-return]
 
 
-def rehearse(model: Model) -> None:
+def rehearse(source: Source, line: int, model: Model) -> None:
     """A few frames of random input at the defaults, which compiles every function."""
     settings: Settings = {parameter.name: parameter.default for parameter in model.parameters}
-    rng = Seeds(0, "rehearsal").generator("construction", ())
-    network = model.build(wiring := model.wire(rng, settings, 8), [settings])
+    wiring = repeatable(source, line, "wire", lambda rng: model.wire(rng, settings, 8))
+    rng, network = np.random.default_rng(0), model.build(wiring, [settings])
     model.start(network, 0, 0)
     spikes = np.zeros((2, settings["nodes"], WIDTH))
     for frame in range(REHEARSED_FRAMES):

@@ -1,16 +1,21 @@
 """What tasks and models have in common: functions that each play a part, and parameters that the loop relies on."""
 
 import inspect
+import pickle
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from types import FunctionType, ModuleType
-from typing import Any, Literal, NamedTuple, NoReturn
+from typing import Any, Literal, NamedTuple, NoReturn, TypeVar
+
+import numpy as np
 
 from brainless_engine.plugins.declarations import Declaration
 from brainless_engine.plugins.interface import Model, Task
 from brainless_engine.plugins.source import PluginError, Source, line_of
 from brainless_engine.systems.parameters import Parameter
+
+T = TypeVar("T")
 
 
 class Role(NamedTuple):
@@ -46,6 +51,14 @@ def compiled_roles(source: Source, kind: Task | Model, **roles: Role) -> Any:
     vars(module)["__getattr__"] = find
     sys.modules[module.__name__] = module
     return module
+
+
+def repeatable(source: Source, line: int, name: str, make: Callable[[np.random.Generator], T]) -> T:
+    """What `make` gives, which must follow from its generator alone."""
+    first, second = (make(np.random.default_rng(0)) for _ in range(2))
+    if pickle.dumps(first) != pickle.dumps(second):
+        source.refuse(line, f"{name} gives other numbers when it is called again; take all chance from its `rng`")
+    return first
 
 
 def absent(declared: Declaration) -> Callable[..., NoReturn]:

@@ -33,7 +33,7 @@ class Mistake(PluginError):
         digest, line, message, *values = self.args
         source = _SEEN[digest]
         quoted = "".join(source.text.split("\n")[line - 1 : line]).strip()[:120]
-        said = message.format(*values) if values else message
+        said = (message.format(*values) if values else message).partition("\n")[0]
         return f"{source.path}{f', line {line}' * bool(line)}: {said}" + f"\n    {quoted}" * bool(quoted)
 
 

@@ -9,16 +9,15 @@ import numpy as np
 from brainless_engine.errors import hint
 from brainless_engine.plugins import interface
 from brainless_engine.plugins.declarations import Kept, TaskDeclaration
-from brainless_engine.plugins.roles import Role, absent, compiled_roles, standard
+from brainless_engine.plugins.roles import Role, absent, compiled_roles, repeatable, standard
 from brainless_engine.plugins.source import Mistake, Only, PluginError, Source, line_of
 from brainless_engine.systems.base import Column
 from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.tasks.task import WARMUP, Task, World, input_gain, ticks
 from brainless_engine.systems.lanes import Floats, compiled, frozen
 from brainless_engine.systems.parameters import Settings
-from brainless_engine.systems.seeds import Seeds
 
-REHEARSED_TICKS = 2000
+REHEARSED_FRAMES = 20_000
 MOST_DRAWS = 10_000_000
 
 
@@ -150,14 +149,14 @@ def adapt(source: Source, task: interface.Task, declared: TaskDeclaration) -> Ta
 
 
 def rehearse(source: Source, line: int, task: Task) -> None:
-    """One trial of random actions at the defaults, which compiles every function."""
+    """One trial of random actions at the defaults, or the start of a long one."""
     assert task.null
     settings = {parameter.name: parameter.default for parameter in task.parameters}
-    rng, world = Seeds(0, "rehearsal").generator("world", ()), task.worlds([settings])[0]
-    draws, receptors = task.draw(rng, settings), np.zeros((task.receptors, 2))[:, 0]
+    draws = repeatable(source, line, "draw", lambda rng: task.draw(rng, settings))
+    rng, world, receptors = np.random.default_rng(0), task.worlds([settings])[0], np.zeros((task.receptors, 2))[:, 0]
     task.start(world, draws)
     ended = False
-    while not ended and world["tick"] * task.frames < REHEARSED_TICKS:
+    while not ended and world["tick"] * task.frames < REHEARSED_FRAMES:
         for frame in range(task.frames):
             receptors[:] = 0.0
             task.sense(world, frame, receptors)

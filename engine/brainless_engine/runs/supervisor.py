@@ -15,7 +15,7 @@ from itertools import chain, islice
 from typing import Any, TypeVar
 
 from brainless_engine.errors import BrainlessError, RecordError
-from brainless_engine.plugins import loading
+from brainless_engine.plugins import PluginError, loading
 from brainless_engine.runs import batches, executors, layout, work
 from brainless_engine.runs.executors import Workers
 from brainless_engine.runs.options import STOP_SIGNALS, Order
@@ -68,7 +68,8 @@ class Supervisor:
             log.exception("cannot write")
             state, note = "failed", f"{error.strerror or error}: {error.filename or self.record.path}"
         except Exception as error:
-            log.exception("the run failed")
+            # A plug-in's mistake names its own line, and the engine's would only bury it.
+            log.error("the run failed", exc_info=not isinstance(error.__cause__ or error, PluginError))
             state, note = "failed", str(error) if isinstance(error, BrainlessError) else repr(error)
         self._check_owner()
         for name in (layout.RESERVE, layout.PAUSE):

@@ -147,6 +147,7 @@ def test_a_mistake_that_only_some_settings_reach_stops_the_run_at_its_line(home,
         BrainlessError, match=r"failed: .*kite.py, line 30: index 51 is outside draws, which has 0 to 41"
     ):
         api.run(api.load_plan(home / "kite.toml", wind=1), workers=1)
+    assert "Traceback" not in api.open_run().record.log()
 
 
 def test_forms_offer_what_is_installed_and_a_broken_package_spoils_nothing_else(home, tmp_path, monkeypatch):

@@ -62,7 +62,7 @@ TASK_MISTAKES = [
     (START + "world.angle = anlge #", "anlge is not defined"),
     (START + "world.angle = math.sine(1) #", "math has no sine"),
     (START + "world.angle = draws[world.speed] #", "write int(...)"),
-    (START + "world.angle = 'left' #", "numba cannot compile this"),
+    (START + "world.angle += 'left' #", "numba cannot compile this"),
     ("TABLE = {1: 2}\n" + START + "world.angle = TABLE[1] #", "cannot use TABLE"),
     (START + "world.speed = 2.0 #", "speed is not part of the state"),
     (START + "draws[0] = 2.0 #", "can only be read"),

@@ -109,8 +109,9 @@ def test_computing_takes_the_very_source_and_says_which(run, home, tmp_path):
     assert invoke("verify", "latest", "--all", "--plugin", copy).exit_code == 0
     replay = run.replay(at=place)
     assert replay.matches
-    view, canvas = REPLAY(replay), Canvas(40, 10)
-    view.draw("world", canvas, Moment(30), [view])
+    view = REPLAY(replay)
+    for canvas in (Canvas(0, 0), Canvas(9, 2, coarse=True), Canvas(40, 10)):
+        view.draw("world", canvas, Moment(30), [view])
     assert [line.split()[0] for line in str(canvas).splitlines()[1::3]] == ["x", "gust", "total"]
     assert float(str(canvas).splitlines()[1].split()[1]) == pytest.approx(replay.arrays["world_x"][30], abs=0.01)
 

@@ -8,7 +8,7 @@ import numpy as np
 from brainless_console.app.replay.canvas import Canvas, Ink
 from brainless_console.app.replay.view import Moment, View
 from brainless_console.show.text import number
-from brainless_console.systems.closed_loop.state import state
+from brainless_console.systems.closed_loop.state import State
 from brainless_console.systems.closed_loop.worlds import WORLDS
 from brainless_engine.analysis.replay import Replay
 from brainless_engine.systems.lanes import Floats
@@ -33,13 +33,16 @@ class ClosedLoopView(View):
         self.frames, self.frames_per_tick = len(arrays["spikes"]), int(arrays["frames_per_tick"])
         self.world = {name.removeprefix("world_"): arrays[name] for name in arrays if name.startswith("world_")}
         self.spreads = {name: spread(arrays[name]) for name in ("weights", "targets")}
+        self._state = State(self.world)
         self._charts: dict[str, tuple[object, Canvas]] = {}
 
     def draw(self, panel: str, canvas: Canvas, moment: Moment, shown: Sequence[Self]) -> int | None:
         frame = min(moment.frame, self.frames)
-        if panel == "world":
+        if panel == "world" and self.replay.cell.task_kind not in WORLDS:
+            self._state.draw(canvas, frame // self.frames_per_tick, moment.pace > 0)
+        elif panel == "world":
             past = {name: values[: frame // self.frames_per_tick + 1] for name, values in self.world.items()}
-            WORLDS.get(self.replay.cell.task_kind, state)(canvas, past, self.replay.cell.settings)
+            WORLDS[self.replay.cell.task_kind](canvas, past, self.replay.cell.settings)
         elif (controller := self.replay.cell.settings["controller"]) != "reservoir":
             if panel == "spikes":
                 self._actions(canvas, frame // self.frames_per_tick, controller)

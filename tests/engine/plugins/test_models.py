@@ -61,6 +61,13 @@ def test_trials_of_unequal_length_share_lanes_and_match_numpy():
     assert all("overflowed" in error for error in rows["error"][0, 3])
 
 
+@pytest.mark.usefixtures("_loaded")
+def test_it_is_paired_with_falandays():
+    ours, theirs = (direct.plan_of("pong", model=model) for model in ("hebb", "falandays"))
+    wirings = (plan.system.wiring(plan.cells[0], 3, plan.seeds) for plan in (ours, theirs))
+    np.testing.assert_equal(*wirings)
+
+
 def test_a_rule_that_a_model_lacks_cannot_be_frozen(tmp_path):
     (tmp_path / "hebb.py").write_text(MODEL.replace("adapt_weights=adapt_weights,", ""))
     plugins.load(tmp_path / "hebb.py")

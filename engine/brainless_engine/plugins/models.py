@@ -97,6 +97,7 @@ def outline(declared: ModelDeclaration) -> Model:
 
     return Model(
         name=declared.key,
+        seed_name=FALANDAYS.name if borrows else declared.name,  # with its draws too, the two are paired
         version=1,
         help=declared.help,
         parameters=(*(each.parameter for each in declared.parameters), *_given(declared)),

@@ -22,6 +22,11 @@ class Kind:
     help: str
     parameters: tuple[Parameter, ...]
     preset: Settings = field(default_factory=dict)  # a task's own defaults for the model's parameters
+    seed_name: str = ""  # its name in seeds, where that is another: BrainlessLab's, or a plug-in's without its hash
+
+    @property
+    def stream_name(self) -> str:
+        return self.seed_name or self.name
 
 
 @dataclass(frozen=True)

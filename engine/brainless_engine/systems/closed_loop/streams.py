@@ -65,8 +65,8 @@ def keys(stream: str, model: Model, task: Task, settings: Settings, block: int, 
         return settings["pairing_key"], task.stream_name, block, trial
     if stream == "construction":
         scope = {"block": (block,), "trial": (block, trial), "evaluation": ()}[settings["construction_scope"]]
-        return settings["construction_key"], model.name, settings["nodes"], task.receptors, EFFECTORS, *scope
-    return settings["mechanism_key"], task.stream_name if stream == "control" else model.name, block, trial
+        return settings["construction_key"], model.stream_name, settings["nodes"], task.receptors, EFFECTORS, *scope
+    return settings["mechanism_key"], (task if stream == "control" else model).stream_name, block, trial
 
 
 def by_wiring(settings: Settings, trials: int) -> list[range]:

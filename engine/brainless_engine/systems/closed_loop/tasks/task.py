@@ -74,7 +74,6 @@ class Task(Kind):
     score_help: str
     state: tuple[str, ...]  # the world's changing fields, which start at 0
     kept: tuple[Column, ...] = ()  # those of them that go into the trial rows
-    seed_name: str = ""  # its name in seeds, where BrainlessLab's is not ours
     chance: float | None = None  # the null score, where it is known without a run
     best: Callable[[Settings], float] = lambda settings: 1.0
     most_ticks: Callable[[Settings], int] = lambda settings: settings["ticks"]
@@ -112,10 +111,6 @@ class Task(Kind):
         world = self.frames, self.start, self.sense, self.act, self.score
         controllers = self.null or _still, self.oracle or _still, self.shortcut
         return Program(self.program or self.name, *world, *controllers, self.moments)
-
-    @property
-    def stream_name(self) -> str:
-        return self.seed_name or self.name
 
     @cached_property
     def _numeric(self) -> list[str]:

@@ -54,8 +54,8 @@ def speed(data):
     shown = sources.read(data).train
     shown, ratios = shown.take(np.random.default_rng(0).permutation(len(shown.labels))[:BATCH]), {}
     for strength in (0.0, 1.0):
-        # These input weights give about the 100 Hz of a trained network with the loop off.
-        net, settings = built(**{**defaults("ping", "mnist"), "input_weight": 4.3, "ei_strength": strength})
+        # These input weights give a rate near that of a trained network with the loop off.
+        net, settings = built(**{**defaults("ping", "mnist"), "input_weight": 6.0, "ei_strength": strength})
 
         def spikes(place, settings=settings):
             return network.draw_spikes(np.random.default_rng(place), shown.images[place], 25, settings)

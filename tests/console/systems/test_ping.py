@@ -109,7 +109,7 @@ def test_a_trial_replays_at_any_size(record, results):
             view.draw(panel, canvas := Canvas(*size), Moment(view.frames), [view])
         if panel == "input":
             answer = Evidence(results).rows(played.cell)["answer"][2, 1]
-            assert f"a {played.arrays['label']}, answer {answer}" in str(canvas)
+            assert f"class {played.arrays['label']}, answer {answer}" in str(canvas)
 
 
 def test_the_untrained_network_has_the_published_rates_and_rhythm():

@@ -48,7 +48,7 @@ class Rasters(Exhibit):
         places = np.linspace(0, len(cells) - 1, min(STACKED, len(cells))).round().astype(int)
         self.replays = [replay(evidence.results.record, cells[place], block, trial) for place in places]
         self.factor, first = compared(evidence.results.plan), self.replays[0].arrays
-        digit = f" (a {first['label']})" if "label" in first else ""
+        digit = f" (digit {first['label']})" if "label" in first else ""
         self.title = f"{chosen['at']}, block {block}, trial {trial}{digit}: spikes by {self.factor}"
         e, i = (_spikes(self.replays[0], name)[2] for name in SHOWN)
         self.words = f"The first {e} E and {i} I cells. Several share a row of dots, and a dot means that one fired."

@@ -60,7 +60,7 @@ class TrialView(View):
         logits = readout[: now * len(readout) // self.frames].sum(axis=0, dtype=float) / len(readout)
         logits = self.arrays["logits"] if now == self.frames else logits
         answer = f"answer {logits.argmax()}{' so far' * (now < self.frames)}" if logits.any() else "no spike yet"
-        body = canvas.titled("Digit", f"a {label}", answer, "logits above the lowest")
+        body = canvas.titled("Digit", f"class {label}", answer, "logits above the lowest")
         picture = body.part(0, 0, min(body.width // 2, 2 * body.height), body.height).fitted(1)
         dots = picture.blank()
         rows, columns = (((np.arange(size) + 0.5) * 28 / size).astype(int) for size in dots.shape)

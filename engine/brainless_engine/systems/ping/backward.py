@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from brainless_engine.systems import lanes
 from brainless_engine.systems.lanes import WIDTH, Singles, aligned, compiled, load, singles, store, where
 from brainless_engine.systems.ping import forward
-from brainless_engine.systems.ping.forward import (
+from brainless_engine.systems.ping.cells import (
     BY_EXCITATION,
     BY_INHIBITION,
     BY_POTENTIAL,
@@ -31,12 +31,10 @@ from brainless_engine.systems.ping.forward import (
     POTENTIAL,
     SEGMENT,
     TAPED,
-    Activity,
-    advance,
-    list_spikes,
     live_rows,
     place_of,
 )
+from brainless_engine.systems.ping.forward import Activity, advance, list_spikes
 from brainless_engine.systems.ping.network import CLASSES, OUTPUT_ROWS, Network, Population, Spikes, pack, unpack
 
 

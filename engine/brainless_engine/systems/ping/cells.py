@@ -1,0 +1,142 @@
+"""The state of a population's cells, and what a step and a volley do to it. `forward.py` has the equations."""
+
+from typing import Any
+
+import numpy as np
+
+from brainless_engine.systems import lanes
+from brainless_engine.systems.lanes import Singles, bits, compiled, load, some, store, where
+from brainless_engine.systems.ping.network import (
+    EXCITATORY,
+    INHIBITORY,
+    THRESHOLD,
+    Network,
+    Population,
+)
+
+# A row of cells has these rows of state. FREE is the step at which its refractory period ends.
+POTENTIAL, EXCITATION, INHIBITION, FREE, FIELDS = range(5)
+# And these on the tape, for each step: u - threshold (infinite if refractory), then Δ's derivatives by v, g_e and g_i.
+GAP, BY_POTENTIAL, BY_EXCITATION, BY_INHIBITION, TAPED = range(5)
+SEGMENT = 32  # steps between two saved states, few enough that their tape stays in the cache
+SMALL = -1  # in place of a number of halvings: x is below 1/8, where three terms are enough
+
+
+@compiled
+def place_of(row: Any) -> Any:
+    """Where the state has a row of cells. It starts with the two populations' peaks."""
+    return (row + 2) * FIELDS
+
+
+@compiled
+def live_rows(network: Network) -> Any:
+    """Of the state. Without the loop, those of the I cells never change."""
+    return place_of(network.e.rows + (network.i.rows if network.ei else 0))
+
+
+@compiled
+def _reciprocal_phi(x: Any, halvings: int) -> Any:
+    """q = x/(1 - e^-x), to a millionth, by its Bernoulli series, and its slope. That many halvings bring x below 1."""
+    if halvings == SMALL:
+        return (x + 3.0) * (x + 3.0) * (1 / 12) + 0.25, (x + 3.0) * (1 / 6)
+    for _ in range(halvings):
+        x = x * 0.5
+    square = x * x
+    q = 1.0 + 0.5 * x + square * (1 / 12 - square * (1 / 720 - square * (1 / 30240)))
+    for _ in range(halvings):
+        q, x = q * q / (q - 0.5 * x), x + x
+    return q, q * (1.0 + x - q) / x
+
+
+@compiled
+def _sweep(
+    network: Network,
+    cells: Population,
+    state: Singles,
+    raster: Any,
+    step: int,
+    tape: Singles,
+    taped: bool,
+    inhibited: bool,
+    halvings: int,
+) -> None:
+    """The last arguments are constants at each call, so each use compiles to a loop with no branch."""
+    time = np.float32(step)
+    reel = step % SEGMENT * (len(raster) + 1)
+    for row in range(cells.first, cells.first + cells.rows):
+        at = place_of(row)
+        v, excitation = load(state, at + POTENTIAL), load(state, at + EXCITATION)
+        store(state, at + EXCITATION, excitation * network.ampa)
+        x, current = excitation + cells.leak, excitation * EXCITATORY
+        if inhibited:
+            inhibition = load(state, at + INHIBITION)
+            store(state, at + INHIBITION, inhibition * network.gaba)
+            x, current = x + inhibition, current + inhibition * INHIBITORY
+        q, slope = _reciprocal_phi(x, halvings)
+        change, free = (current - x * v) / q, load(state, at + FREE) <= time
+        u = where(free, v + change, 0.0)
+        store(state, at + POTENTIAL, u)
+        raster[np.uint64(row)] = bits(u >= THRESHOLD)
+        if taped:
+            at, phi = (reel + row) * TAPED, 1.0 / q
+            by_excitation = (EXCITATORY - v - change * slope) * phi
+            store(tape, at + GAP, where(free, u - THRESHOLD, np.inf))
+            store(tape, at + BY_POTENTIAL, x * phi)
+            store(tape, at + BY_EXCITATION, by_excitation)
+            if inhibited:
+                store(tape, at + BY_INHIBITION, by_excitation + (INHIBITORY - EXCITATORY) * phi)
+
+
+@compiled
+def integrate(
+    network: Network,
+    cells: Population,
+    state: Singles,
+    raster: Any,
+    step: int,
+    tape: Singles,
+    taped: bool,
+    inhibited: bool,
+) -> None:
+    at = _peaks(cells)
+    excitation, inhibition = load(state, at + EXCITATION), load(state, at + INHIBITION)
+    store(state, at + EXCITATION, excitation * network.ampa)
+    store(state, at + INHIBITION, inhibition * network.gaba)
+    x, halvings = excitation + inhibition + cells.leak, 0
+    if not some(x > 0.125):
+        _sweep(network, cells, state, raster, step, tape, taped, inhibited, SMALL)
+        return
+    while some(x > 1.0):
+        x, halvings = x * 0.5, halvings + 1
+    _sweep(network, cells, state, raster, step, tape, taped, inhibited, halvings)
+
+
+@compiled
+def _peaks(cells: Population) -> int:
+    """Where the state keeps a population's highest conductances, which say how many terms φ needs."""
+    return FIELDS if cells.first else 0
+
+
+@compiled
+def _add(state: Singles, at: int, amount: Any, peak: Any) -> Any:
+    value = load(state, at) + amount
+    store(state, at, value)
+    return where(value > peak, value, peak)
+
+
+@compiled
+def receive(state: Singles, cells: Population, field: int, weights: Singles, sources: Any, gain: Any) -> None:
+    """Four rows at a time, so that the sums over a volley stay in registers."""
+    if not len(sources):
+        return
+    peak = lanes.singles(0.0)
+    for row in range(0, cells.rows, 4):
+        a = b = c = d = lanes.singles(0.0)
+        for source in sources:
+            at = source * cells.rows + row
+            a, b = a + load(weights, at), b + load(weights, at + 1)
+            c, d = c + load(weights, at + 2), d + load(weights, at + 3)
+        at = place_of(cells.first + row) + field
+        peak = _add(state, at + FIELDS, b * gain, _add(state, at, a * gain, peak))
+        peak = _add(state, at + 3 * FIELDS, d * gain, _add(state, at + 2 * FIELDS, c * gain, peak))
+    store(state, _peaks(cells) + field, peak)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from brainless_engine.systems.closed_loop.bands import Bands, weighted_sums
 from brainless_engine.systems.closed_loop.interventions import Schedule, intervene, schedule
 from brainless_engine.systems.closed_loop.models.model import EFFECTORS, Links, Model, Wiring
 from brainless_engine.systems.closed_loop.noise import Drive, Noise
@@ -35,6 +36,7 @@ class Body(NamedTuple):
     """The ports between a network and its worlds."""
 
     inputs: Links  # by receptor
+    by_node: Bands  # the same
     outputs: Links  # by effector
     gain: Floats  # [1, lane]
     receptors: Floats  # [receptor, lane]
@@ -82,14 +84,21 @@ def _start(body: Body, lane: int, gain: float) -> None:
 def _feed(body: Body) -> None:
     """Turn the receptors into each node's input, in ascending receptor order, and darken them again."""
     starts, nodes, weights = body.inputs
-    for node in range(len(body.sensory)):
-        store(body.sensory, node, zero())
-    for receptor in body.lit[: lit_rows(body.receptors, body.lit)]:
-        value = load(body.receptors, receptor) * load(body.gain, 0)
+    lit, gain = body.lit[: lit_rows(body.receptors, body.lit)], load(body.gain, 0)
+    for receptor in lit:
+        store(body.receptors, receptor, load(body.receptors, receptor) * gain)
+    if 3 * len(lit) > len(body.receptors):  # then it is quicker to add the dark ones' zeros than to skip them
+        weighted_sums(body.by_node, body.receptors, body.sensory)
+    else:
+        for node in range(len(body.sensory)):
+            store(body.sensory, node, zero())
+        for receptor in lit:
+            value = load(body.receptors, receptor)
+            for link in range(starts[receptor], starts[receptor + 1]):
+                node = nodes[link]
+                store(body.sensory, node, load(body.sensory, node) + weights[link] * value)
+    for receptor in lit:
         store(body.receptors, receptor, zero())
-        for link in range(starts[receptor], starts[receptor + 1]):
-            node = nodes[link]
-            store(body.sensory, node, load(body.sensory, node) + weights[link] * value)
 
 
 @compiled
@@ -220,8 +229,10 @@ class Loop:
         inputs, outputs = wiring.inputs.T, wiring.outputs.T
         self._advance = _kernel(model, task.compiled)
         self.network = model.build(wiring, cells)
+        fed = len(self.network.target)
         self.body = Body(
             inputs=Links.of(inputs != 0, inputs),
+            by_node=Bands.of(inputs.T[:fed] != 0, inputs.T[:fed]),
             outputs=Links.of(outputs, outputs.astype(np.float64)),
             gain=allocate(1),
             receptors=allocate(task.receptors),

@@ -21,6 +21,7 @@ import numpy as np
 
 from brainless_engine.systems.closed_loop import interventions, recording, streams
 from brainless_engine.systems.closed_loop.models import falandays_wiring
+from brainless_engine.systems.closed_loop.bands import Bands, weighted_sums
 from brainless_engine.systems.closed_loop.models.model import (
     ADAPT_TARGETS,
     ADAPT_WEIGHTS,
@@ -73,6 +74,7 @@ RETAINED, THRESHOLD, FLOOR, LOWEST, WEIGHT_RATE, TARGET_RATE, NOISE, NOISE_GAIN 
 
 class Network(NamedTuple):
     synapses: Links
+    shared: Bands  # the same, for lanes that are all frozen
     signs: Floats  # [node]: of its outgoing weights; all 0 without Dale's law
     cells: Floats  # [cell, rule]
     rules: Floats  # [rule, lane]
@@ -101,7 +103,7 @@ def build(wiring: Wiring, cells: Sequence[Settings]) -> Network:
     )
     synapses, nodes = Links.of(wiring.mask, wiring.weights), len(wiring.mask)
     rows = (rules.shape[1], len(synapses.weights), nodes, nodes, nodes, nodes, nodes * any(map(noisy, cells)))
-    return Network(synapses, np.resize(wiring.signs, nodes), rules, *map(allocate, rows))
+    return Network(synapses, Bands.of(wiring.mask, wiring.weights), np.resize(wiring.signs, nodes), rules, *map(allocate, rows))
 
 
 @compiled
@@ -137,33 +139,24 @@ def _gather(network: Network, node: int, earlier: Floats, previous: Floats, dale
 
 
 @compiled
-def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, spikes: Floats) -> None:
-    (starts, sources, initial), signs, _, rules, _, changes, membrane, targets, scaled, normals = network
+def _fire(
+    network: Network, sensory: Floats, earlier: Floats, previous: Floats, spikes: Floats, adapting: bool, usual: bool
+) -> None:
+    """Each call is inlined with its two constants, so that the usual loops hold no tests."""
+    _, _, signs, _, rules, _, changes, membrane, targets, _, normals = network
     retained, multiple, lowest = load(rules, RETAINED), load(rules, THRESHOLD), load(rules, LOWEST)
     weight_rate = load(rules, WEIGHT_RATE) * load(rules, ADAPT_WEIGHTS)
     target_rate, floor = load(rules, TARGET_RATE) * load(rules, ADAPT_TARGETS), load(rules, FLOOR)
-    adapting = some(load(rules, WEIGHT_RATE) != 0.0)  # a lane that is frozen part-way keeps weights of its own
-    dale = signs[0] != 0.0
-    if not adapting:
-        # Frozen lanes differ only by their scale, so they share one copy of the weights, which stays in the cache.
-        for node in range(len(membrane)):
-            store(scaled, node, load(previous, node) * load(rules, SCALE))
-
     for node in range(len(membrane)):
-        recurrent = active = zero()
-        if adapting and dale:  # each call is inlined with its constant, so the usual one has no test in its loop
-            recurrent, active = _gather(network, node, earlier, previous, True)
-        elif adapting:
-            recurrent, active = _gather(network, node, earlier, previous, False)
-        else:
-            for synapse in range(starts[node], starts[node + 1]):
-                recurrent = recurrent + initial[synapse] * load(scaled, sources[synapse])
+        recurrent = active = load(spikes, node)
+        if adapting:
+            recurrent, active = _gather(network, node, earlier, previous, not usual and signs[0] != 0.0)
 
         # Each `where` lets a NaN through, so that it is still there when the trial ends.
         target = load(targets, node)
         level = load(membrane, node) * retained + load(sensory, node) + recurrent
         threshold = multiple * target
-        if len(normals):
+        if not usual and len(normals):
             deficit = where(level < threshold, threshold - level, 0.0)
             level = level + load(normals, node) * (load(rules, NOISE) + load(rules, NOISE_GAIN) * deficit)
         level = where(level < lowest, lowest, level)
@@ -175,6 +168,23 @@ def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, s
         store(targets, node, where(target < floor, floor, target))
         store(membrane, node, level)
         store(spikes, node, where(fired, 1.0, 0.0))
+
+
+@compiled
+def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, spikes: Floats) -> None:
+    adapting = some(load(network.rules, WEIGHT_RATE) != 0.0)  # a lane that is frozen part-way keeps weights of its own
+    if not adapting:
+        # Frozen lanes differ only by their scale, so they share one copy of the weights, which stays in the cache.
+        scale = load(network.rules, SCALE)
+        for node in range(len(previous)):
+            store(network.scaled, node, load(previous, node) * scale)
+        weighted_sums(network.shared, network.scaled, spikes)
+    if network.signs[0] != 0.0 or len(network.normals):
+        _fire(network, sensory, earlier, previous, spikes, adapting, False)
+    elif adapting:
+        _fire(network, sensory, earlier, previous, spikes, True, True)
+    else:
+        _fire(network, sensory, earlier, previous, spikes, False, True)
 
 
 @compiled

@@ -17,6 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainless_engine.systems.closed_loop import interventions, recording, streams
+from brainless_engine.systems.closed_loop.bands import Bands, weighted_sums
 from brainless_engine.systems.closed_loop.models.model import (
     ADAPT_TARGETS,
     ADAPT_WEIGHTS,
@@ -85,6 +86,7 @@ ROWS = 6  # of a fixed matrix, summed at once: enough independent sums to keep t
 
 class Network(NamedTuple):
     synapses: Links  # E-E
+    shared: Bands  # the same, for lanes that never adapt
     ei: Floats  # [group of ROWS destinations, source, destination in the group]
     ie: Floats  # likewise
     thresholds: Floats  # [node], at a range of 1
@@ -94,7 +96,7 @@ class Network(NamedTuple):
     weights: Floats  # [synapse, lane], before the rescaling that `factor` holds; 0 once a synapse is gone
     factor: Floats  # [excitatory node, lane]: it is applied as each weight is read, which saves a pass
     target: Floats  # [excitatory node, lane]: T_E
-    sums: Floats  # [destination in a group, lane]: scratch
+    sums: Floats  # [node, and a group more, lane]: scratch
 
 
 def populations(settings: Settings) -> dict[str, int]:
@@ -148,8 +150,8 @@ def build(wiring: Wiring, cells: Sequence[Settings]) -> Network:
     )
     synapses, nodes, e = Links.of(wiring.mask, wiring.weights), len(wiring.mask), populations(cells[0])["excitatory"]
     ei, ie = _grouped(wiring.weights[:e, e:]), _grouped(wiring.weights[e:, :e])
-    state = map(allocate, (rules.shape[1], len(synapses.weights), e, e, ROWS))
-    return Network(synapses, ei, ie, wiring.thresholds, np.zeros(nodes, np.uint32), rules, *state)
+    state = map(allocate, (rules.shape[1], len(synapses.weights), e, e, nodes + ROWS))
+    return Network(synapses, Bands.of(wiring.mask[:e], wiring.weights), ei, ie, wiring.thresholds, np.zeros(nodes, np.uint32), rules, *state)
 
 
 @compiled
@@ -161,16 +163,18 @@ def start(network: Network, lane: int, cell: int) -> None:
 
 
 @compiled
-def _send(group: Floats, spikes: Floats, firing: Indices, sums: Floats) -> None:
-    """What these spikes bring to each destination of a group, through weights that all lanes share."""
-    a = b = c = d = e = f = zero()
-    for place in range(len(firing)):
-        spiked, weights = load(spikes, firing[place]), group[firing[place]]
-        a, b = gated_add(a, weights[0], spiked), gated_add(b, weights[1], spiked)
-        c, d = gated_add(c, weights[2], spiked), gated_add(d, weights[3], spiked)
-        e, f = gated_add(e, weights[4], spiked), gated_add(f, weights[5], spiked)
-    for row, total in enumerate((a, b, c, d, e, f)):
-        store(sums, row, total)
+def _send(groups: Floats, spikes: Floats, room: Indices, sums: Floats) -> None:
+    """What these spikes bring to each destination, through dense weights that all lanes share."""
+    firing = room[: lit_rows(spikes, room)]
+    for group in range(len(groups)):
+        a = b = c = d = e = f = zero()
+        for place in range(len(firing)):
+            spiked, weights = load(spikes, firing[place]), groups[group, firing[place]]
+            a, b = gated_add(a, weights[0], spiked), gated_add(b, weights[1], spiked)
+            c, d = gated_add(c, weights[2], spiked), gated_add(d, weights[3], spiked)
+            e, f = gated_add(e, weights[4], spiked), gated_add(f, weights[5], spiked)
+        for row, total in enumerate((a, b, c, d, e, f)):
+            store(sums, ROWS * group + row, total)
 
 
 @compiled
@@ -192,31 +196,30 @@ def _learn(network: Network, previous: Floats, spikes: Floats) -> None:
 
 @compiled
 def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, spikes: Floats) -> None:
-    (starts, sources, initial), ei, ie, thresholds, room, _, rules, weights, factors, targets, sums = network
-    rate, goal, e = load(rules, THRESHOLD_RATE) * load(rules, ADAPT_TARGETS), load(rules, GOAL), len(targets)
-    scale, own_weights = load(rules, SCALE), some(load(rules, PLASTIC) != 0.0)
-    firing = room[: lit_rows(previous[e:], room)]
-    for group in range(len(ei)):
-        _send(ei[group], previous[e:], firing, sums)
-        for row in range(min(ROWS, e - ROWS * group)):
-            node = ROWS * group + row
-            excitation, target = zero(), load(targets, node)
-            if own_weights:
-                for synapse in range(starts[node], starts[node + 1]):
-                    strength = load(weights, synapse) * load(factors, node)
-                    excitation = gated_add(excitation, strength, load(previous, sources[synapse]))
-            else:  # lanes that never adapt share one copy of the weights, which stays in the cache
-                for synapse in range(starts[node], starts[node + 1]):
-                    excitation = gated_add(excitation, initial[synapse] * scale, load(previous, sources[synapse]))
-            fired = where(excitation - load(sums, row) + load(sensory, node) >= target, 1.0, 0.0)
-            store(spikes, node, fired)
-            store(targets, node, target + rate * (fired - goal))
-    firing = room[: lit_rows(previous[:e], room)]
-    for group in range(len(ie)):
-        _send(ie[group], previous[:e], firing, sums)
-        for row in range(min(ROWS, len(spikes) - e - ROWS * group)):
-            node = e + ROWS * group + row
-            store(spikes, node, where(load(sums, row) >= load(rules, INHIBITORY_RANGE) * thresholds[node], 1.0, 0.0))
+    (starts, sources, _), shared, ei, ie, thresholds, room, _, rules, weights, factors, targets, sums = network
+    e, excitation = len(targets), spikes
+    if some(load(rules, PLASTIC) != 0.0):
+        for node in range(e):
+            total, factor = zero(), load(factors, node)
+            for synapse in range(starts[node], starts[node + 1]):
+                total = gated_add(total, load(weights, synapse) * factor, load(previous, sources[synapse]))
+            store(excitation, node, total)
+    else:  # lanes that never adapt share one copy of the weights, which stays in the cache
+        scale = load(rules, SCALE)
+        for node in range(e):
+            store(sums, node, load(previous, node) * scale)
+        weighted_sums(shared, sums, excitation)
+    _send(ei, previous[e:], room, sums)
+    rate, goal = load(rules, THRESHOLD_RATE) * load(rules, ADAPT_TARGETS), load(rules, GOAL)
+    for node in range(e):
+        target = load(targets, node)
+        fired = where(load(excitation, node) - load(sums, node) + load(sensory, node) >= target, 1.0, 0.0)
+        store(spikes, node, fired)
+        store(targets, node, target + rate * (fired - goal))
+    _send(ie, previous[:e], room, sums)
+    reach = load(rules, INHIBITORY_RANGE)
+    for node in range(e, len(spikes)):
+        store(spikes, node, where(load(sums, node - e) >= reach * thresholds[node], 1.0, 0.0))
     if some(load(rules, ADAPT_WEIGHTS) * load(rules, PLASTIC) != 0.0):
         _learn(network, previous, spikes)
 

@@ -4,8 +4,8 @@ State is held as [row, lane]. A model loads a row as `Lanes`, does ordinary arit
 No operation mixes lanes, so a trial's numbers do not depend on its neighbours or on the width.
 State in float32 loads as `Singles`, which have the same arithmetic; a large network puts its cells in their lanes.
 
-The NumPy bodies here say what each operation means. `compiler.py` gives numba their vector forms,
-and is the only module that imports numba, so that reading a declaration stays quick.
+The NumPy bodies here say what each operation means. `vectors.py` gives numba their vector forms.
+It is imported only to compile, so that reading a declaration stays quick.
 """
 
 from collections.abc import Callable
@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-WIDTH = 8  # one AVX-512 register or two of AVX2; on AVX2, 4 and 16 were both slower
+WIDTH = 8  # one AVX-512 register or two of AVX2; a kernel can be `narrowed` to fewer
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.uint32]  # unsigned, so that compiled code does not test for negative indices
@@ -24,6 +24,7 @@ Mask = NDArray[np.bool_]
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Real = TypeVar("Real", bound=np.floating[Any])
+State = TypeVar("State")
 PARTS: list[Callable[..., Any]] = []
 
 
@@ -40,15 +41,15 @@ def kernel(function: Function, name: str) -> Function:
     return build(function, name)
 
 
-def aligned(rows: int, kind: type[Real]) -> NDArray[Real]:
+def aligned(rows: int, kind: type[Real], width: int = WIDTH) -> NDArray[Real]:
     """Zeroed [row, lane] state, placed so that no row straddles a cache line."""
-    room = np.zeros(rows * WIDTH + 16, kind)
+    room = np.zeros(rows * width + 16, kind)
     skip = -room.ctypes.data % 64 // room.itemsize
-    return room[skip : skip + rows * WIDTH].reshape(rows, WIDTH)
+    return room[skip : skip + rows * width].reshape(rows, width)
 
 
-def allocate(rows: int) -> Floats:
-    return aligned(rows, np.float64)
+def allocate(rows: int, width: int = WIDTH) -> Floats:
+    return aligned(rows, np.float64, width)
 
 
 def frozen(array: NDArray[Any]) -> NDArray[Any]:
@@ -60,6 +61,14 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
 
 def zero() -> Lanes:
     return np.zeros(WIDTH)
+def narrowed(state: State, width: int) -> State:
+    """Tell the compiler that this state, or all in this named tuple, has that many lanes. `width` is a constant."""
+    return state
+
+
+def zero(like: Floats | None = None) -> Lanes:
+    """In as many lanes as that state has."""
+    return np.zeros(WIDTH if like is None else like.shape[1])
 
 
 def singles(value: Any) -> Singles:

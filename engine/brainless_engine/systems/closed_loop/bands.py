@@ -39,7 +39,7 @@ def weighted_sums(bands: Bands, values: Floats, sums: Floats) -> None:
     """sums[row] = the sum of weight * values[column]. The values must be finite, for the padding's sake."""
     rows, starts, columns, weights = bands
     for band in range(len(rows)):
-        a = b = c = d = zero()
+        a = b = c = d = zero(values)
         for step in range(starts[band], starts[band + 1]):
             a = a + weights[step, 0] * load(values, columns[step, 0])
             b = b + weights[step, 1] * load(values, columns[step, 1])

@@ -24,12 +24,15 @@ from brainless_engine.systems.lanes import (
     kernel,
     lit_rows,
     load,
+    narrowed,
     store,
     zero,
 )
 from brainless_engine.systems.parameters import Settings
 
 IDLE = -1
+NARROW = (2, 4)  # one lane is slower than two, since its choices become branches
+WORTH_NARROWING = 50_000  # node-frames in a trial; a shorter one would not repay the compiling
 
 
 class Body(NamedTuple):
@@ -91,21 +94,21 @@ def _feed(body: Body) -> None:
         weighted_sums(body.by_node, body.receptors, body.sensory)
     else:
         for node in range(len(body.sensory)):
-            store(body.sensory, node, zero())
+            store(body.sensory, node, zero(body.sensory))
         for receptor in lit:
             value = load(body.receptors, receptor)
             for link in range(starts[receptor], starts[receptor + 1]):
                 node = nodes[link]
                 store(body.sensory, node, load(body.sensory, node) + weights[link] * value)
     for receptor in lit:
-        store(body.receptors, receptor, zero())
+        store(body.receptors, receptor, zero(body.receptors))
 
 
 @compiled
 def _read(body: Body, spikes: Floats) -> None:
     starts, nodes, _ = body.outputs
     for effector in range(EFFECTORS):
-        fired = zero()
+        fired = zero(spikes)
         for link in range(starts[effector], starts[effector + 1]):
             fired = fired + load(spikes, nodes[link])
         size = max(1.0, float(starts[effector + 1] - starts[effector]))
@@ -121,27 +124,31 @@ def _keep(features: NDArray[np.uint32], moments: int, spikes: Floats, lane: int)
 
 
 @cache
-def _kernel(model: Model, task: Program) -> Callable[[Any, Body, Trials, Schedule, Noise, Recorder, Tape, int], bool]:
+def _kernel(
+    model: Model, task: Program, width: int
+) -> Callable[[Any, Body, Trials, Schedule, Noise, Recorder, Tape, int], bool]:
     start_network, step, finite, weight = model.start, model.step, model.finite, model.weight
     start_world, sense, act, score, frames = task.start, task.sense, task.act, task.score, task.frames
     drive, kept, moments = model.drive, model.memory + 1, task.moments
 
     def advance(
-        network: Any,
-        body: Body,
+        plain_network: Any,
+        plain_body: Body,
         trials: Trials,
         schedule: Schedule,
         noise: Noise,
-        recorder: Recorder,
+        plain_recorder: Recorder,
         tape: Tape,
         count: int,
     ) -> bool:
         """Run `count` frames, or stop before one for which a lane has no noise. False once every trial has ended."""
+        network, body = narrowed(plain_network, width), narrowed(plain_body, width)
+        recorder = narrowed(plain_recorder, width)
         cell, number, draws, worlds, scores, lanes, position, features = trials
         for _ in range(count):
             clock = position[0]
             busy = False
-            for lane in range(WIDTH):
+            for lane in range(width):
                 # A lane takes the next trial as soon as it is free, so short trials do not wait for long ones.
                 if clock % frames == 0 and lanes[lane] == IDLE and position[1] < len(worlds):
                     lanes[lane] = trial = position[1]
@@ -154,14 +161,14 @@ def _kernel(model: Model, task: Program) -> Callable[[Any, Body, Trials, Schedul
             if not busy:
                 return False
             if len(noise.normals):
-                for lane in range(WIDTH):
+                for lane in range(width):
                     if lanes[lane] != IDLE and not noise.left[lane]:
                         return True
-                for lane in range(WIDTH):
+                for lane in range(width):
                     if lanes[lane] != IDLE:
                         drive(network, lane, noise.normals[lane, -noise.left[lane]])
                         noise.left[lane] -= 1
-            for lane in range(WIDTH):
+            for lane in range(width):
                 if lanes[lane] != IDLE:
                     sense(worlds[lanes[lane]], clock % frames, body.receptors[:, lane])
             if len(schedule.starts):
@@ -180,7 +187,7 @@ def _kernel(model: Model, task: Program) -> Callable[[Any, Body, Trials, Schedul
                     tape.spikes[clock, node] = spikes[node, 0] != 0.0
             position[0] += 1
             if position[0] % frames == 0:
-                for lane in range(WIDTH):
+                for lane in range(width):
                     trial = lanes[lane]
                     if trial != IDLE:
                         world = worlds[trial]
@@ -201,10 +208,15 @@ def _kernel(model: Model, task: Program) -> Callable[[Any, Body, Trials, Schedul
                     for effector in range(EFFECTORS):
                         tape.effectors[clock // frames, effector] = body.effectors[effector, 0]
                 for effector in range(EFFECTORS):
-                    store(body.effectors, effector, zero())
+                    store(body.effectors, effector, zero(body.effectors))
         return True
 
-    return kernel(advance, f"{model.name}-{task.name}")
+    return kernel(advance, f"{model.name}-{task.name}-{width}")
+
+
+def lanes_for(trials: int, size: float) -> int:
+    """For that many trials on a wiring, each of that many node-frames. It changes no number."""
+    return next((width for width in NARROW if trials <= width and size >= WORTH_NARROWING), WIDTH)
 
 
 class Loop:
@@ -226,20 +238,22 @@ class Loop:
         noise: Sequence[int] = (),
     ) -> None:
         nodes, count = len(wiring.mask), len(draws)
+        # A replay shares the kernel that most runs have compiled already.
+        width = WIDTH if taped else lanes_for(len(cells) * count, nodes * task.frames * task.usual_ticks(cells[0]))
         inputs, outputs = wiring.inputs.T, wiring.outputs.T
-        self._advance = _kernel(model, task.compiled)
-        self.network = model.build(wiring, cells)
+        self._advance = _kernel(model, task.compiled, width)
+        self.network = model.build(wiring, cells, width)
         fed = len(self.network.target)
         self.body = Body(
             inputs=Links.of(inputs != 0, inputs),
             by_node=Bands.of(inputs.T[:fed] != 0, inputs.T[:fed]),
             outputs=Links.of(outputs, outputs.astype(np.float64)),
-            gain=allocate(1),
-            receptors=allocate(task.receptors),
+            gain=allocate(1, width),
+            receptors=allocate(task.receptors, width),
             lit=np.zeros(task.receptors, np.uint32),
-            sensory=allocate(len(self.network.target)),
-            effectors=allocate(EFFECTORS),
-            spikes=allocate((model.memory + 1) * nodes).reshape(-1, nodes, WIDTH),
+            sensory=allocate(fed, width),
+            effectors=allocate(EFFECTORS, width),
+            spikes=allocate((model.memory + 1) * nodes, width).reshape(-1, nodes, width),
         )
         self.trials = Trials(
             cell=np.arange(len(cells)).repeat(count),
@@ -247,13 +261,13 @@ class Loop:
             draws=draws,
             worlds=task.worlds(cells).repeat(count),
             scores=np.full(len(cells) * count, np.nan),
-            lanes=np.full(WIDTH, IDLE),
+            lanes=np.full(width, IDLE),
             position=np.zeros(2, np.int64),
             features=np.zeros((len(cells) * count if cells[0].get("decode") else 0, len(MOMENTS), nodes), np.uint32),
         )
         self.schedule = schedule(cells, orders, task.receptors)
-        self.drive = Drive(noise, nodes)
-        self.recorder = recorder(task, cells, count, len(self.network.weights))
+        self.drive = Drive(noise, nodes, width)
+        self.recorder = recorder(task, cells, count, len(self.network.weights), width)
         self.tape = Tape.blank(taped, task.frames, nodes, self.trials.worlds.dtype)
 
     def advance(self, frames: int = sys.maxsize) -> bool:

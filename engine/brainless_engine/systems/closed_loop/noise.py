@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.systems.lanes import WIDTH, Floats
+from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.seeds import generator
 
 STRETCH = 8192  # draws: enough to outweigh the call, and few enough to waste little on a short trial
@@ -37,9 +37,9 @@ class _Stretch:
 class Drive:
     """Supplies the lanes. `seeds` has one for each world, or none if there is no noise."""
 
-    def __init__(self, seeds: Sequence[int], nodes: int) -> None:
-        shape = WIDTH if seeds else 0, max(8, STRETCH // nodes), nodes
-        self.noise = Noise(np.zeros(shape), np.zeros(WIDTH, np.int64))
+    def __init__(self, seeds: Sequence[int], nodes: int, width: int) -> None:
+        shape = width if seeds else 0, max(8, STRETCH // nodes), nodes
+        self.noise = Noise(np.zeros(shape), np.zeros(width, np.int64))
         self._seeds = seeds
         self._firsts: dict[int, _Stretch] = {}  # by world
         self._latest: dict[int, tuple[int, _Stretch]] = {}  # by lane, with the trial whose it is

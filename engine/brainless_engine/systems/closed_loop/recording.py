@@ -51,7 +51,7 @@ class Recorder(NamedTuple):
     weights: Floats  # [synapse]: scratch
 
 
-def recorder(task: Task, cells: Sequence[Settings], worlds: int, synapses: int) -> Recorder:
+def recorder(task: Task, cells: Sequence[Settings], worlds: int, synapses: int, width: int) -> Recorder:
     """For a trial of each cell in each of that many worlds."""
     planned = [ticks(task, cell) for cell in cells]
     most, trials = max(map(len, planned)), len(cells) * worlds
@@ -60,7 +60,7 @@ def recorder(task: Task, cells: Sequence[Settings], worlds: int, synapses: int) 
         table if most else table[:0],
         np.zeros((trials, len(COLUMNS), most)),
         np.zeros(trials, np.int64),
-        allocate(1),
+        allocate(1, width),
         np.zeros(synapses),
     )
 

@@ -86,7 +86,7 @@ class Network(NamedTuple):
     normals: Floats  # [node, lane]: this frame's noise. Empty if there is none
 
 
-def build(wiring: Wiring, cells: Sequence[Settings]) -> Network:
+def build(wiring: Wiring, cells: Sequence[Settings], width: int) -> Network:
     rules = rulebook(
         cells,
         lambda cell: (
@@ -103,7 +103,8 @@ def build(wiring: Wiring, cells: Sequence[Settings]) -> Network:
     )
     synapses, nodes = Links.of(wiring.mask, wiring.weights), len(wiring.mask)
     rows = (rules.shape[1], len(synapses.weights), nodes, nodes, nodes, nodes, nodes * any(map(noisy, cells)))
-    return Network(synapses, Bands.of(wiring.mask, wiring.weights), np.resize(wiring.signs, nodes), rules, *map(allocate, rows))
+    shared, signs = Bands.of(wiring.mask, wiring.weights), np.resize(wiring.signs, nodes)
+    return Network(synapses, shared, signs, rules, *(allocate(count, width) for count in rows))
 
 
 @compiled
@@ -124,7 +125,7 @@ def drive(network: Network, lane: int, normals: Floats) -> None:
 def _gather(network: Network, node: int, earlier: Floats, previous: Floats, dale: bool) -> tuple[Lanes, Lanes]:
     """A node's recurrent input, and how many of its synapses brought a spike."""
     (starts, sources, _), weights = network.synapses, network.weights
-    change, recurrent, active = load(network.change, node), zero(), zero()
+    change, recurrent, active = load(network.change, node), zero(weights), zero(weights)
     # The last frame's update is applied as each weight is read, which saves a second pass.
     for synapse in range(starts[node], starts[node + 1]):
         source = sources[synapse]

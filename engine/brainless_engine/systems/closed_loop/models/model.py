@@ -62,7 +62,7 @@ class Model(Kind):
 
     wired_by: tuple[str, ...]  # the parameters that `wire` reads; trials that differ only in others share lanes
     wire: Callable[[np.random.Generator, Settings, int], Wiring]  # (construction stream, settings, receptors)
-    build: Callable[[Wiring, Sequence[Settings]], Any]  # the network, for trials of these cells
+    build: Callable[[Wiring, Sequence[Settings], int], Any]  # the network, for trials of these cells in so many lanes
     synapses: Callable[[Settings], float]  # how many to expect, for estimates of time and memory
     fixed: Callable[[Settings], float] = lambda settings: 0  # and how many weights that all lanes share
     plastic: Callable[[Settings], bool]  # whether the weights adapt

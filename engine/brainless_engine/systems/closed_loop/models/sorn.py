@@ -143,15 +143,24 @@ def _grouped(matrix: Floats) -> Floats:
     return padded.reshape(groups, ROWS, matrix.shape[1]).transpose(0, 2, 1).copy()
 
 
-def build(wiring: Wiring, cells: Sequence[Settings]) -> Network:
+def build(wiring: Wiring, cells: Sequence[Settings], width: int) -> Network:
     own = ("scale", "stdp_rate", "threshold_rate", "firing_goal", "threshold_range", "inhibitory_range")
     rules = rulebook(
         cells, lambda cell: (cell["scale"] * cell["initial_scale"], plastic(cell), *(cell[name] for name in own))
     )
     synapses, nodes, e = Links.of(wiring.mask, wiring.weights), len(wiring.mask), populations(cells[0])["excitatory"]
     ei, ie = _grouped(wiring.weights[:e, e:]), _grouped(wiring.weights[e:, :e])
-    state = map(allocate, (rules.shape[1], len(synapses.weights), e, e, nodes + ROWS))
-    return Network(synapses, Bands.of(wiring.mask[:e], wiring.weights), ei, ie, wiring.thresholds, np.zeros(nodes, np.uint32), rules, *state)
+    state = (allocate(rows, width) for rows in (rules.shape[1], len(synapses.weights), e, e, nodes + ROWS))
+    return Network(
+        synapses,
+        Bands.of(wiring.mask[:e], wiring.weights),
+        ei,
+        ie,
+        wiring.thresholds,
+        np.zeros(nodes, np.uint32),
+        rules,
+        *state,
+    )
 
 
 @compiled
@@ -167,7 +176,7 @@ def _send(groups: Floats, spikes: Floats, room: Indices, sums: Floats) -> None:
     """What these spikes bring to each destination, through dense weights that all lanes share."""
     firing = room[: lit_rows(spikes, room)]
     for group in range(len(groups)):
-        a = b = c = d = e = f = zero()
+        a = b = c = d = e = f = zero(spikes)
         for place in range(len(firing)):
             spiked, weights = load(spikes, firing[place]), groups[group, firing[place]]
             a, b = gated_add(a, weights[0], spiked), gated_add(b, weights[1], spiked)
@@ -184,7 +193,7 @@ def _learn(network: Network, previous: Floats, spikes: Floats) -> None:
     rate = load(rules, STDP_RATE) * adapting
     for node in range(len(network.target)):
         gain, loss = rate * load(spikes, node), (0.0 - rate) * load(previous, node)
-        factor, total = load(network.factor, node), zero()
+        factor, total = load(network.factor, node), zero(spikes)
         for synapse in range(starts[node], starts[node + 1]):
             source, weight = sources[synapse], load(weights, synapse) * factor
             changed = weight + gated_add(gain * load(previous, source), loss, load(spikes, source))
@@ -200,7 +209,7 @@ def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, s
     e, excitation = len(targets), spikes
     if some(load(rules, PLASTIC) != 0.0):
         for node in range(e):
-            total, factor = zero(), load(factors, node)
+            total, factor = zero(spikes), load(factors, node)
             for synapse in range(starts[node], starts[node + 1]):
                 total = gated_add(total, load(weights, synapse) * factor, load(previous, sources[synapse]))
             store(excitation, node, total)

@@ -115,8 +115,8 @@ def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring
 
     def ports(count: int, share: float) -> NDArray[np.bool_]:
         mask = np.zeros((e + i, count), np.bool_)
-        for port in range(count):
-            mask[rng.permutation(e)[: max(1, round(share * e))], port] = True
+        orders = rng.permuted(np.tile(np.arange(e), (count, 1)), axis=1)  # a `permutation(e)` for each port in turn
+        mask[orders[:, : max(1, round(share * e))].T, np.arange(count)] = True
         return mask
 
     def weigh(mask: NDArray[np.bool_], row_sum: float) -> Floats:

@@ -17,7 +17,7 @@ lint: .venv/.ready-dev
 	$(BIN)/lint-imports
 
 bench: .venv/.ready
-	@$(BIN)/python -m tests.benchmarks.engine
+	@$(BIN)/python -m tests.benchmarks.matrix
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed: make PYTHON=python3.11")'

@@ -3,6 +3,7 @@
 import hashlib
 import os
 import platform
+import time
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -10,6 +11,7 @@ from pathlib import Path
 from platformdirs import user_cache_path
 
 _PACKAGE = Path(__file__).parent
+_LOADED = time.time()
 
 
 def digest(data: bytes) -> str:
@@ -56,6 +58,19 @@ def cache_folder() -> Path:
     """Where kernels and calibrations are kept. Any change to the systems or their libraries moves it."""
     key = repr(versions() | {"engine_source": source_hash("systems/") + source_hash("plugins/")})
     return cache_home() / digest(key.encode())
+
+
+def cacheable(folder: Path) -> bool:
+    """Whether this process may keep things in that folder of the cache, which is made if it can be.
+
+    Not if the source has changed under it, as an upgrade does to a notebook: its code may then be of either version.
+    """
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        changed = max(path.stat().st_ctime for path in (_PACKAGE / "systems").rglob("*.py"))
+    except OSError:
+        return False
+    return changed < _LOADED and os.access(folder, os.W_OK)
 
 
 def cores() -> set[int]:

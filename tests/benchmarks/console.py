@@ -24,13 +24,13 @@ from tests.support import COMMAND, finished, stopped, until
 
 
 class Terminal:
-    def __init__(self, folder, columns, rows):
+    def __init__(self, folder, columns, rows, arguments):
         self.master, slave = pty.openpty()
         fcntl.ioctl(slave, termios.TIOCSWINSZ, struct.pack("4H", rows, columns, 0, 0))
         self.began = time.perf_counter()
         environment = os.environ | {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
         self.process = subprocess.Popen(
-            [*COMMAND, "--runs", folder], stdin=slave, stdout=slave, stderr=slave, env=environment
+            [*COMMAND, "--runs", folder, *arguments], stdin=slave, stdout=slave, stderr=slave, env=environment
         )
         os.close(slave)
 
@@ -62,8 +62,8 @@ class Terminal:
 
 
 @contextmanager
-def terminal(folder, columns=80, rows=24):
-    opened = Terminal(folder, columns, rows)
+def terminal(folder, columns=80, rows=24, arguments=()):
+    opened = Terminal(folder, columns, rows, arguments)
     try:
         yield opened
     finally:

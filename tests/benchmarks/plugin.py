@@ -12,10 +12,10 @@ from pathlib import Path
 
 import numpy as np
 from numba import njit
+from tests.benchmarks.engine import cpu, study
 
 from brainless_engine import plugins
 from brainless_engine.runs.work import prepare
-from tests.benchmarks.engine import cpu, study
 from tests.engine.plugins import tutorial
 
 REPEATS = 3

@@ -137,18 +137,18 @@ def adapt(source: Source, model: interface.Model, declared: ModelDeclaration) ->
         with source.blamed(line_of(model.wire, model.line)):
             return _vetted(model.wire(rng, Only(settings, known.wired_by), receptors), settings["nodes"], receptors)
 
-    def build(wiring: Wiring, cells: Sequence[Settings]) -> Network:
+    def build(wiring: Wiring, cells: Sequence[Settings], width: int) -> Network:
         rules = rulebook(cells, lambda cell: [cell[name] for name in ("scale", *numeric)])
         synapses, nodes = Links.of(wiring.mask, wiring.weights), len(wiring.mask)
         return Network(
             synapses=synapses,
             cells=rules,
-            rules=allocate(rules.shape[1]),
-            weights=np.zeros((len(synapses.weights), WIDTH), order="F"),
-            target=np.zeros((nodes, WIDTH), order="F"),
-            by_node=np.zeros((WIDTH, len(declared.state) + 1, nodes)),
-            by_synapse=np.zeros((WIDTH, len(declared.synapse_state), len(synapses.weights))),
-            lanes=np.full(WIDTH, _UNUSED),
+            rules=allocate(rules.shape[1], width),
+            weights=np.zeros((len(synapses.weights), width), order="F"),
+            target=np.zeros((nodes, width), order="F"),
+            by_node=np.zeros((width, len(declared.state) + 1, nodes)),
+            by_synapse=np.zeros((width, len(declared.synapse_state), len(synapses.weights))),
+            lanes=np.full(width, _UNUSED),
             frame=np.zeros((3, nodes)),
         )
 
@@ -164,7 +164,7 @@ def adapt(source: Source, model: interface.Model, declared: ModelDeclaration) ->
     @compiled
     def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, spikes: Floats) -> None:
         inputs, before, now = network.frame[0], network.frame[1], network.frame[2]
-        for lane in range(WIDTH):
+        for lane in range(len(network.lanes)):
             if network.lanes[lane] != _RUNNING:
                 continue
             for node in range(len(now)):
@@ -252,7 +252,7 @@ def rehearse(source: Source, line: int, model: Model) -> None:
     """A few frames of random input at the defaults, which compiles every function."""
     settings: Settings = {parameter.name: parameter.default for parameter in model.parameters}
     wiring = repeatable(source, line, "wire", lambda rng: model.wire(rng, settings, 8))
-    rng, network = np.random.default_rng(0), model.build(wiring, [settings])
+    rng, network = np.random.default_rng(0), model.build(wiring, [settings], WIDTH)
     model.start(network, 0, 0)
     spikes = np.zeros((2, settings["nodes"], WIDTH))
     for frame in range(REHEARSED_FRAMES):

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from brainless_engine.disk import replacing
-from brainless_engine.environment import cache_folder, digest
+from brainless_engine.environment import cache_folder, cacheable, digest
 from brainless_engine.errors import BrainlessError
 from brainless_engine.systems.base import Cell, Column, Rows
 from brainless_engine.systems.preparations import Job, Preparation
@@ -44,8 +44,8 @@ def prepare(cell: Cell, preparation: Preparation, inputs: Mapping[str, bytes], t
     """A preparation's file name and result, from this machine's cache if it is there."""
     path = cache_folder() / preparation.cached_as(inputs)
     job = Job(inputs, threads, path.with_suffix(".checkpoint"))
+    kept = not preparation.local and cacheable(path.parent)
     with suppress(OSError):
-        path.parent.mkdir(parents=True, exist_ok=True)
         stamp, _, data = path.read_bytes().partition(b"\n")
         if stamp.decode(errors="replace") == digest(data):
             return preparation.file, data
@@ -56,7 +56,7 @@ def prepare(cell: Cell, preparation: Preparation, inputs: Mapping[str, bytes], t
     except Exception as error:
         place = f"in the {preparation.kind} of cell ({cell}), which is {preparation.signature}"
         raise WorkError(f"{type(error).__name__}: {error}\n{place}") from error
-    if not preparation.local:
+    if kept:
         with suppress(OSError):  # a cache that cannot be written only costs time
             with replacing(path) as file:
                 file.write(digest(data).encode() + b"\n" + data)

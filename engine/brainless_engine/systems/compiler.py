@@ -6,7 +6,7 @@ from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
 from numba.extending import register_jitable
 
-from brainless_engine.environment import cache_folder, digest
+from brainless_engine.environment import cache_folder, cacheable, digest
 from brainless_engine.systems import lanes, vectors  # noqa: F401 - it teaches numba the lanes
 
 # Rows have a handful of synapses, so unrolling their loops costs more than it saves. LLVM takes this for the whole
@@ -29,14 +29,15 @@ def build(function: lanes.Function, name: str) -> lanes.Function:
 
     numba's own cache misses edits to a callee in another file, and its index is not safe when two processes add
     different entries. So each kernel has a folder of its own, named by the engine's source and by the CPU.
-    A plug-in's hash is part of `name`.
+    A plug-in's hash is part of `name`. Without that folder nothing is cached, or numba would pick one of its own.
     """
     with global_compiler_lock:
         enlist()
         cpu = digest(repr(cpu_target.target_context.codegen().magic_tuple()).encode())
-        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(cache_folder() / "kernels" / f"{name}-{cpu}")
+        folder = cache_folder() / "kernels" / f"{name}-{cpu}"
+        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
         try:
-            dispatcher: lanes.Function = numba.njit(function, nogil=True, cache=True, **_OPTIONS)
+            dispatcher: lanes.Function = numba.njit(function, nogil=True, cache=cacheable(folder), **_OPTIONS)
         finally:
             numba.config.CACHE_DIR = usual
     return dispatcher

@@ -59,8 +59,6 @@ def frozen(array: NDArray[Any]) -> NDArray[Any]:
     return view
 
 
-def zero() -> Lanes:
-    return np.zeros(WIDTH)
 def narrowed(state: State, width: int) -> State:
     """Tell the compiler that this state, or all in this named tuple, has that many lanes. `width` is a constant."""
     return state

@@ -18,7 +18,7 @@ from tests.engine.systems.direct import plan_of, rows
 from brainless_engine.systems.closed_loop import loop, models, tasks
 plan = plan_of("tracking", [{"adapt_weights": adapt, "scale": 0.7} for adapt in (True, False)])
 print(rows(plan, range(3), 9)["raw"].tobytes().hex())
-print(sum(loop._kernel(models.MODELS["falandays"], tasks.TASKS["tracking"]).stats.cache_misses.values()))
+print(sum(loop._kernel(models.MODELS["falandays"], tasks.TASKS["tracking"].compiled, 8).stats.cache_misses.values()))
 """
 
 

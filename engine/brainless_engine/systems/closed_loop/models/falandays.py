@@ -20,8 +20,8 @@ from typing import NamedTuple
 import numpy as np
 
 from brainless_engine.systems.closed_loop import interventions, recording, streams
-from brainless_engine.systems.closed_loop.models import falandays_wiring
 from brainless_engine.systems.closed_loop.bands import Bands, weighted_sums
+from brainless_engine.systems.closed_loop.models import falandays_wiring
 from brainless_engine.systems.closed_loop.models.model import (
     ADAPT_TARGETS,
     ADAPT_WEIGHTS,

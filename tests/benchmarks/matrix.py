@@ -1,0 +1,228 @@
+"""The closed loop's speed, each entry a ratio timed in turns with its baseline.
+
+python -m tests.benchmarks.matrix [headline] [lone] [sizes] [tasks] [sharing] [interfaces] [study] [estimates]
+"""
+
+import json
+import os
+import re
+import runpy
+import subprocess
+import sys
+import tempfile
+import time
+from contextlib import suppress
+from functools import cache
+from itertools import product
+from pathlib import Path
+from statistics import geometric_mean
+from unittest import mock
+
+import numpy as np
+
+import brainless_engine as brainless
+from brainless_engine.plan.estimate import bundles
+from tests.benchmarks import plain
+from tests.benchmarks.console import terminal
+from tests.benchmarks.timing import cpu, seconds
+from tests.engine.systems.direct import prepared
+from tests.support import SHARED, command
+
+MODELS = ("falandays", "sorn")
+HEADLINE = list(product(MODELS, ("tracking", "pong"), (64, 200)))
+SWITCHES = {
+    f"c{number}": {"adapt_weights": weights, "adapt_targets": targets}
+    for number, (weights, targets) in enumerate(product((True, False), repeat=2))
+}
+STUDY = {"sweep": {"scale": [0, 0.01, 0.03, 0.1, 0.3, 1, 3]}, "conditions": SWITCHES}
+REPEATS = 3
+missed = []
+
+
+def plan_of(model, task, nodes=64, settings=None, **more):
+    return brainless.make_plan(name="bench", models={model: {"nodes": nodes}}, tasks={task: settings or {}}, **more)
+
+
+def saved(file, folder):
+    with tempfile.NamedTemporaryFile("w", suffix=".toml", dir=folder, delete=False) as copy:
+        copy.write(file.effective())
+    return copy.name
+
+
+def target(what, figure, least):
+    print(f"{what}: {figure:.1f}x, against a target of {least}x\n")
+    missed.extend([what] * bool(figure < least))
+
+
+@cache
+def _stated():
+    if not (path := SHARED / "baseline" / "plain.py").exists():
+        sys.exit(f"this part needs the stated baseline, {path}; try: sizes tasks sharing interfaces estimates")
+    return runpy.run_path(path)
+
+
+def stated(*entry):
+    """Nanoseconds for a tick of the stated baseline, by CPU time."""
+    with mock.patch("time.perf_counter", time.process_time):
+        return _stated()["ns_per_tick"](*entry, repeats=2)
+
+
+def engine(plan):
+    """Nanoseconds for a tick, with wirings, worlds and rows; the estimate over that; and the first block's scores."""
+    nulls, began = prepared(plan.system, plan.cells), time.process_time()
+    found = [plan.system.run(cells, range(plan.blocks), plan.trials, plan.seeds, nulls) for cells in bundles(plan)]
+    spent = time.process_time() - began
+    expected = plan.blocks * sum(plan.system.cost(cells, plan.trials).seconds for cells in bundles(plan))
+    return 1e9 * spent / sum(rows["ticks"].sum() for rows in found), expected / spent, found[0]["raw"]
+
+
+def row(label, file, sampled=2):
+    """The baseline runs only the first few trials of the first block, since its cost for a tick hardly varies."""
+    plan, times = file.plan(), []
+    cells, count = bundles(plan)[0], min(sampled, plan.trials)
+    for _ in range(REPEATS):
+        ours, estimate, raw = engine(plan)
+        scores, ticks, spent = plain.trials(plan, cells, 0, count)
+        times.append((ours, 1e9 * spent / ticks.sum(), -estimate))
+    same = np.isclose(raw.reshape(-1, len(cells), plan.trials)[0, :, :count], scores, 0, 1e-9).mean()
+    ours, theirs, estimate = np.min(times, axis=0)
+    print(f"{label:42} {ours:9.0f} {theirs:10.0f} {theirs / ours:6.1f}x {-estimate:8.2f} {same:6.0%}", flush=True)
+    missed.extend([f"the estimate for {label}"] * (not 0.5 <= -estimate <= 2))
+    return theirs / ours
+
+
+def heading(title):
+    print(f"{title:42} {'engine ns':>9} {'baseline':>10} {'ratio':>7} {'estimate':>8} {'equal':>6}")
+
+
+def headline(folder):
+    """Through `run` on one worker: a long run's time less a one-block run's, which leaves out only the start-up."""
+    print(f"{'Through run, recording included':42} {'engine ns':>9} {'baseline':>10} {'ratio':>7}")
+    ratios = []
+    for entry in HEADLINE:
+        file = plan_of(*entry, **STUDY, blocks=1)
+        ticks = file.plan().total * file.plan().cells[0].settings["ticks"]
+        blocks = round(5e9 / ticks / min(engine(file.plan())[0] for _ in range(2)))  # five seconds' worth
+        run = ["run", saved(file, folder), "--workers", 1, "--json", "--set"]
+        turns = [(seconds(*run, "blocks=1"), seconds(*run, f"blocks={1 + blocks}"), stated(*entry)) for _ in range(2)]
+        short, long, theirs = np.min(turns, axis=0)
+        ours = 1e9 * (long - short) / (blocks * ticks)
+        ratios.append(theirs / ours)
+        print(f"{' '.join(map(str, entry)):42} {ours:9.0f} {theirs:10.0f} {ratios[-1]:6.1f}x", flush=True)
+    target("The lowest", min(ratios), 30)
+    target("The geometric mean", geometric_mean(ratios), 50)
+
+
+def lone(folder):
+    print(f"{'Every trial on its own wiring':42} {'engine ns':>9} {'baseline':>10} {'ratio':>7} {'estimate':>8}")
+    ratios = []
+    for entry in HEADLINE:
+        plans = [plan_of(*entry, blocks=8, trials=1, conditions={"c": each}).plan() for each in SWITCHES.values()]
+        turns = [(*np.mean([engine(plan)[:2] for plan in plans], axis=0), stated(*entry)) for _ in range(REPEATS)]
+        (ours, _, theirs), estimate = np.min(turns, axis=0), np.max(turns, axis=0)[1]
+        ratios.append(theirs / ours)
+        print(
+            f"{' '.join(map(str, entry)):42} {ours:9.0f} {theirs:10.0f} {ratios[-1]:6.1f}x {estimate:8.2f}", flush=True
+        )
+    target("The geometric mean with a wiring for each trial", geometric_mean(ratios), 8)
+
+
+def sizes(folder):
+    heading("Tracking, 16 trials on a wiring")
+    for model, nodes, adapt in product(MODELS, (16, 64, 200, 600, 2000), (True, False)):
+        more = {"blocks": 1 + 200 // nodes, "trials": 16, "conditions": {"c": {"adapt_weights": adapt}}}
+        file = plan_of(model, "tracking", nodes, {"ticks": 2000 if nodes < 2000 else 300}, **more)
+        row(f"{model} {nodes} {'adapting' if adapt else 'frozen'}", file, 1)
+    print()
+
+
+def tasks(folder):
+    heading("The study's 28 cells, 64 nodes")
+    uneven = []
+    for model, (name, task) in product(MODELS, brainless.load_plan("smoke").plan().system.tasks.items()):
+        ratio = row(f"{model} {name}", plan_of(model, name, **STUDY, blocks=4))
+        uneven += [ratio] * (name == "cartpole" or task.chance is not None)
+    target("The lowest of CartPole and the probes", min(uneven), 20)
+
+
+def sharing(folder):
+    heading("Pong, 64 nodes, adapting")
+    for model, trials in product(MODELS, (1, 2, 4, 8, 12, 64, 2000)):
+        file = plan_of(model, "pong", blocks=1 + 32 // trials, trials=trials)
+        row(f"{model}, {trials} on a wiring", file, 1)
+    print()
+
+
+def interfaces(folder):
+    print(f"{'Seconds from a new process to results':42} {'command':>9} {'console':>10} {'Python':>7}")
+    script = "import sys, brainless_engine as brainless; brainless.run(sys.argv[1]).contrasts()"
+    for label, file in {
+        "smoke": brainless.load_plan("smoke"),
+        "weight-scale": brainless.load_plan("weight-scale"),
+        "sorn-comparison at 200 nodes": brainless.load_plan("sorn-comparison", nodes=200, blocks=8),
+    }.items():
+        path = saved(file, folder)
+        by_command, began = min(seconds("run", path) for _ in range(2)), time.perf_counter()
+        subprocess.run([sys.executable, "-c", script, path], check=True)
+        by_python = time.perf_counter() - began
+        with terminal(folder, arguments=["run", path, "--console"]) as console:
+            by_console = console.wait_for("completed")
+        print(f"{label:42} {by_command:9.1f} {by_console:10.1f} {by_python:7.1f}", flush=True)
+    print(f"--help: {min(seconds('--help') for _ in range(5)):.2f} s\n")
+
+
+def study(folder):
+    fresh = os.environ | {"BRAINLESS_CACHE": f"{folder}/cache"}
+    first, *later = (seconds("run", "weight-scale", "--workers", 2, env=fresh) for _ in range(4))
+    print(f"The study takes {min(later):.2f} s on two workers, and {first - min(later):.1f} s more to compile at first")
+    missed.extend(["compiling"] * (first - min(later) > 30))
+    ticks = brainless.open_run().trials().groupby("task")["ticks"].sum()
+    theirs = sum(1e-9 * ticks[task] * stated("falandays", task, 64) for task in ("tracking", "pong"))
+    target(f"Against the baseline's {theirs:.0f} s for its Tracking and Pong trials", theirs / min(later), 20)
+
+
+def estimates(folder):
+    print(f"{'What check says, and what a run takes':42} {'seconds':>15} {'MB':>13}")
+    files = {
+        f"{model} {nodes}": plan_of(model, "tracking", nodes, blocks=2, trials=8)
+        for model in MODELS
+        for nodes in (16, 2000)
+    }
+    files |= {"2,000 trials on a wiring": plan_of("falandays", "delayed_xor", trials=2000, **STUDY, blocks=16)}
+    files |= {"cartpole": plan_of("falandays", "cartpole", **STUDY, blocks=256)}
+    files |= {
+        name: brainless.load_plan(name) for name in ("weight-scale", "probe-library", "ping-drive", "pdne", "lens")
+    }
+    for label, file in files.items():
+        path = saved(file, folder)
+        said = json.loads(command("check", path, "--json").stdout)
+        took, memory = min(_supervised(path) for _ in range(2))
+        print(
+            f"{label:42} {said['seconds']:7.1f} {took:7.1f} {said['memory_bytes'] / 2**20:6.0f} {memory / 2**20:6.0f}"
+        )
+        ratios = said["seconds"] / took, said["memory_bytes"] / memory
+        missed.extend([f"check on {label}"] * (not all(0.5 <= ratio <= 2 for ratio in ratios)))
+    print()
+
+
+def _supervised(path):
+    """A run's seconds, and its supervisor's peak memory."""
+    began, peak = time.perf_counter(), 0
+    pid = json.loads(command("run", path, "--detach", "--json").stdout)["pid"]
+    run = brainless.open_run()
+    while run.status().active:
+        with suppress(OSError, TypeError):  # it has just ended
+            peak = 1024 * int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+        time.sleep(0.1)
+    return time.perf_counter() - began, peak
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (headline, lone, sizes, tasks, sharing, interfaces, study, estimates)}
+    print(f"On {cpu()}. Nanoseconds are for one tick of one trial on one thread, at best.")
+    print("`estimate` is what `check` expects over what it took; `equal` is the share of scores that agree.\n")
+    with tempfile.TemporaryDirectory() as scratch:
+        os.environ["BRAINLESS_RUNS"] = scratch
+        for name in sys.argv[1:] or parts:
+            parts[name](scratch)
+    sys.exit(f"Missed: {'; '.join(missed)}" if missed else 0)

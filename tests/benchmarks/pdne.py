@@ -14,7 +14,6 @@ from unittest import mock
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
 
 import numpy as np
-from tests.benchmarks.engine import cpu
 
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.results import Results
@@ -22,6 +21,7 @@ from brainless_engine.systems.pdne.evaluation import Evaluator
 from brainless_engine.systems.pdne.kinds import ARMS
 from brainless_engine.systems.pdne.memory import NOT_SUPPORTED, SUPPORTED, examine
 from brainless_engine.systems.pdne.wilson_cowan import signals
+from tests.benchmarks.timing import cpu
 from tests.engine.systems.pdne.plainly import DEFAULTS, stored
 from tests.engine.systems.pdne.synthetic import Made, arm
 from tests.support import SHARED, finished

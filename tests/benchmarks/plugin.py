@@ -12,10 +12,11 @@ from pathlib import Path
 
 import numpy as np
 from numba import njit
-from tests.benchmarks.engine import cpu, study
 
 from brainless_engine import plugins
 from brainless_engine.runs.work import prepare
+from tests.benchmarks.matrix import STUDY, plan_of
+from tests.benchmarks.timing import cpu
 from tests.engine.plugins import tutorial
 
 REPEATS = 3
@@ -95,8 +96,8 @@ def main():
             Path(folder, "plugin.py").write_text(text)
             plugins.load(Path(folder, "plugin.py"))
     print(f"CPU nanoseconds per trial-tick on one thread of {cpu()}; the best of {REPEATS}")
-    plan = study("falandays", "kite", 64)
-    runners = plugin_runner(plan), plain_runner(plan), plugin_runner(study("hebb", "kite", 64))
+    plan, hebb = (plan_of(model, "kite", **STUDY).plan() for model in ("falandays", "hebb"))
+    runners = plugin_runner(plan), plain_runner(plan), plugin_runner(hebb)
     turns = [[timed(run) for run in runners] for _ in range(REPEATS)]  # in turn, so that all meet the same load
     ours, plain, model = np.min([[each[0] for each in turn] for turn in turns], axis=0)
     gap = np.abs(turns[0][0][1] - turns[0][1][1]).max()

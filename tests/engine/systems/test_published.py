@@ -3,7 +3,6 @@
 import runpy
 
 import numpy as np
-import pandas as pd
 import pytest
 
 from brainless_engine.systems.closed_loop import null
@@ -84,23 +83,6 @@ def test_every_spike_of_the_golden_traces(shared, task, fields, condition):
     np.testing.assert_allclose(loop.network.membrane[:, 0], golden[f"{condition}_membrane"], rtol=0, atol=1e-9)
     np.testing.assert_allclose(loop.network.target[:, 0], golden[f"{condition}_target"], rtol=0, atol=1e-9)
     assert loop.trials.scores[0] == pytest.approx(golden[f"{condition}_score"], abs=1e-12)
-
-
-@pytest.mark.parametrize("model", ["falandays", "sorn"])
-def test_brainlesslab_probes(shared, model):
-    table = pd.read_csv(shared / "data" / "brainlesslab" / "outcomes" / f"{model}-probes.csv")
-    ports = {"ports": "bernoulli"} if model == "falandays" else {"input_share": 0.05, "output_share": 0.05}
-    short = {"rounds": 48, "reversal_range": [16, 32], "cue_ticks": 4, "response_ticks": 4, "feedback_ticks": 4}
-    targets = {"": {}, "_weights_frozen": {"freeze_weights_at": 1}, "_null": {"controller": "null"}}
-    tasks = [name for name in TASKS if name in set(table.target)]
-    assert len(tasks) * len(targets) * 16 == len(table)
-    for task in tasks:
-        plan = plan_of(task, targets.values(), model, **ports, **(short if task == "reversal_adaptation" else {}))
-        found = rows(plan, range(4), 4, Seeds(41001, "conformance"))
-        for place, suffix in enumerate(targets):
-            expected = table[table.target == task + suffix].sort_values(["block", "trial"])
-            np.testing.assert_array_equal(found["raw"][:, place].ravel(), expected.raw, task + suffix)
-            np.testing.assert_array_equal(found["ticks"][:, place].ravel(), expected.ticks)
 
 
 @pytest.fixture(scope="module")

@@ -63,13 +63,13 @@ class _Narrowing(AbstractTemplate):  # type: ignore[misc]
         return Signature(_narrowed(kinds[0], kinds[1].literal_value), kinds, None)
 
 
-type_callable(lanes.frozen)(lambda context: lambda array: array.copy(readonly=True))
-
-
-@lower_builtin(lanes.frozen, types.Array)
-@lower_builtin(lanes.narrowed, types.Any, types.Integer)
 def _retyped(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return impl_ret_borrowed(context, builder, signature.return_type, values[0])
+
+
+type_callable(lanes.frozen)(lambda context: lambda array: array.copy(readonly=True))
+lower_builtin(lanes.frozen, types.Array)(_retyped)
+lower_builtin(lanes.narrowed, types.Any, types.Integer)(_retyped)
 
 
 # An operation's arguments are written as letters: a vector, a number, a mask, state, a flat array and an integer.

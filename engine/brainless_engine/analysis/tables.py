@@ -24,7 +24,8 @@ _CALIBRATION = (
     "trajectories",
     "options",
 )
-_TRIALS = ("block", "trial", "status")
+# Scripts rely on these, so a system that lacks some leaves them empty.
+_TRIALS = ("block", "trial", "status", "raw", "normalised", "ticks", "scored_ticks", "calibration")
 
 
 def factor_columns(plan: Plan) -> dict[str, str]:
@@ -84,7 +85,8 @@ def trials(record: Record, cell: int | None = None) -> pd.DataFrame:
     """Committed trials, of all cells or one, in the plan's order whatever order they finished in."""
     ledger, parts = record.tables("trials", cell)
     plan = record.stored_plan(ledger).plan
-    columns = [*_TRIALS, *(name for name, column in plan.columns.items() if column.type not in (list, bytes)), "error"]
+    own = (name for name, column in plan.columns.items() if column.type not in (list, bytes))
+    columns = list(dict.fromkeys([*_TRIALS, *own, "error"]))
     rows = pd.DataFrame(columns=["cell", *columns])
     if parts:
         parts = [part.select([name for name in ("cell", *columns) if name in part.column_names]) for part in parts]

@@ -38,22 +38,20 @@ _NEED_VIEWS = {"play", "step", "step_frame", "scrub", "speed", "go_to", "magnify
 class ReplayPage(Page):
     HELP = (
         "A trial is computed again from its seeds, and its score is checked against the record. A twin is the same"
-        " block and trial in another condition, drawn on the same scales.\n\n"
-        "In the raster, time runs across and a dot is one spike. Weights and targets span the whole trial: the strong"
-        " line is their mean, and the faint ones are the 5th and 95th percentiles; ~ marks a mean from a sample."
-        " Click or drag on them, or on the bar, to move in time."
+        " block and trial in another condition, drawn on the same scales. To move in time, click or drag on the bar,"
+        " or on a picture that spans the whole trial."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "play", "Play", tooltip="Play or pause"),
-        Binding("left", "step(-1)", show=False, tooltip="Step back one tick"),
-        Binding("right", "step(1)", "Step", tooltip="Step on one tick"),
-        Binding("comma", "step_frame(-1)", show=False, tooltip="Step back one neural frame"),
-        Binding("full_stop", "step_frame(1)", show=False, tooltip="Step on one neural frame"),
+        Binding("left", "step(-1)", show=False, tooltip="Step back"),
+        Binding("right", "step(1)", "Step", tooltip="Step on"),
+        Binding("comma", "step_frame(-1)", show=False, tooltip="Step back one frame"),
+        Binding("full_stop", "step_frame(1)", show=False, tooltip="Step on one frame"),
         Binding("pageup,shift+left", "scrub(-0.05)", show=False, tooltip="Scrub back by 5%"),
         Binding("pagedown,shift+right", "scrub(0.05)", show=False, tooltip="Scrub on by 5%"),
         Binding("home", "scrub(-1)", show=False, tooltip="Go to the start"),
         Binding("end", "scrub(1)", show=False, tooltip="Go to the end"),
-        Binding("g", "go_to", show=False, tooltip="Go to a tick"),
+        Binding("g", "go_to", show=False, tooltip="Go to a given time"),
         Binding("up", "speed(1)", "Faster", tooltip="Play faster"),
         Binding("down", "speed(-1)", show=False, tooltip="Play slower"),
         Binding("c", "choose", "Choose", tooltip="Choose a trial"),
@@ -114,6 +112,9 @@ class ReplayPage(Page):
         if action in _NEED_VIEWS:
             return bool(self.player.views)
         return self.plan is not None or action not in ("choose", "neighbour", "twin")
+
+    def notes(self) -> list[str]:
+        return [view.help for view in self.player.views[:1]]
 
     def _say(self, notice: str) -> None:
         """Words in the place of the pictures."""
@@ -226,9 +227,9 @@ class ReplayPage(Page):
 
     @work
     async def action_go_to(self) -> None:
-        size = self.player.frames_per_tick
+        size, word = self.player.frames_per_tick, self.player.views[0].tick
         last = self.player.frames // size
-        question = Ask("Go to a tick", {f"Tick, from 0 to {last:,}": ""}, partial(whole, "tick", last))
+        question = Ask(f"Go to a {word}", {f"{word.title()}, from 0 to {last:,}": ""}, partial(whole, word, last))
         if (tick := await self.app.push_screen_wait(question)) is not None:
             self.player.seek(tick * size)
 

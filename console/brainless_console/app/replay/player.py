@@ -121,7 +121,7 @@ class Player(Vertical):
         (tick, within), ticks = divmod(self.frame, self.frames_per_tick), f"{self.frames // self.frames_per_tick:,}"
         part = f" +{within:>2} frames" * (self.frames_per_tick > 1)
         state = "Playing" if self.playing else "Ended" if self.frame == self.frames else "Paused"
-        label = f"{state:7} {self.speed:>5,} frames/s  tick {tick:>{len(ticks)},} of {ticks}{part}  "
+        label = f"{state:7} {self.speed:>5,} frames/s  {self.views[0].tick} {tick:>{len(ticks)},} of {ticks}{part}  "
         canvas.write(0, 0, label)
         canvas.write(0, 0, state, Ink.STRONG)
         bar = canvas.part(len(label), 0, canvas.width, 1)

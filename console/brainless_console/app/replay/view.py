@@ -19,6 +19,8 @@ class View(ABC):
     panels: tuple[str, ...]  # four: two large pictures, then two small
     frames: int
     frames_per_tick: int
+    tick = "tick"  # what the system calls one
+    help = ""  # how to read its pictures
 
     def __init__(self, replay: Replay) -> None:
         self.replay = replay

@@ -26,6 +26,10 @@ def spread(values: Floats) -> Floats:
 
 class ClosedLoopView(View):
     panels = ("world", "spikes", "weights", "targets")
+    help = (
+        "In the raster, time runs across and a dot is one spike. Weights and targets span the whole trial: the strong"
+        " line is their mean, and the faint ones are the 5th and 95th percentiles; ~ marks a mean from a sample."
+    )
 
     def __init__(self, replay: Replay) -> None:
         super().__init__(replay)

@@ -18,7 +18,7 @@ _MARGIN = 9
 
 class EvolutionView(View):
     panels = ("prediction", "structure", "size", "error")
-    frames_per_tick = 1
+    frames_per_tick, tick = 1, "step"
 
     def __init__(self, replay: Replay) -> None:
         super().__init__(replay)

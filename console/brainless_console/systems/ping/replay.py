@@ -16,7 +16,7 @@ _MARGIN = 5
 
 class TrialView(View):
     panels = ("spikes", "input", "e", "i")
-    frames_per_tick = 1
+    frames_per_tick, tick = 1, "millisecond"
 
     def __init__(self, replay: Replay) -> None:
         super().__init__(replay)

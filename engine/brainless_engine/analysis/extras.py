@@ -217,17 +217,12 @@ GENERAL = {
 
 
 def _own(analysis: Analysis) -> Extra:
-    return Extra(
-        lambda request: analysis.make(Evidence(request.results)),
-        analysis.help,
-        lambda plan: analysis.applies(plan.cells),
-        analysis.leading,
-    )
+    return Extra(lambda request: analysis.make(Evidence(request.results)), analysis.help, leading=analysis.leading)
 
 
 def extras(plan: Plan) -> dict[str, Extra]:
     """Those that have something to say of a plan: its claims, its system's own, and then the rest."""
-    own = {name: _own(analysis) for name, analysis in plan.system.analyses.items()}
+    own = {name: _own(analysis) for name, analysis in plan.analyses.items()}
     every = {"claims": GENERAL["claims"]} | own | GENERAL
     return {name: extra for name, extra in every.items() if extra.applies(plan)}
 

@@ -11,7 +11,6 @@ from brainless_engine.plan.estimate import recorded, worker_memory
 from brainless_engine.plan.faults import Fault, Key, PlanError
 from brainless_engine.plan.follow_ups import with_follow_ups
 from brainless_engine.plan.schema import (
-    HEAD,
     MOST_CELLS,
     MOST_FAULTS,
     MOST_MEMORY,
@@ -20,6 +19,7 @@ from brainless_engine.plan.schema import (
     PLAIN,
     AnalysisSettings,
     Plan,
+    head,
 )
 from brainless_engine.plugins import loading
 from brainless_engine.systems.base import Cell
@@ -37,10 +37,9 @@ def resolve(document: Mapping[str, Any]) -> Plan:
     cells = tuple(_cells(design, sound)) if design.complete and _fits(design) else ()
     parsed = _check_contrasts(design, cells if sound else ())
     if cells:
-        system = system_of(cells[0])
-        head: dict[str, Any] = {p.name: p.default for p in HEAD} | {"blocks": system.blocks, "trials": system.trials}
+        usual: dict[str, Any] = {p.name: p.default for p in head(system_of(cells[0]))}
         plan = Plan(
-            **(head | design.head),
+            **(usual | design.head),
             axes={name: entry.value for name, entry in design.axes.items()},
             cells=cells,
             contrasts={name: str(entry.value).strip() for name, entry in design.contrasts.items()},
@@ -164,7 +163,7 @@ def _check_contrasts(design: Design, cells: tuple[Cell, ...]) -> bool:
 
 def _check_whole(design: Design, plan: Plan, sound: bool) -> None:
     for cell in plan.cells if sound else ():
-        for name, message in (*plan.system.faults(cell, plan.seeds), *plan.system.trial_faults(cell, plan.trials)):
+        for name, message in plan.system.faults(cell, plan.seeds, plan.trials):
             layers = (design.conditions[cell.condition], design.tasks[cell.task], design.models[cell.model])
             entries = (each[name] for each in (design.axes, *(layer.settings for layer in layers)) if name in each)
             design.fault(next((entry.key for entry in entries), design.keys.get(name, (name,))), message)

@@ -1,6 +1,6 @@
 """A plan as sections of fields, made from the declarations of its systems. It need not be valid."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import product
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from brainless_engine.plan.document import Table, entries, find
 from brainless_engine.plan.faults import Fault, Key
 from brainless_engine.plan.fields import Field, Spacing, axis_values
 from brainless_engine.plan.labels import term
-from brainless_engine.plan.schema import HEAD, PLAIN, TABLES
+from brainless_engine.plan.schema import HEAD, PLAIN, TABLES, head
 from brainless_engine.systems.base import Kind
 from brainless_engine.systems.parameters import Parameter, spell
 from brainless_engine.systems.registry import MODELS, SYSTEMS, TASKS, offered, system_of
@@ -115,10 +115,9 @@ class Form:
         )
         return replace(field, **changes)
 
-    def _head(self) -> list[Parameter]:
+    def _head(self) -> Sequence[Parameter]:
         kind = next((layer.kind for layer in self._layers["models"].values() if layer.kind), None)
-        sizes = {"blocks": system_of(kind.name).blocks, "trials": system_of(kind.name).trials} if kind else {}
-        return [replace(each, default=sizes.get(each.name, each.default)) for each in HEAD]
+        return head(system_of(kind.name)) if kind else HEAD
 
     def _own(self, section: Section) -> list[Layer]:
         return [layer for layer in self._layers.get(section.table, {}).values() if layer.key[1] == section.key[1]]

@@ -8,6 +8,7 @@ from itertools import islice
 from typing import Any, Literal
 
 from brainless_engine.errors import BrainlessError, hint
+from brainless_engine.systems.analyses import Analysis
 from brainless_engine.systems.base import Cell, Census, Column, System
 from brainless_engine.systems.calibration import KIND
 from brainless_engine.systems.parameters import Parameter, Value
@@ -29,9 +30,11 @@ HEAD = (
     Parameter("name", "", "What the run is called", 1, 100),
     Parameter("question", "", "What the run is meant to answer", 0, 2000),
     Parameter("seed", 0, "The root of every random draw", 0, _LARGEST_SEED),
-    Parameter("partition", "development", "Names a set of seeds; a new name gives fresh wirings and worlds", 1, 200),
-    Parameter("blocks", 32, "Independent units, such as wirings; they set the precision", 1, 1_000_000),
-    Parameter("trials", 4, "Trials in each block of a cell", 1, 100_000),
+    Parameter("partition", "development", "Names a set of seeds; a new name gives fresh random draws", 1, 200),
+    Parameter(
+        "blocks", 32, "Independent units, which set the precision; each system has its own default", 1, 1_000_000
+    ),
+    Parameter("trials", 4, "Trials in each block of a cell; each system has its own default", 1, 100_000),
 )
 ANALYSIS = (
     Parameter("resamples", 5000, "Bootstrap resamples of the blocks", 100, 100_000),
@@ -58,6 +61,18 @@ PLAIN = {
     "precision": (PRECISION, "Adds blocks until the intervals are narrow. Off unless a width is set."),
 }
 TABLES = ("models", "tasks", "sweep", "conditions", "contrasts", *PLAIN, "claims")
+
+
+def head(system: System) -> list[Parameter]:
+    """`HEAD`, with a system's own defaults and words."""
+    own: dict[str, dict[str, Any]] = {
+        "blocks": {
+            "default": system.blocks,
+            "help": f"Independent units, each one {system.block}; they set the precision",
+        },
+        "trials": {"default": system.trials, "help": "Trials in each block of a cell"},
+    }
+    return [replace(each, **own.get(each.name, {})) for each in HEAD]
 
 
 @dataclass(frozen=True)
@@ -182,6 +197,11 @@ class Plan:
     def unit(self) -> str:
         """What one block is, in words."""
         return ", or one ".join(dict.fromkeys(map(self.system.unit, self.cells)))
+
+    @property
+    def analyses(self) -> dict[str, Analysis]:
+        """Those of its system that have something to say of it."""
+        return {name: each for name, each in self.system.analyses.items() if each.applies(self.cells)}
 
     @cached_property
     def census(self) -> Census | None:

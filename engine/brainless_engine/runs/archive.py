@@ -68,4 +68,5 @@ def _unfit(stored: layout.StoredPlan) -> Iterator[str]:
                 parameter.read(value)
         except ValueError as error:
             yield f"{parameter.name} {error}"
-    yield from (f"{name} {message}" for cell in cells for name, message in plan.system.faults(cell, plan.seeds))
+    for cell in cells:
+        yield from (f"{name} {message}" for name, message in plan.system.faults(cell, plan.seeds, plan.trials))

@@ -17,14 +17,14 @@ from distributed import Client, get_worker
 from brainless_engine import environment
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plugins import loading
-from brainless_engine.runs.executors import MOST_REPORTS, Census
+from brainless_engine.runs.executors import MOST_REPORTS, Roster
 from brainless_engine.runs.options import Options
 from brainless_engine.systems.courses import Course, listener
 
 log = logging.getLogger("supervisor")
 T = TypeVar("T")
 
-CENSUS_SECONDS = 0.25
+ROSTER_SECONDS = 0.25
 CONNECT_SECONDS = 10
 GRACE_SECONDS = 5  # for a good worker to appear when there are only refused ones
 CLOSE_SECONDS = 8
@@ -55,7 +55,7 @@ class Cluster(Executor):
 
             self._jobs = Jobs(options.slurm)
         self._place = options.scheduler or "SLURM"
-        self._census = Census(0, f"connecting to {self._place}")
+        self._roster = Roster(0, f"connecting to {self._place}")
         self._accepted: list[str] = []
         self._out: dict[Future[Any], list[str]] = {}  # each job, and the workers that may take it
         self._error: Exception | None = None
@@ -65,7 +65,7 @@ class Cluster(Executor):
         self._thread = threading.Thread(target=self._attend, daemon=True)
         self._thread.start()
 
-    def census(self) -> Census:
+    def roster(self) -> Roster:
         if self._error:
             raise self._error
         if self._address and not self._connected and time.monotonic() > self._deadline:
@@ -75,7 +75,7 @@ class Cluster(Executor):
         for future, allowed in self._out.items():
             if alive.isdisjoint(allowed):
                 future.cancel()
-        return self._census
+        return self._roster
 
     def submit(self, job: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         allowed = self._accepted
@@ -86,7 +86,7 @@ class Cluster(Executor):
         # As bytes, so that neither Dask nor a worker with other code looks inside it.
         packed = pickle.dumps(partial(loading.supplied, self._plugins, partial(job, *args, **kwargs)))
         executor = self._client.get_executor(workers=allowed, pure=False)
-        future = executor.submit(partial(_checked, self._census.environments, self._topic, packed))
+        future = executor.submit(partial(_checked, self._roster.environments, self._topic, packed))
         self._out[future] = allowed
         return future
 
@@ -134,7 +134,7 @@ class Cluster(Executor):
             accepted = [address for address, refusal in refusals.items() if not refusal]
             # In this order, so that `submit` never has a worker without its environment.
             sizes, waiting = [threads[address] for address in accepted], f"waiting for workers from {self._place}"
-            self._census = Census(sum(sizes), waiting, tuple(environments), min(sizes, default=1))
+            self._roster = Roster(sum(sizes), waiting, tuple(environments), min(sizes, default=1))
             self._accepted = accepted
             if accepted or not refusals:
                 hopeful = time.monotonic()
@@ -143,7 +143,7 @@ class Cluster(Executor):
                 raise BrainlessError(f"every worker was refused; {address} because {refusal}")
             if self._jobs:
                 self._jobs.tend(idle=not threads)
-            self._closing.wait(CENSUS_SECONDS)
+            self._closing.wait(ROSTER_SECONDS)
 
 
 def _refusal(answer: dict[str, str] | Exception) -> str | None:

@@ -15,7 +15,7 @@ from brainless_engine.systems.courses import Course, listener
 MOST_REPORTS = 256  # that wait to be read
 
 
-class Census(NamedTuple):
+class Roster(NamedTuple):
     size: int  # how many units can run at this moment
     waiting: str = ""  # for what, when that is none
     environments: tuple[dict[str, str], ...] = ()  # of every worker that may have been given a unit
@@ -30,7 +30,7 @@ class Workers(Protocol):
     def executor(self) -> Executor:
         """It cancels a job that has lost its workers, and that job must be submitted again."""
 
-    def census(self) -> Census:
+    def roster(self) -> Roster:
         """Returns at once. Raises if there will never be workers."""
 
 
@@ -43,11 +43,11 @@ class Threads:
         self.executor = ThreadPoolExecutor(count, initializer=listener.set, initargs=(self.reports.append,))
         self._count, self._ticket = count, ticket
 
-    def census(self) -> Census:
+    def roster(self) -> Roster:
         if self._ticket and (reason := queue.obstacle(self._ticket)):
-            return Census(0, reason)
+            return Roster(0, reason)
         self._ticket = None
-        return Census(self._count, environments=(environment.versions(),), together=self._count)
+        return Roster(self._count, environments=(environment.versions(),), together=self._count)
 
 
 @contextmanager

@@ -145,9 +145,9 @@ class Supervisor:
             if name not in prepared and all(need.file in prepared for need in each.needs)
         ]:
             self._say(f"preparing the {ready[0][1].kind}s")
-            census = workers.census()
+            roster = workers.roster()
             slow = max(1, sum(each.seconds >= SLOW for _, each, _ in ready))
-            threads = max(1, min(census.together, -(-census.size // slow)))
+            threads = max(1, min(roster.together, -(-roster.size // slow)))
             jobs = [(each.local, partial(work.prepare, cell, each, inputs, threads)) for cell, each, inputs in ready]
             here = (self._aside(job) for local, job in jobs if local)
             for name, data in chain(here, self._results(workers, (job for local, job in jobs if not local))):
@@ -183,7 +183,7 @@ class Supervisor:
 
     def _muster(self, workers: Workers) -> int:
         """How many workers there are. Their environments are in the record before any of their rows."""
-        size, waiting, environments, _ = workers.census()
+        size, waiting, environments, _ = workers.roster()
         if environments != self._environments:
             self._check_owner()
             with self.writer.commit():

@@ -115,60 +115,13 @@ class System(ABC):
     block: str  # what one block is, in words
     models: Mapping[str, Kind]
     tasks: Mapping[str, Kind]
-    blocks: int
+    blocks: int  # these two are its plans' defaults
     trials: int
     analyses: Mapping[str, Analysis] = {}  # its own, by the name of their table
     formats: Mapping[str, Format] = {}  # by the ending of their files, without its dot
     review: tuple[str, ...] = ()  # the tables of the construction review that `construction` can fill
 
-    def faults(self, cell: Cell, seeds: Seeds) -> Iterator[tuple[str, str]]:
-        """Settings that are each allowed but do not fit together, as (key, message)."""
-        return iter(())
-
-    def trial_faults(self, cell: Cell, trials: int) -> Iterator[tuple[str, str]]:
-        """The same, for settings that do not fit this many trials in a block."""
-        return iter(())
-
-    def lacks(self, name: str, settings: Settings) -> str:
-        """What a parameter would need to have an effect in a condition or on an axis, besides what it declares."""
-        return ""
-
-    def unit(self, cell: Cell) -> str:
-        """What one block of this cell is, in words."""
-        return self.block
-
-    def census(self, cell: Cell) -> Census | None:
-        """None where seeds give as many fresh blocks as are wanted."""
-        return None
-
-    def scope(self, cell: Cell) -> str:
-        """A sentence on what a cell's intervals cover and what they leave out, where a reader might assume more."""
-        return ""
-
-    def preparations(self, cell: Cell, seeds: Seeds, blocks: range) -> Sequence[Preparation]:
-        """Those whose results `run` and `replay` need, for these blocks of a cell."""
-        return ()
-
-    def prepare(self, preparation: Preparation, job: Job) -> bytes:
-        raise NotImplementedError
-
-    def admit(self, cell: Cell, seeds: Seeds, blocks: int, prepared: Mapping[str, bytes]) -> None:
-        """Raise a BrainlessError if the local preparations that exist so far cannot serve that many blocks."""
-        return
-
-    def samples(self, cell: Cell) -> Sequence[int]:
-        """The ticks at which a cell's trials record their quantities."""
-        return ()
-
-    def replay(
-        self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, prepared: Mapping[str, bytes], progress: Progress
-    ) -> Arrays:
-        """The course of the trial that gave `row`, computed again. `raw` is its main outcome, or NaN if it fails."""
-        raise BrainlessError(f"trials of {cell.model_kind} have no replay")
-
-    def construction(self, cell: Cell, block: int, trials: int, seeds: Seeds) -> Construction:
-        """One block of a cell as it is built, with the worlds of that many trials."""
-        return Construction({}, {}, ())
+    # What every system gives
 
     @abstractmethod
     def columns(self, cell: Cell) -> Sequence[Column]:
@@ -191,3 +144,56 @@ class System(ABC):
         self, cells: Sequence[Cell], blocks: Sequence[int], trials: int, seeds: Seeds, prepared: Mapping[str, bytes]
     ) -> Rows:
         """Compute cells of one bundle. `prepared` holds their preparations, by file name."""
+
+    # Checking a plan
+
+    def faults(self, cell: Cell, seeds: Seeds, trials: int) -> Iterator[tuple[str, str]]:
+        """Allowed settings that do not fit together, or do not fit that many trials, as (key, message)."""
+        return iter(())
+
+    def lacks(self, name: str, settings: Settings) -> str:
+        """What a parameter would need to have an effect in a condition or on an axis, besides what it declares."""
+        return ""
+
+    def census(self, cell: Cell) -> Census | None:
+        """None where seeds give as many fresh blocks as are wanted."""
+        return None
+
+    # Words for the reader
+
+    def unit(self, cell: Cell) -> str:
+        """What one block of this cell is, in words."""
+        return self.block
+
+    def scope(self, cell: Cell) -> str:
+        """A sentence on what a cell's intervals cover and what they leave out, where a reader might assume more."""
+        return ""
+
+    # Work that precedes trials
+
+    def preparations(self, cell: Cell, seeds: Seeds, blocks: range) -> Sequence[Preparation]:
+        """Those whose results `run` and `replay` need, for these blocks of a cell."""
+        return ()
+
+    def prepare(self, preparation: Preparation, job: Job) -> bytes:
+        raise NotImplementedError
+
+    def admit(self, cell: Cell, seeds: Seeds, blocks: int, prepared: Mapping[str, bytes]) -> None:
+        """Raise a BrainlessError if the local preparations that exist so far cannot serve that many blocks."""
+        return
+
+    # Looking into a trial or a block
+
+    def samples(self, cell: Cell) -> Sequence[int]:
+        """The ticks at which a cell's trials record their quantities."""
+        return ()
+
+    def replay(
+        self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, prepared: Mapping[str, bytes], progress: Progress
+    ) -> Arrays:
+        """The course of the trial that gave `row`, computed again. `raw` is its main outcome, or NaN if it fails."""
+        raise BrainlessError(f"trials of {cell.model_kind} have no replay")
+
+    def construction(self, cell: Cell, block: int, trials: int, seeds: Seeds) -> Construction:
+        """One block of a cell as it is built, with the worlds of that many trials."""
+        return Construction({}, {}, ())

@@ -48,7 +48,8 @@ def read_target(table: Table, plan: Given) -> Target | None:
         remarks.fault(key, message)
     _drop_inert(target, settings, given, remarks)
     cell = Cell(0, model, task, {}, name, model, task, settings)
-    for ours, message in system_of(cell).faults(cell, Seeds(plan.values["seed"], plan.values["partition"])):
+    seeds = Seeds(plan.values["seed"], plan.values["partition"])
+    for ours, message in system_of(cell).faults(cell, seeds, plan.values["trials"]):
         if ours != "warmup":  # which `_timing` has judged, in the file's own words
             remarks.fault(given.keys.get(ours) or plan.keys.get(ours, table.key), message)
     for ours in _ROW_SUMS if model == "sorn" and settings["controller"] == "reservoir" else ():

@@ -46,7 +46,7 @@ class ClosedLoop(System):
     review = ("pairing", "ports", "flaws", "unflawed")
     analyses = MappingProxyType({"decoder": decoder.ANALYSIS})
 
-    def faults(self, cell: Cell, seeds: Seeds) -> Iterator[tuple[str, str]]:
+    def faults(self, cell: Cell, seeds: Seeds, trials: int) -> Iterator[tuple[str, str]]:
         # The null controller may meet the calibration's worlds, since that is how a null is measured again.
         same_worlds = seeds == null.SEEDS and cell.settings["pairing_key"] == streams.USUAL_WORLDS
         if same_worlds and cell.settings["controller"] != "null":
@@ -63,8 +63,6 @@ class ClosedLoop(System):
         given, receptors = len(cell.settings.get("input_probabilities", ())), task_of(cell).receptors
         if given not in (0, receptors):
             yield "input_probabilities", f"has {given} values, and {cell.task} has {receptors} receptors"
-
-    def trial_faults(self, cell: Cell, trials: int) -> Iterator[tuple[str, str]]:
         yield from decoder.faults(cell.settings, trials)
 
     def lacks(self, name: str, settings: Settings) -> str:

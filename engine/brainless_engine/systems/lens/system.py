@@ -54,7 +54,7 @@ class DendriticLens(System):
         count = scenes.count(cell)
         return Census(count, f"the scene has just {count} patches, and nothing in the lens is random")
 
-    def faults(self, cell: Cell, seeds: Seeds) -> Iterator[tuple[str, str]]:
+    def faults(self, cell: Cell, seeds: Seeds, trials: int) -> Iterator[tuple[str, str]]:
         if len(cell.settings["weights"]) != BRANCHES:
             yield "weights", f"must be {BRANCHES} numbers, one for each branch"
 

@@ -37,7 +37,7 @@ class Pdne(System):
     }
     formats = {"graphml": Format(graphml, "the final network, for graph tools")}  # noqa: RUF012
 
-    def faults(self, cell: Cell, seeds: Seeds) -> Iterator[tuple[str, str]]:
+    def faults(self, cell: Cell, seeds: Seeds, trials: int) -> Iterator[tuple[str, str]]:
         settings = cell.settings
         if settings["warmup"] > settings["ticks"] - 2:
             yield "warmup", f"must leave at least two of the {settings['ticks']} ticks"

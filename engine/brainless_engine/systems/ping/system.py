@@ -34,7 +34,7 @@ class Ping(System):
         "digits": Analysis(tables.provenance, "Which digits were used, and where they came from", _some_trained),
     }
 
-    def faults(self, cell: Cell, seeds: Seeds) -> Iterator[tuple[str, str]]:
+    def faults(self, cell: Cell, seeds: Seeds, trials: int) -> Iterator[tuple[str, str]]:
         if abs(round(1 / cell.settings["dt"]) * cell.settings["dt"] - 1) > 1e-9:
             yield "dt", "must divide 1 ms, as 0.05, 0.1 and 0.25 do, since the rhythm is measured in bins of 1 ms"
         if "\0" in cell.settings.get("data", ""):

@@ -25,7 +25,7 @@ def plan_text(bench: Bench) -> str:
         current |= {"adaptations": len(bench.lessons)} if _learned_here(bench) else {"weights": list(bench.weights)}
     task = {"measurement": bench.settings["measurement"]}
     if bench.picture:
-        task |= {"picture": str(bench.picture.path), "tiles": count}
+        task["picture"] = str(bench.picture.path)
         if not task["picture"].isprintable() or task["picture"] != task["picture"].strip():
             raise BrainlessError("A plan cannot spell this picture's path; give the file a plainer name.")
     document = {

@@ -3,7 +3,7 @@
 from brainless_engine.systems.base import Kind
 from brainless_engine.systems.lens.cable import Lens
 from brainless_engine.systems.lens.oja import PRESENTATIONS, UNIFORM
-from brainless_engine.systems.lens.scene import BUILT_IN, MEASUREMENTS, TILES
+from brainless_engine.systems.lens.scene import MEASUREMENTS
 from brainless_engine.systems.parameters import Parameter
 
 _ORIGINAL = Lens()
@@ -31,14 +31,5 @@ PATCHES = Kind(
     parameters=(
         Parameter("measurement", MEASUREMENTS[0], "What the four inputs measure in a patch", choices=MEASUREMENTS),
         Parameter("picture", "", "The path of a picture to use instead of the built-in scene", 0, 4096),
-        # A plan is checked without the picture, so it states the count, and the launch holds it to that.
-        Parameter(
-            "tiles",
-            BUILT_IN,
-            "How many of the picture's tiles have contour, and so are blocks",
-            1,
-            len(TILES),
-            wants=lambda settings: "" if settings["picture"] else "a picture",
-        ),
     ),
 )

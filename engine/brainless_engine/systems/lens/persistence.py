@@ -113,5 +113,6 @@ def cautions(found: Sequence[Comparison], evidence: Evidence) -> Iterator[str]:
         yield f"Ratios are withheld in {undefined} of {len(found)} rows, where a patch failed or left no activity."
     if any(cell.settings["context"] or cell.settings["return_pulse"] for cell in evidence.cells):
         yield "A context or return pulse is on, and adds its own response to these read-outs."
-    if len(evidence.blocks) < (count := max(scenes.count(cell) for cell in evidence.cells)):
+    first = evidence.cells[0]
+    if len(evidence.blocks) < (count := len(scenes.of(first, evidence.prepared(first))[1])):
         yield f"Only {len(evidence.blocks)} of the scene's {count} patches are in."

@@ -12,7 +12,7 @@ from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.lens import cable, oja, persistence, scenes
 from brainless_engine.systems.lens.cable import BRANCHES, WAITING, Lens
 from brainless_engine.systems.lens.kinds import LENS, PATCHES
-from brainless_engine.systems.lens.scene import BUILT_IN, Four, Patch, measure
+from brainless_engine.systems.lens.scene import BUILT_IN, TILES, Four, Patch, measure
 from brainless_engine.systems.preparations import Job, Preparation
 from brainless_engine.systems.seeds import Seeds
 
@@ -51,8 +51,10 @@ class DendriticLens(System):
         }
 
     def census(self, cell: Cell) -> Census:
-        count = scenes.count(cell)
-        return Census(count, f"the scene has just {count} patches, and nothing in the lens is random")
+        most, scene = (
+            (len(TILES), "a picture has at most") if cell.settings["picture"] else (BUILT_IN, "the scene has just")
+        )
+        return Census(most, f"{scene} {most} patches, and nothing in the lens is random")
 
     def faults(self, cell: Cell, seeds: Seeds, trials: int) -> Iterator[tuple[str, str]]:
         if len(cell.settings["weights"]) != BRANCHES:
@@ -66,6 +68,9 @@ class DendriticLens(System):
 
     def prepare(self, preparation: Preparation, job: Job) -> bytes:
         return scenes.read(**preparation.signature)
+
+    def admit(self, cell: Cell, seeds: Seeds, blocks: int, prepared: Mapping[str, bytes]) -> None:
+        scenes.admit(cell, blocks, prepared)
 
     def columns(self, cell: Cell) -> Sequence[Column]:
         return *_COLUMNS, *(column for pulse, column in _DEPARTURES.items() if cell.settings[pulse])

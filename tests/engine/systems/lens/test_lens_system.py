@@ -7,6 +7,7 @@ import pytest
 from PIL import Image
 
 from brainless_console.systems.lens.exhibits import Lasting
+from brainless_engine import api
 from brainless_engine.analysis import extras
 from brainless_engine.analysis.confirmation import confirmation
 from brainless_engine.analysis.evidence import Evidence
@@ -16,7 +17,7 @@ from brainless_engine.analysis.verify import verify
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control
-from brainless_engine.systems.lens import handover, persistence, pictures, scenes
+from brainless_engine.systems.lens import handover, persistence, pictures
 from brainless_engine.systems.lens.bench import Bench
 from brainless_engine.systems.lens.cable import departure
 from brainless_engine.systems.lens.scene import blocks, painted
@@ -54,7 +55,6 @@ def test_the_exhibit_shows_both_ratios_within_its_room(record, width, height):
         ("trials=2", "at most 1,.*nothing in the lens is random"),
         ("precision.width=0.1", "no fresh blocks"),
         ("weights=[1.0, 1.0]", "must be 4 numbers"),
-        ("tiles=20", "needs a picture"),
         ("delay=40", "needs context = true"),
     ],
 )
@@ -124,11 +124,14 @@ def test_a_pictures_record_stands_without_the_file_and_withholds_what_is_undefin
     assert "withheld in 1 of 2 rows" in words
     assert "silent" in Lasting.of(Results(record)).draw(80, 14).plain
 
-    with pytest.raises(BrainlessError, match="at most 3"):
+    with pytest.raises(BrainlessError, match="has 3 tiles"):
         control.extend(record, 4)
 
 
-def test_a_picture_must_have_as_many_tiles_as_its_plan_says(tmp_path):
-    Image.fromarray(np.uint8([[0, 255] * 6] * 4 + [[0] * 12] * 4)).save(tmp_path / "a.png")
-    with pytest.raises(BrainlessError, match="the plan says 17; start a new run with tiles = 12 and"):
-        scenes.read(str(tmp_path / "a.png"), 17)
+@pytest.mark.parametrize(("rows", "words"), [(4, "set blocks = 12"), (8, "set blocks = 24"), (0, "gives no block")])
+def test_checking_a_plan_counts_its_pictures_tiles(tmp_path, rows, words):
+    Image.fromarray(np.uint8([[0, 255] * 6] * rows + [[0] * 12] * (8 - rows))).save(path := tmp_path / "a.png")
+    with pytest.raises(BrainlessError, match=words):
+        api.check(api.load_plan("lens", picture=path))
+    if rows:
+        assert api.check(api.load_plan("lens", picture=path, blocks=3 * rows)).trials_total == 8 * 3 * rows

@@ -9,7 +9,7 @@ from brainless_console.systems.lens.exercises import EXERCISES, Step
 from brainless_engine.systems.lens.bench import Bench
 
 _HINTS = (
-    "[←↑↓→] move the patch  [p] preset  [t] type values  [v] plot A or S  [0] reset all\n"
+    "[arrows] move the patch  [p] preset  [t] type values  [v] plot A or S  [0] reset all\n"
     "[, .] step  [< >] scrub  [home] replay   New here? [x] starts a guided exercise."
 )
 

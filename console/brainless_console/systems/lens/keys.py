@@ -7,10 +7,11 @@ from brainless_engine.systems.lens.cable import TICKS, WAITING
 HELP = (
     "Four numbers x, measured in the outlined patch, feed four leaky branches near their tips. The input stops at tick"
     " 150, and you watch what lingers.\n\n"
-    "Inside, tips are on the left and the soma on the right. Each cell has two bars: this lens, then the original in"
-    " grey, which keeps extent 1, leak 1, delay 24 and even weights. Height goes by the root of voltage, on one scale"
-    " for the whole run. A is the sum of squared voltages, and S the steepest slope between neighbours. Under the"
-    " traces, ━ marks the input, C the context pulse and R the return. The mouse drags the patch and the cursor."
+    "Inside, tips are on the left and the soma on the right. Each cell has two bars: this lens on the left, and in grey"
+    " the original, which keeps extent 1, leak 1, delay 24 and even weights. Height and shade go by the root of"
+    " voltage, on one scale for the whole run. A is the sum of squared voltages, and S the steepest slope between"
+    " neighbours. Under the traces, the heavy stretch is the input, C the context pulse and R the return. The mouse"
+    " drags the patch and the cursor."
 )
 
 

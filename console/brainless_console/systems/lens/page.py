@@ -22,6 +22,7 @@ from brainless_console.systems.lens.exercises import EXERCISES, LIMITS
 from brainless_console.systems.lens.guide import Guide
 from brainless_console.systems.lens.keys import HELP, KEYS
 from brainless_console.systems.lens.scene import Scene
+from brainless_console.systems.lens.shading import Shaded
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.systems.lens import handover, pictures
@@ -46,6 +47,7 @@ class LensPage(Page):
         & #heading { height: 1; }
         & #controls { height: 1fr; }
         & #inside, & #trace { height: 2fr; }
+        & #inside { min-height: 9; }
         & #weights { height: 1fr; max-height: 6; }
     }
     """
@@ -55,7 +57,7 @@ class LensPage(Page):
         self.bench, self.tick, self.plotted, self.playing = Bench(), FIRST_TICK, "soma", False
         self.pair: panels.Pair | None = None  # until the cable is compiled
         self.scene, self.guide = Scene(), Guide()
-        self.moving = Pane(self._paint_inside, id="inside"), Pane(self._paint_trace, id="trace")
+        self.moving = Shaded(self._paint_inside, id="inside"), Pane(self._paint_trace, id="trace")
         self.still = (
             Pane(self._paint_heading, id="heading"),
             Pane(lambda canvas: controls.draw(canvas, self.bench), id="controls"),
@@ -125,9 +127,9 @@ class LensPage(Page):
     def _paint_heading(self, canvas: Canvas) -> None:
         canvas.titled("Scene", f"patch {tuple(self.bench.patch)}", panels.inputs(self.bench.x))
 
-    def _paint_inside(self, canvas: Canvas) -> None:
+    def _paint_inside(self, canvas: Canvas, shades: Canvas) -> None:
         if self.pair:
-            self.pair.inside(canvas, self.tick)
+            self.pair.inside(canvas, self.tick, shades=shades)
         else:
             canvas.titled("Inside").write(0, 1, "Preparing the cable…", Ink.FAINT)
 

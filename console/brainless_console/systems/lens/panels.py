@@ -13,6 +13,7 @@ from brainless_engine.systems.lens.oja import cosine
 from brainless_engine.systems.lens.scene import Four
 
 TRACES = {"soma": "Soma", "activity": "Activity A", "slope": "Slope S"}
+SHADES = 8
 _FILLS, _COARSE_FILLS = np.array(list(" ▁▂▃▄▅▆▇█")), np.array(list(" .,:-=+*#"))
 
 
@@ -33,17 +34,20 @@ class Pair:
         both = self.current, self.original
         return {name: max(float(getattr(each, name).max()) for each in both) for name in ("voltages", *TRACES)}
 
-    def inside(self, canvas: Canvas, tick: int, beside: Sequence["Pair"] = ()) -> None:
+    def inside(self, canvas: Canvas, tick: int, beside: Sequence["Pair"] = (), shades: Canvas | None = None) -> None:
+        """The inks of `shades`, a canvas of the same size, get this lens's voltages as levels from 1 to `SHADES`."""
         top = max(pair.peaks["voltages"] for pair in (self, *beside))
         body = canvas.titled("Inside", f"tick {tick:>3}", self.current.lens.phase(tick))
-        spare = max(0, min(body.height - BRANCHES, 4 if body.height >= 12 else 3))  # the branches come first
-        self._branches(body.part(0, 0, body.width, body.height - spare), tick, top)
+        spare = max(0, min(body.height - BRANCHES, 3 if body.height == 11 else 4))  # the branches come first
+        room = body.width, body.height - spare
+        self._branches(body.part(0, 0, *room), shades.part(0, 1, *room) if shades else Canvas(*room), tick, top)
         notes = body.part(0, body.height - spare, body.width, spare)
         if spare < 2:
             notes.write(0, 0, f"A {figure(self.current.activity[tick]):10}S {figure(self.current.slope[tick])}")
             return
-        scale = f"half {figure(top / 4)} full {figure(top)}" if top else "all 0"
-        legend = scale + " ► input" * (len(scale) + 8 <= body.width), "Grey bars are the original's"
+        half, full = (_COARSE_FILLS if canvas.coarse else _FILLS)[4::4] if room[1] < 2 * BRANCHES else ("half", "full")
+        scale = f"v: {half} {figure(top / 4)} {full} {figure(top)}" if top else "v: all 0"
+        legend = scale + "  ► input" * (len(scale) + 9 <= body.width), "left this lens, right original"
         for row, line in enumerate(legend[: spare - 2]):
             notes.write(0, row, line, Ink.FAINT)
         for row, (symbol, name) in enumerate({"A": "activity", "S": "slope"}.items(), spare - 2):
@@ -55,22 +59,26 @@ class Pair:
             if body.width >= 60 and was:
                 notes.write(len(lead) + 30, row, f"ratio {figure(now / was)}")
 
-    def _branches(self, canvas: Canvas, tick: int, top: float) -> None:
+    def _branches(self, canvas: Canvas, shades: Canvas, tick: int, top: float) -> None:
         """Tips are on the left. The root of voltage keeps what lingers in sight beside the peak."""
         pitch, rows = max(3, (canvas.width - 4) // (LENGTH + 1)), max(1, canvas.height // BRANCHES)
-        bar, fills = (pitch - 1) // 2, _COARSE_FILLS if canvas.coarse else _FILLS
+        thin, fills = max(1, pitch // 5), _COARSE_FILLS if canvas.coarse else _FILLS
+        wide = pitch - 1 - thin - 2 * (pitch >= 7)  # given the room, shape tells the two lenses apart
+        bars = (1, wide, Ink.MAIN), (1 + wide + (pitch >= 7), thin, Ink.FAINT)
         joint, middle = 1 + LENGTH * pitch, 2 * rows - 1
         shares = [np.sqrt(each.voltages[tick].clip(0) / (top or 1)) for each in (self.current, self.original)]
         fed = self.current.currents[tick] != 0
 
         def node(index: int, left: int, floor: int, height: int) -> None:
             canvas.write(left, floor, "►" if fed[index] else " ", Ink.OTHER)
-            for side, (share, ink) in enumerate(zip(shares, (Ink.MAIN, Ink.FAINT), strict=True)):
-                eighths, column = round(share[index] * 8 * height), left + 1 + side * bar
+            for share, (offset, width, ink) in zip(shares, bars, strict=True):
+                eighths, column = round(share[index] * 8 * height), left + offset
                 for level in range(-(-eighths // 8)):
-                    canvas.write(column, floor - level, fills[min(8, eighths - 8 * level)] * bar, ink)
-                if not eighths and not side:
-                    canvas.write(column, floor, "·" * 2 * bar, Ink.FAINT)
+                    canvas.write(column, floor - level, fills[min(8, eighths - 8 * level)] * width, ink)
+                    if ink == Ink.MAIN:
+                        shades.part(column, floor - level, width, 1).inks[:] = max(1, round(share[index] * SHADES))
+                if not eighths:
+                    canvas.write(column, floor, "·" * width, Ink.FAINT)
 
         floors = [(branch + 1) * rows - 1 for branch in range(BRANCHES)]
         for row in range(floors[0], floors[-1]):
@@ -120,7 +128,7 @@ class Pair:
         axis.write(axis.width - 3, 0, str(TICKS), Ink.FAINT)
         start, end = (axis.column(tick / TICKS) for tick in (INPUT.start, INPUT.stop - 1))
         wide = axis.width >= 60
-        axis.write(start, 0, ("━ input " * wide).ljust(end - start + 1, "━"))
+        axis.write(start, 0, (" input " * wide).ljust(end - start + 1, "=" if canvas.coarse else "━"))
         for tick in (WAITING, 300, 400) if wide else ():
             axis.write(axis.column(tick / TICKS), 0, f"┴{tick}", Ink.FAINT)
         for symbol, ticks, on in (("C", lens.context_ticks, lens.context), ("R", RETURN, lens.return_pulse)):

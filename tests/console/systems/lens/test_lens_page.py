@@ -147,6 +147,21 @@ async def test_any_size_is_drawn_and_ascii_needs_no_other_characters(runs):
         await user.until(lambda: user.screen.isascii())
 
 
+async def test_a_bars_shade_follows_its_voltage_on_one_scale(runs):
+    async with lens(runs) as user:
+        shades = {}
+        for key in (".", "j"):  # at tick 111, then 200
+            await user.press(key)
+            pane, page = user.app.screen.query_one("#inside"), user.app.screen
+            roots = np.sqrt(page.bench.current.voltages / page.bench.current.voltages.max())[page.tick]
+            for branch in range(4):
+                styles = [style for text, style, _ in pane.render_line(1 + branch) for _ in text]
+                for style, root in zip(styles[2:24:3], roots[8 * branch :][7::-1], strict=True):
+                    shades.setdefault(round(8 * root), set()).add(style.color.triplet)
+        assert [len(colours) for colours in shades.values()] == [1] * len(shades)
+        assert len(set.union(*shades.values())) == len(shades) > 5
+
+
 def test_the_outline_lies_just_outside_the_patch():
     ring = np.zeros((32, 48), bool)
     ring[5:15, 23:33], ring[6:14, 24:32] = True, False

@@ -35,15 +35,17 @@ class EvolutionView(View):
         return None
 
     def _prediction(self, canvas: Canvas, step: int) -> None:
-        body = canvas.titled("Prediction", "first selection stimulus", "truth is faint")
+        body = canvas.titled("Prediction", "truth is dotted", "first selection stimulus")
         predicted = self.arrays["example_predicted"][step]
         truth, half = self.arrays["example_targets"][:, -predicted.shape[1] :], body.height // 2
         along, bottom, top = np.linspace(0, 1, truth.shape[1]), truth.min() - 0.15, truth.max() + 0.15
         for channel, name in enumerate(CHANNELS):
             body.write(0, channel * half, name.upper(), Ink.STRONG)
             chart = body.part(2, channel * half, body.width, half)
-            for values, ink in ((truth[channel], Ink.FAINT), (predicted[channel], Ink.MAIN)):
-                chart.line(along, np.clip((values - bottom) / (top - bottom), -1, 2), ink)
+            true, own = (np.clip((each[channel] - bottom) / (top - bottom), -1, 2) for each in (truth, predicted))
+            dotted = (np.arange(chart.width) + 0.25) / max(1, chart.width)
+            chart.points(dotted, np.interp(dotted, along, true), Ink.FAINT)
+            chart.line(along, own, Ink.MAIN)
 
     def _structure(self, canvas: Canvas, step: int) -> None:
         body, counts = canvas.titled("Structure", f"step {step}"), self.arrays["role_counts"]
@@ -62,7 +64,7 @@ class EvolutionView(View):
             body = canvas.titled("Size", f"{curves[0, step]} nodes", f"{self.arrays['edges'][step]} edges")
         else:
             e, i = (number(self.arrays[f"selection_{each}"][step]) for each in CHANNELS)
-            body = canvas.titled("Error", f"E {e}", f"I {i} (faint)", "log scale")
+            body = canvas.titled("Error", f"E {e}", f"I {i}", "log scale")
         every: Floats = np.concatenate([view.curves[name].ravel() for view in shown])
         if not (every := every[np.isfinite(every)]).size:
             return None
@@ -73,6 +75,9 @@ class EvolutionView(View):
         heights = (scaled(curves) - scaled(bottom)) / ((scaled(top) - scaled(bottom)) or 1)
         for each, ink in reversed(list(zip(heights, (Ink.MAIN, Ink.FAINT), strict=False))):
             chart.line(self.arrays["step"] / length, np.where(np.isfinite(each), each, np.nan), ink)
+        for label, each, ink in zip("EI" * (name == "error"), heights, (Ink.MAIN, Ink.FAINT), strict=False):
+            if np.isfinite(each[-1]) and chart.inks.size:  # letters, so that no colour is needed to tell them apart
+                chart.mark(self.frames / length, each[-1], label, ink)
         chart.cursor(moment.frame / length, moving=moment.pace > 0)
         return _MARGIN
 

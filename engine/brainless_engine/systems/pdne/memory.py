@@ -74,9 +74,10 @@ def matched(rows: Rows) -> Mask:
 
 def examine(evidence: Evidence, cell: Cell) -> Examination:
     def measure(name: str, values: Floats, reach: float = 1) -> Measure:
-        """Runs that are all alike give no interval, and Student's t on a few must not leave the possible range."""
+        """Runs that are too few or all alike give no interval, and one must not leave the possible range."""
         mean, low, high = evidence.interval(values)
-        ends = (max(low, -reach), min(high, reach)) if high - low > 1e-12 else (math.nan, math.nan)
+        sound = len(values) >= LEAST_RUNS and high - low > 1e-12
+        ends = (max(low, -reach), min(high, reach)) if sound else (math.nan, math.nan)
         return Measure(name, mean, *ends, len(values))
 
     rows, others = evidence.rows(cell), controls(cell, evidence.cells)
@@ -102,8 +103,9 @@ def examine(evidence: Evidence, cell: Cell) -> Examination:
     effect, lacking = evidence.effect or USUAL_EFFECT, [arm for arm in ARMS[1:] if arm not in arms]
     errors = [error for each in (rows, *theirs.values()) for error in each["error"].ravel() if error]
     verdict, reason = (UNDECIDED, _failed(errors)) if errors else judge(deciding, lacking, effect)
-    words = f"Material memory is {verdict}{', so far' * evidence.provisional}. {reason}"
-    return Examination(measures, deciding, effect, verdict, words + ("" if errors else _caveats(measures, rows, cell)))
+    verdict += ", so far" * evidence.provisional  # in the verdict itself, since a table's column is read alone
+    caveats = "" if errors or len(excess) < LEAST_RUNS else _caveats(measures, rows, cell)
+    return Examination(measures, deciding, effect, verdict, f"Material memory is {verdict}. {reason}{caveats}")
 
 
 def judge(deciding: Sequence[Measure], lacking: Sequence[str], effect: float) -> tuple[str, str]:
@@ -138,10 +140,12 @@ def _failed(errors: Sequence[str]) -> str:
 def _caveats(measures: Sequence[Measure], rows: Rows, cell: Cell) -> str:
     alike = next(each for each in measures if each.measure == MATCHED)
     subset = f" In the {alike.runs:,} runs of matched error and size, the excess is {alike}."
+    if math.isnan(alike.low):
+        subset = f" The runs of matched error and size ({alike.runs:,}) give no interval."
     entries = np.array([rows[flow] for flow in expected_signs(cell.settings)], float)
     missing = int(np.isnan(entries).sum())
     lacking = f" {missing:,} of {entries.size:,} entries had no edge and count as 0."
-    return subset * (alike.runs >= LEAST_RUNS and not math.isnan(alike.low)) + lacking * bool(missing)
+    return subset + lacking * bool(missing)
 
 
 def falsify(evidence: Evidence) -> Finding:

@@ -70,6 +70,18 @@ def test_too_few_runs_or_no_spread_decide_nothing(pools):
     assert f"{UNDECIDED}. All 100 runs have the same" in examined(alike).words
 
 
+def test_a_small_subset_gets_no_interval_and_the_verdict_says_so(pools):
+    test = examined(arms(pools, 12, ["evolved"]))
+    assert {(each.runs >= 8, np.isnan(each.low)) for each in test.measures} == {(True, False), (False, True)}
+    assert "give no interval" in test.words
+
+
+def test_the_table_of_an_unfinished_run_has_no_final_verdict(pools):
+    evidence = Made(**arms(pools, planted=["evolved"]))
+    evidence.provisional = True
+    assert set(falsify(evidence).frame["verdict"]) == {"supported, so far"}
+
+
 @pytest.mark.parametrize("where", ["evolved", "unrelated"])
 def test_a_failed_trial_withholds_the_verdict_and_says_why(pools, where):
     given = arms(pools, planted=["evolved"])

@@ -128,7 +128,8 @@ class Pair:
         axis.write(axis.width - 3, 0, str(TICKS), Ink.FAINT)
         start, end = (axis.column(tick / TICKS) for tick in (INPUT.start, INPUT.stop - 1))
         wide = axis.width >= 60
-        axis.write(start, 0, (" input " * wide).ljust(end - start + 1, "=" if canvas.coarse else "━"))
+        heavy = "=" if canvas.coarse else "━"
+        axis.write(start, 0, (f"{heavy} input " * wide).ljust(end - start + 1, heavy))
         for tick in (WAITING, 300, 400) if wide else ():
             axis.write(axis.column(tick / TICKS), 0, f"┴{tick}", Ink.FAINT)
         for symbol, ticks, on in (("C", lens.context_ticks, lens.context), ("R", RETURN, lens.return_pulse)):

@@ -17,6 +17,7 @@ from brainless_engine.systems.preparations import SLOW, Preparation
 from brainless_engine.systems.seeds import Seeds
 
 KIND = "digit"
+FEWEST = 10
 PARTS = ("train", "validation", "score")
 
 
@@ -40,6 +41,15 @@ def _fifths(labels: NDArray[np.uint8]) -> NDArray[np.bool_]:
     return chosen
 
 
+def _unseen(part: Part, seen: set[bytes]) -> Part:
+    """A file may hold a digit twice. Only one copy is kept, or two sets or two blocks could share it."""
+    fresh = []
+    for image in map(bytes, part.images):
+        fresh.append(image not in seen)
+        seen.add(image)
+    return part.take(np.array(fresh, np.bool_))
+
+
 def choose(source: sources.Source, most: int, validated: bool, seeds: Seeds) -> Digits:
     """The scoring digits depend on the source and the seeds alone, so any two trainings are scored on the same ones."""
 
@@ -52,14 +62,12 @@ def choose(source: sources.Source, most: int, validated: bool, seeds: Seeds) -> 
     else:
         held = _fifths(train.labels)
         train, score = train.take(~held), shuffled(train.take(held), "score")
-    scored = set(map(bytes, score.images))
-    train = train.take([bytes(image) not in scored for image in train.images])  # a file may hold a digit twice
+    seen: set[bytes] = set()
+    score, train = (_unseen(part, seen) for part in (score, train))
     train = train.take(np.s_[: most + most // 4 * validated])
     held = _fifths(train.labels) & validated
-    if len(train.labels) < 10 or not len(score.labels):
-        raise BrainlessError(
-            f"data: {len(train.labels)} digits are left to train on besides those for scoring; give 10"
-        )
+    if (left := len(train.labels)) < FEWEST:
+        raise BrainlessError(f"data: it has {left} different digits besides those for scoring; training needs {FEWEST}")
     about = {"source": source.name, "sha256": source.checksums, "scored_from": "test" if source.test else "train"}
     return Digits(train.take(~held), train.take(held), score, about)
 

@@ -78,6 +78,12 @@ def test_missing_and_truncated_files_are_refused(tmp_path):
             sources.read(str(tmp_path / name))
 
 
+def test_a_missing_relative_path_says_where_it_starts(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(BrainlessError, match=r"no\.npz: No such file.*\nA relative path starts from the working"):
+        sources.read("no.npz")
+
+
 def test_a_download_is_checked_and_made_once(tmp_path, monkeypatch):
     folder, asked = write_idx(tmp_path / "served", GIVEN), []
     sums = {file.name: f"md5:{hashlib.md5(file.read_bytes()).hexdigest()}" for file in folder.iterdir()}
@@ -101,7 +107,9 @@ def test_a_download_is_checked_and_made_once(tmp_path, monkeypatch):
         assert len(asked) == 1 + 4
         server.shutdown()
     (tmp_path / "cache" / "mnist" / "train-labels-idx1-ubyte.gz").write_bytes(b"spoilt")
-    with pytest.raises(BrainlessError, match="cannot download train-labels"):
+    with pytest.raises(
+        BrainlessError, match=r"cannot download train-labels\S+ from \S+ \[Errno \d+\] Connection refused\n"
+    ):
         sources.read("download")
 
 
@@ -119,10 +127,17 @@ def test_a_scoring_digit_that_is_also_among_the_training_ones_is_not_trained_on(
     twice = np.concatenate([GIVEN["test_images"][:30], GIVEN["train_images"][30:]])
     chosen = digits.choose(sources.read(saved(tmp_path, train_images=twice)), 5600, False, SEEDS)
     assert sorted(chosen.train.indices) == list(range(30, 100))
-    with pytest.raises(BrainlessError, match="0 digits are left"):
+    with pytest.raises(BrainlessError, match="it has 0 different digits"):
         digits.choose(
             sources.read(saved(tmp_path, **arrays(test=100) | {"test_images": GIVEN["train_images"]})), 99, False, SEEDS
         )
+
+
+def test_a_digit_that_the_file_repeats_is_in_one_set_once(tmp_path):
+    doubled = {key: np.concatenate([each, each]) for key, each in GIVEN.items()}
+    chosen = digits.choose(sources.read(saved(tmp_path, **doubled)), 5600, True, SEEDS)
+    assert [len(part.labels) for part in chosen[:3]] == [80, 20, 60]
+    assert len({bytes(image) for part in chosen[:3] for image in part.images}) == 160
 
 
 def test_blocks_have_no_digit_in_common(tmp_path):

@@ -32,10 +32,20 @@ from brainless_engine.systems.ping.cells import (
     SEGMENT,
     TAPED,
     live_rows,
+    opaque_one,
     place_of,
 )
-from brainless_engine.systems.ping.forward import Activity, advance, list_spikes
-from brainless_engine.systems.ping.network import CLASSES, OUTPUT_ROWS, Network, Population, Spikes, pack, unpack
+from brainless_engine.systems.ping.forward import Activity, advance, steps_in
+from brainless_engine.systems.ping.network import (
+    CLASSES,
+    OUTPUT_ROWS,
+    Network,
+    Population,
+    Spikes,
+    pack,
+    unpack,
+    volley,
+)
 
 
 class Feedback(NamedTuple):
@@ -56,7 +66,8 @@ class Room(NamedTuple):
     saved: Singles  # [segment × row × field, lane]
     tape: Singles  # [step of a segment × (row + 1) × taped, lane]; the spare row keeps steps off the same cache sets
     by_spike: Singles  # [step of a segment × (row + 1), lane]: λ_s
-    by_readout: Singles  # [(step of a segment + 1) × output row, lane]: λ_y, and last that of the next segment
+    by_readout: Singles  # [output row, lane]: λ_y
+    by_class: Singles  # [step of a segment × class, lane]: λ_y again, in every lane
     adjoint: Singles  # [row × field, lane]: λ_v, λ_ge and λ_gi
     sums: Singles  # [population, lane]: of the λ_g through which the loop reaches it
 
@@ -88,7 +99,8 @@ def room(network: Network, steps: int) -> Room:
         -(-steps // SEGMENT) * place_of(rows),
         reel * TAPED,
         reel,
-        (SEGMENT + 1) * OUTPUT_ROWS,
+        OUTPUT_ROWS,
+        SEGMENT * CLASSES,
         rows * FIELDS,
         2,
     )
@@ -96,39 +108,43 @@ def room(network: Network, steps: int) -> Room:
 
 
 @compiled
-def _surrogate(gap: Any, weight: Any) -> Any:
-    distance = 1.0 + abs(gap)
+def _surrogate(gap: Any, weight: Any, one: Any) -> Any:
+    distance = one + abs(gap)
     return weight / (distance * distance)
 
 
 @compiled
 def _unread(network: Network, now: Activity, work: Room, error: Singles, w_out: Singles, first: int, last: int) -> None:
     """λ_y for a segment, and the readout's gradient."""
+    by_y = work.by_readout
     for step in range(last - 1, first - 1, -1):
-        count = list_spikes(network.e, now, step)
         for row in range(OUTPUT_ROWS):
-            later = load(work.by_readout, SEGMENT * OUTPUT_ROWS + row) * network.beta
-            by_y = load(error, row) + later - _surrogate(load(now.readout, step * OUTPUT_ROWS + row) - 1.0, later)
-            store(work.by_readout, SEGMENT * OUTPUT_ROWS + row, by_y)
-            store(work.by_readout, (step - first) * OUTPUT_ROWS + row, by_y)
-            for cell in now.fired[:count]:
-                store(w_out, cell * OUTPUT_ROWS + row, load(w_out, cell * OUTPUT_ROWS + row) + by_y * network.kappa)
+            later, gap = load(by_y, row) * network.beta, load(now.readout, step * OUTPUT_ROWS + row) - 1.0
+            store(by_y, row, load(error, row) + later - _surrogate(gap, later, 1.0))
+        for each in range(CLASSES):
+            store(work.by_class, (step - first) * CLASSES + each, singles(by_y[each // WIDTH, each % WIDTH]))
+        low, high = load(by_y, 0) * network.kappa, load(by_y, 1) * network.kappa
+        for place in volley(now.e, step):
+            cell = now.e.sources[place]
+            store(w_out, 2 * cell, load(w_out, 2 * cell) + low)
+            store(w_out, 2 * cell + 1, load(w_out, 2 * cell + 1) + high)
 
 
 @compiled
 def _spread(rows: int, stride: int, feedback: Feedback, work: Room) -> None:
     """The readout's part of λ_s for a segment. A row's ten weights stay in registers through its steps."""
-    w, y = feedback.w_out, work.by_readout
+    w, y = feedback.w_out, work.by_class
     for row in range(rows):
         w0, w1, w2, w3 = load(w, row), load(w, rows + row), load(w, 2 * rows + row), load(w, 3 * rows + row)
         w4, w5, w6 = load(w, 4 * rows + row), load(w, 5 * rows + row), load(w, 6 * rows + row)
         w7, w8, w9 = load(w, 7 * rows + row), load(w, 8 * rows + row), load(w, 9 * rows + row)
         pressure = load(feedback.pressure, row)
         for step in range(SEGMENT):
-            low, high = 2 * step, 2 * step + 1
-            first = (w0 * y[low, 0] + w1 * y[low, 1]) + (w2 * y[low, 2] + w3 * y[low, 3])
-            second = (w4 * y[low, 4] + w5 * y[low, 5]) + (w6 * y[low, 6] + w7 * y[low, 7])
-            store(work.by_spike, step * stride + row, first + second + (w8 * y[high, 0] + w9 * y[high, 1] + pressure))
+            at = step * CLASSES
+            first = (w0 * load(y, at) + w1 * load(y, at + 1)) + (w2 * load(y, at + 2) + w3 * load(y, at + 3))
+            second = (w4 * load(y, at + 4) + w5 * load(y, at + 5)) + (w6 * load(y, at + 6) + w7 * load(y, at + 7))
+            third = w8 * load(y, at + 8) + w9 * load(y, at + 9) + pressure
+            store(work.by_spike, step * stride + row, first + second + third)
 
 
 @compiled
@@ -160,7 +176,7 @@ def _retreat(
     for row in range(cells.first, cells.first + cells.rows):
         at, taped = row * FIELDS, (reel + row) * TAPED
         gap = load(tape, taped + GAP)
-        by_u = _surrogate(gap, load(work.by_spike, reel + row) + shared)
+        by_u = _surrogate(gap, load(work.by_spike, reel + row) + shared, opaque_one(cells))
         by_u = by_u + where(gap < 0.0, load(adjoint, at + POTENTIAL), 0.0)
         store(adjoint, at + POTENTIAL, by_u - by_u * undamped * load(tape, taped + BY_POTENTIAL))
         by_u = by_u * gain
@@ -191,7 +207,7 @@ def _retreat_loop(network: Network, feedback: Feedback, work: Room, reel: int) -
 def _run(
     network: Network, feedback: Feedback, spikes: Spikes, now: Activity, work: Room, error: Singles, into: Gradient
 ) -> None:
-    e, state, steps, stride = network.e, now.state, len(now.volleys), network.e.rows + network.i.rows + 1
+    e, state, steps, stride = network.e, now.state, steps_in(now), network.e.rows + network.i.rows + 1
     for segment in range((steps - 1) // SEGMENT, -1, -1):
         first, last = segment * SEGMENT, min((segment + 1) * SEGMENT, steps)
         for row in range(live_rows(network)):
@@ -204,9 +220,10 @@ def _run(
                 _retreat_loop(network, feedback, work, (step - first) * stride)
             else:
                 _retreat(network, e, work, (step - first) * stride, np.float32(0), feedback.undamped, False)
-            for place in into.sources[spikes.starts[step] : spikes.starts[step + 1]]:
+            for place in volley(spikes, step):
+                start = into.sources[place] * e.rows
                 for row in range(e.rows):
-                    at = place * e.rows + row
+                    at = start + row
                     store(into.w_in, at, load(into.w_in, at) + load(work.adjoint, row * FIELDS + EXCITATION))
 
 
@@ -219,12 +236,12 @@ def run(
     network: Network, feedback: Feedback, spikes: Spikes, now: Activity, work: Room, error: NDArray[Any]
 ) -> Gradient:
     """For the trial that `forward.run` has just left in `now` and `work.saved`. `error` is ∂L/∂z."""
-    for array in (work.by_spike, work.by_readout, work.adjoint, work.sums):
+    for array in (work.by_readout, work.adjoint, work.sums):
         array.fill(0)
-    fired = np.bincount(spikes.inputs) > 0
-    sources, places = np.flatnonzero(fired), (fired.cumsum() - 1)[spikes.inputs]
+    fired = np.bincount(spikes.sources) > 0
+    sources, places = np.flatnonzero(fired), (fired.cumsum() - 1)[spikes.sources]
     w_in, w_out = aligned(len(sources) * network.e.rows, np.float32), aligned(len(network.w_out), np.float32)
-    per_step = pack(error[None] / len(now.volleys), OUTPUT_ROWS)
+    per_step = pack(error[None] / steps_in(now), OUTPUT_ROWS)
     # The kernel is given each spike's place among the sources.
     _kernel()(network, feedback, spikes, now, work, per_step, Gradient(places, w_in, w_out))
     return Gradient(sources, w_in, w_out)

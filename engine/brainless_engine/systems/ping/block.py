@@ -17,6 +17,7 @@ from brainless_engine.systems.ping.network import (
     draw_spikes,
     draw_weights,
     steps_of,
+    timed,
 )
 from brainless_engine.systems.ping.sources import PIXELS, SIDE, Part
 from brainless_engine.systems.preparations import Preparation
@@ -102,7 +103,7 @@ class Block:
         volleys, rates, answers = np.zeros((trials, steps), np.int64), np.zeros((2, trials)), np.zeros(trials, np.int64)
         for trial in range(trials):
             forward.run(network, self.spikes(cell, trial, shown, trial), now)
-            volleys[trial], answers[trial] = now.volleys, now.logits.argmax()
+            volleys[trial], answers[trial] = np.diff(now.e.starts), now.logits.argmax()
             rates[:, trial] = forward.rates(network, now, duration)
         contrast, gamma, power = rhythm.measure(volleys, network.e.cells, duration)
         rows = {
@@ -121,17 +122,19 @@ class Block:
         now, shown = forward.activity(network, steps), self.digits(cell, [trial]) if scored(cell) else None
         forward.run(network, spikes := self.spikes(cell, trial, shown, 0), now)
         e_rate, i_rate = forward.rates(network, now, cell.settings["duration"])
+        input_steps, input_sources = timed(spikes)
         arrays: Arrays = {
             "raw": float(now.logits.argmax() == shown.labels[0]) if shown else e_rate,
             "e_rate": e_rate,
             "i_rate": i_rate,
             "dt": cell.settings["dt"],
-            "input_steps": np.arange(steps).repeat(np.diff(spikes.starts)),
-            "input_sources": spikes.inputs,
-            "e_spikes": forward.raster(network.e, now),
-            "i_spikes": forward.raster(network.i, now),
+            "input_steps": input_steps,
+            "input_sources": input_sources,
+            "e_spikes": forward.raster(network.e, now.e),
+            "i_spikes": forward.raster(network.i, now.i),
         }
         if shown:
             arrays |= {"image": shown.images.reshape(SIDE, SIDE), "digit": shown.indices[0], "label": shown.labels[0]}
             arrays |= {"readout": now.readout.reshape(steps, -1)[:, :CLASSES], "logits": now.logits}
+            arrays |= {"answer": now.logits.argmax()}
         return {name: np.array(value) for name, value in arrays.items()}

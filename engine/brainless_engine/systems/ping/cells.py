@@ -12,6 +12,8 @@ from brainless_engine.systems.ping.network import (
     THRESHOLD,
     Network,
     Population,
+    Spikes,
+    volley,
 )
 
 # A row of cells has these rows of state. FREE is the step at which its refractory period ends.
@@ -35,10 +37,17 @@ def live_rows(network: Network) -> Any:
 
 
 @compiled
-def _reciprocal_phi(x: Any, halvings: int) -> Any:
+def opaque_one(cells: Population) -> Any:
+    """A 1 that the compiler cannot see. It fetches a literal anew for each row, but keeps multiples of this."""
+    return np.float64(cells.h / cells.h)
+
+
+@compiled
+def _reciprocal_phi(x: Any, halvings: int, one: Any = 1.0) -> Any:
     """q = x/(1 - e^-x), to a millionth, by its Bernoulli series, and its slope. That many halvings bring x below 1."""
     if halvings == SMALL:
-        return (x + 3.0) * (x + 3.0) * (1 / 12) + 0.25, (x + 3.0) * (1 / 6)
+        shifted = x + 3 * one
+        return shifted * shifted * (one / 12) + one / 4, shifted * (one / 6)
     for _ in range(halvings):
         x = x * 0.5
     square = x * x
@@ -53,7 +62,7 @@ def _sweep(
     network: Network,
     cells: Population,
     state: Singles,
-    raster: Any,
+    firing: Any,
     step: int,
     tape: Singles,
     taped: bool,
@@ -61,30 +70,32 @@ def _sweep(
     halvings: int,
 ) -> None:
     """The last arguments are constants at each call, so each use compiles to a loop with no branch."""
-    time = np.float32(step)
-    reel = step % SEGMENT * (len(raster) + 1)
+    time, one = np.float32(step), opaque_one(cells)
+    threshold, excitatory, inhibitory = THRESHOLD * one, EXCITATORY * one, INHIBITORY * one
+    reel = step % SEGMENT * (len(firing) + 1)
     for row in range(cells.first, cells.first + cells.rows):
         at = place_of(row)
         v, excitation = load(state, at + POTENTIAL), load(state, at + EXCITATION)
         store(state, at + EXCITATION, excitation * network.ampa)
-        x, current = excitation + cells.leak, excitation * EXCITATORY
+        x, current = excitation + cells.leak, excitation * excitatory
         if inhibited:
             inhibition = load(state, at + INHIBITION)
             store(state, at + INHIBITION, inhibition * network.gaba)
-            x, current = x + inhibition, current + inhibition * INHIBITORY
-        q, slope = _reciprocal_phi(x, halvings)
+            x, current = x + inhibition, current + inhibition * inhibitory
+        q, slope = _reciprocal_phi(x, halvings, one)
         change, free = (current - x * v) / q, load(state, at + FREE) <= time
         u = where(free, v + change, 0.0)
         store(state, at + POTENTIAL, u)
-        raster[np.uint64(row)] = bits(u >= THRESHOLD)
         if taped:
-            at, phi = (reel + row) * TAPED, 1.0 / q
-            by_excitation = (EXCITATORY - v - change * slope) * phi
-            store(tape, at + GAP, where(free, u - THRESHOLD, np.inf))
+            at, phi = (reel + row) * TAPED, one / q
+            by_excitation = (excitatory - v - change * slope) * phi
+            store(tape, at + GAP, where(free, u - threshold, np.inf * one))
             store(tape, at + BY_POTENTIAL, x * phi)
             store(tape, at + BY_EXCITATION, by_excitation)
             if inhibited:
-                store(tape, at + BY_INHIBITION, by_excitation + (INHIBITORY - EXCITATORY) * phi)
+                store(tape, at + BY_INHIBITION, by_excitation + (inhibitory - excitatory) * phi)
+        else:
+            firing[np.uint64(row)] = bits(u >= threshold)
 
 
 @compiled
@@ -92,7 +103,7 @@ def integrate(
     network: Network,
     cells: Population,
     state: Singles,
-    raster: Any,
+    firing: Any,
     step: int,
     tape: Singles,
     taped: bool,
@@ -104,11 +115,11 @@ def integrate(
     store(state, at + INHIBITION, inhibition * network.gaba)
     x, halvings = excitation + inhibition + cells.leak, 0
     if not some(x > 0.125):
-        _sweep(network, cells, state, raster, step, tape, taped, inhibited, SMALL)
+        _sweep(network, cells, state, firing, step, tape, taped, inhibited, SMALL)
         return
     while some(x > 1.0):
         x, halvings = x * 0.5, halvings + 1
-    _sweep(network, cells, state, raster, step, tape, taped, inhibited, halvings)
+    _sweep(network, cells, state, firing, step, tape, taped, inhibited, halvings)
 
 
 @compiled
@@ -125,15 +136,17 @@ def _add(state: Singles, at: int, amount: Any, peak: Any) -> Any:
 
 
 @compiled
-def receive(state: Singles, cells: Population, field: int, weights: Singles, sources: Any, gain: Any) -> None:
+def receive(
+    state: Singles, cells: Population, field: int, weights: Singles, spikes: Spikes, step: int, gain: Any
+) -> None:
     """Four rows at a time, so that the sums over a volley stay in registers."""
-    if not len(sources):
+    if spikes.starts[step] == spikes.starts[step + 1]:
         return
     peak = lanes.singles(0.0)
     for row in range(0, cells.rows, 4):
         a = b = c = d = lanes.singles(0.0)
-        for source in sources:
-            at = source * cells.rows + row
+        for place in volley(spikes, step):
+            at = spikes.sources[place] * cells.rows + row
             a, b = a + load(weights, at), b + load(weights, at + 1)
             c, d = c + load(weights, at + 2), d + load(weights, at + 3)
         at = place_of(cells.first + row) + field

@@ -36,6 +36,8 @@ from brainless_engine.systems.ping.network import (
     Population,
     Spikes,
     steps_of,
+    timed,
+    volley,
 )
 
 NEGLIGIBLE = 1e-12  # what has decayed this far is set to 0 before it can become denormal, which is slow
@@ -46,91 +48,94 @@ class Activity(NamedTuple):
     """What a trial leaves behind. It can be used again for the next."""
 
     state: Singles  # [(row + 2) × field, lane]
-    raster: NDArray[np.uint8]  # [step, row]: a bit for each cell, E and then I
+    firing: NDArray[np.uint8]  # [row]: a bit for each cell that fires in this step, E and then I
     words: NDArray[np.uint64]  # the same memory
-    fired: NDArray[np.int64]  # scratch: the cells of one step
-    volleys: NDArray[np.int64]  # [step]: E spikes
-    counts: NDArray[np.int64]  # [cell]: spikes
+    e: Spikes
+    i: Spikes
     readout: Singles  # [step × output row, lane]: y
     totals: Singles  # [output row, lane]: its sum
 
     @property
     def logits(self) -> NDArray[np.float64]:
-        return self.totals.ravel()[:CLASSES].astype(np.float64) / len(self.volleys)
+        return self.totals.ravel()[:CLASSES].astype(np.float64) / steps_in(self)
 
 
 def activity(network: Network, steps: int) -> Activity:
     rows = network.e.rows + network.i.rows
-    raster = np.zeros((steps, rows), np.uint8)
-    fired, volleys, counts = (np.zeros(size, np.int64) for size in (rows * WIDTH, steps, rows * WIDTH))
+    firing = np.zeros(rows, np.uint8)
+    e, i = (  # with room for every cell to fire as often as it can
+        Spikes(np.zeros(steps + 1, np.int64), np.zeros(cells.cells * -(-steps // cells.refractory), np.uint16))
+        for cells in (network.e, network.i)
+    )
     state, readout, totals = (aligned(size, np.float32) for size in (place_of(rows), steps * OUTPUT_ROWS, OUTPUT_ROWS))
-    return Activity(state, raster, raster.view(np.uint64), fired, volleys, counts, readout, totals)
+    return Activity(state, firing, firing.view(np.uint64), e, i, readout, totals)
 
 
 @compiled
-def list_spikes(cells: Population, now: Activity, step: int) -> int:
-    """Put in `now.fired` the cells of a population that fired in that step, and count them."""
-    count, first = 0, cells.first * WIDTH // WORD
+def steps_in(now: Activity) -> int:
+    return len(now.e.starts) - 1
+
+
+@compiled
+def _list(cells: Population, now: Activity, own: Spikes, step: int) -> None:
+    end, first = np.uint64(own.starts[step]), cells.first * WIDTH // WORD
     for place in range(cells.rows * WIDTH // WORD):
-        word = now.words[step, first + place]
+        word = now.words[np.uint64(first + place)]
         while word:
-            now.fired[count] = place * WORD + lowest(word)
+            own.sources[end] = place * WORD + lowest(word)
             word &= word - np.uint64(1)
-            count += 1
-    return count
+            end += np.uint64(1)
+    own.starts[step + 1] = end
 
 
 @compiled
-def _fire(cells: Population, now: Activity, step: int) -> int:
-    count = list_spikes(cells, now, step)
-    for cell in now.fired[:count]:
+def _fire(cells: Population, now: Activity, own: Spikes, step: int, listed: bool) -> None:
+    if not listed:
+        _list(cells, now, own, step)
+    for place in volley(own, step):
+        cell = own.sources[place]
         at, lane = place_of(cells.first + cell // WIDTH), cell % WIDTH
-        now.state[at + POTENTIAL, lane] = 0
-        now.state[at + FREE, lane] = step + cells.refractory
-    return count
+        now.state[np.uint64(at + POTENTIAL), lane] = 0
+        now.state[np.uint64(at + FREE), lane] = step + cells.refractory
 
 
 @compiled
-def _read_out(network: Network, now: Activity, step: int, count: int) -> None:
+def _read_out(network: Network, now: Activity, step: int) -> None:
     low = high = lanes.singles(0.0)
-    for cell in now.fired[:count]:
+    for place in volley(now.e, step):
+        cell = now.e.sources[place]
         low, high = low + load(network.w_out, 2 * cell), high + load(network.w_out, 2 * cell + 1)
-        now.counts[cell] += 1
     for row in range(OUTPUT_ROWS):
         y = load(now.readout, (step - 1) * OUTPUT_ROWS + row) if step else lanes.singles(0.0)
         y = where(y >= 1.0, y - 1.0, where(y > NEGLIGIBLE, y, 0.0)) * network.beta
         y = y + (high if row else low) * network.kappa
         store(now.readout, step * OUTPUT_ROWS + row, y)
         store(now.totals, row, load(now.totals, row) + y)
-    now.volleys[step] = count
 
 
 @compiled
 def advance(network: Network, spikes: Spikes, now: Activity, segment: int, tape: Singles, taped: bool) -> None:
-    """Run one segment. A taped one is being run again, so its spikes are not counted."""
+    """Run one segment. A taped one is being run again, so its spikes are known."""
     e, i, state = network.e, network.i, now.state
-    for step in range(segment * SEGMENT, min((segment + 1) * SEGMENT, len(now.volleys))):
-        raster = now.raster[step]
-        receive(state, e, EXCITATION, network.w_in, spikes.inputs[spikes.starts[step] : spikes.starts[step + 1]], e.h)
+    for step in range(segment * SEGMENT, min((segment + 1) * SEGMENT, steps_in(now))):
+        receive(state, e, EXCITATION, network.w_in, spikes, step, e.h)
         if network.ei:
-            integrate(network, e, state, raster, step, tape, taped, True)
-            integrate(network, i, state, raster, step, tape, taped, False)
-            fired = now.fired[: _fire(i, now, step)]
-            receive(state, e, INHIBITION, network.w_ie, fired, e.h * network.ie)
-            for cell in fired:
-                now.counts[i.first * WIDTH + cell] += not taped
+            integrate(network, e, state, now.firing, step, tape, taped, True)
+            integrate(network, i, state, now.firing, step, tape, taped, False)
+            _fire(i, now, now.i, step, taped)
+            receive(state, e, INHIBITION, network.w_ie, now.i, step, e.h * network.ie)
         else:
-            integrate(network, e, state, raster, step, tape, taped, False)
-        count = _fire(e, now, step)
+            integrate(network, e, state, now.firing, step, tape, taped, False)
+        _fire(e, now, now.e, step, taped)
         if network.ei:
-            receive(state, i, EXCITATION, network.w_ei, now.fired[:count], i.h * network.ei)
+            receive(state, i, EXCITATION, network.w_ei, now.e, step, i.h * network.ei)
         if not taped:
-            _read_out(network, now, step, count)
+            _read_out(network, now, step)
 
 
 def _run(network: Network, spikes: Spikes, now: Activity, saved: Singles) -> None:
     state = now.state
-    for segment in range(-(-len(now.volleys) // SEGMENT)):
+    for segment in range(-(-steps_in(now) // SEGMENT)):
         for row in range(live_rows(network)):
             value = load(state, row)
             value = value - where(abs(value) < NEGLIGIBLE, value, 0.0)  # a plain choice becomes a slow masked store
@@ -147,7 +152,7 @@ def _kernel() -> Any:
 
 def run(network: Network, spikes: Spikes, now: Activity, saved: Singles = NOTHING) -> None:
     """Fill `now` with a trial from rest, and `saved`, if given, with the state before each segment."""
-    for array in (now.state, now.raster, now.counts, now.totals):
+    for array in (now.state, now.totals):
         array.fill(0)
     for cells in (network.e, network.i):  # padding is refractory for ever, so that it takes no gradient
         padding = np.arange(cells.cells, cells.rows * WIDTH)
@@ -157,14 +162,15 @@ def run(network: Network, spikes: Spikes, now: Activity, saved: Singles = NOTHIN
 
 def rates(network: Network, now: Activity, duration: float) -> tuple[float, float]:
     """Of the E and the I cells, in Hz."""
-    e = int(now.volleys.sum())
-    return 1000 * e / (network.e.cells * duration), 1000 * (int(now.counts.sum()) - e) / (network.i.cells * duration)
+    e, i = int(now.e.starts[-1]), int(now.i.starts[-1])
+    return 1000 * e / (network.e.cells * duration), 1000 * i / (network.i.cells * duration)
 
 
-def raster(cells: Population, now: Activity) -> NDArray[np.bool_]:
+def raster(cells: Population, spikes: Spikes) -> NDArray[np.bool_]:
     """[step, cell]"""
-    rows = now.raster[:, cells.first : cells.first + cells.rows]
-    return np.unpackbits(rows, axis=1, count=cells.cells, bitorder="little").astype(np.bool_)
+    fired = np.zeros((len(spikes.starts) - 1, cells.cells), np.bool_)
+    fired[timed(spikes)] = True
+    return fired
 
 
 def seconds_of(settings: Settings) -> float:

@@ -13,7 +13,7 @@ import numpy as np
 from brainless_engine.systems.lanes import Floats, Singles
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.ping import adam, backward, forward
-from brainless_engine.systems.ping.network import Network, Spikes, decay, steps_of
+from brainless_engine.systems.ping.network import Network, Spikes, decay, steps_of, timed
 from brainless_engine.systems.ping.sources import PIXELS
 
 BUDGET_WEIGHT = 0.001
@@ -72,8 +72,11 @@ class Learner:
         cells, budget = self.network.e.cells, self.settings["spike_budget"]
         if not budget:
             return np.zeros(cells)
-        counts = self.each(lambda example: self._show(example.spikes(), False).counts[:cells].copy(), examples)
-        return np.asarray(np.maximum(sum(counts) / len(examples) - budget, 0))
+
+        def counts(example: Example) -> Any:
+            return np.bincount(timed(self._show(example.spikes(), False).e)[1], minlength=cells)
+
+        return np.asarray(np.maximum(sum(self.each(counts, examples)) / len(examples) - budget, 0))
 
     def gradient(self, examples: Sequence[Example]) -> tuple[Marks, tuple[Singles, Singles]]:
         """The batch's marks, and the gradients of its loss by W_in and W_out, times its size."""

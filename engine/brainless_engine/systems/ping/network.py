@@ -44,10 +44,22 @@ class Network(NamedTuple):
 
 
 class Spikes(NamedTuple):
-    """A trial's input. Those of step t are `inputs[starts[t] : starts[t + 1]]`."""
+    """Of a trial's inputs, or of one population, in order of time."""
 
-    starts: NDArray[np.int64]
-    inputs: NDArray[np.int64]
+    starts: NDArray[np.int64]  # [step + 1]: each step's place in `sources`
+    sources: NDArray[np.uint16]
+
+
+@compiled
+def volley(spikes: Spikes, step: int) -> range:
+    """The places of one step's spikes. Unsigned, so that compiled code does not test for negative ones."""
+    return range(np.uint64(spikes.starts[step]), np.uint64(spikes.starts[step + 1]))
+
+
+def timed(spikes: Spikes) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Each spike's step and source."""
+    steps = np.arange(len(spikes.starts) - 1).repeat(np.diff(spikes.starts))
+    return steps, spikes.sources[: len(steps)].astype(np.int64)
 
 
 @compiled
@@ -131,4 +143,4 @@ def draw_spikes(rng: np.random.Generator, levels: NDArray[np.uint8], rate: float
         places = np.concatenate([places, places[-1] + gaps.cumsum()])
     step, which = np.divmod(places[1 : np.searchsorted(places, slots)], len(lit))
     kept = 255 * rng.random(len(step)) < levels[lit[which]]
-    return Spikes(np.bincount(step[kept] + 1, minlength=steps + 1).cumsum(), lit[which[kept]])
+    return Spikes(np.bincount(step[kept] + 1, minlength=steps + 1).cumsum(), lit[which[kept]].astype(np.uint16))

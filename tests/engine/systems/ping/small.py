@@ -30,7 +30,7 @@ def dense(trials, inputs=784):
     steps = len(trials[0].starts) - 1
     spikes = np.zeros((steps, len(trials), inputs))
     for place, each in enumerate(trials):
-        np.add.at(spikes, (np.arange(steps).repeat(np.diff(each.starts)), place, each.inputs), 1)
+        np.add.at(spikes, (np.arange(steps).repeat(np.diff(each.starts)), place, each.sources), 1)
     return spikes
 
 

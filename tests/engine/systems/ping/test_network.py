@@ -37,15 +37,14 @@ def shown(settings, count, rate=200):
 def test_a_trial_matches_plain_numpy_spike_for_spike(changes):
     net, settings = built(**changes)
     trials, _ = shown(settings, 2)
-    logits, counts, e, i = reference.run(dense(trials), *matrices(net), settings)
+    logits, _, e, i = reference.run(dense(trials), *matrices(net), settings)
     assert e.sum() > 50
     assert i.any() == bool(settings["ei_strength"])
     now = forward.activity(net, len(e))
     for place, spikes in enumerate(trials):
         forward.run(net, spikes, now)
-        np.testing.assert_array_equal(forward.raster(net.e, now), e[:, place])
-        np.testing.assert_array_equal(forward.raster(net.i, now), i[:, place])
-        np.testing.assert_array_equal(now.counts[:70], counts[place])
+        np.testing.assert_array_equal(forward.raster(net.e, now.e), e[:, place])
+        np.testing.assert_array_equal(forward.raster(net.i, now.i), i[:, place])
         np.testing.assert_allclose(now.logits, logits[place], rtol=1e-5)
         rates = [each[:, place].mean() * 1000 / settings["dt"] for each in (e, i)]
         assert forward.rates(net, now, settings["duration"]) == pytest.approx(rates)
@@ -96,7 +95,7 @@ def test_inputs_fire_independently_in_proportion_to_their_grey_level():
 def test_inputs_that_never_or_always_fire(level, rate, count):
     levels = np.full(3, level, np.uint8)
     spikes = network.draw_spikes(np.random.default_rng(0), levels, rate, {"dt": 1, "duration": 10})
-    assert (len(spikes.starts), spikes.starts[-1], len(spikes.inputs)) == (11, count, count)
+    assert (len(spikes.starts), spikes.starts[-1], len(spikes.sources)) == (11, count, count)
 
 
 def test_weights_have_the_stated_means_and_sparsity():

@@ -52,11 +52,24 @@ def read_target(table: Table, plan: Given) -> Target | None:
     for ours, message in system_of(cell).faults(cell, seeds, plan.values["trials"]):
         if ours != "warmup":  # which `_timing` has judged, in the file's own words
             remarks.fault(given.keys.get(ours) or plan.keys.get(ours, table.key), message)
-    for ours in _ROW_SUMS if model == "sorn" and settings["controller"] == "reservoir" else ():
-        if not settings[ours]:
-            difference = "BrainlessLab then skips these weights' draws and we do not, so this wiring differs from its"
-            remarks.note(given.keys[ours], f"is 0. {difference}")
+    for ours, message in _departures(target):
+        remarks.note(given.keys[ours], message)
     return target if len(remarks.faults) == before else None
+
+
+def _departures(target: Target) -> Iterator[tuple[str, str]]:
+    """The settings under which trials are not BrainlessLab's."""
+    settings = target.settings
+    for name in _ROW_SUMS if target.model == "sorn" and settings["controller"] == "reservoir" else ():
+        if not settings[name]:
+            difference = "BrainlessLab then skips these weights' draws and we do not, so this wiring differs from its"
+            yield name, f"is 0. {difference}"
+    if settings["controller"] not in ("reservoir", "null", "constant_left", "constant_right"):
+        yield "controller", "follows our own definition, so its scores may differ from BrainlessLab's"
+    count, lead = settings.get("pulse_count", 0), settings.get("evidence_fraction", 0)
+    if any(pulses % 1 for pulses in (count * (1 + lead) / 2, count * (1 - lead) / 2)):
+        difference = "BrainlessLab truncates it and we round it, so trains can differ from its by a pulse"
+        yield "evidence_fraction", f"gives a count of pulses that is not exact in binary. {difference}"
 
 
 def _read_tables(table: Table, given: Given) -> bool:

@@ -6,7 +6,7 @@ from typing import Any
 
 from brainless_engine.plan.brainlesslab.targets import Target
 from brainless_engine.plan.statements import dotted, written
-from brainless_engine.systems.registry import MODELS, TASKS, defaults
+from brainless_engine.systems.registry import MODELS, TASKS, defaults, system_of
 
 RESAMPLES = 2000  # BrainlessLab's
 
@@ -57,7 +57,9 @@ def _shared(targets: Sequence[Target], word: str) -> dict[str, dict[str, Any]]:
 def _condition(target: Target, shared: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> str:
     inherited = {**defaults(target.model, target.task), **shared["model"][target.model], **shared["task"][target.task]}
     own = {word: getattr(target, word) for word, tables in shared.items() if len(tables) > 1}
-    own |= {name: value for name, value in target.settings.items() if value != inherited[name]}
+    # The count and gain of a null or an oracle reach no network, in either tool.
+    reached = (name for name in target.settings if not system_of(target.model).lacks(name, target.settings))
+    own |= {name: target.settings[name] for name in reached if target.settings[name] != inherited[name]}
     return next(_assignments({target.id: own})) + f"  # {target.label}" * bool(target.label)
 
 

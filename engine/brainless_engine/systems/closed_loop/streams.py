@@ -25,7 +25,8 @@ def parameters(noisy: Callable[[Settings], bool] = lambda settings: False) -> tu
     """For a model that has a noise drive under the settings that `noisy` accepts."""
 
     def drawn(settings: Settings) -> str:
-        used = noisy(settings) or settings["shuffle_at"] or settings.get("controller") == "null"
+        controller = settings.get("controller", "reservoir")
+        used = noisy(settings) or settings["shuffle_at"] if controller == "reservoir" else controller == "null"
         return "" if used else "noise, a shuffle or the null controller"
 
     return (

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 SCHEME = "philox-host-v1"
-FEW = 4  # streams, below which it is quicker to make a generator for each
+FEW = 10  # streams, below which it is quicker to make a generator for each
 _json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 

@@ -12,7 +12,7 @@ from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.models.model import Wiring
 from brainless_engine.systems.closed_loop.tasks import TASKS
 from brainless_engine.systems.closed_loop.tasks.probes import LABEL
-from brainless_engine.systems.closed_loop.tasks.task import Task
+from brainless_engine.systems.closed_loop.tasks.task import Task, distinct
 from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.seeds import Seeds
 
@@ -35,11 +35,11 @@ class Batch:
         self.block, self.trials, self.seeds = block, trials, seeds
         self.first, self.cells = cells[0], [cell.settings for cell in cells]
         self.model, self.task = MODELS[self.first.model_kind], task_of(self.first)
+        self._used = {stream for cell in self.cells for stream in streams.used(self.model, cell)}
 
     def _keys(self, stream: str) -> list[streams.Keys]:
         """One for each trial; none if no cell draws on that stream."""
-        drawn = any(stream in streams.used(self.model, cell) for cell in self.cells)
-        trials = self.trials if drawn else ()
+        trials = self.trials if stream in self._used else ()
         return [streams.keys(stream, self.model, self.task, self.cells[0], self.block, trial) for trial in trials]
 
     def _generators(self, stream: str) -> Iterator[np.random.Generator]:
@@ -62,11 +62,8 @@ class Batch:
         """
         orders = [rng.permutation(self.task.receptors) for rng in self._generators("input-shuffle")]
         noise = [self.seeds.seed("drive", keys) for keys in self._keys("drive")]
-        firsts: dict[object, int] = {}
-        same = [firsts.setdefault(n if orders or noise else row.tobytes(), n) for n, row in enumerate(self.draws)]
-        distinct, worlds = np.unique(same, return_inverse=True)
-        loop = Loop(self.model, self.task, self.wiring(), self.cells, self.draws[distinct], orders, taped, noise)
-        return loop, worlds.tolist()
+        firsts, worlds = distinct(self.trials if orders or noise else (row.tobytes() for row in self.draws))
+        return Loop(self.model, self.task, self.wiring(), self.cells, self.draws[firsts], orders, taped, noise), worlds
 
     def controlled(self, taped: int = 0) -> controllers.Trials:
         """For cells whose controllers are not the network."""

@@ -74,7 +74,7 @@ class Trials:
         for place, cell in enumerate(cells):
             first, controller = place * len(draws), CONTROLLER.choices.index(cell["controller"])
             # Cells that differ only in their network, as along a sweep of scales, have the same trials.
-            same = done.setdefault(tuple(cell[p.name] for p in task.parameters), first)
+            same = done.setdefault(task.own(cell), first)
             if same != first:
                 for results in (self.worlds, self.scores):
                     results[first : first + len(draws)] = results[same : same + len(draws)]

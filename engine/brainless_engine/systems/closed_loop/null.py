@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
+from typing import Any
 
 from numpy.random import Generator
 
@@ -19,6 +21,12 @@ UNMET = ("input_gain", "controller", "decode")  # by random actions, as the mode
 
 
 def preparation(task: Task, settings: Settings) -> Preparation:
+    return _preparation(task, task.own(settings))
+
+
+@lru_cache(maxsize=256)  # every unit of work asks, for each of its cells
+def _preparation(task: Task, own: tuple[Any, ...]) -> Preparation:
+    settings = dict(zip((p.name for p in task.parameters), own, strict=True))
     unsigned = {*UNMET, *(p.name for p in task.parameters if p.name in task.unsigned and settings[p.name] == p.default)}
     options = {p.name: settings[p.name] for p in task.parameters if p.name not in unsigned}
     signature = {"task": task.name, "version": task.version, "options": options}

@@ -101,6 +101,12 @@ def test_trials_on_the_lanes_match_the_reference(task, conditions):
     np.testing.assert_array_equal(found["ticks"][0], expected[..., 1])
 
 
+def test_a_probe_ignores_a_models_settings_that_have_the_names_of_other_probes():
+    task, values = TASKS["temporal_order"], plan_of("temporal_order").cells[0].values
+    mixed = values | {"delays": (9,), "rounds": 3, "pairs": 2, "feedback_ticks": 5}
+    assert (task.most_ticks(mixed), task.worlds([mixed])) == (40, task.worlds([values]))
+
+
 def test_the_probes_share_their_kernels():
     worlds = [task.worlds([plan_of(task.name).cells[0].values]) for task in PROBES]
     assert len({(task.compiled, world.dtype) for task, world in zip(PROBES, worlds, strict=True)}) == 1

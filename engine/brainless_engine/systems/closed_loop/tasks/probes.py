@@ -55,17 +55,26 @@ def _probe(
 ) -> Task:
     """`layout` gives those of `rounds.CONSTANTS` that are not parameters of the same name."""
     mode = next(p.name for p in own if "hidden" in p.choices)
+    parameters = (*own, RESPONSE_TICKS, input_gain(), *[DECODE] * (probe != rounds.REVERSAL))
+    # Only its own settings are read, since a plug-in's model may have a `gap` or `delays` too.
+    named = [p.name for p in parameters if p.name in rounds.CONSTANTS]
+    fixed = rounds.CONSTANTS | {"probe": probe, "go": receptors - 1}
 
     def constants(settings: Settings) -> dict[str, float]:
-        named = {name: settings.get(name, unused) for name, unused in rounds.CONSTANTS.items()}
-        return named | {"probe": probe, "go": receptors - 1, "mode": MODES[settings[mode]], **layout(settings)}
+        return {**fixed, **{name: settings[name] for name in named}, "mode": MODES[settings[mode]], **layout(settings)}
 
-    def round_ticks(settings: Settings, delay: Callable[[Any], float] = max) -> float:
-        known = constants(settings)
-        return known["lead"] + delay(settings.get("delays", [0])) + known["response_ticks"] + known["feedback_ticks"]
+    def lengths(settings: Settings, delay: Callable[[Any], float] = max) -> tuple[float, float]:
+        """Of a round and of a trial, in ticks."""
+        known, drawn = constants(settings), delay(settings["delays"]) if probe == rounds.DELAYED_CUE else 0
+        one = known["lead"] + drawn + known["response_ticks"] + known["feedback_ticks"]
+        return one, one * known["rounds"]
 
     def most_ticks(settings: Settings) -> int:
-        return int(settings.get("rounds", 1) * round_ticks(settings))
+        return int(lengths(settings)[1])
+
+    def draws(settings: Settings) -> int:
+        known = constants(settings)
+        return rounds.REST + int(2 * known["pulses"] + known["rounds"])
 
     def faults(settings: Settings) -> Faults:
         yield from rules(settings)
@@ -74,7 +83,6 @@ def _probe(
             yield longest, f"makes a trial of {most_ticks(settings):,} ticks; the limit is {LONGEST:,}"
 
     rules = declared.pop("rules", lambda settings: ())
-    parameters = (*own, RESPONSE_TICKS, input_gain(), *[DECODE] * (probe != rounds.REVERSAL))
     return Task(
         score_help=declared.pop("score_help", "share of right choices"),
         kept=declared.pop("kept", ANSWER),
@@ -87,14 +95,14 @@ def _probe(
         faults=faults,
         chance=0.5,
         most_ticks=most_ticks,
-        usual_ticks=lambda settings: settings.get("rounds", 1) * round_ticks(settings, fmean),
-        draws=lambda settings: rounds.REST + 1 + int(2 * constants(settings)["pulses"] + settings.get("rounds", 0)),
+        usual_ticks=lambda settings: lengths(settings, fmean)[1],
+        draws=draws,
         start=rounds.start,
         sense=rounds.sense,
         act=rounds.act,
         score=rounds.score,
         null=toss,
-        null_ticks=lambda settings: int(round_ticks(settings)),
+        null_ticks=lambda settings: int(lengths(settings)[0]),
         oracle=rounds.oracle,
         shortcut=shortcut,
         moments=rounds.moments,

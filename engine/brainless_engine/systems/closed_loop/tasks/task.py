@@ -1,8 +1,9 @@
 """What the loop needs from a world. A task is written for one trial, and knows nothing of lanes."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -113,6 +114,11 @@ class Task(Kind):
         return Program(self.program or self.name, *world, *controllers, self.moments)
 
     @cached_property
+    def own(self) -> Callable[[Settings], tuple[Any, ...]]:
+        """Gives the values of its parameters. Cells that differ only in their network have the same."""
+        return itemgetter(*(parameter.name for parameter in self.parameters))
+
+    @cached_property
     def _numeric(self) -> list[str]:
         return [parameter.name for parameter in self.parameters if isinstance(parameter.default, int | float)]
 
@@ -120,9 +126,17 @@ class Task(Kind):
         """One world for each of these settings, not yet started."""
         blank = dict.fromkeys(("tick", *self.state), 0.0)
         fixed = self.constants or (lambda cell: {name: cell[name] for name in self._numeric})
-        worlds = [{**blank, **fixed(cell)} for cell in cells]
+        firsts, places = distinct(map(self.own, cells))
+        worlds = [{**blank, **fixed(cells[first])} for first in firsts]
         fields = tuple((name, len(value) if isinstance(value, tuple) else ()) for name, value in worlds[0].items())
-        return np.array([tuple(world.values()) for world in worlds], _record(fields))
+        return np.array([tuple(world.values()) for world in worlds], _record(fields))[places]
+
+
+def distinct(keys: Iterable[Hashable]) -> tuple[list[int], list[int]]:
+    """Where each different key first comes; and for every key, which of those it is."""
+    seen: dict[Hashable, tuple[int, int]] = {}
+    places = [seen.setdefault(key, (position, len(seen)))[1] for position, key in enumerate(keys)]
+    return [first for first, _ in seen.values()], places
 
 
 @cache

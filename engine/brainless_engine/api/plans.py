@@ -1,6 +1,7 @@
 """Plans from Python values."""
 
 import os
+import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from pathlib import Path
@@ -52,9 +53,15 @@ def check(plan: PlanLike, workers: int | None = None) -> Size:
 
 
 def opened(plan: PlanLike) -> PlanFile:
+    """An import's notes are given once, as its file is read, at the line that made the public call."""
     if not isinstance(plan, PlanLike):
         raise BrainlessError(f"a plan is a path, a name or what make_plan gives, not a {type(plan).__name__}")
-    return plan if isinstance(plan, PlanFile) else PlanFile.open(plan)
+    if isinstance(plan, PlanFile):
+        return plan
+    file = PlanFile.open(plan)
+    for note in file.imported.notes if file.imported else ():
+        warnings.warn(f"{file.source}: {note}", stacklevel=3)
+    return file
 
 
 def builtin(value: Any, key: str) -> Any:

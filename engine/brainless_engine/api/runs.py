@@ -14,6 +14,7 @@ from brainless_engine.api.plans import PlanLike, builtin, opened
 from brainless_engine.disk import expanded
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plan.files import PlanFile
+from brainless_engine.plugins import PluginError, loading
 from brainless_engine.runs import archive, control, home
 from brainless_engine.runs.options import Options
 from brainless_engine.runs.record import Record
@@ -192,12 +193,17 @@ class Run:
 
 def launch(plan: PlanLike, *, runs: str | Path | None = None, **where: Unpack[Where]) -> Run:
     """Start a plan in the background. The run outlives this process."""
-    return Run(control.launch(opened(plan), home.runs_folder(runs), Options.model_validate(where)))
+    file = opened(plan)
+    if edited := loading.edited():
+        for cell in file.plan().cells:
+            if path := edited.get(cell.model_kind) or edited.get(cell.task_kind):
+                raise PluginError(f"{path} has changed since it was loaded; load it again, or its old code would run")
+    return Run(control.launch(file, home.runs_folder(runs), Options.model_validate(where)))
 
 
 def run(plan: PlanLike, *, runs: str | Path | None = None, watch: Watcher | None = None, **where: Unpack[Where]) -> Run:
     """Launch a plan, and wait until it is complete. An interrupt pauses it."""
-    started = launch(plan, runs=runs, **where)
+    started = launch(opened(plan), runs=runs, **where)
     try:
         return started.wait(watch)
     except KeyboardInterrupt:

@@ -48,6 +48,7 @@ class Design:
         self.faults: list[Fault] = []
         self._seen: set[Fault] = set()
         self._unloaded = load_installed()
+        self._lacking = False  # whether a kind is unknown; any parameter could then be that plug-in's
         top = self.named(Entry((), document), [*(p.name for p in HEAD), *TABLES])
         self.keys = {name: entry.key for name, entry in top.items()}
         self.head = self._read(top, HEAD)
@@ -112,7 +113,7 @@ class Design:
         return entries
 
     def named(self, table: Entry, known: Iterable[str], offered: Iterable[str] | None = None) -> dict[str, Entry]:
-        """A table's entries, whose keys must be among `known`."""
+        """A table's entries, whose keys must be among `known`. Parameters come with those to be `offered`."""
         entries, known = {}, list(known)
         for label, entry in self._labelled(table).items():
             name = label.lower()
@@ -124,7 +125,7 @@ class Design:
                 self.fault(entry.key, "belongs under a model, a task, a condition or [sweep]")
             elif self.crowded:
                 self.fault(entry.key, "unknown key")
-            else:
+            elif not (offered and self._lacking):
                 self.fault(entry.key, f"unknown key. {hint(name, offered or known)}")
         return entries
 
@@ -150,6 +151,7 @@ class Design:
             key, name = next(given, Entry(entry.key, label))
             kind = known.get(str(name).strip().lower())
             if kind is None:
+                self._lacking = True
                 own_label = ". For a label of your own, add kind = ..." if key == entry.key else ""
                 self.fault(key, f"unknown {word} '{str(name)[:40]}'. {hint(str(name), known)}. {_PLUGINS}{own_label}")
                 for trouble in self._unloaded:

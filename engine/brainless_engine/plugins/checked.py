@@ -4,6 +4,7 @@ They may allocate. Every index is checked, and whatever goes wrong, in compiling
 author's own line. numba reports no line from machine code, so the checks are put in as each statement is lowered.
 """
 
+import dis
 import warnings
 from types import FunctionType
 from typing import Any, NamedTuple, NoReturn
@@ -22,7 +23,7 @@ from numba.cpython.listobj import ListInstance
 from numba.extending import is_jitted
 
 from brainless_engine.errors import hint
-from brainless_engine.plugins import explanations
+from brainless_engine.plugins import explanations, unset
 from brainless_engine.plugins.roles import Role
 from brainless_engine.plugins.source import MODULE, Mistake, Source, line_of
 from brainless_engine.systems import compiler
@@ -133,6 +134,15 @@ class _Lower(Lower):  # type: ignore[misc]
         self.line, self.calling_author = line_of(function, self.scope.line), False
         self.context.__class__, self.context.lower = _Context, self  # the context is this function's own copy
         self.context.error_model = PythonErrorModel(self.call_conv)
+        # From Python 3.12, a comprehension reads its variable, set or not, to put it back afterwards.
+        saved = {each.argval for each in dis.get_instructions(function) if each.opname == "LOAD_FAST_AND_CLEAR"}
+        self.doubtful = unset.doubtful_reads(self.blocks, {*function.__code__.co_varnames} - saved)
+        self.is_set: dict[str, Any] = {}
+
+    def pre_lower(self) -> None:
+        super().pre_lower()
+        for name in sorted(set().union(*self.doubtful.values())):
+            self.is_set[name] = cgutils.alloca_once_value(self.builder, cgutils.false_bit)
 
     def extract_function_arguments(self) -> Any:
         self.fnargs = super().extract_function_arguments()
@@ -154,6 +164,7 @@ class _Lower(Lower):  # type: ignore[misc]
     def lower_inst(self, inst: Any) -> None:
         if inst.loc.filename.startswith(MODULE) and inst.loc.line > 0:
             self.line = inst.loc.line
+        self._variables(inst)
         expression = inst.value if isinstance(inst, ir.Assign) and isinstance(inst.value, ir.Expr) else None
         operation = expression.op if expression else ""
         callee = self.typeof(inst.value.func.name) if operation == "call" else None
@@ -177,6 +188,13 @@ class _Lower(Lower):  # type: ignore[misc]
     def _fail_if(self, wrong: Any, message: str, kind: Any, *values: Any) -> None:
         with cgutils.if_unlikely(self.builder, wrong):
             self.call_conv.return_dynamic_user_exc(self.builder, Mistake, (message, *values), [kind] * len(values))
+
+    def _variables(self, inst: Any) -> None:
+        for name in self.doubtful.get(id(inst), ()):
+            with cgutils.if_unlikely(self.builder, self.builder.not_(self.builder.load(self.is_set[name]))):
+                self.call_conv.return_user_exc(self.builder, Mistake, (f"{name} has not been given a value here",))
+        if (name := unset.sets(inst)) in self.is_set:
+            self.builder.store(cgutils.true_bit, self.is_set[name])
 
     def _as(self, variable: Any, kind: Any) -> Any:
         return self.context.cast(self.builder, self.loadvar(variable.name), self.typeof(variable.name), kind)

@@ -10,6 +10,7 @@ LIBRARIES = (
     *("operator", "statistics", "typing"),
 )
 _READERS = {"fromfile", "genfromtxt", "load", "loadmat", "loadtxt", "memmap", "open"}
+_UNFILLED = {"empty", "empty_like", "ndarray"}
 _SEEDED = {"Generator", "default_rng"}
 _UNSEEDED = "these random numbers would not follow from the plan's seed; take them from the `rng` of draw or wire"
 
@@ -32,6 +33,8 @@ def bad_habits(tree: ast.Module) -> Iterator[tuple[int, str]]:
                     node.lineno,
                     "a plug-in may not read files, which its hash would not cover; put the data in it",
                 )
+            case ast.Call(function, [_, *_]) if _last(function) in _UNFILLED - _defined(tree):
+                yield node.lineno, f"{_last(function)} leaves whatever was in memory in its array; use np.zeros"
             case ast.FunctionDef():
                 yield from _rebound(node)
 

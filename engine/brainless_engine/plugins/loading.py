@@ -13,6 +13,7 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
+from brainless_engine.disk import expanded
 from brainless_engine.environment import cache_folder
 from brainless_engine.plugins import models, tasks
 from brainless_engine.plugins.declarations import ModelDeclaration, TaskDeclaration
@@ -38,19 +39,24 @@ class Plugin(NamedTuple):
 _LOCK = threading.RLock()
 _LOADED: dict[str, list[Plugin]] = {}  # by the hash of their source
 _NAMED: dict[str, Plugin] = {}  # the one that a plan means by each name
+_FILES: dict[str, Path] = {}  # where each name came from
 _DECLARED: dict[str, TaskDeclaration | ModelDeclaration] = {}  # by key, from code or from a record
 
 
 def load(path: str | os.PathLike[str]) -> tuple[str, ...]:
     """Run a plug-in's file and try it out, so that plans can name its tasks and models. Gives their names.
 
-    The file is read once, now. Its names replace those of any earlier or installed plug-in. Raises PluginError.
+    The file is read once, now. Its names replace those of any earlier or installed plug-in, and those that it had
+    before an edit are forgotten, even if it is now faulty. Raises PluginError.
     """
+    file = expanded(path).absolute()
+    for name in [name for name, its in _FILES.items() if its == file]:
+        del _NAMED[name], _FILES[name], registry.ALIASES[name]
     plugins = adopt(Source.read(Path(path)))
     for plugin in plugins:
         _rehearse(plugin)
     for plugin in plugins:
-        _name(plugin)
+        _name(plugin, file)
     return tuple(plugin.declared.name for plugin in plugins)
 
 
@@ -97,9 +103,19 @@ def _admit(declared: TaskDeclaration | ModelDeclaration, kind: Kind) -> None:
     registry.admit(SYSTEM, f"{declared.role}s", kind)
 
 
-def _name(plugin: Plugin) -> None:
-    _NAMED[plugin.declared.name] = plugin
-    registry.ALIASES[plugin.declared.name] = plugin.declared.key
+def _name(plugin: Plugin, file: Path) -> None:
+    name = plugin.declared.name
+    _NAMED[name], _FILES[name], registry.ALIASES[name] = plugin, file, plugin.declared.key
+
+
+def edited() -> dict[str, Path]:
+    """By key, the named plug-ins whose files now hold other text. A file that has gone contradicts nothing."""
+    found = {}
+    for name, file in list(_FILES.items()):
+        with suppress(PluginError):
+            if Source.read(file).sha256 != _NAMED[name].source.sha256:
+                found[_NAMED[name].declared.key] = file
+    return found
 
 
 def _rehearse(plugin: Plugin) -> None:
@@ -132,18 +148,19 @@ def _file_of(point: EntryPoint) -> Path:
 def load_installed() -> list[str]:
     """All of them, so that no plan or record has a say in which. Gives what is wrong with those that are left out."""
     faults = []
-    found: dict[str, Plugin] = {}
+    found: dict[str, tuple[Plugin, Path]] = {}
     for point in entry_points(group=GROUP):
         try:
-            found |= {plugin.declared.key: plugin for plugin in adopt(Source.read(_file_of(point)))}
+            file = _file_of(point)
+            found |= {plugin.declared.key: (plugin, file) for plugin in adopt(Source.read(file))}
         except PluginError as error:
             faults.append(f"The installed plug-in {point.name} cannot be loaded: {error}")
-    counts = Counter(plugin.declared.name for plugin in found.values())
-    for plugin in found.values():
+    counts = Counter(plugin.declared.name for plugin, _ in found.values())
+    for plugin, file in found.values():
         if counts[name := plugin.declared.name] > 1:
-            faults.append(f"'{name}' is installed more than once; for this one, give --plugin {plugin.source.path}")
+            faults.append(f"'{name}' is installed more than once; for this one, give --plugin {file}")
         elif name not in _NAMED:
-            _name(plugin)
+            _name(plugin, file)
     return faults
 
 

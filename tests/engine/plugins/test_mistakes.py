@@ -5,6 +5,7 @@ import pytest
 
 from brainless_engine import api, plugins
 from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.faults import PlanError
 from brainless_engine.plugins import loading
 from brainless_engine.plugins.source import Source
 from brainless_engine.systems import registry
@@ -30,6 +31,9 @@ given = {{}}
 {}
 MINE = Model(**dict(name="mine", help="Mine", state=["level"], step=step) | given)
 """
+TURNING = TASK.format(
+    "given = dict(parameters=[Parameter('turn_rate', 1, 'Mine', 0, 2), Parameter('far', 1, 'Far', 0, 2)])"
+)
 START, SENSE, ACT = (
     "def start(world, draws):\n    ",
     "def sense(world, frame, receptors):\n    ",
@@ -69,7 +73,10 @@ TASK_MISTAKES = [
     (START + "world.angle = draws[3] #", "index 3 is outside draws, which has 0 to 2"),
     (START + "world.angle = [1.0, 2.0][int(world.ticks)] #", "index 9 is outside this array, which has 0 to 1"),
     (START + "world.angle = (draws + draws[:2])[0] #", "unable to broadcast"),
-    (SENSE + "receptors[:] = np.ones(5) #", "sizes of array"),
+    (START + "world.angle = draws[:0].max() #", "sizes of array"),
+    (START + "world.angle = np.empty(2)[0] #", "use np.zeros"),
+    (START + "if world.speed > 5: far = 2.0\n    world.angle = far #", "far has not been given a value"),
+    (START + "for n in range(int(world.tick)): n += 1\n    world.angle = n #", "n has not been given a value"),
     (START + "world.angle = draws #", "holds one number, not an array"),
     ("OWN = np.random.default_rng(1)\ndef draw(rng, settings): return OWN.random(3)", "other numbers"),
     (START + "world.angle = 1 / world.tick #", "ZeroDivisionError"),
@@ -133,17 +140,37 @@ def test_helpers_defaults_new_arrays_and_an_authors_own_decorator_work(tmp_path)
     code = """from numba import njit
 SIDES = np.array([-1.0, 1.0])
 @njit(fastmath=True)
-def shape(x, power=2): return np.full(2, x**power)
+def shape(x, power=2):
+    if x > 0: height = x**power
+    for count in range(3): height = height if count else +height
+    return np.full(count, height)
 def start(world, draws): world.angle = wrap(shape(draws[-1])[1] * SIDES[0], math.pi)
 """
     (plugin,) = loading.adopt(Source.read(written(tmp_path, TASK.format(code))))
-    world = plugin.kind.worlds([{"input_gain": 1, "ticks": 9, "speed": 1}])[0]
+    world = plugin.kind.worlds([{"input_gain": 1, "ticks": 9, "speed": 1, "controller": "null"}])[0]
     plugin.kind.start(world, np.array([0.0, 0.5]))
     assert world["angle"] == pytest.approx(-0.25)
 
 
+def test_an_edited_file_never_runs_as_it_was(tmp_path):
+    plugins.load(path := written(tmp_path, TURNING))
+    plan = api.make_plan(name="x", models={"sorn": {}}, tasks={"mine": {}}, conditions={"c": {"far": 2}})
+    path.write_text(TURNING + "1 / 0")
+    with pytest.raises(plugins.PluginError, match=r"mine\.py has changed since it was loaded"):
+        api.launch(plan)
+    with pytest.raises(plugins.PluginError, match="ZeroDivisionError"):
+        plugins.load(path)
+    with pytest.raises(PlanError) as caught:
+        api.launch(plan)
+    (fault,) = caught.value.faults  # and none for its parameters
+    assert fault.message.startswith("unknown task 'mine'")
+    path.write_text(TURNING)
+    plugins.load(path)
+    assert api.check(plan).cells == 1
+
+
 def test_a_parameter_that_two_kinds_in_a_plan_declare_differently_is_refused(tmp_path):
-    plugins.load(written(tmp_path, TASK.format("given = dict(parameters=[Parameter('turn_rate', 1, 'Mine', 0, 2)])")))
+    plugins.load(written(tmp_path, TURNING))
     plan = {"name": "x", "models": {"sorn": {}}}
     assert api.make_plan(**plan, tasks={"mine": {"turn_rate": 2}}).plan().cells[0].values["turn_rate"] == 2
     with pytest.raises(BrainlessError, match="must be a whole number from 0 to 2"):

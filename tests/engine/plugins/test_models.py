@@ -69,7 +69,8 @@ def test_it_is_paired_with_falandays():
 
 
 def test_a_rule_that_a_model_lacks_cannot_be_frozen(tmp_path):
-    (tmp_path / "hebb.py").write_text(MODEL.replace("adapt_weights=adapt_weights,", ""))
+    text = 'from brainless_engine.plugins import Model\nM = Model(name="hebb", help="x", step=lambda n, s, p, o: None)'
+    (tmp_path / "hebb.py").write_text(text)
     plugins.load(tmp_path / "hebb.py")
     for setting in ({"adapt_weights": False}, {"freeze_weights_at": 5}):
         with pytest.raises(BrainlessError, match="has an effect in no cell"):

@@ -10,6 +10,7 @@ import tomli_w
 from hypothesis import given
 from hypothesis import strategies as st
 
+from brainless_engine import api
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.brainlesslab import vocabulary
 from brainless_engine.plan.contrasts import parse_contrast
@@ -17,7 +18,7 @@ from brainless_engine.plan.drafts import Draft
 from brainless_engine.plan.estimate import bundles
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.systems.registry import MODELS, TASKS
+from brainless_engine.systems.registry import MODELS, TASKS, system_of
 from tests.engine.plan.brainlesslab.writing import lab, target
 from tests.engine.systems.direct import rows
 
@@ -267,6 +268,52 @@ def test_what_does_nothing_is_left_out_with_a_note_and_so_is_a_row_sum_of_zero()
     ]
     assert all(note in file.effective() for note in file.imported.notes)
     assert (settings(text)["c"]["noise_gain"], settings(text)["c"]["blind_at"]) == (0, 0)
+
+
+def test_trials_that_may_differ_are_noted_once_in_python(tmp_path):
+    trains = {"exact": {}, "short": {"pulse_count": 10, "evidence_fraction": 0.8}}  # 10 (1 - 0.8) / 2 < 1
+    targets = [target(name, "evidence_accumulation", options=options) for name, options in trains.items()]
+    (path := tmp_path / "lab.toml").write_text(lab(*targets, target("rule", controller="last")))
+    with pytest.warns(UserWarning, match="BrainlessLab") as caught:
+        api.check(api.load_plan(path))
+    assert [(each.filename, str(each.message).split(": ")[1]) for each in caught] == [
+        (__file__, "targets[short].composition.task.options.evidence_fraction"),
+        (__file__, "targets[rule].controller"),
+    ]
+
+
+def some(**values):
+    return st.fixed_dictionaries({}, optional={name: st.sampled_from(each) for name, each in values.items()})
+
+
+NODES = {
+    "falandays": some(
+        learn_on=[True, False], lrate_wmat=[0, 0.5], axis=["unsigned", "dale"], inhibitory_frac=[0.5],
+        weight_init_mode=["pong_mixed", "legacy_normal"], weight_init_std=[2], drive=["oosawa"], noise_gain=[0, 1],
+    ),
+    "sorn": some(learn_on=[True, False], eta_ip=[0, 0.5], p_input=[0.12], ee_row_sum=[0, 2]),
+}  # fmt: skip
+
+
+@st.composite
+def compositions(draw):
+    node, task = (
+        draw(st.sampled_from(list(NODES))),
+        draw(st.sampled_from(["pong", "cartpole_plank_easy", "delayed_cue"])),
+    )
+    own = draw(some(controller=["reference_null", "oracle"], mechanism_key=["m"], construction_key=["c"]))
+    sizes = draw(some(count=[20, 64], input_gain=[0, 8]))
+    return {"node": node, "task": task, "parameters": draw(NODES[node]), "sizes": sizes, **own}
+
+
+@given(st.lists(compositions(), min_size=2, max_size=4), some(construction_scope=["trial"]))
+def test_a_target_is_the_same_among_any_others_as_alone(parts, evaluation):
+    def acting(*targets):
+        cells = PlanFile(lab(*targets, evaluation=evaluation, operation="ablate")).plan().cells
+        return {c.condition: {n: v for n, v in c.values.items() if not system_of(c).lacks(n, c.values)} for c in cells}
+
+    targets = [target(name, **each) for name, each in zip(["baseline", *"abc"], parts, strict=False)]
+    assert acting(*targets) == {each["id"]: acting(each)[each["id"]] for each in targets}
 
 
 def test_a_sweep_longer_than_a_plan_of_ours_may_be():

@@ -1,11 +1,12 @@
 """Rewrites the parameter tables of these pages from the declarations: python docs/tables.py"""
 
 import re
+from collections import Counter
 from pathlib import Path
 
 from brainless_engine.plan import contrasts, design, document, schema
 from brainless_engine.systems.parameters import MOST_ITEMS, spell
-from brainless_engine.systems.registry import MODELS, TASKS
+from brainless_engine.systems.registry import MODELS, TASKS, system_of
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
 LIMITS = {
@@ -35,17 +36,41 @@ def parameters(declared, required=()):
     return markdown(["Key", "Default", "Allowed", "Meaning"], map(row, declared))
 
 
+def shared(kinds):
+    """By name, the parameters that several kinds declare alike, apart from their defaults."""
+    every = [p for declared in {id(kind.parameters): kind.parameters for kind in kinds}.values() for p in declared]
+    counts = Counter((p.name, p.help) for p in every)
+    return {p.name: next(q for q in every if q.name == p.name) for p in every if counts[p.name, p.help] > 1}
+
+
+def keys(kind, common):
+    """Its own in a table, and those of `common` by name unless it has them all."""
+    own = [p for p in kind.parameters if p.name not in common]
+    names = ", ".join(
+        f"`{p.name}{f' = {spell(p.default)}' * (p.default != common[p.name].default)}`"
+        for p in kind.parameters
+        if p.name in common
+    )
+    listed = [f"Shared keys: {names}.\n"] * (len(kind.parameters) - len(own) < len(common))
+    return "\n".join([parameters(own)] * bool(own) + listed)
+
+
 def tables():
+    loop = system_of("falandays")
+    models, tasks = shared(loop.models.values()), shared(loop.tasks.values())
+    common = dict.fromkeys(loop.models, models) | dict.fromkeys(loop.tasks, tasks)
     found = {
         "plan": parameters(schema.HEAD, ["name"]),
         **{table: parameters(declared, ["width"]) for table, (declared, _) in schema.PLAIN.items()},
         "range": parameters(design.RANGE, ["from", "to", "points"]),
+        "models": parameters(models.values()),
+        "tasks": parameters(tasks.values()),
         "limits": markdown(["What", "At most"], [(what, f"{most:,}") for what, most in LIMITS.items()]),
     }
     for name, kind in (MODELS | TASKS).items():
         presets = ", ".join(f"`{key} = {spell(value)}`" for key, value in kind.preset.items())
         first = next(other for other in (MODELS | TASKS).values() if other.parameters is kind.parameters)
-        own = parameters(kind.parameters) if first is kind else f"`{name}` has the keys of `{first.name}`.\n"
+        own = keys(kind, common.get(name, {})) if first is kind else f"`{name}` has the keys of `{first.name}`.\n"
         found[name] = own + f"\nPreset for the model: {presets}.\n" * bool(presets)
     return found
 

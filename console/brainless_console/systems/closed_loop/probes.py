@@ -60,7 +60,9 @@ def one_round(kind: str, canvas: Canvas, past: Mapping[str, Floats], settings: S
     facts = [f"answer {past['label'][-1]:.0f}", *[f"delay {past['delay'][-1]:,.0f}"] * (kind == "delayed_cue")]
     if kind == "evidence_accumulation":
         counts = np.bincount(lit[:: settings["pulse_ticks"]] % 4, minlength=3)
-        facts += [f"{counts[value]} of {value}" for value in (1, 2)]
+        facts += [f"{counts[1]} ones", f"{counts[2]} twos"]
+    if kind == "context_integration":  # its cue is the first thing to move out of a narrow picture
+        facts.append(f"from train {past['cue'][-1]:.0f}")
     if _verdict(past) and canvas.height < len(pairs) + len(markers) + 4:  # its own row is cut off
         facts.insert(0, _verdict(past))
     body = canvas.titled("World", *facts, *[f"{every:,} ticks a column"] * (every > 1))

@@ -47,7 +47,7 @@ def test_a_probe_is_drawn_as_it_was_shown():
     picture = drawn(view)
     for pair, name in enumerate(["context", "train 1", "train 2"]):
         assert f"{name} {''.join('·12'[int(a + 2 * b)] for a, b in shown[:, 2 * pair : 2 * pair + 2])}" in picture
-    assert f"answer {label}" in picture
+    assert f"answer {label}, from train {1 + shown[0, 1]:.0f}" in drawn(view, size=(39, 11))
     assert (": right" in picture) == (": right" in drawn(view, size=(39, 6))) == bool(view.replay.score)
     assert "chose" in drawn(view, size=(39, 6))
 

@@ -49,7 +49,7 @@ def load(path: str | os.PathLike[str]) -> tuple[str, ...]:
     The file is read once, now. Its names replace those of any earlier or installed plug-in, and those that it had
     before an edit are forgotten, even if it is now faulty. Raises PluginError.
     """
-    file = expanded(path).absolute()
+    file = expanded(Path(path)).absolute()
     for name in [name for name, its in _FILES.items() if its == file]:
         del _NAMED[name], _FILES[name], registry.ALIASES[name]
     plugins = adopt(Source.read(Path(path)))

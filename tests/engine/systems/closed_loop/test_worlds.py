@@ -163,4 +163,4 @@ def test_later_options_enter_a_calibration_only_when_changed(task, released, cha
 def test_a_preset_of_the_paper_is_its_task_with_that_network(task, network):
     named, spelt = plan_of(f"{task}_2024", ticks=400), plan_of(task, ticks=400, **network)
     assert named.cells[0].values == spelt.cells[0].values
-    np.testing.assert_array_equal(rows(named, [0], 2)["raw"], rows(spelt, [0], 2)["raw"])
+    np.testing.assert_array_equal(rows(named, [0], 5)["raw"], rows(spelt, [0], 5)["raw"])  # 5 need no narrow kernel

@@ -27,8 +27,11 @@ def methods(results: Results, environments: list[dict[str, str]]) -> str:
         f"Of {count(plan.total, 'trial')}, {done:,} were run and {failed:,} failed"
         + "; an estimate that rests on a failed trial is withheld" * bool(failed)
         + ".",
-        f"Random streams follow the {SCHEME} scheme, from root seed {plan.seed} and partition “{plan.partition}”.",
-        "Trials were averaged within blocks, and contrasts were taken within blocks.",
+        f"The blocks were a fixed set: {plan.census.reason}."
+        if plan.census
+        else f"Random streams follow the {SCHEME} scheme, from root seed {plan.seed} and partition “{plan.partition}”.",
+        *["Trials were averaged within blocks."] * (plan.trials > 1),
+        *["Contrasts were taken within blocks."] * bool(plan.contrasts),
         {
             "": "With one block there are no intervals.",
             "student-t": "With so few blocks, intervals are pointwise 95% Student's t intervals.",

@@ -20,8 +20,8 @@ def figures(estimate: Estimate) -> list[str]:
     return [value, *("-" if low == "-" else f"[{low}, {high}]" for low, high in (rest[:2], rest[2:]))]
 
 
-def estimate_grid(estimates: Sequence[Estimate]) -> Grid:
-    """With a column only for what differs between the rows."""
+def estimate_grid(estimates: Sequence[Estimate], named: bool = False) -> Grid:
+    """With a column only for what differs between the rows, and if `named` for their contrast in any case."""
     factors = varying(estimates)
     extras = {
         name: values
@@ -29,7 +29,7 @@ def estimate_grid(estimates: Sequence[Estimate]) -> Grid:
             "contrast": [e.name for e in estimates],
             "outcome": [e.outcome for e in estimates],
         }.items()
-        if len(set(values)) > 1
+        if len(set(values)) > 1 or (named and name == "contrast")
     }
     counts = {"blocks": [f"{e.blocks:,}" for e in estimates]} if len({e.blocks for e in estimates}) > 1 else {}
     if any(estimate.failed for estimate in estimates):

@@ -1,6 +1,7 @@
 """Files written for the user: whole or not at all, and never over another without being told to."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,6 +9,11 @@ from typing import BinaryIO
 
 from brainless_engine.disk import expanded, replacing
 from brainless_engine.errors import BrainlessError
+
+
+def stem(text: str) -> str:
+    """A user's words as part of a file's name, which can hold no path."""
+    return re.sub(r"\W+", "-", text).strip("-")[:60].rstrip("-")
 
 
 def destination(given: Path, suffix: str, overwrite: bool = False) -> Path:

@@ -1,7 +1,6 @@
 """The Plans page: where a draft comes from, and where it goes. No step here loses unsaved work."""
 
 import asyncio
-import re
 from collections.abc import Coroutine
 from contextlib import suppress
 from pathlib import Path
@@ -26,6 +25,7 @@ from brainless_engine.plan.drafts import BLANK, Conflict, Draft
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs.home import records
+from brainless_engine.runs.outputs import stem
 
 
 class PlansPage(Page):
@@ -198,7 +198,7 @@ class PlansPage(Page):
 
     def _file_name(self) -> str:
         name = find(self.editor.form.document, ("name",))[1] if self.editor.form else ""
-        return (re.sub(r"\W+", "-", str(name or "").lower())[:60].strip("-") or "plan") + ".toml"
+        return f"{stem(str(name or '').lower()) or 'plan'}.toml"
 
     async def _launch(self) -> None:
         draft = self.draft

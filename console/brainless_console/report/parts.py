@@ -1,0 +1,99 @@
+"""What a report shows: figures of the estimates, and a section for each exhibit and analysis."""
+
+from collections.abc import Iterator, Sequence
+from math import isnan
+from typing import NamedTuple
+
+from brainless_console.show import grids, tables
+from brainless_console.show.captions import findings
+from brainless_console.show.plots import plot
+from brainless_console.show.svg import svg
+from brainless_console.show.text import safe
+from brainless_console.systems import exhibits
+from brainless_engine.analysis.curves import Curve, curves, headings, panels
+from brainless_engine.analysis.extras import Request, extras
+from brainless_engine.analysis.results import Estimate, Results
+from brainless_engine.analysis.survey import survey
+from brainless_engine.analysis.trajectories import quantities
+from brainless_engine.errors import BrainlessError
+
+MOST_ROWS = 2000
+EXHIBIT = (120, 30)  # columns and lines
+
+
+class Figure(NamedTuple):
+    task: str
+    title: str
+    quantity: str
+    curves: list[Curve]
+    words: str
+    basis: str
+    grid: grids.Grid
+    further: bool  # of an outcome besides the main one
+    contrasts: grids.Grid  # in such an outcome, which have no figures of their own
+
+    def render(self, form: str) -> bytes:
+        from brainless_engine.analysis.figures import figure
+
+        return figure([(self.curves, safe(self.title), self.quantity)]).rendered(form)
+
+    @property
+    def sketch(self) -> str:
+        return plot(self.curves, 90, 22).plain
+
+
+class Section(NamedTuple):
+    name: str
+    title: str
+    words: str
+    grid: grids.Grid = grids.Grid([], [])
+    leading: bool = False
+    picture: bytes = b""  # as SVG
+
+
+def figures(results: Results) -> Iterator[Figure]:
+    """The main outcome and any recorded quantities, then the other outcomes, so that a limit drops those first."""
+    plan = results.plan
+    tasks = [*plan.factors["task"], None]
+    estimates = [each for outcome in ("raw", *quantities(plan)) for each in survey(results, [outcome])]
+    for _, own in sorted(panels(estimates).items(), key=lambda item: tasks.index(item[0][0])):
+        yield _figure(own)
+    others = [name for name in plan.outcomes if name not in ("raw", "normalised")]  # which has the shape of raw
+    found = panels(survey(results, others)) if others else {}
+    for (task, name, outcome), own in found.items():
+        if not name and not all(isnan(each.value) for each in own):
+            contrasts = [each for key in plan.contrasts for each in found.get((task, key, outcome), ())]
+            yield _figure(own, contrasts, further=True)
+
+
+def _figure(own: Sequence[Estimate], contrasts: Sequence[Estimate] = (), further: bool = False) -> Figure:
+    lines = curves(own)
+    return Figure(
+        str(own[0].levels.get("task", "between tasks")),
+        *headings(own[0]),
+        lines,
+        findings(lines, most=50, crossings=True).plain,
+        tables.basis(own),
+        tables.estimate_grid(own),
+        further,
+        tables.estimate_grid(contrasts, named=True),
+    )
+
+
+def sections(results: Results) -> Iterator[Section]:
+    request = Request(results)
+    for name, view in exhibits(results.plan).items() if results.means.leading.min() else ():
+        try:
+            exhibit = view.of(results)
+        except BrainlessError as error:
+            yield Section(name, view.help, str(error))
+        else:
+            grid, picture = grids.frame_grid(exhibit.frame().head(MOST_ROWS + 1)), exhibit.draw(*EXHIBIT)
+            yield Section(name, exhibit.title, exhibit.words, grid, exhibit.leading, svg(picture, EXHIBIT[0]).encode())
+    for name, extra in extras(results.plan).items():
+        try:
+            frame, words = extra.make(request)
+        except BrainlessError as error:  # the review needs the dynamics that made the record
+            yield Section(name, extra.help, str(error))
+        else:
+            yield Section(name, extra.help, words, grids.frame_grid(frame.dropna(axis=1, how="all")), extra.leading)

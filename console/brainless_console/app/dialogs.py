@@ -115,10 +115,14 @@ class Ask(Dialog[T]):
             yield field
         yield Static(id="fault")
 
+    def answers(self) -> list[str]:
+        return [field.value.strip() for field in self.query(Input)][: len(self.fields)]
+
+    def say(self, words: str) -> None:
+        self.query_one("#fault", Static).update(plain(words))
+
     def action_accept(self) -> None:
         try:
-            answer = self.accept(*(field.value.strip() for field in self.query(Input)))
+            self.dismiss(self.accept(*self.answers()))
         except (BrainlessError, OSError) as error:
-            self.query_one("#fault", Static).update(plain(f"! {explain(error)}"))
-        else:
-            self.dismiss(answer)
+            self.say(f"! {explain(error)}")

@@ -1,8 +1,9 @@
 """The choice of where a run's trials are computed. Its fields come from the declarations of `Options`."""
 
-from collections.abc import Callable, Mapping
+from asyncio import to_thread
 from typing import ClassVar, TypeVar
 
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, VerticalGroup
@@ -11,7 +12,7 @@ from textual.message import Message
 from textual.widgets import Input, Static
 
 from brainless_console.app.dialogs import Ask
-from brainless_engine.errors import BrainlessError
+from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.runs.options import Options, Slurm
 
 T = TypeVar("T")
@@ -87,7 +88,10 @@ class Placement(VerticalGroup):
 
 
 class AskPlace(Ask[T]):
-    """Asks where trials should run, below any other fields. `accept` takes the Options last."""
+    """Asks where trials should run, below any other fields.
+
+    `accept` takes the Options last. It is called off the screen's thread, as starting a run checks every file first.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("down", "app.focus_next", "Field", key_display="↑↓"),
@@ -95,12 +99,25 @@ class AskPlace(Ask[T]):
     ]
     DEFAULT_CSS = "AskPlace > #dialog { overflow-y: auto; scrollbar-size: 1 1; }"
 
-    def __init__(self, title: str, fields: Mapping[str, str], accept: Callable[..., T]) -> None:
-        def placed(*answers: str) -> T:
-            return accept(*answers[: len(fields)], self.query_one(Placement).options())
-
-        super().__init__(title, fields, placed)
+    _starting = False
 
     def body(self) -> ComposeResult:
         *fields, fault = super().body()
         yield from (*fields, Placement(), fault)
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """A second Enter must not start it twice, and Escape could no longer stop it."""
+        return not (self._starting and action in ("accept", "dismiss"))
+
+    def action_accept(self) -> None:
+        self._starting = True
+        self.say("Starting...")
+        self._start()
+
+    @work
+    async def _start(self) -> None:
+        try:
+            self.dismiss(await to_thread(self.accept, *self.answers(), self.query_one(Placement).options()))
+        except (BrainlessError, OSError) as error:
+            self._starting = False
+            self.say(f"! {explain(error)}")

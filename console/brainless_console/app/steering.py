@@ -1,6 +1,5 @@
 """The keys that act on the selected run, on every page that shows one."""
 
-from collections.abc import Callable
 from dataclasses import replace
 from typing import Any, ClassVar
 
@@ -14,8 +13,6 @@ from brainless_console.show.text import plain
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control, logout
-from brainless_engine.runs.options import Options
-from brainless_engine.runs.record import Record
 from brainless_engine.systems.parameters import spell
 
 
@@ -58,24 +55,19 @@ class SteeringPage(Page):
         return not self.app.status or self.app.status.state != "completed"
 
     @work(thread=True)
-    def steer(self, act: Callable[[Record], object]) -> None:
-        """Off the screen's thread, because a resume checks every file first."""
+    def action_pause(self) -> None:
         if record := self.app.record:
             try:
-                act(record)
+                control.pause(record)
             except (BrainlessError, OSError) as error:
-                self.app.call_from_thread(self.app.complain, error)
+                self.app.complain(error)
             self.app.call_from_thread(self.app.poll)
 
-    def action_pause(self) -> None:
-        self.steer(control.pause)
-
     def action_resume(self) -> None:
-        def resume(options: Options | None) -> None:
-            if options:
-                self.steer(lambda record: self._started(control.resume(record, options)))
-
-        self.app.push_screen(AskPlace("Resume", {}, lambda options: options), resume)
+        record = self.app.record
+        assert record
+        dialog = AskPlace("Resume", {}, lambda options: self._started(control.resume(record, options)))
+        self.app.push_screen(dialog, lambda _: self.app.poll())
 
     def action_repair(self) -> None:
         """The same, kept out of the footer: damage to a completed run shows only when the file is read."""

@@ -1,7 +1,9 @@
 """From an estimate down to its blocks, and from a block to its trials."""
 
+from asyncio import to_thread
 from typing import ClassVar
 
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
@@ -9,9 +11,9 @@ from brainless_console.app.app import Trial
 from brainless_console.app.dialogs import Dialog
 from brainless_console.app.table import Table
 from brainless_console.show.grids import Grid, frame_grid
-from brainless_engine.analysis import drill, tables
 from brainless_engine.analysis.curves import level_name
 from brainless_engine.analysis.results import Estimate
+from brainless_engine.errors import BrainlessError, explain
 
 
 class Rows(Dialog[Trial]):
@@ -19,15 +21,25 @@ class Rows(Dialog[Trial]):
 
     DEFAULT_CSS = "Rows > #dialog { width: 120; height: 100%; max-height: 100%; margin-bottom: 1; }"
 
-    def __init__(self, title: str, grid: Grid) -> None:
-        super().__init__(title)
-        self.grid = grid
+    def read(self) -> Grid:
+        """Called off the screen's thread, which also spares it the import of pandas."""
+        raise NotImplementedError
 
     def body(self) -> ComposeResult:
         yield Table({"failed": "bold red"})
 
     def on_mount(self) -> None:
-        self.query_one(Table).show(self.grid)
+        self.query_one(Table).show(Grid(["Reading..."], []))
+        self._fill()
+
+    @work
+    async def _fill(self) -> None:
+        try:
+            grid = await to_thread(self.read)
+        except (BrainlessError, OSError) as error:
+            grid = Grid([f"! {explain(error)}"], [])
+        for table in self.query(Table):  # none, if the dialog is closing
+            table.show(grid)
 
     async def on_table_picked(self) -> None:
         await self.run_action("pick")
@@ -39,11 +51,16 @@ class Blocks(Rows):
     def __init__(self, estimate: Estimate) -> None:
         self.estimate = estimate
         place = ", ".join(level_name(factor, level) for factor, level in estimate.levels.items())
-        super().__init__(f"Blocks of {estimate.name or 'the cell'}: {place}", frame_grid(drill.blocks(estimate)))
+        super().__init__(f"Blocks of {estimate.name or 'the cell'}: {place}")
+
+    def read(self) -> Grid:
+        from brainless_engine.analysis import drill
+
+        return frame_grid(drill.blocks(self.estimate))
 
     def action_pick(self) -> None:
-        if self.grid.rows:
-            block = int(self.grid.rows[self.query_one(Table).cursor][0])
+        if (table := self.query_one(Table)).grid.rows:
+            block = int(table.grid.rows[table.cursor][0])
             self.app.push_screen(Trials(self.estimate, block), lambda trial: self._leave(trial) if trial else None)
 
     def _leave(self, trial: Trial) -> None:
@@ -54,6 +71,13 @@ class Trials(Rows):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "pick", "Replay this trial")]
 
     def __init__(self, estimate: Estimate, block: int) -> None:
+        super().__init__(f"Trials of block {block}")
+        self.estimate, self.block = estimate, block
+
+    def read(self) -> Grid:
+        from brainless_engine.analysis import drill, tables
+
+        estimate, block = self.estimate, self.block
         frame = drill.trials(estimate, block)
         if (drawn := estimate.results.settings.by) in estimate.levels:
             frame = frame[frame[drawn] == estimate.levels[drawn]]
@@ -61,8 +85,8 @@ class Trials(Rows):
         known = [tables.factor_columns(estimate.results.plan).get(factor) for factor in estimate.levels]
         blank = [name for name in frame if frame[name].isna().all() or (frame[name].astype(str) == "").all()]
         hidden = {*known, *blank, "block", "calibration"} - {"raw"}
-        super().__init__(f"Trials of block {block}", frame_grid(frame[[name for name in frame if name not in hidden]]))
+        return frame_grid(frame[[name for name in frame if name not in hidden]])
 
     def action_pick(self) -> None:
-        if self.trials:
-            self.dismiss(self.trials[self.query_one(Table).cursor])
+        if (table := self.query_one(Table)).grid.rows:
+            self.dismiss(self.trials[table.cursor])

@@ -73,7 +73,8 @@ class WatchingPage(PublishingPage):
         Binding("T", "task(-1)", "Task", tooltip="Show the previous task", show=False),
         Binding("c", "contrast(1)", "Contrast", tooltip="Show the next contrast, or the conditions themselves"),
         Binding("C", "contrast(-1)", "Contrast", tooltip="Show the previous contrast", show=False),
-        Binding("a", "outcome", "Adjust", tooltip="Switch between raw and null-adjusted scores, and anything recorded"),
+        Binding("a", "outcome(1)", "Outcome", tooltip="Show the next outcome, or a recorded quantity"),
+        Binding("A", "outcome(-1)", "Outcome", tooltip="Show the previous outcome", show=False),
     ]
 
     def __init__(self) -> None:
@@ -156,17 +157,27 @@ class WatchingPage(PublishingPage):
             self.draw(self.snapshot)
 
     def standing(self) -> object:
-        return super().standing(), bool(self.snapshot), bool(self.problem)
+        return super().standing(), bool(self.snapshot), bool(self.problem), self._steppable()
 
     def unfinished(self) -> bool:
         return super().unfinished() or bool(self.problem)
 
+    def _steppable(self) -> dict[str, bool]:
+        """Whether each of these keys has anything else to show."""
+        if not self.snapshot:
+            return dict.fromkeys(("task", "contrast", "outcome"), False)
+        tasks = self.snapshot.results.plan.factors["task"]
+        return {"task": len(tasks) > 1, "contrast": bool(self.snapshot.expressions), "outcome": True}
+
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return (
-            bool(self.snapshot)
-            if action in ("task", "contrast", "outcome")
-            else super().check_action(action, parameters)
-        )
+        return self._steppable().get(action, super().check_action(action, parameters))
+
+    def notes(self) -> list[str]:
+        if not self.snapshot:
+            return []
+        plan = self.snapshot.results.plan
+        null = "A task's null is what random actions earn. Null-adjusted scores put it at 0 and the best score at 1."
+        return [f"In this run, a block is one {plan.unit}.", *[null] * bool(plan.calibrations)]
 
     def action_task(self, step: int) -> None:
         assert self.snapshot
@@ -180,7 +191,7 @@ class WatchingPage(PublishingPage):
         self.contrast = following([*names[:1], "", *names[1:]], self.contrast, step)
         self.redraw()
 
-    def action_outcome(self) -> None:
+    def action_outcome(self, step: int) -> None:
         assert self.snapshot
         plan = self.snapshot.results.plan
-        self.ask(outcome=following([*plan.outcomes, *quantities(plan)], self.wanted.outcome))
+        self.ask(outcome=following([*plan.outcomes, *quantities(plan)], self.wanted.outcome, step))

@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 HEIGHT = 13
 MOST_ROWS = 40  # under a plot
 MOST_PRINTED = 1000
+MOST_OFFERED = 6
+PROVISIONAL = Text("Provisional: the run is not finished.", "yellow")
 
 
 def show_overview(selection: Selection) -> None:
@@ -35,7 +37,7 @@ def show_overview(selection: Selection) -> None:
     estimates = selection.estimates([outcome], expressions)
     show(plain(plan.name, "bold"), *([plain(plan.question)] if plan.question else []))
     if results.means.provisional:
-        show(Text("Provisional: the run is not finished.", "yellow"))
+        show(PROVISIONAL)
     nulls = calibration_notes(results.record)
     for task in (*map(str, plan.factors["task"]), None):  # a contrast between tasks belongs to none of them
         if task and selection.levels.get("task", task) == task:
@@ -46,7 +48,7 @@ def show_overview(selection: Selection) -> None:
                 if name:
                     show("", plain(contrast_name(name, expressions), "bold"))
                 _panel(panel, tabulate=bool(name) or not expressions)
-    views, own = exhibits(plan), {name: each for name, each in plan.system.analyses.items() if each.applies(plan.cells)}
+    views, own = exhibits(plan), plan.analyses
     # What answers the question comes last, where a terminal leaves it in sight.
     for name in (name for name, view in views.items() if view.leading and results.means.leading.min()):
         show("", Rule(Text(name.title(), "bold"), align="left"))
@@ -56,8 +58,22 @@ def show_overview(selection: Selection) -> None:
         show_table(
             Selection(results.record, name, complete_blocks=results.complete_blocks, **asdict(results.settings)), "text"
         )
-    if more := [f"{option} {'|'.join(names)}" for option, names in (("--view", views), ("--table", own)) if names]:
-        show("", Text(f"More with results {' or '.join(more)}", "dim"))
+    _offer(
+        contrast=[name for name in plan.contrasts if name not in expressions],
+        outcome=[name for name in plan.outcomes if name != outcome],
+        view=[*views],
+        table=[*own],
+    )
+
+
+def _offer(**options: Sequence[str]) -> None:
+    """What else the run holds, by the option that shows it."""
+    lines = []
+    for option, names in options.items():
+        rest = f", and {len(names) - MOST_OFFERED:,} more" * (len(names) > MOST_OFFERED)
+        lines += [f"  --{option} {', '.join(names[:MOST_OFFERED])}{rest}"] * bool(names)
+    if lines:
+        show("", plain("\n".join(["More with results:", *lines]), "dim"))
 
 
 def _panel(estimates: Sequence[Estimate], tabulate: bool) -> None:
@@ -75,10 +91,9 @@ def _panel(estimates: Sequence[Estimate], tabulate: bool) -> None:
 
 def show_table(selection: Selection, form: str) -> None:
     """In the form `text`, `csv` or `json`."""
-    if selection.results.means.provisional:
-        err.print("Provisional: the run is not finished.", style="yellow")
+    _warn(selection.results)
     if form != "text" or selection.table not in ("cells", "contrasts"):
-        _show_frame(*selection.finding(), form)
+        _show_frame(*selection.finding(), form, grids.FULL if selection.table == "trials" else grids.BRIEF)
         return
     outcome = selection.outcome or "raw"
     if not (estimates := selection.estimates([outcome], selection.expressions)):
@@ -95,12 +110,17 @@ def show_exhibit(results: Results, name: str, asked: Mapping[str, str], form: st
     if form == "text":
         show(exhibit.picture(min(out.width, 110), max(HEIGHT + 1, min(out.height - 8, 30))))
     else:
-        if results.means.provisional:
-            err.print("Provisional: the run is not finished.", style="yellow")
+        _warn(results)
         _show_frame(exhibit.frame(), "", form)
 
 
-def _show_frame(frame: "pd.DataFrame", words: str, form: str) -> None:
+def _warn(results: Results) -> None:
+    """On standard error, so that a table can be piped."""
+    if results.means.provisional:
+        err.print(PROVISIONAL)
+
+
+def _show_frame(frame: "pd.DataFrame", words: str, form: str, digits: int = grids.FULL) -> None:
     from brainless_engine.analysis import tables as frames
 
     if form == "csv":
@@ -110,6 +130,6 @@ def _show_frame(frame: "pd.DataFrame", words: str, form: str) -> None:
     elif form == "json":
         show_json(frames.records(frame))
     else:
-        common, grid = grids.trimmed(grids.frame_grid(frame.head(MOST_PRINTED)))
+        common, grid = grids.trimmed(grids.frame_grid(frame.head(MOST_PRINTED), digits))
         more = f"and {len(frame) - MOST_PRINTED:,} more rows; --csv prints them all" * (len(frame) > MOST_PRINTED)
         show(*filter(None, [plain(common, "dim"), grids.table(grid) if grid.rows else "", more, plain(words)]))

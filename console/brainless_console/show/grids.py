@@ -14,6 +14,8 @@ from brainless_engine.systems.parameters import spell
 if TYPE_CHECKING:
     import pandas as pd
 
+FULL, BRIEF = 6, 4  # significant digits: for rows of data, and for an analysis that has to fit a terminal
+
 
 class Grid(NamedTuple):
     header: list[str]
@@ -28,9 +30,11 @@ def padded(row: Sequence[str], widths: Sequence[int]) -> list[str]:
     return list(map(set_cell_size, row, widths))
 
 
-def frame_grid(frame: "pd.DataFrame") -> Grid:
+def frame_grid(frame: "pd.DataFrame", digits: int = FULL) -> Grid:
     def cell(value: Any) -> str:
-        return "-" if value is None else f"{value:.6g}" if isinstance(value, float) else spell(value)
+        if isinstance(value, float):  # fewer digits never cost a number its whole part
+            return f"{value:.{max(digits, min(FULL, len(f'{abs(value):.0f}')))}g}"
+        return "-" if value is None else spell(value)
 
     rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
     return Grid(list(frame.columns), [[cell(value) for value in row] for row in rows])

@@ -55,7 +55,9 @@ def duration(seconds: float) -> str:
 
 
 def size(amount: float) -> str:
-    return f"{amount / 2**30:.1f} GiB" if amount >= 2**30 else f"{amount / 2**20:.0f} MiB"
+    if amount >= 2**30:
+        return f"{amount / 2**30:.1f} GiB"
+    return f"{amount / 2**20:.0f} MiB" if amount >= 2**20 else f"{math.ceil(amount / 2**10)} KiB"
 
 
 def percent(done: int, total: int) -> str:

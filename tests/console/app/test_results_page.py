@@ -85,7 +85,7 @@ async def test_null_adjusted_scores(grid):
         view = user.app.screen.view
         assert view.estimates[-1].value == pytest.approx(differences(grid, "cartpole").mean() / (15000 - 21.9609375))
         await user.press("v")
-        await user.sees("21.9609", "empirical")
+        await user.sees("21.96 ", "empirical")
 
 
 async def test_heatmap_axis_and_fixed_level(grid):

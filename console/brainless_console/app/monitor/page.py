@@ -41,13 +41,13 @@ class Panel(Vertical):
 
 class MonitorPage(WatchingPage):
     HELP = (
-        "Each task's progress, trials a second, time left, failed trials and null score, which is what random "
-        "actions earn.\n\nThe curves use the blocks finished so far, so they are provisional until the run ends. "
+        "Each task's progress, trials a second, time left and failed trials.\n\n"
+        "The curves use the blocks finished so far, so they are provisional until the run ends. "
         "Bars are 95% intervals, and narrow as blocks arrive. Leaving the console does not stop the run."
     )
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "app.go('results')", "Results", tooltip="Open the run's results"),
-        Binding("a", "outcome", "Adjust", tooltip="Switch between raw, null-adjusted and other outcomes", show=False),
+        Binding("a", "outcome(1)", "Outcome", tooltip="Show the next outcome, or a recorded quantity", show=False),
         Binding("w", "swap", "Work", tooltip="Switch between the work under way, such as a training, and the curves"),
     ]
     DEFAULT_CSS = """

@@ -22,6 +22,12 @@ class Tab(NamedTuple):
     asked: dict[str, str]  # an exhibit's choices
 
 
+class Done(NamedTuple):
+    basis: Snapshot
+    tab: Tab
+    made: Made
+
+
 def _make(snapshot: Snapshot, tab: Tab) -> Made:
     try:
         if view := exhibits(snapshot.results.plan).get(tab.kind):
@@ -45,38 +51,41 @@ class ExhibitingPage(AnalysingPage):
         super().__init__()
         self.kind = "plot"
         self.asked: dict[str, dict[str, str]] = {}  # by exhibit
-        self._made: tuple[Snapshot, Tab, Made] | None = None
-        self._making = False
+        self._done: dict[str, Done] = {}  # by kind, so that a slow tab holds up no other
+        self._making: set[str] = set()
 
     def reset(self) -> None:
         super().reset()
-        self.kind, self.asked, self._made = "plot", {}, None
+        self.kind, self.asked, self._done = "plot", {}, {}
 
     def made(self, snapshot: Snapshot) -> Made | None:
         """What the tab shows, or None while it is being made. The last one stays up until the next is ready."""
         tab = Tab(self.kind, self.asked.get(self.kind, {}))
-        basis, last, made = self._made or (None, None, None)
-        if not (basis is snapshot and last == tab) and not self._making:
-            self._making = True
-            self._work_out(snapshot, tab)
+        basis, last, made = self._done.get(self.kind, (None, None, None))
+        if not (basis is snapshot and last == tab) and self.kind not in self._making:
+            self._making.add(self.kind)
+            self._work_out(snapshot, tab, self._done)
         current = basis is snapshot or (basis and basis.asked == snapshot.asked and snapshot.results.means.provisional)
-        return made if current and last and last.kind == self.kind else None
+        return made if current else None
 
     @work
-    async def _work_out(self, snapshot: Snapshot, tab: Tab) -> None:
-        made, self._making = await to_thread(_make, snapshot, tab), False
-        if isinstance(made, str) and tab.asked and self._made and self._made[1].kind == tab.kind and self.exhibit:
-            self.app.complain(BrainlessError(made))  # a mistyped choice leaves the picture as it was
-            self.asked[tab.kind] = self._made[1].asked
+    async def _work_out(self, snapshot: Snapshot, tab: Tab, done: dict[str, Done]) -> None:
+        """`done` is the snapshot's run's, which may not be the selected one by the end."""
+        made, before = await to_thread(_make, snapshot, tab), done.get(tab.kind)
+        self._making.remove(tab.kind)
+        mistyped = isinstance(made, str) and before and isinstance(before.made, Exhibit) and tab != before.tab
+        if mistyped and before and done is self._done:
+            self.app.complain(BrainlessError(made))  # and the picture stays as it was
+            self.asked[tab.kind] = before.tab.asked
         else:
-            self._made = snapshot, tab, made
+            done[tab.kind] = Done(snapshot, tab, made)
         self.redraw()
 
     @property
     def exhibit(self) -> Exhibit | None:
         """The one on show."""
-        _, tab, made = self._made or (None, None, None)
-        return made if isinstance(made, Exhibit) and tab and tab.kind == self.kind else None
+        done = self._done.get(self.kind)
+        return done.made if done and isinstance(done.made, Exhibit) else None
 
     def standing(self) -> object:
         return super().standing(), bool(self.exhibit and self.exhibit.choices)

@@ -11,7 +11,9 @@ from textual.containers import Horizontal, Vertical
 
 from brainless_console.app.app import Trial
 from brainless_console.app.dialogs import Ask, Choose, Reading
+from brainless_console.app.results.drill import Blocks
 from brainless_console.app.results.exhibiting import ExhibitingPage
+from brainless_console.app.results.tabs import tab_strip
 from brainless_console.app.results.view import FurtherView, View
 from brainless_console.app.steering import SteeringPage
 from brainless_console.app.table import Table
@@ -30,7 +32,6 @@ class ResultsPage(ExhibitingPage):
     HELP = (
         "Means over blocks, with 95% intervals from resampling the blocks. A contrast is taken within each block, "
         "so its interval is the one that says whether conditions differ.\n\n"
-        "Null-adjusted scores put random actions at 0 and the best score at 1. "
         "An estimate with a failed trial is withheld, unless you ask for complete blocks only."
     )
     AUTO_FOCUS = ""
@@ -82,9 +83,8 @@ class ResultsPage(ExhibitingPage):
 
     def _open(self, plan: Plan) -> None:
         """On whatever answers the plan's question."""
-        own = {name: each for name, each in plan.system.analyses.items() if each.applies(plan.cells)}
-        tables = [*["claims"] * bool(plan.claims), *own, *["calibration"] * bool(plan.calibrations)]
-        leading = [name for name, each in own.items() if each.leading]
+        tables = [*["claims"] * bool(plan.claims), *plan.analyses, *["calibration"] * bool(plan.calibrations)]
+        leading = [name for name, each in plan.analyses.items() if each.leading]
         leading += [name for name, each in exhibits(plan).items() if each.leading]
         self.kind = "claims" if plan.claims else next(iter(leading), self.kind)
         self.extra = self.kind if self.kind in tables else next(iter(tables), "")
@@ -104,8 +104,7 @@ class ResultsPage(ExhibitingPage):
             table.show(view.grid)
             table.styles.width = min(table.virtual_size.width + 2, self.size.width // 2) if view.pictured else "1fr"
             table.focus()
-        tabs = [Text(f" {kind.title()} ", "bold reverse" if kind == view.kind else "") for kind in view.kinds]
-        self.query_one("#views", Line).show(Text().join([*tabs, Text("  m: more analyses", "dim")]))
+        self.query_one("#views", Line).show(tab_strip(view.kinds, view.kind, self.size.width - 2))
         self.query_one("#title", Line).show(view.title)
         room = self.size.width - 2, max(1, self.size.height // 5)
         self.query_one("#words", Line).show_within(view.words, *room, "w shows the rest")
@@ -190,8 +189,6 @@ class ResultsPage(ExhibitingPage):
         await self.run_action("drill")
 
     def action_drill(self) -> None:
-        from brainless_console.app.results.drill import Blocks
-
         view, table = self.view, self.query_one(Table)
         assert view
         if not table.display:

@@ -1,6 +1,5 @@
 """One way of looking at a snapshot: which estimates, and their picture, table and words."""
 
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
@@ -18,6 +17,7 @@ from brainless_console.show.plots import plot
 from brainless_console.show.text import plain
 from brainless_engine.analysis.curves import axes, curves, level_name, outcome_name, varying
 from brainless_engine.analysis.results import Estimate
+from brainless_engine.runs.outputs import stem
 from brainless_engine.systems.analyses import Finding
 from brainless_engine.systems.parameters import Value
 
@@ -112,8 +112,8 @@ class View:
     @property
     def file_name(self) -> str:
         subject = self.contrast or "conditions" if self.pictured and not self.further else self.kind
-        stem = re.sub(r"\W+", "-", f"{self.snapshot.results.plan.name} {self.task} {subject}").strip("-")[:100]
-        return f"{stem}.{'svg' if self.pictured else 'csv'}"
+        name = "-".join(filter(None, (stem(self.snapshot.results.plan.name), stem(f"{self.task} {subject}"))))
+        return f"{name}.{'svg' if self.pictured else 'csv'}"
 
 
 class FurtherView(View):
@@ -141,7 +141,7 @@ class FurtherView(View):
     @cached_property
     def _headed(self) -> tuple[str, grids.Grid]:
         if isinstance(self.made, Finding):
-            return grids.trimmed(grids.frame_grid(self.frame()))
+            return grids.trimmed(grids.frame_grid(self.frame(), grids.BRIEF))
         return self.made.title if isinstance(self.made, Exhibit) else self.made or "Working...", grids.Grid([], [])
 
     @cached_property

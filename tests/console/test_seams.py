@@ -1,0 +1,129 @@
+"""What the console gives every system, tried on the lens since it is the quickest."""
+
+import io
+import threading
+from html.parser import HTMLParser
+
+import numpy as np
+import pandas as pd
+import pytest
+from rich.text import Text
+from scipy import stats
+
+from brainless_console.app.results import exhibiting
+from brainless_console.report import document
+from brainless_console.show.exhibit import BLOCK, Choice, Exhibit
+from brainless_engine.analysis import tables
+from brainless_engine.analysis.evidence import Evidence
+from brainless_engine.analysis.results import Results
+from brainless_engine.errors import BrainlessError
+from tests.console.app.driving import console
+from tests.support import command, finished
+
+PLAN = """
+name = "two lenses"
+blocks = 3
+[models.lens]
+[tasks.patches]
+[conditions]
+original = {}
+long = { extent = 2 }
+[contrasts]
+primary = "long / original"
+gap = "long - original"
+"""
+
+
+@pytest.fixture(scope="module")
+def record(tmp_path_factory):
+    return finished(PLAN, tmp_path_factory.mktemp("runs"), workers=1)
+
+
+class Sample(Exhibit):
+    name = "sample"
+    choices = (BLOCK, Choice("side", "", lambda evidence: ["Left", "Right"], free=True))
+
+    def draw(self, width, height):
+        return Text()
+
+    def frame(self):
+        return pd.DataFrame()
+
+
+def test_evidence_is_the_record_block_by_block(record):
+    evidence = Evidence(Results(record))
+    slopes = tables.trials(record).query("condition == 'long'")["slope"].to_numpy()
+    assert evidence.rows(evidence.cells[1])["slope"].tolist() == slopes[:, None].tolist()
+    ends = stats.t.interval(0.95, 2, slopes.mean(), stats.sem(slopes))
+    assert evidence.interval(slopes) == pytest.approx((slopes.mean(), *ends))
+    assert np.isnan(evidence.interval([1, 2, np.nan])).all()
+
+
+def test_an_exhibits_choices_are_read_as_typed(record):
+    results = Results(record)
+    assert Sample.of(results).chosen == {"block": "0", "side": "Left"}
+    assert Sample.of(results, {"block": " 2", "side": "RIGHT"}).chosen == {"block": "2", "side": "Right"}
+    assert Sample.of(results, {"side": "middle"}).chosen["side"] == "middle"
+    for asked, said in (({"block": "3"}, "no block '3'"), ({"blok": "1"}, "no choice 'blok'")):
+        with pytest.raises(BrainlessError, match=said):
+            Sample.of(results, asked)
+
+
+def test_results_says_what_else_there_is(record):
+    printed = command("results", record.path).stdout
+    assert all(line in printed for line in ("--contrast gap\n", "--outcome slope, ", "--view lasting\n"))
+    refused = command("results", record.path, "--view", "lastin")
+    assert (refused.returncode, "lasting" in refused.stderr) == (2, True)
+
+
+def test_every_system_has_the_promised_columns(record):
+    tables.write_csv(tables.trials(record), file := io.StringIO())
+    header, first = (line.split(",") for line in file.getvalue().splitlines()[:2])
+    assert header[2:11] == [
+        "condition",
+        "block",
+        "trial",
+        "status",
+        "raw",
+        "normalised",
+        "ticks",
+        "scored_ticks",
+        "calibration",
+    ]
+    assert first[7:11] == [""] * 4
+
+
+def test_the_report_has_every_outcome_and_the_exhibits(record, tmp_path, monkeypatch):
+    monkeypatch.setattr(document, "find_spec", lambda name: None)
+    (path,) = document.write_report(record, tmp_path / "report")
+    parser, words = HTMLParser(), []
+    parser.handle_data = words.append
+    parser.feed(html := path.read_text(encoding="utf-8"))
+    assert {f"patches: {name}" for name in record.plan().outcomes[1:]} <= set(words)
+    assert html.count('<img class="exhibit" src="data:image/svg+xml') == 1
+    assert "Random streams" not in html
+
+
+async def test_a_slow_tab_holds_up_no_other(record, monkeypatch):
+    usual, released = exhibiting._make, threading.Event()
+
+    def make(snapshot, tab):
+        if tab.kind == "lasting":
+            released.wait()
+        return usual(snapshot, tab)
+
+    monkeypatch.setattr(exhibiting, "_make", make)
+    async with console(record.path.parent, record) as user:
+        try:
+            await user.sees("completed")
+            await user.press("4")
+            await user.sees("Working...")
+            await user.press("v")
+            await user.sees("retention")
+        finally:
+            released.set()
+        await user.press("V")
+        await user.sees("steeper ↑")
+        await user.press("question_mark")
+        await user.sees("a block is one patch")
+        assert "null" not in user.screen.lower()

@@ -1,0 +1,51 @@
+"""Preparations and courses, whatever the system."""
+
+import math
+from dataclasses import replace
+
+import pytest
+
+from brainless_engine.plan.files import PlanFile
+from brainless_engine.runs import executors, work
+from brainless_engine.runs.options import Options
+from brainless_engine.systems import courses
+from brainless_engine.systems.preparations import Preparation
+
+DATA = Preparation("dataset", {"path": "here"}, local=True)
+FIT = Preparation("fit", {"epochs": 1}, needs=(DATA,))
+
+
+@pytest.fixture
+def plan():
+    return PlanFile.open("lens").plan()
+
+
+def test_a_preparation_comes_after_those_that_it_needs(plan, monkeypatch):
+    monkeypatch.setattr(type(plan.system), "preparations", lambda *given: [FIT])
+    assert list(replace(plan).groundwork) == [DATA.file, FIT.file]
+
+
+def test_the_cache_goes_by_content_and_never_holds_the_users_files(plan, monkeypatch, tmp_path):
+    made = []
+
+    def prepare(self, preparation, job):
+        made.append(preparation.kind)
+        return b"from " + b"".join(job.inputs.values())
+
+    monkeypatch.setattr(type(plan.system), "prepare", prepare)
+    monkeypatch.setattr(work, "cache_folder", lambda: tmp_path)
+    moved = replace(FIT, needs=(replace(DATA, signature={"path": "there"}),))
+    for fit, data in ((FIT, b"a"), (moved, b"a"), (FIT, b"b")):
+        assert work.prepare(plan.cells[0], fit, {fit.needs[0].file: data}, 1) == (fit.file, b"from " + data)
+        work.prepare(plan.cells[0], DATA, {}, 1)
+    assert made == ["fit", "dataset", "dataset", "fit", "dataset"]
+
+
+def test_a_workers_course_arrives_thinned_with_both_ends():
+    steps = list(range(1000))
+    with executors.workers(Options(workers=1), None) as workers:
+        workers.executor.submit(courses.report, "fit", 1, step=steps, loss=[math.nan, *steps[1:]]).result()
+        courses.report("from no worker", 1, step=steps)
+        (course,) = workers.reports
+    assert len(course.series["step"]) == courses.MOST_POINTS
+    assert (course.series["loss"][0], course.series["loss"][-1]) == (None, 999)

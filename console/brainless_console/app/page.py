@@ -89,14 +89,14 @@ class Page(Screen[None]):
             if enabled and ours and binding.action not in ("quit", "command_palette"):
                 yield self.app.get_key_display(binding), owner, binding
 
-    def notes(self) -> list[str]:
-        """Paragraphs of help that hold only for the run on show."""
-        return []
+    def note(self) -> str:
+        """Help that holds only for the run on show."""
+        return ""
 
     def action_help(self) -> None:
         table = Table.grid(padding=(0, 2))
         for key, _, binding in self.keys():
             table.add_row(plain(key, "bold"), plain(binding.tooltip or binding.description))
         table.add_row(plain("^p", "bold"), "Search every command, and choose a theme or ASCII drawing")
-        paragraphs = (plain(f"{each}\n") for each in (self.HELP, *self.notes()) if each)
+        paragraphs = (plain(f"{each}\n") for each in (self.HELP, self.note()) if each)
         self.app.push_screen(Reading(f"Help: {self.app.current_mode.title()}", *paragraphs, table))

@@ -172,12 +172,12 @@ class WatchingPage(PublishingPage):
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return self._steppable().get(action, super().check_action(action, parameters))
 
-    def notes(self) -> list[str]:
+    def note(self) -> str:
         if not self.snapshot:
-            return []
+            return ""
         plan = self.snapshot.results.plan
-        null = "A task's null is what random actions earn. Null-adjusted scores put it at 0 and the best score at 1."
-        return [f"In this run, a block is one {plan.unit}.", *[null] * bool(plan.calibrations)]
+        null = " The null is what random actions earn; null-adjusted scores put it at 0 and the best score at 1."
+        return f"Here a block is one {plan.unit}.{null * bool(plan.calibrations)}"
 
     def action_task(self, step: int) -> None:
         assert self.snapshot

@@ -113,8 +113,8 @@ class ReplayPage(Page):
             return bool(self.player.views)
         return self.plan is not None or action not in ("choose", "neighbour", "twin")
 
-    def notes(self) -> list[str]:
-        return [view.help for view in self.player.views[:1]]
+    def note(self) -> str:
+        return self.player.views[0].help if self.player.views else ""
 
     def _say(self, notice: str) -> None:
         """Words in the place of the pictures."""

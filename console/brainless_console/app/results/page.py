@@ -31,7 +31,7 @@ WIDE = 130  # from this width, a plot has its table beside it
 class ResultsPage(ExhibitingPage):
     HELP = (
         "Means over blocks, with 95% intervals from resampling the blocks. A contrast is taken within each block, "
-        "so its interval is the one that says whether conditions differ.\n\n"
+        "so its interval is the one that says whether conditions differ. "
         "An estimate with a failed trial is withheld, unless you ask for complete blocks only."
     )
     AUTO_FOCUS = ""

@@ -117,12 +117,14 @@ def gated_add(total: Lanes, amount: Lanes | float, gate: Lanes) -> Lanes:
 @compiled
 def lit_rows(state: Floats, rows: Indices) -> int:
     """List in `rows` those that are not 0 in some lane, and count them. The others would add 0 to every sum."""
-    # With no branch to mispredict; and in two passes, since a store whose address waits on a vector comparison can
-    # hold up every later load.
-    for row in range(len(state)):
-        rows[row] = some(load(state, row) != 0.0)
     count = 0
-    for row in range(len(state)):
-        lit, rows[count] = rows[row], row
-        count += lit
+    for first in range(0, len(state), 64):
+        # As bits, since a branch would be mispredicted, and a store whose address waits on a comparison is slow too.
+        word = np.uint64(0)
+        for row in range(min(len(state), first + 64) - 1, first - 1, -1):
+            word = word + word + np.uint64(some(load(state, row) != 0.0))
+        while word:
+            rows[np.uint64(count)] = first + lowest(word)
+            word &= word - np.uint64(1)
+            count += 1
     return count

@@ -93,8 +93,9 @@ def _feed(body: Body) -> None:
     if 3 * len(lit) > len(body.receptors):  # then it is quicker to add the dark ones' zeros than to skip them
         weighted_sums(body.by_node, body.receptors, body.sensory)
     else:
+        dark = gain * 0.0  # a constant would become a call of memset, which is slow to start
         for node in range(len(body.sensory)):
-            store(body.sensory, node, zero(body.sensory))
+            store(body.sensory, node, dark)
         for receptor in lit:
             value = load(body.receptors, receptor)
             for link in range(starts[receptor], starts[receptor + 1]):

@@ -22,10 +22,11 @@ from brainless_engine.systems.closed_loop import (
     trace,
 )
 from brainless_engine.systems.closed_loop.batch import Batch, kept, networked, task_of
+from brainless_engine.systems.closed_loop.cost import cost
 from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.models.model import Wiring
 from brainless_engine.systems.closed_loop.tasks import TASKS
-from brainless_engine.systems.lanes import WIDTH, Floats
+from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.preparations import Job, Preparation
 from brainless_engine.systems.seeds import Seeds
@@ -108,31 +109,7 @@ class ClosedLoop(System):
         return *worlds, model.noisy(settings), decoder.asked(settings), *(settings[name] for name in model.wired_by)
 
     def cost(self, cells: Sequence[Cell], trials: int) -> Cost:
-        model, task, shared = MODELS[cells[0].model_kind], task_of(cells[0]), cells[0].settings
-        nodes, synapses, fixed = shared["nodes"], model.synapses(shared), model.fixed(shared)
-        # Lanes are refilled as they come free, but a long trial holds its lane however idle the others are.
-        lengths = [task.usual_ticks(cell.settings) for cell in cells]
-        queue = trials * (600 * len(cells) + 16 * task.draws(shared))
-        if not networked(cells[0]):
-            return Cost(
-                1e-9 * trials * sum(6e4 + 40 * length for length in lengths), queue + 8 * task.most_ticks(shared)
-            )
-        longest, wirings = max(lengths), len(streams.by_wiring(shared, trials))
-        each = trials // wirings
-        ticks = wirings * max(sum(lengths) * each / WIDTH, longest * -(-lengths.count(longest) * each // WIDTH))
-        samples = [recording.count(task, cell.settings) for cell in cells]
-        # Nanoseconds on a 3 GHz AVX2 core. A synapse costs more once the weights outgrow the cache.
-        frame = 500 + 12 * nodes + 1.7 * min(max(1, synapses / 1e5), 3.5) * synapses + 0.45 * fixed
-        building = wirings * (9e5 + 25 * nodes**2) + 4e4 * trials
-        noise = model.noisy(shared) * 15 * nodes * sum(lengths) * trials
-        seconds = 1e-9 * (
-            (ticks * frame + noise) * task.frames + building + 2 * synapses * trials * (len(cells) + sum(samples))
-        )
-        sample = 8 * len(recording.COLUMNS) * trials
-        network = 40_000 + 20 * nodes**2 + 8 * WIDTH * synapses
-        features = trials * sum(decoder.size(cell.settings) for cell in cells)
-        queue += sample * len(cells) * max(samples) + 6 * features
-        return Cost(seconds, int(network + queue), sample * sum(samples) + features)
+        return cost(cells, trials)
 
     def streams(self, cell: Cell, block: int, trial: int) -> Mapping[str, Sequence[str | int]]:
         model, task, settings = MODELS[cell.model_kind], task_of(cell), cell.settings
@@ -168,9 +145,10 @@ class ClosedLoop(System):
     ) -> Rows:
         first = cells[0]
         model, task = MODELS[first.model_kind], task_of(first)
-        # Frozen lanes are quicker only when all of them are frozen, so they run together. Short trials come last, to
-        # fill the lanes beside the long ones.
-        order = np.lexsort(np.transpose([(-task.usual_ticks(c.settings), model.plastic(c.settings)) for c in cells]))
+        # Frozen lanes, and those at scale 0, are quicker only when all are, so they run together. Short trials come
+        # last, to fill the lanes beside the long ones.
+        kinds = [(c.settings["scale"] > 0, -task.usual_ticks(c.settings), model.plastic(c.settings)) for c in cells]
+        order = np.lexsort(np.transpose(kinds))
         queue, parts = [cells[index] for index in order], defaultdict(list)
         groups = streams.by_wiring(first.settings, trials)
         for block, group in product(blocks, groups):

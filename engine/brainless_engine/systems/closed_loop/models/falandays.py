@@ -20,7 +20,7 @@ from typing import NamedTuple
 import numpy as np
 
 from brainless_engine.systems.closed_loop import interventions, recording, streams
-from brainless_engine.systems.closed_loop.bands import Bands, weighted_sums
+from brainless_engine.systems.closed_loop.bands import Bands
 from brainless_engine.systems.closed_loop.models import falandays_wiring
 from brainless_engine.systems.closed_loop.models.model import (
     ADAPT_TARGETS,
@@ -32,6 +32,7 @@ from brainless_engine.systems.closed_loop.models.model import (
     Model,
     Wiring,
     all_finite,
+    frozen_sums,
     rulebook,
     start_weights,
 )
@@ -149,7 +150,7 @@ def _fire(
     weight_rate = load(rules, WEIGHT_RATE) * load(rules, ADAPT_WEIGHTS)
     target_rate, floor = load(rules, TARGET_RATE) * load(rules, ADAPT_TARGETS), load(rules, FLOOR)
     for node in range(len(membrane)):
-        recurrent = active = load(spikes, node)
+        recurrent = active = load(spikes, node)  # where `step` leaves the sums of frozen lanes
         if adapting:
             recurrent, active = _gather(network, node, earlier, previous, not usual and signs[0] != 0.0)
 
@@ -175,11 +176,7 @@ def _fire(
 def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, spikes: Floats) -> None:
     adapting = some(load(network.rules, WEIGHT_RATE) != 0.0)  # a lane that is frozen part-way keeps weights of its own
     if not adapting:
-        # Frozen lanes differ only by their scale, so they share one copy of the weights, which stays in the cache.
-        scale = load(network.rules, SCALE)
-        for node in range(len(previous)):
-            store(network.scaled, node, load(previous, node) * scale)
-        weighted_sums(network.shared, network.scaled, spikes)
+        frozen_sums(network.shared, load(network.rules, SCALE), previous, network.scaled, spikes)
     if network.signs[0] != 0.0 or len(network.normals):
         _fire(network, sensory, earlier, previous, spikes, adapting, False)
     elif adapting:

@@ -9,7 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainless_engine.systems.base import Kind
-from brainless_engine.systems.lanes import Floats, Indices, compiled
+from brainless_engine.systems.closed_loop.bands import Bands, weighted_sums
+from brainless_engine.systems.lanes import Floats, Indices, Lanes, compiled, load, some, store
 from brainless_engine.systems.parameters import Parameter, Settings
 
 EFFECTORS = 2
@@ -89,6 +90,20 @@ def start_weights(network: Any, lane: int, cell: int) -> None:
         network.rules[rule, lane] = network.cells[cell, rule]
     for synapse in range(len(network.weights)):
         network.weights[synapse, lane] = network.synapses.weights[synapse] * network.cells[cell, SCALE]
+
+
+@compiled
+def frozen_sums(shared: Bands, scale: Lanes, spikes: Floats, scaled: Floats, sums: Floats) -> None:
+    """Each node's recurrent input, when no lane adapts. `scaled` is scratch.
+
+    Such lanes differ only by their scale, so they share one copy of the weights, which stays in the cache.
+    """
+    connected = some(scale != 0.0)
+    into = scaled if connected else sums
+    for node in range(len(spikes)):
+        store(into, node, load(spikes, node) * scale)
+    if connected:
+        weighted_sums(shared, scaled, sums)
 
 
 @compiled

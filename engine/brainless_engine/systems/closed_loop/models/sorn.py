@@ -17,7 +17,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainless_engine.systems.closed_loop import interventions, recording, streams
-from brainless_engine.systems.closed_loop.bands import Bands, weighted_sums
+from brainless_engine.systems.closed_loop.bands import Bands
 from brainless_engine.systems.closed_loop.models.model import (
     ADAPT_TARGETS,
     ADAPT_WEIGHTS,
@@ -29,6 +29,7 @@ from brainless_engine.systems.closed_loop.models.model import (
     Model,
     Wiring,
     all_finite,
+    frozen_sums,
     rulebook,
     start_weights,
 )
@@ -150,17 +151,11 @@ def build(wiring: Wiring, cells: Sequence[Settings], width: int) -> Network:
     )
     synapses, nodes, e = Links.of(wiring.mask, wiring.weights), len(wiring.mask), populations(cells[0])["excitatory"]
     ei, ie = _grouped(wiring.weights[:e, e:]), _grouped(wiring.weights[e:, :e])
+    shared, room = Bands.of(wiring.mask[:e], wiring.weights), np.zeros(nodes, np.uint32)
     state = (allocate(rows, width) for rows in (rules.shape[1], len(synapses.weights), e, e, nodes + ROWS))
-    return Network(
-        synapses,
-        Bands.of(wiring.mask[:e], wiring.weights),
-        ei,
-        ie,
-        wiring.thresholds,
-        np.zeros(nodes, np.uint32),
-        rules,
-        *state,
-    )
+    network = Network(synapses, shared, ei, ie, wiring.thresholds, room, rules, *state)
+    network.target[:] = network.rules[INHIBITORY_RANGE] = math.inf  # an unused lane is silent, so it costs nothing
+    return network
 
 
 @compiled
@@ -213,11 +208,8 @@ def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, s
             for synapse in range(starts[node], starts[node + 1]):
                 total = gated_add(total, load(weights, synapse) * factor, load(previous, sources[synapse]))
             store(excitation, node, total)
-    else:  # lanes that never adapt share one copy of the weights, which stays in the cache
-        scale = load(rules, SCALE)
-        for node in range(e):
-            store(sums, node, load(previous, node) * scale)
-        weighted_sums(shared, sums, excitation)
+    else:
+        frozen_sums(shared, load(rules, SCALE), previous[:e], sums, excitation)
     _send(ei, previous[e:], room, sums)
     rate, goal = load(rules, THRESHOLD_RATE) * load(rules, ADAPT_TARGETS), load(rules, GOAL)
     for node in range(e):

@@ -1,0 +1,39 @@
+"""Roughly what a block costs. The constants are nanoseconds on a 3 GHz AVX2 core, from tests/benchmarks/matrix.py."""
+
+from collections.abc import Sequence
+
+from brainless_engine.systems.base import Cell, Cost
+from brainless_engine.systems.closed_loop import decoder, recording, streams
+from brainless_engine.systems.closed_loop.batch import networked, task_of
+from brainless_engine.systems.closed_loop.loop import lanes_for
+from brainless_engine.systems.closed_loop.models import MODELS
+from brainless_engine.systems.lanes import WIDTH
+
+
+def cost(cells: Sequence[Cell], trials: int) -> Cost:
+    """For cells of one bundle."""
+    model, task, shared = MODELS[cells[0].model_kind], task_of(cells[0]), cells[0].settings
+    nodes, synapses, fixed = shared["nodes"], model.synapses(shared), model.fixed(shared)
+    # Lanes are refilled as they come free, but a long trial holds its lane however idle the others are.
+    lengths = [task.usual_ticks(cell.settings) for cell in cells]
+    queue = trials * (600 * len(cells) + 16 * task.draws(shared))
+    if not networked(cells[0]):
+        return Cost(1e-9 * trials * sum(6e4 + 40 * length for length in lengths), queue + 8 * task.most_ticks(shared))
+    longest, wirings = max(lengths), len(streams.by_wiring(shared, trials))
+    each = trials // wirings
+    width = lanes_for(each * len(cells), nodes * task.frames * longest)
+    ticks = wirings * max(sum(lengths) * each / width, longest * -(-lengths.count(longest) * each // width))
+    samples = [recording.count(task, cell.settings) for cell in cells]
+    # A synapse costs more once the weights outgrow the cache.
+    frame = 500 + 12 * nodes + 1.7 * min(max(1, width * synapses / 8e5), 3.5) * synapses + 0.45 * fixed
+    frame *= (2 + width) / (2 + WIDTH)
+    building = wirings * (9e5 + 25 * nodes**2) + 4e4 * trials
+    noise = model.noisy(shared) * 15 * nodes * sum(lengths) * trials
+    seconds = 1e-9 * (
+        (ticks * frame + noise) * task.frames + building + 2 * synapses * trials * (len(cells) + sum(samples))
+    )
+    sample = 8 * len(recording.COLUMNS) * trials
+    network = 40_000 + 20 * nodes**2 + (24 + 8 * width) * synapses
+    features = trials * sum(decoder.size(cell.settings) for cell in cells)
+    queue += sample * len(cells) * max(samples) + 6 * features
+    return Cost(seconds, int(network + queue), sample * sum(samples) + features)

@@ -22,6 +22,7 @@ import numpy as np
 
 import brainless_engine as brainless
 from brainless_engine.plan.estimate import bundles
+from brainless_engine.systems.closed_loop.tasks import TASKS
 from tests.benchmarks import plain
 from tests.benchmarks.console import terminal
 from tests.benchmarks.timing import cpu, seconds
@@ -137,12 +138,15 @@ def sizes(folder):
 
 
 def tasks(folder):
+    """A short trial's time goes mostly on its block's wiring, so those are timed with few trials and with many."""
     heading("The study's 28 cells, 64 nodes")
     uneven = []
-    for model, (name, task) in product(MODELS, brainless.load_plan("smoke").plan().system.tasks.items()):
-        ratio = row(f"{model} {name}", plan_of(model, name, **STUDY, blocks=4))
-        uneven += [ratio] * (name == "cartpole" or task.chance is not None)
-    target("The lowest of CartPole and the probes", min(uneven), 20)
+    for model, (name, task) in product(MODELS, TASKS.items()):
+        if not name.endswith("_2024"):  # those are presets of the others
+            row(f"{model} {name}", plan_of(model, name, **STUDY, blocks=4))
+        if name == "cartpole" or task.chance is not None:
+            uneven.append(row(f"{model} {name}, 32 trials", plan_of(model, name, **STUDY, blocks=2, trials=32)))
+    target("The lowest of CartPole and the probes, at 32 trials a block", min(uneven), 20)
 
 
 def sharing(folder):

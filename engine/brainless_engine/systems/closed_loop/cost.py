@@ -25,9 +25,9 @@ def cost(cells: Sequence[Cell], trials: int) -> Cost:
     ticks = wirings * max(sum(lengths) * each / width, longest * -(-lengths.count(longest) * each // width))
     samples = [recording.count(task, cell.settings) for cell in cells]
     # A synapse costs more once the weights outgrow the cache.
-    frame = 500 + 12 * nodes + 1.7 * min(max(1, width * synapses / 8e5), 3.5) * synapses + 0.45 * fixed
+    frame = 300 + 11 * nodes + 1.5 * min(max(1, width * synapses / 8e5), 3.5) * synapses + 0.45 * fixed
     frame *= (2 + width) / (2 + WIDTH)
-    building = wirings * (9e5 + 25 * nodes**2) + 4e4 * trials
+    building = wirings * (12e5 + 25 * nodes**2) + 4e4 * trials
     noise = model.noisy(shared) * 15 * nodes * sum(lengths) * trials
     seconds = 1e-9 * (
         (ticks * frame + noise) * task.frames + building + 2 * synapses * trials * (len(cells) + sum(samples))

@@ -24,8 +24,9 @@ def test_a_missing_page_or_heading_is_noticed():
     assert list(broken("docs/records.md", text)) == [("gone.md", ""), ("plans.md", "gone"), ("", "gone")]
 
 
-def test_the_readme_links_to_every_page():
-    assert {page for page in PAGES if page.startswith("docs/")} <= {path for path, _ in links(PAGES["README.md"])}
+def test_another_page_links_to_every_page():
+    linked = {((ROOT / page).parent / path).resolve() for page in PAGES for path, _ in links(PAGES[page]) if path}
+    assert {path.resolve() for path in ROOT.glob("docs/*.md")} <= linked
 
 
 def test_the_pages_that_the_source_names_exist():

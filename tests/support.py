@@ -1,13 +1,18 @@
 """Ways to run plans and commands in tests."""
 
+import os
 import subprocess
 import sys
 import time
+from contextlib import nullcontext
 from pathlib import Path
+from unittest import mock
 
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control, layout
-from brainless_engine.runs.options import Options
+from brainless_engine.runs.options import Options, Order
+from brainless_engine.runs.supervisor import Supervisor
+from brainless_engine.runs.writer import Writer
 
 SHARED = Path(__file__).parents[2] / "shared"
 COMMAND = [sys.executable, "-m", "brainless_console"]
@@ -32,10 +37,18 @@ def stopped(record):
     return record.status()
 
 
+def supervise_here(path, lock, status, options):
+    """In place of `control._supervise`: run to the end in this process, which has its libraries and kernels loaded."""
+    Writer(path, {}).publish(status)
+    Supervisor(Order(record=path, options=options or Options(workers=1), ticket=None)).supervise()
+
+
 def finished(plan, folder, *overrides, workers=None):
     """The completed record of a plan, given as TOML text or by a shipped plan's name."""
     file = PlanFile(plan, overrides=overrides) if "\n" in plan else PlanFile.open(plan, overrides)
-    record = control.launch(file, folder, Options(workers=workers))
+    testing = "PYTEST_CURRENT_TEST" in os.environ  # a benchmark times the real process
+    with mock.patch.object(control, "_supervise", supervise_here) if testing else nullcontext():
+        record = control.launch(file, folder, Options(workers=workers))
     assert stopped(record).state == "completed", record.log()
     return record
 

@@ -2,21 +2,14 @@ import pytest
 
 from brainless_engine.runs import control, supervisor
 from brainless_engine.runs.home import records
-from brainless_engine.runs.options import Options, Order
-from brainless_engine.runs.writer import Writer
 from tests.engine.runs import rig
-from tests.support import finished
+from tests.support import finished, supervise_here
 
 
 @pytest.fixture
 def inline(monkeypatch):
     """Supervisors run to their end in this process, which is quick and lets a test patch them."""
-
-    def supervise(path, lock, status, options):
-        Writer(path, {}).publish(status)
-        supervisor.Supervisor(Order(record=path, options=options or Options(workers=1), ticket=None)).supervise()
-
-    monkeypatch.setattr(control, "_supervise", supervise)
+    monkeypatch.setattr(control, "_supervise", supervise_here)
     monkeypatch.setattr(supervisor, "COMMIT_SECONDS", 0)
 
 

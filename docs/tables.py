@@ -6,7 +6,7 @@ from pathlib import Path
 
 from brainless_engine.plan import contrasts, design, document, schema
 from brainless_engine.systems.parameters import MOST_ITEMS, spell
-from brainless_engine.systems.registry import MODELS, TASKS, system_of
+from brainless_engine.systems.registry import MODELS, SYSTEMS, TASKS, system_of
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
 LIMITS = {
@@ -30,6 +30,8 @@ def markdown(header, rows):
 def parameters(declared, required=()):
     def row(p):
         default = "required" if p.name in required else f"`{spell(p.default)}`" if p.default != "" else "none"
+        if declared is schema.HEAD and p.name in ("blocks", "trials"):
+            default = ", ".join(f"{each.name.replace('_', ' ')} `{getattr(each, p.name)}`" for each in SYSTEMS)
         needs = "".join(f"; needs `{name} = {spell(value)}`" for name, value in p.needs.items())
         return f"`{p.name}`", default, p.allowed, p.help + needs
 

@@ -1,65 +1,21 @@
 """Estimates and their intervals, drawn with plotext. Each curve has its own marker, so colour is never needed."""
 
 import math
-import re
 import textwrap
-import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from functools import cache
-from itertools import groupby, zip_longest
+from collections.abc import Sequence
+from itertools import groupby
 from typing import Any
 
 import plotext
 from rich.text import Text
 
+from brainless_console.show.drawing import GREY, PENS, beside, figure, finish, flow, pen, value_ruler
 from brainless_console.show.grids import table
+from brainless_console.show.lines import whiskers
 from brainless_console.show.tables import estimate_grid
 from brainless_console.show.text import plain, safe
 from brainless_engine.analysis.curves import Curve, planned, positions, tick
 from brainless_engine.analysis.results import Estimate
-
-# Mid tones of the 256-colour palette, legible on light and dark backgrounds
-PENS = tuple(zip("●▲■◆○△□◇", (32, 166, 35, 170, 136, 37, 167, 99), strict=True))
-GREY = 244
-_ESCAPES = re.compile(r"(?:\x1b\[(?:38;5;(\d+)|[\d;]*)m)+")  # a run of them, and the colour that it sets
-_FIGURE = threading.Lock()  # plotext has one figure
-
-
-@contextmanager
-def figure(width: int, height: int) -> Iterator[Any]:
-    """The figure, blank and for this thread alone. Give it only finite numbers: a NaN aborts the interpreter."""
-    with _FIGURE:
-        plotext.terminal.limit(False, False)
-        plotext.figure.clear()
-        plotext.figure.theme("colorless")
-        plotext.figure.plot_size(max(width, 20), max(height, 5))
-        yield plotext.figure
-
-
-@cache
-def pen(symbol: str, colour: int) -> Any:
-    return plotext.marker(symbol, plotext.pixel(colour))
-
-
-def finish(canvas: Any) -> Text:
-    """Only the pens' colours are kept: plotext puts a white ground behind some lines, and `from_ansi` is slow."""
-    first, *rest = _ESCAPES.split(canvas.build().string().rstrip("\n"))
-    runs = [(text, f"color({hue})" if hue else "") for hue, text in zip(rest[::2], rest[1::2], strict=True) if text]
-    return Text.assemble(first, *runs, no_wrap=True, overflow="crop")
-
-
-def value_ruler(ruler: Any, values: Sequence[float], most: int) -> None:
-    """Limits that hold the values, with at most about `most` ticks at round numbers."""
-    low, high = min(values), max(values)
-    if high - low <= 1e-9 * max(abs(low), abs(high), 1e-200):
-        low, high = low - (abs(low) / 10 or 1), high + (abs(high) / 10 or 1)
-    rough = (high - low) / max(5, most)  # five or more, so that at least two ticks fall inside
-    step = next(s for m in (1, 2, 5, 10) if (s := m * 10.0 ** math.floor(math.log10(rough))) >= rough)
-    ticks = [step * k for k in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
-    digits = max(3, 2 + math.ceil(math.log10(max(abs(low), abs(high)) / step)))
-    ruler.lim(low, high)
-    ruler.ticks(ticks, [f"{value:z.{digits}g}" for value in ticks])
 
 
 def _ends(estimates: Sequence[Estimate]) -> list[float]:
@@ -90,17 +46,6 @@ def plot_with_table(curves: Sequence[Curve], width: int, height: int) -> Text:
     if rest < 42 or not _ends(estimates):
         return plot(curves, width, height)
     return beside([plot(curves, rest, height), Text("\n").join(rows)], rest + 2)
-
-
-def beside(parts: Sequence[Text], width: int) -> Text:
-    """Pictures side by side, all but the last in that many columns."""
-    rows = [list(row) for row in zip_longest(*(part.split() for part in parts), fillvalue=Text())]
-    for row in rows:
-        for line in row[:-1]:
-            line.truncate(width, overflow="crop")
-    return Text("\n", no_wrap=True).join(
-        Text.assemble(*(line + " " * (width - line.cell_len) for line in row[:-1]), row[-1]) for row in rows
-    )
 
 
 def _along(curves: Sequence[Curve], width: int, height: int) -> Text:
@@ -155,36 +100,12 @@ def _joined(canvas: Any, xs: Sequence[float], ys: Sequence[float], marker: Any) 
     return [canvas.signal(*map(list, zip(*run, strict=True)), marker=marker).lines() for known, run in runs if known]
 
 
-def flow(keys: Sequence[Text], width: int) -> list[Text]:
-    """Lines of keys, broken only between them."""
-    lines = [keys[0]]
-    for key in keys[1:]:
-        if lines[-1].cell_len + 2 + key.cell_len <= width:
-            lines[-1] = Text.assemble(lines[-1], "  ", key)
-        else:
-            lines.append(key)
-    return lines
-
-
 def _rows(curves: Sequence[Curve], width: int, height: int) -> Text:
     room = max(1, height - 3)
     shown = curves if len(curves) <= room else curves[: max(1, room - 1)]
-    estimates = [curve.estimates[0] for curve in shown]
-    with figure(width, min(height, len(shown) + 3)) as canvas:
-        if estimates[0].contrast:
-            canvas.line(float(estimates[0].ratio), "vertical", pixel=plotext.pixel(GREY), style="dotted")
-        mark, hue = PENS[0]
-        for row, estimate in enumerate(estimates):
-            if _bounded(estimate):
-                canvas.draw(canvas.segment((estimate.low, estimate.high), (-row, -row), marker=pen("━", hue)))
-            if math.isfinite(estimate.value):
-                canvas.draw(canvas.signal([estimate.value], [-row], marker=pen(mark, hue)))
-        canvas.ruler("y").lim(1 - max(2, len(shown)), 0)
-        canvas.ruler("y").ticks(
-            [-row for row in range(len(shown))], [safe(c.label)[: width // 3] or "all" for c in shown]
-        )
-        value_ruler(canvas.ruler("x"), _ends(estimates) or [0], width // 14)
-        drawn = finish(canvas)
+    spans = {label or "all": (first.value, first.low, first.high) for label, _, (first, *_) in shown}
+    example = curves[0].estimates[0]
+    drawn = whiskers(spans, [float(example.ratio)] * bool(example.contrast), width, len(shown) + 3)
     if len(shown) < len(curves):
         drawn.append(f"\n{len(shown)} of {len(curves)} rows; the table has them all", "bold")
     return drawn

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from rich.text import Text
 
-from brainless_console.show.courses import Line, legend, lines
+from brainless_console.show.drawing import GREY, PENS, beside, figure, finish, pen, value_ruler
 from brainless_console.show.exhibit import Choice, Exhibit
-from brainless_console.show.plots import GREY, PENS, beside, figure, finish, pen, value_ruler
+from brainless_console.show.lines import Line, legend, lines
 from brainless_console.show.text import count, number
 from brainless_console.systems.pdne.choices import NETWORK, chosen_row
 from brainless_engine.analysis.evidence import Evidence

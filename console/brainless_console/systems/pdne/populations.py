@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 from rich.text import Text
 
+from brainless_console.show.drawing import PENS
 from brainless_console.show.exhibit import Exhibit
 from brainless_console.show.grids import Grid, table
-from brainless_console.show.plots import PENS
+from brainless_console.show.lines import Span, whiskers
 from brainless_console.show.text import count, number, plain
 from brainless_console.systems.pdne.choices import CELL, named
-from brainless_console.systems.pdne.whiskers import Span, whiskers, worded
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.systems.parameters import spell
 from brainless_engine.systems.pdne.kinds import FLOWS, ROLES, arrow
@@ -24,6 +24,11 @@ if TYPE_CHECKING:
 
 def _span(summary: Summary) -> Span:
     return summary.mean, summary.low, summary.high
+
+
+def worded(span: Span, signed: bool = True) -> str:
+    mean, low, high = (number(each, signed, like=0.1) for each in span)
+    return mean if low == "-" else f"{mean} [{low}, {high}]"
 
 
 class OverRuns(Exhibit):

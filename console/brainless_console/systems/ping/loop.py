@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
+from brainless_console.show.drawing import beside
 from brainless_console.show.exhibit import Exhibit
-from brainless_console.show.plots import beside, plot
+from brainless_console.show.plots import plot
 from brainless_console.show.text import count, number
 from brainless_console.systems.ping.choices import AT, STRENGTH, compared, series
 from brainless_engine.analysis.curves import Curve, tick

@@ -113,7 +113,7 @@ def test_the_format_goes_by_the_option_or_the_ending(results, tmp_path):
 async def test_the_console_replays_an_evolution_and_saves_its_network(record, rows, tmp_path):
     async with console(record.path.parent, record) as user:
         await user.press("5")
-        await user.sees("equals the recorded one", "Size 25 nodes")
+        await user.sees("equals the recorded one", "Size 25 nodes", "truth is dotted")
         await user.press("end")
         await user.sees(f"Size {rows['nodes'][0, 0]:.0f} nodes", "step 4")
         await user.press("s")

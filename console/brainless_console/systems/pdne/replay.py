@@ -75,9 +75,10 @@ class EvolutionView(View):
         heights = (scaled(curves) - scaled(bottom)) / ((scaled(top) - scaled(bottom)) or 1)
         for each, ink in reversed(list(zip(heights, (Ink.MAIN, Ink.FAINT), strict=False))):
             chart.line(self.arrays["step"] / length, np.where(np.isfinite(each), each, np.nan), ink)
-        for label, each, ink in zip("EI" * (name == "error"), heights, (Ink.MAIN, Ink.FAINT), strict=False):
-            if np.isfinite(each[-1]) and chart.inks.size:  # letters, so that no colour is needed to tell them apart
-                chart.mark(self.frames / length, each[-1], label, ink)
+        if name == "error" and chart.inks.size:  # letters tell them apart with no colour; at their ends they may meet
+            for label, each, share in zip("EI", heights, (0.6, 0.8), strict=True):
+                if np.isfinite(each[at := int(share * self.frames)]):
+                    chart.mark(at / length, each[at], label, Ink.STRONG)
         chart.cursor(moment.frame / length, moving=moment.pace > 0)
         return _MARGIN
 

@@ -25,10 +25,9 @@ import pytest
 from typer.main import get_command
 
 from brainless_console.commands import app, main
-from brainless_engine.runs import control, supervisor
+from brainless_engine.runs import control
 from brainless_engine.runs.home import find, records
-from brainless_engine.runs.options import STOP_SIGNALS, Options, Order
-from brainless_engine.runs.writer import Writer
+from brainless_engine.runs.options import STOP_SIGNALS
 from brainless_engine.systems.ping import sources
 from tests.docs.manual import PAGES, commands, files, prose
 from tests.engine.plan.brainlesslab.writing import lab, target
@@ -37,7 +36,7 @@ from tests.engine.runs import rig
 from tests.engine.runs.conftest import customise  # noqa: F401
 from tests.engine.runs.test_cluster import _loopback_only, slurm  # noqa: F401
 from tests.engine.systems.ping import small
-from tests.support import COMMAND, stopped, until
+from tests.support import COMMAND, stopped, supervise_here, until
 
 MOST = {"blocks": 4, "trials": 4}
 SMALL = {  # by system; each applies to the plans that have such a parameter
@@ -125,10 +124,7 @@ def reader(request, capfd, tmp_path, monkeypatch):
     launch, detached = control.launch, control._supervise
 
     def supervise(path, lock, status, options):
-        if options and options.clustered:
-            return detached(path, lock, status, options)
-        Writer(path, {}).publish(status)
-        supervisor.Supervisor(Order(record=path, options=Options(workers=1), ticket=None)).supervise()
+        (detached if options.clustered else supervise_here)(path, lock, status, options)
 
     monkeypatch.setattr(control, "_supervise", supervise)
     monkeypatch.setattr(control, "launch", lambda file, *rest: launch(shrunk(file), *rest))

@@ -10,6 +10,8 @@ from brainless_engine.runs import executors, work
 from brainless_engine.runs.options import Options
 from brainless_engine.systems import courses
 from brainless_engine.systems.preparations import Preparation
+from tests.engine.runs import rig
+from tests.support import until
 
 DATA = Preparation("dataset", {"path": "here"}, local=True)
 FIT = Preparation("fit", {"epochs": 1}, needs=(DATA,))
@@ -49,3 +51,12 @@ def test_a_workers_course_arrives_thinned_with_both_ends():
         (course,) = workers.reports
     assert len(course.series["step"]) == courses.MOST_POINTS
     assert (course.series["loss"][0], course.series["loss"][-1]) == (None, 999)
+
+
+def test_a_course_arrives_from_a_cluster(tmp_path):
+    with rig.dask(tmp_path) as cluster:
+        cluster.worker()
+        with executors.workers(Options(scheduler=cluster.address), None) as workers:
+            until(lambda: workers.roster().size)
+            workers.executor.submit(courses.report, "fit", 1, step=[0, 1], loss=[2, math.inf]).result()
+            assert until(lambda: workers.reports)[0].series == {"step": [0, 1], "loss": [2, None]}

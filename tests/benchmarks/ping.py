@@ -1,6 +1,6 @@
 """PING's speed beside PyTorch, and its shipped plans against the published figures.
 
-    python -m tests.benchmarks.ping [speed] [bits] [drive] [loop] [trained] [--data PATH]
+    python -m tests.benchmarks.ping [speed] [threads] [bits] [drive] [loop] [trained] [--data PATH]
 
 `speed` needs PyTorch, which nothing else does. `loop` and `trained` take minutes. It exits 1 if a target is missed.
 """
@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from io import StringIO
 from pathlib import Path
@@ -19,9 +20,10 @@ from statistics import geometric_mean
 import numpy as np
 import pandas as pd
 
-from brainless_engine.systems.ping import adam, network, sources
+from brainless_engine.systems.ping import adam, digits, network, sources, training
 from brainless_engine.systems.ping.learner import Example, Learner
 from brainless_engine.systems.registry import defaults
+from brainless_engine.systems.seeds import Seeds
 from tests.engine.systems.ping.small import built, dense, matrices
 from tests.support import COMMAND, SHARED
 
@@ -94,6 +96,24 @@ def speed(data):
         yield check(f"{name}, times as fast as PyTorch", geometric_mean(each), 60)
 
 
+def threads(data):
+    """Updates of the short recipe by the wall clock, so it needs two idle cores. The two sides take turns."""
+    seeds, settings = Seeds(0, "threads"), {**defaults("ping", "mnist"), "data": data, "input_weight": 6.0}
+    chosen, times = digits.choose(sources.read(data), 5600, False, seeds), ([], [])
+    with ThreadPoolExecutor(2) as pool:
+        sides = [
+            training.Training(training.preparation(settings, seeds, None), chosen, each) for each in (map, pool.map)
+        ]
+        for _ in range(30):
+            for side, own in zip(sides, times, strict=True):
+                start = time.perf_counter(), time.process_time()
+                side.update()
+                own.append((time.perf_counter() - start[0], time.process_time() - start[1]))
+    wall, cpu = np.median(times[0], axis=0) / np.median(times[1], axis=0)
+    yield check("CPU time of two threads over that of one", 1 / cpu, 0, 1.15)
+    yield check("two threads, times as fast as one", wall, 1.7)
+
+
 def run(folder, plan, *overrides, workers=2, **environment):
     """From an empty cache. Gives the record's path."""
     places = {"BRAINLESS_CACHE": f"{folder}/cache", "XDG_STATE_HOME": folder, "BRAINLESS_RUNS": f"{folder}/runs"}
@@ -162,7 +182,7 @@ def trained(data):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, bits, drive, loop, trained)}
+    parts = {part.__name__: part for part in (speed, threads, bits, drive, loop, trained)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--data", default=str(SHARED / "data" / "mnist" / "mnist_15k.npz"))

@@ -122,7 +122,10 @@ def _rehearse(plugin: Plugin) -> None:
     """That takes a few seconds, so a success is remembered."""
     passed = cache_folder() / "rehearsed" / plugin.declared.key
     if not passed.exists():
-        plugin.rehearse()
+        try:
+            plugin.rehearse()
+        except PluginError as error:  # it names the author's line, which numba's frames would bury in a notebook
+            raise error.with_traceback(None) from None
         with suppress(OSError):  # a cache that cannot be written only costs time
             passed.parent.mkdir(parents=True, exist_ok=True)
             passed.touch()

@@ -121,6 +121,7 @@ def test_a_mistake_is_explained_at_its_line(tmp_path, text, words):
     said, quoted = str(caught.value).split("\n")
     assert said.startswith(f"{path}, line {line}: ")
     assert words in said
+    assert not any("numba" in str(entry.path) for entry in caught.traceback)
     assert len(said) - len(str(path)) < 300
     assert quoted.strip() == lines[line - 1].strip()
     assert "mine" not in registry.offered(registry.MODELS | registry.TASKS)

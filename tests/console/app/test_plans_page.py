@@ -64,7 +64,7 @@ async def answer(user, text):
 async def test_from_nothing_through_a_mistake_to_a_launch(runs):
     async with console(runs) as user:
         await user.press("2")
-        await user.sees("press Enter", "an empty plan", "weight-scale")
+        await user.sees("press Enter", "an empty plan", "delayed-cue")
         await user.press("enter")
         await user.sees("Fault 1 of 2", "! Models", "! Tasks")
         await user.press("l")

@@ -29,7 +29,7 @@ installs: .venv/.ready-dev $(BIN)/uv
 oldest: RESOLUTION := lowest-direct
 newest: RESOLUTION := highest
 oldest newest: $(BIN)/uv
-	$(BIN)/uv venv --quiet --clear --python $(PYTHON) .venv/$@
+	$(BIN)/uv venv --quiet --clear --seed --python $(PYTHON) .venv/$@
 	$(BIN)/uv pip install --python .venv/$@ --resolution $(RESOLUTION) --editable '.[cluster,mnist,pictures,reports]'
 	$(BIN)/uv pip install --python .venv/$@ --editable '.[test]'
 	.venv/$@/bin/pytest -n auto $(TESTS)

@@ -10,6 +10,7 @@ from brainless_console.app.dialogs import Reading
 from brainless_console.app.page import Page
 from brainless_console.app.placement import AskPlace
 from brainless_console.show.text import plain
+from brainless_engine.api import Run
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control, logout
@@ -66,7 +67,9 @@ class SteeringPage(Page):
     def action_resume(self) -> None:
         record = self.app.record
         assert record
-        dialog = AskPlace("Resume", {}, lambda options: self._started(control.resume(record, options)))
+        dialog = AskPlace(
+            "Resume", {}, lambda options: self._started(Run(record).resume(**options.model_dump()).repaired)
+        )
         self.app.push_screen(dialog, lambda _: self.app.poll())
 
     def action_repair(self) -> None:
@@ -101,7 +104,7 @@ class SteeringPage(Page):
             if not (changes or path):
                 raise BrainlessError("nothing is changed yet; raise the blocks, or add cells")
             file = PlanFile.open(path, changes) if path else replace(stored, overrides=changes)
-            self._started(control.extend(record, file=file, options=options))
+            self._started(Run(record).extend(plan=file, **options.model_dump()).repaired)
             return True
 
         prompts = ["Blocks", *(f"Values of {axis}" for axis in plan.axes)]

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import tomli_w
 
-from brainless_engine.analysis.curves import Curve, by_panel, numeric, ordered, side
+from brainless_engine.analysis.curves import Curve, by_panel, logarithmic, numeric, ordered, side
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.environment import digest
 from brainless_engine.errors import BrainlessError
@@ -76,7 +76,7 @@ def confirmation(record: Record, blocks: int | None = None) -> PlanFile:
         "question": f"Do the peaks and crossings of {record.id} hold on fresh seeds?",
         "partition": f"{plan.partition[:150]}-confirm-{digest(plan.partition.encode())[:8]}",
         "blocks": blocks or max(plan.blocks, FEWEST_BLOCKS),
-        "sweep": _needed(plan, places),
+        "sweep": _needed(plan, places, plan.main_axis if any(c.above and c.below for c in claims.values()) else None),
         "contrasts": primary,
         "claims": {name: {k: v for k, v in asdict(claim).items() if v is not None} for name, claim in claims.items()},
     }
@@ -95,12 +95,24 @@ def _check_settings(old: Plan, new: Plan) -> None:
                 )
 
 
-def _needed(plan: Plan, places: Sequence[Mapping[str, Value]]) -> dict[str, list[Value]]:
+def _needed(plan: Plan, places: Sequence[Mapping[str, Value]], crossed: str | None) -> dict[str, list[Value]]:
     """The levels that the claims name. An axis of other than numbers stays whole, as a setting may depend on it."""
     return {
-        axis: ordered((place[axis] for place in places) if axis in places[0] and numeric(values) else values)
+        axis: spaced_like(values, [place[axis] for place in places], axis == crossed)
+        if axis in places[0] and numeric(values)
+        else ordered(values)
         for axis, values in plan.axes.items()
     }
+
+
+def spaced_like(values: Sequence[Value], named: Sequence[Value], crossed: bool) -> list[Value]:
+    """A crossing is interpolated by ratio or by difference, as its levels are spaced, so that must stay the same."""
+    kept, whole = ordered(named), ordered(values)
+    while crossed and logarithmic(kept) != logarithmic(whole):
+        others = [value for value in whole if value not in kept]
+        grown = [ordered([*kept, value]) for value in (others[-1], *others)]
+        kept = next((each for each in grown if logarithmic(each) == logarithmic(whole)), grown[0])
+    return kept
 
 
 def verdicts(results: Results) -> list[Verdict]:

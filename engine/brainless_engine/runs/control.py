@@ -126,6 +126,7 @@ def _restart(
         growth.check_dynamics(record.id, stored)
         plan = revision[1] if revision else stored.plan
         given = intake(plan, lambda name: record.read(name, found.sound) if name in found.sound else None)
+        found.check_unchanged(given)
         writer, status = found.repair()
         if stored.plugins:
             with writer.commit():

@@ -1,5 +1,7 @@
 """Finds out what in a stopped record can be trusted, and clears away the rest."""
 
+import hashlib
+from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,6 +26,7 @@ class Inspection:
         whole = layout.remains(self._at(layout.LEDGER)) == layout.format_ledger(listed)
         whole = whole and self.sound.items() <= listed.items()
         self.damaged = sorted(name for name in (listed if whole else spare or listed) if name not in intact)
+        self._checksums = spare | listed
         self._lost = {twin for name in self.damaged for twin in batches.twins(name)}
         if not {layout.HEADER, layout.plan_file(1, ".json")} <= {*listed, *spare}:
             raise RecordError(f"{record.id}: {layout.LEDGER} and its spare are both damaged; restore one from a copy")
@@ -40,6 +43,15 @@ class Inspection:
             completed = False
             self.damaged.append(layout.STATUS)
         self.complete = completed and not self.damaged and bool(self._schedule.done.all())
+
+    def check_unchanged(self, reread: Mapping[str, bytes]) -> None:
+        """Of what is read again from the user's files: the trials that are kept were run on the old content."""
+        for name, data in reread.items():
+            if name in self.damaged and hashlib.sha256(data).hexdigest() != self._checksums[name]:
+                raise RecordError(
+                    f"{self.record.id}: {name} is missing or damaged, and the file that it was read from has changed "
+                    "since; restore one of them from a copy"
+                )
 
     def repair(self) -> tuple[Writer, Status]:
         """A writer of the mended record, and the status that it now has."""

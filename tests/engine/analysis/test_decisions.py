@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from brainless_engine.analysis import decisions, tables
-from brainless_engine.analysis.confirmation import confirmation, verdicts
-from brainless_engine.analysis.curves import side
+from brainless_engine.analysis.confirmation import confirmation, spaced_like, verdicts
+from brainless_engine.analysis.curves import logarithmic, side
 from brainless_engine.analysis.decisions import midpoints
 from brainless_engine.analysis.results import Results
 from brainless_engine.errors import BrainlessError
@@ -186,3 +186,12 @@ def test_confirmation_keeps_a_switch_that_another_setting_needs(runs):
     record = finished(PLAN, runs, *changes)
     plan = confirmation(record).plan()
     assert plan.axes == {"scale": (0, 3), "adapt_weights": (True, False)}
+
+
+@given(st.sets(st.sampled_from([0, 0.01, 0.03, 0.1, 0.3, 0.5, 1, 1.5, 2, 3, 30]), min_size=2), st.data())
+def test_a_confirmation_interpolates_its_crossings_as_the_first_run_did(values, data):
+    named = data.draw(st.sets(st.sampled_from(sorted(values)), min_size=2))
+    kept = spaced_like(list(values), list(named), True)
+    assert named <= set(kept) <= values
+    assert logarithmic(kept) == logarithmic(sorted(values))
+    assert spaced_like([0, 0.01, 0.1, 0.3, 1, 3], [1, 0.3], True) == [0.01, 0.3, 1, 3]

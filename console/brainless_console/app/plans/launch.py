@@ -14,10 +14,11 @@ from brainless_console.app.dialogs import Dialog
 from brainless_console.app.placement import Placement, Places
 from brainless_console.show.summaries import plan_summary
 from brainless_console.show.text import plain
+from brainless_engine import api
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
-from brainless_engine.runs import control, logout
+from brainless_engine.runs import logout
 from brainless_engine.runs.record import Record
 
 
@@ -96,7 +97,8 @@ class Launch(Dialog[Record]):
     async def _launch(self) -> None:
         try:
             options = self.query_one(Placement).options()
-            self.dismiss(await asyncio.to_thread(control.launch, self.file, self.folder, options))
+            run = await asyncio.to_thread(api.launch, self.file, runs=self.folder, **options.model_dump())
+            self.dismiss(run.record)
         except (BrainlessError, OSError) as error:
             self._launching = False
             self._say(explain(error))

@@ -35,7 +35,9 @@ class Picture(NamedTuple):
 
 def load(name: str) -> Picture:
     if not find_spec("PIL"):
-        raise BrainlessError("reading a picture needs Pillow: pip install 'brainless-console[pictures]'")
+        raise BrainlessError(
+            "reading a picture needs Pillow: install the pictures extra, as in pip install '.[pictures]'"
+        )
     from PIL import Image, ImageOps, UnidentifiedImageError
 
     path = expanded(name).absolute()

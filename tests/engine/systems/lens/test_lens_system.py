@@ -21,7 +21,7 @@ from brainless_engine.systems.lens import handover, persistence, pictures
 from brainless_engine.systems.lens.bench import Bench
 from brainless_engine.systems.lens.cable import departure
 from brainless_engine.systems.lens.scene import blocks, painted
-from tests.support import finished
+from tests.support import finished, stopped
 
 
 @pytest.fixture(scope="module")
@@ -126,6 +126,17 @@ def test_a_pictures_record_stands_without_the_file_and_withholds_what_is_undefin
 
     with pytest.raises(BrainlessError, match="has 3 tiles"):
         control.extend(record, 4)
+
+    (scene,) = record.path.glob("scenes/*")
+    stored = scene.read_bytes()
+    scene.unlink()
+    Image.fromarray(pixels // 2).save(path)
+    with pytest.raises(BrainlessError, match="has changed since"):
+        control.resume(record)
+    Image.fromarray(pixels).save(path)
+    control.resume(record)
+    assert stopped(record).state == "completed"
+    assert scene.read_bytes() == stored
 
 
 @pytest.mark.parametrize(("rows", "words"), [(4, "set blocks = 12"), (8, "set blocks = 24"), (0, "gives no block")])

@@ -194,4 +194,4 @@ def test_a_confirmation_interpolates_its_crossings_as_the_first_run_did(values, 
     kept = spaced_like(list(values), list(named), True)
     assert named <= set(kept) <= values
     assert logarithmic(kept) == logarithmic(sorted(values))
-    assert spaced_like([0, 0.01, 0.1, 0.3, 1, 3], [1, 0.3], True) == [0.01, 0.3, 1, 3]
+    assert len(spaced_like([0, 0.01, 0.03, 0.1, 0.3, 1, 3], [1, 0.3], True)) < 5

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from math import isnan, nan
 from pathlib import Path
 
@@ -28,6 +28,7 @@ class Replay:
     arrays: Arrays  # the system's, with `recorded_raw` and `about`
     error: str  # why the recorded trial failed, if it did
     environments: list[dict[str, str]]  # those that computed the record
+    others: dict[str, tuple[float, float]] = field(default_factory=dict)  # further outcomes: replayed and recorded
 
     def __repr__(self) -> str:
         return f"<Replay of {self.cell}, block {self.block}, trial {self.trial}: {', '.join(self.arrays)}>"
@@ -41,17 +42,25 @@ class Replay:
         return float(self.arrays["recorded_raw"])
 
     @property
-    def matches(self) -> bool:
+    def differences(self) -> dict[str, tuple[float, float]]:
         """To the last bit. A failed trial matches if it fails again."""
-        return self.score == self.recorded or (isnan(self.score) and isnan(self.recorded))
+        pairs = {"raw": (self.score, self.recorded), **self.others}
+        return {name: pair for name, pair in pairs.items() if not np.array_equal(*pair, equal_nan=True)}
+
+    @property
+    def matches(self) -> bool:
+        return not self.differences
 
     @property
     def verdict(self) -> str:
         if self.matches:
             if self.error:
                 return f"The replay fails, as the recorded trial did: {self.error}."
-            return f"The replayed score equals the recorded one: {spell(self.score)}."
-        new, old = ("a failure" if isnan(score) else spell(score) for score in (self.score, self.recorded))
+            also = f" Also as recorded: {', '.join(self.others)}." * bool(self.others)
+            return f"The replayed score equals the recorded one: {spell(self.score)}.{also}"
+        name, pair = next(iter(self.differences.items()))
+        new, old = ("a failure" if isnan(each) else spell(each) for each in pair)
+        new += f" for {name}" * (name != "raw")
         difference = f"The replay differs from the record: it gives {new}, and the record has {old}."
         return "\n".join([difference, *environment.compared(self.environments)])
 
@@ -84,6 +93,11 @@ def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progres
         raise RecordError(f"block {block} of ({cell}) has not been run yet")
 
     arrays = plan.system.replay(cell, row, plan.seeds, record.prepared(cell, block), progress)
+    others = {
+        name: (float(arrays[name]), nan if row[name] is None else row[name])
+        for name in plan.outcomes
+        if name != "raw" and name in arrays and not np.ndim(arrays[name])
+    }
     about = {
         "run": record.id,
         "cell": cell.levels,
@@ -99,7 +113,7 @@ def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progres
         "recorded_raw": np.array(nan if row["raw"] is None else row["raw"]),
         "about": np.array(json.dumps(about)),
     }
-    return Replay(cell, block, trial, arrays, row["error"], record.environments())
+    return Replay(cell, block, trial, arrays, row["error"], record.environments(), others)
 
 
 def check_place(plan: Plan, block: int, trial: int) -> None:

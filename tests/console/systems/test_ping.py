@@ -17,6 +17,7 @@ from brainless_engine.analysis.results import Results
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control
+from brainless_engine.systems.ping import forward
 from tests.engine.systems.ping.small import arrays
 from tests.support import finished, stopped
 
@@ -98,6 +99,16 @@ def test_the_exhibits_show_the_recorded_numbers(record, results):
             lines = view.of(results).draw(width, height).split()
             assert height / 2 < len(lines) <= height
             assert max(line.cell_len for line in lines) <= width
+
+
+def test_a_replay_with_other_spikes_differs_though_its_answer_is_the_same(record, results, monkeypatch):
+    cell, rates = results.plan.cells[-1], forward.rates
+    assert "Also as recorded: e_rate, i_rate." in replay(record, cell, 2, 1).verdict
+    monkeypatch.setattr(forward, "rates", lambda *given: (rates(*given)[0], 123.5))
+    played = replay(record, cell, 2, 1)
+    assert played.score == played.recorded
+    assert not played.matches
+    assert "it gives 123.5 for i_rate, and the record has" in played.verdict
 
 
 def test_a_trial_replays_at_any_size(record, results):

@@ -54,7 +54,7 @@ class Rasters(Exhibit):
         self.words = f"The first {e} E and {i} I cells. Several share a row of dots, and a dot means that one fired."
         self.words += " After the arrow is the network's answer." * bool(digit)
         for each in self.replays:
-            if each.arrays["e_rate"] != evidence.rows(each.cell)["e_rate"][evidence.blocks.index(block), trial]:
+            if not each.matches:
                 self.words += f" The spikes at {tick(each.cell.levels[self.factor])} differ from the recorded trial's."
 
     def draw(self, width: int, height: int) -> Text:

@@ -52,11 +52,15 @@ class Lasting(Exhibit):
         listed = self.found[: min(len(ascii_lowercase), height - 2)]
         names = [plain(persistence.label(each.cell, self.evidence.cells)) for each in listed]
         longest = max(name.cell_len for name in names)
-        column = 22 if longest + 46 <= width else 10
+
+        def spelt(interval: Interval, ends: bool) -> str:
+            return figure(interval.mean) + f" [{figure(interval.low)}, {figure(interval.high)}]" * ends
+
+        widest = 2 + max(len(spelt(interval, True)) for each in listed for interval in (each.retention, each.slope))
+        column = widest if longest + 2 + 2 * widest <= width else 10
 
         def ratio(interval: Interval) -> str:
-            ends = f" [{figure(interval.low)}, {figure(interval.high)}]" * (column > 10)
-            return f" {figure(interval.mean) + ends:{column - 1}}"
+            return f" {spelt(interval, column == widest):{column - 1}}"
 
         longest = max(1, min(longest, width - 2 - 2 * column))
         lines = [Text(" " * (longest + 2) + f" {'retention':{column - 1}} slope", "bold")]

@@ -57,10 +57,9 @@ class Pdne(System):
                 yield name, str(error)
 
     def scope(self, cell: Cell) -> str:
-        return (
-            "Intervals cover the draw of networks and of their evolutions, on these fixed stimuli."
-            " An unrelated arm's errors are on its own two channels."
-        )
+        if cell.settings["arm"] == UNRELATED:
+            return "An unrelated arm's errors are on its own two channels."
+        return "Intervals cover the draw of networks and of their evolutions, on these fixed stimuli."
 
     def columns(self, cell: Cell) -> Sequence[Column]:
         return COLUMNS

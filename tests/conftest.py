@@ -1,4 +1,5 @@
 import os
+import signal
 from pathlib import Path
 
 import pytest
@@ -12,6 +13,10 @@ settings.load_profile("quick")
 # Tests share compiled kernels with each other, and nothing with the user's own runs.
 os.environ.setdefault("BRAINLESS_CACHE", str(Path(__file__).parents[1] / ".pytest_cache" / "brainless"))
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+
+# Under nohup, the commands that tests hang up on would inherit the deafness. A handler is not inherited.
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, lambda *_: None)
 
 
 @pytest.fixture(autouse=True, scope="session")

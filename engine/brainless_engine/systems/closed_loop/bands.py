@@ -15,9 +15,9 @@ ABREAST = 4
 
 
 class Bands(NamedTuple):
-    rows: Indices  # [band, place]; the last band may repeat one
+    rows: Indices  # [band × place]; the last band may repeat one
     starts: Indices  # [band + 1]: its first step
-    columns: Indices  # [step, place]
+    columns: Indices  # [step × place]
     weights: Floats  # likewise
 
     @classmethod
@@ -31,19 +31,23 @@ class Bands(NamedTuple):
         slots = starts[places // ABREAST] + steps, places % ABREAST
         laid, weighed = np.zeros((starts[-1], ABREAST), np.uint32), np.zeros((starts[-1], ABREAST))
         laid[slots], weighed[slots] = columns, weights[rows[places], columns]
-        return cls(rows.astype(np.uint32).reshape(-1, ABREAST), starts.astype(np.uint32), laid, weighed)
+        return cls(rows.astype(np.uint32), starts.astype(np.uint32), laid.ravel(), weighed.ravel())
 
 
 @compiled
 def weighted_sums(bands: Bands, values: Floats, sums: Floats) -> None:
     """sums[row] = the sum of weight * values[column]. The values must be finite, for the padding's sake."""
     rows, starts, columns, weights = bands
-    for band in range(len(rows)):
+    for band in range(len(starts) - 1):
         a = b = c = d = zero(values)
         for step in range(starts[band], starts[band + 1]):
-            a = a + weights[step, 0] * load(values, columns[step, 0])
-            b = b + weights[step, 1] * load(values, columns[step, 1])
-            c = c + weights[step, 2] * load(values, columns[step, 2])
-            d = d + weights[step, 3] * load(values, columns[step, 3])
-        for place, total in enumerate((a, b, c, d)):
-            store(sums, rows[band, place], total)
+            at = ABREAST * np.int64(step)
+            a = a + weights[at] * load(values, columns[at])
+            b = b + weights[at + 1] * load(values, columns[at + 1])
+            c = c + weights[at + 2] * load(values, columns[at + 2])
+            d = d + weights[at + 3] * load(values, columns[at + 3])
+        # Written out, since a loop over a tuple goes through memory.
+        store(sums, rows[ABREAST * band], a)
+        store(sums, rows[ABREAST * band + 1], b)
+        store(sums, rows[ABREAST * band + 2], c)
+        store(sums, rows[ABREAST * band + 3], d)

@@ -177,8 +177,12 @@ def _send(groups: Floats, spikes: Floats, room: Indices, sums: Floats) -> None:
             a, b = gated_add(a, weights[0], spiked), gated_add(b, weights[1], spiked)
             c, d = gated_add(c, weights[2], spiked), gated_add(d, weights[3], spiked)
             e, f = gated_add(e, weights[4], spiked), gated_add(f, weights[5], spiked)
-        for row, total in enumerate((a, b, c, d, e, f)):
-            store(sums, ROWS * group + row, total)
+        store(sums, ROWS * group, a)
+        store(sums, ROWS * group + 1, b)
+        store(sums, ROWS * group + 2, c)
+        store(sums, ROWS * group + 3, d)
+        store(sums, ROWS * group + 4, e)
+        store(sums, ROWS * group + 5, f)
 
 
 @compiled
@@ -192,7 +196,7 @@ def _learn(network: Network, previous: Floats, spikes: Floats) -> None:
         for synapse in range(starts[node], starts[node + 1]):
             source, weight = sources[synapse], load(weights, synapse) * factor
             changed = weight + gated_add(gain * load(previous, source), loss, load(spikes, source))
-            weight = where((weight <= 0.0) | (changed <= 0.0), 0.0, changed)  # lets a NaN through
+            weight = where(weight <= 0.0, 0.0, where(changed < 0.0, 0.0, changed))  # lets a NaN through
             store(weights, synapse, weight)
             total = total + weight
         store(network.factor, node, where(total * adapting > 0.0, row_sum / total, 1.0))

@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from brainless_console.app.app import ConsoleApp
 
 Source = Left | Path | Literal["nothing", "file", "run"]
+MAIN_STUDY = "weight-scale"  # listed first, where a small screen shows it
 MOST_NEARBY = 20
 
 
@@ -105,7 +106,7 @@ def _sources() -> Iterator[tuple[Source, str, str, str]]:
         name = _said(left.draft.text, "name") or "a draft"
         yield left, "Recover", name, f"Unsaved work of {left.when:%d %b %H:%M}, on {left.draft.origin}"
     yield "nothing", "New", "an empty plan", "Add a model and a task, and it is ready to launch"
-    for name, path in shipped_plans().items():
+    for name, path in sorted(shipped_plans().items(), key=lambda item: item[0] != MAIN_STUDY):
         yield path, "Copy", name, _said(PlanFile.open(path).text, "question")
     yield "run", "Copy", "a past run...", "The plan of any run in the list"
     for path in sorted(Path().glob("*.toml"))[:MOST_NEARBY]:

@@ -92,9 +92,9 @@ def timed(run):
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        for text in (tutorial.TASK, tutorial.MODEL):
-            Path(folder, "plugin.py").write_text(text)
-            plugins.load(Path(folder, "plugin.py"))
+        for name, text in (("task.py", tutorial.TASK), ("model.py", tutorial.MODEL)):
+            Path(folder, name).write_text(text)
+            plugins.load(Path(folder, name))
     print(f"CPU nanoseconds per trial-tick on one thread of {cpu()}; the best of {REPEATS}")
     plan, hebb = (plan_of(model, "kite", **STUDY).plan() for model in ("falandays", "hebb"))
     runners = plugin_runner(plan), plain_runner(plan), plugin_runner(hebb)

@@ -20,17 +20,20 @@ def cost(cells: Sequence[Cell], trials: int) -> Cost:
     if not networked(cells[0]):
         return Cost(1e-9 * trials * sum(6e4 + 40 * length for length in lengths), queue + 8 * task.most_ticks(shared))
     longest, wirings = max(lengths), len(streams.by_wiring(shared, trials))
-    each = trials // wirings
+    repeats = not (model.noisy(shared) or any(cell.settings["shuffle_at"] for cell in cells))  # a world is run once
+    each = int(min(trials // wirings, task.variety(shared) if repeats else trials))
     width = lanes_for(each * len(cells), nodes * task.frames * longest)
     ticks = wirings * max(sum(lengths) * each / width, longest * -(-lengths.count(longest) * each // width))
     samples = [recording.count(task, cell.settings) for cell in cells]
-    # A synapse costs more once the weights outgrow the cache.
-    frame = 300 + 11 * nodes + 1.5 * min(max(1, width * synapses / 8e5), 3.5) * synapses + 0.45 * fixed
+    # A synapse that adapts costs more, and more again once the weights outgrow the cache.
+    adapting = sum(model.plastic(cell.settings) for cell in cells) / len(cells)
+    synapse = 0.9 + adapting * (1.8 * min(max(1, width * synapses / 8e5), 3) - 0.9)
+    frame = 300 + 11 * nodes + synapse * synapses + 0.45 * fixed
     frame *= (2 + width) / (2 + WIDTH)
     building = wirings * (12e5 + 25 * nodes**2) + 4e4 * trials
     noise = model.noisy(shared) * 15 * nodes * sum(lengths) * trials
     seconds = 1e-9 * (
-        (ticks * frame + noise) * task.frames + building + 2 * synapses * trials * (len(cells) + sum(samples))
+        (ticks * frame + noise) * task.frames + building + 2 * synapses * wirings * each * (len(cells) + sum(samples))
     )
     sample = 8 * len(recording.COLUMNS) * trials
     network = 40_000 + 20 * nodes**2 + (24 + 8 * width) * synapses

@@ -150,6 +150,7 @@ DELAYED_CUE = _probe(
     CUE_MODE,
     CUE_TICKS,
     name="delayed_cue",
+    variety=lambda s: 2 * len(s["delays"]),
     help="Recall which of two cues was shown, after a silent delay",
     score_help="share of cues recalled",
     receptors=3,
@@ -189,6 +190,7 @@ INTERFERENCE = _probe(
     CUE_MODE,
     CUE_TICKS,
     name="recall_interference",
+    variety=lambda s: 2 << s["distractors"] * (s["distractor_mode"] == "random"),
     help="Recall a cue, despite distractors on the same receptors",
     receptors=3,
     rules=_interference_rules,
@@ -214,6 +216,7 @@ XOR = _probe(
     receptors=5,
     shortcuts=("memoryless", "last"),
     draw=_draw_xor,
+    variety=lambda s: 4,
 )
 
 
@@ -272,6 +275,7 @@ ORDER = _probe(
     receptors=4,
     shortcuts=("bag", "last"),
     draw=lambda rng, settings: _draws(label := _value(rng), label),
+    variety=lambda s: 2,
 )
 
 

@@ -1,5 +1,6 @@
 """What the loop needs from a world. A task is written for one trial, and knows nothing of lanes."""
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
@@ -82,6 +83,7 @@ class Task(Kind):
     draw: Callable[[np.random.Generator, Settings], Floats]  # all of a trial's randomness, from the world stream
     drawn_by: tuple[str, ...] = ()  # the parameters that `draw` reads
     draws: Callable[[Settings], int] = lambda settings: 4  # how many numbers it gives, for estimates of memory
+    variety: Callable[[Settings], float] = lambda settings: math.inf  # how many different draws, for estimates of time
     faults: Callable[[Settings], Faults] = lambda settings: ()  # settings that are each allowed, but not together
     unsigned: tuple[str, ...] = ()  # parameters that a calibration's signature leaves out at their defaults
     # A world's fixed fields, if they are not just its numeric parameters. A tuple makes an array.

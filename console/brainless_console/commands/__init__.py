@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so that `--help` is instant."""
 
+import gc
 import os
 import sys
 
@@ -16,6 +17,7 @@ for group in (launching, steering, viewing, publishing, tracing, importing):
 
 def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a viewer must leave the cores to the run
+    gc.set_threshold(20_000)  # the usual 700 slows the imports, which make many objects and no garbage
     try:
         app()
     except (BrainlessError, OSError) as error:

@@ -50,7 +50,7 @@ def _among(what: str, names: Iterable[str], known: list[str] | tuple[str, ...]) 
             raise ValueError(f"{what} has an unknown name, '{name}'. {hint(name, known)}")
 
 
-class _Data(BaseModel, frozen=True, allow_inf_nan=False, from_attributes=True):
+class _Data(BaseModel, frozen=True, allow_inf_nan=False, from_attributes=True, defer_build=True):
     pass
 
 

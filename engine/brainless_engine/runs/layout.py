@@ -38,7 +38,7 @@ class Header(BaseModel, frozen=True):
     created: datetime
 
 
-class StoredPlan(BaseModel, frozen=True):
+class StoredPlan(BaseModel, frozen=True, defer_build=True):  # a list of runs never reads one
     plan: Plan
     dynamics: dict[str, int]  # the version of each model and task that made the rows
     plugins: list[Declared] = []  # what is needed to read the rows without their code

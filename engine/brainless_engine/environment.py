@@ -12,6 +12,7 @@ from platformdirs import user_cache_path
 
 _PACKAGE = Path(__file__).parent
 _LOADED = time.time()
+_CACHED_FROM = ("systems/", "plugins/")  # the folders whose source decides what is in the cache
 
 
 def digest(data: bytes) -> str:
@@ -56,7 +57,7 @@ def cache_home() -> Path:
 @cache
 def cache_folder() -> Path:
     """Where kernels and calibrations are kept. Any change to the systems or their libraries moves it."""
-    key = repr(versions() | {"engine_source": source_hash("systems/") + source_hash("plugins/")})
+    key = repr(versions() | {"engine_source": "".join(map(source_hash, _CACHED_FROM))})
     return cache_home() / digest(key.encode())
 
 
@@ -67,7 +68,7 @@ def cacheable(folder: Path) -> bool:
     """
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        changed = max(path.stat().st_ctime for path in (_PACKAGE / "systems").rglob("*.py"))
+        changed = max(path.stat().st_ctime for part in _CACHED_FROM for path in (_PACKAGE / part).rglob("*.py"))
     except OSError:
         return False
     return changed < _LOADED and os.access(folder, os.W_OK)

@@ -4,6 +4,7 @@
 """
 
 import os
+import shlex
 import socket
 import subprocess
 import sys
@@ -61,6 +62,13 @@ class User:
             screen.send("q")
             screen.expect(pexpect.EOF)
         assert screen.exitstatus == 0
+
+    def follow_hint(self, tool):
+        """Add a missing extra with the line that is printed for that tool."""
+        report = "brainless-console", "report", "latest", "--figures", "svg"
+        lines = map(shlex.split, self.run(*report, code=2).splitlines()[1:])
+        self.run(tool, *next(words[1:] for words in lines if words[0] == tool.name))
+        self.run(*report)
 
     def uv_install(self, package, python=sys.executable):
         self.run(UV, "venv", "--python", python, self.venv)
@@ -121,18 +129,20 @@ def test_the_sdist_builds_the_same_wheel(user, clone, wheel):
 
 
 def test_pip_from_a_git_url(user, clone):
-    user.pip_install(f"git+{clone.as_uri()}")
+    user.pip_install(f"brainless-console[pictures] @ git+file://localhost{clone}")
     user.study()
 
 
 def test_pipx(user, clone):
     user.run(PIPX, "install", clone)
     user.study()
+    user.follow_hint(PIPX)
 
 
 def test_uv_tool(user, clone):
-    user.run(UV, "tool", "install", "--python", sys.executable, f"git+{clone.as_uri()}")
+    user.run(UV, "tool", "install", "--python", sys.executable, f"git+file://localhost{clone}")
     user.study()
+    user.follow_hint(UV)
 
 
 def test_a_read_only_install_compiles_once_for_an_unprivileged_user(folder, user, wheel):

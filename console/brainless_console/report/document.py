@@ -12,6 +12,7 @@ from brainless_console.report.methods import methods
 from brainless_console.show.text import safe
 from brainless_engine.analysis.results import Results
 from brainless_engine.errors import BrainlessError
+from brainless_engine.optional import missing_extra
 from brainless_engine.runs.outputs import destination, stem, writing
 from brainless_engine.runs.record import Record
 
@@ -27,7 +28,7 @@ def write_report(record: Record, given: Path, form: str | None = None, overwrite
     """The report, and with `form` a folder of its figures. Gives what was written."""
     drawable = bool(find_spec("matplotlib"))
     if form and not drawable:
-        raise BrainlessError("figure files need matplotlib: install the reports extra, as in pip install '.[reports]'")
+        raise missing_extra("reports", "figure files need matplotlib")
     path = destination(given, ".html", overwrite)
     folder = path.with_name(f"{path.stem}-figures")
     if form and folder.exists() and not overwrite:

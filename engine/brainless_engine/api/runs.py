@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 from brainless_engine.api.plans import PlanLike, builtin, opened
 from brainless_engine.disk import expanded
 from brainless_engine.errors import BrainlessError, RecordError
+from brainless_engine.optional import missing_extra
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plugins import PluginError, loading
 from brainless_engine.runs import archive, control, home
@@ -130,7 +131,7 @@ class Run:
         """The conditions, or the contrasts given, with a panel for each task. It needs the `reports` extra."""
         selection = self._read("contrasts" if contrast else "cells", outcome, contrast, how)
         if not find_spec("matplotlib"):
-            raise BrainlessError("figures need matplotlib: install the reports extra, as in pip install '.[reports]'")
+            raise missing_extra("reports", "figures need matplotlib")
         from brainless_engine.analysis.figures import panel_figure
 
         return panel_figure(selection.estimates([selection.outcome or "raw"], selection.expressions))

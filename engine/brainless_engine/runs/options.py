@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field, ModelWrapValidatorHandler, ValidationErro
 
 from brainless_engine.environment import cores
 from brainless_engine.errors import BrainlessError, hint
+from brainless_engine.optional import missing_extra
 from brainless_engine.plugins.source import Source
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)  # on which a supervisor saves and stops
@@ -85,7 +86,7 @@ class Options(_Checked, frozen=True):
             raise BrainlessError(f"give only one of {' and '.join(given)}: each says where the trials run")
         needed = ["distributed", *(["dask_jobqueue", "cryptography"] if self.slurm else [])]
         if self.clustered and not all(map(find_spec, needed)):
-            raise BrainlessError("clusters need Dask: install the cluster extra, as in pip install '.[cluster]'")
+            raise missing_extra("cluster", "clusters need Dask")
         return self
 
     @property

@@ -44,5 +44,5 @@ def test_bad_options_are_explained(given, message):
 def test_without_dask_the_message_names_the_extra(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     assert Options(workers=2).threads == 2
-    with pytest.raises(BrainlessError, match=r"pip install ..\[cluster\]"):
+    with pytest.raises(BrainlessError, match=r"(?s)\[cluster\].*pipx inject brainless-console .*'distributed>="):
         Options(scheduler="127.0.0.1:8786")

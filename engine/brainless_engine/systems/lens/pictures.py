@@ -9,6 +9,7 @@ import numpy as np
 
 from brainless_engine.disk import expanded
 from brainless_engine.errors import BrainlessError
+from brainless_engine.optional import missing_extra
 from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.lens.scene import COLUMNS, ROWS
 
@@ -35,9 +36,7 @@ class Picture(NamedTuple):
 
 def load(name: str) -> Picture:
     if not find_spec("PIL"):
-        raise BrainlessError(
-            "reading a picture needs Pillow: install the pictures extra, as in pip install '.[pictures]'"
-        )
+        raise missing_extra("pictures", "reading a picture needs Pillow")
     from PIL import Image, ImageOps, UnidentifiedImageError
 
     path = expanded(name).absolute()

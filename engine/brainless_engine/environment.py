@@ -1,18 +1,16 @@
-"""Facts about this installation and machine: its source, versions, cores and cache."""
+"""Facts about this installation and machine: its source, versions and cores."""
 
 import hashlib
 import os
 import platform
 import time
+from collections.abc import Iterable
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
 
-from platformdirs import user_cache_path
-
 _PACKAGE = Path(__file__).parent
 _LOADED = time.time()
-_CACHED_FROM = ("systems/", "plugins/")  # the folders whose source decides what is in the cache
 
 
 def digest(data: bytes) -> str:
@@ -26,10 +24,9 @@ def source() -> dict[str, bytes]:
     return {path.relative_to(_PACKAGE.parent).as_posix(): path.read_bytes() for path in sorted(_PACKAGE.rglob("*.py"))}
 
 
-def source_hash(folder: str = "") -> str:
-    """A digest of the engine's source, or of one of its folders."""
-    files = [(name, text) for name, text in source().items() if name.startswith(f"{_PACKAGE.name}/{folder}")]
-    return digest(repr(files).encode())
+def source_hash() -> str:
+    """A digest of the engine's source."""
+    return digest(repr(list(source().items())).encode())
 
 
 @cache
@@ -50,28 +47,12 @@ def compared(recorded: list[dict[str, str]]) -> list[str]:
     return [f"{word} with: {', '.join(map(' '.join, each.items()))}" for word, each in places]
 
 
-def cache_home() -> Path:
-    return Path(os.environ.get("BRAINLESS_CACHE") or user_cache_path("brainless-console"))
-
-
-@cache
-def cache_folder() -> Path:
-    """Where kernels and calibrations are kept. Any change to the systems or their libraries moves it."""
-    key = repr(versions() | {"engine_source": "".join(map(source_hash, _CACHED_FROM))})
-    return cache_home() / digest(key.encode())
-
-
-def cacheable(folder: Path) -> bool:
-    """Whether this process may keep things in that folder of the cache, which is made if it can be.
-
-    Not if the source has changed under it, as an upgrade does to a notebook: its code may then be of either version.
-    """
+def unchanged(files: Iterable[str]) -> bool:
+    """Whether these files of `source` are as they were when this process began to load the engine."""
     try:
-        folder.mkdir(parents=True, exist_ok=True)
-        changed = max(path.stat().st_ctime for part in _CACHED_FROM for path in (_PACKAGE / part).rglob("*.py"))
+        return all((_PACKAGE.parent / name).stat().st_ctime < _LOADED for name in files)
     except OSError:
         return False
-    return changed < _LOADED and os.access(folder, os.W_OK)
 
 
 def cores() -> set[int]:

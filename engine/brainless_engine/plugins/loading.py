@@ -13,8 +13,8 @@ from typing import NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
+from brainless_engine.cache import PLUGINS, place, read, write
 from brainless_engine.disk import expanded
-from brainless_engine.environment import cache_folder
 from brainless_engine.plugins import models, tasks
 from brainless_engine.plugins.declarations import ModelDeclaration, TaskDeclaration
 from brainless_engine.plugins.interface import Model, Task
@@ -120,15 +120,13 @@ def edited() -> dict[str, Path]:
 
 def _rehearse(plugin: Plugin) -> None:
     """That takes a few seconds, so a success is remembered."""
-    passed = cache_folder() / "rehearsed" / plugin.declared.key
-    if not passed.exists():
+    passed = place(PLUGINS, f"rehearsed/{plugin.declared.key}")
+    if read(passed) is None:
         try:
             plugin.rehearse()
         except PluginError as error:  # it names the author's line, which numba's frames would bury in a notebook
             raise error.with_traceback(None) from None
-        with suppress(OSError):  # a cache that cannot be written only costs time
-            passed.parent.mkdir(parents=True, exist_ok=True)
-            passed.touch()
+        write(passed, b"")
 
 
 def locate(given: str) -> Path:

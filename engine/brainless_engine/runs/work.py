@@ -1,15 +1,16 @@
 """What a worker does. A unit carries all that it needs and returns its rows, so a worker needs no shared disk."""
 
+import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from brainless_engine.disk import replacing
-from brainless_engine.environment import cache_folder, cacheable, digest
+from brainless_engine import cache
 from brainless_engine.errors import BrainlessError
 from brainless_engine.systems.base import Cell, Column, Rows
 from brainless_engine.systems.preparations import Job, Preparation
@@ -42,25 +43,23 @@ class Batch(NamedTuple):
 
 def prepare(cell: Cell, preparation: Preparation, inputs: Mapping[str, bytes], threads: int) -> tuple[str, bytes]:
     """A preparation's file name and result, from this machine's cache if it is there."""
-    path = cache_folder() / preparation.cached_as(inputs)
-    job = Job(inputs, threads, path.with_suffix(".checkpoint"))
-    kept = not preparation.local and cacheable(path.parent)
+    system = system_of(cell)
+    owner = cache.owner(type(system).__module__, cell.task_kind)
+    path = None if preparation.local else cache.place(owner, preparation.cached_as(inputs))
+    if (data := cache.read(path)) is not None:
+        return preparation.file, data
+    checkpoint = (path or Path(os.devnull, "none")).with_suffix(".checkpoint")
     with suppress(OSError):
-        stamp, _, data = path.read_bytes().partition(b"\n")
-        if stamp.decode(errors="replace") == digest(data):
-            return preparation.file, data
+        checkpoint.parent.mkdir(parents=True, exist_ok=True)
     try:
-        data = system_of(cell).prepare(preparation, job)
+        data = system.prepare(preparation, Job(inputs, threads, checkpoint))
     except BrainlessError:
         raise
     except Exception as error:
         place = f"in the {preparation.kind} of cell ({cell}), which is {preparation.signature}"
         raise WorkError(f"{type(error).__name__}: {error}\n{place}") from error
-    if kept:
-        with suppress(OSError):  # a cache that cannot be written only costs time
-            with replacing(path) as file:
-                file.write(digest(data).encode() + b"\n" + data)
-            job.checkpoint.unlink(missing_ok=True)
+    cache.write(path, data)
+    cache.remove(checkpoint)
     return preparation.file, data
 
 

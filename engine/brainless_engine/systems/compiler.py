@@ -1,12 +1,19 @@
-"""Compiles kernels with numba, and keeps them on disk."""
+"""Compiles kernels with numba, and keeps them in the cache."""
+
+import pickle
+from pathlib import Path
+from typing import Any
 
 import numba
 from llvmlite import binding
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
-from numba.core.registry import cpu_target
+from numba.core.serialize import dumps
 from numba.extending import register_jitable
 
-from brainless_engine.environment import cache_folder, cacheable, digest
+from brainless_engine import cache
+from brainless_engine.environment import digest
 from brainless_engine.systems import lanes, vectors  # noqa: F401 - it teaches numba the lanes
 
 # Rows have a handful of synapses, so unrolling their loops costs more than it saves. LLVM takes this for the whole
@@ -25,19 +32,38 @@ def enlist() -> None:
 
 
 def build(function: lanes.Function, name: str) -> lanes.Function:
-    """A cached numba dispatcher for a kernel.
-
-    numba's own cache misses edits to a callee in another file, and its index is not safe when two processes add
-    different entries. So each kernel has a folder of its own, named by the engine's source and by the CPU.
-    A plug-in's hash is part of `name`. Without that folder nothing is cached, or numba would pick one of its own.
-    """
+    """A numba dispatcher for a kernel, which it loads from the cache if it can. A plug-in's hash is part of `name`."""
     with global_compiler_lock:
         enlist()
-        cpu = digest(repr(cpu_target.target_context.codegen().magic_tuple()).encode())
-        folder = cache_folder() / "kernels" / f"{name}-{cpu}"
-        usual, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
-        try:
-            dispatcher: lanes.Function = numba.njit(function, nogil=True, cache=cacheable(folder), **_OPTIONS)
-        finally:
-            numba.config.CACHE_DIR = usual
-    return dispatcher
+        dispatcher = numba.njit(function, nogil=True, **_OPTIONS)
+        dispatcher._cache = _KernelCache(function, name)
+    kernel: lanes.Function = dispatcher
+    return kernel
+
+
+class _KernelCache(NullCache):  # type: ignore[misc]
+    """Keeps each compiled form of a kernel in one checksummed file.
+
+    It stands in for numba's own cache, which misses edits to a callee in another file, runs damaged machine code,
+    raises when its disk is full, and has an index that is not safe when two processes add to it.
+    """
+
+    def __init__(self, function: Any, name: str) -> None:
+        self._function, self._name = function, name
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        target_context.refresh()
+        data = cache.read(self._place(sig, target_context.codegen()))
+        return CompileResult._rebuild(target_context, *pickle.loads(data)) if data else None
+
+    def save_overload(self, sig: Any, cres: Any) -> None:
+        if not cres.library.has_dynamic_globals:  # such code holds addresses that are good only in this process
+            cache.write(self._place(sig, cres.codegen), dumps(cres._reduce()))
+
+    def _place(self, signature: Any, codegen: Any) -> Path | None:
+        """A file named by the function, the values that it closes over, its arguments' types and the CPU."""
+        function = self._function
+        closure = dumps([cell.cell_contents for cell in function.__closure__ or ()])
+        identity = function.__module__, function.__qualname__, closure, list(map(str, signature)), codegen.magic_tuple()
+        owner = cache.owner(function.__module__, self._name)
+        return cache.place(owner, f"kernels/{self._name}-{digest(repr(identity).encode())}")

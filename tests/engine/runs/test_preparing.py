@@ -35,7 +35,7 @@ def test_the_cache_goes_by_content_and_never_holds_the_users_files(plan, monkeyp
         return b"from " + b"".join(job.inputs.values())
 
     monkeypatch.setattr(type(plan.system), "prepare", prepare)
-    monkeypatch.setattr(work, "cache_folder", lambda: tmp_path)
+    monkeypatch.setenv("BRAINLESS_CACHE", str(tmp_path / "cache"))
     moved = replace(FIT, needs=(replace(DATA, signature={"path": "there"}),))
     for fit, data in ((FIT, b"a"), (moved, b"a"), (FIT, b"b")):
         assert work.prepare(plan.cells[0], fit, {fit.needs[0].file: data}, 1) == (fit.file, b"from " + data)

@@ -147,7 +147,7 @@ def test_a_workers_exception_names_its_cell_and_seeds(runs, inline, monkeypatch)
 
 
 def test_an_exception_in_a_preparation_names_its_cell(runs, inline, monkeypatch, tmp_path):
-    monkeypatch.setattr(work, "cache_folder", lambda: tmp_path)
+    monkeypatch.setenv("BRAINLESS_CACHE", str(tmp_path / "cache"))
     monkeypatch.setattr(ClosedLoop, "prepare", lambda *_: 1 / 0)
     assert "in the calibration of cell (falandays, tracking" in control.launch(rig.plan(), runs).status().note
 

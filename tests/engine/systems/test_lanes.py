@@ -75,4 +75,4 @@ def test_stale_code_is_never_served(tmp_path):
     assert value("cache", CALLEE.format(2)) == 1
     assert value("cache") == 2
     assert value("file/cache") == 2
-    assert {path.relative_to(tmp_path).parts[0] for path in tmp_path.rglob("*.nbi")} == {"cache"}
+    assert {path.relative_to(tmp_path).parts[0] for path in tmp_path.rglob("kernels/*")} == {"cache"}

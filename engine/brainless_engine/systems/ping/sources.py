@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from brainless_engine.cache import home as cache_home
 from brainless_engine.disk import expanded
-from brainless_engine.environment import cache_home
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.optional import missing_extra
 from brainless_engine.systems.ping.kinds import DOWNLOAD, MLXTEND

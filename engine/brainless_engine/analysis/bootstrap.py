@@ -1,13 +1,14 @@
 """95% intervals for means over blocks. One set of resamples serves every cell, which keeps them paired."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, stdtrit
 
+from brainless_engine.analysis.spread import Spread, clipped, guard
 from brainless_engine.plan.schema import AnalysisSettings
 from brainless_engine.systems.lanes import Floats
 
@@ -23,7 +24,9 @@ def method(blocks: int, settings: AnalysisSettings) -> str:
     """The interval's name; empty if there can be none."""
     if blocks < 2:
         return ""
-    return "student-t" if blocks < FEW_BLOCKS and settings.interval == "expanded" else settings.interval
+    if blocks >= FEW_BLOCKS or settings.interval == "percentile":
+        return settings.interval
+    return "guarded-t" if settings.interval == "guarded" else "student-t"
 
 
 def caution(values: Floats) -> str:
@@ -108,9 +111,22 @@ def margins(values: Floats, extra: Floats, settings: AnalysisSettings, resampled
     name = method(blocks, settings)
     if not name:
         return np.full((len(values), 2), np.nan)
-    if name == "student-t":
+    if name.endswith("-t"):
         error = np.sqrt((values - values[:, :1]).var(axis=1, ddof=1) / blocks + extra.var(axis=1))
         return np.outer(stdtrit(blocks - 1, 0.975) * error, [-1, 1])
     share = tail(blocks, name)
     resampled = deviations(values, settings) if resampled is None else resampled
     return np.asarray(np.quantile(resampled + extra, [share, 1 - share], axis=1).T)
+
+
+def intervals(
+    values: Floats, spreads: Sequence[Spread], settings: AnalysisSettings, extra: Floats | None = None
+) -> Floats:
+    """The mean of each series with the two ends of its interval, as [series, 3]."""
+    means = values.mean(axis=1, keepdims=True)
+    reach = margins(values, np.zeros((len(values), 1)) if extra is None else extra, settings)
+    if settings.interval == "guarded":
+        ends = clipped(means + np.hypot(reach, guard(spreads, values.shape[1], 0.05)[:, None]) * [-1, 1], spreads)
+    else:
+        ends = means + reach
+    return snapped(np.hstack([means, ends]).T, values.T).T

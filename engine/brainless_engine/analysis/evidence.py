@@ -11,8 +11,10 @@ from numpy.typing import ArrayLike
 
 from brainless_engine.analysis import bootstrap
 from brainless_engine.analysis.results import Results
-from brainless_engine.systems.analyses import Interval
-from brainless_engine.systems.base import Cell, Rows
+from brainless_engine.analysis.spread import Spread
+from brainless_engine.analysis.verdicts import Reading, judge
+from brainless_engine.systems.analyses import Interval, Verdict
+from brainless_engine.systems.base import Cell, Column, Rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -46,13 +48,20 @@ class Evidence:
     def prepared(self, cell: Cell, block: int = 0) -> Mapping[str, bytes]:
         return self.results.record.prepared(cell, block)
 
-    def interval(self, values: ArrayLike) -> Interval:
+    def interval(self, values: ArrayLike, column: Column | None = None) -> Interval:
         series = np.asarray(values, np.float64)
         if not series.size or np.isnan(series).any():
             return Interval(nan, nan, nan)
         settings = self.results.settings_for(len(series))
-        margin = bootstrap.margins(series[None], np.zeros((1, settings.resamples)), settings)[0]
-        return Interval(*bootstrap.snapped(series.mean() + np.array([0, *margin]), series).tolist())
+        spread = Spread.declared(column or Column("", float, ""), self.results.plan.trials, series)
+        return Interval(*bootstrap.intervals(series[None], [spread], settings)[0].tolist())
+
+    def verdict(self, values: ArrayLike, column: Column, among: int = 1, against: float = 0.0) -> Verdict:
+        series = np.asarray(values, np.float64)
+        if not series.size or np.isnan(series).any():
+            return Verdict(0, nan, nan)
+        spread = Spread.declared(column, self.results.plan.trials, series)
+        return judge(series[None], [spread], Reading(among, self.results.sequential), against=against)[0]
 
     def frame(self, cells: Sequence[Cell], rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> "pd.DataFrame":
         from brainless_engine.analysis.tables import with_levels

@@ -14,6 +14,7 @@ from brainless_engine.analysis.means import BlockMeans
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.contrasts import Contrast, parse_contrast
 from brainless_engine.plan.schema import AnalysisSettings
+from brainless_engine.runs import layout
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.parameters import Value
@@ -76,6 +77,11 @@ class Results:
         self.settings = settings or self.plan.analysis
         self.complete_blocks = complete_blocks
         self.by_id = {cell.id: cell for cell in self.plan.cells}
+
+    @cached_property
+    def sequential(self) -> bool:
+        """Whether the reader may have chosen when to look: the run is still going, or it has been extended."""
+        return self.means.provisional or bool(layout.extensions(self.means.ledger))
 
     def with_means(self, means: BlockMeans) -> "Results":
         return Results(self.record, self.settings, self.complete_blocks, means)

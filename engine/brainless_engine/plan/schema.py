@@ -39,7 +39,12 @@ HEAD = (
 ANALYSIS = (
     Parameter("resamples", 5000, "Bootstrap resamples of the blocks", 100, 100_000),
     Parameter("seed", 0, "The seed of those resamples", 0, _LARGEST_SEED),
-    Parameter("interval", "expanded", "How 95% intervals are read from them", choices=("expanded", "percentile")),
+    Parameter(
+        "interval",
+        "guarded",
+        "How 95% intervals are made; the others cover less, and are for replication",
+        choices=("guarded", "expanded", "percentile"),
+    ),
     Parameter("bands", False, "Whether curves get a simultaneous band beside their pointwise intervals"),
     Parameter("by", "", "Splits results by something that each trial draws, such as delay", 0, 64),
     Parameter("effect", 0.0, "The smallest effect of interest, as for the power table; 0 gives none", 0, 1e9),
@@ -79,7 +84,7 @@ def head(system: System) -> list[Parameter]:
 class AnalysisSettings:
     resamples: int
     seed: int
-    interval: Literal["expanded", "percentile"]
+    interval: Literal["guarded", "expanded", "percentile"]
     bands: bool = False
     by: str = ""
     effect: float = 0.0

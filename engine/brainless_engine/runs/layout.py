@@ -88,6 +88,11 @@ def revision(ledger: Ledger) -> int:
     )
 
 
+def extensions(ledger: Ledger) -> list[int]:
+    """The revisions that a user made. The others follow from a decision."""
+    return [number for number in range(2, revision(ledger) + 1) if decision_file(number - 1) not in ledger]
+
+
 def parts(ledger: Ledger, folder: str) -> list[str]:
     return sorted(name for name in ledger if name.startswith(f"{folder}/"))
 

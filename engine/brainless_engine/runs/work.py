@@ -78,9 +78,9 @@ def compute(unit: Unit) -> Batch:
     trials["trial"] = np.tile(np.arange(unit.trials, dtype=np.int32), count)
     trials["status"] = pa.array(["completed", "failed"]).take(failed.ravel().astype(np.int8))
     means: dict[str, Any] = places | {"failed": failed.sum(axis=1, dtype=np.int32)}
-    for name, kind, _, outcome, _ in unit.columns:
-        values = rows.get(name)
-        if outcome:
+    for column in unit.columns:
+        name, kind, values = column.name, column.type, rows.get(column.name)
+        if column.outcome:
             # One failed trial leaves its block without a mean, so that it can never be averaged away.
             values = np.where(failed.ravel(), np.nan, np.nan if values is None else values)
             means[name] = _column(values.reshape(count, unit.trials).mean(axis=1), float)

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import ArrayLike
 
-    from brainless_engine.systems.base import Cell, Rows
+    from brainless_engine.systems.base import Cell, Column, Rows
 
 
 class Finding(NamedTuple):
@@ -21,6 +21,18 @@ class Interval(NamedTuple):
     mean: float
     low: float
     high: float
+
+
+class Verdict(NamedTuple):
+    """Bounds that hold together with all the others that are read, and the side of a reference that they lie on."""
+
+    side: int  # 1 or -1 if both bounds are above or below the reference, and otherwise 0
+    low: float
+    high: float
+
+    @property
+    def word(self) -> str:
+        return {1: "higher", -1: "lower", 0: "unclear"}[self.side]
 
 
 class Evidence(Protocol):
@@ -38,8 +50,18 @@ class Evidence(Protocol):
     def prepared(self, cell: "Cell", block: int = 0) -> Mapping[str, bytes]:
         """The preparations of one block of a cell, by file name."""
 
-    def interval(self, values: "ArrayLike") -> Interval:
-        """The mean of one value for each block, and its 95% interval by the plan's method. One NaN withholds it."""
+    def interval(self, values: "ArrayLike", column: "Column | None" = None) -> Interval:
+        """The mean of one value for each block, and its 95% interval by the plan's method. One NaN withholds it.
+
+        `column` gives the range and the jump of these values. They need not be a column of the trial rows.
+        """
+
+    def verdict(self, values: "ArrayLike", column: "Column", among: int = 1, against: float = 0.0) -> Verdict:
+        """Whether that mean is clearly above or below `against`, when `among` such estimates are read together.
+
+        It allows for looking while the run goes on, and for extending it. With too few blocks, the bounds are the
+        column's whole range; with none, or with a NaN, they are NaN.
+        """
 
     def frame(self, cells: Sequence["Cell"], rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> "pd.DataFrame":
         """A table whose rows are each led by the levels of their cell."""

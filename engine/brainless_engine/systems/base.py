@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from math import inf
 from typing import Any, NamedTuple
 
 from brainless_engine.errors import BrainlessError
@@ -72,6 +73,17 @@ class Column(NamedTuple):
     help: str
     outcome: bool = False
     drawn: bool = False  # fixed by the seeds before the trial runs, so results can be split by it without bias
+    # The range that an outcome can take.
+    low: float = -inf
+    high: float = inf
+    # An outcome's jump is how far a rare kind of block may lie from the others. A sample can miss such blocks
+    # altogether, so intervals and verdicts allow for them. It is the largest of the next three, and the whole range
+    # if none is given. docs/statistics.md says how to set one.
+    jump: float = 0.0
+    trial_jump: float = 0.0  # of one trial, so it is divided by the trials in a block
+    relative_jump: float = 0.0  # as a multiple of the cell's mean, for an outcome with no natural size
+    # The jump of the logarithm. A `raw` that gives one is led by its geometric mean.
+    log_jump: float = 0.0
 
 
 class Construction(NamedTuple):
@@ -167,6 +179,10 @@ class System(ABC):
 
     def scope(self, cell: Cell) -> str:
         """A sentence on what a cell's intervals cover and what they leave out, where a reader might assume more."""
+        return ""
+
+    def subject(self, cell: Cell) -> str:
+        """What a verdict is limited to, as in "for this one trained network", where a reader might assume more."""
         return ""
 
     # Work that precedes trials

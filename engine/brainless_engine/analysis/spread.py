@@ -1,0 +1,66 @@
+"""What is known of an outcome apart from the sample: its range, and how far a rare block may lie from the rest."""
+
+import math
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from brainless_engine.systems.base import Column
+from brainless_engine.systems.lanes import Floats
+
+
+class Spread(NamedTuple):
+    """Of the value that an estimate takes in one block."""
+
+    low: float
+    high: float
+    jump: float
+
+    @classmethod
+    def declared(cls, column: Column, trials: int, values: Floats, seen: Floats | None = None) -> Self:
+        """For a cell with these block means.
+
+        Without a declared jump it is the whole range. An end that is not declared either is then taken from `seen`,
+        which is all that the run has shown of the outcome, and the range takes in 0.
+        """
+        # A declaration that the data contradict must not cut an interval short.
+        low = column.low if values.min() >= column.low - _rounding(column.low) else -math.inf
+        high = column.high if values.max() <= column.high + _rounding(column.high) else math.inf
+        if column.jump or column.trial_jump or column.relative_jump:
+            jump = max(column.jump, column.trial_jump / trials, column.relative_jump * abs(values.mean()))
+        else:
+            seen = values if seen is None else seen
+            top = high if math.isfinite(high) else np.nanmax(seen, initial=0)
+            jump = top - (low if math.isfinite(low) else np.nanmin(seen, initial=0))
+        return cls(low, high, float(jump))
+
+    def logarithm(self, mean: float) -> "Spread":
+        """For the logarithm of positive block means. A jump counts by its size beside their mean."""
+        return Spread(math.log(self.low) if self.low > 0 else -math.inf, math.log(self.high), self.jump / mean)
+
+
+def _rounding(end: float) -> float:
+    return 1e-9 * abs(end)
+
+
+def combined(terms: Iterable[tuple[float, Spread]]) -> Spread:
+    """For a weighted sum. Rare blocks are taken to move one term at a time."""
+    scaled = [(*sorted((weight * each.low, weight * each.high)), abs(weight) * each.jump) for weight, each in terms]
+    lows, highs, jumps = zip(*scaled, strict=True)
+    return Spread(sum(lows), sum(highs), max(jumps))
+
+
+def guard(spreads: Sequence[Spread], blocks: int, error_rate: float) -> Floats:
+    """How far each mean could be moved by a kind of block that the sample has missed.
+
+    If a share p of blocks is of that kind, n blocks miss it with a chance of about exp(-p n). That is the error rate
+    when p = ln(1 / error rate) / n, and such a share moves the mean by p times the jump.
+    """
+    return math.log(1 / error_rate) / blocks * np.array([each.jump for each in spreads])
+
+
+def clipped(ends: Floats, spreads: Sequence[Spread]) -> Floats:
+    """Ends as [series, 2], kept within what is possible."""
+    lows, highs, _ = np.transpose(spreads)
+    return np.clip(ends, lows[:, None], highs[:, None])

@@ -1,0 +1,54 @@
+"""The one rule that decides every "higher" and "lower". docs/statistics.md gives its measured error rates."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import stdtrit
+
+from brainless_engine.analysis.spread import Spread, clipped, guard
+from brainless_engine.systems.analyses import Verdict
+from brainless_engine.systems.lanes import Floats
+
+ERROR_RATE = 0.05  # for all the estimates that are read together
+
+
+class Reading(NamedTuple):
+    """How estimates are read, which sets how many chances there are to be wrong."""
+
+    among: int  # the number that are read together
+    sequential: bool = False  # whether they may be read after any number of blocks
+
+    def critical(self, blocks: int) -> tuple[float, float]:
+        """The standard errors that a bound lies from its mean, and the error rate of its guard.
+
+        In sequence, this is the confidence sequence of Wang and Ramdas (2023), which holds at all counts at once.
+        """
+        rate = ERROR_RATE / self.among
+        if not self.sequential:
+            return float(stdtrit(blocks - 1, 1 - rate / 2)) if blocks > 1 else math.inf, rate
+        prior = 4 / (4 + blocks)
+        level = (rate**2 * prior) ** (1 / blocks)
+        errors = math.sqrt((blocks - 1) * (1 - level) / (level - prior)) if level > prior else math.inf
+        return errors, rate * math.sqrt(prior)
+
+
+def half_widths(errors: Floats, spreads: Sequence[Spread], blocks: int, reading: Reading) -> Floats:
+    """How far the bounds lie from means with these standard errors. Infinite if there are too few blocks."""
+    critical, rate = reading.critical(blocks)
+    if math.isinf(critical):
+        return np.full(len(errors), math.inf)
+    return np.hypot(critical * errors, guard(spreads, blocks, rate))
+
+
+def judge(
+    values: Floats, spreads: Sequence[Spread], reading: Reading, outside: Floats | float = 0.0, against: float = 0.0
+) -> list[Verdict]:
+    """For each series of `values` [series, block]. `outside` is variance that its blocks do not show."""
+    blocks = values.shape[1]
+    variances = (values - values[:, :1]).var(axis=1, ddof=min(1, blocks - 1)) / blocks + outside
+    halves = half_widths(np.sqrt(variances), spreads, blocks, reading)
+    bounds = values.mean(axis=1, keepdims=True) + np.outer(halves, [-1, 1])
+    sides = (bounds[:, 0] > against).astype(int) - (bounds[:, 1] < against)
+    return [Verdict(side, *ends) for side, ends in zip(sides.tolist(), clipped(bounds, spreads).tolist(), strict=True)]

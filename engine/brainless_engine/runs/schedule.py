@@ -13,6 +13,7 @@ from brainless_engine.runs import batches, layout
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import Progress
 from brainless_engine.runs.work import Unit
+from brainless_engine.systems.preparations import SLOW
 
 MOST_ROWS = 20_000  # in a unit of several blocks
 
@@ -60,8 +61,20 @@ class Schedule:
             for task, ids in self._tasks.items()
         }
 
-    def units(self, prepared: Mapping[str, bytes], seconds: float) -> Iterator[Unit]:
-        """The missing work, lowest block first, so that every curve exists early and then sharpens.
+    def stage(self, first: int, prepared: Mapping[str, bytes], at_once: int) -> range:
+        """The blocks to prepare and run next: from `first`, until they lack `at_once` slow preparations of their own.
+
+        Where blocks have no such preparations, one stage holds them all.
+        """
+        lacking = sorted(
+            each.block
+            for name, (_, each) in self.plan.groundwork.items()
+            if each.block is not None and each.seconds >= SLOW and name not in prepared
+        )
+        return range(first, lacking[at_once - 1] + 1 if len(lacking) > at_once else self.plan.blocks)
+
+    def units(self, stage: range, prepared: Mapping[str, bytes], seconds: float) -> Iterator[Unit]:
+        """The missing work of a stage, lowest block first, so that every curve exists early and then sharpens.
 
         Quick blocks go out several at a time, up to about `seconds` of work.
         """
@@ -71,15 +84,15 @@ class Schedule:
         for files, cells in zip(uses, self._bundles, strict=True):
             for each in (each for cell in cells for each in plan.preparations[cell.id]):
                 files[each.block].add(each.file)
-        queue = [(0, index) for index in range(len(ids))]
+        queue = [(stage.start, index) for index in range(len(ids))]
         while queue:
             first, index = heapq.heappop(queue)
             most = min(seconds / self._seconds[ids[index]].sum(), MOST_ROWS / len(ids[index]) / plan.trials, first + 1)
-            done = self.done[ids[index], first : first + max(1, int(most))]
+            done = self.done[ids[index], first : min(first + max(1, int(most)), stage.stop)]
             alike = (done == done[:, :1]).all(axis=0)
             blocks = range(first, first + (len(alike) if alike.all() else int(alike.argmin())))
             if cells := [cell for cell, skip in zip(self._bundles[index], done[:, 0], strict=True) if not skip]:
                 needed = {name: prepared[name] for block in (None, *blocks) for name in uses[index].get(block, ())}
                 yield Unit(cells, blocks, plan.trials, plan.seeds, columns, needed)
-            if blocks.stop < plan.blocks:
+            if blocks.stop < stage.stop:
                 heapq.heappush(queue, (blocks.stop, index))

@@ -126,23 +126,31 @@ class Supervisor:
         return future.result()
 
     def _compute(self, workers: Workers) -> None:
-        """Whatever the schedule lacks."""
-        prepared = self._prepare(workers)
-        self._say("" if self.status.done else "starting the workers; a first run compiles for a few seconds")
-        seconds = min(workers.unit_seconds, self.schedule.seconds_left / (8 * max(1, self.status.workers)))
-        units = self.schedule.units(prepared, seconds)
-        for batch in self._results(workers, (partial(work.compute, unit) for unit in units)):
-            self.finished.append(batch)
-            self.status.note = ""
+        """Compute whatever the schedule lacks, in stages, so that no curve waits for a later block's training."""
+        plan, ledger, stage = self.schedule.plan, self.writer.ledger, range(0)
+        prepared = {name: self.record.read(name, ledger) for name in plan.groundwork if name in ledger}
+        while stage.stop < plan.blocks:
+            roster = workers.roster()
+            # Until there is a curve, all the threads of a process work on the same preparation.
+            at_once = roster.size if stage or self.status.done else roster.size // roster.together
+            stage = self.schedule.stage(stage.stop, prepared, max(1, at_once))
+            self._prepare(workers, stage, prepared)
+            self._say("" if self.status.done else "starting the workers; a first run compiles for a few seconds")
+            seconds = min(workers.unit_seconds, self.schedule.seconds_left / (8 * max(1, self.status.workers)))
+            units = self.schedule.units(stage, prepared, seconds)
+            for batch in self._results(workers, (partial(work.compute, unit) for unit in units)):
+                self.finished.append(batch)
+                self.status.note = ""
 
-    def _prepare(self, workers: Workers) -> dict[str, bytes]:
-        """Every preparation's result, by file name. A resumed run keeps those that it has."""
+    def _prepare(self, workers: Workers, stage: range, prepared: dict[str, bytes]) -> None:
+        """Add to `prepared`, by file name, the results that it lacks for the blocks up to the end of a stage."""
         needed = self.schedule.plan.groundwork
-        prepared = {name: self.record.read(name, self.writer.ledger) for name in needed if name in self.writer.ledger}
         while ready := [
             (cell, each, {need.file: prepared[need.file] for need in each.needs})
             for name, (cell, each) in needed.items()
-            if name not in prepared and all(need.file in prepared for need in each.needs)
+            if name not in prepared
+            and (each.block or 0) < stage.stop
+            and all(need.file in prepared for need in each.needs)
         ]:
             self._say(f"preparing the {ready[0][1].kind}s")
             roster = workers.roster()
@@ -157,7 +165,6 @@ class Supervisor:
                 prepared[name] = data
         workers.reports.clear()
         self.status.courses = []
-        return prepared
 
     def _results(self, workers: Workers, jobs: Iterator[Callable[[], T]]) -> Iterator[T]:
         """Results as they come. Few jobs are out at once, so memory does not grow with the plan."""

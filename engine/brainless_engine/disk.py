@@ -1,11 +1,49 @@
-"""Writes that a crash cannot leave half done."""
+"""Writes that a crash cannot leave half done, and reads that outlast a stale NFS handle."""
 
+import errno
 import os
 import shutil
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import wraps
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, ParamSpec, TypeVar
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+STALE_PAUSES = (0, 0.01, 0.05, 0.2, 0.5, 1, 2)  # seconds before each further attempt
+
+
+def retry_stale(read: Callable[P, T]) -> Callable[P, T]:
+    """Make a function that opens its own files try again when it meets a stale handle.
+
+    NFS gives that error when another host replaces a file that is being read. Opening it again finds the new one.
+    """
+
+    @wraps(read)
+    def patient(*arguments: P.args, **options: P.kwargs) -> T:
+        for pause in STALE_PAUSES:
+            try:
+                return read(*arguments, **options)
+            except OSError as error:
+                if error.errno != errno.ESTALE:
+                    raise
+            time.sleep(pause)
+        return read(*arguments, **options)
+
+    return patient
+
+
+@retry_stale
+def read_bytes(path: Path) -> bytes:
+    return path.read_bytes()
+
+
+@retry_stale
+def exists(path: Path) -> bool:
+    return path.exists()
 
 
 def sync_folder(path: Path) -> None:

@@ -55,6 +55,13 @@ def unchanged(files: Iterable[str]) -> bool:
         return False
 
 
+def usable_cores() -> int:
+    """How many cores this process can keep busy: those that it may use, or a container's CPU quota if that is less."""
+    from loky import cpu_count  # only when needed, since it loads multiprocessing
+
+    return int(cpu_count())
+
+
 def cores() -> set[int]:
     """The cores that this process may use: on a cluster, fewer than the machine has."""
     return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))

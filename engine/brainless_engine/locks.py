@@ -4,29 +4,53 @@ They are bare `flock` calls because a launcher hands its open lock to the superv
 so that a record is never without an owner in between.
 """
 
+import errno
 import fcntl
 from pathlib import Path
 from typing import BinaryIO
 
+from brainless_engine import forks
+from brainless_engine.disk import retry_stale
 
+
+class Unsupported(OSError):
+    """The file system has no locks, as with Lustre's `noflock` or NFS without its lock service."""
+
+
+@retry_stale
 def take(path: Path) -> BinaryIO | None:
     """The locked file, or None if somebody has it. Closing it releases the lock."""
-    file = path.open("ab")
+    with forks.postponed:
+        file = path.open("ab", buffering=0)
+        forks.keep_private(file)
+    taken = False
     try:
-        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        file.close()
-        return None
-    return file
+        taken = _flock(file, fcntl.LOCK_EX)
+    finally:
+        if not taken:
+            file.close()
+    return file if taken else None
 
 
+@retry_stale
 def held(path: Path) -> bool:
-    """Looks without writing, so it works on a read-only record."""
+    """Whether somebody has the lock. It looks without writing, so it works on a read-only record."""
     try:
         with path.open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return True
+            if free := _flock(file, fcntl.LOCK_SH):
+                fcntl.flock(file, fcntl.LOCK_UN)  # closing would not release it if a fork has just copied the file
+            return not free
     except FileNotFoundError:
-        pass
-    return False
+        return False
+
+
+def _flock(file: BinaryIO, kind: int) -> bool:
+    try:
+        fcntl.flock(file, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    except OSError as error:
+        if error.errno in (errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOTSUP):
+            raise Unsupported(error.errno, "its file system does not support locks (flock)", file.name) from None
+        raise
+    return True

@@ -2,7 +2,9 @@
 
 import io
 import math
+import os
 import textwrap
+import threading
 import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -34,6 +36,16 @@ _STYLE = {
     "pdf.fonttype": 42,
     "svg.hashsalt": "brainless",
 }
+_styling = threading.RLock()
+
+
+def _renew_lock() -> None:
+    """A forked child lacks the thread that may have held it."""
+    global _styling
+    _styling = threading.RLock()
+
+
+os.register_at_fork(after_in_child=_renew_lock)
 
 
 class Printable(Figure):
@@ -54,8 +66,18 @@ class Printable(Figure):
 
 @contextmanager
 def _styled() -> Iterator[None]:
-    with mpl.rc_context(_STYLE), warnings.catch_warnings(action="ignore"):  # type: ignore[arg-type]  # of missing glyphs
-        yield
+    """Apply our style for a while. Matplotlib's settings belong to the whole process, so threads take turns.
+
+    `rc_context` would put back every setting, and so undo what another thread has chosen meanwhile.
+    """
+    settings: Any = mpl.rcParams
+    with _styling, warnings.catch_warnings(action="ignore"):  # of missing glyphs
+        usual = {name: settings[name] for name in _STYLE}
+        settings.update(_STYLE)
+        try:
+            yield
+        finally:
+            settings.update(usual)
 
 
 def figure(shown: Sequence[tuple[Sequence[Curve], str, str]]) -> Printable:

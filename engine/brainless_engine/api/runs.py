@@ -2,12 +2,10 @@
 
 import time
 import warnings
-import weakref
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
 
 from brainless_engine.api.plans import PlanLike, builtin, opened
@@ -216,10 +214,7 @@ def run(plan: PlanLike, *, runs: str | Path | None = None, watch: Watcher | None
 def open_run(name: str | Path = "latest", *, runs: str | Path | None = None) -> Run:
     """By its path, its id or a part of it, or the path of an exported archive."""
     if str(name).lower().endswith(archive.SUFFIX) and (path := expanded(name)).is_file():
-        folder = TemporaryDirectory()
-        record = archive.unpack(path, Path(folder.name))
-        weakref.finalize(record, folder.cleanup)
-        return Run(record, unpacked=True)
+        return Run(archive.unpack_temporarily(path), unpacked=True)
     return Run(home.find(str(name), home.runs_folder(runs)))
 
 

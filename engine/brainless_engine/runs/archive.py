@@ -1,6 +1,9 @@
 """A record as one zip file, to publish or to carry to another machine."""
 
+import os
 import shutil
+import tempfile
+import weakref
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -31,6 +34,23 @@ def export(record: Record, given: Path) -> Path:
         anonymous = status.model_copy(update={"host": "", "note": ""})
         archive.writestr(f"{record.id}/{layout.STATUS}", anonymous.model_dump_json(indent=1))
     return path
+
+
+def unpack_temporarily(path: Path) -> Record:
+    """The archive's record, in a folder that is removed when this process has done with it."""
+    folder, opener = Path(tempfile.mkdtemp()), os.getpid()
+
+    def remove() -> None:
+        if os.getpid() == opener:  # a forked child runs its parent's finalisers too
+            shutil.rmtree(folder, ignore_errors=True)
+
+    try:
+        record = unpack(path, folder)
+    except BaseException:
+        remove()
+        raise
+    weakref.finalize(record, remove)
+    return record
 
 
 def unpack(path: Path, folder: Path) -> Record:

@@ -17,7 +17,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from brainless_engine import locks
+from brainless_engine import forks, locks
 from brainless_engine.disk import sync_folder
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
@@ -187,9 +187,15 @@ def _supervise(path: Path, lock: BinaryIO, status: Status, options: Options | No
     command = [sys.executable, "-P", "-X", "faulthandler", "-m", "brainless_engine.runs.supervisor", path.name]
     command[:0] = logout.shelter().prefix
     writer.note(STARTING)
-    with (path / layout.LOG).open("ab") as log, queue.ticket(path.name, options) as ticket, _signals_held():
+    with (
+        (path / layout.LOG).open("ab") as log,
+        queue.ticket(path.name, options) as ticket,
+        _signals_held(),
+        forks.postponed,
+    ):
         process = subprocess.Popen(
             command,
+            bufsize=0,
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,
@@ -197,14 +203,17 @@ def _supervise(path: Path, lock: BinaryIO, status: Status, options: Options | No
             start_new_session=True,
             env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # the workers already fill the cores
         )
+        assert process.stdin
+        forks.keep_private(process.stdin)
     threading.Thread(target=process.wait, daemon=True).start()
-    assert process.stdin
     # The supervisor writes nothing until it has its order. If it is dead already, the status will say why.
     with suppress(BrokenPipeError), process.stdin:
         status.pid = process.pid
         writer.publish(status)
         order = Order(record=path.resolve(), options=options, ticket=ticket.path if ticket else None, plugins=plugins)
-        process.stdin.write(order.model_dump_json().encode())
+        unsent = memoryview(order.model_dump_json().encode())
+        while unsent:
+            unsent = unsent[process.stdin.write(unsent) :]
 
 
 @contextmanager

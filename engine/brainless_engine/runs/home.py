@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from brainless_engine.disk import expanded
+from brainless_engine.disk import expanded, retry_stale
 from brainless_engine.errors import RecordError
 from brainless_engine.runs import layout
 from brainless_engine.runs.record import Record
@@ -18,6 +18,7 @@ def is_record(path: Path) -> bool:
     return any(os.path.exists(path / name) for name in (layout.HEADER, layout.LEDGER))  # noqa: PTH110 - never raises
 
 
+@retry_stale
 def records(folder: Path) -> list[Record]:
     """Newest first, since an id starts with its time."""
     paths = sorted(folder.iterdir(), reverse=True) if folder.is_dir() else []

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 from typing import NamedTuple
 
+from brainless_engine import forks
 from brainless_engine.runs import layout
 
 CGROUP = Path("/proc/self/cgroup")
@@ -53,7 +54,10 @@ def _kills_sessions() -> bool:
 def _ask(*command: str) -> str | None:
     """None if the program is not there, or fails."""
     try:
-        done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=5, check=True)
+        with forks.postponed:
+            done = subprocess.run(
+                command, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=5, check=True
+            )
     except (OSError, subprocess.SubprocessError):
         return None
     return done.stdout.strip()

@@ -9,7 +9,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, Field, ModelWrapValidatorHandler, ValidationError, model_validator
 
-from brainless_engine.environment import cores
+from brainless_engine.environment import usable_cores
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.optional import missing_extra
 from brainless_engine.plugins.source import Source
@@ -95,7 +95,7 @@ class Options(_Checked, frozen=True):
 
     @property
     def threads(self) -> int:
-        return self.workers or len(cores())
+        return self.workers or usable_cores()
 
 
 class Order(BaseModel, frozen=True):

@@ -13,8 +13,8 @@ from typing import BinaryIO, NamedTuple
 
 from pydantic import BaseModel
 
-from brainless_engine import locks
-from brainless_engine.environment import cores
+from brainless_engine import disk, locks
+from brainless_engine.environment import cores, usable_cores
 from brainless_engine.runs import layout
 from brainless_engine.runs.options import Options
 
@@ -23,6 +23,7 @@ class Claim(BaseModel, frozen=True):
     run: str
     cores: frozenset[int]  # that it is allowed
     workers: int  # how many of them it fills
+    quota: int | None = None  # the cores' worth of time that its container has, if that is less
 
 
 class Ticket(NamedTuple):
@@ -35,8 +36,11 @@ def ticket(run: str, options: Options) -> Iterator[Ticket | None]:
     """A place at the back, kept for as long as any process has its lock. A cluster has a queue of its own."""
     taken = None
     if not options.clustered:
-        with suppress(OSError):  # a home folder that is full or read-only must not stop a run that is kept elsewhere
-            taken = _join(Claim(run=run, cores=frozenset(cores()), workers=min(options.threads, len(cores()))))
+        allowed, usable = frozenset(cores()), usable_cores()
+        quota = usable if usable < len(allowed) else None
+        # A home folder that is full, read-only or without locks must not stop a run that is kept elsewhere.
+        with suppress(OSError):
+            taken = _join(Claim(run=run, cores=allowed, workers=min(options.threads, usable), quota=quota))
     try:
         yield taken
     finally:
@@ -50,12 +54,16 @@ def _join(claim: Claim) -> Ticket:
     # This clock is the same for all of a host's processes and never steps back. No ticket outlives a reboot.
     path = folder / f"{time.monotonic_ns():020}-{os.getpid()}.json"
     draft = path.with_suffix(".draft")
-    draft.write_text(claim.model_dump_json())
-    lock = locks.take(draft)
-    assert lock
-    return Ticket(draft.rename(path), lock)
+    try:
+        draft.write_text(claim.model_dump_json())
+        lock = locks.take(draft)
+        assert lock
+        return Ticket(draft.rename(path), lock)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
+@disk.retry_stale
 def obstacle(mine: Path) -> str | None:
     """What the holder of this ticket has to wait for, if anything."""
     claims = {}
@@ -78,4 +86,8 @@ def in_the_way(claim: Claim, earlier: list[Claim]) -> list[Claim]:
         confined = [other for other in rivals if other.cores <= pool]
         if claim.workers + sum(other.workers for other in confined) > len(pool):
             return confined
+    # A container has its own host name, so the runs in its queue that have a quota share that quota.
+    sharing = [other for other in earlier if other.quota]
+    if claim.quota and claim.workers + sum(other.workers for other in sharing) > claim.quota:
+        return sharing
     return []

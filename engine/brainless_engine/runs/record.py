@@ -8,7 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
-from brainless_engine import locks
+from brainless_engine import disk, locks
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
@@ -45,19 +45,25 @@ class Record:
     def status(self) -> Status:
         """The stored status, except that a run without a live supervisor is interrupted."""
         status = self.stored_status()
-        while status.active and not status.beating_elsewhere and not locks.held(self.path / layout.LOCK):
+        while status.active and not self._supervised(status):
             # The supervisor may have finished, or another begun, between those two looks.
             before, status = status, self.stored_status()
             if status == before:
                 return self.orphaned(status)
         return status
 
+    def _supervised(self, status: Status) -> bool:
+        try:
+            return status.beating_elsewhere or locks.held(self.path / layout.LOCK)
+        except locks.Unsupported:
+            return status.beating
+
     def stored_status(self) -> Status:
         """What its last writer said, whether or not that one is alive."""
         self.header  # noqa: B018 - a newer format is refused before anything is read by this one's rules
         status = self.parse(layout.STATUS, Status.model_validate_json)
         # A plan is committed before the status that counts it, and a crash can come between the two.
-        if (self.path / layout.plan_file(status.revision + 1, ".json")).exists():
+        if disk.exists(self.path / layout.plan_file(status.revision + 1, ".json")):
             ledger = self.ledger()
             if (revision := layout.revision(ledger)) > status.revision:
                 return status.revised(self.stored_plan(ledger).plan, revision)
@@ -151,6 +157,7 @@ class Record:
         suspects = [name for name, expected in self.ledger().items() if not layout.intact(self.path / name, expected)]
         return [name for name in suspects if name in self.ledger()]
 
+    @disk.retry_stale
     def log(self, most: int = 200_000) -> str:
         """The end of the supervisor's log."""
         try:
@@ -162,7 +169,7 @@ class Record:
 
     def parse(self, name: str, parse: Callable[[bytes], T], ledger: Ledger | None = None) -> T:
         try:
-            data = (self.path / name).read_bytes()
+            data = disk.read_bytes(self.path / name)
             if ledger is not None and hashlib.sha256(data).hexdigest() != ledger.get(name):
                 raise ValueError
             return parse(data)

@@ -1,5 +1,6 @@
 """The small file that says how a run stands."""
 
+import os
 import socket
 from datetime import UTC, datetime
 from typing import Literal
@@ -11,11 +12,21 @@ from brainless_engine.systems.courses import Course
 
 State = Literal["queued", "running", "paused", "interrupted", "failed", "completed"]
 STARTING = "starting"  # the note, and the last line of the log, until the supervisor has something to say
-SILENCE = 120  # seconds without a heartbeat before a run on another host is taken for dead
+SILENCE = 120  # seconds without a heartbeat before a run whose lock cannot be seen is taken for dead
 
 
 def now() -> datetime:
     return datetime.now(UTC)
+
+
+def _process_exists(pid: int) -> bool:
+    try:
+        os.kill(pid, 0)  # signal 0 is never sent
+    except (ProcessLookupError, OverflowError):
+        return False
+    except PermissionError:
+        pass  # it is another user's
+    return True
 
 
 class Progress(BaseModel):
@@ -59,9 +70,16 @@ class Status(BaseModel):
         return self.state in ("queued", "running")
 
     @property
+    def beating(self) -> bool:
+        """Whether its supervisor seems alive, judged without the lock: by its heartbeat and, here, by its process."""
+        if not self.active or (now() - self.updated).total_seconds() >= SILENCE:
+            return False
+        return self.host != socket.gethostname() or self.pid is None or _process_exists(self.pid)
+
+    @property
     def beating_elsewhere(self) -> bool:
         """Some shared file systems do not carry locks between hosts, so there a recent heartbeat stands in."""
-        return self.active and self.host != socket.gethostname() and (now() - self.updated).total_seconds() < SILENCE
+        return self.host != socket.gethostname() and self.beating
 
     @property
     def done(self) -> int:

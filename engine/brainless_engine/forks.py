@@ -1,0 +1,28 @@
+"""Keeps this process's locks and pipes out of the children that it forks, as `multiprocessing` does.
+
+A child with a copy of a lock would hold it, and one with a copy of a pipe would keep its reader waiting, for as long
+as that child lived.
+"""
+
+import os
+import threading
+from typing import IO
+from weakref import WeakSet
+
+# A fork waits while another thread is inside `with forks.postponed:`. Take no other lock in there, nor log.
+postponed = threading.RLock()
+_private = WeakSet[IO[bytes]]()
+
+
+def keep_private(file: IO[bytes]) -> None:
+    """Have a forked child close its copy of this unbuffered file. Postpone forks from its opening until this call."""
+    _private.add(file)
+
+
+def _enter_child() -> None:
+    for file in list(_private):
+        file.close()
+    postponed.release()
+
+
+os.register_at_fork(before=postponed.acquire, after_in_parent=postponed.release, after_in_child=_enter_child)

@@ -7,6 +7,7 @@ import math
 import os
 import zipfile
 import zlib
+from fnmatch import fnmatchcase
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -37,6 +38,8 @@ _IDX = {
     "test_images": "t10k-images?idx3-ubyte",
     "test_labels": "t10k-labels?idx1-ubyte",
 }
+_KERAS = {"x_train": "train_images", "y_train": "train_labels", "x_test": "test_images", "y_test": "test_labels"}
+_TORCHVISION = ("mnist", "raw")  # the folders below its root that hold the IDX files
 _RELATIVE = "A relative path starts from the working folder, also when you confirm a run or add cells to it"
 _DAMAGE = (EOFError, ValueError, zlib.error, gzip.BadGzipFile, zipfile.BadZipFile)
 
@@ -92,23 +95,38 @@ def _npz(path: Path, checksums: dict[str, str]) -> dict[str, NDArray[Any]]:
     if not zipfile.is_zipfile(content):
         raise ValueError("it is truncated, or not an .npz archive")
     with np.lib.npyio.NpzFile(content) as archive:
-        return {key: np.asarray(archive[key]) for key in _IDX if key in archive}
+        names = {_KERAS.get(name.lower(), name.lower()): name for name in archive}
+        return {key: np.asarray(archive[names[key]]) for key in _IDX if key in names}
 
 
 def _idx_files(path: Path, checksums: dict[str, str]) -> dict[str, NDArray[Any]]:
-    """From a folder, or from the folder of one of its files."""
-    patterns = {key: (stem, f"{stem}.gz") for key, stem in _IDX.items()}
-    path.stat()
-    if path.is_file() and not any(path.match(each) for pair in patterns.values() for each in pair):
+    """Read the IDX files of a folder, which may be named by one of its files or by a folder above it."""
+    if path.is_file() and not _idx_key(path):
         raise ValueError("give an .npz, or a folder with IDX files named like train-images-idx3-ubyte.gz")
-    folder, arrays = path.parent if path.is_file() else path, {}
-    for key, pair in patterns.items():
-        if file := next((file for each in pair for file in sorted(folder.glob(each)) if file.is_file()), None):
-            arrays[key] = _idx(file.name, _content(file, checksums))
+    folder = path.parent if path.is_file() else path
+    for name in _TORCHVISION:
+        if not _idx_paths(folder):
+            folder = next(
+                (each for each in sorted(folder.iterdir()) if each.name.lower() == name and each.is_dir()), folder
+            )
+    files = _idx_paths(folder)
+    arrays = {key: _idx(files[key].name, _content(files[key], checksums)) for key in _IDX if key in files}
     for key, stem in _IDX.items():
         if key not in arrays and (key.startswith("train") or any(each.startswith("test") for each in arrays)):
             raise ValueError(f"it has no {stem.replace('?', '-')}, gzipped or not")
     return arrays
+
+
+def _idx_key(file: Path) -> str | None:
+    """Which of the four arrays a file of this name holds, if any."""
+    name = file.name.lower().removesuffix(".gz")
+    return next((key for key, pattern in _IDX.items() if fnmatchcase(name, pattern)), None)
+
+
+def _idx_paths(folder: Path) -> dict[str, Path]:
+    """A folder's IDX files, by the array that each holds. Where there are both, the unzipped one is taken."""
+    files = sorted(folder.iterdir(), key=lambda file: (file.suffix.lower() == ".gz", file), reverse=True)
+    return {key: file for file in files if (key := _idx_key(file)) and file.is_file()}
 
 
 def _idx(name: str, data: bytes) -> NDArray[np.uint8]:
@@ -157,7 +175,7 @@ def _root(error: BaseException) -> BaseException:
 def _part(arrays: dict[str, NDArray[Any]], part: str) -> Part:
     for key in (f"{part}_images", f"{part}_labels"):
         if key not in arrays:
-            raise ValueError(f"it has no array {key}; the names are {', '.join(_IDX)}")
+            raise ValueError(f"it has no array {key}; the names are {', '.join(_IDX)}, or {', '.join(_KERAS)}")
     images, labels = arrays[f"{part}_images"], arrays[f"{part}_labels"]
     if images.shape[1:] not in ((SIDE, SIDE), (PIXELS,)) or not len(images):
         raise ValueError(f"the {part} images have the shape {images.shape}, not (digits, {SIDE}, {SIDE})")

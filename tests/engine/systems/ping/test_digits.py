@@ -31,6 +31,23 @@ def test_every_layout_gives_the_same_digits(tmp_path):
     assert source.checksums == {file.name: hashlib.sha256(file.read_bytes()).hexdigest() for file in zipped.iterdir()}
 
 
+def test_the_files_of_keras_and_torchvision_are_read_as_they_lie(tmp_path):
+    keras = dict(zip(("x_train", "y_train", "x_test", "y_test"), GIVEN.values(), strict=True))
+    np.savez(tmp_path / "mnist.npz", **keras)
+    np.savez(tmp_path / "capitals.npz", **{name.capitalize(): each for name, each in keras.items()})
+    for name, given in (("FashionMNIST", arrays(20, 20)), ("MNIST", GIVEN)):
+        (tmp_path / name).mkdir()
+        for zipped in (True, False):
+            write_idx(tmp_path / name / "raw", given, zipped)
+    for file in list(write_idx(tmp_path / "capitals", GIVEN).iterdir()):
+        file.rename(file.with_name(file.name.upper()))
+    for name in ("mnist.npz", "capitals.npz", "", "MNIST", "MNIST/raw/", "capitals"):
+        source = sources.read(f"{tmp_path}/{name}")
+        for part, prefix in ((source.train, "train"), (source.test, "test")):
+            np.testing.assert_array_equal(part.images, GIVEN[f"{prefix}_images"].reshape(-1, 784))
+            np.testing.assert_array_equal(part.labels, GIVEN[f"{prefix}_labels"])
+
+
 @pytest.mark.parametrize(
     ("changes", "words"),
     [

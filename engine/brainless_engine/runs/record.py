@@ -18,7 +18,7 @@ from brainless_engine.runs.layout import Header, Ledger, StoredPlan
 from brainless_engine.runs.status import STARTING, Status
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.calibration import KIND, Calibration
-from brainless_engine.systems.registry import defaults
+from brainless_engine.systems.registry import former_settings
 
 if TYPE_CHECKING:
     import pyarrow as pa
@@ -91,8 +91,8 @@ class Record:
                     f"{self.id} uses {unknown[0][:64]}, which this installation lacks; "
                     "open it with the release named in its environments folder"
                 )
-            for cell in stored.plan.cells:  # a parameter newer than the record has a default that changes nothing
-                usual = defaults(cell.model_kind, cell.task_kind)
+            for cell in stored.plan.cells:  # a parameter newer than the record takes the value that changes nothing
+                usual = former_settings(cell.model_kind, cell.task_kind)
                 cell.values.update({key: usual[key] for key in usual.keys() - cell.values.keys()})
             self._plan = name, stored
         return self._plan[1]

@@ -40,6 +40,7 @@ class Parameter:
     choices: tuple[str, ...] = ()
     needs: Settings = field(default_factory=dict)  # the other settings without which it has no effect
     wants: Callable[[Settings], str] = lambda settings: ""  # anything else that it lacks for an effect, in words
+    formerly: Value | None = None  # what records older than this parameter were run with, if not the default
 
     def lacks(self, settings: Settings) -> str:
         """What it would need to have an effect among these settings; empty if it has one."""

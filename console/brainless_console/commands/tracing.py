@@ -7,7 +7,7 @@ from typer import Context, Exit, Option, Typer
 
 from brainless_console.commands import arguments
 from brainless_console.commands.arguments import Json, RunName, Runs
-from brainless_engine.errors import BrainlessError, hint
+from brainless_engine.errors import BrainlessError
 
 if TYPE_CHECKING:
     from brainless_engine.plan.schema import Plan
@@ -25,7 +25,8 @@ def trace(
     task: Label = None,
     condition: Label = None,
     at: Annotated[
-        list[str] | None, Option(metavar="AXIS=VALUE", help="A place on an axis, as in scale=0.3. Repeatable.")
+        list[str] | None,
+        Option(metavar="FACTOR=LEVEL", help="Keep this level, as in scale=0.3. Repeatable."),
     ] = None,
     block: Annotated[int, Option(metavar="N", help="Counted from 0.")] = 0,
     trial: Annotated[int, Option(metavar="N", help="Within the block, counted from 0.")] = 0,
@@ -72,24 +73,15 @@ def trace(
 
 
 def _cell(plan: "Plan", labels: dict[str, str | None], places: list[str]) -> "Cell":
-    from brainless_engine.analysis.replay import levels, narrow
+    from brainless_engine.plan.picking import cells_at, open_factors, picked_levels, typed_places
     from brainless_engine.systems.parameters import spell
 
-    wanted = {factor: label for factor, label in labels.items() if label is not None}
-    for place in places:
-        name, equals, value = place.partition("=")
-        axis = name.strip().lower()
-        if not equals or axis not in plan.axes:
-            raise BrainlessError(f"--at takes AXIS=VALUE with an axis of the plan. {hint(axis, plan.axes)}")
-        if wanted.setdefault(axis, value) != value:
-            raise BrainlessError(f"--at gives {axis} twice; a trace is of one trial")
-
-    cells = narrow(plan, wanted)
+    wanted = [(factor, label) for factor, label in labels.items() if label is not None]
+    cells = cells_at(plan, picked_levels(plan, [*wanted, *typed_places(places)]))
     if len(cells) > 1:
         lines = [
             f"  {f'--{factor} ' if factor in labels else f'--at {factor}='}{' | '.join(map(spell, choices))}"
-            for factor in plan.factors
-            if len(choices := levels(cells, factor)) > 1
+            for factor, choices in open_factors(cells).items()
         ]
         raise BrainlessError("\n".join([f"{len(cells):,} cells match; choose one with", *lines]))
     return cells[0]

@@ -4,16 +4,17 @@ import ast
 import math
 import re
 import warnings
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from operator import and_
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from brainless_engine.errors import hint
 from brainless_engine.plan.faults import label_hint
+from brainless_engine.plan.rounding import Numbers
+from brainless_engine.plan.typed import read_list, read_text, read_word
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import Value, spell
 
@@ -88,17 +89,31 @@ class Meetings:
 class Levels:
     """Each factor's levels, by the ways in which a person may write them."""
 
-    def __init__(self, factors: Factors) -> None:
+    def __init__(self, factors: Factors, labels: Mapping[str, str] | None = None) -> None:
+        """A condition can also be found by its label in `labels`, unless another has the same."""
         self._factors = {name: {spell(level).casefold(): level for level in levels} for name, levels in factors.items()}
+        counts = Counter(label.casefold() for label in (labels or {}).values())
+        self._labelled = {
+            label.casefold(): name for name, label in (labels or {}).items() if counts[label.casefold()] == 1
+        }
+        self._numbers = {
+            name: Numbers(level for level in levels if isinstance(level, int | float) and not isinstance(level, bool))
+            for name, levels in factors.items()
+        }
 
     def find(self, factor: str, text: str) -> Value | None:
-        """The level that `text` names, in any letter case, and for an axis in any spelling of a number or list."""
-        levels, spellings = self._factors[factor], [text.strip().casefold()]
-        if factor not in ("model", "task", "condition"):
-            spellings.append("".join(text.split()).replace(",", ", "))
-            with suppress(ValueError):
-                spellings.append(spell(float(text)))
-        return next((levels[spelling] for spelling in spellings if spelling in levels), None)
+        """The level that `text` names: in any letter case, and in any spelling or rounding of a number or list."""
+        levels, text = self._factors[factor], text.strip()
+        for spelling in (text, read_text(text)):
+            if spelling.casefold() in levels:
+                return levels[spelling.casefold()]
+        match next(iter(levels.values()), ""):
+            case str():
+                return self._labelled.get(text.casefold()) if factor == "condition" else None
+            case tuple():
+                return levels.get(spell(read_list(text)))
+        number: Any = read_word(text)
+        return self._numbers[factor].find(number) if type(number) in (int, float) and abs(number) < 1e300 else None
 
     def parse(self, expression: str) -> Contrast:
         """The contrast that `expression` names, or a ValueError that says why there is none."""

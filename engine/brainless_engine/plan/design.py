@@ -1,6 +1,5 @@
 """Checks each table of a plan document on its own, and collects every fault instead of stopping at the first."""
 
-import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -8,9 +7,10 @@ from typing import Any, NamedTuple
 
 from brainless_engine.errors import hint
 from brainless_engine.plan.faults import Fault, Key, label_hint
-from brainless_engine.plan.schema import HEAD, MOST_FAULTS, MOST_LABELS, PLAIN, TABLES
+from brainless_engine.plan.rounding import spaced
+from brainless_engine.plan.schema import HEAD, LABEL_TEXT, MOST_FAULTS, MOST_LABELS, PLAIN, TABLES
 from brainless_engine.plugins.loading import load_installed
-from brainless_engine.systems.base import Kind
+from brainless_engine.systems.base import Cell, Kind
 from brainless_engine.systems.parameters import Parameter, Value, spell
 from brainless_engine.systems.registry import MODELS, TASKS, offered, plan_name
 
@@ -39,6 +39,7 @@ class Layer:
     settings: dict[str, Entry]
     kind: Kind | None = None
     only: dict[str, str] = field(default_factory=dict)  # the model or task that a condition is confined to
+    label: str = ""  # what results call a condition, beside its name
 
 
 class Design:
@@ -62,7 +63,7 @@ class Design:
         kinds = [kind for kind, _ in (*models.values(), *tasks.values()) if kind]
         self.complete = bool(models and tasks) and len(kinds) == len(models) + len(tasks)
         self.parameters = {p.name: p for kind in (*MODELS.values(), *TASKS.values(), *kinds) for p in kind.parameters}
-        self._offered = [p.name for kind in kinds for p in kind.parameters] if self.complete else list(self.parameters)
+        self.offered = [p.name for kind in kinds for p in kind.parameters] if self.complete else list(self.parameters)
         self.models = {label: self._layer(entry, "kind", kind=kind) for label, (kind, entry) in models.items()}
         self.tasks = {label: self._layer(entry, "kind", kind=kind) for label, (kind, entry) in tasks.items()}
         self._labels = {
@@ -86,6 +87,11 @@ class Design:
         if (fault := Fault(key, message)) not in self._seen:
             self._seen.add(fault)
             self.faults.append(fault)
+
+    def setters(self, cell: Cell, name: str) -> list[Entry]:
+        """The entries that set a parameter for a cell. The last one wins."""
+        layers = (self.models[cell.model], self.tasks[cell.task], self.conditions[cell.condition])
+        return [each[name] for each in (*(layer.settings for layer in layers), self.axes) if name in each]
 
     @property
     def crowded(self) -> bool:
@@ -160,9 +166,11 @@ class Design:
         return found
 
     def _layer(self, table: Entry, *others: str, kind: Kind | None = None) -> Layer:
-        entries = self.named(table, [*others, *self.parameters], [*others, *self._offered])
+        entries = self.named(table, [*others, *self.parameters], [*others, *self.offered])
         values = self._read(entries, [self.parameters[name] for name in entries if name in self.parameters])
         layer = Layer(table.key, {name: Entry(entries[name].key, value) for name, value in values.items()}, kind)
+        if LABEL_TEXT.name in others and LABEL_TEXT.name not in self.parameters:  # a plug-in may have taken the name
+            layer.label = " ".join(self._read(entries, [LABEL_TEXT]).get(LABEL_TEXT.name, "").split())
         for word in ("model", "task"):
             if entry := entries.get(word):
                 labels, given = self._labels[word], str(entry.value)
@@ -174,13 +182,13 @@ class Design:
         return layer
 
     def _condition(self, table: Entry) -> Layer:
-        layer = self._layer(table, "model", "task")
+        layer = self._layer(table, "model", "task", LABEL_TEXT.name)
         for name in filter(self.axes.__contains__, layer.settings):
             self.fault(layer.settings[name].key, "is also an axis of [sweep]; set it in one place")
         return layer
 
     def _axes(self, table: Entry) -> Iterator[tuple[str, Entry]]:
-        for name, entry in self.named(table, self.parameters, self._offered).items():
+        for name, entry in self.named(table, self.parameters, self.offered).items():
             parameter = self.parameters[name]
             given = self._range(entry) if isinstance(entry.value, Mapping) else entry.value
             if given is None:
@@ -205,21 +213,13 @@ class Design:
     def _range(self, table: Entry) -> list[float] | None:
         before = len(self.faults)
         entries = self.named(table, [p.name for p in RANGE])
-        span = {"spacing": "linear"} | self._read(entries, RANGE)
+        span: dict[str, Any] = {"spacing": "linear"} | self._read(entries, RANGE)
         if missing := [name for name in ("from", "to", "points") if name not in entries]:
             self.fault(table.key, f"a range needs {' and '.join(missing)}")
         if len(self.faults) > before:
             return None
-        return self._spaced(table.key, *(span[p.name] for p in RANGE))
-
-    def _spaced(self, key: Key, first: Any, last: Any, points: Any, spacing: str) -> list[float] | None:
-        shares = [step / (points - 1) for step in range(1, points - 1)]
-        if spacing == "linear":
-            inner = [first + share * (last - first) for share in shares]
-        elif min(first, last) > 0:
-            inner = [math.exp((1 - share) * math.log(first) + share * math.log(last)) for share in shares]
-        else:
-            self.fault(key, "a log range must stay above 0; to include 0, list the values")
+        first, last, points, spacing = (span[p.name] for p in RANGE)
+        if spacing == "log" and min(first, last) <= 0:
+            self.fault(table.key, "a log range must stay above 0; to include 0, list the values")
             return None
-        # Rounded, so that 0.3 is 0.3 in a table or a contrast, on every machine.
-        return [first, *(float(f"{value:.10g}") for value in inner), last]
+        return spaced(first, last, points, spacing == "log")

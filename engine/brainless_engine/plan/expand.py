@@ -5,11 +5,12 @@ from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any
 
+from brainless_engine.plan import estimate
 from brainless_engine.plan.contrasts import Factors, Levels, Meetings
 from brainless_engine.plan.design import Design, Entry, Layer
-from brainless_engine.plan.estimate import recorded, worker_memory
 from brainless_engine.plan.faults import Fault, Key, PlanError
 from brainless_engine.plan.follow_ups import with_follow_ups
+from brainless_engine.plan.reach import check_reach
 from brainless_engine.plan.schema import (
     MOST_CELLS,
     MOST_FAULTS,
@@ -26,15 +27,19 @@ from brainless_engine.systems.base import Cell
 from brainless_engine.systems.registry import defaults, offered, system_of
 
 
-def resolve(document: Mapping[str, Any]) -> Plan:
-    """The plan that a parsed TOML document describes, or a PlanError with all its faults."""
+def resolve(document: Mapping[str, Any], overridden: Mapping[Key, str] | None = None, recorded: bool = False) -> Plan:
+    """The plan that a parsed TOML document describes, or a PlanError with all its faults.
+
+    `overridden` has the option that set each key. A `recorded` plan has already run, so it may vary a parameter that
+    its system ignores.
+    """
     design = Design(document)
     # A setting that was refused leaves a gap, which must not be reported again as something else.
     sound = not any(
         len(fault.key) > 1 and fault.key[0].strip().lower() not in ("contrasts", "claims", *PLAIN)
         for fault in design.faults
     )
-    cells = tuple(_cells(design, sound)) if design.complete and _fits(design) else ()
+    cells = tuple(_cells(design, sound, recorded)) if design.complete and _fits(design) else ()
     parsed = _check_contrasts(design, cells if sound else ())
     if cells:
         usual: dict[str, Any] = {p.name: p.default for p in head(system_of(cells[0]))}
@@ -44,10 +49,13 @@ def resolve(document: Mapping[str, Any]) -> Plan:
             cells=cells,
             contrasts={name: str(entry.value).strip() for name, entry in design.contrasts.items()},
             analysis=AnalysisSettings(**design.plain["analysis"]),
+            labels={name: layer.label for name, layer in design.conditions.items() if layer.label},
         )
         _check_whole(design, plan, sound)
         if sound and parsed:
             plan = with_follow_ups(design, plan)
+        if overridden and not design.faults:
+            check_reach(design, cells, overridden)
     if design.faults:
         more = [Fault((), f"has more than {MOST_FAULTS} faults; these are the first")] if design.crowded else []
         raise PlanError(design.faults[:MOST_FAULTS] + more)
@@ -93,7 +101,7 @@ def _pairs(design: Design) -> list[tuple[str, str, dict[str, Layer]]]:
     return [(*pair, found[pair]) for pair in sorted(found, key=lambda pair: (rows[pair[0]], columns[pair[1]]))]
 
 
-def _cells(design: Design, sound: bool) -> Iterator[Cell]:
+def _cells(design: Design, sound: bool, recorded: bool) -> Iterator[Cell]:
     effective: set[Key] = set()
     inert: dict[Key, str] = {}
     used: set[Key] = set()
@@ -120,7 +128,7 @@ def _cells(design: Design, sound: bool) -> Iterator[Cell]:
                 for name, entry in given:
                     if entry.key in effective:
                         continue
-                    varied = entry in (layer.settings.get(name), axes.get(name))
+                    varied = not recorded and entry in (layer.settings.get(name), axes.get(name))
                     if lacking := declared[name].lacks(settings) or system.lacks(name, settings) * varied:
                         inert[entry.key] = f"it needs {lacking}"
                     else:
@@ -164,9 +172,8 @@ def _check_contrasts(design: Design, cells: tuple[Cell, ...]) -> bool:
 def _check_whole(design: Design, plan: Plan, sound: bool) -> None:
     for cell in plan.cells if sound else ():
         for name, message in plan.system.faults(cell, plan.seeds, plan.trials):
-            layers = (design.conditions[cell.condition], design.tasks[cell.task], design.models[cell.model])
-            entries = (each[name] for each in (design.axes, *(layer.settings for layer in layers)) if name in each)
-            design.fault(next((entry.key for entry in entries), design.keys.get(name, (name,))), message)
+            entries = design.setters(cell, name)
+            design.fault(entries[-1].key if entries else design.keys.get(name, (name,)), message)
     if sound and plan.census:
         for name, given, most in (("blocks", plan.blocks, plan.census.blocks), ("trials", plan.trials, 1)):
             if given > most:
@@ -174,9 +181,9 @@ def _check_whole(design: Design, plan: Plan, sound: bool) -> None:
                 design.fault(design.keys.get(name, ()), message)
     if plan.total > MOST_TRIALS:
         design.fault(design.keys.get("blocks", ()), f"the plan has {plan.total:,} trials; the limit is {MOST_TRIALS:,}")
-    elif (memory := worker_memory(plan)) > MOST_MEMORY:
+    elif (memory := estimate.worker_memory(plan)) > MOST_MEMORY:
         limit = f"the limit is {MOST_MEMORY / 2**30:.0f} GiB"
         design.fault((), f"a worker would need about {memory / 2**30:,.0f} GiB; {limit}. Use fewer nodes or trials")
-    elif (size := recorded(plan)) > MOST_RECORDED:
+    elif (size := estimate.recorded(plan)) > MOST_RECORDED:
         limit = f"the budget is {MOST_RECORDED / 2**20:,.0f} MiB"
         design.fault((), f"recording could take {size / 2**20:,.0f} MiB; {limit}. Use fewer samples, cells or blocks")

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -11,6 +10,7 @@ from brainless_engine.plan.document import entries, find, parse
 from brainless_engine.plan.editing import put, remove
 from brainless_engine.plan.faults import Key
 from brainless_engine.plan.statements import written
+from brainless_engine.plan.typed import read_word
 from brainless_engine.systems.parameters import Value, spell
 
 
@@ -65,24 +65,15 @@ def axis_values(document: dict[str, Any], axis: Key) -> tuple[Value, ...]:
     return next((entry.value for entry in axes.values()), ())
 
 
-def _value(typed: str) -> Value:
-    if typed.lower() in ("true", "false"):
-        return typed.lower() == "true"
-    for number in (int, float):
-        with suppress(ValueError):
-            return number(typed.replace("−", "-"))
-    return typed.strip("\"'")
-
-
 def _list(typed: str) -> list[Any]:
     """Values between commas or spaces, with or without brackets around them all."""
-    return [_value(word) for word in re.findall(r"[^\s,]+", typed.removeprefix("[").removesuffix("]"))]
+    return [read_word(word) for word in re.findall(r"[^\s,]+", typed.removeprefix("[").removesuffix("]"))]
 
 
 def _lists(typed: str) -> list[Any]:
     """Lists in brackets. Whatever stands outside them is kept, so that it is refused and not overlooked."""
     parts = re.findall(r"\[[^\[\]]*\]|[^\s,\[\]]+", typed)
-    return [_list(part) if part.startswith("[") else _value(part) for part in parts]
+    return [_list(part) if part.startswith("[") else read_word(part) for part in parts]
 
 
-_READERS: dict[str, Callable[[str], Any]] = {"text": str, "value": _value, "list": _list, "lists": _lists}
+_READERS: dict[str, Callable[[str], Any]] = {"text": str, "value": read_word, "list": _list, "lists": _lists}

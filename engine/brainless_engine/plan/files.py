@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from brainless_engine.disk import expanded
 from brainless_engine.errors import BrainlessError, hint
@@ -14,7 +14,7 @@ from brainless_engine.plan.expand import resolve
 from brainless_engine.plan.faults import Fault, Key, PlanError
 from brainless_engine.plan.overrides import apply_override
 from brainless_engine.plan.schema import Plan
-from brainless_engine.plan.statements import key_lines
+from brainless_engine.plan.statements import key_lines, prefixes
 
 
 def shipped_plans() -> dict[str, Path]:
@@ -24,6 +24,12 @@ def shipped_plans() -> dict[str, Path]:
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
+class _Overridden(NamedTuple):
+    text: str
+    options: dict[Key, str]  # the option that set each key
+    notes: list[str]
+
+
 @dataclass(frozen=True)
 class PlanFile:
     """A plan as its author wrote it, in our format or BrainlessLab's, and any KEY=VALUE overrides in ours."""
@@ -31,6 +37,7 @@ class PlanFile:
     text: str
     source: str = "plan"
     overrides: Sequence[str] = ()
+    recorded: bool = False  # whether it is the text of a run
 
     @classmethod
     def open(cls, name: str | Path, overrides: Sequence[str] = ()) -> Self:
@@ -54,16 +61,21 @@ class PlanFile:
         """If it is a BrainlessLab plan, what it is in our format."""
         return importing.convert(self.text, self.source) if importing.recognised(self.text) else None
 
+    @property
+    def notes(self) -> list[str]:
+        """Where the plan that runs is not what the user gave: an import's departures, and replaced overrides."""
+        return [*(self.imported.notes if self.imported else ()), *self._overridden.notes]
+
     def plan(self) -> Plan:
-        text, overridden = self._overridden()
+        text, overridden, _ = self._overridden
         document = parse(text, f"{self.source}, as imported" if self.imported else self.source)
         try:
-            return resolve(document)
+            return resolve(document, overridden, self.recorded)
         except PlanError as error:
             lines = {} if self.imported else key_lines(self.text)
 
             def place(fault: Fault) -> Fault:
-                for key in (fault.key[:length] for length in range(len(fault.key), 0, -1)):
+                for key in prefixes(fault.key):
                     if key in overridden:
                         return fault._replace(source=overridden[key])
                     if key in lines:
@@ -74,17 +86,23 @@ class PlanFile:
 
     def effective(self) -> str:
         """The text in our format, with the overrides written into it. That is the plan that runs."""
-        return self._overridden()[0]
+        return self._overridden.text
 
-    def _overridden(self) -> tuple[str, dict[Key, str]]:
-        """That text, and the option that set each key."""
+    @cached_property
+    def _overridden(self) -> _Overridden:
         text = self.imported.text if self.imported else self.text
         options: dict[Key, str] = {}
+        tables: dict[Key, str] = {}
+        notes: list[str] = []
         for override in self.overrides:
             document, option = parse(text, self.source), f"--set {override[:60]}"
             try:
-                text, keys = apply_override(text, document, override)
+                text, keys, made = apply_override(text, document, override)
             except BrainlessError as error:
                 raise PlanError([Fault((), str(error), source=option)]) from None
+            before, changed = dict.fromkeys(options.values()), set(keys)
+            options = {key: old for key, old in options.items() if changed.isdisjoint(prefixes(key))}
             options |= dict.fromkeys(keys, option)
-        return text, options
+            tables |= dict.fromkeys(made, option)
+            notes += [f"{old} is replaced by the later {option}" for old in before if old not in options.values()]
+        return _Overridden(text, tables | options, notes)

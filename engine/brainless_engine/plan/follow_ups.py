@@ -27,12 +27,13 @@ def with_follow_ups(design: Design, plan: Plan) -> Plan:
     if "refine" in design.keys and design.plain["refine"]["rounds"]:
         compared = levels.parse(next(iter(plan.contrasts.values()))).factor if plan.contrasts else None
         fitting = [axis for axis, values in plan.axes.items() if axis != compared and _has_gap(values)]
+        fitting.sort(key=lambda axis: not _has_gap_above_zero(plan.axes[axis]))
         refine = Refine(**design.plain["refine"])
         plan = replace(plan, refine=replace(refine, axis=refine.axis.lower() or next(iter(fitting), "")))
         if compared in (None, "task"):
             fault("refine", "", "needs a primary contrast within each task, which it follows. rounds = 0 turns it off")
         elif plan.refine and plan.refine.axis not in fitting:
-            needs = "needs an axis with two numbers above 0, other than one that the primary contrast compares"
+            needs = "needs an axis with two numbers above 0 or one below, that the primary contrast does not compare"
             fault("refine", "axis", f"{needs}; refine.rounds = 0 turns it off. {hint(refine.axis, fitting)}")
         elif (cells := sum(plan.expected_cells.values())) > MOST_CELLS:
             fault("refine", "", f"would bring the plan to {cells:,} cells; the limit is {MOST_CELLS:,}")
@@ -57,7 +58,11 @@ def with_follow_ups(design: Design, plan: Plan) -> Plan:
 
 
 def _has_gap(values: tuple[Any, ...]) -> bool:
-    return type(values[0]) in (int, float) and any(low > 0 for low, _ in pairwise(sorted(values)))
+    return type(values[0]) in (int, float) and any(low != 0 for low, _ in pairwise(sorted(values)))
+
+
+def _has_gap_above_zero(values: tuple[Any, ...]) -> bool:
+    return sum(value > 0 for value in values) > 1
 
 
 def _claim(design: Design, plan: Plan, levels: Levels, table: Entry) -> Claim | None:

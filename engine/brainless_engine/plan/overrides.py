@@ -1,45 +1,46 @@
 """What `--set KEY=VALUE` does to a plan's text."""
 
 import re
-from contextlib import suppress
-from typing import Any
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any, NamedTuple
 
-from brainless_engine.errors import BrainlessError, hint
-from brainless_engine.plan.document import MOST_DEPTH, Table, entries, find, parse
+from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.design import Design
+from brainless_engine.plan.document import MOST_DEPTH, Table, entries, find, fold, parse
 from brainless_engine.plan.editing import put, put_each
-from brainless_engine.plan.faults import Key, PlanError
-from brainless_engine.plan.schema import HEAD, TABLES
-from brainless_engine.plugins.loading import load_installed
-from brainless_engine.systems.registry import MODELS, TASKS
+from brainless_engine.plan.faults import Key
+from brainless_engine.plan.schema import HEAD, LABEL_TEXT, PLAIN, TABLES
+from brainless_engine.plan.typed import read_list, read_text, read_value, read_word
+from brainless_engine.systems.parameters import Parameter
+
+_TOP = (*(parameter.name for parameter in HEAD), *TABLES)
 
 
-def apply_override(text: str, document: Table, override: str) -> tuple[str, list[Key]]:
-    """The new text, and the keys that were set or made.
+class Applied(NamedTuple):
+    text: str
+    keys: list[Key]  # those that were set
+    made: list[Key]  # the tables that were made to hold them
 
-    KEY is a dotted path, with quotes around a label that has a dot. A bare parameter replaces its axis, if it has
-    one; otherwise it is set on every model and wherever a task sets it.
-    """
+
+def key_path(name: str) -> Key:
+    """The parts of a dotted KEY. A part with a dot in it has quotes."""
+    return tuple(quoted or bare for quoted, bare in re.findall(r"""(?:^|\.)\s*(?:["']([^"']+)["']|([^.]*))""", name))
+
+
+def apply_override(text: str, document: Table, override: str) -> Applied:
+    """Write KEY=VALUE into a plan's text. KEY is a dotted path, or the bare name of a parameter."""
     name, equals, typed = (part.strip() for part in override.partition("="))
     if not (name and equals):
         raise BrainlessError("write KEY=VALUE, such as blocks=64 or sweep.scale=[0.1,1]")
     if re.search("[\ud800-\udfff]", override):  # how Python passes on an argument's stray bytes
         raise BrainlessError("is not UTF-8 text")
-    path = tuple(quoted or bare for quoted, bare in re.findall(r"""(?:^|\.)\s*(?:["']([^"']+)["']|([^.]*))""", name))
+    path = key_path(name)
     if len(path) > MOST_DEPTH:
         raise BrainlessError(f"is nested deeper than the limit of {MOST_DEPTH} levels")
-    paths, value = [path], _value(name, typed)
-    if "." not in name and name.lower() not in (*(p.name for p in HEAD), *TABLES):
-        load_installed()
-        parameters = [p.name for kind in (MODELS | TASKS).values() for p in kind.parameters]
-        if name.lower() not in parameters:
-            raise BrainlessError(f"unknown key. {hint(name, [*(p.name for p in HEAD), *parameters])}")
-        if _has(document, ("sweep", name)):
-            paths, value = [("sweep", name)], value if isinstance(value, list | dict) else [value]
-        else:
-            models, tasks = (
-                [(table, label, name) for label in entries(document, (table,))] for table in ("models", "tasks")
-            )
-            paths = [*models, *(key for key in tasks if _has(document, key))]
+    design = Design({table: entries(document, (table,)) for table in ("models", "tasks")})
+    paths = _places(document, design, fold(path[0])) if len(path) == 1 and fold(path[0]) not in _TOP else [path]
+    value = _value(tuple(map(fold, paths[0])), typed, design.parameters)
     keys = [find(document, path)[0] for path in paths]
     made = [key[:length] for key in keys for length in range(1, len(key)) if not _has(document, key[:length])]
     text = put_each(text, keys, value)
@@ -48,17 +49,71 @@ def apply_override(text: str, document: Table, override: str) -> tuple[str, list
         siblings = entries(document, keys[0][:1])
         if list(entries(parse(text), keys[0][:1])) != list(siblings):
             text = put(text, keys[0][:1], siblings | {keys[0][1]: value})
-    return text, made + keys
+    return Applied(text, keys, made)
 
 
 def _has(document: Table, key: Key) -> bool:
     return find(document, key)[1] is not None
 
 
-def _value(name: str, typed: str) -> Any:
-    """As TOML, or else as text, since a shell has usually taken the quotes off."""
-    with suppress(PlanError, ValueError):
-        (value,) = parse(f"value = {typed.lower() if typed.lower() in ('true', 'false') else typed}").values()
-        if isinstance(value, str) or name.lower() not in (p.name for p in HEAD if isinstance(p.default, str)):
-            return value
-    return typed
+def _places(document: Table, design: Design, name: str) -> list[Key]:
+    """Where a bare parameter goes: on its axis if it has one, and else on the models and each task that sets it."""
+    if name not in design.parameters:
+        raise BrainlessError(f"unknown key. {_nearest(name, design)}")
+    if _has(document, ("sweep", name)):
+        return [("sweep", name)]
+    models, tasks = ([(table, label, name) for label in entries(document, (table,))] for table in ("models", "tasks"))
+    if not models:
+        raise BrainlessError("the plan has no model to set it on")
+    # A parameter of one kind of model would be refused on the others.
+    owners = [
+        ("models", layer.key[1], name)
+        for layer in design.models.values()
+        if layer.kind and any(parameter.name == name for parameter in layer.kind.parameters)
+    ]
+    return [*(owners or models), *(key for key in tasks if _has(document, key))]
+
+
+def _nearest(name: str, design: Design) -> str:
+    """The few keys of this plan that an unknown one is most like."""
+    keys = {each.name: f"{table}.{each.name}" for table, (parameters, _) in PLAIN.items() for each in parameters}
+    keys |= {key: key for key in (*_TOP, *design.offered)}
+    close = get_close_matches(name[:100], keys, n=1)
+    nearest = get_close_matches(name[:100], keys, n=5, cutoff=0)
+    guess = f"Did you mean '{keys[close[0]]}'? " if close else ""
+    return f"{guess}The nearest in this plan: {', '.join(keys[each] for each in nearest)}"
+
+
+def _value(key: Key, typed: str, parameters: Mapping[str, Parameter]) -> Any:
+    """Read what was typed as the type that the key takes, so that a text such as 007 stays text."""
+    match key:
+        case (name,):
+            declared = {each.name: each for each in HEAD}.get(name)
+        case (table, name) if table in PLAIN:
+            declared = {each.name: each for each in PLAIN[table][0]}.get(name)
+        case ("contrasts", _) | ("conditions", _, "model" | "task" | LABEL_TEXT.name):
+            return read_text(typed)
+        case ("sweep", name) | ("models" | "tasks" | "conditions", _, name):
+            declared = parameters.get(name)
+        case _:
+            declared = None
+    default = declared.default if declared else None
+    if key[0] == "sweep" and len(key) == 2:
+        _refuse_ambiguous(typed, default)
+        values = read_list(typed, str if isinstance(default, str) else read_word)
+        one_list = isinstance(default, tuple) and default and not any(isinstance(each, list) for each in values)
+        return [values] if one_list and values and isinstance(values, list) else values
+    if isinstance(default, tuple):
+        _refuse_ambiguous(typed, default[0] if default else 0.0)
+        return read_list(typed)
+    if isinstance(default, str) and (len(key) == 1 or not typed.startswith("[")):  # a list here is a mistake
+        return read_text(typed)
+    return read_value(typed)
+
+
+def _refuse_ambiguous(typed: str, example: object) -> None:
+    """Without brackets, 0,5 may be a half and 1,000 a thousand, or either may be two values."""
+    if re.fullmatch(r"[+−-]?\d+,\d+" if isinstance(example, float) else r"\d{1,3}(,\d{3})+", typed):
+        raise BrainlessError(
+            f"{typed} could be one number or several; write a list as [{typed}], and a number as 0.5 or 1000"
+        )

@@ -1,10 +1,11 @@
 """A resolved plan, and the settings that every plan has whatever its system."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import islice
+from textwrap import shorten
 from typing import Any, Literal
 
 from brainless_engine.errors import BrainlessError, hint
@@ -36,6 +37,7 @@ HEAD = (
     ),
     Parameter("trials", 4, "Trials in each block of a cell; each system has its own default", 1, 100_000),
 )
+LABEL_TEXT = Parameter("label", "", "What results call this condition, beside its name", 0, 2000)
 ANALYSIS = (
     Parameter("resamples", 5000, "Bootstrap resamples of the blocks", 100, 100_000),
     Parameter("seed", 0, "The seed of those resamples", 0, _LARGEST_SEED),
@@ -140,6 +142,7 @@ class Plan:
     refine: Refine | None = None
     precision: Precision | None = None
     claims: dict[str, Claim] = field(default_factory=dict)
+    labels: dict[str, str] = field(default_factory=dict)  # by condition, for those that have one
     # What a run's decisions have made of the above
     rounds: int = 0
     refined: tuple[Point, ...] = ()
@@ -223,6 +226,32 @@ class Plan:
         """The levels of `model`, `task`, each axis and `condition`."""
         return {
             factor: tuple(dict.fromkeys(cell.levels[factor] for cell in self.cells)) for factor in self.cells[0].levels
+        }
+
+    @cached_property
+    def titles(self) -> dict[Value, str]:
+        """What plots and sentences call each condition that has a label. No two conditions share a title."""
+        short = {name: shorten(label, 64, placeholder="...") for name, label in self.labels.items()}
+        uses = Counter([*short.values(), *self.factors["condition"]])
+        return {
+            name: label if uses[label] == 1 else f"{name} ({label})" for name, label in short.items() if label != name
+        }
+
+    @cached_property
+    def descriptions(self) -> dict[Value, dict[str, Any]]:
+        """If conditions have labels: each one's label, and its values of the parameters in which conditions differ."""
+        taken: dict[str, dict[Value, set[Value]]] = defaultdict(lambda: defaultdict(set))
+        rivals: dict[tuple[str, str, str], set[Value]] = defaultdict(set)  # the values on one model and task
+        for cell in self.cells if self.labels else ():
+            for name, value in cell.values.items():
+                if name not in cell.point and not self.system.lacks(name, cell.values):
+                    taken[name][cell.condition].add(value)
+                    rivals[name, cell.model, cell.task].add(value)
+        varied = dict.fromkeys(name for (name, _, _), values in rivals.items() if len(values) > 1)
+        return {
+            condition: {"condition_label": self.labels.get(str(condition))}
+            | {name: min(own) if len(own := taken[name][condition]) == 1 else None for name in varied}
+            for condition in (self.factors["condition"] if self.labels else ())
         }
 
     @cached_property

@@ -44,6 +44,11 @@ def within(key: Key, outer: Key) -> bool:
     return key[: len(outer)] == outer
 
 
+def prefixes(key: Key) -> Iterator[Key]:
+    """The key, and then each table that holds it, from the innermost."""
+    return (key[:length] for length in range(len(key), 0, -1))
+
+
 @dataclass(frozen=True)
 class Statement:
     """A header, an assignment, or a line with neither."""

@@ -1,6 +1,8 @@
 """The folder that holds records."""
 
 import os
+import re
+from contextlib import suppress
 from pathlib import Path
 
 from brainless_engine.disk import expanded, retry_stale
@@ -26,7 +28,7 @@ def records(folder: Path) -> list[Record]:
 
 
 def find(run: str, folder: Path) -> Record:
-    """The record named by a path, an id, a part of just one id, or `latest`."""
+    """The record named by a path, an id, `latest`, its plan's name, or a part of just one id."""
     run = run.strip()
     if not run:
         raise RecordError("name a run by its path, its id or 'latest'")
@@ -39,11 +41,20 @@ def find(run: str, folder: Path) -> Record:
         raise RecordError(f"no run '{run}': there are no records in {folder}")
     if run.lower() == "latest":
         return max(known, key=_created)
-    matches = [record for record in known if run.lower() in record.id.lower()]
+    named = [record for record in known if run.casefold() in _names(record)]
+    matches = named or [record for record in known if run.lower() in record.id.lower()]
     if len(matches) == 1:
         return matches[0]
     problem = f"'{run}' matches {len(matches)} runs" if matches else f"no run '{run}' in {folder}"
     raise RecordError(f"{problem}. The newest: {', '.join(record.id for record in (matches or known)[:3])}")
+
+
+def _names(record: Record) -> set[str]:
+    """Its plan's name, as written and as it stands between the time and the random ending of its id."""
+    names = {re.sub(r"^\d{8}-\d{6}-|-[0-9a-f]{6}$", "", record.id).casefold()}
+    with suppress(RecordError):
+        names.add(record.stored_status().name.casefold())
+    return names
 
 
 def _created(record: Record) -> float:

@@ -1,6 +1,7 @@
 """Declarations of parameters. Validation, forms and the reference docs are all made from them."""
 
 import json
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -71,13 +72,15 @@ class Parameter:
             case (bool(), _) | (_, bool()):
                 pass
             case int(), (int(number) | float(number)) if self._whole(number):
-                return int(number)
+                return round(number)
             case float(), (int(number) | float(number)) if self.low <= number <= self.high:
                 return float(number) + 0.0  # -0.0 would be a second spelling of 0
             case (int(), *_), (list(items) | tuple(items)) if (
-                0 < len(items) <= MOST_ITEMS and all(map(self._whole, items)) and len(set(items)) == len(items)
+                0 < len(items) <= MOST_ITEMS
+                and all(map(self._whole, items))
+                and len(set(map(round, items))) == len(items)
             ):
-                return tuple(map(int, items))
+                return tuple(map(round, items))
             case ((() | (float(), *_)), [*items]) if bool(self.default) <= len(items) <= MOST_ITEMS and all(
                 map(self._within, items)
             ):
@@ -96,7 +99,10 @@ class Parameter:
         return type(number) in (int, float) and self.low <= number <= self.high
 
     def _whole(self, number: Any) -> bool:
-        return self._within(number) and number == int(number)
+        """A number that a script has computed, such as 32.00000000000001, is whole but for its rounding error."""
+        if isinstance(number, float) and math.isfinite(number) and math.isclose(number, round(number), rel_tol=1e-14):
+            number = round(number)
+        return isinstance(number, int) and self._within(number)
 
 
 def _quote(given: object) -> str:

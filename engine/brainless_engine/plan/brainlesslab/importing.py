@@ -40,6 +40,11 @@ def convert(text: str, source: str) -> Imported:
     """Or a PlanError with all the faults, under the file's own keys."""
     remarks, plan = Remarks(), Given(dict(lab.PLAN_DEFAULTS))
     top = Table((), parse(text, source, MOST_BYTES), remarks)
+    # The keys of another format would each be a fault, and none of them the cause.
+    top.read(lab.FORMAT, plan)
+    if remarks.faults:
+        key, message, _, _ = remarks.faults[0]
+        raise PlanError([Fault(key, message, key_lines(text).get(key), source)])
     top.require("format", "format_version", "id")
     for table, terms in ((top.table("evaluation"), lab.EVALUATION), (top.table("numerics"), lab.NUMERICS)):
         table.read(terms, plan)

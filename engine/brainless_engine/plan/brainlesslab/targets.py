@@ -25,6 +25,7 @@ class Target:
     task: str
     settings: Settings  # every parameter of the model and the task
     world: Hashable  # what a reference must share with it
+    explicit: set[str]  # the settings that it gives itself, and that have an effect
 
 
 def read_target(table: Table, plan: Given) -> Target | None:
@@ -42,7 +43,8 @@ def read_target(table: Table, plan: Given) -> Target | None:
     shared = {name: value for name, value in plan.values.items() if name in usual}
     settings = {**usual, **lab.NODES[model].defaults, **shared, **given.values}
     world = [settings[p.name] for p in TASKS[task].parameters if p.name not in ("input_gain", "controller")]
-    target = Target(table.key, name, label, model, task, settings, (task, settings["pairing_key"], *world))
+    explicit = given.values.keys() & usual.keys()
+    target = Target(table.key, name, label, model, task, settings, (task, settings["pairing_key"], *world), explicit)
 
     for key, message in (*_timing(target, kind, given, plan), *_pointless(settings, given)):
         remarks.fault(key, message)
@@ -178,3 +180,5 @@ def _drop_inert(target: Target, settings: dict[str, Any], given: Given, remarks:
         if name in given.values and settings[name] != lab_usual[name]:
             remarks.note(given.keys[name], f"has no effect, and is left out: {reason}")
         settings[name] = usual[name]
+    idle = (p.name for p in (*MODELS[target.model].parameters, *TASKS[target.task].parameters) if p.lacks(settings))
+    target.explicit.difference_update(inert, idle)

@@ -95,9 +95,11 @@ def controller(task: str) -> Reader:
 SEEDED = ("partition", "pairing_key", "construction_key", "mechanism_key")
 NULLS = ("reference_null", "reference_nullblindpolicy")
 _HEAD = {parameter.name: reader(parameter) for parameter in HEAD}
-TOP: Terms = {
+FORMAT: Terms = {
     "format": _only("brainlesslab-plan", 'a plan has "brainlesslab-plan". In a record, the plan is request.toml'),
-    "format_version": _only(4, "only version 4 can be read"),
+    "format_version": _only(4, "only version 4, which BrainlessLab's Python 0.4 writes, can be read"),
+}
+TOP: Terms = {
     "id": _HEAD["name"],
     "operation": choice("operation", "profile", "sweep", "ablate", "benchmark", "calibrate"),
     "question": _HEAD["question"],

@@ -1,11 +1,14 @@
 """Writes targets as a plan that a person can read and go on editing."""
 
 import keyword
+import re
+from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from brainless_engine.plan.brainlesslab.targets import Target
 from brainless_engine.plan.statements import dotted, written
+from brainless_engine.systems.parameters import spell
 from brainless_engine.systems.registry import MODELS, TASKS, defaults, system_of
 
 RESAMPLES = 2000  # BrainlessLab's
@@ -25,7 +28,9 @@ def write(
     for word, tables in shared.items():
         for kind, settings in tables.items():
             lines += ["", f"[{word}s.{kind}]", *_assignments(settings)]
-    lines += ["", "[conditions]", *(_condition(target, shared) for target in targets)]
+    varied = _varied(targets)
+    conditions = {target.id: _condition(target, shared, varied, plan["operation"] == "sweep") for target in targets}
+    lines += ["", "[conditions]", *_assignments(conditions)]
     if references:
         expressions = {
             target: " - ".join(_term(each, shared["model"]) for each in (target, reference))
@@ -54,13 +59,35 @@ def _shared(targets: Sequence[Target], word: str) -> dict[str, dict[str, Any]]:
     return tables
 
 
-def _condition(target: Target, shared: Mapping[str, Mapping[str, Mapping[str, Any]]]) -> str:
+def _reached(target: Target) -> dict[str, Any]:
+    """A target's settings, less the count and gain of a null or an oracle, which reach no network in either tool."""
+    lacks = system_of(target.model).lacks
+    return {name: value for name, value in target.settings.items() if not lacks(name, target.settings)}
+
+
+def _varied(targets: Sequence[Target]) -> set[str]:
+    """The settings in which targets of one model and task differ, or which targets give different values."""
+    taken: dict[tuple[str, ...], set[Any]] = defaultdict(set)
+    for target in targets:
+        for name, value in _reached(target).items():
+            taken[name, target.model, target.task].add(value)
+            if name in target.explicit:
+                taken[name,].add(value)
+    return {name for (name, *_), values in taken.items() if len(values) > 1}
+
+
+def _condition(
+    target: Target, shared: Mapping[str, Mapping[str, Mapping[str, Any]]], varied: set[str], swept: bool
+) -> dict[str, Any]:
+    """A value that sets a target apart stays with it even if it is the default, so that `--set` cannot replace it."""
     inherited = {**defaults(target.model, target.task), **shared["model"][target.model], **shared["task"][target.task]}
     own = {word: getattr(target, word) for word, tables in shared.items() if len(tables) > 1}
-    # The count and gain of a null or an oracle reach no network, in either tool.
-    reached = (name for name in target.settings if not system_of(target.model).lacks(name, target.settings))
-    own |= {name: target.settings[name] for name in reached if target.settings[name] != inherited[name]}
-    return next(_assignments({target.id: own})) + f"  # {target.label}" * bool(target.label)
+    kept = varied & target.explicit
+    settings = {name: value for name, value in _reached(target).items() if value != inherited[name] or name in kept}
+    label = target.label
+    if swept and not label and re.fullmatch("[0-9a-f]{16}", target.id):  # a hash of its parameters
+        label = ", ".join(f"{name} {spell(value)}" for name, value in settings.items() if name in varied)[:2000]
+    return own | settings | ({"label": label} if label else {})
 
 
 def _term(name: str, models: Mapping[str, Any]) -> str:

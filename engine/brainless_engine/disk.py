@@ -55,10 +55,14 @@ def sync_folder(path: Path) -> None:
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
-    """A file that appears at `path` whole and on disk, or not at all. It keeps the permissions of one it replaces."""
+def replacing(path: Path, drafts: Path | None = None) -> Iterator[BinaryIO]:
+    """A file that appears at `path` whole and on disk, or not at all. It keeps the permissions of one it replaces.
+
+    Until then it is a hidden file beside `path`, or in the folder `drafts`.
+    """
     path.parent.mkdir(exist_ok=True)
-    draft = path.with_name(f".{path.name[:50]}.{os.urandom(4).hex()}.draft")  # the whole name might leave no room
+    # The whole name might leave no room for the rest.
+    draft = (drafts or path.parent) / f".{path.name[:50]}.{os.urandom(4).hex()}.draft"
     try:
         with draft.open("xb") as file:
             if path.exists():

@@ -44,6 +44,15 @@ def held(path: Path) -> bool:
         return False
 
 
+def supported(lock: BinaryIO) -> bool:
+    """Whether a file that its opener has tried to lock is on a file system that has locks."""
+    try:
+        _flock(lock, fcntl.LOCK_EX)
+    except Unsupported:
+        return False
+    return True
+
+
 def _flock(file: BinaryIO, kind: int) -> bool:
     try:
         fcntl.flock(file, kind | fcntl.LOCK_NB)

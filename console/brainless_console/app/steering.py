@@ -14,6 +14,7 @@ from brainless_engine.api import Run
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control, logout
+from brainless_engine.runs.options import Options
 from brainless_engine.systems.parameters import spell
 
 
@@ -67,19 +68,20 @@ class SteeringPage(Page):
     def action_resume(self) -> None:
         record = self.app.record
         assert record
-        dialog = AskPlace(
-            "Resume", {}, lambda options: self._started(Run(record).resume(**options.model_dump()).repaired)
-        )
+
+        def resume(options: Options) -> None:
+            Run(record).resume(tell=self.app.tell, **options.model_dump())
+            self._started()
+
+        dialog = AskPlace("Resume", {}, resume)
         self.app.push_screen(dialog, lambda _: self.app.poll())
 
     def action_repair(self) -> None:
         """The same, kept out of the footer: damage to a completed run shows only when the file is read."""
         self.action_resume()
 
-    def _started(self, damaged: list[str]) -> None:
+    def _started(self) -> None:
         """`notify` is safe from any thread."""
-        if damaged:
-            self.app.tell(f"Missing or damaged, and being made again: {', '.join(damaged)}")
         if warning := logout.warning():
             self.app.complain(BrainlessError(warning))
 
@@ -104,7 +106,8 @@ class SteeringPage(Page):
             if not (changes or path):
                 raise BrainlessError("nothing is changed yet; raise the blocks, or add cells")
             file = PlanFile.open(path, changes) if path else replace(stored, overrides=changes)
-            self._started(Run(record).extend(plan=file, **options.model_dump()).repaired)
+            Run(record).extend(plan=file, tell=self.app.tell, **options.model_dump())
+            self._started()
             return True
 
         prompts = ["Blocks", *(f"Values of {axis}" for axis in plan.axes)]

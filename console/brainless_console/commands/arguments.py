@@ -116,4 +116,10 @@ def opened(context: Context, run: str, runs: Path | None) -> "Run":
 
 
 def readable(context: Context, run: str, runs: Path | None) -> "Record":
-    return opened(context, run, runs).record
+    """A record whose rows are about to be read. Any damage is told first."""
+    from brainless_console.commands.output import show_warning
+
+    found = opened(context, run, runs).record
+    if (status := found.status()).state == "damaged":
+        show_warning(f"{found.id} is damaged: {status.note}")
+    return found

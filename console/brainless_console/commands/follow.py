@@ -4,7 +4,6 @@ import shlex
 import signal
 import sys
 import time
-from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any, NoReturn
 
@@ -26,10 +25,8 @@ POLL_SECONDS = 0.05
 QUIET_SECONDS = 30  # between lines of progress in a log file
 
 
-def started(record: Record, detach: bool, as_json: bool, damaged: Sequence[str] = ()) -> None:
+def started(record: Record, detach: bool, as_json: bool) -> None:
     """What follows the start of a supervisor."""
-    for name in damaged:
-        err.print(plain(f"{name} was missing or damaged, and is being made again"), soft_wrap=True)
     status = record.status()
     if status.active and (warning := logout.warning()):
         err.print(plain(warning, "yellow"), soft_wrap=True)
@@ -86,7 +83,7 @@ def report(record: Record, status: Status, as_json: bool) -> None:
     err.print(Text.assemble(state(status), f": {status.done:,} of {count(status.total, 'trial')} done"))
     if status.note:
         err.print(plain(status.note), soft_wrap=True)
-    if status.state != "completed":
+    if status.state not in ("completed", "damaged"):  # the note of a damaged run says what to do
         err.print(plain(f"To go on: brainless-console resume {_named(record)}"), soft_wrap=True)
     if as_json:
         show_json(summary(record, status))

@@ -39,6 +39,10 @@ def show_notes(file: PlanFile) -> PlanFile:
     return file
 
 
+def show_warning(sentence: str) -> None:
+    err.print(plain(sentence, "yellow"), soft_wrap=True)
+
+
 def show_json(value: object) -> None:
     print(json.dumps(value), flush=True)
 

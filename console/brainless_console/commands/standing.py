@@ -1,23 +1,29 @@
 """What `status` prints."""
 
+from contextlib import suppress
 from pathlib import Path
 
 import typer
 from rich.table import Table
 from rich.text import Text
 
-from brainless_console.commands.output import err, out, show, show_json, summary
+from brainless_console.commands.output import out, show, show_json, show_warning, summary
 from brainless_console.show.summaries import calibration_notes, state, task_progress
 from brainless_console.show.text import count, percent, plain
 from brainless_engine.errors import RecordError
+from brainless_engine.runs import layout
 from brainless_engine.runs.home import records
 from brainless_engine.runs.record import Record
 
 
 def show_one(record: Record, as_json: bool) -> None:
-    status, damage = record.status(), record.damage()
+    status, damage, unlisted = record.status(thorough=True), [], []
+    with suppress(RecordError):  # the status says what is wrong with the ledger
+        damage = record.damage()
+        unlisted = [] if status.active else layout.unlisted(record.path, record.ledger())
+    sound = status.state != "damaged" and not damage
     if as_json:
-        show_json(summary(record, status) | {"damaged": damage})
+        show_json(summary(record, status) | {"damaged": damage, "unlisted": unlisted})
     else:
         owner = f" (process {status.pid} on {status.host})" if status.pid else ""
         out.print(plain(record.path, "bold"), soft_wrap=True)
@@ -25,11 +31,16 @@ def show_one(record: Record, as_json: bool) -> None:
             plain(": ".join(filter(None, (status.name, status.question)))),
             Text.assemble(state(status), plain(owner), f": {status.done:,} of {count(status.total, 'trial')} done"),
             *([plain(status.note)] if status.note else []),
-            task_progress(status, {} if damage else calibration_notes(record), out.width),
+            task_progress(status, calibration_notes(record) if sound else {}, out.width),
         )
     for name in damage:
-        err.print(plain(f"{name} is missing or damaged; resume the run to repair it"), soft_wrap=True)
-    if damage:
+        if name not in status.note:
+            show_warning(f"{name} is missing or damaged")
+    if unlisted and sound:
+        show_warning(f"Not in the ledger, and not counted: {count(len(unlisted), 'file')}, such as {unlisted[-1]}")
+    if aside := len(list(record.path.glob(f"{layout.DAMAGED}/*"))):
+        show_warning(f"Set aside in {layout.DAMAGED}/, and not counted: {count(aside, 'file')}")
+    if not sound:
         raise typer.Exit(1)
 
 

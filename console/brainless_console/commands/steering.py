@@ -45,9 +45,12 @@ def resume(
 ) -> None:
     """Go on with a stopped run, and repair any damage."""
     from brainless_console.commands.follow import started
+    from brainless_console.commands.output import show_warning
 
-    resumed = arguments.opened(context, run, runs).resume(**arguments.where(workers, scheduler, slurm))
-    started(resumed.record, detach, as_json, resumed.repaired)
+    resumed = arguments.opened(context, run, runs).resume(
+        tell=show_warning, **arguments.where(workers, scheduler, slurm)
+    )
+    started(resumed.record, detach, as_json)
 
 
 @app.command()
@@ -65,12 +68,14 @@ def extend(
 ) -> None:
     """Add blocks or cells to a run, computing only what is new."""
     from brainless_console.commands.follow import started
-    from brainless_console.commands.output import show_notes
+    from brainless_console.commands.output import show_notes, show_warning
     from brainless_engine.plan.files import PlanFile
 
     file = None if plan is None else show_notes(PlanFile.open(plan))
-    grown = arguments.opened(context, run, runs).extend(blocks, file, **arguments.where(workers, scheduler, slurm))
-    started(grown.record, detach, as_json, grown.repaired)
+    grown = arguments.opened(context, run, runs).extend(
+        blocks, file, tell=show_warning, **arguments.where(workers, scheduler, slurm)
+    )
+    started(grown.record, detach, as_json)
 
 
 @app.command()

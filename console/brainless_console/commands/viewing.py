@@ -55,7 +55,7 @@ def status(
     if run is None:
         show_all(arguments.folder(context, runs), as_json)
     else:
-        show_one(arguments.readable(context, run, runs), as_json)
+        show_one(arguments.opened(context, run, runs).record, as_json)
 
 
 @app.command()

@@ -24,6 +24,7 @@ STATE_STYLES = {
     "paused": "yellow",
     "interrupted": "bold yellow",
     "failed": "bold red",
+    "damaged": "bold red",
     "completed": "green",
 }
 

@@ -39,14 +39,15 @@ def verify(
     Only then are slow preparations made again too.
     """
     try:
-        if record.status().active:
+        if (status := record.status(thorough=True)).active:
             raise BrainlessError(f"{record.id} is still going; pause it, or wait for it, and then verify it")
         ledger = record.ledger()
     except RecordError as error:
         yield Check("files", "the ledger and status", [str(error)])
         return
     damage = [f"{name} is missing or changed" for name in record.damage()]
-    yield Check("files", f"{len(ledger)} checksums", damage)
+    diagnosis = [status.note] if status.state == "damaged" else []
+    yield Check("files", f"{len(ledger)} checksums", damage + diagnosis)
     if damage:
         return  # the other checks would read those files
     with suppress(RecordError):  # the checks will tell of that

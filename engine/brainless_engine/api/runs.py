@@ -2,8 +2,8 @@
 
 import time
 import warnings
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
@@ -57,7 +57,7 @@ class Run:
 
     def __init__(self, record: Record, unpacked: bool = False) -> None:
         self.record, self._unpacked = record, unpacked
-        self.repaired: list[str] = []  # the damaged files that the last `resume` or `extend` set aside
+        self.repaired: list[str] = []  # the files that the last `resume` or `extend` found damaged, or set aside
 
     def __repr__(self) -> str:
         try:
@@ -94,15 +94,24 @@ class Run:
         self._stopped()
         return self
 
-    def resume(self, **where: Unpack[Where]) -> Self:
-        """Go on in the background, and repair any damage."""
-        self.repaired = control.resume(self._own(), Options.model_validate(where))
+    def resume(self, *, tell: control.Tell | None = None, **where: Unpack[Where]) -> Self:
+        """Go on in the background, and repair any damage. Each repair is a warning, or else is passed to `tell`."""
+        with _warning_of_repairs(tell) as tell:
+            self.repaired = control.resume(self._own(), Options.model_validate(where), tell)
         return self
 
-    def extend(self, blocks: int | None = None, plan: PlanLike | None = None, **where: Unpack[Where]) -> Self:
+    def extend(
+        self,
+        blocks: int | None = None,
+        plan: PlanLike | None = None,
+        *,
+        tell: control.Tell | None = None,
+        **where: Unpack[Where],
+    ) -> Self:
         """Grow it in the background, to that many blocks or to a plan with more cells."""
         file = None if plan is None else opened(plan)
-        self.repaired = control.extend(self._own(), blocks, file, Options.model_validate(where))
+        with _warning_of_repairs(tell) as tell:
+            self.repaired = control.extend(self._own(), blocks, file, Options.model_validate(where), tell)
         return self
 
     def trials(self) -> "pd.DataFrame":
@@ -170,6 +179,8 @@ class Run:
         return Selection(self.record, table, outcome, contrasts, _spelt(settings.pop("at", {})), **settings)
 
     def _read(self, table: str, outcome: str | None, contrast: str | Sequence[str], how: How) -> "Selection":
+        if (status := self.status()).state == "damaged":
+            warnings.warn(f"{self.record.id} is damaged: {status.note}", stacklevel=3)
         selection = self.select(table, outcome, contrast, **how)
         if selection.results.means.provisional:
             warnings.warn(f"provisional: {self.record.id} is not finished", stacklevel=3)
@@ -221,6 +232,17 @@ def open_run(name: str | Path = "latest", *, runs: str | Path | None = None) -> 
 def list_runs(runs: str | Path | None = None) -> list[Run]:
     """Newest first."""
     return [Run(record) for record in home.records(home.runs_folder(runs))]
+
+
+@contextmanager
+def _warning_of_repairs(tell: control.Tell | None) -> Iterator[control.Tell]:
+    """Warn only afterwards, so that a warning which is set to raise cannot cut a repair short."""
+    sentences: list[str] = []
+    try:
+        yield tell or sentences.append
+    finally:
+        for sentence in sentences:
+            warnings.warn(sentence, stacklevel=4)
 
 
 def _frame(selection: "Selection") -> "pd.DataFrame":

@@ -23,10 +23,12 @@ SUFFIX = ".zip"
 
 def export(record: Record, given: Path) -> Path:
     """The log and the host's name stay behind: they tell of the machine, not of the experiment."""
-    status, ledger = record.status(), record.ledger()
+    status = record.status(thorough=True)
     if status.active:
         raise RecordError(f"{record.id} is {status.state}; pause it, or wait for it, and then export it")
-    path = destination(given, SUFFIX)
+    if status.state == "damaged":
+        raise RecordError(f"{record.id}: {status.note}")
+    path, ledger = destination(given, SUFFIX), record.ledger()
     with writing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for name in ledger:
             archive.writestr(f"{record.id}/{name}", record.read(name, ledger))

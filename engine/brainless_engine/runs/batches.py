@@ -32,15 +32,6 @@ def twins(name: str) -> list[str]:
     return [f"{each}/{file}" for each in FOLDERS] if folder in FOLDERS else [name]
 
 
-def usable(ledger: layout.Ledger) -> layout.Ledger:
-    """Without the batches that have lost their twin, and those that a merged one holds too."""
-    paired = {name: checksum for name, checksum in ledger.items() if all(twin in ledger for twin in twins(name))}
-    spans = _spans(paired)
-    inner = [(a, b) for a, b in spans if any(c <= a and b <= d and (a, b) != (c, d) for c, d in spans)]
-    merged = {_name(folder, *span) for span in inner for folder in FOLDERS}
-    return {name: checksum for name, checksum in paired.items() if name not in merged}
-
-
 def read(record: Record, name: str, ledger: layout.Ledger) -> Iterator[pa.RecordBatch]:
     """One file's rows, a group at a time."""
     yield from pq.ParquetFile(pa.BufferReader(record.read(name, ledger))).iter_batches(_GROUP, use_threads=False)

@@ -12,7 +12,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
@@ -23,7 +23,7 @@ from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
 from brainless_engine.plugins import loading
-from brainless_engine.runs import growth, layout, logout, queue
+from brainless_engine.runs import growth, layout, logout, queue, turns
 from brainless_engine.runs.intake import intake
 from brainless_engine.runs.options import STOP_SIGNALS, Options, Order
 from brainless_engine.runs.record import Record
@@ -31,6 +31,11 @@ from brainless_engine.runs.status import STARTING, Status, now
 from brainless_engine.runs.writer import Writer
 
 PATIENCE = 10  # seconds to wait for a lock whose holder is on its way out
+Tell = Callable[[str], object]  # is given each sentence that the user should read
+
+
+def _ignore(sentence: str) -> None:
+    """The record's log has it too."""
 
 
 def launch(file: PlanFile, folder: Path, options: Options | None = None) -> Record:
@@ -44,7 +49,7 @@ def launch(file: PlanFile, folder: Path, options: Options | None = None) -> Reco
     with _explained(f"cannot start a run in {folder}"):
         draft.mkdir(parents=True)
         try:
-            lock = locks.take(draft / layout.LOCK)
+            lock = _lock(draft)
             assert lock
             with lock:
                 writer = Writer(draft, {})
@@ -71,18 +76,25 @@ def pause(record: Record) -> None:
         (record.path / layout.PAUSE).touch()
 
 
-def resume(record: Record, options: Options | None = None) -> list[str]:
-    """Compute what a stopped run lacks, by its stored plan. Returns the damaged files that were set aside."""
-    return _restart(record, "resume", options)
+def resume(record: Record, options: Options | None = None, tell: Tell = _ignore) -> list[str]:
+    """Compute what a stopped run lacks, by its stored plan.
+
+    Returns the names of the files that were damaged or set aside, of which `tell` is given an account.
+    """
+    return _restart(record, "resume", options, tell)
 
 
 def extend(
-    record: Record, blocks: int | None = None, file: PlanFile | None = None, options: Options | None = None
+    record: Record,
+    blocks: int | None = None,
+    file: PlanFile | None = None,
+    options: Options | None = None,
+    tell: Tell = _ignore,
 ) -> list[str]:
     """Grow a stopped run to more blocks, to a plan with more cells, or both, and resume it."""
     if blocks is None and file is None:
         raise RecordError("give the number of blocks to grow to, or a plan with more cells")
-    return _restart(record, "extend", options, blocks, file)
+    return _restart(record, "extend", options, tell, blocks, file)
 
 
 def delete(record: Record) -> None:
@@ -90,7 +102,7 @@ def delete(record: Record) -> None:
     check_deletable(record)
     hidden = record.path.with_name(f".{record.id}.deleted")
     with _explained(f"cannot delete {record.id}"):
-        with _owning(record, "delete"):
+        with _locked(record, "delete"):
             record.path.rename(hidden)  # in one step, so that no half of a record is ever listed
         shutil.rmtree(hidden)
 
@@ -109,25 +121,34 @@ def check_deletable(record: Record) -> None:
 
 
 def _restart(
-    record: Record, verb: str, options: Options | None, blocks: int | None = None, file: PlanFile | None = None
+    record: Record,
+    verb: str,
+    options: Options | None,
+    tell: Tell,
+    blocks: int | None = None,
+    file: PlanFile | None = None,
 ) -> list[str]:
-    from brainless_engine.runs.repair import Inspection  # with pyarrow, which a launch does without
+    from brainless_engine.runs import repair  # with pyarrow, which a launch does without
+    from brainless_engine.runs.inspection import Inspection
 
     record.header  # noqa: B018 - a newer format is refused before its lock is touched
-    with _explained(f"cannot {verb} {record.id}"), _owning(record, verb) as lock:
+    with _explained(f"cannot {verb} {record.id}"), _owning(record, verb) as (lock, writer):
         found = Inspection(record)
-        stored = record.stored_plan(found.sound)
+        if not found.kept:
+            raise RecordError(f"{record.id}: {found.diagnosis()}")
+        sound = found.kept.sound
+        stored = record.stored_plan(sound)
         revision: tuple[str, Plan] | None = None
         if verb == "resume" and found.complete:
             return []
         growth.supply(record.id, stored)
         if verb == "extend":
-            revision = growth.grown(stored.plan, record.plan_file(found.sound), blocks, file)
+            revision = growth.grown(stored.plan, record.plan_file(sound), blocks, file)
         growth.check_dynamics(record.id, stored)
         plan = revision[1] if revision else stored.plan
-        given = intake(plan, lambda name: record.read(name, found.sound) if name in found.sound else None)
-        found.check_unchanged(given)
-        writer, status = found.repair()
+        given = intake(plan, lambda name: record.read(name, sound) if name in sound else None)
+        repair.check_unchanged(found, given)
+        status = repair.repair(found, writer, tell)
         if stored.plugins:
             with writer.commit():
                 writer.add_sources(stored)
@@ -140,36 +161,61 @@ def _restart(
         if revision:
             status = status.revised(revision[1], layout.revision(writer.ledger))
         _supervise(record.path, lock, status, options)
-    return found.damaged
+    return [*found.faults, *found.unlisted]
 
 
-def _refuse_live(record: Record, verb: str, elsewhere: bool = False) -> None:
+def _refuse_live(record: Record, verb: str) -> None:
     try:
         status = record.status()
     except RecordError:
         return  # then the lock alone decides
-    if status.beating_elsewhere if elsewhere else status.active:
-        advice = "" if verb == "resume" else f"; pause it before you {verb} it"
-        raise RecordError(f"{record.id} is already {status.state} on {status.host}{advice}")
+    if status.active:
+        raise _already(record, status, verb)
+
+
+def _already(record: Record, status: Status, verb: str) -> RecordError:
+    advice = "" if verb == "resume" else f"; pause it before you {verb} it"
+    return RecordError(f"{record.id} is already {status.state} on {status.host}{advice}")
+
+
+def _lock(path: Path) -> BinaryIO | None:
+    """The record's lock, or None if another process has it. Without locks, heartbeats and turns do its work."""
+    try:
+        return locks.take(path / layout.LOCK)
+    except locks.Unsupported:
+        return (path / layout.LOCK).open("ab")
 
 
 @contextmanager
-def _owning(record: Record, verb: str) -> Iterator[BinaryIO]:
-    """The lock of a stopped run. A viewer has it for an instant, and so has a supervisor that has just stopped."""
+def _locked(record: Record, verb: str) -> Iterator[tuple[BinaryIO, Status | None, int]]:
+    """The lock of a stopped run, with the status that was stored and the last turn that was taken by then.
+
+    A viewer has the lock for an instant, and so has a supervisor that has just stopped.
+    """
     deadline = time.monotonic() + PATIENCE
-    while not (lock := locks.take(record.path / layout.LOCK)):
+    while not (lock := _lock(record.path)):
         _refuse_live(record, verb)
         if time.monotonic() > deadline:
             raise RecordError(f"{record.id} is in use by another process; try again in a moment")
         time.sleep(0.01)
     with lock:
-        # A damaged status is mended later, and a full disk must not stand in the way of deleting.
-        with suppress(RecordError, OSError):
-            if (status := record.stored_status()).active and not status.beating_elsewhere:
-                # Or this lock would make a dead supervisor's last word look true again.
-                Writer(record.path, {}).publish(record.orphaned(status))
-        _refuse_live(record, verb, elsewhere=True)
-        yield lock
+        # In this order: a writer that the status does not show yet then takes the very turn that we would.
+        turn, status = turns.latest(record.path), None
+        with suppress(RecordError):  # a damaged status is mended later
+            status = record.stored_status()
+        if status and (status.beating_elsewhere if locks.supported(lock) else status.beating):
+            raise _already(record, status, verb)
+        yield lock, status, max(turn, status.turn if status else 0)
+
+
+@contextmanager
+def _owning(record: Record, verb: str) -> Iterator[tuple[BinaryIO, Writer]]:
+    """The lock of a stopped run, and a writer that has ended the turn of any other."""
+    with _locked(record, verb) as (lock, status, last):
+        writer = Writer(record.path, {}, turns.take(record.path, last))
+        if status and status.active:
+            writer.publish(record.orphaned(status))  # or this lock would make a dead supervisor's last word look true
+        yield lock, writer
 
 
 @contextmanager
@@ -178,10 +224,13 @@ def _explained(failure: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise RecordError(f"{failure}: {error.strerror or error}") from error
+    except turns.Displaced as error:
+        raise RecordError(f"{failure}: {error}") from None
 
 
 def _supervise(path: Path, lock: BinaryIO, status: Status, options: Options | None) -> None:
-    options, writer, ledger = options or Options(), Writer(path, {}), Record(path).ledger()
+    options, ledger = options or Options(), Record(path).ledger()
+    writer = Writer(path, ledger, status.turn)
     plugins = [source for name, source in loading.sources().items() if name in ledger]
     # -P keeps files in the working folder from being imported in place of a library. The name is only for `ps`.
     command = [sys.executable, "-P", "-X", "faulthandler", "-m", "brainless_engine.runs.supervisor", path.name]
@@ -210,7 +259,13 @@ def _supervise(path: Path, lock: BinaryIO, status: Status, options: Options | No
     with suppress(BrokenPipeError), process.stdin:
         status.pid = process.pid
         writer.publish(status)
-        order = Order(record=path.resolve(), options=options, ticket=ticket.path if ticket else None, plugins=plugins)
+        order = Order(
+            record=path.resolve(),
+            options=options,
+            ticket=ticket.path if ticket else None,
+            turn=writer.turn,
+            plugins=plugins,
+        )
         unsent = memoryview(order.model_dump_json().encode())
         while unsent:
             unsent = unsent[process.stdin.write(unsent) :]

@@ -1,6 +1,7 @@
 """The names and small formats of a record's files. docs/records.md describes them for readers."""
 
 import hashlib
+import os
 import re
 from datetime import datetime
 from pathlib import Path
@@ -9,6 +10,8 @@ from typing import Literal, Self
 from platformdirs import user_state_path
 from pydantic import BaseModel, model_validator
 
+from brainless_engine.disk import read_bytes, retry_stale
+from brainless_engine.environment import digest
 from brainless_engine.plan.schema import MOST_TRIALS, Plan
 from brainless_engine.plugins.declarations import Declared
 from brainless_engine.systems.registry import MODELS, TASKS
@@ -30,6 +33,11 @@ RESERVE = ".reserve"  # space given up when the disk fills, so that the cause ca
 
 Ledger = dict[str, str]  # file name to SHA-256
 _ENTRY = re.compile(r"([0-9a-f]{64})  ((?:\w+/)?\w[\w.-]*)")  # no name can lead out of the record
+# The names that a writer gives, and any other that could be taken for a file of rows.
+_WRITTEN = re.compile(
+    r"(trials|means)/[^.].*\.parquet|plan-\d{1,3}(\.json|(\.brainlesslab)?\.toml)|decisions/\d+\.json"
+    r"|\w+s/(engine-)?[0-9a-f]{16}\.(json|npz|py|zip)"
+)
 
 
 class Header(BaseModel, frozen=True):
@@ -101,10 +109,37 @@ def irreplaceable(name: str) -> bool:
     return name.startswith(("plan", DECISIONS, HEADER))
 
 
+def restoring(name: str) -> str:
+    """What to do about damage to a file that cannot be made again."""
+    if name.endswith(".toml"):
+        return "undo the edit, or restore it from a copy. To grow the run, give `extend --plan` an edited copy"
+    return "restore it from a copy"
+
+
+def cure(record: Path, name: str) -> str:
+    """What to do about a file that does not read as it should."""
+    spare = remains(record / SPARE)
+    if name == LEDGER and not whole(spare):
+        return "restore it from a copy"
+    if irreplaceable(name) and not intact(record / name, entries(spare).get(name, "")):
+        return restoring(name)
+    return "resume the run to repair it"
+
+
+@retry_stale
+def unlisted(record: Path, ledger: Ledger) -> list[str]:
+    """The files that look like part of the record and are not in its ledger. A crash or another copy leaves them."""
+    names = []
+    for entry in record.iterdir():
+        inside = entry.name.endswith("s") and entry.is_dir() and os.access(entry, os.R_OK)
+        names += [f"{entry.name}/{each.name}" for each in entry.iterdir()] if inside else [entry.name]
+    return sorted(name for name in names if name not in ledger and _WRITTEN.fullmatch(name))
+
+
 def remains(path: Path) -> bytes:
     """Whatever is left of a small file."""
     try:
-        return path.read_bytes()
+        return read_bytes(path)
     except FileNotFoundError:
         return b""
 
@@ -115,13 +150,22 @@ def entries(data: bytes) -> Ledger:
     return {entry[2]: entry[1] for line in lines if (entry := _ENTRY.fullmatch(line))}
 
 
-def parse_ledger(data: bytes) -> Ledger:
+def whole(data: bytes) -> bool:
+    """Whether these bytes are a ledger as a writer leaves one."""
     ledger = entries(data)
     trials, means = ([name.partition("/")[2] for name in parts(ledger, folder)] for folder in ("trials", "means"))
     # The header is listed last, so a ledger that was cut short is noticed.
-    if HEADER not in ledger or trials != means or format_ledger(ledger) != data:
+    return HEADER in ledger and trials == means and format_ledger(ledger) == data
+
+
+def parse_ledger(data: bytes) -> Ledger:
+    if not whole(data):
         raise ValueError("not a whole list of checksums")
-    return ledger
+    return entries(data)
+
+
+def ledger_digest(ledger: Ledger) -> str:
+    return digest(format_ledger(ledger))
 
 
 def format_ledger(ledger: Ledger) -> bytes:
@@ -130,6 +174,7 @@ def format_ledger(ledger: Ledger) -> bytes:
     ).encode()
 
 
+@retry_stale
 def checksum(path: Path) -> str:
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -104,4 +104,5 @@ class Order(BaseModel, frozen=True):
     record: Path
     options: Options
     ticket: Path | None  # its place in this host's queue
+    turn: int | None = None  # the launcher's turn at writing the record, which the supervisor goes on with
     plugins: list[Source] = []  # as the launcher ran them; never from a file, nor from the record

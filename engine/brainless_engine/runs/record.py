@@ -3,7 +3,8 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -13,7 +14,7 @@ from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
 from brainless_engine.plugins import loading
-from brainless_engine.runs import layout
+from brainless_engine.runs import changes, layout
 from brainless_engine.runs.layout import Header, Ledger, StoredPlan
 from brainless_engine.runs.status import STARTING, Status
 from brainless_engine.systems.base import Cell
@@ -30,6 +31,7 @@ class Record:
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
         self._plan: tuple[str, StoredPlan] | None = None
+        self._inspected: tuple[Hashable, Status] | None = None
 
     @property
     def id(self) -> str:
@@ -42,15 +44,45 @@ class Record:
             raise RecordError(f"{self.id} has record format {header.version}; upgrade brainless-console to open it")
         return header
 
-    def status(self) -> Status:
-        """The stored status, except that a run without a live supervisor is interrupted."""
-        status = self.stored_status()
-        while status.active and not self._supervised(status):
-            # The supervisor may have finished, or another begun, between those two looks.
-            before, status = status, self.stored_status()
-            if status == before:
-                return self.orphaned(status)
-        return status
+    def status(self, thorough: bool = False) -> Status:
+        """How the run stands. The stored status is believed while its writer lives, or the files are as it left them.
+
+        Unless `thorough`, files that nothing has touched since the last commit are not read.
+        """
+        self.header  # noqa: B018 - a newer format is refused before anything is read by this one's rules
+        stored = self._stated()
+        while not (stored and stored.active and self._supervised(stored)):
+            status = self._stopped_status(stored, thorough)
+            # The supervisor may have finished, or another begun, in the meantime.
+            before, stored = stored, self._stated()
+            if stored == before:
+                return status
+        return stored
+
+    def _stated(self) -> Status | None:
+        """The stored status, or None if a stopped run's cannot be read."""
+        try:
+            return self.stored_status()
+        except RecordError:
+            with suppress(locks.Unsupported):
+                if locks.held(self.path / layout.LOCK):
+                    raise  # its writer is alive, and will write it afresh
+            return None
+
+    def _stopped_status(self, stored: Status | None, thorough: bool) -> Status:
+        from_file = stored and (self.orphaned(stored) if stored.active else stored)
+        try:
+            if stored and from_file and not thorough and changes.as_left(self.path, stored):
+                return from_file
+            from brainless_engine.runs.inspection import Inspection  # with pyarrow, which most viewers do without
+
+            signature = changes.signature(self.path)
+            if thorough or self._inspected is None or self._inspected[0] != signature:
+                self._inspected = signature, Inspection(self).status()
+            return self._inspected[1]
+        except (RecordError, OSError):
+            # Its plan may need another release, or its files other permissions. What reads them will say so.
+            return from_file or self.stored_status()
 
     def _supervised(self, status: Status) -> bool:
         try:
@@ -64,9 +96,10 @@ class Record:
         status = self.parse(layout.STATUS, Status.model_validate_json)
         # A plan is committed before the status that counts it, and a crash can come between the two.
         if disk.exists(self.path / layout.plan_file(status.revision + 1, ".json")):
-            ledger = self.ledger()
-            if (revision := layout.revision(ledger)) > status.revision:
-                return status.revised(self.stored_plan(ledger).plan, revision)
+            with suppress(RecordError):  # an inspection tells of that damage
+                ledger = self.ledger()
+                if (revision := layout.revision(ledger)) > status.revision:
+                    return status.revised(self.stored_plan(ledger).plan, revision)
         return status
 
     def orphaned(self, status: Status) -> Status:
@@ -83,7 +116,7 @@ class Record:
     def stored_plan(self, ledger: Ledger | None = None, revision: int | None = None) -> StoredPlan:
         ledger = ledger or self.ledger()
         name = layout.plan_file(revision or layout.revision(ledger), ".json")
-        if self._plan is None or self._plan[0] != name:
+        if self._plan is None or self._plan[0] != ledger.get(name):  # by checksum, since a copy may replace the file
             stored = self.parse(name, StoredPlan.model_validate_json, ledger)
             loading.declare(stored.plugins)
             if unknown := [kind for kind, version in layout.dynamics(stored.plan).items() if not version]:
@@ -94,7 +127,7 @@ class Record:
             for cell in stored.plan.cells:  # a parameter newer than the record takes the value that changes nothing
                 usual = former_settings(cell.model_kind, cell.task_kind)
                 cell.values.update({key: usual[key] for key in usual.keys() - cell.values.keys()})
-            self._plan = name, stored
+            self._plan = ledger[name], stored
         return self._plan[1]
 
     def plan(self) -> Plan:
@@ -179,8 +212,7 @@ class Record:
             raise RecordError(f"{self.id}: {name} cannot be read: {error.strerror}") from None
         except ValueError:
             fault = "is damaged"
-        cure = "restore it from a copy" if layout.irreplaceable(name) else "resume the run to repair it"
-        raise RecordError(f"{self.id}: {name} {fault}; {cure}")
+        raise RecordError(f"{self.id}: {name} {fault}; {layout.cure(self.path, name)}")
 
 
 def _check_rows(table: "pa.Table", folder: str, plan: Plan) -> None:

@@ -1,87 +1,69 @@
-"""Finds out what in a stopped record can be trusted, and clears away the rest."""
+"""Mends a stopped record. Whatever cannot count is set aside, and nothing is deleted."""
 
 import hashlib
-from collections.abc import Mapping
-from contextlib import suppress
-from pathlib import Path
+import re
+from collections.abc import Callable, Mapping
 
 from brainless_engine.errors import RecordError
 from brainless_engine.runs import batches, layout
-from brainless_engine.runs.layout import Ledger
-from brainless_engine.runs.record import Record
-from brainless_engine.runs.schedule import Schedule
-from brainless_engine.runs.status import Status, now
+from brainless_engine.runs.inspection import Inspection
+from brainless_engine.runs.status import Status
 from brainless_engine.runs.writer import Writer
 
 
-class Inspection:
-    """For the holder of the lock. Nothing is written before `repair`, so a refusal leaves the record as it was."""
+def check_unchanged(found: Inspection, reread: Mapping[str, bytes]) -> None:
+    """Refuse what was read again from the user's files, if the trials that are kept were run on other content."""
+    assert found.kept
+    for name, data in reread.items():
+        if name in found.faults and hashlib.sha256(data).hexdigest() != found.kept.listed[name]:
+            raise RecordError(
+                f"{found.record.id}: {name} is missing or damaged, and the file that it was read from has changed "
+                "since; restore one of them from a copy"
+            )
 
-    def __init__(self, record: Record) -> None:
-        self.record = record
-        listed, spare = (layout.entries(layout.remains(record.path / name)) for name in (layout.LEDGER, layout.SPARE))
-        # Whatever either copy of the ledger lists was once committed, so a file that matches one of them is good.
-        intact = {name: each for name, each in {*listed.items(), *spare.items()} if layout.intact(self._at(name), each)}
-        self.sound: Ledger = batches.usable(intact)
-        whole = layout.remains(self._at(layout.LEDGER)) == layout.format_ledger(listed)
-        whole = whole and self.sound.items() <= listed.items()
-        self.damaged = sorted(name for name in (listed if whole else spare or listed) if name not in intact)
-        self._checksums = spare | listed
-        self._lost = {twin for name in self.damaged for twin in batches.twins(name)}
-        if not {layout.HEADER, layout.plan_file(1, ".json")} <= {*listed, *spare}:
-            raise RecordError(f"{record.id}: {layout.LEDGER} and its spare are both damaged; restore one from a copy")
-        for name in self.damaged:
-            if layout.irreplaceable(name):
-                raise RecordError(f"{record.id}: {name} is missing or damaged; restore it from a copy")
-        if not whole:
-            self.damaged.append(layout.LEDGER)
-        self._schedule = Schedule(record.stored_plan(self.sound).plan)
-        self._schedule.recount(record, self.sound)
-        try:
-            completed = record.stored_status().state == "completed"
-        except RecordError:
-            completed = False
-            self.damaged.append(layout.STATUS)
-        self.complete = completed and not self.damaged and bool(self._schedule.done.all())
 
-    def check_unchanged(self, reread: Mapping[str, bytes]) -> None:
-        """Of what is read again from the user's files: the trials that are kept were run on the old content."""
-        for name, data in reread.items():
-            if name in self.damaged and hashlib.sha256(data).hexdigest() != self._checksums[name]:
-                raise RecordError(
-                    f"{self.record.id}: {name} is missing or damaged, and the file that it was read from has changed "
-                    "since; restore one of them from a copy"
-                )
+def repair(found: Inspection, writer: Writer, tell: Callable[[str], object]) -> Status:
+    """Make the record what the inspection would keep, and return the status that it then has."""
+    kept, path = found.kept, found.record.path
+    assert kept
+    lost = [name for name in kept.listed if name not in kept.sound]
+    for sentence in _account(found, lost):
+        writer.note(sentence)
+        tell(sentence)
+    for name in (layout.PAUSE, layout.RESERVE):
+        (path / name).unlink(missing_ok=True)
+    for draft in (*path.glob(".*.draft"), *path.glob("*/.*.draft")):
+        if re.fullmatch(r"\..+\.[0-9a-f]{8}\.draft", draft.name) and draft.parent.name != layout.DAMAGED:
+            draft.unlink(missing_ok=True)  # half of a write, which `disk.replacing` named
 
-    def repair(self) -> tuple[Writer, Status]:
-        """A writer of the mended record, and the status that it now has."""
-        writer = Writer(self.record.path, self.sound)
-        unborn = [layout.plan_file(layout.revision(self.sound) + 1, suffix) for suffix in (".json", ".toml")]
-        unborn.append(layout.decision_file(layout.revision(self.sound)))
-        for path in (*map(self._at, (layout.PAUSE, layout.RESERVE, *unborn)), *self.record.path.rglob(".*.draft")):
-            path.unlink(missing_ok=True)
-        for name in self.damaged:
-            writer.note(f"{name} is missing or damaged; it is set aside in {layout.DAMAGED}/ and made again")
-        status = Status.starting(self._schedule.plan, layout.revision(self.sound))
-        status.tasks = self._schedule.progress()
-        if layout.STATUS in self.damaged:
-            self._set_aside(layout.STATUS)
-        if self.damaged:
-            writer.publish(status)  # first, so that a crash never leaves `completed` on a record that has lost rows
-        if layout.LEDGER in self.damaged:
-            self._set_aside(layout.LEDGER)
-        writer.list_files(self.sound)
-        for name in self._lost - self.sound.keys():
-            self._set_aside(name)
-        for path in (path for folder in batches.FOLDERS for path in self._at(folder).glob("*.parquet")):
-            if path.relative_to(self.record.path).as_posix() not in self.sound:
-                path.unlink()  # a crash came before its commit, or after the commit of its merge
-        return writer, status
+    # These are copied and then replaced, so that the record is never without them.
+    if layout.STATUS in found.faults:
+        writer.copy_aside(layout.STATUS)
+    if found.unlisted or layout.LEDGER in found.faults:
+        for name in (layout.LEDGER, layout.SPARE):
+            if layout.remains(path / name) != layout.format_ledger(kept.listed):
+                writer.copy_aside(name)  # it may hold the checksums of what is set aside
+    status = Status.starting(kept.plan, kept.revision)
+    status.tasks, status.turn = kept.tasks, writer.turn
+    if found.faults:
+        writer.publish(status)  # first, so that a crash never leaves `completed` on a record that has lost rows
+    writer.list_files(kept.sound)
+    for name in (*lost, *found.unlisted):
+        writer.set_aside(name)
+    return status
 
-    def _at(self, name: str) -> Path:
-        return self.record.path / name
 
-    def _set_aside(self, name: str) -> None:
-        self._at(layout.DAMAGED).mkdir(exist_ok=True)
-        with suppress(FileNotFoundError):
-            self._at(name).replace(self._at(layout.DAMAGED) / f"{now():%Y%m%d-%H%M%S}-{name.replace('/', '-')}")
+def _account(found: Inspection, lost: list[str]) -> list[str]:
+    """What a repair is about to do, in sentences."""
+    aside, sentences = found.record.path / layout.DAMAGED, []
+    for name, fault in found.faults.items():
+        left = [twin for twin in batches.twins(name) if (found.record.path / twin).exists()]
+        moved = f" Set aside in {aside}: {', '.join(left)}." if left else ""
+        sentences.append(f"{name} {fault}; it is being made again.{moved}")
+    if halves := [name for name in lost if found.faults.keys().isdisjoint(batches.twins(name))]:
+        sentences.append(f"Set aside in {aside}, since trials and means count only in pairs: {', '.join(halves)}.")
+    if found.unlisted:
+        sentences.append(
+            f"Set aside in {aside}: {found.describe_unlisted()}. Any trial that the plan then lacks is computed."
+        )
+    return sentences

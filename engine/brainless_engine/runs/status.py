@@ -10,7 +10,7 @@ from pydantic import AwareDatetime, BaseModel, Field
 from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.courses import Course
 
-State = Literal["queued", "running", "paused", "interrupted", "failed", "completed"]
+State = Literal["queued", "running", "paused", "interrupted", "failed", "damaged", "completed"]
 STARTING = "starting"  # the note, and the last line of the log, until the supervisor has something to say
 SILENCE = 120  # seconds without a heartbeat before a run whose lock cannot be seen is taken for dead
 
@@ -46,6 +46,8 @@ class Status(BaseModel):
     note: str = ""  # what the run is waiting for, or why it stopped
     tasks: dict[str, Progress]
     revision: int = 1  # of the plan that the totals count
+    ledger: str = ""  # a digest of the ledger whose trials it counts
+    turn: int = 0  # that of its writer
     courses: list[Course] = []  # the latest that the workers have reported
     workers: int = 0
     host: str = Field(default_factory=socket.gethostname)

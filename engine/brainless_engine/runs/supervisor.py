@@ -14,14 +14,16 @@ from functools import partial
 from itertools import chain, islice
 from typing import Any, TypeVar
 
+from brainless_engine import disk
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plugins import PluginError, loading
-from brainless_engine.runs import batches, executors, layout, work
+from brainless_engine.runs import batches, executors, layout, turns, work
 from brainless_engine.runs.executors import Workers
 from brainless_engine.runs.options import STOP_SIGNALS, Order
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.schedule import Schedule
 from brainless_engine.runs.status import Progress, State
+from brainless_engine.runs.turns import Displaced
 from brainless_engine.runs.writer import Writer
 from brainless_engine.systems.preparations import SLOW
 
@@ -39,15 +41,11 @@ class Pause(Exception):
     """Stop now, keeping what is finished. The message is the reason."""
 
 
-class Displaced(BaseException):
-    """The record is no longer this process's, so nothing more may be written to it."""
-
-
 class Supervisor:
     def __init__(self, order: Order) -> None:
         self.order = order
         self.record = record = Record(order.record)
-        self.writer = Writer(record.path, record.ledger())
+        self.writer = Writer(record.path, record.ledger(), order.turn)
         self.status = record.stored_status()
         self.status.pid = os.getpid()
         self.schedule = Schedule(record.plan())
@@ -235,7 +233,7 @@ class Supervisor:
         """Called often, even in a long merge."""
         if self.signalled:
             raise Pause(f"stopped by {self.signalled}")
-        if (self.record.path / layout.PAUSE).exists():
+        if disk.exists(self.record.path / layout.PAUSE):
             raise Pause("paused on request")
         if time.monotonic() - self._published >= HEARTBEAT_SECONDS:
             self._publish()
@@ -247,7 +245,8 @@ class Supervisor:
 
     def _check_owner(self) -> None:
         """Where locks do not reach between hosts, a run that was silent for long may have been resumed elsewhere."""
-        if not (self.record.path / layout.LOCK).exists():
+        turns.check(self.record.path, self.writer.turn)
+        if not disk.exists(self.record.path / layout.LOCK):
             raise Displaced("the record was moved or removed")
         with suppress(RecordError):  # a damaged status is written afresh
             if (host := self.record.stored_status().host) != self.status.host:

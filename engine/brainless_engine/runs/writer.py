@@ -2,35 +2,44 @@
 
 import io
 import json
+import os
 import zipfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 from typing import BinaryIO
 
 from brainless_engine import environment
 from brainless_engine.disk import replacing
+from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
 from brainless_engine.plugins import loading
-from brainless_engine.runs import layout
+from brainless_engine.runs import layout, turns
 from brainless_engine.runs.layout import Ledger, StoredPlan
 from brainless_engine.runs.status import Status, now
 
 
 class Writer:
-    """Only the holder of the record's lock may have one."""
+    """Only the holder of the record's lock may have one. Without a `turn` to go on with, it takes the next."""
 
-    def __init__(self, path: Path, ledger: Ledger) -> None:
+    def __init__(self, path: Path, ledger: Ledger, turn: int | None = None) -> None:
         self.path = path
         self.ledger = ledger  # as committed
+        self.turn = turn or turns.take(path, turns.latest(path))
+        self._own = turns.folder(path, self.turn)  # every change goes through it, and so fails once the turn is over
         self._added: Ledger = {}
 
     @contextmanager
     def adding(self, name: str) -> Iterator[BinaryIO]:
         """A new file of the commit under way."""
-        with replacing(self.path / name) as file:
+        with self._replacing(name) as file:
             yield file
+            if name not in self._added and os.path.lexists(self.path / name):
+                self.set_aside(name)
+                self.note(f"a file that this run did not write was in the way of {name}; it is in {layout.DAMAGED}/")
+            self._added[name] = ""  # from here on, a failure must take it back
         self._added[name] = layout.checksum(self.path / name)
 
     def add(self, name: str, data: bytes) -> None:
@@ -43,23 +52,65 @@ class Writer:
         self._added = {}
         try:
             yield
+            listed = layout.remains(self.path / layout.LEDGER)
+            if listed != layout.format_ledger(self.ledger) and layout.whole(listed):
+                raise RecordError(f"{layout.LEDGER} was replaced while the run was going; resume the run to go on")
+            self.list_files({name: each for name, each in self.ledger.items() if name not in drop} | self._added)
         except Exception:
-            for name in self._added:
-                (self.path / name).unlink()
+            # A commit that fails at its very end has happened.
+            now_listed = layout.entries(layout.remains(self.path / layout.LEDGER))
+            self._remove([name for name in self._added if name not in now_listed])
             raise
-        self.list_files({name: checksum for name, checksum in self.ledger.items() if name not in drop} | self._added)
-        for name in drop:
-            (self.path / name).unlink(missing_ok=True)
+        self._remove(drop)
 
     def list_files(self, ledger: Ledger) -> None:
         data = layout.format_ledger(ledger)
         # Both copies are written before either is put in place, so a full disk cannot come between them.
-        with replacing(self.path / layout.SPARE) as spare:
+        with self._replacing(layout.SPARE) as spare:
             spare.write(data)
             spare.flush()
-            with replacing(self.path / layout.LEDGER) as file:
+            with self._replacing(layout.LEDGER) as file:
                 file.write(data)
-            self.ledger = ledger
+        self.ledger = ledger
+
+    def set_aside(self, name: str) -> None:
+        """Move a file, if it is there, to where it no longer counts."""
+        if os.path.lexists(self.path / name):
+            with self._in_turn():
+                (self._own / ".." / name).rename(self.path / self._place_aside(name))
+
+    def copy_aside(self, name: str) -> None:
+        if data := layout.remains(self.path / name):
+            with self._replacing(self._place_aside(name)) as file:
+                file.write(data)
+
+    def _place_aside(self, name: str) -> str:
+        """A name that nothing set aside before has."""
+        (self.path / layout.DAMAGED).mkdir(exist_ok=True)
+        stamp, flat = f"{now():%Y%m%d-%H%M%S}", name.replace("/", "-")[-200:]
+        places = (f"{layout.DAMAGED}/{stamp}{f'.{number}' if number else ''}-{flat}" for number in count())
+        return next(place for place in places if not os.path.lexists(self.path / place))
+
+    def _remove(self, names: Sequence[str]) -> None:
+        """Delete files that this writer has just written or merged."""
+        for name in names:
+            with suppress(FileNotFoundError), self._in_turn():
+                (self._own / ".." / name).unlink()
+
+    @contextmanager
+    def _replacing(self, name: str) -> Iterator[BinaryIO]:
+        turns.check(self.path, self.turn)
+        with self._in_turn(), replacing(self.path / name, self._own) as file:
+            yield file
+
+    @contextmanager
+    def _in_turn(self) -> Iterator[None]:
+        """Turn the errors that come of having lost the record into Displaced."""
+        try:
+            yield
+        except OSError:
+            turns.check(self.path, self.turn)
+            raise
 
     def add_plan(self, text: str, plan: Plan, given: PlanFile | None = None) -> None:
         """The next revision of the plan. The file that was `given` for it is kept too, if it had to be imported."""
@@ -97,6 +148,7 @@ class Writer:
             log.write(f"{now():{layout.LOG_TIME}} {message}\n")
 
     def publish(self, status: Status) -> None:
-        status.updated = now()
-        with replacing(self.path / layout.STATUS) as file:
+        status.updated, status.turn = now(), self.turn
+        status.ledger = layout.ledger_digest(self.ledger) if self.ledger else ""
+        with self._replacing(layout.STATUS) as file:
             file.write(status.model_dump_json(indent=1).encode())

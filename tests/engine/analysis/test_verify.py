@@ -16,8 +16,10 @@ from brainless_engine.analysis.verify import verify
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import archive, control, growth, layout
+from brainless_engine.runs.inspection import Inspection
 from brainless_engine.runs.record import Record
-from brainless_engine.runs.repair import Inspection
+from brainless_engine.runs.repair import repair
+from brainless_engine.runs.writer import Writer
 from tests.engine.runs.rig import rewrite_status
 from tests.support import finished, reseal, stopped
 
@@ -89,7 +91,7 @@ def test_an_extension_cannot_change_what_a_claim_means(original, change):
 def test_a_repaired_record_is_sound_before_and_after_its_rows_are_back(original, record):
     for path in (record.path / "means").iterdir():
         path.write_bytes(b"lost")
-    writer, status = Inspection(record).repair()
+    status = repair(Inspection(record), writer := Writer(record.path, {}), print)
     writer.publish(status.stopped("paused"))
     assert faults(record) == ""
     assert decisions.replay(record) == ("0 made again from the rows; 4 cannot be until the run is resumed", [])

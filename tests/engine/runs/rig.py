@@ -125,7 +125,8 @@ def survive_kills(record, kills, window, seed=0):
         after = record.status()
         assert after.state == "interrupted"
         assert seen.done <= after.done <= stored(record)
-        assert control.resume(record, TWO) == []
+        unlisted = layout.unlisted(record.path, record.ledger())  # of a commit that the kill cut short
+        assert control.resume(record, TWO) == unlisted
         counts.append(after.done)
     assert stopped(record).state == "completed", record.log()
     return counts

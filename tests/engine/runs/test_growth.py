@@ -126,6 +126,7 @@ def test_a_crash_at_any_step_of_an_extension_misstates_nothing(runs, undisturbed
         states.add((status.state, blocks))
         assert status.total == record.plan().total
         assert 16 <= status.done <= rig.stored(record)
-        assert control.resume(record) == []
+        unlisted = layout.unlisted(record.path, record.ledger())
+        assert control.resume(record) == unlisted
         assert rig.rows(record) == undisturbed(blocks)
     assert states == {("completed", 2), ("interrupted", 4)}

@@ -141,13 +141,15 @@ def test_a_merge_never_gives_damage_a_fresh_checksum(record, undisturbed):
 
 def test_resume_clears_what_a_crash_leaves(record, undisturbed):
     rig.rewrite_status(record, state="running")
-    litter = [layout.PAUSE, ".status.json.1a.draft", "trials/.x.draft", "trials/0000900-0000900.parquet", "plan-2.json"]
-    for name in litter:
+    drafts = [layout.PAUSE, ".status.json.1a2b3c4d.draft", "trials/.x.1a2b3c4d.draft", ".writer-1/.x.1a2b3c4d.draft"]
+    uncommitted = ["plan-2.json", "trials/0000900-0000900.parquet"]
+    for name in drafts + uncommitted:
         (record.path / name).write_text("left over")
     assert record.status().state == "interrupted"
-    assert control.resume(record) == []
+    assert control.resume(record) == uncommitted
     assert (record.status().state, rig.rows(record)) == ("completed", undisturbed(8))
-    assert not any((record.path / name).exists() for name in litter)
+    assert not any((record.path / name).exists() for name in drafts + uncommitted)
+    assert [path.read_text() for path in record.path.glob("damaged/*")] == ["left over"] * 2
 
 
 def test_a_copy_without_hidden_files_is_read_without_a_write_and_can_go_on(record, tmp_path, undisturbed):

@@ -14,7 +14,6 @@ from brainless_engine.errors import RecordError
 from brainless_engine.runs import control, layout, work
 from brainless_engine.runs.home import records
 from brainless_engine.runs.options import Options
-from brainless_engine.runs.supervisor import Displaced
 from brainless_engine.systems.closed_loop.system import ClosedLoop
 from brainless_engine.systems.seeds import Seeds
 from tests.engine.runs import rig
@@ -124,7 +123,7 @@ def test_a_disk_that_fills_at_any_write_loses_and_repeats_nothing(runs, inline, 
             assert "No space left on device" in status.note
             assert status.done <= rig.stored(record)
             patch.setattr(os, "fsync", lambda descriptor: None)
-            assert control.resume(record) == []
+            assert all(name.endswith(".parquet") for name in control.resume(record))  # that a merge has replaced
         assert rig.rows(record) == undisturbed(6)
     assert first > 30
 
@@ -165,7 +164,7 @@ def test_a_supervisor_that_has_lost_its_record_writes_no_more(runs, inline, monk
         return usual(unit)
 
     monkeypatch.setattr(work, "compute", compute)
-    with pytest.raises(Displaced, match=event):
+    with pytest.raises(RecordError, match=event):
         control.launch(rig.plan(), runs)
     assert rig.files(left["record"]) == left["files"]
 

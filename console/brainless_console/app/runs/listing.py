@@ -9,7 +9,9 @@ from rich.cells import cell_len, set_cell_size
 
 from brainless_console.show.summaries import state
 from brainless_console.show.text import bar, percent
+from brainless_engine.disk import retry_stale
 from brainless_engine.errors import RecordError
+from brainless_engine.runs import layout
 from brainless_engine.runs.home import records
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import Status
@@ -56,6 +58,13 @@ ORDERS: dict[str, Callable[[Entry], Any]] = {
 }
 
 
+@retry_stale
+def _written(record: Path) -> int:
+    """Every commit renames a file in the record's folder, and a copy over it rewrites the ledger in place."""
+    ledger = record / layout.LEDGER
+    return max(record.stat().st_mtime_ns, ledger.stat().st_ctime_ns if ledger.exists() else 0)
+
+
 class Listing:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
@@ -65,7 +74,7 @@ class Listing:
         known = {}
         for record in records(self.folder):
             try:
-                stamp = record.path.stat().st_mtime_ns  # every write to a record renames a file in its folder
+                stamp = _written(record.path)
             except OSError:
                 continue  # deleted this moment
             seen, entry = self._known.get(record.id, (0, None))

@@ -1,0 +1,184 @@
+"""Finds out what in a stopped record can be trusted. Viewers and repairs go by these same findings."""
+
+from contextlib import suppress
+from functools import cache
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from brainless_engine.errors import RecordError
+from brainless_engine.runs import batches, layout
+from brainless_engine.runs.layout import Ledger
+from brainless_engine.runs.record import Record
+from brainless_engine.runs.schedule import Schedule
+from brainless_engine.runs.status import Status
+
+MISSING = "is missing or damaged"
+MOST_NAMED = 3  # files in one sentence
+
+
+class Contents:
+    """What is left of the files that one copy of the ledger lists."""
+
+    def __init__(self, record: Record, listed: Ledger, intact: Ledger) -> None:
+        self.listed = listed
+        self.faults = {name: MISSING for name in listed if name not in intact}
+        self.sound = {name: intact[name] for name in intact if all(twin in intact for twin in batches.twins(name))}
+        self.revision = layout.revision(listed)
+        self.plan = record.stored_plan(self.sound).plan
+        self._schedule = Schedule(self.plan)
+        for name in layout.parts(self.sound, "means"):
+            if fault := self._count(record, name):
+                for twin in batches.twins(name):
+                    self.faults[twin] = fault
+                    del self.sound[twin]
+        self.tasks = self._schedule.progress()
+        self.done = sum(task.done for task in self.tasks.values())
+        self.failed = sum(task.failed for task in self.tasks.values())
+        self.finished = bool(self._schedule.done.all()) and not self.plan.undecided
+
+    def _count(self, record: Record, name: str) -> str:
+        """Count a file's blocks, or say why they cannot count."""
+        try:
+            groups = [rows.select(["cell", "block", "failed"]) for rows in batches.read(record, name, self.sound)]
+            if not groups:
+                return ""
+            means = pa.Table.from_batches(groups)
+            done = self._schedule.done
+            places = np.ravel_multi_index((means["cell"].to_numpy(), means["block"].to_numpy()), done.shape)
+        except (RecordError, KeyError, TypeError, ValueError, pa.ArrowException):
+            return "holds rows that are not of this plan"
+        if done.flat[places].any() or len(np.unique(places)) < len(places):
+            return "repeats trials that are already counted"
+        self._schedule.count(means)
+        return ""
+
+    @property
+    def worth(self) -> tuple[int, int, int]:
+        others = [name for name in self.sound if name.partition("/")[0] not in batches.FOLDERS]
+        return self.revision, self.done, len(others)
+
+
+class Inspection:
+    """It writes nothing. One copy of the ledger is believed whole, since two may be of different copies of the run."""
+
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self._intact = cache(lambda name, checksum: layout.intact(record.path / name, checksum))
+        self.stored: Status | None = None
+        with suppress(ValueError):
+            self.stored = Status.model_validate_json(layout.remains(record.path / layout.STATUS))
+        data = layout.remains(record.path / layout.LEDGER)
+        listed, spare = layout.entries(data), layout.entries(layout.remains(record.path / layout.SPARE))
+        self._whole = layout.whole(data)
+        self._read = self._contents(listed)  # what readers of the record see
+        self.kept = self._choose(listed, spare)  # what a repair keeps; None if it cannot be repaired
+
+        if self.kept is None:
+            named = listed if layout.HEADER in listed else spare
+            self.faults = {name: MISSING for name, checksum in named.items() if not self._intact(name, checksum)}
+            if layout.HEADER not in named or not any(map(layout.irreplaceable, self.faults)):
+                self.faults = {layout.LEDGER: "and its spare are both damaged"}
+            self.unlisted = []
+            return
+        self.faults = dict(self.kept.faults)
+        if self.kept is not self._read or not self._whole:
+            self.faults[layout.LEDGER] = "is damaged, or older than its spare" if self._whole else MISSING
+        if self.stored is None:
+            self.faults[layout.STATUS] = MISSING
+        elif not self.faults and self._miscounts_failures(self.kept):
+            self.faults[layout.STATUS] = f"counts {self.stored.failed:,} failed trials, and it has {self.kept.failed:,}"
+        elif not self.faults and self._overstated(self.kept):
+            self.faults[layout.STATUS] = (
+                f"counts {self.stored.done:,} of {self.stored.total:,} trials and {layout.LEDGER} lists "
+                f"{self.kept.done:,} of {self.kept.plan.expected_total:,}, so one of them is from another copy"
+            )
+        self.unlisted = layout.unlisted(record.path, self.kept.listed)
+
+    def _contents(self, listed: Ledger) -> Contents | None:
+        """None if a file that cannot be made again is not as listed."""
+        intact = {name: checksum for name, checksum in listed.items() if self._intact(name, checksum)}
+        essential = {layout.HEADER, layout.plan_file(1, ".json"), *filter(layout.irreplaceable, listed)}
+        return Contents(self.record, listed, intact) if essential <= intact.keys() else None
+
+    def _choose(self, listed: Ledger, spare: Ledger) -> Contents | None:
+        """The ledger's contents, unless something is amiss with them and the spare's are better."""
+        read, stored = self._read, self.stored
+        if spare == listed:
+            return read
+        if read and stored and self._whole and not read.faults and not self._overstated(read):  # noqa: SIM102
+            if stored.ledger != layout.ledger_digest(spare):
+                return read
+        # A spare that another copy has left behind must neither undo a revision nor bring in one of its own.
+        revision, ours = layout.revision(spare), layout.revision(listed)
+        if revision < ours or (self._whole and stored and revision > max(ours, stored.revision)):
+            return read
+        return max(filter(None, [read, self._contents(spare)]), key=lambda each: each.worth, default=None)
+
+    def _overstated(self, contents: Contents) -> bool:
+        """Whether the stored status says more than is there. A crash can only leave it saying less."""
+        stored = self.stored
+        if stored is None:
+            return False
+        if stored.state == "completed" and stored.revision == contents.revision:
+            return not contents.finished or stored.done != contents.done
+        return stored.revision > contents.revision or stored.done > contents.done
+
+    def _miscounts_failures(self, contents: Contents) -> bool:
+        return bool(self.stored and self.stored.done == contents.done and self.stored.failed != contents.failed)
+
+    @property
+    def complete(self) -> bool:
+        """Whether a resume has nothing to do."""
+        kept, stored = self.kept, self.stored
+        if not (kept and stored) or self.faults or self.unlisted:
+            return False
+        prepared = kept.plan.groundwork.keys() <= kept.sound.keys()
+        return stored.state == "completed" and stored.revision == kept.revision and prepared
+
+    def status(self) -> Status:
+        """How the run stands, with its trials counted as a reader of the record finds them."""
+        counted = self._read if self._read and self._whole else self.kept
+        status = self.stored
+        if counted:
+            status = status or Status.starting(counted.plan)
+            if status.revision != counted.revision:
+                status = status.revised(counted.plan, counted.revision)
+            status = status.model_copy(update={"tasks": counted.tasks})
+        if status is None:
+            raise RecordError(f"{self.record.id}: {self.diagnosis()}")
+        if self.faults:
+            return status.stopped("damaged", self.diagnosis())
+        return self.record.orphaned(status) if status.active else status
+
+    def diagnosis(self) -> str:
+        """What is wrong, and what to do about it."""
+        if self.kept is None:
+            if layout.LEDGER in self.faults:
+                return f"{layout.LEDGER} {self.faults[layout.LEDGER]}; restore one from a copy"
+            name = min(filter(layout.irreplaceable, self.faults))
+            return f"{name} {MISSING}; {layout.restoring(name)}"
+        faults = [f"{name} {fault}" for name, fault in self.faults.items()]
+        advice = "resume the run to repair it"
+        if self.unlisted and self.stored and self.stored.done > self.kept.done:
+            advice += (
+                f". That sets aside {self.describe_unlisted()}. To keep them instead, restore a newer {layout.LEDGER}"
+            )
+        return f"{_some(faults, '; ')}; {advice}"
+
+    def describe_unlisted(self) -> str:
+        rows = 0
+        for name in self.unlisted:
+            if name.startswith("trials/"):
+                with suppress(OSError, pa.ArrowException):
+                    rows += pq.read_metadata(self.record.path / name).num_rows
+        holding = f", with {rows:,} trial row{'s' if rows > 1 else ''}" if rows else ""
+        files = "a file" if len(self.unlisted) == 1 else f"{len(self.unlisted):,} files"
+        named = sorted(self.unlisted, key=lambda name: not name.startswith("trials/"))
+        return f"{files} that the ledger does not list ({_some(named, ', ')}){holding}"
+
+
+def _some(items: list[str], separator: str) -> str:
+    more = [f"and {len(items) - MOST_NAMED:,} more"] if len(items) > MOST_NAMED else []
+    return separator.join([*items[:MOST_NAMED], *more])

@@ -16,6 +16,7 @@ from brainless_engine.runs.status import Status
 
 MISSING = "is missing or damaged"
 MOST_NAMED = 3  # files in one sentence
+_COUNTED = ["cell", "block", "failed"]
 
 
 class Contents:
@@ -41,10 +42,10 @@ class Contents:
     def _count(self, record: Record, name: str) -> str:
         """Count a file's blocks, or say why they cannot count."""
         try:
-            groups = [rows.select(["cell", "block", "failed"]) for rows in batches.read(record, name, self.sound)]
+            groups = [pa.table(rows).select(_COUNTED) for rows in batches.read(record, name, self.sound)]
             if not groups:
                 return ""
-            means = pa.Table.from_batches(groups)
+            means = pa.concat_tables(groups)
             done = self._schedule.done
             places = np.ravel_multi_index((means["cell"].to_numpy(), means["block"].to_numpy()), done.shape)
         except (RecordError, KeyError, TypeError, ValueError, pa.ArrowException):

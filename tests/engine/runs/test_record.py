@@ -141,7 +141,12 @@ def test_a_merge_never_gives_damage_a_fresh_checksum(record, undisturbed):
 
 def test_resume_clears_what_a_crash_leaves(record, undisturbed):
     rig.rewrite_status(record, state="running")
-    drafts = [layout.PAUSE, ".status.json.1a2b3c4d.draft", "trials/.x.1a2b3c4d.draft", ".writer-1/.x.1a2b3c4d.draft"]
+    drafts = [
+        layout.PAUSE,
+        ".status.json.1a2b3c4d.draft",
+        "trials/.x.1a2b3c4d.draft",
+    ]
+    drafts.append(f".writer-{record.status().turn}/.x.1a2b3c4d.draft")
     uncommitted = ["plan-2.json", "trials/0000900-0000900.parquet"]
     for name in drafts + uncommitted:
         (record.path / name).write_text("left over")

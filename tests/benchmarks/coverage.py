@@ -1,51 +1,122 @@
-"""How often each kind of 95% interval holds a known truth.
+"""How often 95% intervals hold the truth, at the worst cell or contrast of each task and outcome.
 
-python -m tests.benchmarks.coverage [RUN]    with a large run, its blocks stand in for the truth as well
+    python -m tests.benchmarks.coverage PLAN_OR_RUN [--blocks 8 32 128] [--outcomes raw ...]
+
+A large run is the pool, and its means stand for the truth. The plans in `pools/` make such runs. Each experiment draws
+blocks from the pool, and a fresh null, and analyses them as any run would be. The worst of many noisy figures reads
+low, so a first pass only finds the worst few estimates, and they are measured again in fresh experiments.
 """
 
-import sys
+import argparse
+import tempfile
+from collections import defaultdict
+from copy import copy
+from dataclasses import replace
+from math import isnan
+from pathlib import Path
 
 import numpy as np
 
-from brainless_engine.analysis import bootstrap
-from brainless_engine.analysis.bands import critical_value
-from brainless_engine.analysis.curves import by_panel
 from brainless_engine.analysis.results import Results
-from brainless_engine.plan.schema import AnalysisSettings
+from brainless_engine.analysis.survey import survey
+from brainless_engine.analysis.trajectories import quantities
 from brainless_engine.runs.home import find, runs_folder
-from tests.engine.analysis.simulated import band, coverage, crossing, pointwise, stop
+from tests.support import finished
 
-REPEATS = 2000
-
-
-def simulated():
-    print("method, then coverage at 8 and 32 blocks for normal blocks, and for skewed ones")
-    methods = [(each, "expanded") for each in (pointwise, band, crossing, stop)] + [(pointwise, "percentile")]
-    for method, interval in methods:
-        shares = [coverage(method, n, REPEATS, shape, interval, 2000) for shape in ("normal", "gamma") for n in (8, 32)]
-        print(f"{method.__name__:10} {interval:11}", *(f"{share:.1%}" for share in shares))
+CANDIDATES = 2  # for each task and outcome
 
 
-def resampled(run):
-    results, rng = Results(find(run, runs_folder())), np.random.default_rng(0)
-    print("task, then pointwise and band coverage of the primary contrast at 8 and at 32 blocks")
-    for curve in by_panel(results.contrasts(["raw"], dict([next(iter(results.plan.contrasts.items()))]))):
-        blocks, shares = np.array([results.series(estimate) for estimate in curve.estimates]), []
-        for n in (8, 32):
-            held = []
-            for seed in range(REPEATS):
-                values, settings = (
-                    blocks[:, rng.integers(blocks.shape[1], size=n)],
-                    AnalysisSettings(2000, seed, "expanded"),
-                )
-                miss = blocks.mean(axis=1) - values.mean(axis=1)
-                low, high = bootstrap.margins(values, np.zeros((len(values), 1)), settings).T
-                reach = critical_value(values, settings) * values.std(axis=1, ddof=1) / n**0.5
-                in_band = (np.minimum(low, -reach) <= miss) & (miss <= np.maximum(high, reach))
-                held.append((np.mean((low <= miss) & (miss <= high)), in_band[np.ptp(values, axis=1) > 0].all()))
-            shares += np.mean(held, axis=0).tolist()
-        print(f"{curve.estimates[0].levels['task']:12}", *(f"{share:.1%}" for share in shares))
+def pool(name):
+    if name.endswith(".toml"):
+        return Results(finished(Path(name).read_text(), Path(tempfile.mkdtemp())))
+    return Results(find(name, runs_folder()))
+
+
+def drawn(means, picks, rng):
+    """The block means of an experiment with those blocks of the pool, and with a calibration of its own."""
+    sample = copy(means)
+    sample.absent, sample.done, sample.failed = means.absent[:, picks], means.done[:, picks], means.failed[:, picks]
+    sample.leading = np.full_like(means.leading, len(picks))
+    sample.outcomes = {name: values[:, picks] for name, values in means.outcomes.items()}
+    if "normalised" in sample.outcomes:
+        fresh = {each.id: each for each in means.calibrations.values()}
+        for key, each in fresh.items():
+            if each.scores:
+                scores = rng.choice(each.scores, len(each.scores))
+                fresh[key] = each.model_copy(update={"scores": scores.tolist(), "null_mean": scores.mean()})
+        sample.calibrations = {cell: fresh[each.id] for cell, each in means.calibrations.items()}
+        nulls = np.array([(each.null_mean, each.span) for _, each in sorted(sample.calibrations.items())])
+        sample.outcomes["normalised"] = (sample.outcomes["raw"] - nulls[:, :1]) / nulls[:, 1:]
+    return sample
+
+
+def experiment(estimates, picks, rng, interval="guarded"):
+    """Those estimates of the pool, made again from some of its blocks."""
+    families, again = defaultdict(list), {}
+    for each in estimates:
+        families[each.results].append(each)
+    for results, own in families.items():
+        sample = results.with_means(drawn(results.means, picks, rng))
+        sample.sequential = False
+        sample.settings = replace(results.settings, interval=interval, resamples=1000, seed=int(rng.integers(2**32)))
+        sample.settings_for = lambda blocks, settings=sample.settings: settings
+        blank = [replace(each, results=sample, value=np.nan, low=np.nan, high=np.nan) for each in own]
+        again |= zip(map(id, own), sample.fill(blank), strict=True)
+    return [again[id(each)] for each in estimates]
+
+
+def measure(estimates, blocks, experiments, rng, interval="guarded"):
+    """For each estimate, its coverage among the experiments that gave it an interval, and its mean width."""
+    size, truth = estimates[0].results.plan.blocks, np.array([each.value for each in estimates])
+    ends = [
+        [(each.low, each.high) for each in experiment(estimates, rng.integers(size, size=blocks), rng, interval)]
+        for _ in range(experiments)
+    ]
+    low, high = np.moveaxis(ends, 2, 0)
+    slack, given = 1e-9 * abs(truth), ~np.isnan(low)
+    held = (low - slack <= truth) & (truth <= high + slack)
+    counts = np.maximum(given.sum(axis=0), 1)
+    return (held.sum(axis=0) + ~given.any(axis=0)) / counts, np.nansum(high - low, axis=0) / counts
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("pool")
+    parser.add_argument("--blocks", type=int, nargs="+", default=[8, 32, 128])
+    parser.add_argument("--outcomes", nargs="+")
+    parser.add_argument("--tasks", nargs="+")
+    parser.add_argument("--experiments", type=int, default=2000, help="in the second pass; the first has a tenth")
+    parser.add_argument("--interval", default="guarded")
+    given = parser.parse_args()
+    results, rng = pool(given.pool), np.random.default_rng(0)
+    estimates = [
+        each
+        for outcome in given.outcomes or [*results.plan.reported, *quantities(results.plan)]
+        for each in survey(results, [outcome])
+        if not isnan(each.value) and (not given.tasks or each.levels.get("task") in given.tasks)
+    ]
+    groups = defaultdict(list)
+    for index, each in enumerate(estimates):
+        groups[each.levels.get("task", "between tasks"), each.outcome].append(index)
+    print("task, outcome, blocks, worst coverage, median width over expanded's, and where the worst is")
+    for blocks in given.blocks:
+        first, _ = measure(estimates, blocks, given.experiments // 10, np.random.default_rng(blocks), given.interval)
+        # The same seed draws the same blocks, so that the two widths are paired.
+        _, widths = measure(estimates, blocks, 10, np.random.default_rng(blocks), given.interval)
+        _, expanded = measure(estimates, blocks, 10, np.random.default_rng(blocks), "expanded")
+        worst = [index for own in groups.values() for index in sorted(own, key=first.__getitem__)[:CANDIDATES]]
+        second, _ = measure([estimates[index] for index in worst], blocks, given.experiments, rng, given.interval)
+        coverage = dict(zip(worst, second, strict=True))
+        for (task, outcome), own in groups.items():
+            index = min((each for each in own if each in coverage), key=coverage.get)
+            ratios = [widths[each] / expanded[each] for each in own if expanded[each] > 0] or [np.nan]
+            place = [estimates[index].name, *(v for k, v in estimates[index].levels.items() if k != "task")]
+            print(
+                f"{task:22}{outcome:18}{blocks:4} {coverage[index]:7.1%} {np.median(ratios):7.2f} ",
+                *place,
+                flush=True,
+            )
 
 
 if __name__ == "__main__":
-    resampled(sys.argv[1]) if sys.argv[1:] else simulated()
+    main()

@@ -20,6 +20,7 @@ from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.survey import survey
 from brainless_engine.analysis.trajectories import quantities
 from brainless_engine.errors import BrainlessError, explain
+from brainless_engine.plan.schema import MAIN
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.parameters import Value
 
@@ -30,12 +31,11 @@ CELLS_A_SECOND = 2500  # of screen repainted while a run goes, which keeps the o
 class Query:
     """What must be computed. Choosing among its estimates is then instant."""
 
-    outcome: str = "raw"
+    outcome: str = MAIN
     complete_blocks: bool = False
     added: dict[str, str] = field(default_factory=dict)  # contrasts beyond the plan's
     overlay: Record | None = None
     settings: dict[str, Any] = field(default_factory=dict)  # changes to the plan's [analysis]
-    axis: str | None = None  # that bands run along
 
 
 class Snapshot(NamedTuple):
@@ -49,13 +49,14 @@ class Snapshot(NamedTuple):
     @classmethod
     def take(cls, record: Record, query: Query) -> "Snapshot":
         results = Results(record, record.plan().analysed(**query.settings), query.complete_blocks)
-        expressions = results.plan.contrasts | query.added if query.outcome in results.plan.outcomes else {}
-        estimates = survey(results, [query.outcome], expressions, query.axis)
+        expressions = results.plan.contrasts | query.added if query.outcome not in quantities(results.plan) else {}
+        estimates = survey(results, [query.outcome], expressions)
         if query.overlay:
             shown = {name: getattr(results.settings, name) for name in ("bands", "by")}
             other = Results(query.overlay, query.overlay.plan().analysed(**shown), query.complete_blocks)
-            estimates = overlaid(results, estimates, other, query.outcome, expressions, query.axis)
-        return cls(results, query.outcome, expressions, estimates, calibration_notes(record), (record, query))
+            estimates = overlaid(results, estimates, other, query.outcome, expressions)
+        nulls = calibration_notes(record, query.outcome)
+        return cls(results, query.outcome, expressions, estimates, nulls, (record, query))
 
     def select(self, task: str, names: Sequence[str], fixed: Mapping[str, Value] | None = None) -> list[Estimate]:
         return at((each for each in self.estimates if each.name in names), {"task": task, **(fixed or {})})
@@ -194,4 +195,5 @@ class WatchingPage(PublishingPage):
     def action_outcome(self, step: int) -> None:
         assert self.snapshot
         plan = self.snapshot.results.plan
-        self.ask(outcome=following([*plan.outcomes, *quantities(plan)], self.wanted.outcome, step))
+        others = [name for name in plan.outcomes if name != "raw" or plan.geometric]  # else the main one is `raw`
+        self.ask(outcome=following([MAIN, *others, *quantities(plan)], self.wanted.outcome, step))

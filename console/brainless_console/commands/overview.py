@@ -19,6 +19,7 @@ from brainless_engine.analysis.curves import curves, outcome_name
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.selection import Selection
 from brainless_engine.errors import BrainlessError, hint
+from brainless_engine.plan.schema import MAIN
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,15 +33,15 @@ PROVISIONAL = Text("Provisional: the run is not finished.", "yellow")
 
 def show_overview(selection: Selection) -> None:
     """For each task, the conditions and then the given contrasts, or else the plan's primary one."""
-    results, plan, outcome = selection.results, selection.results.plan, selection.outcome or "raw"
+    results, plan, outcome = selection.results, selection.results.plan, selection.outcome or MAIN
     expressions = selection.expressions or plan.primary
     estimates = selection.estimates([outcome], expressions)
     show(plain(plan.name, "bold"), *([plain(plan.question)] if plan.question else []))
     if results.means.provisional:
         show(PROVISIONAL)
-    nulls = calibration_notes(results.record)
+    nulls = calibration_notes(results.record, outcome)
     for task in (*map(str, plan.factors["task"]), None):  # a contrast between tasks belongs to none of them
-        if task and selection.levels.get("task", task) == task:
+        if task and any(each.levels.get("task") == task for each in estimates):
             title = ", ".join(filter(None, (f"{task}: {outcome_name(plan, task, outcome)}", nulls.get(task))))
             show("", Rule(plain(title, "bold"), align="left"))
         for name in ("", *expressions):
@@ -60,7 +61,7 @@ def show_overview(selection: Selection) -> None:
         )
     _offer(
         contrast=[name for name in plan.contrasts if name not in expressions],
-        outcome=[name for name in plan.outcomes if name != outcome],
+        outcome=[name for name in plan.reported if {each.outcome for each in estimates} != {name}],
         view=[*views],
         table=[*own],
     )
@@ -95,10 +96,11 @@ def show_table(selection: Selection, form: str) -> None:
     if form != "text" or selection.table not in ("cells", "contrasts"):
         _show_frame(*selection.finding(), form, grids.FULL if selection.table == "trials" else grids.BRIEF)
         return
-    outcome = selection.outcome or "raw"
+    outcome = selection.outcome or MAIN
     if not (estimates := selection.estimates([outcome], selection.expressions)):
         raise BrainlessError("the plan has no contrasts; give one with --contrast")
-    show(grids.table(tables.estimate_grid(estimates)), Text(f"{outcome}; {tables.basis(estimates)}", "dim"))
+    shown = " and ".join(dict.fromkeys(each.outcome for each in estimates))
+    show(grids.table(tables.estimate_grid(estimates)), Text(f"{shown}; {tables.basis(estimates)}", "dim"))
     show(*filter(None, [tables.notes(estimates), plain(scope(estimates), "dim")]))
 
 

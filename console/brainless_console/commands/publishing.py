@@ -20,6 +20,9 @@ def confirm(
     context: Context,
     run: RunName,
     blocks: Annotated[int | None, Option(min=2, metavar="N", help="Default: the run's, and at least 128.")] = None,
+    by: Annotated[
+        str | None, Option(metavar="COLUMN", help="Split by what each trial drew; 'none' pools. Default: the plan's.")
+    ] = None,
     print_plan: Annotated[bool, Option("--print-plan", help="Print the plan with its claims; run nothing.")] = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -36,7 +39,7 @@ def confirm(
     from brainless_engine import api
     from brainless_engine.analysis.confirmation import confirmation
 
-    file = confirmation(arguments.readable(context, run, runs), blocks)
+    file = confirmation(arguments.readable(context, run, runs), blocks, by)
     if print_plan:
         print(file.text, end="")
         return

@@ -13,7 +13,7 @@ from brainless_engine.errors import BrainlessError
 
 app = Typer()
 TABLES = "cells contrasts trials calibration claims decisions crossings variance power pairing ports flaws unflawed"
-Interval = StrEnum("Interval", "expanded percentile")
+Interval = StrEnum("Interval", "guarded expanded percentile")
 
 
 def console(
@@ -74,14 +74,14 @@ def results(
         list[str] | None, Option(metavar="EXPR", help="A contrast of the plan by name, or a new one. Repeatable.")
     ] = None,
     outcome: Annotated[
-        str | None, Option(metavar="NAME", help="raw, normalised, or a recorded one such as firing_rate.")
+        str | None, Option(metavar="NAME", help="raw, normalised, geometric, or a recorded one such as firing_rate.")
     ] = None,
     interval: Annotated[Interval | None, Option(case_sensitive=False, help="Override the plan's interval.")] = None,
     places: Annotated[
         list[str] | None,
         Option("--at", metavar="FACTOR=LEVEL", help="Show only this level, as in task=pong. Repeatable."),
     ] = None,
-    bands: Annotated[bool, Option("--bands", help="Add a simultaneous 95% band across each curve.")] = False,
+    bands: Annotated[bool, Option("--bands", help="Add the simultaneous 95% band that verdicts rest on.")] = False,
     by: Annotated[
         str | None, Option(metavar="COLUMN", help="Split by what each trial drew, such as delay; 'none' pools them.")
     ] = None,

@@ -1,15 +1,19 @@
 """The methods paragraph, written from what the record holds."""
 
+from collections.abc import Iterator
+
 from brainless_console.show.text import count
 from brainless_engine.analysis import bootstrap
 from brainless_engine.analysis.results import Results
+from brainless_engine.plan.schema import Plan
+from brainless_engine.runs import layout
 from brainless_engine.systems.parameters import spell
 from brainless_engine.systems.registry import MODELS, TASKS
 from brainless_engine.systems.seeds import SCHEME
 
 
 def methods(results: Results, environments: list[dict[str, str]]) -> str:
-    plan, settings, means = results.plan, results.settings, results.means
+    plan, means = results.plan, results.means
     dynamics = results.record.stored_plan(means.ledger).dynamics
     kinds = "; ".join(
         f"{name}, version {version}"
@@ -32,22 +36,10 @@ def methods(results: Results, environments: list[dict[str, str]]) -> str:
         else f"Random streams follow the {SCHEME} scheme, from root seed {plan.seed} and partition “{plan.partition}”.",
         *["Trials were averaged within blocks."] * (plan.trials > 1),
         *["Contrasts were taken within blocks."] * bool(plan.contrasts),
-        {
-            "": "With one block there are no intervals.",
-            "student-t": "With so few blocks, intervals are pointwise 95% Student's t intervals.",
-        }.get(
-            method := bootstrap.method(plan.blocks, settings),
-            f"Intervals are pointwise 95% {method.replace('expanded', 'expanded percentile')} intervals from "
-            f"{settings.resamples:,} resamples of blocks (Philox, seed {settings.seed}), shared by all cells.",
-        ),
-        "They are not corrected for multiple comparisons.",
+        *_geometric(plan),
+        *_intervals(results),
         *filter(None, dict.fromkeys(map(plan.system.scope, plan.cells))),
     ]
-    if plan.axes and method:
-        source = (
-            "Bonferroni's bound" if plan.blocks < bootstrap.FEW_BLOCKS else "a sign-flipping bootstrap of the largest t"
-        )
-        sentences.append(f"Simultaneous 95% bands, each across one curve, come from {source}.")
     if trajectories := max((len(each.scores) for each in means.calibrations.values()), default=0):
         sentences.append(
             f"Null-adjusted scores are (score − null) / (best − null), with the null from {trajectories:,} "
@@ -56,14 +48,53 @@ def methods(results: Results, environments: list[dict[str, str]]) -> str:
     if plan.refined:
         sentences.append(
             f"{count(plan.rounds, 'round')} of refinement added {count(len(plan.refined), 'value')} on "
-            "the same blocks, at geometric midpoints chosen from the primary contrast; "
+            "the same blocks, at midpoints chosen from the primary contrast; "
             "those points are exploratory."
         )
     if plan.precision:
         sentences.append(
             f"Blocks were added until every interval of the primary contrast was at most {plan.precision.width:g} wide "
-            f"({plan.precision.outcome}), or there were {plan.precision.max_blocks:,}; the rule saw only widths."
+            f"({plan.precision.outcome or 'in the main outcome'}), or there were {plan.precision.max_blocks:,}; "
+            "the rule saw only widths."
         )
     if plan.claims:
         sentences.append(f"{count(len(plan.claims), 'claim')} stood in the plan before any of its trials ran.")
+    if extensions := layout.extensions(means.ledger):
+        first = results.record.stored_plan(means.ledger, extensions[0] - 1).plan
+        sentences.append(
+            f"The run was extended {count(len(extensions), 'time')}, from {count(len(first.cells), 'cell')} of "
+            f"{count(first.blocks, 'block')}{'; its claims were judged on those alone' * bool(plan.claims)}."
+        )
     return " ".join(sentences)
+
+
+def _geometric(plan: Plan) -> Iterator[str]:
+    if tasks := list(dict.fromkeys(cell.task for cell in plan.cells if cell.id in plan.geometric)):
+        yield f"On {' and '.join(tasks)}, the main outcome is the geometric mean over trials, and contrasts are ratios."
+
+
+def _intervals(results: Results) -> Iterator[str]:
+    settings = results.settings
+    if not (method := bootstrap.method(results.plan.blocks, settings)):
+        yield "With one block there are no intervals and no verdicts."
+        return
+    if method.endswith("-t"):
+        yield "With so few blocks, intervals are pointwise 95% Student's t intervals."
+    else:
+        kind = "percentile" if method == "percentile" else "expanded percentile"
+        yield (
+            f"Intervals are pointwise 95% {kind} intervals from {settings.resamples:,} resamples of blocks "
+            f"(Philox, seed {settings.seed}), shared by all cells."
+        )
+    guard = "ln(1/a) J / n, for error rate a, n blocks and the outcome's declared jump J"
+    if settings.interval == "guarded":
+        yield f"Each side is widened in quadrature by a guard against rare blocks: {guard}."
+        guard = "the same guard"
+    else:
+        guard = f"a guard against rare blocks ({guard})"
+    bounds = "the confidence sequence of Wang and Ramdas" if results.sequential else "Student's t"
+    yield (
+        f"Verdicts and simultaneous 95% bands come from {bounds} with {guard}, and Bonferroni's correction over "
+        "all the tasks and levels of one contrast, or over all cells. "
+        "Each contrast and outcome is corrected on its own."
+    )

@@ -16,6 +16,7 @@ from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.survey import survey
 from brainless_engine.analysis.trajectories import quantities
 from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.schema import MAIN
 
 MOST_ROWS = 2000
 EXHIBIT = (120, 30)  # columns and lines
@@ -55,13 +56,15 @@ def figures(results: Results) -> Iterator[Figure]:
     """The main outcome and any recorded quantities, then the other outcomes, so that a limit drops those first."""
     plan = results.plan
     tasks = [*plan.factors["task"], None]
-    estimates = [each for outcome in ("raw", *quantities(plan)) for each in survey(results, [outcome])]
+    estimates = [each for outcome in (MAIN, *quantities(plan)) for each in survey(results, [outcome])]
     for _, own in sorted(panels(estimates).items(), key=lambda item: tasks.index(item[0][0])):
         yield _figure(own)
-    others = [name for name in plan.outcomes if name not in ("raw", "normalised")]  # which has the shape of raw
+    others = [name for name in plan.outcomes if name != "normalised"]  # which has the shape of raw
+    others = [name for name in others if name != "raw" or plan.geometric]
     found = panels(survey(results, others)) if others else {}
+    led = {(each.levels.get("task"), each.outcome) for each in estimates}
     for (task, name, outcome), own in found.items():
-        if not name and not all(isnan(each.value) for each in own):
+        if not name and (task, outcome) not in led and not all(isnan(each.value) for each in own):
             contrasts = [each for key in plan.contrasts for each in found.get((task, key, outcome), ())]
             yield _figure(own, contrasts, further=True)
 

@@ -7,16 +7,15 @@ from rich.text import Text
 from brainless_console.show.tables import notes
 from brainless_console.show.text import plain
 from brainless_engine.analysis.crossings import describe, find
-from brainless_engine.analysis.curves import Curve, level_name, meaning, ranking, side, verdict
+from brainless_engine.analysis.curves import Curve, level_name
 from brainless_engine.analysis.results import Estimate
-from brainless_engine.plan.schema import Claim
-
-CAUTIONS = {"skewed": "a few blocks lie far out", "no spread": "all blocks are equal"}
+from brainless_engine.analysis.sentences import averaged, meaning, ranking, statement
+from brainless_engine.plan.schema import MAIN, Claim
 
 
 def claim_text(claim: Claim) -> str:
     places = {"above": claim.above, "below": claim.below}
-    return f"{claim.contrast} is " + ", and ".join(
+    return f"{claim.contrast}{f' in {claim.outcome}' * (claim.outcome not in (MAIN, 'raw'))} is " + ", and ".join(
         f"{where} no difference at {', '.join(level_name(*level) for level in levels.items())}"
         for where, levels in places.items()
         if levels
@@ -37,17 +36,17 @@ def findings(curves: Sequence[Curve], most: int = 8, crossings: bool = False) ->
     """What the curves favour, and why any estimate is withheld. Intervals for `crossings` take longer."""
 
     def words(curve: Curve) -> str:
-        found = find(curve) if crossings and {1, -1} <= set(map(side, curve.estimates)) else None
-        return f"{verdict(curve)} {describe(found, curve.axis)}" if found and curve.axis else verdict(curve)
+        found = find(curve) if crossings and {1, -1} <= {each.side for each in curve.estimates} else None
+        return " ".join(filter(None, [statement(curve), describe(found or (), curve.axis or "")]))
 
     estimates: list[Estimate] = [estimate for curve in curves for estimate in curve.estimates]
     if not any(estimate.blocks or estimate.failed for estimate in estimates):
         return Text()
-    if contrast := estimates[0].contrast:
-        lines = [plain(": ".join(filter(None, (curve.label, words(curve))))) for curve in curves[:most]]
-        lines.append(plain(f"({meaning(contrast)})", "dim"))
+    if estimates[0].contrast:
+        said = [": ".join(filter(None, (curve.label, words(curve)))) for curve in curves[:most]]
+        said += [f"and {len(curves) - most:,} more; the contrasts table has every verdict"] * (len(curves) > most)
+        lines = [plain(("\n  " if len(curves) > 1 else " ").join([f"{averaged(estimates[0])}:", *said]))]
+        lines.append(plain(f"({meaning(estimates[0])})", "dim"))
     else:
         lines = [plain(ranking(estimates))]
-    if cautions := sorted({CAUTIONS[estimate.caution] for estimate in estimates if estimate.caution}):
-        lines.append(plain(f"Some intervals may cover less than 95%: {'; '.join(cautions)}.", "dim"))
     return Text("\n").join(filter(None, [notes(estimates), *lines, plain(scope(estimates), "dim")]))

@@ -9,7 +9,7 @@ from rich.style import Style
 from rich.text import Text
 
 from brainless_console.show.text import number, plain
-from brainless_engine.analysis.curves import ordered, side, tick
+from brainless_engine.analysis.curves import ordered, tick
 from brainless_engine.analysis.results import Estimate
 
 PALE, BLUE, ORANGE = ColorTriplet(240, 240, 236), ColorTriplet(70, 150, 220), ColorTriplet(240, 140, 50)
@@ -38,9 +38,9 @@ def heatmap(estimates: Sequence[Estimate], across: str, down: str, width: int, h
         share = (estimate.value - zero) / reach
         colour = Color.from_triplet(blend_rgb(PALE, BLUE if share >= 0 else ORANGE, abs(share)))
         if roomy:
-            label = number(estimate.value, signed, largest) + "*" * bool(contrast and side(estimate))
+            label = number(estimate.value, signed, largest) + "*" * bool(estimate.side)
         else:
-            label = "·+-"[side(estimate)] if contrast else str(round(9 * share))
+            label = "·+-"[estimate.side] if contrast else str(round(9 * share))
         return Text((label * labelled).center(wide), Style(color="#000000", bgcolor=colour))
 
     lines = [
@@ -56,7 +56,7 @@ def heatmap(estimates: Sequence[Estimate], across: str, down: str, width: int, h
         if len(ruler) <= start <= width - len(tick(level)):  # part of a label would read as another
             ruler = f"{ruler.ljust(start)}{tick(level)} "
     if contrast:
-        key = f"* interval excludes {zero:g}" if roomy else f"+ or -: interval above or below {zero:g}"
+        key = f"* clearly not {zero:g}" if roomy else f"+ or -: clearly above or below {zero:g}"
     else:
         key = f"from {number(low)} to {number(high)}{'' if roomy else ', as 0 to 9'}"
     cut = f"; {len(columns) * len(rows)} of {len(all_columns) * len(all_rows)} fit" * (

@@ -10,7 +10,7 @@ from rich.text import Text
 from brainless_console.show.text import bar, count, duration, number, percent, plain, size
 from brainless_engine.plan.estimate import estimate, recorded
 from brainless_engine.plan.pairing import pairing
-from brainless_engine.plan.schema import MOST_RECORDED, Plan
+from brainless_engine.plan.schema import GEOMETRIC, MAIN, MOST_RECORDED, Plan
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import Status
 from brainless_engine.systems.parameters import spell
@@ -93,23 +93,27 @@ def course_note(status: Status) -> str:
     return ", ".join([f"{course.label} {course.share:.0%}", *figures])
 
 
-def calibration_notes(record: Record) -> dict[str, str]:
-    """For each task that has a null, how its calibration stands."""
+def calibration_notes(record: Record, outcome: str = MAIN) -> dict[str, str]:
+    """For each task that has a null, how its calibration stands. Beside a geometric mean, the null is one too."""
     plan, made = record.plan(), record.calibrations()
     needed: dict[str, set[str]] = {}
     for cell in plan.cells:
         if preparation := plan.calibrations.get(cell.id):
             needed.setdefault(cell.task, set()).add(preparation.id)
 
-    def note(ids: set[str]) -> str:
+    geometric = {cell.task for cell in plan.cells if cell.id in plan.geometric and outcome in (MAIN, GEOMETRIC)}
+
+    def note(task: str, ids: set[str]) -> str:
         ready = [made[each] for each in ids if each in made]
         if len(ids) > 1:
             return f"{len(ready)} of {len(ids)} nulls calibrated"
         if not ready:
             return "not calibrated yet"
+        if task in geometric:
+            return f"null {number(ready[0].geometric_mean)} (geometric)"
         return f"null {number(ready[0].null_mean)} ({f'n={len(ready[0].scores):,}' if ready[0].scores else 'analytic'})"
 
-    return {task: note(ids) for task, ids in needed.items()}
+    return {task: note(task, ids) for task, ids in needed.items()}
 
 
 def task_progress(status: Status, calibrations: dict[str, str], width: int, most: int | None = None) -> Table:

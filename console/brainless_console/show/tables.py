@@ -31,12 +31,14 @@ def estimate_grid(estimates: Sequence[Estimate], named: bool = False) -> Grid:
         }.items()
         if len(set(values)) > 1 or (named and name == "contrast")
     }
-    counts = {"blocks": [f"{e.blocks:,}" for e in estimates]} if len({e.blocks for e in estimates}) > 1 else {}
+    counts = {"verdict": [e.verdict.word for e in estimates]} if any(e.contrast for e in estimates) else {}
+    if len({e.blocks for e in estimates}) > 1:
+        counts["blocks"] = [f"{e.blocks:,}" for e in estimates]
     if any(estimate.failed for estimate in estimates):
         counts["failed"] = [f"{e.failed:,}" for e in estimates]
     remarks = [", ".join(filter(None, ("exploratory" * e.exploratory, e.caution))) for e in estimates]
     counts |= {"note": remarks} if any(remarks) else {}
-    spans = ["95% interval", *["95% band"] * any(estimate.band_axis for estimate in estimates)]
+    spans = ["95% interval", *["95% band"] * any(e.results.settings.bands for e in estimates)]
     value = "estimate" if estimates and estimates[0].contrast else "mean"
     return Grid(
         [*extras, *factors, value, *spans, *counts],
@@ -56,9 +58,10 @@ def basis(estimates: Sequence[Estimate]) -> str:
     """How many blocks stand behind these estimates, and which kind of interval they have."""
     fewest, most = min(e.blocks for e in estimates), max(e.blocks for e in estimates)
     blocks = count(most, "block") if fewest == most else f"{fewest:,} to {most:,} blocks"
-    kinds = " or ".join(sorted({e.interval for e in estimates} - {""})).replace("student-t", "Student's t")
-    narrow = " (too narrow below 32 blocks)" * ("percentile" in kinds and fewest < 32)  # they cover 89% at 8
-    return f"{blocks}, 95% {kinds} intervals{narrow}" if kinds else f"{blocks}, no intervals"
+    kinds = sorted({e.interval.replace("guarded-t", "guarded") for e in estimates} - {""})
+    named = " or ".join(kinds).replace("student-t", "Student's t")
+    narrow = " (may cover less)" * (kinds != ["guarded"])
+    return f"{blocks}, 95% {named} intervals{narrow}" if kinds else f"{blocks}, no intervals"
 
 
 def notes(estimates: Iterable[Estimate], most: int = 3) -> Text:

@@ -1,7 +1,7 @@
 """95% intervals for means over blocks. One set of resamples serves every cell, which keeps them paired."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -13,11 +13,8 @@ from brainless_engine.plan.schema import AnalysisSettings
 from brainless_engine.systems.lanes import Floats
 
 FEW_BLOCKS = 8  # resampled means cannot leave the range of the data, which is too narrow below this
-NO_SPREAD = "no spread"
 _DRAWS = 2**20  # made at once
 _KEPT = 2**26  # draws, of a byte each, up to which a set is kept for the next curve
-
-Draw = Callable[[np.random.Generator, int, int], NDArray[np.int8]]  # so many rows, for so many items
 
 
 def method(blocks: int, settings: AnalysisSettings) -> str:
@@ -30,9 +27,9 @@ def method(blocks: int, settings: AnalysisSettings) -> str:
 
 
 def caution(values: Floats) -> str:
-    """Why an interval from these blocks may hold the truth less often than it says, if there is a sign of that."""
+    """Any sign that an unguarded interval from these blocks holds the truth less often than it says."""
     if np.ptp(values) == 0:
-        return NO_SPREAD
+        return "no spread"
     scaled = (values - values.mean()) / np.ptp(values)
     skewness = np.mean(scaled**3) / np.mean(scaled**2) ** 1.5
     # Cochran's rule asks for 25 blocks for each unit of squared skewness. Slight skew is mostly noise in few blocks.
@@ -55,25 +52,21 @@ def _counts(rng: np.random.Generator, rows: int, size: int) -> NDArray[np.int8]:
     return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(np.int8)
 
 
-def _signs(rng: np.random.Generator, rows: int, size: int) -> NDArray[np.int8]:
-    return 2 * rng.integers(0, 2, (rows, size)).astype(np.int8) - 1
-
-
-def _drawn(draw: Draw, stream: int, seed: int, resamples: int, size: int) -> Iterator[NDArray[np.int8]]:
+def _drawn(stream: int, seed: int, resamples: int, size: int) -> Iterator[NDArray[np.int8]]:
     rng, step = np.random.Generator(np.random.Philox(seed).jumped(stream)), max(1, _DRAWS // size)
-    return (draw(rng, min(step, resamples - first), size) for first in range(0, resamples, step))
+    return (_counts(rng, min(step, resamples - first), size) for first in range(0, resamples, step))
 
 
-@lru_cache(maxsize=3)  # one for each stream
-def _kept(draw: Draw, stream: int, seed: int, resamples: int, size: int) -> list[NDArray[np.int8]]:
-    return list(_drawn(draw, stream, seed, resamples, size))
+@lru_cache(maxsize=2)  # one for each stream
+def _kept(stream: int, seed: int, resamples: int, size: int) -> list[NDArray[np.int8]]:
+    return list(_drawn(stream, seed, resamples, size))
 
 
-def _weighted(values: Floats, draw: Draw, stream: int, settings: AnalysisSettings) -> Floats:
+def _weighted(values: Floats, stream: int, settings: AnalysisSettings) -> Floats:
     """Sums of `values` [series, item] under each resample's weights, as [series, resample]."""
     size = values.shape[1]
     source = _kept if settings.resamples * size <= _KEPT else _drawn
-    parts = source(draw, stream, settings.seed, settings.resamples, size)
+    parts = source(stream, settings.seed, settings.resamples, size)
     return np.hstack([values @ weights.astype(np.float64).T for weights in parts])
 
 
@@ -81,17 +74,12 @@ def deviations(values: Floats, settings: AnalysisSettings, stream: int = 0) -> F
     """Each resample's mean less the mean, as [series, resample], for `values` [series, item]."""
     centred = values - values.mean(axis=1, keepdims=True)
     centred[np.ptp(values, axis=1) == 0] = 0  # equal values have no spread, though their mean may round
-    return _weighted(centred / values.shape[1], _counts, stream, settings)
+    return _weighted(centred / values.shape[1], stream, settings)
 
 
 def null_deviations(scores: Floats, settings: AnalysisSettings) -> Floats:
     """Resampled apart from the blocks, but alike for all calibrations, whose trajectories share their seeds."""
     return deviations(scores, settings, stream=1)
-
-
-def flipped_sums(values: Floats, settings: AnalysisSettings) -> Floats:
-    """With each block's sign flipped at random, as [series, resample]."""
-    return _weighted(values, _signs, 2, settings)
 
 
 def tail(blocks: int, name: str) -> float:
@@ -101,11 +89,10 @@ def tail(blocks: int, name: str) -> float:
     return float(ndtr(-math.sqrt(blocks / (blocks - 1)) * stdtrit(blocks - 1, 0.975)))
 
 
-def margins(values: Floats, extra: Floats, settings: AnalysisSettings, resampled: Floats | None = None) -> Floats:
+def margins(values: Floats, extra: Floats, settings: AnalysisSettings) -> Floats:
     """What to add to each mean for the interval's two ends, as [series, 2].
 
     `values` is [series, block]. `extra` [series, resample] is error from outside the blocks, such as a calibration's.
-    `resampled` is the `deviations` of `values`, from a caller that has them already.
     """
     blocks = values.shape[1]
     name = method(blocks, settings)
@@ -115,8 +102,7 @@ def margins(values: Floats, extra: Floats, settings: AnalysisSettings, resampled
         error = np.sqrt((values - values[:, :1]).var(axis=1, ddof=1) / blocks + extra.var(axis=1))
         return np.outer(stdtrit(blocks - 1, 0.975) * error, [-1, 1])
     share = tail(blocks, name)
-    resampled = deviations(values, settings) if resampled is None else resampled
-    return np.asarray(np.quantile(resampled + extra, [share, 1 - share], axis=1).T)
+    return np.asarray(np.quantile(deviations(values, settings) + extra, [share, 1 - share], axis=1).T)
 
 
 def intervals(

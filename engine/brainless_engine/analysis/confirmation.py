@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict
 from itertools import count, pairwise
-from typing import NamedTuple
 
 import tomli_w
 
-from brainless_engine.analysis.curves import Curve, by_panel, logarithmic, numeric, ordered, side
+from brainless_engine.analysis.curves import Curve, by_panel, logarithmic, numeric, ordered
 from brainless_engine.analysis.results import Estimate, Results
+from brainless_engine.analysis.survey import split
 from brainless_engine.environment import digest
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.document import parse
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.plan.schema import Claim, Plan
+from brainless_engine.plan.schema import ANALYSIS, MAIN, AnalysisSettings, Claim, Plan
 from brainless_engine.runs.growth import check_dynamics, supply
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.parameters import Value, spell
@@ -21,27 +21,24 @@ from brainless_engine.systems.parameters import Value, spell
 FEWEST_BLOCKS = 128  # unless the user says otherwise: a chosen peak is overstated, so its test needs more than it had
 
 
-class Verdict(NamedTuple):
-    name: str
-    word: str  # held, reversed, not confirmed, or pending
-    parts: list[tuple[str, Estimate]]  # (above or below, what the run finds there)
-
-
 def select(curve: Curve) -> Iterator[tuple[str, dict[str, Estimate]]]:
     """The curve's highest clear point above no difference, its lowest below, and each clear change of sign."""
-    clear = [estimate for estimate in curve.estimates if side(estimate)]
-    if above := [estimate for estimate in clear if side(estimate) > 0]:
+    clear = [estimate for estimate in curve.estimates if estimate.side]
+    if above := [estimate for estimate in clear if estimate.side > 0]:
         yield "peak", {"above": max(above, key=lambda estimate: estimate.value)}
-    if below := [estimate for estimate in clear if side(estimate) < 0]:
+    if below := [estimate for estimate in clear if estimate.side < 0]:
         yield "trough", {"below": min(below, key=lambda estimate: estimate.value)}
     if curve.axis and numeric(estimate.levels[curve.axis] for estimate in clear):
         for pair in pairwise(clear):
-            if side(pair[0]) != side(pair[1]):
-                yield "crossing", {"above" if side(estimate) > 0 else "below": estimate for estimate in pair}
+            if pair[0].side != pair[1].side:
+                yield "crossing", {"above" if estimate.side > 0 else "below": estimate for estimate in pair}
 
 
-def confirmation(record: Record, blocks: int | None = None) -> PlanFile:
-    """The plan that tests them. Its partition follows from the run's, so asking twice cannot shop for seeds."""
+def confirmation(record: Record, blocks: int | None = None, by: str | None = None) -> PlanFile:
+    """The plan that tests them. Its partition follows from the run's, so asking twice cannot shop for seeds.
+
+    `by` overrides what the run's plan splits its results by.
+    """
     if census := record.plan().census:
         raise BrainlessError(f"fresh seeds would only repeat {record.id}: {census.reason}")
     if (state := record.status().state) != "completed":
@@ -49,22 +46,21 @@ def confirmation(record: Record, blocks: int | None = None) -> PlanFile:
     supply(record.id, record.stored_plan())
     check_dynamics(record.id, record.stored_plan())
     _check_settings(record.plan(), record.plan_file().plan())
-    results = Results(record)
+    results = Results(record, record.plan().analysed(by=by))
     plan, primary = results.plan, results.plan.primary
     if not primary:
         raise BrainlessError(f"{record.id} has no contrast, so it makes no claim to confirm")
     claims: dict[str, Claim] = {}
     places: list[dict[str, Value]] = []
-    for curve in by_panel(results.contrasts(["raw"], primary), plan.main_axis):
+    for curve in by_panel(split(results, lambda part: part.contrasts([MAIN], primary)), plan.main_axis):
         for word, parts in select(curve):
             stem = f"{str(curve.estimates[0].levels.get('task', 'tasks'))[:40]}_{word}"
             name = next(name for number in count(1) if (name := stem + f"_{number}" * (number > 1)) not in claims)
-            claims[name] = Claim(next(iter(primary)), **{where: each.levels for where, each in parts.items()})
+            above, below = (parts[where].levels if where in parts else None for where in ("above", "below"))
+            claims[name] = Claim(next(iter(primary)), above, below, curve.estimates[0].outcome)
             places += [each.levels for each in parts.values()]
     if not claims:
-        raise BrainlessError(
-            f"no interval of {next(iter(primary))} excludes no difference, so there is nothing to confirm"
-        )
+        raise BrainlessError(f"{next(iter(primary))} has no clear verdict, so there is nothing to confirm")
 
     document = {
         key.strip().lower(): value
@@ -78,9 +74,18 @@ def confirmation(record: Record, blocks: int | None = None) -> PlanFile:
         "blocks": blocks or max(plan.blocks, FEWEST_BLOCKS),
         "sweep": _needed(plan, places, plan.main_axis if any(c.above and c.below for c in claims.values()) else None),
         "contrasts": primary,
+        "analysis": _analysis(results.settings),
         "claims": {name: {k: v for k, v in asdict(claim).items() if v is not None} for name, claim in claims.items()},
     }
     return PlanFile(tomli_w.dumps(document), "the confirmation")
+
+
+def _analysis(settings: AnalysisSettings) -> dict[str, Value]:
+    """The run's settings, where they are not the usual ones. An interval chosen for replication is left behind."""
+    given = asdict(settings)
+    return {
+        each.name: given[each.name] for each in ANALYSIS if given[each.name] != each.default and each.name != "interval"
+    }
 
 
 def _check_settings(old: Plan, new: Plan) -> None:
@@ -113,17 +118,3 @@ def spaced_like(values: Sequence[Value], named: Sequence[Value], crossed: bool) 
         grown = [ordered([*kept, value]) for value in (others[-1], *others)]
         kept = next((each for each in grown if logarithmic(each) == logarithmic(whole)), grown[0])
     return kept
-
-
-def verdicts(results: Results) -> list[Verdict]:
-    """A claim holds if all its intervals lie on the claimed side, and is reversed if one lies on the other."""
-    claims, found = results.plan.claims, []
-    expressions = {claim.contrast: results.plan.contrasts[claim.contrast] for claim in claims.values()}
-    at = {(e.name, *e.levels.values()): e for e in results.contrasts(["raw"], expressions)}
-    for name, claim in claims.items():
-        places = {"above": claim.above, "below": claim.below}
-        parts = [(where, at[claim.contrast, *levels.values()]) for where, levels in places.items() if levels]
-        agreement = min(side(estimate) * (1 if where == "above" else -1) for where, estimate in parts)
-        word = {1: "held", 0: "not confirmed", -1: "reversed"}[agreement]
-        found.append(Verdict(name, "pending" if results.means.provisional else word, parts))
-    return found

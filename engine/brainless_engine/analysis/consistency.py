@@ -10,7 +10,7 @@ import pyarrow as pa
 from brainless_engine.analysis.means import BlockMeans
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.plan.schema import HEAD, Plan
+from brainless_engine.plan.schema import HEAD, AnalysisSettings, Claim, Plan, Precision, Refine
 from brainless_engine.plan.statements import key_lines
 from brainless_engine.plugins.loading import stored_as
 from brainless_engine.runs.growth import claimed
@@ -19,6 +19,7 @@ from brainless_engine.systems.lanes import Floats
 
 SHOWN = 5  # faults named in one check
 _WRITTEN = (*(parameter.name for parameter in HEAD), "axes", "analysis", "refine", "precision", "claims")
+_DEFAULTED = ("interval", "rule", "outcome")  # settings whose defaults differ between releases
 
 
 def plans(record: Record) -> tuple[str, list[str]]:
@@ -48,10 +49,16 @@ def _departures(stored: Plan, file: PlanFile) -> Iterator[str]:
     except PlanError as error:
         yield str(error.faults[0])
         return
-    differing = [name for name in _WRITTEN if getattr(stored, name) != getattr(written, name)]
-    differing += ["contrasts"] * (list(stored.contrasts.items()) != list(written.contrasts.items()))
     # Only the settings that the text names are compared, since a default may have changed since the launch.
     named = {key[-1].strip().lower() for key in key_lines(file.text)}
+
+    def stated(value: object) -> object:
+        if isinstance(value, AnalysisSettings | Refine | Precision | Claim):
+            return {name: each for name, each in vars(value).items() if name in named or name not in _DEFAULTED}
+        return {key: stated(each) for key, each in value.items()} if isinstance(value, dict) else value
+
+    differing = [name for name in _WRITTEN if stated(getattr(stored, name)) != stated(getattr(written, name))]
+    differing += ["contrasts"] * (list(stored.contrasts.items()) != list(written.contrasts.items()))
 
     def cells(plan: Plan, refined: bool) -> set[object]:
         return {

@@ -1,8 +1,8 @@
 """Where along an axis a contrast could be zero.
 
-Each block's contrast is joined by straight lines between neighbouring levels, on a log scale if the axis is one.
-The answer is every place where the 95% interval of that line holds zero (Fieller's inversion), so it can be one
-stretch, several or none. A stretch is a crossing only if the contrast has clear and opposite signs on its two sides.
+The verdicts at its levels say whether it changes sign. To say where, each block's contrast is joined by straight
+lines between neighbouring levels, on a log scale if the axis is one. A stretch is the part of the axis, between two
+levels with clear verdicts, where the bounds of that line hold zero (Fieller's inversion).
 """
 
 from collections.abc import Sequence
@@ -12,14 +12,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from brainless_engine.analysis import bootstrap
-from brainless_engine.analysis.bands import shared_series
 from brainless_engine.analysis.curves import Curve, logarithmic, numeric
-from brainless_engine.plan.schema import AnalysisSettings
+from brainless_engine.analysis.spread import Spread
+from brainless_engine.analysis.verdicts import Reading, judge
 from brainless_engine.systems.lanes import Floats
 
 STEPS = 16  # places tried in each gap; the ends of a stretch are interpolated between them
-_NUMBERS = 2**20  # held at once
 
 
 class Stretch(NamedTuple):
@@ -35,36 +33,42 @@ class Stretch(NamedTuple):
 
 
 def stretches(
-    levels: Sequence[float], values: Floats, settings: AnalysisSettings, log: bool, extra: Floats | None = None
+    levels: Sequence[float], values: Floats, jumps: Floats, reading: Reading, log: bool, outside: Floats | None = None
 ) -> list[Stretch]:
-    """For ascending `levels`, `values` as [level, block], and any error from outside them as [level, resample]."""
-    places = np.arange((len(levels) - 1) * STEPS + 1) / STEPS  # in gaps from the first level
-    # Resampling is linear, so the resamples between two levels follow from theirs.
-    known = values, np.zeros((len(levels), 1)) if extra is None else extra, bootstrap.deviations(values, settings)
+    """For ascending `levels`, `values` as [level, block], and each level's jump and any error from outside them."""
+    errors = np.zeros(len(levels)) if outside is None else outside
 
-    def ends(at: Floats) -> Floats:
-        gap = np.minimum(at.astype(int), len(levels) - 2)
-        share = (at - gap)[:, None]
-        series, outside, resampled = ((1 - share) * rows[gap] + share * rows[gap + 1] for rows in known)
-        margins = bootstrap.margins(series, outside, settings, resampled)
-        return bootstrap.snapped(series.mean(axis=1) + np.vstack([np.zeros(len(at)), margins.T]), series.T)
-
-    def level(place: float) -> float:
-        gap = min(int(place), len(levels) - 2)
-        first, last, share = levels[gap], levels[gap + 1], place - gap
-        return float(first ** (1 - share) * last**share if log and first > 0 else (1 - share) * first + share * last)
+    def bounds(gap: int, shares: Floats) -> Floats:
+        """The mean and its two bounds, as [3, place]."""
+        series, jump, error = (
+            np.multiply.outer(1 - shares, rows[gap]) + np.multiply.outer(shares, rows[gap + 1])
+            for rows in (values, jumps, errors)
+        )
+        verdicts = judge(series, [Spread(-np.inf, np.inf, each) for each in jump], reading, error**2)
+        return np.vstack([series.mean(axis=1), np.transpose(verdicts)[1:]])
 
     def root(line: Floats, index: int) -> float:
-        """Where `line` is zero, between this place and the next."""
-        return level(places[index] + line[index] / (line[index] - line[index + 1]) / STEPS)
+        """The level at which `line` is zero, between this place and the next."""
+        gap, step = divmod(index, STEPS)
+        first, last, share = (
+            levels[gap],
+            levels[gap + 1],
+            (step + line[index] / (line[index] - line[index + 1])) / STEPS,
+        )
+        return float(first ** (1 - share) * last**share if log and first > 0 else (1 - share) * first + share * last)
 
-    parts = 1 + len(places) * max(values.shape[1], settings.resamples) // _NUMBERS
-    mean, low, high = np.hstack([ends(part) for part in np.array_split(places, min(parts, len(places)))])
+    gaps = len(levels) - 1
+    mean, low, high = np.hstack([bounds(gap, np.arange(STEPS + (gap == gaps - 1)) / STEPS) for gap in range(gaps)])
     signs = (low > 0).astype(int) - (high < 0)
-    clear = [-1, *np.flatnonzero(signs).tolist(), len(places)]
+    # Only the levels that were run have a verdict. Between two unclear ones, a line can look clear by averaging them.
+    clear = [-1, *(STEPS * np.flatnonzero(signs[::STEPS])).tolist(), len(signs)]
     found = []
     for left, right in pairwise(clear):
-        before, after = (int(signs[index]) if 0 <= index < len(places) else 0 for index in (left, right))
+        before, after = (int(signs[index]) if 0 <= index < len(signs) else 0 for index in (left, right))
+        while before and left + 1 < right and signs[left + 1] == before:
+            left += 1
+        while after and left + 1 < right and signs[right - 1] == after:
+            right -= 1
         if right - left > 1 or before * after == -1:
             turns = [i for i in range(left, right) if before * after == -1 and (mean[i] > 0) != (mean[i + 1] > 0)]
             found.append(
@@ -80,36 +84,31 @@ def stretches(
 
 
 def find(curve: Curve) -> list[Stretch] | None:
-    """None unless the curve is a contrast along a numeric axis, with an interval from the same blocks throughout."""
+    """None unless the curve is a contrast along a numeric axis, with a verdict from the same blocks throughout."""
     estimates, axis = curve.estimates, curve.axis
-    if not axis or len(estimates) < 2 or any(isnan(each.low) or not each.contrast for each in estimates):
+    if not axis or len(estimates) < 2 or any(isnan(each.verdict.low) or not each.contrast for each in estimates):
         return None
     levels: list[Any] = [estimate.levels[axis] for estimate in estimates]
-    if not numeric(levels) or (values := shared_series(estimates)) is None:
+    used = [each.results.blocks(each) for each in estimates]
+    if not numeric(levels) or not all(np.array_equal(used[0], each) for each in used):
         return None
-    extra = np.array([each.results.calibration_error(each) for each in estimates])
-    return stretches(levels, values, estimates[0].results.settings_for(values.shape[1]), logarithmic(levels), extra)
+    return stretches(
+        levels,
+        np.array([each.results.series(each) for each in estimates]),
+        np.array([each.results.spread(each).jump for each in estimates]),
+        estimates[0].results.reading(estimates[0]),
+        logarithmic(levels),
+        np.array([each.results.calibration_error(each).std() for each in estimates]),
+    )
 
 
 def describe(found: Sequence[Stretch], axis: str) -> str:
-    def span(stretch: Stretch) -> str:
-        return f"{stretch.low:.3g} to {stretch.high:.3g}"
-
-    crossings = [
-        "It crosses "
-        + (
-            f"in {axis} {span(each)}, perhaps more than once."
-            if isnan(each.estimate)
-            else f"at {axis} {each.estimate:.3g} (95%: {span(each)})."
-        )
+    """Where the crossings lie. The curve between two levels was not seen, so the sentence says what it assumes."""
+    places = [
+        f"in {axis} {each.low:.3g} to {each.high:.3g}, perhaps more than once"
+        if isnan(each.estimate)
+        else f"at {axis} {each.estimate:.3g} ({each.low:.3g} to {each.high:.3g})"
         for each in found
         if each.crossing
     ]
-    doubtful = ", or ".join(span(each) for each in found if not each.crossing)
-    if not crossings:
-        return (
-            f"No crossing is established; one is possible in {axis} {doubtful}."
-            if found
-            else "The sign never changes in this range."
-        )
-    return " ".join([*crossings, *[f"Another is possible in {doubtful}."] * bool(doubtful)])
+    return f"A straight line between levels crosses {', and '.join(places)}." if places else ""

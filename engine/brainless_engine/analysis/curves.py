@@ -1,13 +1,12 @@
-"""Arranges estimates as curves along an axis, and says in words what they favour."""
+"""Arranges estimates as curves along an axis."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import pairwise
-from math import isnan, log10
+from math import log10
 from typing import Any, NamedTuple
 
 from brainless_engine.analysis.results import Estimate
-from brainless_engine.plan.contrasts import Contrast
-from brainless_engine.plan.schema import Plan
+from brainless_engine.plan.schema import GEOMETRIC, MAIN, Plan
 from brainless_engine.systems.parameters import Value, spell
 
 LABELLED = ("model", "task", "condition")  # factors whose levels need no introduction
@@ -27,14 +26,17 @@ def level_name(factor: str, level: Value) -> str:
 def outcome_name(plan: Plan, task: str, outcome: str) -> str:
     """What an outcome measures on a task."""
     cell = next(cell for cell in plan.cells if cell.task == task)
-    return next((column.help for column in plan.system.columns(cell) if column.name == outcome), outcome)
+    columns = plan.averaged[cell.id]
+    if outcome in (MAIN, GEOMETRIC) and cell.id in plan.geometric:
+        return f"{columns['raw'].help}, geometric mean"
+    return columns[name].help if (name := outcome or "raw") in columns else outcome
 
 
 def headings(estimate: Estimate) -> tuple[str, str]:
     """The title of an estimate's panel, and what it measures."""
     plan, (task, name, outcome) = estimate.results.plan, panel(estimate)
     quantity = outcome_name(plan, str(task), outcome) if task else outcome
-    subject = "conditions" if outcome == "raw" else outcome
+    subject = "conditions" if outcome in ("raw", GEOMETRIC) else outcome
     if name:
         subject = f"{name} = {plan.contrasts[name]}" if plan.contrasts.get(name, name) != name else name
         quantity = f"{'ratio of' if estimate.ratio else 'contrast in'} {quantity}"
@@ -125,73 +127,3 @@ def curves(estimates: Sequence[Estimate], axis: str | None = None) -> list[Curve
         for group in groups.values():
             group.sort(key=lambda estimate: estimate.levels[axis])
     return [Curve(label, axis, group) for label, group in groups.items()]
-
-
-def side(estimate: Estimate) -> int:
-    """1 or -1 if a contrast's interval lies wholly above or below no difference, else 0."""
-    neutral = 1 if estimate.ratio else 0
-    return (estimate.low > neutral) - (estimate.high < neutral)
-
-
-def _sides(contrast: Contrast) -> tuple[str, str] | None:
-    """The two levels of a plain difference or ratio."""
-    by_weight: Mapping[float, Value] = {weight: level for level, weight in contrast.weights.items()}
-    if len(contrast.weights) == 2 and by_weight.keys() == {1, -1}:
-        return level_name(contrast.factor, by_weight[1]), level_name(contrast.factor, by_weight[-1])
-    return None
-
-
-def meaning(contrast: Contrast) -> str:
-    """What a contrast's sign says."""
-    neutral = "1" if contrast.ratio else "0"
-    if sides := _sides(contrast):
-        return f"above {neutral}: '{sides[0]}' is higher; below {neutral}: '{sides[1]}' is"
-    raised = " and ".join(f"'{level_name(contrast.factor, level)}'" for level, w in contrast.weights.items() if w > 0)
-    lowered = " and ".join(f"'{level_name(contrast.factor, level)}'" for level, w in contrast.weights.items() if w < 0)
-    return f"above {neutral}: {raised} outweigh {lowered}" if raised and lowered else "a sum, not a comparison"
-
-
-def ranking(cells: Sequence[Estimate]) -> str:
-    """The highest and lowest means. That is no test of a difference, which takes a contrast."""
-    known, factors = [cell for cell in cells if not isnan(cell.value)], varying(cells)
-    if len(known) < 2:
-        return ""
-    highest, lowest = (pick(known, key=lambda cell: cell.value) for pick in (max, min))
-    if highest.value == lowest.value:
-        return "All means are equal."
-    top, bottom = (", ".join(level_name(name, cell.levels[name]) for name in factors) for cell in (highest, lowest))
-    return f"Highest mean: {top}. Lowest: {bottom}. Contrasts say which gaps are clear."
-
-
-def verdict(curve: Curve) -> str:
-    """What a contrast's curve shows, going by its pointwise intervals."""
-    contrast, axis = curve.estimates[0].contrast, curve.axis
-    assert contrast
-    known = [estimate for estimate in curve.estimates if not isnan(estimate.low)]
-    if not known:
-        return "No interval, so nothing is decided."
-    neutral = 1 if contrast.ratio else 0
-    sides = _sides(contrast)
-    claims = [f"'{name}' is higher" for name in sides] if sides else [f"Above {neutral}", f"Below {neutral}"]
-
-    def where(estimates: Sequence[Estimate]) -> str:
-        if axis is None:
-            return ""
-        if len(estimates) == len(curve.estimates):
-            return f" at every {axis}"
-        return f" at {axis} {', '.join(spell(estimate.levels[axis]) for estimate in estimates)}"
-
-    sentences = [
-        f"{claim}{where(found)}."
-        for claim, sign in zip(claims, (1, -1), strict=True)
-        if (found := [estimate for estimate in known if side(estimate) == sign])
-    ]
-    if not sentences:
-        sentences.append(f"No clear difference{where(known).replace(' every ', ' any ')}.")
-    if axis and numeric(estimate.levels[axis] for estimate in known):
-        for one, other in pairwise(estimate for estimate in known if side(estimate)):
-            if side(one) != side(other):
-                sentences.append(f"The sign changes between {spell(one.levels[axis])} and {spell(other.levels[axis])}.")
-    if lacking := [estimate for estimate in curve.estimates if isnan(estimate.low)]:
-        sentences.append(f"No interval{where(lacking)}.")
-    return " ".join(sentences)

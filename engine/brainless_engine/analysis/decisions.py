@@ -5,24 +5,22 @@ of its trials run, so anyone can make it again.
 """
 
 import math
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
-from typing import Any, Literal
+from typing import Literal
 
 from pydantic import BaseModel
 
 from brainless_engine.analysis.bootstrap import FEW_BLOCKS
 from brainless_engine.analysis.curves import curves, panels
 from brainless_engine.analysis.means import BlockMeans
-from brainless_engine.analysis.results import Results
+from brainless_engine.analysis.midpoints import Level, midpoints
+from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.plan.refinement import with_points
-from brainless_engine.plan.schema import Plan, Point, Precision, Refine
+from brainless_engine.plan.schema import MAIN, Plan, Point, Precision, Refine
 from brainless_engine.runs import layout
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.parameters import Value, spell
-
-REASONS = ("the sign changes", "next to an extremum", "the largest change")  # in order of priority
 
 
 class Input(BaseModel, frozen=True):
@@ -47,6 +45,8 @@ class Decision(BaseModel, frozen=True):
 def decide(record: Record, plan: Plan, revision: int) -> Decision:
     """For a plan that is undecided, and whose trials are all in the record."""
     results = Results(record, means=BlockMeans(record, plan))
+    # It looks once, when the revision's trials are in. A later extension must not change what it saw.
+    results.sequential = any(number <= revision for number in layout.extensions(results.means.ledger))
     if plan.precision and not plan.settled:
         return _more_blocks(results, plan.precision, revision)
     assert plan.refine
@@ -72,13 +72,16 @@ def _more_blocks(results: Results, precision: Precision, revision: int) -> Decis
 
 def _more_points(results: Results, refine: Refine, revision: int) -> Decision:
     plan, axis, points = results.plan, refine.axis, []
-    estimates = results.contrasts(["raw"], plan.primary)
+    published = refine.rule == "published"
+    estimates = results.contrasts(["raw" if published else MAIN], plan.primary)
+
+    def level(estimate: Estimate) -> Level:
+        value = math.log(estimate.value) if estimate.ratio else estimate.value
+        return Level(estimate.levels[axis], value, (value > 0) - (value < 0) if published else estimate.side)
+
     for (task, _, _), own in panels(estimates).items():
-        lines = [
-            [(e.levels[axis], math.log(e.value) if e.ratio else e.value) for e in c.estimates]
-            for c in curves(own, axis)
-        ]
-        points += [Point(str(task), axis, *choice) for choice in midpoints(lines, refine.points)]
+        lines = [[level(each) for each in curve.estimates] for curve in curves(own, axis)]
+        points += [Point(str(task), axis, *choice) for choice in midpoints(lines, refine.points, published)]
     chosen = "; ".join(f"{point.task} at {spell(point.value)}" for point in points) or "no gap is left"
     return Decision(
         kind="refinement",
@@ -93,33 +96,13 @@ def _more_points(results: Results, refine: Refine, revision: int) -> Decision:
 def next_blocks(blocks: int, widest: float, precision: Precision) -> int:
     """The same number, to stop. The rule never sees an estimate, so it cannot stop on significance.
 
-    Each look is a chance to stop on a spread that is small by luck, which costs coverage. So it jumps to a little
-    beyond the predicted need, and never stops among the first few blocks.
+    Each look is a chance to stop on a spread that is small by luck, which costs coverage. The guard sets a floor
+    under the width, and the rule goes a little beyond the predicted need, so that there are few looks.
     """
     if blocks >= FEW_BLOCKS and widest <= precision.width:
         return blocks
     need = 1.1 * blocks * min(widest / precision.width, 3) ** 2
     return max(blocks, min(precision.max_blocks, max(FEW_BLOCKS, blocks + 4, math.ceil(need))))
-
-
-def midpoints(lines: Sequence[Sequence[tuple[Any, float]]], count: int) -> list[tuple[int | float, str]]:
-    """Up to `count` new levels with their reasons, for curves given as ascending (level, estimate)."""
-    chosen: dict[int | float, str] = {}
-    for priority, _, middle in sorted(gap for line in lines for gap in _gaps(line)):
-        chosen.setdefault(middle, REASONS[priority])
-    return list(chosen.items())[:count]
-
-
-def _gaps(line: Sequence[tuple[Any, float]]) -> Iterator[tuple[int, float, int | float]]:
-    """(priority, minus the change, geometric midpoint). A gap from 0 has no such midpoint, and is skipped."""
-    changes = [after - before for (_, before), (_, after) in pairwise(line)]
-    for index, ((low, before), (high, after)) in enumerate(pairwise(line)):
-        exact = math.sqrt(max(0, low) * max(0, high))
-        # Four digits, so that it can be typed, or more where four do not fall inside the gap.
-        rounded = [round(exact)] if isinstance(low, int) else [float(f"{exact:.{digits}g}") for digits in (4, 8, 12)]
-        if low > 0 and math.isfinite(changes[index]) and (inside := [each for each in rounded if low < each < high]):
-            turning = any(changes[index] * other < 0 for other in changes[max(0, index - 1) : index + 2])
-            yield 0 if before * after < 0 else 1 if turning else 2, -abs(changes[index]), inside[0]
 
 
 def stored(record: Record) -> list[Decision]:

@@ -13,13 +13,14 @@ def blocks(estimate: Estimate) -> pd.DataFrame:
     results, ids, contrast = estimate.results, list(estimate.weights), estimate.contrast
     done = np.flatnonzero(results.means.done[ids].all(axis=0))
     terms = results.means.outcomes[estimate.outcome][ids][:, done]
-    columns = [("block", done), (estimate.outcome, terms[0])]
+    shown = np.exp(terms) if estimate.geometric else terms
+    columns = [("block", done), (estimate.outcome, shown[0])]
     if contrast:
         names = [level_name(contrast.factor, results.by_id[cell].levels[contrast.factor]) for cell in ids]
         combined = results.combine(estimate, terms)
         columns[1:] = [
-            *zip(names, terms, strict=True),
-            (estimate.name, np.exp(combined) if contrast.ratio else combined),
+            *zip(names, shown, strict=True),
+            (estimate.name, np.exp(combined) if estimate.ratio else combined),
         ]
     columns.append(("failed", results.means.failed[ids][:, done].sum(axis=0)))
     return pd.concat([pd.Series(values, name=name) for name, values in columns], axis=1)

@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from brainless_engine.analysis import crossings, decisions, precision, tables
-from brainless_engine.analysis.confirmation import verdicts
-from brainless_engine.analysis.curves import by_panel, level_name, side
+from brainless_engine.analysis.claims import judgements
+from brainless_engine.analysis.curves import by_panel, level_name
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.review import Review
 from brainless_engine.analysis.survey import split
 from brainless_engine.errors import BrainlessError, hint
-from brainless_engine.plan.schema import Plan
+from brainless_engine.plan.schema import MAIN, Plan
+from brainless_engine.runs import layout
 from brainless_engine.systems.analyses import Analysis, Finding
 from brainless_engine.systems.base import Cell
 
@@ -24,7 +25,7 @@ from brainless_engine.systems.base import Cell
 @dataclass
 class Request:
     results: Results
-    outcome: str = "raw"
+    outcome: str = MAIN
     expressions: Mapping[str, str] | None = None  # the plan's contrasts, if None
 
     @cached_property
@@ -63,8 +64,8 @@ def _crossings(request: Request) -> Finding:
     columns = ["contrast", "outcome", "axis", "finding", "estimate", "low", "high", "before", "after", "blocks"]
     return Finding(
         tables.with_levels(request.results.plan, levels, rows, columns),
-        "Each row is a stretch of the axis where the contrast's 95% interval, interpolated between levels, holds no "
-        "difference. It is a crossing only if the signs before and after it are clear and opposite.",
+        "Each row is a stretch of the axis where the contrast, on straight lines between its levels, cannot be told "
+        "from no difference. It is a crossing only if the verdicts before and after it are clear and opposite.",
     )
 
 
@@ -79,17 +80,18 @@ def _variance(request: Request) -> Finding:
 
 
 def _power(request: Request) -> Finding:
-    given, rows = request.results.settings.effect, []
-    for estimate in request.contrasts:
-        effect, sd = given or estimate.value, precision.block_sd(estimate)
-        distance = math.log(effect) if estimate.ratio and effect > 0 else effect
-        rows.append((effect, sd, estimate.blocks, precision.blocks_to_detect(distance, sd) if sd > 0 else None))
-    frame = _frame(request, request.contrasts, rows, "effect block_sd blocks blocks_needed")
-    return Finding(
-        frame.astype({"blocks_needed": "Int64"}),
-        "The blocks that a new run needs to find the effect four times in five, at the spread seen here."
-        + " No effect was given, so each is the one observed, which overstates a chosen peak." * (not given),
+    given = request.results.settings.effect
+    rows = [precision.need(estimate, given) for estimate in request.contrasts]
+    frame = _frame(request, request.contrasts, rows, " ".join(precision.Need._fields))
+    words = (
+        "The blocks that a new run of this plan needs to give the effect a clear verdict four times in five. "
+        "blocks_needed allows for a wider spread than these blocks show; blocks_at_least takes it as seen."
     )
+    if not given:
+        words += " No effect was given, so each is the one observed, which overstates a chosen peak."
+    elif any(each.geometric and each.contrast and not each.contrast.ratio for each in request.contrasts):
+        words += f" For a geometric mean, the effect is the ratio that a gain of {given:g} would make."
+    return Finding(frame.astype({"blocks_needed": "Int64", "blocks_at_least": "Int64"}), words)
 
 
 def _common(cells: Sequence[Cell]) -> dict[str, Any]:
@@ -138,11 +140,11 @@ def _flaws(request: Request) -> Finding:
 def _unflawed(request: Request) -> Finding:
     before, again = map(request.pooled, (request.results, request.review.unflawed()))
     pairs = [(old, new) for old, new in zip(before, again, strict=True) if new.blocks != old.blocks]
-    rows = [(old.value, new.value, new.low, new.high, new.blocks, side(old) != side(new)) for old, new in pairs]
+    rows = [(old.value, new.value, new.low, new.high, new.blocks, old.side != new.side) for old, new in pairs]
     changed = [
         ", ".join([old.name, *(level_name(*level) for level in old.levels.items())])
         for old, new in pairs
-        if side(old) != side(new)
+        if old.side != new.side
     ]
     words = f"Without the flawed blocks, {len(changed)} of {len(pairs)} contrasts change their verdict"
     named = f", among them {'; '.join(changed[:3])}" if changed else ""
@@ -166,7 +168,7 @@ def _decisions(request: Request) -> Finding:
 
 
 def _claims(request: Request) -> Finding:
-    found = verdicts(request.results)
+    found = judgements(request.results)
     parts = [(verdict, where, estimate) for verdict in found for where, estimate in verdict.parts]
     rows = [(v.name, v.word, where, e.value, e.low, e.high, e.blocks) for v, where, e in parts]
     names = {word: [each.name for each in found if each.word == word] for word in dict.fromkeys(v.word for v in found)}
@@ -176,7 +178,9 @@ def _claims(request: Request) -> Finding:
     return Finding(
         frame[["claim", "verdict", *frame.columns.drop(["claim", "verdict"])]],
         "".join(f"{word.capitalize()}: {', '.join(each)}. " for word, each in names.items())
-        + "A claim holds if its 95% intervals lie wholly on the claimed side. Each is judged on its own.",
+        + "A claim holds if its verdicts are clear and on the claimed side."
+        + " They were judged once, at the planned blocks, and the run was extended since."
+        * bool(layout.extensions(request.results.means.ledger)),
     )
 
 

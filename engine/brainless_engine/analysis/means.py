@@ -7,14 +7,17 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.plan.schema import Plan
+from brainless_engine.plan.schema import GEOMETRIC, Plan
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.calibration import Calibration
 from brainless_engine.systems.lanes import Floats
 
 
 class BlockMeans:
-    """Arrays are [cell id, block]. A block that is not done, or that has a failed trial, has NaN outcomes."""
+    """Arrays are [cell id, block]. A block that is not done, or that has a failed trial, has NaN outcomes.
+
+    The outcome `geometric` is held as the mean of the trials' logarithms.
+    """
 
     def __init__(self, record: Record, earlier: Plan | None = None) -> None:
         """With an `earlier` revision of the plan, only its cells and blocks are read."""
@@ -37,6 +40,9 @@ class BlockMeans:
             for name in self.outcomes.keys() & table.column_names:
                 self.outcomes[name][place] = table[name].to_numpy()
             self.causes |= zip(cells[failed > 0].tolist(), table["error"].filter(failed > 0).to_pylist(), strict=True)
+        if plan.geometric:
+            self.outcomes[GEOMETRIC] = np.where(self.done, _mean_logarithms(record, plan, shape), np.nan)
+        self.trials = plan.trials  # the fewest that a block mean may rest on
         # Quick blocks finish first, and quick can mean a low score. So only the unbroken run from block 0 is used.
         self.leading = np.logical_and.accumulate(self.done, axis=1).sum(axis=1)
         made = record.calibrations(self.ledger)
@@ -60,6 +66,7 @@ class BlockMeans:
         for value in np.unique(drawn[~np.isnan(drawn)]):
             counts = (drawn == value).sum(axis=2)
             parts[int(value)] = part = self.without(self.absent | (counts == 0))
+            part.trials = 1
             sums = (np.where(drawn == value, values, 0).sum(axis=2) for values in outcomes)
             part.outcomes = {
                 name: total / np.maximum(counts, 1) for name, total in zip(self.outcomes, sums, strict=True)
@@ -70,14 +77,31 @@ class BlockMeans:
 def trial_values(record: Record, columns: Sequence[str], shape: tuple[int, ...]) -> Floats:
     """Trial rows as [column, cell id, block, trial], for that many cells and blocks; NaN where there is none."""
     _, tables = record.tables("trials")
-    values = np.full((len(columns), *shape, record.plan().trials), np.nan)
+    plan = record.plan()
+    values = np.full((len(columns), *shape, plan.trials), np.nan)
     for table in tables:
         table = table.filter(_inside(table, shape))
         place = tuple(table[name].to_numpy() for name in ("cell", "block", "trial"))
         for into, name in zip(values, columns, strict=True):
             if name in table.column_names:
                 into[place] = table[name].to_numpy()
+            elif name == GEOMETRIC:
+                into[place] = _logarithms(table, plan)
     return values
+
+
+def _mean_logarithms(record: Record, plan: Plan, shape: tuple[int, ...]) -> Floats:
+    sums = np.zeros(shape)
+    for table in record.tables("trials")[1]:
+        table = table.filter(_inside(table, shape))
+        np.add.at(sums, (table["cell"].to_numpy(), table["block"].to_numpy()), _logarithms(table, plan))
+    return sums / plan.trials
+
+
+def _logarithms(trials: Any, plan: Plan) -> Floats:
+    """Of `raw`, in the cells that have a geometric mean; NaN in the others."""
+    wanted = np.isin(trials["cell"].to_numpy(), list(plan.geometric))
+    return np.log(np.where(wanted, trials["raw"].to_numpy(), np.nan))
 
 
 def _inside(table: Any, shape: tuple[int, ...]) -> NDArray[np.bool_]:

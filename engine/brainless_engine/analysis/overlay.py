@@ -7,6 +7,7 @@ from dataclasses import replace
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.survey import survey
 from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.schema import MAIN
 
 
 def overlaid(
@@ -15,19 +16,19 @@ def overlaid(
     second: Results,
     outcome: str,
     expressions: Mapping[str, str],
-    axis: str | None,
 ) -> list[Estimate]:
     """`estimates` and their like from the second run, told apart by a further factor, `run`, which is A or B."""
     name = second.plan.name
     if first.plan.axes.keys() != second.plan.axes.keys():
         ours, theirs = (", ".join(each.plan.axes) or "nothing" for each in (first, second))
         raise BrainlessError(f"cannot overlay: this run sweeps {ours}, and {name} sweeps {theirs}")
-    if outcome not in second.plan.columns or not set(first.plan.factors["task"]) & set(second.plan.factors["task"]):
-        raise BrainlessError(f"cannot overlay: {name} has none of this run's tasks with the outcome {outcome}")
+    known = outcome in (MAIN, *second.plan.columns, *second.plan.reported)
+    if not known or not set(first.plan.factors["task"]) & set(second.plan.factors["task"]):
+        raise BrainlessError(f"cannot overlay: {name} has none of this run's tasks with the outcome {outcome or 'raw'}")
     shared = {}
     for label, expression in expressions.items():
         with suppress(BrainlessError):  # the second run lacks one of its terms
             second.contrast(expression)
             shared[label] = expression
-    others = survey(second, [outcome], shared, axis)
+    others = survey(second, [outcome], shared)
     return [replace(e, levels=e.levels | {"run": run}) for run, each in (("A", estimates), ("B", others)) for e in each]

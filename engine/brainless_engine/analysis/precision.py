@@ -6,10 +6,12 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import nctdtr, stdtrit
+from scipy.special import chdtri, nctdtr, ndtri
 
 from brainless_engine.analysis.means import trial_values
 from brainless_engine.analysis.results import Estimate
+from brainless_engine.analysis.spread import Spread
+from brainless_engine.analysis.verdicts import Reading, half_widths
 from brainless_engine.systems.lanes import Floats
 
 POWER = 0.8
@@ -34,38 +36,76 @@ def components(trials: Floats) -> Variance:
 
 
 def variances(estimates: Sequence[Estimate]) -> list[Variance]:
-    """For estimates of one run and outcome. A contrast is taken trial by trial; a ratio has no such parts."""
+    """For estimates of one run. A contrast is taken trial by trial; a ratio of block means has no such parts."""
     if not estimates:
         return []
     results = estimates[0].results
-    (values,) = trial_values(results.record, [estimates[0].outcome], results.means.done.shape)
+    names = list({each.outcome for each in estimates})
+    trials = dict(zip(names, trial_values(results.record, names, results.means.done.shape), strict=True))
 
     def split(estimate: Estimate) -> Variance:
-        if estimate.ratio or math.isnan(estimate.value):
+        if (estimate.ratio and not estimate.geometric) or math.isnan(estimate.value):
             return Variance(math.nan, math.nan)
-        blocks = results.blocks(estimate)
+        blocks, values = results.blocks(estimate), trials[estimate.outcome]
         return components(np.sum([weight * values[cell, blocks] for cell, weight in estimate.weights.items()], axis=0))
 
     return [split(estimate) for estimate in estimates]
 
 
-def block_sd(estimate: Estimate) -> float:
-    """Of the logarithm, for a ratio."""
+class Need(NamedTuple):
+    """What a new run needs to give a contrast a clear verdict four times in five."""
+
+    effect: float
+    block_sd: float  # of the logarithm, for a ratio
+    blocks: int  # in this run
+    blocks_needed: int | None  # allowing for a spread that these blocks understate
+    blocks_at_least: int | None  # if the spread is just what was seen
+
+
+def need(estimate: Estimate, effect: float) -> Need:
+    """For an effect of that size, or for the observed one if it is 0."""
+    results = estimate.results
     if estimate.blocks < 2 or math.isnan(estimate.value):
-        return math.nan
-    series = estimate.results.series(estimate)
-    return float((series - series[0]).std(ddof=1))
+        return Need(effect or estimate.value, math.nan, estimate.blocks, None, None)
+    effect = _as_reported(estimate, effect) if effect else estimate.value
+    distance = math.log(effect) if estimate.ratio else effect
+    series, spread = results.series(estimate), results.spread(estimate)
+    seen = float((series - series[0]).std(ddof=1))
+    needs = (blocks_to_detect(distance, sd, spread, estimate.among) for sd in (cautious_sd(series, spread), seen))
+    return Need(effect, seen, estimate.blocks, *needs)
 
 
-def blocks_to_detect(effect: float, sd: float) -> int | None:
-    """The fewest blocks with which a two-sided t test at 5% finds this effect four times in five."""
+def _as_reported(estimate: Estimate, effect: float) -> float:
+    """A difference of geometric means is reported as a ratio: that of its lower terms with and without the effect."""
+    if not estimate.geometric or (estimate.contrast and estimate.contrast.ratio):
+        return effect
+    results = estimate.results
+    lower = [cell for cell, weight in estimate.weights.items() if weight < 0] or list(estimate.weights)
+    return 1 + effect / math.exp(results.means.outcomes[estimate.outcome][lower][:, results.blocks(estimate)].mean())
+
+
+def cautious_sd(series: Floats, spread: Spread) -> float:
+    """A standard deviation that the true one exceeds one time in five at most.
+
+    It is the upper confidence limit for normal blocks, with the variance of any rare blocks that were missed.
+    """
+    blocks = len(series)
+    limit = (series - series[0]).var(ddof=1) * (blocks - 1) / chdtri(blocks - 1, POWER)
+    return math.sqrt(limit + spread.jump**2 * math.log(1 / (1 - POWER)) / blocks)
+
+
+def blocks_to_detect(effect: float, sd: float, spread: Spread, among: int) -> int | None:
+    """The fewest blocks with which this effect gets a clear verdict four times in five."""
 
     def enough(blocks: int) -> bool:
-        critical, shift = stdtrit(blocks - 1, 0.975), abs(effect) / sd * math.sqrt(blocks)
-        # Far beyond the critical value the answer is plain, and SciPy's tail can be NaN.
-        return bool(shift > 5 * critical or 1 - nctdtr(blocks - 1, shift, critical) >= POWER)
+        error = sd / math.sqrt(blocks)
+        half = float(half_widths(np.array([error]), [spread], blocks, Reading(among))[0])
+        # Far beyond the bound the answer is plain, and SciPy's tail can be NaN.
+        if not error or abs(effect) > 5 * half or half > 30 * error:
+            return bool(abs(effect) > half + ndtri(POWER) * error)
+        return bool(1 - nctdtr(blocks - 1, abs(effect) / error, half / error) >= POWER)
 
-    if not (sd > 0 and effect):
+    if not effect:
         return None
     blocks = bisect_left(range(MOST_BLOCKS), True, lo=2, key=enough)
     return blocks if blocks < MOST_BLOCKS else None

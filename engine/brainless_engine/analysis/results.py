@@ -1,24 +1,28 @@
 """Estimates for cells and contrasts. The block is the unit: trials are averaged within it, and blocks resampled."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import isnan, nan
+from math import ceil, isfinite, isnan, nan
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from brainless_engine.analysis import bootstrap
 from brainless_engine.analysis.means import BlockMeans
+from brainless_engine.analysis.spread import Spread, Spreads, combined
+from brainless_engine.analysis.verdicts import Reading, judge
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.contrasts import Contrast, parse_contrast
-from brainless_engine.plan.schema import AnalysisSettings
+from brainless_engine.plan.schema import GEOMETRIC, MAIN, AnalysisSettings
 from brainless_engine.runs import layout
 from brainless_engine.runs.record import Record
+from brainless_engine.systems.analyses import Verdict
 from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.parameters import Value
 
+NO_VERDICT = Verdict(0, nan, nan)
 _BLOCK_MEANS = 2**23  # held at once
 _RESAMPLED = 2**21
 
@@ -31,6 +35,7 @@ class Estimate:
     levels: dict[str, Value]  # model, task, each axis and condition, less the factor that a contrast compares
     outcome: str
     weights: dict[int, float]  # by cell id
+    among: int  # how many are read together with it: the run's cells, or all the estimates of its contrast
     name: str = ""  # the contrast's
     contrast: Contrast | None = None
     value: float = nan
@@ -40,22 +45,36 @@ class Estimate:
     failed: int = 0  # trials
     interval: str = ""
     note: str = ""
-    caution: str = ""  # why the interval may cover less than it says
-    band: tuple[float, float] = (nan, nan)  # its part of a simultaneous band, where one was asked for
-    band_axis: str = ""  # along which that band runs
+    caution: str = ""  # why an unguarded interval may cover less than it says
+    verdict: Verdict = NO_VERDICT  # its bounds hold for all `among` estimates at once
+
+    @property
+    def geometric(self) -> bool:
+        return self.outcome == GEOMETRIC and bool(self.results.plan.geometric)
 
     @property
     def ratio(self) -> bool:
-        return bool(self.contrast and self.contrast.ratio)
+        """Whether it is a contrast for which no difference is 1."""
+        return bool(self.contrast and (self.contrast.ratio or self.geometric))
+
+    @property
+    def side(self) -> int:
+        """1 or -1 if a contrast is clearly above or below no difference, else 0."""
+        return self.verdict.side
+
+    @property
+    def band(self) -> tuple[float, float]:
+        """Its part of the simultaneous band, where one was asked for."""
+        return (self.verdict.low, self.verdict.high) if self.results.settings.bands else (nan, nan)
 
     @property
     def exploratory(self) -> bool:
         return any(self.results.by_id[cell].exploratory for cell in self.weights)
 
-    def unlogged(self, figures: Floats) -> list[float]:
+    def unlogged(self, figures: ArrayLike) -> list[float]:
         """From the scale on which blocks are averaged to the one that is reported."""
         with np.errstate(over="ignore"):
-            return [float(figure) for figure in (np.exp(figures) if self.ratio else figures)]
+            return list(map(float, np.exp(figures) if self.ratio or self.geometric else np.asarray(figures)))
 
 
 class Results:
@@ -77,25 +96,27 @@ class Results:
         self.settings = settings or self.plan.analysis
         self.complete_blocks = complete_blocks
         self.by_id = {cell.id: cell for cell in self.plan.cells}
+        self.spreads = Spreads(self.means)
+        # Whether the reader may have chosen when to look: the run is still going, or it has been extended.
+        self.sequential = self.means.provisional or bool(layout.extensions(self.means.ledger))
+        self.parts: Mapping[int, int] = {}  # by cell id, how many estimates it is split into
 
-    @cached_property
-    def sequential(self) -> bool:
-        """Whether the reader may have chosen when to look: the run is still going, or it has been extended."""
-        return self.means.provisional or bool(layout.extensions(self.means.ledger))
-
-    def with_means(self, means: BlockMeans) -> "Results":
-        return Results(self.record, self.settings, self.complete_blocks, means)
+    def with_means(self, means: BlockMeans, parts: Mapping[int, int] | None = None) -> "Results":
+        """For some of the same trials. With `parts`, they are one of several such selections that are read together."""
+        results = Results(self.record, self.settings, self.complete_blocks, means)
+        results.sequential, results.parts = self.sequential, parts or self.parts
+        return results
 
     def cells(self, outcomes: Sequence[str] = ()) -> list[Estimate]:
-        return self._fill(self._blank_cells(outcomes))
+        return self.fill(self._blank_cells(outcomes))
 
     def contrasts(self, outcomes: Sequence[str] = (), expressions: Mapping[str, str] | None = None) -> list[Estimate]:
         """The plan's contrasts, or others given as name to expression."""
-        return self._fill(self._blank_contrasts(outcomes, expressions))
+        return self.fill(self._blank_contrasts(outcomes, expressions))
 
     def everything(self, outcomes: Sequence[str] = (), expressions: Mapping[str, str] | None = None) -> list[Estimate]:
         """Cells and then contrasts, for the price of drawing the resamples once."""
-        return self._fill(self._blank_cells(outcomes) + self._blank_contrasts(outcomes, expressions))
+        return self.fill(self._blank_cells(outcomes) + self._blank_contrasts(outcomes, expressions))
 
     def contrast(self, expression: str) -> tuple[Contrast, list[dict[int, float]]]:
         """A contrast, and its weights by cell id wherever it can be taken."""
@@ -113,30 +134,55 @@ class Results:
         return np.flatnonzero(~left_out.any(axis=0))
 
     def series(self, estimate: Estimate) -> Floats:
-        """The estimate's value in each block that it uses; for a ratio, the logarithm."""
+        """The estimate's value in each block that it uses; for a ratio or a geometric mean, the logarithm."""
         return self.combine(estimate, self._terms(estimate))
 
+    def spread(self, estimate: Estimate) -> Spread:
+        """The range and the jump of that series."""
+        of = self.spreads.of_logarithm if _of_logarithms(estimate) else self.spreads.of
+        return combined((weight, of(cell, estimate.outcome)) for cell, weight in estimate.weights.items())
+
+    def reading(self, estimate: Estimate) -> Reading:
+        return Reading(estimate.among, self.sequential)
+
     def settings_for(self, blocks: int) -> AnalysisSettings:
-        """Whoever asked for percentiles did not ask for them from the first few blocks, where they mislead."""
+        """Whoever asked for another interval did not ask for it from the first few blocks, where it misleads."""
         few = blocks < min(self.plan.blocks, bootstrap.FEW_BLOCKS) and self.means.provisional
-        return replace(self.settings, interval="expanded") if few else self.settings
+        return replace(self.settings, interval="guarded") if few else self.settings
 
     def _blank_cells(self, outcomes: Sequence[str]) -> list[Estimate]:
-        outcomes = outcomes or self.plan.outcomes
+        among = self._count([[cell] for cell in self.by_id])
         return [
-            Estimate(self, cell.levels, outcome, {cell.id: 1.0}) for cell in self.plan.cells for outcome in outcomes
+            Estimate(self, cell.levels, outcome, {cell.id: 1.0}, among)
+            for cell in self.plan.cells
+            for outcome in self._own(outcomes, [cell.id])
         ]
 
     def _blank_contrasts(self, outcomes: Sequence[str], expressions: Mapping[str, str] | None) -> list[Estimate]:
         estimates = []
         for name, expression in (self.plan.contrasts if expressions is None else expressions).items():
             contrast, groups = self.contrast(expression)
+            among = self._count(groups)
             for weights in groups:
                 levels = dict(self.by_id[next(iter(weights))].levels)
                 del levels[contrast.factor]
-                for outcome in outcomes or self.plan.outcomes:
-                    estimates.append(Estimate(self, levels, outcome, weights, name, contrast))
+                for outcome in self._own(outcomes, weights):
+                    estimates.append(Estimate(self, levels, outcome, weights, among, name, contrast))
         return estimates
+
+    def _own(self, outcomes: Sequence[str], cells: Collection[int]) -> Iterator[str]:
+        """The outcomes that were asked for, or else all, as they apply to these cells."""
+        geometric = self.plan.geometric.issuperset(cells)
+        for outcome in outcomes or self.plan.reported:
+            if outcome == MAIN:
+                yield GEOMETRIC if geometric else "raw"
+            elif outcome != GEOMETRIC or geometric or not self.plan.geometric:
+                yield outcome
+
+    def _count(self, groups: Sequence[Collection[int]]) -> int:
+        """The estimates that these groups of cells give, with those that refinement has yet to add."""
+        now = sum(max(self.parts.get(cell, 1) for cell in group) for group in groups)
+        return max(1, ceil(now * sum(self.plan.expected_cells.values()) / len(self.plan.cells)))
 
     def _terms(self, estimate: Estimate) -> Floats:
         """Block means as [term, block]."""
@@ -145,17 +191,18 @@ class Results:
     @staticmethod
     def combine(estimate: Estimate, terms: Floats) -> Floats:
         """From block means as [term, block]."""
-        if estimate.ratio:
+        if _of_logarithms(estimate):
             terms = np.log(np.where(terms > 0, terms, nan))
         weighted = np.array(list(estimate.weights.values()))[:, None] * terms
         return bootstrap.snapped(weighted.sum(axis=0), weighted)
 
-    def _fill(self, estimates: list[Estimate]) -> list[Estimate]:
-        by_size: dict[int, list[Estimate]] = defaultdict(list)
+    def fill(self, estimates: list[Estimate]) -> list[Estimate]:
+        """Give blank estimates their figures."""
+        by_size: dict[tuple[int, int], list[Estimate]] = defaultdict(list)
         for estimate in estimates:
             if self._usable(estimate):
-                by_size[estimate.blocks].append(estimate)
-        for blocks, alike in by_size.items():
+                by_size[estimate.blocks, estimate.among].append(estimate)
+        for (blocks, _), alike in by_size.items():
             step = max(1, min(_BLOCK_MEANS // blocks, _RESAMPLED // self.settings.resamples))
             for first in range(0, len(alike), step):
                 self._estimate(alike[first : first + step])
@@ -174,24 +221,32 @@ class Results:
             estimate.note = "no blocks yet"
         elif np.isnan(terms).any():
             estimate.note = f"{estimate.outcome} is undefined in {np.isnan(terms).any(axis=0).sum()} blocks"
-        elif estimate.ratio and (terms <= 0).any():
+        elif _of_logarithms(estimate) and (terms <= 0).any():
             estimate.note = f"a ratio needs positive means, which {(terms <= 0).any(axis=0).sum()} blocks lack"
         else:
             return True
         return False
 
     def _estimate(self, estimates: list[Estimate]) -> None:
+        """For estimates that have the same number of blocks, and are read among the same number."""
         values = np.array([self.series(estimate) for estimate in estimates])
-        extra = np.array([self.calibration_error(estimate) for estimate in estimates])
-        settings = self.settings_for(values.shape[1])
-        margins = bootstrap.margins(values, extra, settings)
-        for estimate, series, margin in zip(estimates, values, margins, strict=True):
-            ends = bootstrap.snapped(series.mean() + np.array([0, *margin]), series)
-            estimate.value, estimate.low, estimate.high = estimate.unlogged(ends)
-            if not isnan(estimate.low):
-                estimate.interval = bootstrap.method(estimate.blocks, settings)
-                estimate.caution = bootstrap.caution(series)
-            elif estimate.blocks > 1:
+        spreads = [self.spread(estimate) for estimate in estimates]
+        adjusted = any(estimate.outcome == "normalised" for estimate in estimates)
+        extra = np.array([self.calibration_error(each) if adjusted else [0.0] for each in estimates])
+        blocks, reading = values.shape[1], self.reading(estimates[0])
+        settings, decidable = self.settings_for(blocks), isfinite(reading.critical(blocks)[0])
+        intervals = bootstrap.intervals(values, spreads, settings, extra)
+        verdicts = judge(values, spreads, reading, extra.var(axis=1))
+        for estimate, series, (mean, low, high), verdict in zip(estimates, values, intervals, verdicts, strict=True):
+            # A skewed interval can reach beyond the verdict's bounds, which are then widened to hold it.
+            figures = estimate.unlogged([mean, low, high, min(verdict.low, low), max(verdict.high, high)])
+            estimate.value, estimate.low, estimate.high = figures[:3]
+            if not isnan(low):
+                estimate.interval = bootstrap.method(blocks, settings)
+                estimate.caution = "" if settings.interval == "guarded" else bootstrap.caution(series)
+                if decidable:
+                    estimate.verdict = Verdict(verdict.side if estimate.contrast else 0, *figures[3:])
+            elif blocks > 1:
                 estimate.note = estimate.note or "no interval: the null is too close to the best score"
 
     def calibration_error(self, estimate: Estimate) -> Floats:
@@ -216,3 +271,8 @@ class Results:
             each.id: shift / np.where(shift < each.span, each.span - shift, nan)
             for each, shift in zip(nulls.values(), shifts, strict=True)
         }
+
+
+def _of_logarithms(estimate: Estimate) -> bool:
+    """Whether it combines the logarithms of block means. Those of `geometric` are logarithms already."""
+    return estimate.ratio and not estimate.geometric

@@ -9,6 +9,7 @@ from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.survey import survey
 from brainless_engine.analysis.trajectories import quantities
 from brainless_engine.errors import BrainlessError, hint
+from brainless_engine.plan.schema import MAIN
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.analyses import Finding
 
@@ -31,7 +32,7 @@ class Selection:
         plan, levels = record.plan(), levels or {}
         self.table = table = table and table.strip().lower()
         self.outcome = outcome = outcome and outcome.strip().lower().replace("normalized", "normalised")
-        known = [*plan.outcomes, *(quantities(plan) if table in (None, "cells") and not contrasts else ())]
+        known = [*plan.reported, *(quantities(plan) if table in (None, "cells") and not contrasts else ())]
         if outcome and outcome not in known:
             raise BrainlessError(f"no outcome '{outcome[:64]}'. {hint(outcome, known)}")
         if contrasts and table not in _OF_CONTRASTS:
@@ -58,4 +59,4 @@ class Selection:
             estimates = self.estimates([self.outcome] if self.outcome else [], self.expressions)
             make = tables.cells if self.table == "cells" else tables.contrasts
             return Finding(make(self.results.plan, estimates), "")
-        return extras.find(self.table or "", extras.Request(self.results, self.outcome or "raw", self.expressions))
+        return extras.find(self.table or "", extras.Request(self.results, self.outcome or MAIN, self.expressions))

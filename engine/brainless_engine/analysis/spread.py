@@ -2,10 +2,13 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from functools import cache, cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
 
+from brainless_engine.analysis.means import BlockMeans
+from brainless_engine.plan.schema import GEOMETRIC
 from brainless_engine.systems.base import Column
 from brainless_engine.systems.lanes import Floats
 
@@ -35,13 +38,57 @@ class Spread(NamedTuple):
             jump = top - (low if math.isfinite(low) else np.nanmin(seen, initial=0))
         return cls(low, high, float(jump))
 
-    def logarithm(self, mean: float) -> "Spread":
-        """For the logarithm of positive block means. A jump counts by its size beside their mean."""
-        return Spread(math.log(self.low) if self.low > 0 else -math.inf, math.log(self.high), self.jump / mean)
-
 
 def _rounding(end: float) -> float:
     return 1e-9 * abs(end)
+
+
+class Spreads:
+    """Those of a run's cells."""
+
+    def __init__(self, means: BlockMeans) -> None:
+        self._means = means
+        self.of = cache(self._of)
+        self._seen = cache(self._all_seen)
+
+    def _of(self, cell: int, outcome: str) -> Spread:
+        means, calibration = self._means, self._means.calibrations.get(cell)
+        columns = means.plan.averaged[cell]
+        if outcome == "normalised" and calibration:
+            low, high, jump = self.of(cell, "raw")
+            return Spread(calibration.adjust(low), calibration.adjust(high), jump / calibration.span)
+        if outcome == GEOMETRIC and cell in means.plan.geometric:
+            return _logarithms(self.of(cell, "raw"), columns["raw"].log_jump)
+        column = columns[outcome]
+        if outcome == "raw" and calibration:
+            column = column._replace(high=calibration.upper_bound)
+        seen = self._seen(self._tasks[cell], outcome)
+        return Spread.declared(column, means.trials, self._values(cell, outcome), seen)
+
+    def of_logarithm(self, cell: int, outcome: str) -> Spread:
+        """For the logarithm of positive block means. A jump counts by its size beside their mean."""
+        spread, values = self.of(cell, outcome), self._values(cell, outcome)
+        return _logarithms(spread, spread.jump / values[values > 0].mean())
+
+    def _values(self, cell: int, outcome: str) -> Floats:
+        values: Floats = self._means.outcomes[outcome][cell]
+        return np.extract(~np.isnan(values) & ~self._means.absent[cell], values)
+
+    @cached_property
+    def _tasks(self) -> dict[int, str]:
+        return {cell.id: cell.task for cell in self._means.plan.cells}
+
+    def _all_seen(self, task: str, outcome: str) -> Floats:
+        """The lowest and highest value on a task, in any cell or in a trial of its calibration."""
+        cells = [cell for cell, own in self._tasks.items() if own == task]
+        nulls = {each.id: each.scores for cell in cells if (each := self._means.calibrations.get(cell))}
+        parts = [self._means.outcomes[outcome][cells].ravel(), *(nulls.values() if outcome == "raw" else ())]
+        values = np.concatenate(parts)
+        return np.array([np.nanmin(values, initial=0), np.nanmax(values, initial=0)])
+
+
+def _logarithms(spread: Spread, jump: float) -> Spread:
+    return Spread(math.log(spread.low) if spread.low > 0 else -math.inf, math.log(spread.high), jump)
 
 
 def combined(terms: Iterable[tuple[float, Spread]]) -> Spread:
@@ -57,7 +104,7 @@ def guard(spreads: Sequence[Spread], blocks: int, error_rate: float) -> Floats:
     If a share p of blocks is of that kind, n blocks miss it with a chance of about exp(-p n). That is the error rate
     when p = ln(1 / error rate) / n, and such a share moves the mean by p times the jump.
     """
-    return math.log(1 / error_rate) / blocks * np.array([each.jump for each in spreads])
+    return np.array([each.jump for each in spreads], np.float64) * (math.log(1 / error_rate) / blocks)
 
 
 def clipped(ends: Floats, spreads: Sequence[Spread]) -> Floats:

@@ -1,6 +1,7 @@
 """Results as data frames, with the columns that `results --csv` promises."""
 
 from collections.abc import Mapping, Sequence
+from math import nan
 from typing import Any, TextIO
 
 import pandas as pd
@@ -23,6 +24,7 @@ _CALIBRATION = (
     "upper_bound",
     "trajectories",
     "options",
+    "null_geometric",
 )
 # Scripts rely on these, so a system that lacks some leaves them empty.
 _TRIALS = ("block", "trial", "status", "raw", "normalised", "ticks", "scored_ticks", "calibration")
@@ -30,7 +32,7 @@ _TRIALS = ("block", "trial", "status", "raw", "normalised", "ticks", "scored_tic
 
 def factor_columns(plan: Plan) -> dict[str, str]:
     """Each factor's column. An axis whose name is taken, in any table, is `set_NAME` in all of them."""
-    taken = {*_CELLS, *_CONTRASTS, *_TRIALS, *plan.columns, "error"}
+    taken = {*_CELLS, *_CONTRASTS, *_TRIALS, *plan.columns, "error", "verdict"}
     return {factor: f"set_{factor}" if factor in taken else factor for factor in plan.factors}
 
 
@@ -58,7 +60,7 @@ def _estimates(plan: Plan, estimates: Sequence[Estimate], columns: Sequence[str]
     frame = with_levels(
         plan, [estimate.levels for estimate in estimates], [row[-len(columns) :] for row in rows], columns
     )
-    if any(estimate.band_axis for estimate in estimates):
+    if any(estimate.results.settings.bands for estimate in estimates):
         frame["band_low"], frame["band_high"] = zip(*(estimate.band for estimate in estimates), strict=True)
     return frame
 
@@ -68,7 +70,7 @@ def cells(plan: Plan, estimates: Sequence[Estimate]) -> pd.DataFrame:
 
 
 def contrasts(plan: Plan, estimates: Sequence[Estimate]) -> pd.DataFrame:
-    return _estimates(plan, estimates, _CONTRASTS)
+    return _estimates(plan, estimates, _CONTRASTS).assign(verdict=[each.verdict.word for each in estimates])
 
 
 def calibration(results: Results) -> pd.DataFrame:
@@ -77,7 +79,8 @@ def calibration(results: Results) -> pd.DataFrame:
         if each := results.means.calibrations.get(cell.id):
             options = ", ".join(f"{name} {spell(value)}" for name, value in each.signature["options"].items())
             figures = (each.null_mean, each.standard_error, each.upper_bound, len(each.scores))
-            rows[cell.task, each.id] = (cell.task, each.id, each.method, *figures, options)
+            geometric = each.geometric_mean if cell.id in results.plan.geometric else nan
+            rows[cell.task, each.id] = (cell.task, each.id, each.method, *figures, options, geometric)
     return pd.DataFrame(list(rows.values()), columns=list(_CALIBRATION))
 
 

@@ -31,12 +31,13 @@ def trajectories(results: Results, quantity: str, task: str, survivors: bool = F
             raise BrainlessError(f"the run has no '{given[:60]}'. {hint(given, known)}")
     ticks = {cell.id: plan.system.samples(cell) for cell in plan.cells if cell.task == task}
     sums, counts = _totals(results, quantity, ticks)
+    samples = {cell.id: len(plan.system.samples(cell)) for cell in plan.cells}
     found: dict[int, list[Estimate]] = {cell: [] for cell in ticks}
     for sample, (total, count) in enumerate(zip(sums, counts, strict=True)):
         # A sample is analysed as a score would be, with the same rules for failed trials and the same resamples.
         means = results.means.without(results.means.absent | ((count == 0) & (results.means.failed == 0)))
         means.outcomes = {quantity: np.where(count > 0, total / np.maximum(count, 1), np.nan)}
-        for estimate in results.with_means(means).cells([quantity]):
+        for estimate in results.with_means(means, samples).cells([quantity]):
             (cell,) = estimate.weights
             if sample >= len(ticks.get(cell, ())):
                 continue

@@ -13,6 +13,7 @@ from brainless_engine.disk import expanded
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.optional import missing_extra
 from brainless_engine.plan.files import PlanFile
+from brainless_engine.plan.schema import MAIN
 from brainless_engine.plugins import PluginError, loading
 from brainless_engine.runs import archive, control, home
 from brainless_engine.runs.options import Options
@@ -134,14 +135,14 @@ class Run:
         """Any table of `results --table`. What it shows is said in its `attrs["words"]`."""
         return _frame(self._read(name, outcome, contrast, how))
 
-    def figure(self, outcome: str = "raw", contrast: str | Sequence[str] = (), **how: Unpack[How]) -> "Figure":
+    def figure(self, outcome: str | None = None, contrast: str | Sequence[str] = (), **how: Unpack[How]) -> "Figure":
         """The conditions, or the contrasts given, with a panel for each task. It needs the `reports` extra."""
         selection = self._read("contrasts" if contrast else "cells", outcome, contrast, how)
         if not find_spec("matplotlib"):
             raise missing_extra("reports", "figures need matplotlib")
         from brainless_engine.analysis.figures import panel_figure
 
-        return panel_figure(selection.estimates([selection.outcome or "raw"], selection.expressions))
+        return panel_figure(selection.estimates([selection.outcome or MAIN], selection.expressions))
 
     def replay(self, block: int = 0, trial: int = 0, at: Mapping[str, Any] | None = None) -> "Replay":
         """One trial computed again, with its course in `arrays`, and whether its score `matches` the record."""

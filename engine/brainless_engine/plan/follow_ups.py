@@ -8,7 +8,7 @@ from typing import Any
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.plan.contrasts import Levels
 from brainless_engine.plan.design import Design, Entry
-from brainless_engine.plan.schema import MOST_CELLS, MOST_TRIALS, Claim, Plan, Precision, Refine
+from brainless_engine.plan.schema import GEOMETRIC, MAIN, MOST_CELLS, MOST_TRIALS, Claim, Plan, Precision, Refine
 from brainless_engine.systems.parameters import Value, spell
 
 
@@ -45,8 +45,8 @@ def with_follow_ups(design: Design, plan: Plan) -> Plan:
             fault("precision", "", f"has no fresh blocks to add: {plan.census.reason}")
         elif ("precision", "width") not in design.plain_keys:
             fault("precision", "", "needs a width, as in width = 0.05")
-        if precision.outcome not in plan.outcomes:
-            fault("precision", "outcome", f"no such outcome. {hint(precision.outcome, plan.outcomes)}")
+        if precision.outcome not in (MAIN, *plan.reported):
+            fault("precision", "outcome", f"no such outcome. {hint(precision.outcome, plan.reported)}")
 
     blocks = max(plan.blocks, plan.precision.max_blocks if plan.precision else 0)
     if not design.faults and (trials := sum(plan.expected_cells.values()) * blocks * plan.trials) > MOST_TRIALS:
@@ -66,12 +66,15 @@ def _has_gap_above_zero(values: tuple[Any, ...]) -> bool:
 
 
 def _claim(design: Design, plan: Plan, levels: Levels, table: Entry) -> Claim | None:
-    entries = design.named(table, ("contrast", "above", "below"))
+    entries = design.named(table, ("contrast", "outcome", "above", "below"))
     names = {name.casefold(): name for name in plan.contrasts}
     key, given = entries.pop("contrast", Entry(table.key, next(iter(names), "primary")))
     if not (name := names.get(str(given).strip().casefold())):
         design.fault(key, f"the plan has no contrast '{str(given)[:40]}'. {hint(str(given), plan.contrasts)}")
         return None
+    key, given = entries.pop("outcome", Entry(table.key, MAIN))
+    if (outcome := str(given).strip().lower()) not in (MAIN, *plan.reported):
+        design.fault(key, f"no such outcome. {hint(outcome, plan.reported)}")
     if not entries:
         design.fault(
             table.key, 'must say where the contrast is above or below, as in above = { task = "pong", scale = 1 }'
@@ -81,22 +84,36 @@ def _claim(design: Design, plan: Plan, levels: Levels, table: Entry) -> Claim | 
     places: dict[str, Any] = {}
     for side, entry in entries.items():
         before = len(design.faults)
-        places[side] = place = _place(design, levels, free, entry)
+        place, part = _place(design, levels, free, plan.analysis.by, entry)
+        places[side] = place | part
         cells = [cell for cell in plan.cells if place.items() <= cell.levels.items()] if len(place) == len(free) else []
         if len(design.faults) == before and not contrast.weights.keys() <= {
             cell.levels[contrast.factor] for cell in cells
         }:
             design.fault(entry.key, f"{name} cannot be taken there, because one of its terms has no cell")
-    return Claim(name, **places)
+        elif outcome == GEOMETRIC and not plan.geometric.issuperset(cell.id for cell in cells):
+            design.fault(entry.key, "that task has no geometric mean")
+    return Claim(name, **places, outcome=outcome)
 
 
-def _place(design: Design, levels: Levels, factors: Mapping[str, tuple[Value, ...]], table: Entry) -> dict[str, Value]:
-    """One level of every factor. A factor with only one need not be given."""
-    entries, place = design.named(table, factors), {}
+def _place(
+    design: Design, levels: Levels, factors: Mapping[str, tuple[Value, ...]], by: str, table: Entry
+) -> tuple[dict[str, Value], dict[str, Value]]:
+    """One level of every factor, and any value of the column that results are split by.
+
+    A factor with only one level need not be given.
+    """
+    entries = design.named(table, [*factors, *filter(None, [by])])
+    place: dict[str, Value] = {}
+    part: dict[str, Value] = {}
+    if by in entries:
+        key, part[by] = entries[by]
+        if type(part[by]) is not int:
+            design.fault(key, f"must be a whole number, as the {by} that a trial draws is")
     for factor, options in factors.items():
         key, given = entries.get(factor, Entry(table.key, options[0] if len(options) == 1 else ""))
         if (level := levels.find(factor, spell(given))) is None:
             design.fault(key, f"needs one {factor} of the plan. {hint(spell(given), map(spell, options))}")
         else:
             place[factor] = level
-    return place
+    return place, part

@@ -26,6 +26,9 @@ MOST_MEMORY = 8 * 2**30  # for one worker
 MOST_RECORDED = 2**30  # bytes of recorded quantities in a run, which an analysis reads whole
 MOST_FAULTS = 100  # reported at once
 
+GEOMETRIC = "geometric"  # an outcome that is worked out on reading: the geometric mean of `raw`
+MAIN = ""  # in place of an outcome's name: the one that leads on each task, which is `geometric` or else `raw`
+
 _LARGEST_SEED = 2**63 - 1  # TOML's largest integer
 HEAD = (
     Parameter("name", "", "What the run is called", 1, 100),
@@ -55,11 +58,17 @@ REFINE = (
     Parameter("rounds", 2, "Rounds of new values, each chosen from the results so far; 0 turns it off", 0, 20),
     Parameter("points", 2, "New values for each task in a round", 1, 20),
     Parameter("axis", "", "The axis to refine; by default the first numeric one", 0, 64),
+    Parameter(
+        "rule",
+        "verdicts",
+        "What leads it: clear verdicts first, or the signs of raw means, as the weight-scale study published",
+        choices=("verdicts", "published"),
+    ),
 )
 PRECISION = (
     Parameter("width", 0.05, "Add blocks until every interval of the primary contrast is this narrow", 1e-9, 1e9),
     Parameter("max_blocks", 1024, "The cap on those blocks", 1, 1_000_000),
-    Parameter("outcome", "raw", "The outcome in whose units the width is given", 1, 64),
+    Parameter("outcome", MAIN, "The outcome in whose units the width is given; by default each task's main one", 0, 64),
 )
 # Tables of plain parameters, with what each is for
 PLAIN = {
@@ -97,6 +106,7 @@ class Refine:
     rounds: int
     points: int
     axis: str
+    rule: Literal["verdicts", "published"] = "published"  # which is what a stored plan that names none followed
 
 
 @dataclass(frozen=True)
@@ -123,6 +133,7 @@ class Claim:
     contrast: str
     above: dict[str, Value] | None = None
     below: dict[str, Value] | None = None
+    outcome: str = "raw"  # which is what a stored claim that names none was about
 
 
 @dataclass(frozen=True)
@@ -288,4 +299,26 @@ class Plan:
 
     @property
     def outcomes(self) -> list[str]:
+        """Those that the trial rows hold."""
         return [name for name, column in self.columns.items() if column.outcome]
+
+    @property
+    def reported(self) -> list[str]:
+        """The outcomes that results are given for."""
+        return [*self.outcomes, *[GEOMETRIC] * bool(self.geometric)]
+
+    @cached_property
+    def averaged(self) -> dict[int, dict[str, Column]]:
+        """By cell id, its outcomes and recorded quantities. Their ranges and jumps differ from task to task."""
+        system = self.system
+        return {
+            cell.id: {each.name: each for each in system.columns(cell) if each.outcome or each.type is list}
+            for cell in self.cells
+        }
+
+    @cached_property
+    def geometric(self) -> frozenset[int]:
+        """The ids of the cells that are led by their geometric mean."""
+        if GEOMETRIC in self.columns:  # a plug-in has taken the name
+            return frozenset()
+        return frozenset(cell for cell, own in self.averaged.items() if own["raw"].log_jump)

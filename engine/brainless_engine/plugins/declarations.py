@@ -3,11 +3,13 @@
 import keyword
 from collections import Counter
 from collections.abc import Iterable
+from math import inf
 from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from brainless_engine.errors import hint
+from brainless_engine.systems.base import Column
 from brainless_engine.systems.parameters import Parameter, Value
 
 # Words that mean something else in a plan, and columns that every trial has.
@@ -84,6 +86,29 @@ class Kept(_Data, frozen=True):
     help: Words
     outcome: bool
     drawn: bool
+    low: float | None = None
+    high: float | None = None
+    jump: float = Field(0.0, ge=0)
+    trial_jump: float = Field(0.0, ge=0)
+    relative_jump: float = Field(0.0, ge=0)
+
+    @classmethod
+    def of(cls, column: Column) -> Self:
+        """An open end of its range is stored as None, since JSON has no infinity."""
+        ends = {"low": None if column.low == -inf else column.low, "high": None if column.high == inf else column.high}
+        return cls.model_validate(column._asdict() | ends | {"whole": column.type is int})
+
+    @property
+    def column(self) -> Column:
+        ends = -inf if self.low is None else self.low, inf if self.high is None else self.high
+        jumps = self.jump, self.trial_jump, self.relative_jump
+        return Column(self.name, int if self.whole else float, self.help, self.outcome, self.drawn, *ends, *jumps)
+
+    @model_validator(mode="after")
+    def _ordered(self) -> Self:
+        if self.column.low >= self.column.high:
+            raise ValueError(f"the low end of {self.name} must be below its high end")
+        return self
 
 
 class Declaration(_Data, frozen=True):
@@ -117,6 +142,8 @@ class TaskDeclaration(Declaration, frozen=True):
     frames: int = Field(ge=1, le=1000, strict=True)
     kept: tuple[Kept, ...]
     score_help: Words
+    worst: float | None = None
+    jump: float | None = Field(None, gt=0)
     chance: float | None
     oracle: bool
     drawn_by: tuple[Name, ...]

@@ -33,6 +33,8 @@ class Task:
     kept: Sequence[Column] = ()  # those of them that go into the trial rows
     score_help: str
     best: float | Callable[[Settings], float]  # the highest possible score
+    worst: float | None = None  # the lowest possible score
+    jump: float | None = None  # how far a rare block's mean may lie from the rest; by default, the whole range
     chance: float | None = None  # the score of random actions, where it is known without a run
     draw: Callable[[np.random.Generator, Settings], ArrayLike]  # all of a trial's randomness
     drawn_by: Sequence[str] | None = None  # the parameters that `draw` reads; by default it may read any

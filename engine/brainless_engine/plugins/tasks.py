@@ -45,7 +45,7 @@ def declare(task: interface.Task, **origin: str) -> TaskDeclaration:
             "parameters": parameters,
             "preset": preset,
             "oracle": bool(task.oracle),
-            "kept": [Kept.model_validate(each._asdict() | {"whole": each.type is int}) for each in task.kept],
+            "kept": [Kept.of(each) for each in task.kept],
             "drawn_by": anything if task.drawn_by is None else task.drawn_by,
         }
     )
@@ -65,7 +65,9 @@ def outline(declared: TaskDeclaration) -> Task:
         frames=declared.frames,
         score_help=declared.score_help,
         state=declared.state,
-        kept=tuple(Column(k.name, int if k.whole else float, k.help, k.outcome, k.drawn) for k in declared.kept),
+        kept=tuple(each.column for each in declared.kept),
+        worst=-np.inf if declared.worst is None else declared.worst,
+        jump=declared.jump or 0.0,
         chance=declared.chance,
         drawn_by=declared.drawn_by,
         best=missing,

@@ -56,8 +56,7 @@ def grown(old: Plan, written: PlanFile, blocks: int | None, file: PlanFile | Non
 
 def claimed(plan: Plan) -> object:
     """The claims, and all that decides whether they hold on given trials."""
-    judged = plan.analysis.interval, plan.analysis.seed, plan.analysis.resamples
-    return {name: (claim, plan.contrasts.get(claim.contrast), judged) for name, claim in plan.claims.items()}
+    return {name: (claim, plan.contrasts.get(claim.contrast)) for name, claim in plan.claims.items()}
 
 
 def _refined(old: Plan, new: Plan) -> Plan:

@@ -21,6 +21,11 @@ class Calibration(BaseModel, frozen=True):
         return float(np.std(self.scores, ddof=1) / len(self.scores) ** 0.5) if self.scores else 0.0
 
     @property
+    def geometric_mean(self) -> float:
+        """The null for a task that is led by its geometric mean."""
+        return float(np.exp(np.mean(np.log(self.scores))))
+
+    @property
     def span(self) -> float:
         """From the null to the best score; NaN if random actions already earn the best."""
         return self.upper_bound - self.null_mean if self.upper_bound > self.null_mean else np.nan

@@ -3,15 +3,17 @@
 import numpy as np
 
 from brainless_engine.analysis import bootstrap
-from brainless_engine.analysis.bands import critical_value
 from brainless_engine.analysis.crossings import stretches
 from brainless_engine.analysis.decisions import next_blocks
+from brainless_engine.analysis.spread import Spread
+from brainless_engine.analysis.verdicts import Reading, judge
 from brainless_engine.plan.schema import AnalysisSettings, Precision
 
 LEVELS = [0.01, 0.03, 0.1, 0.3, 1.0, 3.0]
 TRUTH = np.array([0.02, 0.05, 0.1, 0.2, -0.3, -0.4])
 CROSSING = 0.3**0.6  # two fifths of the way from 0.3 to 1, on a log scale
 SD = 0.2
+SPREADS = [Spread(-np.inf, np.inf, 0.0)] * len(LEVELS)  # these blocks have no rare kind
 
 
 def draw(rng, blocks, shape="normal"):
@@ -31,13 +33,12 @@ def pointwise(rng, blocks, shape, settings):
 
 
 def band(rng, blocks, shape, settings):
-    values = draw(rng, blocks, shape)
-    reach = critical_value(values, settings) * values.std(axis=1, ddof=1) / blocks**0.5
-    return (abs(values.mean(axis=1) - TRUTH) <= reach).all()
+    _, low, high = np.transpose(judge(draw(rng, blocks, shape), SPREADS, Reading(len(LEVELS))))
+    return ((low <= TRUTH) & (high >= TRUTH)).all()
 
 
 def crossing(rng, blocks, shape, settings):
-    found = stretches(LEVELS, draw(rng, blocks, shape), settings, log=True)
+    found = stretches(LEVELS, draw(rng, blocks, shape), np.zeros(len(LEVELS)), Reading(1), log=True)
     return any(each.low <= CROSSING <= each.high for each in found)
 
 

@@ -128,7 +128,9 @@ class MonitorPage(WatchingPage):
         estimates = snapshot.select(task, [contrast])
         lines = curves(estimates)
         subject = contrast_name(contrast, snapshot.expressions) if contrast else "conditions"
-        outcome = snapshot.outcome.replace("normalised", "null-adjusted")
+        outcome = (estimates[0].outcome if estimates else snapshot.outcome or "raw").replace(
+            "normalised", "null-adjusted"
+        )
         provisional = ", provisional" * snapshot.results.means.provisional
         panel.border_title = Content(safe(f"{task}: {subject}, {outcome}{provisional}"))
         panel.border_subtitle = Content(tables.basis(estimates) if estimates else "")

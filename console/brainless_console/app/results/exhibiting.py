@@ -11,6 +11,7 @@ from brainless_console.app.results.analysing import AnalysingPage
 from brainless_console.app.watching import Snapshot, following
 from brainless_console.show.exhibit import Exhibit
 from brainless_console.systems import exhibits
+from brainless_engine.analysis.trajectories import quantities
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.systems.analyses import Finding
 
@@ -34,7 +35,7 @@ def _make(snapshot: Snapshot, tab: Tab) -> Made:
             return view.of(snapshot.results, tab.asked)
         from brainless_engine.analysis.extras import Request, find
 
-        scored = snapshot.outcome in snapshot.results.plan.outcomes
+        scored = snapshot.outcome not in quantities(snapshot.results.plan)
         return find(tab.kind, Request(snapshot.results, *((snapshot.outcome, snapshot.expressions) if scored else ())))
     except (BrainlessError, OSError) as error:
         return explain(error)

@@ -30,8 +30,9 @@ WIDE = 130  # from this width, a plot has its table beside it
 
 class ResultsPage(ExhibitingPage):
     HELP = (
-        "Means over blocks, with 95% intervals from resampling the blocks. A contrast is taken within each block, "
-        "so its interval is the one that says whether conditions differ. "
+        "Means over blocks, with 95% intervals. A contrast is taken within each block, and its verdict says whether "
+        "conditions differ. A verdict allows for every estimate of its contrast, and for looking early, so it asks "
+        "for more than an interval that misses 0; i shows the band that it rests on. "
         "An estimate with a failed trial is withheld, unless you ask for complete blocks only."
     )
     AUTO_FOCUS = ""
@@ -125,7 +126,6 @@ class ResultsPage(ExhibitingPage):
             self.app.tell("There is no other axis to plot along.")
         else:
             self.axis = following(options, self.view.axis)
-            self.ask(axis=self.axis)
             self.redraw()
 
     def action_fix(self) -> None:

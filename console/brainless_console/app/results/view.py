@@ -1,9 +1,7 @@
 """One way of looking at a snapshot: which estimates, and their picture, table and words."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property
-from math import nan
 from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
@@ -53,10 +51,7 @@ class View:
             others = [factor for factor in varying(drawn) if factor not in (self.axis, self.down)]
             self.fixed |= {factor: drawn[0].levels[factor] for factor in others}
         names = {"cells": [""], "contrasts": list(snapshot.expressions), **{name: [] for name in further}}
-        self.estimates: list[Estimate] = [
-            each if each.band_axis in ("", self.axis) else replace(each, band=(nan, nan), band_axis="")
-            for each in snapshot.select(task, names.get(self.kind, [self.contrast]), self.fixed)
-        ]
+        self.estimates: list[Estimate] = snapshot.select(task, names.get(self.kind, [self.contrast]), self.fixed)
 
     def drawing(self, width: int, height: int) -> Text:
         if self.kind == "heatmap":

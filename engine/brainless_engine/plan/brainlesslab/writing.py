@@ -37,7 +37,7 @@ def write(
             for target, reference in references.items()
         }
         lines += ["", "[contrasts]", *_assignments(expressions)]
-    lines += ["", "[analysis]", *_assignments({"resamples": RESAMPLES, "interval": "percentile"})]
+    lines += ["", "[analysis]", *_assignments({"resamples": RESAMPLES})]
     return "".join(f"{_visible(line)}\n" for line in lines)
 
 

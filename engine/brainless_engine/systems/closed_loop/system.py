@@ -85,9 +85,8 @@ class ClosedLoop(System):
         return null.calibrate(preparation).model_dump_json().encode()
 
     def columns(self, cell: Cell) -> Sequence[Column]:
-        task = task_of(cell)
         return (
-            Column("raw", float, task.score_help, outcome=True),
+            task_of(cell).score_column,
             Column("normalised", float, "null-adjusted: 0 is random action, 1 the best score", outcome=True),
             Column("ticks", int, "World steps run"),
             Column("scored_ticks", int, "Those after the warm-up"),

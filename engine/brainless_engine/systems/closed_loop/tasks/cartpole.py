@@ -75,6 +75,8 @@ CARTPOLE = Task(
     version=1,
     help="Push a cart to keep its pole up",
     score_help="steps until the pole falls",
+    worst=1.0,
+    log_jump=1.2,  # a rare wiring lasts thousands of steps, so the plain mean has only wide intervals
     parameters=(
         ticks(15000),
         input_gain(8.0),

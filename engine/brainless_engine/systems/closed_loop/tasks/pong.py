@@ -124,6 +124,7 @@ PONG = Task(
     version=1,
     help="Move a paddle to meet a bouncing ball",
     score_help="share of balls hit",
+    jump=0.125,
     parameters=(ticks(7200), WARMUP, input_gain(), SENSORY_GAIN),
     unsigned=("sensory_gain",),
     preset={"weight_init": "pong_mixed"},

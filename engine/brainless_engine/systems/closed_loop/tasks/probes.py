@@ -94,6 +94,8 @@ def _probe(
         constants=constants,
         faults=faults,
         chance=0.5,
+        jump=0.5,
+        trial_jump=1.0,
         most_ticks=most_ticks,
         usual_ticks=lambda settings: lengths(settings, fmean)[1],
         draws=draws,

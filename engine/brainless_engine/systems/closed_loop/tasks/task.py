@@ -78,6 +78,11 @@ class Task(Kind):
     kept: tuple[Column, ...] = ()  # those of them that go into the trial rows
     chance: float | None = None  # the null score, where it is known without a run
     best: Callable[[Settings], float] = lambda settings: 1.0
+    worst: float = 0.0
+    # The score's jumps, which `Column` explains. With none, intervals allow for its whole range.
+    jump: float = 0.0
+    trial_jump: float = 0.0
+    log_jump: float = 0.0
     most_ticks: Callable[[Settings], int] = lambda settings: settings["ticks"]
     usual_ticks: Callable[[Settings], float] = lambda settings: settings["ticks"]
     draw: Callable[[np.random.Generator, Settings], Floats]  # all of a trial's randomness, from the world stream
@@ -105,6 +110,20 @@ class Task(Kind):
     def __post_init__(self) -> None:
         if CONTROLLER not in self.parameters:
             object.__setattr__(self, "parameters", (*self.parameters, CONTROLLER))
+
+    @cached_property
+    def score_column(self) -> Column:
+        """Its upper end is left to the calibration, which records it even where a plug-in's code is absent."""
+        return Column(
+            "raw",
+            float,
+            self.score_help,
+            outcome=True,
+            low=self.worst,
+            jump=self.jump,
+            trial_jump=self.trial_jump,
+            log_jump=self.log_jump,
+        )
 
     def shaped(self, settings: Settings) -> "Task":
         return self.variant(settings) or self

@@ -157,6 +157,8 @@ TRACKING = Task(
     version=1,
     help="Turn to face a stimulus that circles and reverses",
     score_help="mean cosine between heading and stimulus",
+    worst=-1.0,
+    jump=0.25,
     parameters=(
         ticks(2000),
         WARMUP,

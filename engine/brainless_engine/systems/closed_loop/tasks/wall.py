@@ -72,6 +72,7 @@ WALL = Task(
     version=1,
     help="Keep moving in a box without touching its walls",
     score_help="share of ticks without a collision, less for moving slowly",
+    jump=0.5,
     parameters=(ticks(1000), input_gain()),
     preset={"input_weight": 4.0},
     receptors=2,

@@ -1,0 +1,59 @@
+"""Judges the claims that a plan fixed before its trials ran."""
+
+from dataclasses import replace
+from functools import cache
+from typing import NamedTuple
+
+from brainless_engine.analysis.means import BlockMeans
+from brainless_engine.analysis.results import Estimate, Results
+from brainless_engine.analysis.survey import split
+from brainless_engine.runs import layout
+from brainless_engine.systems.parameters import Value
+
+
+class Judgement(NamedTuple):
+    name: str
+    word: str  # held, reversed, not confirmed, or pending
+    parts: list[tuple[str, Estimate]]  # (above or below, what the run finds there)
+
+
+def as_planned(results: Results) -> Results:
+    """The results before any extension, so that adding blocks cannot give a claim a second chance."""
+    record, ledger = results.record, results.means.ledger
+    if not (extensions := layout.extensions(ledger)):
+        return results
+    plan = replace(record.stored_plan(ledger, extensions[0] - 1).plan, refine=None, precision=None)
+    planned = results.with_means(BlockMeans(record, plan))
+    planned.sequential = planned.means.provisional
+    return planned
+
+
+def judgements(results: Results) -> list[Judgement]:
+    """A claim holds if each of its verdicts is on the claimed side, and is reversed if one is on the other."""
+    planned = as_planned(results)
+    plan = planned.plan
+
+    @cache
+    def estimates(name: str, outcome: str, by: str) -> list[Estimate]:
+        own = planned.with_means(planned.means)
+        own.settings = replace(planned.settings, by=by)
+        return split(own, lambda part: part.contrasts([outcome], {name: plan.contrasts[name]}))
+
+    def at(name: str, outcome: str, place: dict[str, Value]) -> Estimate:
+        # A claim that names no value of `by` is about all the trials together.
+        by = next((key for key in place if key not in plan.factors), "")
+        found = estimates(name, outcome, by)
+        if exact := next((each for each in found if each.levels == place), None):
+            return exact
+        whole = next(each for each in estimates(name, outcome, "") if each.levels.items() <= place.items())
+        note = f"no trial drew {by} {place[by]}"
+        return Estimate(planned, place, whole.outcome, whole.weights, whole.among, name, whole.contrast, note=note)
+
+    found = []
+    for name, claim in plan.claims.items():
+        places = {"above": claim.above, "below": claim.below}
+        parts = [(where, at(claim.contrast, claim.outcome, place)) for where, place in places.items() if place]
+        agreement = min(estimate.side * (1 if where == "above" else -1) for where, estimate in parts)
+        word = {1: "held", 0: "not confirmed", -1: "reversed"}[agreement]
+        found.append(Judgement(name, "pending" if planned.means.provisional else word, parts))
+    return found

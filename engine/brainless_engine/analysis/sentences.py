@@ -1,0 +1,130 @@
+"""Says in words what estimates show. Every claim here rests on `verdicts.judge`."""
+
+import math
+from collections.abc import Mapping, Sequence
+from decimal import ROUND_CEILING, Context
+from itertools import pairwise
+
+import numpy as np
+
+from brainless_engine.analysis.curves import Curve, level_name, numeric, varying
+from brainless_engine.analysis.results import Estimate
+from brainless_engine.analysis.spread import combined
+from brainless_engine.analysis.verdicts import Reading, judge
+from brainless_engine.plan.contrasts import Contrast
+from brainless_engine.systems.parameters import Value, spell
+
+
+def averaged(estimate: Estimate) -> str:
+    """What is averaged and how. Two averages of one score can favour opposite sides, so a verdict begins with this."""
+    plan, cells = estimate.results.plan, [estimate.results.by_id[cell] for cell in estimate.weights]
+    name = "raw" if estimate.geometric else estimate.outcome
+    helps = {plan.averaged[cell.id][name].help for cell in cells if name in plan.averaged[cell.id]}
+    if name == "normalised":
+        quantity = "null-adjusted score"
+    else:
+        quantity = helps.pop() if len(helps) == 1 else "each task's score" if name == "raw" else name
+    average = "geometric mean over trials" if estimate.geometric else f"{'geometric ' * estimate.ratio}mean over blocks"
+    limits = filter(None, dict.fromkeys(map(plan.system.subject, cells)))
+    return f"{quantity[:1].upper()}{quantity[1:]} ({', '.join([average, *limits])})"
+
+
+def _sides(contrast: Contrast) -> tuple[str, str] | None:
+    """The two levels of a plain difference or ratio."""
+    by_weight: Mapping[float, Value] = {weight: level for level, weight in contrast.weights.items()}
+    if len(contrast.weights) == 2 and by_weight.keys() == {1, -1}:
+        return level_name(contrast.factor, by_weight[1]), level_name(contrast.factor, by_weight[-1])
+    return None
+
+
+def meaning(estimate: Estimate) -> str:
+    """What a contrast's sign says."""
+    contrast, neutral = estimate.contrast, int(estimate.ratio)
+    assert contrast
+    if sides := _sides(contrast):
+        return f"above {neutral}: '{sides[0]}' is higher; below {neutral}: '{sides[1]}' is"
+    raised = " and ".join(f"'{level_name(contrast.factor, level)}'" for level, w in contrast.weights.items() if w > 0)
+    lowered = " and ".join(f"'{level_name(contrast.factor, level)}'" for level, w in contrast.weights.items() if w < 0)
+    return f"above {neutral}: {raised} outweigh {lowered}" if raised and lowered else "a sum, not a comparison"
+
+
+def largest_difference(estimates: Sequence[Estimate]) -> str:
+    """The most that these contrasts can lie from no difference. It is rounded up, so that it stays true."""
+    ends = [end for each in estimates for end in (each.verdict.low, each.verdict.high)]
+    ratio = estimates[0].ratio
+    largest = max((max(end, 1 / end) if end else math.inf) if ratio else abs(end) for end in ends)
+    if math.isinf(largest):
+        return ""
+    rounded = float(Context(prec=3 if ratio else 2, rounding=ROUND_CEILING).create_decimal(repr(largest)))
+    return f"{'a factor of ' * ratio}{rounded:g}"
+
+
+def statement(curve: Curve) -> str:
+    """What a contrast's curve shows. It follows `averaged` and a colon."""
+    first, axis = curve.estimates[0], curve.axis
+    assert first.contrast
+    judged = [each for each in curve.estimates if not math.isnan(each.verdict.low)]
+    if not judged:
+        known = any(not math.isnan(each.value) for each in curve.estimates)
+        return "too few blocks for a verdict." if known else "no estimate, so no verdict."
+
+    def where(estimates: Sequence[Estimate], every: str = "every") -> str:
+        if axis is None:
+            return ""
+        if len(estimates) == len(curve.estimates):
+            return f" at {every} {axis} tried"
+        return f" at {axis} {', '.join(spell(estimate.levels[axis]) for estimate in estimates)}"
+
+    sides, neutral = _sides(first.contrast), int(first.ratio)
+    claims = [f"'{name}' is higher" for name in sides] if sides else [f"above {neutral}", f"below {neutral}"]
+    clauses = [
+        f"{claim}{where(found)}"
+        for claim, sign in zip(claims, (1, -1), strict=True)
+        if (found := [each for each in judged if each.side == sign])
+    ]
+    if unclear := [each for each in judged if not each.side]:
+        place = " at the others" if clauses and len(judged) == len(curve.estimates) else where(unclear, "any")
+        bound = largest_difference(unclear)
+        clauses.append(f"no difference larger than {bound}{place}" if bound else f"unclear{place}")
+    if lacking := [each for each in curve.estimates if math.isnan(each.verdict.low)]:
+        clauses.append(f"no verdict{where(lacking)}")
+    sentences = [f"{'; '.join(clauses)}."]
+    if axis and numeric(each.levels[axis] for each in judged):
+        for one, other in pairwise(each for each in judged if each.side):
+            if one.side != other.side:
+                sentences.append(f"The sign changes between {spell(one.levels[axis])} and {spell(other.levels[axis])}.")
+    return " ".join(sentences)
+
+
+def ties(chosen: Estimate, cells: Sequence[Estimate]) -> list[Estimate]:
+    """The cells that cannot be told from the chosen one, itself among them.
+
+    It was chosen by looking at them all, so every pair of them counts as having been read.
+    """
+    reading = Reading(max(1, math.comb(len(cells), 2)), any(each.results.sequential for each in cells))
+    blocks, series, spread = chosen.results.blocks(chosen), chosen.results.series(chosen), chosen.results.spread(chosen)
+
+    def tied(other: Estimate) -> bool:
+        _, ours, theirs = np.intersect1d(blocks, other.results.blocks(other), assume_unique=True, return_indices=True)
+        differences = series[ours] - other.results.series(other)[theirs]
+        both = combined([(1, spread), (-1, other.results.spread(other))])
+        return not (len(ours) and judge(differences[None], [both], reading)[0].side)
+
+    return [each for each in cells if tied(each)]
+
+
+def ranking(cells: Sequence[Estimate]) -> str:
+    """The highest and lowest means, as choices. Only a contrast says that one cell is higher than another."""
+    known, factors = [cell for cell in cells if not math.isnan(cell.value)], varying(cells)
+    if len(known) < 2 or "tick" in factors:
+        return ""
+    highest, lowest = (pick(known, key=lambda cell: cell.value) for pick in (max, min))
+    if highest.value == lowest.value:
+        return "All the means that were seen are equal."
+
+    def choice(cell: Estimate) -> str:
+        count = len(ties(cell, known))
+        among = f"a choice among {count:,} ties" if count > 1 else "no other ties with it"
+        return f"{', '.join(level_name(name, cell.levels[name]) for name in factors)} ({among})"
+
+    return f"Picked as highest: {choice(highest)}; as lowest: {choice(lowest)}. Picking overstates the gap."

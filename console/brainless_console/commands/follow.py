@@ -97,5 +97,5 @@ def _named(record: Record) -> str:
 def _progress(status: Status) -> Text:
     left = f", {duration(status.seconds_left)} left" if status.seconds_left is not None else ""
     done = f"{percent(status.done, status.total)} {status.done:,}/{status.total:,} "
-    note = course_note(status) or status.note
+    note = course_note(status) or status.note or status.job_note
     return Text.assemble(done, state(status), left, plain(f": {note}" if note else ""))

@@ -30,7 +30,7 @@ def show_one(record: Record, as_json: bool) -> None:
         show(
             plain(": ".join(filter(None, (status.name, status.question)))),
             Text.assemble(state(status), plain(owner), f": {status.done:,} of {count(status.total, 'trial')} done"),
-            *([plain(status.note)] if status.note else []),
+            *(plain(note) for note in (status.note, status.job_note) if note),
             task_progress(status, calibration_notes(record) if sound else {}, out.width),
         )
     for name in damage:

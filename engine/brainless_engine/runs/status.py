@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import AwareDatetime, BaseModel, Field
 
 from brainless_engine.plan.schema import Plan
+from brainless_engine.runs.job_status import SlurmJob, describe_jobs, describe_leftovers
 from brainless_engine.systems.courses import Course
 
 State = Literal["queued", "running", "paused", "interrupted", "failed", "damaged", "completed"]
@@ -50,6 +51,8 @@ class Status(BaseModel):
     turn: int = 0  # that of its writer
     courses: list[Course] = []  # the latest that the workers have reported
     workers: int = 0
+    jobs: list[SlurmJob] = []  # those in SLURM's queue
+    job_folder: str = ""  # which holds their script and key
     host: str = Field(default_factory=socket.gethostname)
     pid: int | None = None
     updated: AwareDatetime = Field(default_factory=now)
@@ -99,10 +102,15 @@ class Status(BaseModel):
     def seconds_left(self) -> float | None:
         return max((task.seconds_left for task in self.tasks.values() if task.seconds_left is not None), default=None)
 
+    @property
+    def job_note(self) -> str:
+        """How the SLURM jobs of a running run stand. While it is queued, its note says so."""
+        return describe_jobs(self.jobs) if self.state == "running" else ""
+
     def stopped(self, state: State, note: str = "") -> "Status":
         tasks = {
             label: Progress(done=task.done, failed=task.failed, total=task.total) for label, task in self.tasks.items()
         }
-        return self.model_copy(
-            update={"state": state, "note": note, "tasks": tasks, "pid": None, "workers": 0, "courses": []}
-        )
+        note = "\n".join(filter(None, [note, describe_leftovers(self.jobs, self.job_folder)]))
+        gone = {"pid": None, "workers": 0, "courses": [], "jobs": [], "job_folder": ""}
+        return self.model_copy(update={"state": state, "note": note, "tasks": tasks, **gone})

@@ -32,9 +32,12 @@ def source_hash() -> str:
 @cache
 def versions() -> dict[str, str]:
     """Everything besides the plan that could move a last digit."""
+    from brainless_engine import draws  # with NumPy, which `--help` does without
+
     packages = ("brainless-console", "numpy", "numba", "llvmlite", "scipy", "pandas", "pyarrow")
     return {
         **{name: version(name) for name in packages},
+        "numpy_draws": digest(repr(draws.fingerprint(draws.ENGINE)).encode()),
         "engine_source": source_hash(),
         "python": platform.python_version(),
         "platform": f"{platform.system()} {platform.machine()} {' '.join(platform.libc_ver())}".strip(),

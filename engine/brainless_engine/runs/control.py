@@ -23,7 +23,7 @@ from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
 from brainless_engine.plugins import loading
-from brainless_engine.runs import growth, layout, logout, queue, turns
+from brainless_engine.runs import growth, layout, logout, queue, same_draws, turns
 from brainless_engine.runs.intake import intake
 from brainless_engine.runs.options import STOP_SIGNALS, Options, Order
 from brainless_engine.runs.record import Record
@@ -41,7 +41,7 @@ def _ignore(sentence: str) -> None:
 def launch(file: PlanFile, folder: Path, options: Options | None = None) -> Record:
     """Make a record for a plan, and start its supervisor. The run outlives this process."""
     plan, created = file.plan(), now()
-    given = intake(plan)
+    given = intake(plan) | same_draws.lacking({})
     slug = re.sub(r"[^a-z0-9]+", "-", plan.name.lower())[:40].strip("-") or "run"
     path = folder / f"{created:%Y%m%d-%H%M%S}-{slug}-{secrets.token_hex(3)}"
     # It is made under a hidden name, so that viewers never meet half a record.
@@ -145,8 +145,10 @@ def _restart(
         if verb == "extend":
             revision = growth.grown(stored.plan, record.plan_file(sound), blocks, file)
         growth.check_dynamics(record.id, stored)
+        same_draws.check(record, sound)
         plan = revision[1] if revision else stored.plan
         given = intake(plan, lambda name: record.read(name, sound) if name in sound else None)
+        given |= same_draws.lacking(sound)
         repair.check_unchanged(found, given)
         status = repair.repair(found, writer, tell)
         if stored.plugins:

@@ -23,6 +23,7 @@ HEADER = "record.json"
 STATUS = "status.json"
 LEDGER = "checksums.sha256"  # a file belongs to the record once it is listed here, and never changes after that
 SPARE = ".checksums.spare"  # a second copy, so that the loss of one small file does not cost every row
+DRAWS = "draws.json"
 DECISIONS = "decisions"
 DAMAGED = "damaged"
 LOG = "log.txt"
@@ -36,7 +37,7 @@ _ENTRY = re.compile(r"([0-9a-f]{64})  ((?:\w+/)?\w[\w.-]*)")  # no name can lead
 # The names that a writer gives, and any other that could be taken for a file of rows.
 _WRITTEN = re.compile(
     r"(trials|means)/[^.].*\.parquet|plan-\d{1,3}(\.json|(\.brainlesslab)?\.toml)|decisions/\d+\.json"
-    r"|\w+s/(engine-)?[0-9a-f]{16}\.(json|npz|py|zip)"
+    r"|draws\.json|\w+s/(engine-)?[0-9a-f]{16}\.(json|npz|py|zip)"
 )
 
 

@@ -12,14 +12,16 @@ from brainless_engine.runs.writer import Writer
 
 
 def check_unchanged(found: Inspection, reread: Mapping[str, bytes]) -> None:
-    """Refuse what was read again from the user's files, if the trials that are kept were run on other content."""
+    """Refuse a damaged file's replacement if it differs, since the trials that are kept rest on the old content."""
     assert found.kept
     for name, data in reread.items():
         if name in found.faults and hashlib.sha256(data).hexdigest() != found.kept.listed[name]:
-            raise RecordError(
-                f"{found.record.id}: {name} is missing or damaged, and the file that it was read from has changed "
-                "since; restore one of them from a copy"
+            cause = (
+                "NumPy's draws may have changed since; restore it"
+                if name == layout.DRAWS
+                else "the file that it was read from has changed since; restore one of them"
             )
+            raise RecordError(f"{found.record.id}: {name} is missing or damaged, and {cause} from a copy")
 
 
 def repair(found: Inspection, writer: Writer, tell: Callable[[str], object]) -> Status:

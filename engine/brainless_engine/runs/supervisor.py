@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 from brainless_engine import disk
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plugins import PluginError, loading
-from brainless_engine.runs import batches, executors, layout, turns, work
+from brainless_engine.runs import batches, executors, layout, same_draws, turns, work
 from brainless_engine.runs.executors import Workers
 from brainless_engine.runs.options import STOP_SIGNALS, Order
 from brainless_engine.runs.record import Record
@@ -80,6 +80,7 @@ class Supervisor:
         (self.record.path / layout.RESERVE).write_bytes(os.urandom(256 * 1024))  # random, lest it be compressed
         for source in self.order.plugins:
             loading.adopt(source)
+        same_draws.check(self.record, self.writer.ledger)  # a launcher that has run for long may have another NumPy
         self.schedule.recount(self.record, self.writer.ledger)
         self.status.tasks = self.schedule.progress()
         with executors.workers(self.order.options, self.order.ticket) as workers:

@@ -1,5 +1,6 @@
 import json
 from io import StringIO
+from pathlib import Path
 
 import networkx as nx
 import numpy as np
@@ -14,6 +15,7 @@ from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.replay import saved_at
 from brainless_engine.analysis.results import Results
 from brainless_engine.errors import BrainlessError
+from brainless_engine.runs import archive
 from brainless_engine.systems.pdne.network import Network
 from brainless_engine.systems.pdne.stimuli import listed
 from brainless_engine.systems.pdne.wilson_cowan import signals
@@ -48,7 +50,7 @@ def shown(results, name, **asked):
 
 
 def test_the_results_end_with_the_verdict_and_the_record_verifies(record, rows):
-    assert "Material memory is undecided at this many runs." in ran("results", record.path)
+    assert "Material memory is undecided. A verdict takes more runs" in ran("results", record.path)
     table = pd.read_csv(StringIO(ran("results", record.path, "--table", "structure", "--csv")))
     nodes = table.set_index(["condition", "statistic"]).loc["evolved", "nodes"]
     assert (nodes["mean"], nodes["sd"]) == pytest.approx((rows["nodes"].mean(), rows["nodes"].std(ddof=1)))
@@ -75,6 +77,17 @@ def test_exhibits_show_the_recorded_numbers(results, rows):
     assert signs["wilson_cowan"].to_dict() == {"e_to_e": 13, "e_to_i": 10, "i_to_e": -10, "i_to_i": 0}
     assert signs["missing"].to_dict() == {flow: np.isnan(rows[flow]).sum() for flow in signs.index}
     assert (signs["positive"] + signs["negative"] + signs["missing"] == 3).all()
+    for convention, prefix in (("oriented", "oriented_"), ("unoriented", "")):
+        positive = shown(results, "signs", signs=convention).frame().set_index("flow")["positive"]
+        assert positive.to_dict() == {flow: (rows[prefix + flow] > 0).sum() for flow in signs.index}
+
+
+def test_every_exhibit_shows_a_record_of_the_last_release(tmp_path):
+    results = Results(archive.unpack(Path(plainly.__file__).with_name("release-0.2.0.zip"), tmp_path))
+    views = {name: view.of(results) for name, view in exhibits(results.plan).items()}
+    assert all(view.draw(80, 14).plain.strip() and len(view.frame()) for view in views.values())
+    assert "unoriented" in views["signs"].title
+    assert views["agreement"].title.endswith("unoriented signs: undecided")
 
 
 def test_a_composed_stimulus_is_predicted_by_the_stored_network(results, rows):

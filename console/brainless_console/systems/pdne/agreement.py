@@ -12,7 +12,9 @@ from brainless_console.show.lines import legend, whiskers
 from brainless_console.systems.pdne.choices import named
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.plan.schema import Plan
-from brainless_engine.systems.pdne.memory import MATCHED, by_run, evolved, examine, matched
+from brainless_engine.systems.pdne.controls import evolved
+from brainless_engine.systems.pdne.kinds import conventions
+from brainless_engine.systems.pdne.memory import by_run, examine, matched
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -27,16 +29,18 @@ class Agreement(Exhibit):
         super().__init__(evidence, chosen)
         cell = named(evolved(evidence.cells))[chosen["cell"]]
         self.test, rows = examine(evidence, cell), evidence.rows(cell)
-        self.runs = {name: by_run(rows, name) for name in ("raw", "nodes", "sign_agreement", "sign_excess")}
+        self.convention = conventions(cell.settings)[0]
+        signs = [name for each in conventions(cell.settings) for name in (each.agreement, each.excess)]
+        self.runs = {name: by_run(rows, name) for name in ("raw", "nodes", *signs)}
         self.matched = matched(rows)
-        self.title, self.words = f"{chosen['cell']}: {self.test.verdict}", self.test.words
+        self.title, self.words = f"{chosen['cell']}, {self.convention.name} signs: {self.test.verdict}", self.test.words
 
     @classmethod
     def applies(cls, plan: Plan) -> bool:
         return bool(evolved(plan.cells))
 
     def _scatter(self, width: int, height: int) -> Text:
-        errors, agreement = self.runs["raw"], self.runs["sign_agreement"]
+        errors, agreement = self.runs["raw"], self.runs[self.convention.agreement]
         known = np.isfinite(errors)
         with figure(width, height - 1) as canvas:
             for members, (mark, hue) in zip((known & ~self.matched, self.matched), PENS, strict=False):
@@ -49,10 +53,12 @@ class Agreement(Exhibit):
             return Text("\n").join([Text("agreement against zero-shot error".center(width), "bold"), finish(canvas)])
 
     def draw(self, width: int, height: int) -> Text:
-        left, keys = width * 11 // 20, legend("", ["a run", "one of the middle half in error and size"], width)
-        shown = [*self.test.deciding, *(each for each in self.test.measures if each.measure == MATCHED)]
-        spans = {each.measure: (each.mean, each.low, each.high) for each in shown}
-        title = Text(f"lines at 0 and at the effect of {self.test.effect:g}".center(left), "bold")
+        left, keys = width * 11 // 20, legend("", ["a run", "a matched run: middle half in error and size"], width)
+        spans = {
+            name if name == "excess" else f"less {name}": (each.mean, each.low, each.high)
+            for name, each in self.test.deciding.items()
+        }
+        title = Text(f"matched runs; lines at 0 and {self.test.effect:g}".center(left), "bold")
         deciding = Text("\n").join([title, whiskers(spans, [0, self.test.effect], left - 1, height - 1 - len(keys))])
         return Text("\n", no_wrap=True).join(
             [beside([deciding, self._scatter(width - left, height - len(keys))], left), *keys]

@@ -13,7 +13,7 @@ from brainless_console.show.lines import Line, legend, lines
 from brainless_console.show.text import count, number
 from brainless_console.systems.pdne.choices import NETWORK, chosen_row
 from brainless_engine.analysis.evidence import Evidence
-from brainless_engine.systems.pdne.kinds import CHANNELS, SETS, UNRELATED
+from brainless_engine.systems.pdne.kinds import CHANNELS, SETS, UNRELATED, UNRELATED_CHANNELS
 from brainless_engine.systems.pdne.network import Network
 from brainless_engine.systems.pdne.stimuli import listed, stimulus
 from brainless_engine.systems.pdne.trial import predict
@@ -77,11 +77,12 @@ class Prediction(Exhibit):
         truth, fit = predict(Network.decode(row["network"]), text, settings)
         self.ticks, self.drive = list(range(start, len(drive))), drive[start:]
         self.true, self.predicted = truth.targets[0, :, start:], fit.predicted[0]
-        self.channels = ("fast E", "slow E") if settings["arm"] == UNRELATED else ("E", "I")
+        self.channels = UNRELATED_CHANNELS if settings["arm"] == UNRELATED else ("E", "I")
         sets = [each for each in SETS if any((drive == stimulus(s, settings)).all() for s in listed(settings[each]))]
         self.title = f"{name}: {text} ({f'in {sets[0]}' if sets else 'composed'})"
         errors = " and ".join(f"{number(each)} for {of}" for of, each in zip(self.channels, fit.errors, strict=True))
-        self.words = f"Squared error over the target's variance: {errors}."
+        floor = ", or over the variance floor where that is larger" if settings["variance_floor"] else ""
+        self.words = f"Squared error over the target's variance{floor}: {errors}."
 
     def _plot(self, channel: int, width: int, height: int) -> Text:
         """The prediction is a row of crosses, one to a column, so that it needs no colour to tell it from the truth."""

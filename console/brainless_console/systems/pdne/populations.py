@@ -7,16 +7,16 @@ import numpy as np
 from rich.text import Text
 
 from brainless_console.show.drawing import PENS
-from brainless_console.show.exhibit import Exhibit
+from brainless_console.show.exhibit import Choice, Exhibit
 from brainless_console.show.grids import Grid, table
 from brainless_console.show.lines import Span, whiskers
 from brainless_console.show.text import count, number, plain
 from brainless_console.systems.pdne.choices import CELL, named
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.systems.parameters import spell
-from brainless_engine.systems.pdne.kinds import FLOWS, ROLES, arrow
+from brainless_engine.systems.pdne.columns import columns
+from brainless_engine.systems.pdne.kinds import FLOWS, ORIENTED, ROLE_NAMES, ROLES, UNORIENTED, arrow, conventions
 from brainless_engine.systems.pdne.summary import Summary, failures, summarise
-from brainless_engine.systems.pdne.trial import ROLE_NAMES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,8 +32,8 @@ def worded(span: Span, signed: bool = True) -> str:
 
 
 class OverRuns(Exhibit):
-    choices = (CELL,)
-    subject: ClassVar[str]
+    choices: ClassVar[tuple[Choice, ...]] = (CELL,)
+    subject: str
 
     def __init__(self, evidence: Evidence, chosen: Mapping[str, str]) -> None:
         super().__init__(evidence, chosen)
@@ -46,7 +46,7 @@ class OverRuns(Exhibit):
             self.title = f"{chosen['cell']}: no mean {self.subject}, since {count(failed, 'run')} failed"
 
     def summary(self, name: str) -> Summary:
-        return summarise(self.evidence, self.rows, name)
+        return summarise(self.evidence, self.rows, columns(self.cell.settings)[name])
 
 
 class Roles(OverRuns):
@@ -91,9 +91,14 @@ class Roles(OverRuns):
         return self.evidence.frame([self.cell] * len(rows), rows, ["role", "statistic", *Summary._fields])
 
 
+def _conventions(evidence: Evidence) -> list[str]:
+    """Those that every cell has."""
+    return [each.name for each in min((conventions(cell.settings) for cell in evidence.cells), key=len)]
+
+
 class Signs(OverRuns):
     name = "signs"
-    subject = "weights"
+    choices = (CELL, Choice("signs", "Oriented by the readout, or unoriented as in the source", _conventions))
     help = "The mean weights between the specific populations, beside the circuit's couplings"
     words = (
         "E→I carries the activity of E-specific nodes into I-specific ones. A run with no such edge is left out of"
@@ -101,8 +106,10 @@ class Signs(OverRuns):
     )
 
     def __init__(self, evidence: Evidence, chosen: Mapping[str, str]) -> None:
+        self.convention = ORIENTED if chosen["signs"] == ORIENTED.name else UNORIENTED
+        self.subject = f"{self.convention.name} weights"
         super().__init__(evidence, chosen)
-        self.found = {flow: self.summary(flow) for flow in FLOWS}
+        self.found = {flow: self.summary(self.convention.entry(flow)) for flow in FLOWS}
         self.couplings = {flow: self.cell.settings[f"weight_{flow}"] for flow in FLOWS}
 
     def _matrices(self) -> Text:
@@ -117,7 +124,8 @@ class Signs(OverRuns):
         return Text("\n", no_wrap=True).join([heads, table(grid)])
 
     def _counts(self, flow: str) -> tuple[int, int]:
-        return int((self.rows[flow] > 0).sum()), int((self.rows[flow] < 0).sum())
+        entries = self.rows[self.convention.entry(flow)]
+        return int((entries > 0).sum()), int((entries < 0).sum())
 
     def draw(self, width: int, height: int) -> Text:
         label = "{} {:>3} above 0, {:>3} below"
@@ -126,5 +134,5 @@ class Signs(OverRuns):
 
     def frame(self) -> "pd.DataFrame":
         rows = [(flow, self.couplings[flow], *each, *self._counts(flow)) for flow, each in self.found.items()]
-        columns = ["flow", "wilson_cowan", *Summary._fields, "positive", "negative"]
-        return self.evidence.frame([self.cell] * len(rows), rows, columns)
+        names = ["flow", "wilson_cowan", *Summary._fields, "positive", "negative"]
+        return self.evidence.frame([self.cell] * len(rows), rows, names)

@@ -10,8 +10,7 @@ from brainless_console.app.replay.view import Moment, View
 from brainless_console.show.text import number
 from brainless_engine.analysis.replay import Replay
 from brainless_engine.systems.lanes import Floats
-from brainless_engine.systems.pdne.kinds import CHANNELS, FLOWS, arrow
-from brainless_engine.systems.pdne.trial import ROLE_NAMES
+from brainless_engine.systems.pdne.kinds import CHANNELS, FLOWS, ROLE_NAMES, arrow, conventions
 
 _MARGIN = 9
 
@@ -48,12 +47,13 @@ class EvolutionView(View):
             chart.line(along, own, Ink.MAIN)
 
     def _structure(self, canvas: Canvas, step: int) -> None:
-        body, counts = canvas.titled("Structure", f"step {step}"), self.arrays["role_counts"]
+        convention, counts = conventions(self.replay.cell.settings)[0], self.arrays["role_counts"]
+        body = canvas.titled("Structure", f"step {step}", f"{convention.name} weights")
         for row, (name, nodes) in enumerate(zip(ROLE_NAMES.values(), counts[step], strict=True)):
             body.write(0, row, f"{name:11}{nodes:>3}")
             body.write(15, row, "▇" * round((body.width - 15) * nodes / counts.max()), Ink.MAIN)
         for row, flow in enumerate(FLOWS, len(ROLE_NAMES) + (body.height > 8)):
-            weight, coupling = self.arrays[flow][step], self.replay.cell.settings[f"weight_{flow}"]
+            weight, coupling = self.arrays[convention.entry(flow)][step], self.replay.cell.settings[f"weight_{flow}"]
             entry = "no edge" if np.isnan(weight) else number(weight, signed=True, like=0.1)
             body.write(0, row, f"{arrow(flow)} {entry:>10}")
             body.write(15, row, f"circuit {coupling:+g}" if coupling else "circuit 0", Ink.FAINT)

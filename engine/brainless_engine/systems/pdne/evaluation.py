@@ -1,6 +1,7 @@
 """Scores a network: scale its weights, drive it, fit each channel's readout, and predict a second set of stimuli.
 
-A channel's error is the mean over those stimuli of the mean squared error over the target's variance.
+A channel's error is the mean over those stimuli of the mean squared error over the target's variance. A target
+that hardly moves has almost none, so no variance counts as less than a floor that the training targets set.
 """
 
 import math
@@ -118,10 +119,14 @@ def _flat(count: int) -> Floats:
     return allocate(_whole(count + SLACK) // WIDTH).ravel()
 
 
-def _variances(targets: Floats) -> Floats:
+def _means(values: Floats) -> Floats:
     """Along the last axis, by exact sums."""
-    centred = targets - np.apply_along_axis(math.fsum, -1, targets)[..., None] / targets.shape[-1]
-    return np.asarray(np.apply_along_axis(math.fsum, -1, centred * centred) / targets.shape[-1])
+    return np.asarray(np.apply_along_axis(math.fsum, -1, values) / values.shape[-1])
+
+
+def _variances(targets: Floats) -> Floats:
+    centred = targets - _means(targets)[..., None]
+    return _means(centred * centred)
 
 
 class Evaluator:
@@ -136,8 +141,11 @@ class Evaluator:
         stimuli = np.vstack([train.stimuli, scored.stimuli]).T
         self._width, onset = stimuli.shape[1], int(stimuli.any(axis=1).argmax())
         emphasis = np.zeros((2, self._length))
-        variances = _variances(scored.targets[:, :, warmup:]).T
-        weight = 1 / (np.where(variances > _FLAT, variances, math.nan) * math.prod(self._shape))
+        self._truth = scored.targets[:, :, warmup:]
+        floors = settings["variance_floor"] * _means(_variances(train.targets[:, :, warmup:]).T)
+        variances = np.maximum(_variances(self._truth), floors)
+        self._divisors = np.where(variances > _FLAT, variances, math.nan)  # [stimulus, channel]
+        weight = 1 / (self._divisors.T * math.prod(self._shape))
         emphasis[:, : math.prod(self._shape)] = np.tile(weight, self._shape[0])
         self._task = (
             tuple(settings[name] for name in ("radius", "input_weight", "leak", "ridge")),
@@ -169,11 +177,14 @@ class Evaluator:
         found = radius_of(network.weights, *self._radius_room)
         return evaluate(*network, found, bar, *self._task, *self._room) if found > 0 else REJECTED
 
-    def fit(self, network: Network) -> Fit:
+    def fit(self, network: Network, cap: float = 0) -> Fit:
+        """With a `cap` above 0, no stimulus counts for more than that in a channel's error."""
         errors, weights = self.errors(network), np.zeros((2, network.nodes))
         if errors == REJECTED:
             return Fit(errors, weights, np.full((self._shape[1], 2, self._shape[0]), math.nan))
         for channel, members in enumerate(network.readout):
             weights[channel, members] = self._fitted[channel, : members.sum()]
-        predicted = self._predicted[:, : math.prod(self._shape)].reshape(2, *self._shape)
-        return Fit(errors, weights, predicted.transpose(2, 0, 1).copy())
+        predicted = self._predicted[:, : math.prod(self._shape)].reshape(2, *self._shape).transpose(2, 0, 1).copy()
+        if cap and ((by_stimulus := _means(np.square(predicted - self._truth)) / self._divisors) > cap).any():
+            errors = tuple(_means(np.minimum(by_stimulus, cap).T).tolist())
+        return Fit(errors, weights, predicted)

@@ -1,13 +1,36 @@
 """The model and the task as a plan sees them. The defaults are those of Yadav (arXiv:2603.13635)."""
 
+from typing import NamedTuple
+
 from brainless_engine.systems.base import Kind
 from brainless_engine.systems.parameters import Parameter, Settings, Value
 
 EVOLVED, UNEXPOSED, UNSELECTED, UNRELATED = ARMS = ("evolved", "unexposed", "unselected", "unrelated")
+FILTERS, CIRCUITS = UNRELATED_SIGNALS = ("filters", "circuits")
 CHANNELS = ("e", "i")
+UNRELATED_CHANNELS = ("fast", "slow")  # in their places
 # Each entry of a population matrix, named by the way that the signal flows, as its (source, destination) channels.
 FLOWS = {"e_to_e": (0, 0), "e_to_i": (0, 1), "i_to_e": (1, 0), "i_to_i": (1, 1)}
 ROLES = ("e", "i", "shared", "peripheral")
+ROLE_NAMES = dict(zip(ROLES, ("E-specific", "I-specific", "shared", "peripheral"), strict=True))
+
+
+class Convention(NamedTuple):
+    """A way to read the signs of a network's edges, with the names of the columns that it fills."""
+
+    name: str
+    agreement: str
+    chance: str
+    excess: str
+    prefix: str  # of the entries of its population matrix
+
+    def entry(self, flow: str) -> str:
+        return self.prefix + flow
+
+
+ORIENTED = Convention("oriented", "oriented_agreement", "oriented_chance", "oriented_excess", "oriented_")
+UNORIENTED = Convention("unoriented", "sign_agreement", "sign_chance", "sign_excess", "")  # as the source reads them
+
 
 _AMPLITUDES = (2.2, 2.35, 2.45, 3.15, 3.25, 3.32)
 _ZERO_SHOT_STARTS = (
@@ -55,6 +78,7 @@ MODEL = Kind(
         _evolving("readout_chance", 0.5, "That a new node joins a readout set", 0, 1),
         Parameter("role_threshold", 0.05, "A node counts for a channel above this share of its top weight", 0, 0.99),
         Parameter("permutations", 32768, "Labellings drawn for a chance level, if there are more", 100, 2**20),
+        Parameter("orient", True, "Whether to measure the oriented signs too, which a verdict needs", formerly=False),
     ),
 )
 
@@ -93,7 +117,26 @@ TASK = Kind(
             2000,
         ),
         Parameter("zero_shot", _ZERO_SHOT, "Those that only score the final network", 1, 2000),
-        Parameter("fast_factor", 0.7, "On one unrelated circuit's time constants", 0.01, 100, needs={"arm": UNRELATED}),
+        Parameter(
+            "variance_floor",
+            0.1,
+            "An error is divided by at least this share of the training targets' mean variance",
+            0,
+            1,
+            formerly=0.0,
+        ),
+        Parameter(
+            "error_cap", 1.0, "The most that one zero-shot stimulus's error counts; 0 is no cap", 0, 1e9, formerly=0.0
+        ),
+        Parameter(
+            "unrelated_signals",
+            FILTERS,
+            "The control's targets: filters of the stimulus, or the E of two rescaled circuits",
+            choices=UNRELATED_SIGNALS,
+            needs={"arm": UNRELATED},
+            formerly=CIRCUITS,
+        ),
+        Parameter("fast_factor", 0.7, "On one unrelated signal's time constant", 0.01, 100, needs={"arm": UNRELATED}),
         Parameter("slow_factor", 1.4, "On the other's", 0.01, 100, needs={"arm": UNRELATED}),
     ),
 )
@@ -102,6 +145,11 @@ TASK = Kind(
 def expected_signs(settings: Settings) -> dict[str, int]:
     """Of the circuit's couplings that are not 0."""
     return {flow: 1 if weight > 0 else -1 for flow in FLOWS if (weight := settings[f"weight_{flow}"])}
+
+
+def conventions(settings: Settings) -> tuple[Convention, ...]:
+    """Those that a cell's trials measure, the leading one first."""
+    return (ORIENTED, UNORIENTED) if settings["orient"] else (UNORIENTED,)
 
 
 def effective(settings: Settings) -> dict[str, Value]:

@@ -1,26 +1,32 @@
 """The falsification test of material memory: do evolved networks hold the circuit's signs more than chance would?
 
-The design is ours. A network's excess is its sign agreement less the mean agreement under permuted labels. The claim
-is supported if the intervals of the mean excess, and of its paired contrast with each of the three controls, lie
-above 0. It is not supported if the excess's interval lies below the smallest effect of interest.
+The design is ours. A network's excess is its oriented sign agreement less the mean agreement under permuted labels.
+Only the runs of matched error and size decide, and only beside all three controls. The claim is supported if their
+mean excess is clearly above 0 and above each control's. It is not supported if that excess is clearly below the
+smallest effect of interest.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
 from brainless_engine.systems.analyses import Evidence, Finding
-from brainless_engine.systems.base import Cell, Rows
+from brainless_engine.systems.base import Cell, Column, Rows
 from brainless_engine.systems.lanes import Floats, Mask
-from brainless_engine.systems.pdne.kinds import ARMS, EVOLVED, effective, expected_signs
+from brainless_engine.systems.pdne.columns import columns
+from brainless_engine.systems.pdne.controls import controls, evolved, likeness, unrelated
+from brainless_engine.systems.pdne.kinds import ARMS, ORIENTED, Convention, conventions, expected_signs
+from brainless_engine.systems.pdne.structure import mean
 
-SUPPORTED, NOT_SUPPORTED, UNDECIDED = "supported", "not supported", "undecided at this many runs"
+SUPPORTED, NOT_SUPPORTED, UNDECIDED = "supported", "not supported", "undecided"
 USUAL_EFFECT = 0.2  # where the plan gives none
-LEAST_RUNS = 8  # agreement takes only a few values, so fewer runs can be alike by luck
-MATCHED = "excess, matched"
 QUARTERS = ("lowest", "second", "third", "highest")
+# What an unrelated control must keep to: its signals' correlations with E and I, and the factors by which its
+# networks' median error and size may differ from the evolved ones'.
+MOST_CORRELATION = 0.4
+MOST_FACTORS = {"raw": ("zero-shot error", 2.0), "nodes": ("size", 1.5)}
 
 
 class Measure(NamedTuple):
@@ -31,31 +37,17 @@ class Measure(NamedTuple):
     runs: int
 
     def __str__(self) -> str:
-        return f"{self.mean:+z.2f} [{self.low:+z.2f}, {self.high:+z.2f}]"
+        return f"{self.mean:+z.2f}" + ("" if math.isnan(self.low) else f" [{self.low:+z.2f}, {self.high:+z.2f}]")
 
 
 class Examination(NamedTuple):
     """The test of one evolved cell."""
 
     measures: list[Measure]
-    deciding: list[Measure]  # the excess, then its contrast with each control
+    deciding: dict[str, Measure]  # of the matched runs: "excess", then that less each control's, by the control's name
     effect: float
     verdict: str
     words: str
-
-
-def evolved(cells: Sequence[Cell]) -> list[Cell]:
-    return [cell for cell in cells if cell.settings["arm"] == EVOLVED]
-
-
-def controls(cell: Cell, cells: Sequence[Cell]) -> list[Cell]:
-    """Cells of the other arms that agree with this one on every setting that affects both; no two of them alike."""
-    own, found = effective(cell.settings), dict[tuple[object, ...], Cell]()
-    for other in sorted(cells, key=lambda other: (ARMS.index(other.settings["arm"]), other.point != cell.point)):
-        theirs = effective(other.settings)
-        if [name for name, value in theirs.items() if own.get(name, value) != value] == ["arm"]:
-            found.setdefault(tuple(theirs.items()), other)
-    return list(found.values())
 
 
 def by_run(rows: Rows, name: str) -> Floats:
@@ -68,84 +60,160 @@ def middle_half(values: Floats) -> Mask:
 
 
 def matched(rows: Rows) -> Mask:
-    """The runs within the middle half of both zero-shot error and size."""
+    """The runs within the middle half of both zero-shot error and size. There are none if a run has failed."""
     return middle_half(by_run(rows, "raw")) & middle_half(by_run(rows, "nodes"))
 
 
-def examine(evidence: Evidence, cell: Cell) -> Examination:
-    def measure(name: str, values: Floats, reach: float = 1) -> Measure:
-        """Runs that are too few or all alike give no interval, and one must not leave the possible range."""
-        mean, low, high = evidence.interval(values)
-        sound = len(values) >= LEAST_RUNS and high - low > 1e-12
-        ends = (max(low, -reach), min(high, reach)) if sound else (math.nan, math.nan)
-        return Measure(name, mean, *ends, len(values))
+class Study:
+    """An evolved cell beside its controls, run by run."""
 
-    rows, others = evidence.rows(cell), controls(cell, evidence.cells)
-    arms = [other.settings["arm"] for other in others]
-    names = [arm if arms.count(arm) == 1 else str(other) for arm, other in zip(arms, others, strict=True)]
-    theirs = {name: evidence.rows(other) for name, other in zip(names, others, strict=True)}
-    agreement, chance, excess, error = (
-        by_run(rows, name) for name in ("sign_agreement", "sign_chance", "sign_excess", "raw")
-    )
+    def __init__(self, evidence: Evidence, cell: Cell) -> None:
+        self.evidence, self.cell, self.rows = evidence, cell, evidence.rows(cell)
+        self.columns, self.matched = columns(cell.settings), matched(self.rows)
+        others = controls(cell, evidence.cells)
+        self.arms = [other.settings["arm"] for other in others]
+        self.controls = {
+            arm if self.arms.count(arm) == 1 else str(other): other
+            for arm, other in zip(self.arms, others, strict=True)
+        }
+        self.control_rows = {name: evidence.rows(other) for name, other in self.controls.items()}
 
-    def contrasts(what: str, own: Floats, reach: float) -> list[Measure]:
-        gaps = {name: own - by_run(each, f"sign_{what}") for name, each in theirs.items()}
-        return [measure(f"{what} - {name}", gap, reach) for name, gap in gaps.items()]
+    def _series(self, outcome: str, control: str) -> tuple[Floats, Column]:
+        """An outcome in each run, less the control's if one is named, with the range and the jump of that."""
+        values, column = by_run(self.rows, outcome), self.columns[outcome]
+        if not control:
+            return values, column
+        span = column.high - column.low
+        return values - by_run(self.control_rows[control], outcome), column._replace(low=-span, high=span)
 
-    deciding = [measure("excess", excess, 2), *contrasts("excess", excess, 4)]
-    measures = [measure("agreement", agreement), measure("chance", chance), *deciding]
-    measures += contrasts("agreement", agreement, 2)
-    if not np.isnan(error).any():  # a failed run has no place among the others
-        alike, quarters = matched(rows), np.array_split(agreement[np.argsort(error, kind="stable")], len(QUARTERS))
-        measures += [measure("agreement, matched", agreement[alike]), measure(MATCHED, excess[alike], 2)]
-        measures += [measure(f"agreement, {name} errors", each) for name, each in zip(QUARTERS, quarters, strict=True)]
+    def _estimate(self, name: str, outcome: str, control: str = "", runs: Mask | slice = slice(None)) -> Measure:
+        values, column = self._series(outcome, control)
+        value, low, high = self.evidence.interval(values[runs], column)
+        if not high - low > 1e-12:  # an unguarded interval has no width when a few runs are alike by luck
+            low = high = math.nan
+        return Measure(name, value, *np.clip([low, high], column.low, column.high).tolist(), len(values[runs]))
 
-    effect, lacking = evidence.effect or USUAL_EFFECT, [arm for arm in ARMS[1:] if arm not in arms]
-    errors = [error for each in (rows, *theirs.values()) for error in each["error"].ravel() if error]
-    verdict, reason = (UNDECIDED, _failed(errors)) if errors else judge(deciding, lacking, effect)
-    verdict += ", so far" * evidence.provisional  # in the verdict itself, since a table's column is read alone
-    caveats = "" if errors or len(excess) < LEAST_RUNS else _caveats(measures, rows, cell)
-    return Examination(measures, deciding, effect, verdict, f"Material memory is {verdict}. {reason}{caveats}")
+    def deciding(self, convention: Convention) -> dict[str, Measure]:
+        """With a verdict's bounds for ends.
 
+        Support takes all of these at once, so their number adds no chance of a false one. Each evolved cell does.
+        """
+        found, among = {}, len(evolved(self.evidence.cells))
+        for control in ("", *self.controls):
+            values, column = self._series(convention.excess, control)
+            values, name = values[self.matched], _name(convention, "excess", control)
+            _, low, high = self.evidence.verdict(values, column, among)
+            found[control or "excess"] = Measure(f"{name}, matched", mean(values), low, high, len(values))
+        return found
 
-def judge(deciding: Sequence[Measure], lacking: Sequence[str], effect: float) -> tuple[str, str]:
-    """The verdict, and its reason."""
-    excess, *contrasts = deciding
-    if excess.runs < LEAST_RUNS:
-        return UNDECIDED, f"A verdict takes at least {LEAST_RUNS} runs, and there are {excess.runs}."
-    if math.isnan(excess.low):
-        return UNDECIDED, f"All {excess.runs} runs have the same excess over chance, which gives no interval."
-    lead = f"Over {excess.runs:,} runs, sign agreement less its chance level is {excess}"
-    smallest = f"the smallest effect of interest, {effect:g}"
-    unbeaten = [each.measure.removeprefix("excess - ") for each in contrasts if not each.low > 0]
-    if excess.low > 0 and not unbeaten and not lacking:
+    def overall(self, convention: Convention) -> Iterator[Measure]:
+        for what in ("agreement", "chance", "excess"):
+            yield self._estimate(_name(convention, what), getattr(convention, what))
+        for control in self.controls:
+            yield self._estimate(_name(convention, "excess", control), convention.excess, control)
+
+    def agreements(self, convention: Convention) -> Iterator[Measure]:
+        """Against each control, in the matched runs, and in each quarter of the runs by error."""
+        name, outcome, error = _name(convention, "agreement"), convention.agreement, by_run(self.rows, "raw")
+        for control in self.controls:
+            yield self._estimate(_name(convention, "agreement", control), outcome, control)
+        if not np.isnan(error).any():  # a failed run has no place among the others
+            yield self._estimate(f"{name}, matched", outcome, runs=self.matched)
+            quarters = np.array_split(np.argsort(error, kind="stable"), len(QUARTERS))
+            for quarter, runs in zip(QUARTERS, quarters, strict=True):
+                yield self._estimate(f"{name}, {quarter} errors", outcome, runs=np.isin(range(len(error)), runs))
+
+    def failures(self) -> list[str]:
+        return [error for each in (self.rows, *self.control_rows.values()) for error in each["error"].ravel() if error]
+
+    def missing(self) -> Iterator[str]:
+        """A sentence for each thing that a verdict takes and this run lacks."""
+        if not self.cell.settings["orient"]:
+            yield (
+                "A verdict takes the oriented signs, and this run has only the source's: it has orient = false, as all"
+                " records up to release 0.2.0 do."
+            )
+        if lacking := [arm for arm in ARMS[1:] if arm not in self.arms]:
+            yield f"A verdict takes the controls that this plan lacks: arm = {', '.join(lacking)}."
+            yield "The plan pdne-memory has them all."
+        if failures := self.failures():
+            yield f"{len(failures):,} of its trials failed: {failures[0]}."
+            yield "Ask for the complete blocks to test the others."
+            return
+        if (count := self.matched.sum()) < 2:
+            yield f"A verdict takes more runs of matched error and size than {count}."
+        for name, control in self.controls.items():
+            if unrelated([control]):
+                yield from self._unfit(name, control)
+
+    def _unfit(self, name: str, control: Cell) -> Iterator[str]:
+        title = f"The {name} control" if name in ARMS else f"The control ({name})"
+        correlation = abs(np.array([(each.correlation_e, each.correlation_i) for each in likeness(control)])).max()
+        if correlation > MOST_CORRELATION:
+            yield (
+                f"{title} is too like the circuit: its signals correlate up to {correlation:.2f} with the true E and"
+                f" I, and the limit is {MOST_CORRELATION:g}."
+            )
+        for outcome, (words, most) in MOST_FACTORS.items() if self.matched.sum() > 1 else ():
+            own, theirs = (
+                np.median(by_run(rows, outcome)[self.matched]) for rows in (self.rows, self.control_rows[name])
+            )
+            if not own / most <= theirs <= own * most:
+                yield (
+                    f"{title} is not matched in {words}: its median is {theirs:.3g} against {own:.3g}, and the limit"
+                    f" is a factor of {most:g}."
+                )
+
+    def matched_runs(self) -> str:
+        error, nodes = (by_run(self.rows, name)[self.matched] for name in ("raw", "nodes"))
         return (
-            SUPPORTED,
-            f"{lead}: above 0 and above every control{f', yet below {smallest}' * (excess.high < effect)}.",
+            f"the {len(error):,} of {len(self.matched):,} runs that are matched in zero-shot error"
+            f" ({error.min():.2g} to {error.max():.2g}) and size ({nodes.min():.0f} to {nodes.max():.0f} nodes)"
         )
+
+    def edgeless(self) -> str:
+        entries = np.array([self.rows[flow][self.matched] for flow in expected_signs(self.cell.settings)], float)
+        count = int(np.isnan(entries).sum())
+        return f" {count:,} of their {entries.size:,} entries had no edge and count as 0." if count else ""
+
+
+def _name(convention: Convention, what: str, control: str = "") -> str:
+    return ("oriented " if convention is ORIENTED else "") + what + (f" - {control}" if control else "")
+
+
+def examine(evidence: Evidence, cell: Cell) -> Examination:
+    study, effect = Study(evidence, cell), evidence.effect or USUAL_EFFECT
+    leading, *others = conventions(cell.settings)
+    deciding = study.deciding(leading)
+    measures = [*deciding.values(), *study.overall(leading), *study.agreements(leading)]
+    for convention in others:
+        measures += [study.deciding(convention)["excess"], *study.overall(convention)]
+
+    if missing := list(study.missing()):
+        verdict, reason = UNDECIDED, " ".join(missing)
+    else:
+        verdict, ground = judge(deciding, effect)
+        reason = (
+            f"Over {study.matched_runs()}, mean oriented sign agreement less its chance level is"
+            f" {deciding['excess']}. {ground}{study.edgeless()}"
+        )
+    if evidence.provisional:
+        verdict += ", so far"  # in the verdict itself, since a table's column is read alone
+    return Examination(measures, deciding, effect, verdict, f"Material memory is {verdict}. {reason}")
+
+
+def judge(deciding: Mapping[str, Measure], effect: float) -> tuple[str, str]:
+    """The verdict that these bounds give, and its ground."""
+    excess, smallest = deciding["excess"], f"the smallest effect of interest, {effect:g}"
+    unbeaten = [name for name, each in deciding.items() if not each.low > 0]
+    if not unbeaten:
+        small = f", yet below {smallest}" if excess.high < effect else ""
+        return SUPPORTED, f"That is above 0 and above every control{small}."
     if excess.high < effect:
-        return NOT_SUPPORTED, f"{lead}, which lies below {smallest}."
-    doubts = [f"{lead}, which {'is above 0' if excess.low > 0 else f'holds both 0 and {smallest}'}."]
-    if excess.low > 0 and unbeaten:
-        doubts.append(f"It is not clearly above these controls: {', '.join(unbeaten)}.")
-    if lacking:
-        doubts.append(f"Support would take the controls that this plan lacks: arm = {', '.join(lacking)}.")
-    return UNDECIDED, " ".join(doubts)
-
-
-def _failed(errors: Sequence[str]) -> str:
-    return f"{len(errors):,} of its trials failed: {errors[0]}. Ask for the complete blocks to test the others."
-
-
-def _caveats(measures: Sequence[Measure], rows: Rows, cell: Cell) -> str:
-    alike = next(each for each in measures if each.measure == MATCHED)
-    subset = f" In the {alike.runs:,} runs of matched error and size, the excess is {alike}."
-    if math.isnan(alike.low):
-        subset = f" The runs of matched error and size ({alike.runs:,}) give no interval."
-    entries = np.array([rows[flow] for flow in expected_signs(cell.settings)], float)
-    missing = int(np.isnan(entries).sum())
-    lacking = f" {missing:,} of {entries.size:,} entries had no edge and count as 0."
-    return subset + lacking * bool(missing)
+        return NOT_SUPPORTED, f"So there is no excess larger than {max(excess.high, 0):.2f}, which is below {smallest}."
+    if excess.low > 0:
+        return UNDECIDED, f"That is above 0, but not clearly above these controls: {', '.join(unbeaten)}."
+    return UNDECIDED, f"It takes more runs to tell 0 from {smallest}."
 
 
 def falsify(evidence: Evidence) -> Finding:
@@ -156,5 +224,4 @@ def falsify(evidence: Evidence) -> Finding:
         cells += [cell] * len(test.measures)
         found += [(*measure, test.verdict) for measure in test.measures]
         words.append(f"{cell}: {test.words}" if len(tested) > 1 else test.words)
-    words += [f"These {len(tested)} verdicts are not adjusted for their number."] * (len(tested) > 1)
     return Finding(evidence.frame(cells, found, [*Measure._fields, "verdict"]), "\n".join(words))

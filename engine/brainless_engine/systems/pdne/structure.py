@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainless_engine.systems.lanes import Floats, Mask
-from brainless_engine.systems.pdne.kinds import FLOWS, ROLES
+from brainless_engine.systems.parameters import Settings
+from brainless_engine.systems.pdne.kinds import FLOWS, ORIENTED, ROLES, Convention, expected_signs
 
 Roles = NDArray[np.int64]  # each node's place in ROLES, whose first two are the channels
 Edge = tuple[int, int, float]  # source, destination, weight
@@ -25,6 +26,16 @@ def roles_of(readout_weights: Floats, threshold: float) -> Roles:
     return np.select([e & ~i, i & ~e, e & i], range(3), ROLES.index("peripheral"))
 
 
+def oriented(weights: Floats, readout_weights: Floats, roles: Roles) -> Floats:
+    """The weights, with each specific node turned so that its activity adds to its own channel.
+
+    tanh is odd, so negating an undriven node's edges, in and out, negates its activity and its readout weight and
+    changes no prediction. The plain sign of such an edge therefore means nothing, and this one stays the same.
+    """
+    turn = np.select([roles == 0, roles == 1], list(np.sign(readout_weights)), 1)
+    return np.asarray(turn[:, None] * weights * turn)
+
+
 def mean(values: Floats) -> float:
     """By an exact sum, and NaN of nothing."""
     return math.fsum(values) / len(values) if len(values) else math.nan
@@ -34,6 +45,11 @@ def population_matrix(weights: Floats, roles: Roles) -> dict[str, float]:
     """The mean of the edges that carry each flow, or NaN if there is none. `weights` is [destination, source]."""
     blocks = {flow: weights[np.ix_(roles == to, roles == source)] for flow, (source, to) in FLOWS.items()}
     return {flow: mean(block[block != 0]) for flow, block in blocks.items()}
+
+
+def read(convention: Convention, weights: Floats, readout_weights: Floats, roles: Roles) -> Floats:
+    """The weights whose signs that convention counts."""
+    return oriented(weights, readout_weights, roles) if convention is ORIENTED else weights
 
 
 def agreement(matrix: Mapping[str, float], expected: Mapping[str, int]) -> float:
@@ -77,3 +93,21 @@ def chance(weights: Floats, roles: Roles, expected: Mapping[str, int], most: int
     sums = np.bincount(is_i.sum(axis=0), _scores(edges, is_i, expected))[: of_i + 1]  # by the I labels used up
     total = sum(int(each) * math.comb(nodes - len(linked), of_i - used) for used, each in enumerate(sums))
     return Chance(total / (math.comb(nodes, of_i) * len(expected)), True)
+
+
+def entries(convention: Convention, weights: Floats, readout_weights: Floats, roles: Roles) -> dict[str, float]:
+    """A network's population matrix by one convention, under the names of its columns."""
+    matrix = population_matrix(read(convention, weights, readout_weights, roles), roles)
+    return {convention.entry(flow): entry for flow, entry in matrix.items()}
+
+
+def sign_statistics(
+    convention: Convention, weights: Floats, readout_weights: Floats, settings: Settings, rng: np.random.Generator
+) -> dict[str, float]:
+    """All the columns that one convention fills. A node keeps its orientation while the labels are permuted."""
+    roles, expected = roles_of(readout_weights, settings["role_threshold"]), expected_signs(settings)
+    counted = read(convention, weights, readout_weights, roles)
+    found = agreement(population_matrix(counted, roles), expected)
+    level, exact = chance(counted, roles, expected, settings["permutations"], rng)
+    figures = {convention.agreement: found, convention.chance: level, convention.excess: found - level}
+    return entries(convention, weights, readout_weights, roles) | figures | {"chance_exact": int(exact)}

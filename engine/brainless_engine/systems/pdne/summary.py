@@ -6,11 +6,9 @@ from typing import NamedTuple
 import numpy as np
 
 from brainless_engine.systems.analyses import Evidence, Finding
-from brainless_engine.systems.base import Rows
+from brainless_engine.systems.base import Column, Rows
 from brainless_engine.systems.lanes import Floats
-from brainless_engine.systems.pdne.trial import COLUMNS
-
-STATISTICS = [column.name for column in COLUMNS if column.type is not bytes and column.name != "chance_exact"]
+from brainless_engine.systems.pdne.columns import columns
 
 
 class Summary(NamedTuple):
@@ -28,13 +26,13 @@ def failures(rows: Rows) -> int:
     return int((rows["error"] != "").any(axis=1).sum())
 
 
-def summarise(evidence: Evidence, rows: Rows, name: str) -> Summary:
+def summarise(evidence: Evidence, rows: Rows, column: Column) -> Summary:
     """Over the runs that have it. A failed run withholds it, since nobody knows what that one would have had."""
-    values: Floats = rows[name].astype(float)
+    values: Floats = rows[column.name].astype(float)
     if failed := failures(rows):
         return Summary(math.nan, math.nan, math.nan, math.nan, 0, 0, failed)
     present = np.nanmean(values[~np.isnan(values).all(axis=1)], axis=1)
-    mean, low, high = evidence.interval(present)
+    mean, low, high = evidence.interval(present, column)
     sd = float(present.std(ddof=1)) if len(present) > 1 else math.nan
     return Summary(mean, sd, low, high, len(present), len(values) - len(present), 0)
 
@@ -43,11 +41,14 @@ def structure(evidence: Evidence) -> Finding:
     cells, found = [], []
     for cell in evidence.cells:
         rows = evidence.rows(cell)
-        cells += [cell] * len(STATISTICS)
-        found += [(name, *summarise(evidence, rows, name)) for name in STATISTICS]
+        for name, column in columns(cell.settings).items():
+            if column.type is not bytes and name != "chance_exact":
+                cells.append(cell)
+                found.append((name, *summarise(evidence, rows, column)))
     words = (
         "Means over runs, with their standard deviation and 95% interval. e_to_i is the mean weight of the edges from"
-        " E-specific into I-specific nodes. A network with no such edge, or no node of a role, is counted as missing"
+        " E-specific into I-specific nodes; an oriented weight has both nodes turned so that they add to their own"
+        " channels. A network with no such edge, or no node of a role, is counted as missing"
         " and left out of that mean. A failed run withholds its cell's means."
     )
     return Finding(evidence.frame(cells, found, ["statistic", *Summary._fields]), words)

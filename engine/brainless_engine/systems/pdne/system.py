@@ -10,12 +10,22 @@ from brainless_engine.errors import BrainlessError
 from brainless_engine.systems import courses
 from brainless_engine.systems.analyses import Analysis
 from brainless_engine.systems.base import Arrays, Cell, Column, Cost, Format, Progress, Rows, System
-from brainless_engine.systems.pdne import memory, summary
+from brainless_engine.systems.pdne import controls, memory, summary
+from brainless_engine.systems.pdne.columns import columns
 from brainless_engine.systems.pdne.evolution import Stage
 from brainless_engine.systems.pdne.graphml import graphml
-from brainless_engine.systems.pdne.kinds import MODEL, SETS, TASK, UNEXPOSED, UNRELATED, expected_signs, start_members
+from brainless_engine.systems.pdne.kinds import (
+    CIRCUITS,
+    MODEL,
+    SETS,
+    TASK,
+    UNEXPOSED,
+    UNRELATED,
+    expected_signs,
+    start_members,
+)
 from brainless_engine.systems.pdne.stimuli import listed, stimuli
-from brainless_engine.systems.pdne.trial import COLUMNS, Trial, history, streams
+from brainless_engine.systems.pdne.trial import Trial, history, streams
 from brainless_engine.systems.seeds import Seeds
 
 
@@ -30,10 +40,13 @@ class Pdne(System):
         "memory": Analysis(
             memory.falsify,
             "Whether evolved networks store the circuit's signs",
-            memory.evolved,
+            controls.evolved,
             leading=True,
         ),
         "structure": Analysis(summary.structure, "Each statistic of the final networks, with its spread over runs"),
+        "unrelated": Analysis(
+            controls.unrelated_signals, "How the unrelated control's signals compare with E and I", controls.unrelated
+        ),
     }
     formats = {"graphml": Format(graphml, "the final network, for graph tools")}  # noqa: RUF012
 
@@ -47,7 +60,8 @@ class Pdne(System):
             yield "start_share", f"leaves none of the {settings['start_nodes']} starting nodes driven or read out"
         if not expected_signs(settings):
             yield "weight_e_to_e", "all four couplings are 0, which leaves no sign to agree with"
-        factor = min(settings["fast_factor"], settings["slow_factor"]) if settings["arm"] == UNRELATED else 1
+        rescaled = (settings["arm"], settings["unrelated_signals"]) == (UNRELATED, CIRCUITS)
+        factor = min(settings["fast_factor"], settings["slow_factor"]) if rescaled else 1
         if settings["substeps"] * (shortest := factor * min(settings["tau_e"], settings["tau_i"])) < 1:
             yield "substeps", f"is too few for a time constant of {shortest:g} ticks; a step must not be longer"
         for name in SETS:
@@ -59,10 +73,13 @@ class Pdne(System):
     def scope(self, cell: Cell) -> str:
         if cell.settings["arm"] == UNRELATED:
             return "An unrelated arm's errors are on its own two channels."
-        return "Intervals cover the draw of networks and of their evolutions, on these fixed stimuli."
+        covered = "Intervals cover the draw of networks and of their evolutions, on these fixed stimuli."
+        if cell.settings["variance_floor"] or cell.settings["error_cap"]:
+            return covered
+        return f"{covered} Errors have no variance floor or cap, as up to release 0.2.0."
 
     def columns(self, cell: Cell) -> Sequence[Column]:
-        return COLUMNS
+        return list(columns(cell.settings).values())
 
     def bundle(self, cell: Cell) -> Hashable:
         """The unselected arm needs the evolved one's size, so those run together. The unrelated one stands alone."""
@@ -76,7 +93,7 @@ class Pdne(System):
         usual, most = settings["start_nodes"] + steps / 8, settings["start_nodes"] + steps
         attempts = steps * (0.5 * settings["grow_attempts"] + settings["prune_share"] * usual)
         evaluation = 2e-5 + 2.2e-9 * usual * (train + select) + 2e-11 * usual**2 * train + 5e-10 * usual**3
-        seconds = trials * (attempts * evaluation + len(cells) * (0.02 + 5e-7 * settings["permutations"]))
+        seconds = trials * (attempts * evaluation + len(cells) * (0.02 + 1e-6 * settings["permutations"]))
         held = 8 * most * (train + max(select, zero_shot) + 4 * most) + 8 * steps * usual**2
         kept = trials * len(cells) * (150 * most + 40 * steps + 30 * settings["start_nodes"] * settings["start_degree"])
         return Cost(seconds, int(held + 2 * most * settings["permutations"]), int(kept))
@@ -97,8 +114,9 @@ class Pdne(System):
         for block in blocks:
             each = [Trial(cells[0].settings, block, trial, seeds, partial(_report, block)) for trial in range(trials)]
             rows += [trial.row(cell.settings["arm"]) for cell in cells for trial in each]
-        numbers = {c.name: np.array([row.get(c.name) for row in rows], float) for c in COLUMNS if c.type is float}
-        return {name: [row.get(name) for row in rows] for name in ("error", *(c.name for c in COLUMNS))} | numbers
+        own = self.columns(cells[0])
+        numbers = {c.name: np.array([row.get(c.name) for row in rows], float) for c in own if c.type is float}
+        return {name: [row.get(name) for row in rows] for name in ("error", *(c.name for c in own))} | numbers
 
 
 def _report(block: int, arm: str, share: float, stages: Sequence[Stage]) -> None:

@@ -3,7 +3,7 @@
     tau_e dE/dt = -E + S_e(weight_e_to_e E + weight_i_to_e I + s)
     tau_i dI/dt = -I + S_i(weight_e_to_i E + weight_i_to_i I)
 
-The unrelated control's two channels are each the E of a circuit of its own, one faster and one slower.
+The unrelated control predicts the two signals of `filters.py` instead, or the E of a faster and of a slower circuit.
 """
 
 from collections.abc import Callable
@@ -14,7 +14,8 @@ import numpy as np
 
 from brainless_engine.systems.lanes import WIDTH, Floats, Lanes, compiled, kernel, load, store, zero
 from brainless_engine.systems.parameters import Settings
-from brainless_engine.systems.pdne.kinds import CHANNELS, UNRELATED
+from brainless_engine.systems.pdne.filters import filtered
+from brainless_engine.systems.pdne.kinds import CHANNELS, FILTERS, UNRELATED
 from brainless_engine.systems.pdne.stimuli import stimuli
 from brainless_engine.systems.pdne.tanh import tanh
 
@@ -70,5 +71,7 @@ def signals(text: str, settings: Settings) -> Signals:
     drives = stimuli(text, settings)
     if settings["arm"] != UNRELATED:
         return Signals(drives, _circuit(drives, settings))
+    if settings["unrelated_signals"] == FILTERS:
+        return Signals(drives, filtered(drives, settings))
     apart = [_circuit(drives, settings, settings[name])[:, 0] for name in ("fast_factor", "slow_factor")]
     return Signals(drives, np.stack(apart, axis=1))

@@ -15,7 +15,7 @@ def stored(shared, name):
         return Network(*parts), data[f"{name}_nmse"]
 
 
-def fit(network, train, scored, settings):
+def fit(network, train, scored, settings, cap=np.inf):
     """The errors, readout weights and predictions; by least squares on the padded design, not the normal equations."""
     weights = network.weights * settings["radius"] / abs(np.linalg.eigvals(network.weights)).max()
     leak, warmup = settings["leak"], settings["warmup"]
@@ -33,4 +33,6 @@ def fit(network, train, scored, settings):
         wanted = np.append(train.targets[:, channel, warmup:], np.zeros(members.sum()))
         readout[channel, members] = np.linalg.lstsq(design, wanted)[0]
     predicted, truth = np.einsum("stn,cn->sct", states(scored.stimuli), readout), scored.targets[:, :, warmup:]
-    return (((predicted - truth) ** 2).mean(axis=2) / truth.var(axis=2)).mean(axis=0), readout, predicted
+    floor = settings["variance_floor"] * train.targets[:, :, warmup:].var(axis=2).mean(axis=0)
+    errors = ((predicted - truth) ** 2).mean(axis=2) / np.maximum(truth.var(axis=2), floor)
+    return errors.clip(max=cap).mean(axis=0), readout, predicted

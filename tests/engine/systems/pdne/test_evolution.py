@@ -11,12 +11,13 @@ from brainless_engine.plan.files import PlanFile
 from brainless_engine.systems.pdne import structure
 from brainless_engine.systems.pdne.evaluation import Evaluator
 from brainless_engine.systems.pdne.evolution import Evolution, starting_network
-from brainless_engine.systems.pdne.kinds import expected_signs
+from brainless_engine.systems.pdne.kinds import FLOWS, expected_signs
 from brainless_engine.systems.pdne.network import Network
-from brainless_engine.systems.pdne.trial import UNSCORED
+from brainless_engine.systems.pdne.trial import UNSCORED, predict
 from brainless_engine.systems.pdne.wilson_cowan import signals
 from tests.engine.systems.pdne import plainly
 from tests.engine.systems.pdne.plainly import DEFAULTS
+from tests.engine.systems.pdne.synthetic import flipped, statistics
 
 SIGNS = expected_signs(DEFAULTS)
 
@@ -150,6 +151,29 @@ def test_a_row_describes_its_attached_network(short):
     assert {name: rows[name][0] for name in expected} == pytest.approx(expected, rel=0.002, nan_ok=True)
 
 
+@pytest.mark.parametrize("quiet", ["0@50", "0.5@50", "1.5@50"])
+def test_one_quiet_stimulus_adds_at_most_its_share_to_the_error(short, quiet):
+    plan = planned("steps=10", f"zero_shot={DEFAULTS['zero_shot']}; {quiet}")
+    added = 19 * rows_of(plan, plan.cells[:1])["raw"][0] - 18 * short[1]["raw"][0]
+    assert 0 < added < (0.001 if quiet == "0@50" else 1.000001)  # with no pulse, silence is the right prediction
+
+
+def test_flipping_undriven_nodes_changes_no_prediction_and_only_the_sources_statistic():
+    plan, rng = planned("steps=60"), np.random.default_rng(0)
+    rows = rows_of(plan, plan.cells[:1])
+    network, unoriented = Network.decode(rows["network"][0]), set()
+    _, before = predict(network, DEFAULTS["zero_shot"], DEFAULTS)
+    for _ in range(10):
+        weights, _ = flipped(network.weights, before.weights, ~network.driven & (rng.random(network.nodes) < 0.5))
+        _, after = predict(network._replace(weights=weights), DEFAULTS["zero_shot"], DEFAULTS)
+        np.testing.assert_allclose(after.predicted, before.predicted, atol=1e-3)
+        found = statistics(weights, after.weights)
+        for name in ("agreement", *FLOWS):
+            np.testing.assert_equal(found[f"oriented_{name}"], rows[f"oriented_{name}"][0])
+        unoriented.add(found["sign_agreement"])
+    assert len(unoriented) > 1
+
+
 def test_a_constant_target_fails_the_trial_with_its_cause():
     plan = planned("steps=1", "start_activity=0", "threshold_e=100", "threshold_i=100")
     rows = rows_of(plan, plan.cells[:3])
@@ -165,7 +189,7 @@ def test_a_constant_target_fails_the_trial_with_its_cause():
         ("start_share=0.01", "leaves none"),
         ("train=3@20;x", "'x' is not a stimulus"),
         ("ticks=100", "holds no tick"),
-        ("fast_factor=0.01 substeps=5", "time constant of 0.05"),
+        ("fast_factor=0.01 substeps=5 unrelated_signals=circuits", "time constant of 0.05"),
         ("weight_e_to_e=0 weight_e_to_i=0 weight_i_to_e=0", "no sign"),
     ],
 )

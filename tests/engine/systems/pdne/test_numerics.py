@@ -4,9 +4,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from scipy.integrate import solve_ivp
 from scipy.linalg import block_diag
+from scipy.signal import lfilter, periodogram
 from scipy.special import expit
+from scipy.stats import pearsonr
 
 from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.files import PlanFile
+from brainless_engine.systems.pdne.controls import likeness
 from brainless_engine.systems.pdne.evaluation import REJECTED, Evaluator, radius
 from brainless_engine.systems.pdne.kinds import SETS
 from brainless_engine.systems.pdne.network import Network
@@ -57,7 +61,7 @@ def test_the_circuit_matches_the_reference_trajectories(shared, name):
         np.testing.assert_allclose(found.targets, data[f"y_{key}"], rtol=0, atol=1e-6)
 
 
-def test_another_circuit_and_the_unrelated_channels_match_scipy():
+def test_another_circuit_and_the_rescaled_circuits_match_scipy():
     def solved(slowing):
         def rates(time, state):
             e, i = state
@@ -69,8 +73,31 @@ def test_another_circuit_and_the_unrelated_channels_match_scipy():
     weights = {"weight_e_to_e": 12.0, "weight_i_to_e": -9.0, "weight_e_to_i": 11.0, "weight_i_to_i": -1.0}
     other = DEFAULTS | weights | {"ticks": 40, "slope_e": 5.0, "threshold_i": 1.5, "start_activity": 0.02}
     np.testing.assert_allclose(signals("3@0-40", other).targets[0], solved(1), atol=1e-6)
-    unrelated = signals("3@0-40", other | {"arm": "unrelated"}).targets[0]
+    unrelated = signals("3@0-40", other | {"arm": "unrelated", "unrelated_signals": "circuits"}).targets[0]
     np.testing.assert_allclose(unrelated, [solved(0.7)[0], solved(1.4)[0]], atol=1e-6)
+
+
+def test_the_unrelated_signals_are_scipys_filters_and_owe_nothing_to_the_couplings():
+    other = DEFAULTS | {"arm": "unrelated", "tau_e": 8.0, "slow_factor": 2.0, "weight_e_to_e": 1.0, "threshold_e": 9.0}
+    drives, targets = signals(DEFAULTS["train"], other)
+    for channel, (tau, sections) in enumerate([(0.7 * 8, 5), (2 * 8, 3)]):
+        smooth, shift = ((2 * each - 1) / (2 * each + 1) for each in (tau, 1.4 * 8 / sections))
+        expected = lfilter([0, 1 - smooth], [1, -smooth], (drives / 3) ** 2)
+        for _ in range(sections):
+            expected = lfilter([-shift, 1], [1, -shift], expected)
+        np.testing.assert_allclose(targets[:, channel], expected, atol=1e-12)
+
+
+def test_the_unrelated_signals_have_the_circuits_spectrum_and_hardly_correlate_with_it():
+    cell, seen = PlanFile.open("pdne-memory").plan().cells[3], f"{DEFAULTS['train']}; {DEFAULTS['select']}"
+    own, true = (signals(seen, each).targets[:, :, 10:] for each in (cell.settings, DEFAULTS))
+    for channel, found in enumerate(likeness(cell)):
+        correlations = [pearsonr(own[:, channel].ravel(), true[:, each].ravel()).statistic for each in range(2)]
+        spectra = [periodogram(each[:, channel])[1].sum(axis=0) for each in (own, true)]
+        shared = np.minimum(*(each / each.sum() for each in spectra)).sum()
+        assert found == pytest.approx((*correlations, shared), abs=1e-3)
+        assert max(map(abs, correlations)) < 0.25
+        assert shared > 0.9
 
 
 @given(rngs, st.integers(1, 140), st.floats(1.5, 6))
@@ -122,9 +149,11 @@ def drawn(rng, nodes):
 def test_any_network_on_any_stimuli_is_fitted_as_numpy_fits_it(rng, nodes, trained, scored, ticks, warmup):
     given = {"ticks": ticks, "warmup": warmup, "ridge": 1e-3, "leak": 0.4, "radius": 0.9, "input_weight": 0.5}
     given = DEFAULTS | given | {"pulse_ticks": 6, "substeps": 1}
-    texts = ("; ".join(f"{rng.uniform(2, 4):.2f}@{rng.integers(9)}" for _ in range(n)) for n in (trained, scored))
+    texts = ("; ".join(f"{rng.uniform(1.5, 4):.2f}@{rng.integers(9)}" for _ in range(n)) for n in (trained, scored))
     sets, network = [signals(text, given) for text in texts], drawn(rng, nodes)
-    for ours, theirs in zip(Evaluator(*sets, given).fit(network), plainly.fit(network, *sets, given), strict=True):
+    cap = rng.choice([0.3, 1, np.inf])
+    fits = Evaluator(*sets, given).fit(network, cap), plainly.fit(network, *sets, given, cap)
+    for ours, theirs in zip(*fits, strict=True):
         np.testing.assert_allclose(ours, theirs, rtol=1e-6, atol=1e-8)
 
 

@@ -1,0 +1,62 @@
+"""The columns of a trial's row, with the range and the jump of each. docs/pdne.md says how the jumps were set."""
+
+from typing import Any
+
+from brainless_engine.systems.base import Column
+from brainless_engine.systems.parameters import Settings
+from brainless_engine.systems.pdne.kinds import FLOWS, ROLE_NAMES, Convention, arrow, conventions
+
+_ERROR = {"low": 0, "relative_jump": 2}
+_SIZE = {"low": 0, "relative_jump": 0.5}
+_GAIN = {"low": 0, "relative_jump": 0.5}
+_SHARE = {"low": 0, "high": 1, "jump": 0.25}
+_AGREEMENT = {"low": -1, "high": 1, "jump": 1}
+_EXCESS = {"low": -2, "high": 2, "jump": 1}
+
+
+def _outcome(name: str, help: str, spread: dict[str, Any]) -> Column:
+    return Column(name, float, help, outcome=True, **spread)
+
+
+def _sometimes(name: str, help: str, spread: dict[str, Any]) -> Column:
+    """A network can lack it, so it is no outcome. The structure table averages it and counts those that lack it."""
+    return Column(name, float, f"The {help}; empty with none", **spread)
+
+
+def _signs(convention: Convention, settings: Settings) -> list[Column]:
+    name, weight = convention.name, {"jump": max(1, settings["new_weight"])}
+    return [
+        _outcome(convention.agreement, f"agreement of the {name} signs with the circuit's, from -1 to 1", _AGREEMENT),
+        _outcome(convention.chance, f"mean {name} agreement when the E and I labels are permuted", _AGREEMENT),
+        _outcome(convention.excess, f"{name} agreement less its chance level", _EXCESS),
+        *(
+            _sometimes(convention.entry(flow), f"mean {name} weight of the edges that carry {arrow(flow)}", weight)
+            for flow in FLOWS
+        ),
+    ]
+
+
+def columns(settings: Settings) -> dict[str, Column]:
+    """Those of a cell with these settings, by name."""
+    roles = ROLE_NAMES.items()
+    declared = [
+        _outcome("raw", "zero-shot error, the mean of both channels; lower is better", _ERROR),
+        _outcome("zero_shot_e", "zero-shot error of E", _ERROR),
+        _outcome("zero_shot_i", "zero-shot error of I", _ERROR),
+        _outcome("selection_error", "error on the selection set, the mean of both channels", _ERROR),
+        _outcome("selection_e", "selection error of E", _ERROR),
+        _outcome("selection_i", "selection error of I", _ERROR),
+        _outcome("nodes", "nodes of the final network", _SIZE),
+        _outcome("edges", "edges of the final network", _SIZE),
+        _outcome("density", "edges over the square of the nodes", {**_SIZE, "high": 1}),
+        *(_outcome(f"share_{role}", f"share of the nodes that are {name}", _SHARE) for role, name in roles),
+        _outcome("gain", "mean gain of the nodes", _GAIN),
+        *(column for convention in conventions(settings) for column in _signs(convention, settings)),
+        *(_sometimes(f"gain_{role}", f"mean gain of the {name} nodes", _GAIN) for role, name in roles),
+        Column("chance_exact", int, "1 if the chance levels count every labelling, 0 if they draw a sample"),
+        Column("steps", int, "Steps taken", low=0, relative_jump=1),
+        Column("evaluations", int, "Networks tried on the way", low=0, relative_jump=1),
+        Column("network", bytes, "The final network, as JSON"),
+        Column("history", bytes, "Its size and selection errors after each step, as JSON"),
+    ]
+    return {column.name: column for column in declared}

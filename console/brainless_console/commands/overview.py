@@ -1,14 +1,15 @@
 """A run's results as curves, tables and words, for a terminal or a log."""
 
+import json
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from rich.rule import Rule
 from rich.text import Text
 
-from brainless_console.commands.output import err, out, show, show_json
+from brainless_console.commands.output import err, out, show
 from brainless_console.show import grids, tables
 from brainless_console.show.captions import contrast_name, findings, scope
 from brainless_console.show.plots import plot
@@ -20,6 +21,7 @@ from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.selection import Selection
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.plan.schema import MAIN
+from brainless_engine.runs.record import Record
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -93,8 +95,11 @@ def _panel(estimates: Sequence[Estimate], tabulate: bool) -> None:
 def show_table(selection: Selection, form: str) -> None:
     """In the form `text`, `csv` or `json`."""
     _warn(selection.results)
+    if selection.table == "trials":
+        _show_trials(selection.results.record, form)
+        return
     if form != "text" or selection.table not in ("cells", "contrasts"):
-        _show_frame(*selection.finding(), form, grids.FULL if selection.table == "trials" else grids.BRIEF)
+        _show_frame(*selection.finding(), form, grids.BRIEF)
         return
     outcome = selection.outcome or MAIN
     if not (estimates := selection.estimates([outcome], selection.expressions)):
@@ -122,16 +127,39 @@ def _warn(results: Results) -> None:
         err.print(PROVISIONAL)
 
 
-def _show_frame(frame: "pd.DataFrame", words: str, form: str, digits: int = grids.FULL) -> None:
-    from brainless_engine.analysis import tables as frames
+def _show_trials(record: Record, form: str) -> None:
+    """There can be millions, so they are never all held at once."""
+    from brainless_engine.analysis.trials import TrialTable
 
-    if form == "csv":
-        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # whatever the locale: labels stay apart
-        frames.write_csv(frame, sys.stdout)
-        sys.stdout.flush()
-    elif form == "json":
-        show_json(frames.records(frame))
+    table = TrialTable(record)
+    if form == "text":
+        _show_head(table.head(MOST_PRINTED), len(table), "", grids.FULL)
     else:
-        common, grid = grids.trimmed(grids.frame_grid(frame.head(MOST_PRINTED), digits))
-        more = f"and {len(frame) - MOST_PRINTED:,} more rows; --csv prints them all" * (len(frame) > MOST_PRINTED)
-        show(*filter(None, [plain(common, "dim"), grids.table(grid) if grid.rows else "", more, plain(words)]))
+        _print_frames(table.frames(), form)
+
+
+def _show_frame(frame: "pd.DataFrame", words: str, form: str, digits: int = grids.FULL) -> None:
+    if form == "text":
+        _show_head(frame.head(MOST_PRINTED), len(frame), words, digits)
+    else:
+        _print_frames([frame], form)
+
+
+def _show_head(head: "pd.DataFrame", rows: int, words: str, digits: int) -> None:
+    """The start of a table that has so many rows."""
+    common, grid = grids.trimmed(grids.frame_grid(head, digits))
+    more = f"and {rows - len(head):,} more rows; --csv prints them all" if rows > len(head) else ""
+    show(*filter(None, [plain(common, "dim"), grids.table(grid) if grid.rows else "", more, plain(words)]))
+
+
+def _print_frames(frames: Iterable["pd.DataFrame"], form: str) -> None:
+    """The rows of these frames as one table, in the form `csv` or `json`."""
+    from brainless_engine.analysis.tables import records, write_csv
+
+    sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]  # whatever the locale: labels stay apart
+    for number, frame in enumerate(frames):
+        if form == "csv":
+            write_csv(frame, sys.stdout, header=not number)
+        else:
+            print(", " if number else "[", json.dumps(records(frame))[1:-1], sep="", end="")
+    print("]\n" if form == "json" else "", end="", flush=True)

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
+from numpy.typing import NDArray
 
-from brainless_engine.analysis.means import BlockMeans
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import HEAD, AnalysisSettings, Claim, Plan, Precision, Refine
@@ -15,9 +15,11 @@ from brainless_engine.plan.statements import key_lines
 from brainless_engine.plugins.loading import stored_as
 from brainless_engine.runs.growth import claimed
 from brainless_engine.runs.record import Record
+from brainless_engine.runs.snapshot import Snapshot, in_multiples
 from brainless_engine.systems.lanes import Floats
 
 SHOWN = 5  # faults named in one check
+_MISCOUNTED = "trials are missing or repeated, or are not in the order of their block means"
 _WRITTEN = (*(parameter.name for parameter in HEAD), "axes", "analysis", "refine", "precision", "claims")
 _DEFAULTED = ("interval", "rule", "outcome")  # settings whose defaults differ between releases
 
@@ -74,66 +76,80 @@ def _departures(stored: Plan, file: PlanFile) -> Iterator[str]:
 
 
 class Rows:
+    """A record's rows, which are read a piece at a time."""
+
     def __init__(self, record: Record) -> None:
         self.record = record
 
     @cached_property
-    def trials(self) -> pa.Table:
-        """By block, cell and trial."""
-        return self._sorted("trials", "trial")
+    def trials(self) -> Snapshot:
+        return Snapshot(self.record, "trials")
 
-    def _sorted(self, folder: str, *last: str) -> pa.Table:
-        keys = ("block", "cell", *last)
-        parts = self.record.tables(folder)[1] or [pa.table({name: pa.array([], pa.int32()) for name in keys})]
-        return pa.concat_tables(parts, promote_options="default").sort_by([(name, "ascending") for name in keys])
+    @cached_property
+    def means(self) -> Snapshot:
+        return Snapshot(self.record, "means")
+
+    @cached_property
+    def done(self) -> NDArray[np.bool_]:
+        """Which blocks the record has, as [cell id, block]."""
+        done = np.zeros((len(self.means.plan.cells), self.means.plan.blocks), bool)
+        for piece in self.means.read():
+            done[piece["cell"].to_numpy(), piece["block"].to_numpy()] = True
+        return done
 
     def place(self, cell: int, block: int) -> str:
-        return f"({next(each for each in self.record.plan().cells if each.id == cell)}), block {block}"
+        return f"({next(each for each in self.means.plan.cells if each.id == cell)}), block {block}"
 
     def counted(self) -> tuple[str, list[str]]:
         """Each trial is there once, and the stored means and counts are those of the trials."""
-        plan, status, trials, means = self.record.plan(), self.record.status(), self.trials, self._sorted("means")
-        cells, blocks = (means[name].to_numpy().astype(np.int64) for name in ("cell", "block"))
-        expected = {
-            "cell": cells.repeat(plan.trials),
-            "block": blocks.repeat(plan.trials),
-            "trial": np.tile(np.arange(plan.trials), len(means)),
-        }
-        checked = f"{len(trials):,} trials against their block means and the status ({status.state})"
-        if not (
-            all(np.array_equal(trials[name].to_numpy(), values) for name, values in expected.items())
-            and (np.diff(blocks * len(plan.cells) + cells) > 0).all()
-        ):
-            return checked, ["trials are missing or repeated"]
-        faults = []
-        failed = (_column(trials, "status") == "failed").reshape(-1, plan.trials).sum(axis=1)
+        plan, status, total = self.means.plan, self.record.status(), len(self.trials)
+        checked = f"{total:,} trials against their block means and the status ({status.state})"
+        if total != len(self.means) * plan.trials or np.count_nonzero(self.done) != len(self.means):
+            return checked, [_MISCOUNTED]
+        faults, failures = [], 0
+        for trials, means in self._in_step():
+            cells, blocks = means["cell"].to_numpy(), means["block"].to_numpy()
+            expected = {"cell": cells[:, None], "block": blocks[:, None], "trial": np.arange(plan.trials)}
+            found = {name: trials[name].to_numpy().reshape(-1, plan.trials) for name in (*expected, *plan.outcomes)}
+            if any((found[name] != values).any() for name, values in expected.items()):
+                return checked, [_MISCOUNTED]
+            failed = (trials["status"].to_numpy() == "failed").reshape(-1, plan.trials).sum(axis=1)
+            failures += int(failed.sum())
+            again = {name: found[name].mean(axis=1) for name in plan.outcomes}
+            for name, values in (again | {"failed": failed}).items():
+                for row in _unequal(means[name].to_numpy(), values)[: SHOWN - len(faults)]:
+                    faults.append(f"{self.place(cells[row], blocks[row])}: its stored {name} is not that of its trials")
         if status.state == "completed":
-            if plan.undecided or not len(trials) == plan.total == status.done:
-                faults.append(f"it is marked completed with {len(trials):,} of {plan.expected_total:,} trials")
-            elif status.failed != failed.sum():
-                faults.append(f"its status counts {status.failed:,} failed trials, and it has {failed.sum():,}")
-        again = {name: _column(trials, name).reshape(-1, plan.trials).mean(axis=1) for name in plan.outcomes}
-        for name, values in (again | {"failed": failed}).items():
-            for row in _unequal(_column(means, name), values):
-                faults.append(f"{self.place(cells[row], blocks[row])}: its stored {name} is not that of its trials")
+            if plan.undecided or not total == plan.total == status.done:
+                faults.insert(0, f"it is marked completed with {total:,} of {plan.expected_total:,} trials")
+            elif status.failed != failures:
+                faults.insert(0, f"its status counts {status.failed:,} failed trials, and it has {failures:,}")
         return checked, faults
+
+    def _in_step(self) -> Iterator[tuple[pa.Table, pa.Table]]:
+        """The trials of whole blocks, each time with the means of those blocks. Both are stored in the same order."""
+        plan = self.means.plan
+        pieces, means = self.means.read(plan.outcomes), self.means.schema(plan.outcomes).empty_table()
+        for trials in in_multiples(self.trials.read(["status", *plan.outcomes]), plan.trials):
+            blocks = len(trials) // plan.trials
+            while len(means) < blocks:
+                means = pa.concat_tables([means, next(pieces)])
+            yield trials, means.slice(0, blocks)
+            means = means.slice(blocks)
 
     def misadjusted(self) -> list[str]:
         """The trials whose null-adjusted score does not follow from their score and their calibration."""
-        means, cells = BlockMeans(self.record), self.trials["cell"].to_numpy()
-        nulls, spans = np.full((2, len(means.plan.cells)), np.nan)
-        for cell, calibration in means.calibrations.items():
-            nulls[cell], spans[cell] = calibration.null_mean, calibration.span
-        again = (_column(self.trials, "raw") - nulls[cells]) / spans[cells]
-        return [
-            f"{self.place(cells[row], self.trials['block'][row].as_py())}: normalised is not its score, null-adjusted"
-            for row in _unequal(_column(self.trials, "normalised"), again)
-        ]
-
-
-def _column(table: pa.Table, name: str) -> Floats:
-    """NaN throughout if the table lacks it."""
-    return np.asarray(table[name].to_numpy() if name in table.column_names else np.full(len(table), np.nan))
+        plan, made, faults = self.trials.plan, self.record.calibrations(self.trials.ledger), list[str]()
+        nulls, spans = np.full((2, len(plan.cells)), np.nan)
+        for cell, each in plan.calibrations.items():
+            if each.id in made:
+                nulls[cell], spans[cell] = made[each.id].null_mean, made[each.id].span
+        for piece in self.trials.read(["raw", "normalised"]):
+            cells, blocks = piece["cell"].to_numpy(), piece["block"].to_numpy()
+            again = (piece["raw"].to_numpy() - nulls[cells]) / spans[cells]
+            for row in _unequal(piece["normalised"].to_numpy(), again)[: SHOWN - len(faults)]:
+                faults.append(f"{self.place(cells[row], blocks[row])}: normalised is not its score, null-adjusted")
+        return faults
 
 
 def _unequal(stored: Floats, again: Floats) -> list[int]:

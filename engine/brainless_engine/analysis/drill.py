@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from brainless_engine.analysis import tables
 from brainless_engine.analysis.curves import level_name
 from brainless_engine.analysis.results import Estimate
+from brainless_engine.analysis.trials import TrialTable
 
 
 def blocks(estimate: Estimate) -> pd.DataFrame:
@@ -28,5 +28,5 @@ def blocks(estimate: Estimate) -> pd.DataFrame:
 
 def trials(estimate: Estimate, block: int) -> pd.DataFrame:
     """One block's trials in the estimate's cells, indexed by cell id."""
-    frames = {cell: tables.trials(estimate.results.record, cell) for cell in estimate.weights}
-    return pd.concat({cell: frame[frame["block"] == block] for cell, frame in frames.items()}).droplevel(1)
+    table = TrialTable(estimate.results.record)
+    return pd.concat({cell: table.frame([cell], [block]) for cell in estimate.weights}).droplevel(1)

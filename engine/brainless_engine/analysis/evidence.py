@@ -6,15 +6,15 @@ from math import nan
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pyarrow as pa
 from numpy.typing import ArrayLike
 
 from brainless_engine.analysis import bootstrap
+from brainless_engine.analysis.cell_rows import CellColumns, CellRows
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.spread import Spread
 from brainless_engine.analysis.verdicts import Reading, judge
 from brainless_engine.systems.analyses import Interval, Verdict
-from brainless_engine.systems.base import Cell, Column, Rows
+from brainless_engine.systems.base import Cell, Column
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,21 +29,12 @@ class Evidence:
         self.blocks: Sequence[int] = np.flatnonzero(~left_out[:, : means.leading.min()].any(axis=0)).tolist()
 
     @cached_property
-    def _trials(self) -> list[pa.Table]:
-        return self.results.record.tables("trials")[1]
+    def _columns(self) -> CellColumns:
+        return CellColumns(self.results.record, self.blocks)
 
-    def rows(self, cell: Cell) -> Rows:
-        plan = self.results.plan
-        names = ["block", "trial", *(column.name for column in plan.system.columns(cell)), "error"]
-        if not self.blocks:
-            return {name: np.zeros((0, plan.trials)) for name in names}
-        own = (
-            part.filter((part["cell"].to_numpy() == cell.id) & np.isin(part["block"].to_numpy(), self.blocks))
-            for part in self._trials
-        )
-        table = pa.concat_tables(own, promote_options="default")
-        table = table.sort_by([("block", "ascending"), ("trial", "ascending")])
-        return {name: table[name].to_numpy().reshape(-1, plan.trials) for name in names}
+    def rows(self, cell: Cell) -> Mapping[str, Any]:
+        names = ["block", "trial", *(column.name for column in self.results.plan.system.columns(cell)), "error"]
+        return CellRows(self._columns, cell.id, names)
 
     def prepared(self, cell: Cell, block: int = 0) -> Mapping[str, bytes]:
         return self.results.record.prepared(cell, block)

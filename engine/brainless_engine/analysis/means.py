@@ -1,16 +1,20 @@
 """A record's block means at one moment, as arrays."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from copy import copy
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
+import pyarrow as pa
 from numpy.typing import NDArray
 
 from brainless_engine.plan.schema import GEOMETRIC, Plan
 from brainless_engine.runs.record import Record
+from brainless_engine.runs.snapshot import Snapshot
 from brainless_engine.systems.calibration import Calibration
 from brainless_engine.systems.lanes import Floats
+
+_TRIAL_VALUES = 2**20  # held at once
 
 
 class BlockMeans:
@@ -21,23 +25,23 @@ class BlockMeans:
 
     def __init__(self, record: Record, earlier: Plan | None = None) -> None:
         """With an `earlier` revision of the plan, only its cells and blocks are read."""
-        self.ledger, tables = record.tables("means")
-        self.plan = plan = earlier or record.stored_plan(self.ledger).plan
-        if earlier:
-            tables = [table.filter(_inside(table, (len(plan.cells), plan.blocks))) for table in tables]
+        stored = Snapshot(record, "means")
+        self.ledger = stored.ledger
+        self.plan = plan = earlier or stored.plan
+        inside = (range(len(plan.cells)), range(plan.blocks)) if earlier else ()
         # Sized by what exists, so that a long run is cheap to watch at its start.
-        blocks = max((int(table["block"].to_numpy().max(initial=-1)) + 1 for table in tables), default=0)
+        blocks = max((int(table["block"].to_numpy().max()) + 1 for table in stored.read((), *inside)), default=0)
         shape = (len(plan.cells), blocks)
         self.absent = np.zeros(shape, bool)  # left out of an analysis on purpose
         self.done = np.zeros(shape, bool)
         self.failed = np.zeros(shape, np.int32)
         self.outcomes = {name: np.full(shape, np.nan) for name in plan.outcomes}
         self.causes: dict[int, str] = {}  # by cell id: why one of its trials failed
-        for table in tables:
+        for table in stored.read([*self.outcomes, "error"], *inside):
             place = cells, _ = table["cell"].to_numpy(), table["block"].to_numpy()
             self.done[place] = True
             self.failed[place] = failed = table["failed"].to_numpy()
-            for name in self.outcomes.keys() & table.column_names:
+            for name in self.outcomes:
                 self.outcomes[name][place] = table[name].to_numpy()
             self.causes |= zip(cells[failed > 0].tolist(), table["error"].filter(failed > 0).to_pylist(), strict=True)
         if plan.geometric:
@@ -61,48 +65,46 @@ class BlockMeans:
 
     def split(self, record: Record, column: str) -> dict[int, Self]:
         """For each value of a drawn column, the means of just those trials. A block with none of them is absent."""
-        drawn, *outcomes = trial_values(record, [column, *self.outcomes], self.done.shape)
-        parts = {}
-        for value in np.unique(drawn[~np.isnan(drawn)]):
-            counts = (drawn == value).sum(axis=2)
-            parts[int(value)] = part = self.without(self.absent | (counts == 0))
-            part.trials = 1
-            sums = (np.where(drawn == value, values, 0).sum(axis=2) for values in outcomes)
-            part.outcomes = {
-                name: total / np.maximum(counts, 1) for name, total in zip(self.outcomes, sums, strict=True)
-            }
-        return parts
+        parts: dict[int, Self] = {}
+        for blocks, (drawn, *outcomes) in trial_values(record, [column, *self.outcomes], self.done.shape):
+            for value in map(int, np.unique(drawn[~np.isnan(drawn)])):
+                if value not in parts:
+                    parts[value] = self.without(np.ones_like(self.absent))
+                    parts[value].trials = 1
+                    parts[value].outcomes = {name: np.zeros(self.done.shape) for name in self.outcomes}
+                counts = (drawn == value).sum(axis=2)
+                parts[value].absent[:, blocks] = self.absent[:, blocks] | (counts == 0)
+                for means, values in zip(parts[value].outcomes.values(), outcomes, strict=True):
+                    means[:, blocks] = np.where(drawn == value, values, 0).sum(axis=2) / np.maximum(counts, 1)
+        return dict(sorted(parts.items()))
 
 
-def trial_values(record: Record, columns: Sequence[str], shape: tuple[int, ...]) -> Floats:
-    """Trial rows as [column, cell id, block, trial], for that many cells and blocks; NaN where there is none."""
-    _, tables = record.tables("trials")
-    plan = record.plan()
-    values = np.full((len(columns), *shape, plan.trials), np.nan)
-    for table in tables:
-        table = table.filter(_inside(table, shape))
-        place = tuple(table[name].to_numpy() for name in ("cell", "block", "trial"))
-        for into, name in zip(values, columns, strict=True):
-            if name in table.column_names:
-                into[place] = table[name].to_numpy()
-            elif name == GEOMETRIC:
-                into[place] = _logarithms(table, plan)
-    return values
+def trial_values(record: Record, columns: Sequence[str], shape: tuple[int, ...]) -> Iterator[tuple[slice, Floats]]:
+    """The trial rows of that many cells and blocks, a few blocks at a time.
+
+    Each step gives those blocks, and their values as [column, cell id, block, trial]; NaN where there is none.
+    """
+    stored, (cells, blocks) = Snapshot(record, "trials"), shape
+    step = max(1, _TRIAL_VALUES // (len(columns) * cells * stored.plan.trials))
+    for first in range(0, blocks, step):
+        last = min(first + step, blocks)
+        values = np.full((len(columns), cells, last - first, stored.plan.trials), np.nan)
+        for table in stored.read([*columns, "raw"], range(cells), range(first, last)):
+            place = table["cell"].to_numpy(), table["block"].to_numpy() - first, table["trial"].to_numpy()
+            for into, name in zip(values, columns, strict=True):
+                derived = name == GEOMETRIC and name not in stored.types
+                into[place] = _logarithms(table, stored.plan) if derived else table[name].to_numpy()
+        yield slice(first, last), values
 
 
 def _mean_logarithms(record: Record, plan: Plan, shape: tuple[int, ...]) -> Floats:
     sums = np.zeros(shape)
-    for table in record.tables("trials")[1]:
-        table = table.filter(_inside(table, shape))
+    for table in Snapshot(record, "trials").read(["raw"], *map(range, shape)):
         np.add.at(sums, (table["cell"].to_numpy(), table["block"].to_numpy()), _logarithms(table, plan))
     return sums / plan.trials
 
 
-def _logarithms(trials: Any, plan: Plan) -> Floats:
+def _logarithms(trials: pa.Table, plan: Plan) -> Floats:
     """Of `raw`, in the cells that have a geometric mean; NaN in the others."""
     wanted = np.isin(trials["cell"].to_numpy(), list(plan.geometric))
     return np.log(np.where(wanted, trials["raw"].to_numpy(), np.nan))
-
-
-def _inside(table: Any, shape: tuple[int, ...]) -> NDArray[np.bool_]:
-    return np.asarray((table["cell"].to_numpy() < shape[0]) & (table["block"].to_numpy() < shape[1]))

@@ -27,12 +27,12 @@ class Variance(NamedTuple):
         return self.between / (self.between + self.within) if self.between + self.within > 0 else math.nan
 
 
-def components(trials: Floats) -> Variance:
-    """One-way random-effects analysis of `trials` as [block, trial]. A negative estimate is raised to 0."""
-    if min(trials.shape) < 2:
-        return Variance(math.nan, math.nan)
-    within = float(trials.var(axis=1, ddof=1).mean())
-    return Variance(max(0.0, float(trials.mean(axis=1).var(ddof=1)) - within / trials.shape[1]), within)
+def components(means: Floats, within: float, trials: int) -> Variance:
+    """One-way random-effects analysis, from the blocks' means and the mean variance of the trials within a block.
+
+    A negative estimate is raised to 0.
+    """
+    return Variance(max(0.0, float(means.var(ddof=1)) - within / trials), within)
 
 
 def variances(estimates: Sequence[Estimate]) -> list[Variance]:
@@ -40,16 +40,23 @@ def variances(estimates: Sequence[Estimate]) -> list[Variance]:
     if not estimates:
         return []
     results = estimates[0].results
+    trials, unknown = results.plan.trials, Variance(math.nan, math.nan)
     names = list({each.outcome for each in estimates})
-    trials = dict(zip(names, trial_values(results.record, names, results.means.done.shape), strict=True))
-
-    def split(estimate: Estimate) -> Variance:
-        if (estimate.ratio and not estimate.geometric) or math.isnan(estimate.value):
-            return Variance(math.nan, math.nan)
-        blocks, values = results.blocks(estimate), trials[estimate.outcome]
-        return components(np.sum([weight * values[cell, blocks] for cell, weight in estimate.weights.items()], axis=0))
-
-    return [split(estimate) for estimate in estimates]
+    usable = [
+        min(trials, each.blocks) > 1 and (each.geometric or not each.ratio) and not math.isnan(each.value)
+        for each in estimates
+    ]
+    within = np.zeros(len(estimates))  # summed over blocks
+    for span, columns in trial_values(results.record, names, results.means.done.shape):
+        for index in np.flatnonzero(usable).tolist():
+            blocks, values = results.blocks(estimates[index]), columns[names.index(estimates[index].outcome)]
+            here = blocks[(span.start <= blocks) & (blocks < span.stop)] - span.start
+            terms = [weight * values[cell, here] for cell, weight in estimates[index].weights.items()]
+            within[index] += np.sum(terms, axis=0).var(axis=1, ddof=1).sum()
+    return [
+        components(results.series(each), total / each.blocks, trials) if known else unknown
+        for each, total, known in zip(estimates, within.tolist(), usable, strict=True)
+    ]
 
 
 class Need(NamedTuple):

@@ -15,6 +15,7 @@ from brainless_engine.plan.schema import Plan
 from brainless_engine.runs.growth import supply
 from brainless_engine.runs.outputs import destination, writing
 from brainless_engine.runs.record import Record
+from brainless_engine.runs.snapshot import Snapshot
 from brainless_engine.systems.base import Arrays, Cell, Progress
 from brainless_engine.systems.parameters import Value, spell
 from brainless_engine.systems.registry import system_of
@@ -84,11 +85,10 @@ def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progres
             )
     supply(record.id, stored.model_copy(update={"plugins": [each for each in stored.plugins if each.key in kinds]}))
     check_place(plan, block, trial)
-    _, tables = record.tables("trials", cell.id)
-    found = (
-        table.filter((table["block"].to_numpy() == block) & (table["trial"].to_numpy() == trial)) for table in tables
-    )
-    row = next((row for table in found for row in table.to_pylist()), None)
+    trials = Snapshot(record, "trials")
+    pieces = trials.read(trials.types, [cell.id], [block])
+    found = (piece.filter(piece["trial"].to_numpy() == trial) for piece in pieces)
+    row = next((row for piece in found for row in piece.to_pylist()), None)
     if row is None:
         raise RecordError(f"block {block} of ({cell}) has not been run yet")
 

@@ -5,7 +5,6 @@ from math import nan
 from typing import Any, TextIO
 
 import pandas as pd
-import pyarrow as pa
 
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.plan.schema import Plan
@@ -27,12 +26,12 @@ _CALIBRATION = (
     "null_geometric",
 )
 # Scripts rely on these, so a system that lacks some leaves them empty.
-_TRIALS = ("block", "trial", "status", "raw", "normalised", "ticks", "scored_ticks", "calibration")
+TRIAL_COLUMNS = ("block", "trial", "status", "raw", "normalised", "ticks", "scored_ticks", "calibration")
 
 
 def factor_columns(plan: Plan) -> dict[str, str]:
     """Each factor's column. An axis whose name is taken, in any table, is `set_NAME` in all of them."""
-    taken = {*_CELLS, *_CONTRASTS, *_TRIALS, *plan.columns, "error", "verdict"}
+    taken = {*_CELLS, *_CONTRASTS, *TRIAL_COLUMNS, *plan.columns, "error", "verdict"}
     return {factor: f"set_{factor}" if factor in taken else factor for factor in plan.factors}
 
 
@@ -86,19 +85,9 @@ def calibration(results: Results) -> pd.DataFrame:
 
 def trials(record: Record, cell: int | None = None) -> pd.DataFrame:
     """Committed trials, of all cells or one, in the plan's order whatever order they finished in."""
-    ledger, parts = record.tables("trials", cell)
-    plan = record.stored_plan(ledger).plan
-    own = (name for name, column in plan.columns.items() if column.type not in (list, bytes))
-    columns = list(dict.fromkeys([*_TRIALS, *own, "error"]))
-    rows = pd.DataFrame(columns=["cell", *columns])
-    if parts:
-        parts = [part.select([name for name in ("cell", *columns) if name in part.column_names]) for part in parts]
-        table = pa.concat_tables(parts, promote_options="default")
-        rows = table.to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get)
-    rows["cell"] = rows["cell"].map({cell.id: place for place, cell in enumerate(plan.cells)}).astype(int)
-    rows = rows.sort_values(["cell", "block", "trial"], ignore_index=True)
-    levels = _levels(plan, [cell.levels for cell in plan.cells]).take(rows["cell"].to_numpy()).reset_index(drop=True)
-    return levels.join(rows.reindex(columns=columns))
+    from brainless_engine.analysis.trials import TrialTable
+
+    return TrialTable(record).frame(None if cell is None else [cell])
 
 
 def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
@@ -106,7 +95,7 @@ def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
     return frame.astype(object).where(frame.notna(), None).to_dict("records")
 
 
-def write_csv(frame: pd.DataFrame, file: TextIO) -> None:
+def write_csv(frame: pd.DataFrame, file: TextIO, header: bool = True) -> None:
     """At full precision. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
     def text(value: Any) -> str:
@@ -119,4 +108,6 @@ def write_csv(frame: pd.DataFrame, file: TextIO) -> None:
             return column
         return column.map({value: text(value) for value in column.dropna().unique().tolist()})
 
-    pd.DataFrame({name: plain(frame[name]) for name in frame}).to_csv(file, index=False, lineterminator="\n")
+    pd.DataFrame({name: plain(frame[name]) for name in frame}).to_csv(
+        file, header=header, index=False, lineterminator="\n"
+    )

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.plan.schema import Plan
+from brainless_engine.runs.snapshot import Snapshot
 from brainless_engine.systems.lanes import Floats
 
 
@@ -56,10 +57,8 @@ def _totals(results: Results, quantity: str, ticks: Mapping[int, Sequence[int]])
     """The sum over the trials that reached a sample, and their count, as [sample, cell id, block]."""
     shape = max(map(len, ticks.values())), *results.means.done.shape
     sums, counts = np.zeros(shape), np.zeros(shape, np.int32)
-    for table in results.record.tables("trials")[1]:
-        if quantity in table.column_names:
-            wanted = np.isin(table["cell"].to_numpy(), list(ticks)) & (table["block"].to_numpy() < shape[2])
-            rows = table.select(["cell", "block", quantity]).filter(wanted)
+    for rows in Snapshot(results.record, "trials").read([quantity], ticks, range(shape[2])):
+        if rows[quantity].null_count < len(rows):
             lengths = pc.list_value_length(rows[quantity]).fill_null(0).to_numpy()
             samples = np.arange(lengths.sum()) - (lengths.cumsum() - lengths).repeat(lengths)
             place = samples, *(rows[name].to_numpy().repeat(lengths) for name in ("cell", "block"))

@@ -1,14 +1,17 @@
 """Checks a record: its files, its own consistency, its decisions, and its trials against a fresh computation."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from itertools import islice
+from itertools import groupby, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+import pyarrow as pa
+from numpy.typing import NDArray
 
 from brainless_engine import environment
 from brainless_engine.analysis import consistency, decisions
@@ -18,10 +21,12 @@ from brainless_engine.plan.estimate import bundles
 from brainless_engine.runs import layout, work
 from brainless_engine.runs.growth import check_dynamics, supply
 from brainless_engine.runs.record import Record
+from brainless_engine.runs.snapshot import in_multiples, widened
 from brainless_engine.systems.base import Progress
 from brainless_engine.systems.parameters import spell
 from brainless_engine.systems.preparations import SLOW, Job, Preparation
 
+T = TypeVar("T")
 SAMPLE = 2  # blocks of every cell that are computed again, by default
 
 
@@ -69,6 +74,19 @@ def verify(
             return
 
 
+def _in_turn(job: Callable[..., T], arguments: Iterable[tuple[Any, ...]], workers: int) -> Iterator[T]:
+    """The results of jobs that run on several threads. Unlike a pool's `map`, it takes on only a few at once."""
+    pool, running = ThreadPoolExecutor(workers), deque[Future[T]]()
+    try:
+        for each in arguments:
+            running.append(pool.submit(job, *each))
+            if len(running) > 2 * workers:
+                yield running.popleft().result()
+        yield from (future.result() for future in running)
+    finally:
+        pool.shutdown(cancel_futures=True)
+
+
 class _Verifier:
     def __init__(self, record: Record, workers: int, progress: Progress) -> None:
         self.record, self.workers, self.progress = record, workers, progress
@@ -78,26 +96,27 @@ class _Verifier:
         """By file name. Whatever asks for them is about to compute, which takes the dynamics that made the record."""
         stored = self.record.stored_plan()
         check_dynamics(self.record.id, stored)
-        for cell in np.unique(self.rows.trials["cell"].to_numpy()).tolist():
+        for cell in np.flatnonzero(self.rows.done.any(axis=1)).tolist():
             for each in stored.plan.preparations[cell]:
                 if each.block is None and each.file not in self.ledger:
                     raise RecordError(f"{each.file} is missing; resume the run to repair it")
         return {name: each for name, (_, each) in stored.plan.groundwork.items()}
 
-    def _prepared(self) -> dict[str, bytes]:
-        return {name: self.record.read(name, self.ledger) for name in sorted(self._needed().keys() & self.ledger)}
+    def _read(self, preparations: Iterable[Preparation]) -> dict[str, bytes]:
+        return {name: self.record.read(name, self.ledger) for name in {each.file for each in preparations}}
+
+    def _is_reproduced(self, preparation: Preparation) -> bool:
+        with TemporaryDirectory() as folder:  # never the cache, which may be where the record's copy came from
+            job = Job(self._read(preparation.needs), self.workers, Path(folder, preparation.id))
+            fresh = self.record.plan().system.prepare(preparation, job)
+        return fresh == self.record.read(preparation.file, self.ledger)
 
     def preparations(self, slow: bool) -> tuple[str, list[str]]:
         """Those that came from the user's own files have only their checksums to vouch for them."""
-        plan, needed, prepared = self.record.plan(), self._needed(), self._prepared()
+        plan, needed = self.record.plan(), self._needed()
+        prepared = sorted(needed.keys() & self.ledger)
         remade = [name for name in prepared if not needed[name].local and (slow or needed[name].seconds < SLOW)]
-        with TemporaryDirectory() as folder:  # never the cache, which may be where the record's copy came from
-            faults = [
-                f"{name} differs from a fresh one"
-                for name in remade
-                if plan.system.prepare(needed[name], Job(prepared, self.workers, Path(folder, needed[name].id)))
-                != prepared[name]
-            ]
+        faults = [f"{name} differs from a fresh one" for name in remade if not self._is_reproduced(needed[name])]
         faults += self._environments() * bool(faults)
         for kind in sorted({each.kind for each in needed.values()}):
             faults += [f"{name} is of no cell" for name in layout.parts(self.ledger, f"{kind}s") if name not in needed]
@@ -109,40 +128,59 @@ class _Verifier:
         return "; ".join(checked), faults + self.rows.misadjusted()
 
     def trials(self, count: int | None) -> tuple[str, list[str]]:
-        plan, prepared, rng = self.record.plan(), self._prepared(), np.random.default_rng()
-        stored = self.rows.trials.combine_chunks()
-        first = np.full((len(plan.cells), stored["block"].to_numpy().max(initial=0) + 1), -1)  # each block's first row
-        rows = np.arange(0, len(stored), plan.trials)
-        first[stored["cell"].to_numpy()[rows], stored["block"].to_numpy()[rows]] = rows
-        units = [
-            work.Unit(done, range(block, block + 1), plan.trials, plan.seeds, list(plan.columns.values()), prepared)
-            for cells in bundles(plan)
-            for block in rng.permutation(np.flatnonzero((first[[cell.id for cell in cells]] >= 0).any(axis=0)))[
-                :count
-            ].tolist()
-            if (done := [cell for cell in cells if first[cell.id, block] >= 0])
-        ]
+        self._needed()
+        plan, chosen = self.record.plan(), self._chosen(count)
+        total, done, differing, faults = int(np.count_nonzero(chosen)) * plan.trials, 0, 0, list[str]()
+        for rows, found in _in_turn(self._differences, self._units(chosen), self.workers):
+            done, differing, faults = done + rows, differing + len(found), (faults + found)[:SHOWN]
+            self.progress(done / total)
+        if done != total:
+            faults.append(f"{total - done:,} trials are not where their file's own index says")
+        if differing > SHOWN:
+            faults.append(f"and {differing - SHOWN:,} more")
+        checked = f"{done:,} of {len(self.rows.trials):,} computed again"
+        return checked, faults + self._environments() if faults else []
 
-        def differences(unit: work.Unit) -> list[str]:
-            starts = first[[cell.id for cell in unit.cells], unit.blocks[0]]
-            old = stored.take((starts[:, None] + np.arange(plan.trials)).ravel()).to_pylist()
-            return [
-                f"{self.rows.place(row['cell'], row['block'])}, trial {row['trial']}: "
-                f"{name} is recorded as {spell(was.get(name))[:60]}, and is now {spell(row[name])[:60]}"
-                for was, row in zip(old, work.compute(unit).trials.to_pylist(), strict=True)
-                for name in islice((name for name in row if row[name] != was.get(name)), 1)
-            ]
+    def _chosen(self, count: int | None) -> NDArray[np.bool_]:
+        """Which blocks to compute again, as [cell id, block]: for each bundle, that many of those that it has."""
+        done, chosen, rng = self.rows.done, np.zeros_like(self.rows.done), np.random.default_rng()
+        for ids in ([cell.id for cell in cells] for cells in bundles(self.record.plan())):
+            picked = np.ix_(ids, rng.permutation(np.flatnonzero(done[ids].any(axis=0)))[:count])
+            chosen[picked] = done[picked]
+        return chosen
 
-        faults, pool = [], ThreadPoolExecutor(self.workers)
-        try:
-            for index, found in enumerate(pool.map(differences, units), 1):
-                faults += found
-                self.progress(index / len(units))
-        finally:
-            pool.shutdown(cancel_futures=True)
-        checked = f"{sum(len(unit.cells) for unit in units) * plan.trials:,} of {len(stored):,} computed again"
-        more = [f"and {len(faults) - SHOWN:,} more"] * (len(faults) > SHOWN)
-        return checked, faults[:SHOWN] + more + self._environments() * bool(faults)
+    def _units(self, chosen: NDArray[np.bool_]) -> Iterator[tuple[work.Unit, pa.Table]]:
+        """The work that gave the chosen blocks, each unit with its stored rows, from one pass over the record."""
+        plan, stored = self.record.plan(), self.rows.trials
+        by_id = {cell.id: cell for cell in plan.cells}
+        bundle = {cell.id: number for number, cells in enumerate(bundles(plan)) for cell in cells}
+        pieces = stored.read(stored.types, blocks=np.flatnonzero(chosen.any(axis=0)))
+        pieces = (piece.filter(chosen[piece["cell"].to_numpy(), piece["block"].to_numpy()]) for piece in pieces)
+        for piece in in_multiples(filter(len, pieces), plan.trials):
+            places = zip(*(piece[name].to_numpy()[:: plan.trials].tolist() for name in ("cell", "block")), strict=True)
+            first = 0
+            for (_, block), together in groupby(places, lambda place: (bundle[place[0]], place[1])):
+                cells = [by_id[cell] for cell, _ in together]
+                prepared = self._read(
+                    each for cell in cells for each in plan.preparations[cell.id] if each.block in (None, block)
+                )
+                columns = list(plan.columns.values())
+                unit = work.Unit(cells, range(block, block + 1), plan.trials, plan.seeds, columns, prepared)
+                yield unit, piece.slice(first, len(cells) * plan.trials)
+                first += len(cells) * plan.trials
+
+    def _differences(self, unit: work.Unit, old: pa.Table) -> tuple[int, list[str]]:
+        """How many trials a unit has, and for each that now comes out otherwise, the first column that differs."""
+        new = work.compute(unit).trials
+        old = widened(old, self.rows.trials.schema(new.column_names))
+        unequal, faults = [name for name in new.column_names if not new[name].equals(old[name])], []
+        for row in range(len(new)) if unequal else ():
+            values = ((name, old[name][row].as_py(), new[name][row].as_py()) for name in unequal)
+            for name, was, now in islice((each for each in values if each[1] != each[2]), 1):
+                place = self.rows.place(unit.cells[row // unit.trials].id, unit.blocks[0])
+                change = f"{name} is recorded as {spell(was)[:60]}, and is now {spell(now)[:60]}"
+                faults.append(f"{place}, trial {row % unit.trials}: {change}")
+        return len(new), faults
 
     def _environments(self) -> list[str]:
         return environment.compared(self.record.environments())

@@ -1,19 +1,19 @@
 """Trial rows and block means on disk: pairs of Parquet files, merged as they pile up."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from brainless_engine.errors import RecordError
 from brainless_engine.runs import layout
 from brainless_engine.runs.record import Record
+from brainless_engine.runs.snapshot import Part, widened
 from brainless_engine.runs.writer import Writer
 
 FOLDERS = ("trials", "means")
 FAN_IN = 4  # n commits leave about log2(n) pairs, and a row is rewritten about as many times
-_GROUP = 65_536  # rows held at once in a merge
+GROUP_BYTES = 4 * 2**20  # a row group takes about one to two times this in memory
 
 
 def _name(folder: str, first: int, last: int) -> str:
@@ -32,19 +32,18 @@ def twins(name: str) -> list[str]:
     return [f"{each}/{file}" for each in FOLDERS] if folder in FOLDERS else [name]
 
 
-def read(record: Record, name: str, ledger: layout.Ledger) -> Iterator[pa.RecordBatch]:
-    """One file's rows, a group at a time."""
-    yield from pq.ParquetFile(pa.BufferReader(record.read(name, ledger))).iter_batches(_GROUP, use_threads=False)
+def read(record: Record, name: str, ledger: layout.Ledger) -> Iterator[pa.Table]:
+    """One file's rows, a piece at a time."""
+    return Part(record, name, ledger).pieces()
 
 
 def append(writer: Writer, batches: Sequence[tuple[pa.Table, pa.Table]]) -> pa.Table:
     """Commit (trials, means) tables as one pair, and return its means."""
-    pair = [pa.concat_tables(tables).combine_chunks() for tables in zip(*batches, strict=True)]
+    pair = [pa.concat_tables(tables) for tables in zip(*batches, strict=True)]
     number = max((last for _, last in _spans(writer.ledger)), default=0) + 1
     with writer.commit():
         for folder, table in zip(FOLDERS, pair, strict=True):
-            with writer.adding(_name(folder, number, number)) as file:
-                pq.write_table(table, file, compression="zstd")
+            _write(writer, _name(folder, number, number), [table.schema], [table])
     return pair[1]
 
 
@@ -61,20 +60,30 @@ def compact(writer: Writer, pulse: Callable[[], None]) -> None:
 
 
 def _merge(writer: Writer, names: list[str], into: str, pulse: Callable[[], None]) -> None:
-    for name in names:
-        # Merging a damaged file would give its wrong values a fresh checksum.
-        if not layout.intact(writer.path / name, writer.ledger[name]):
-            raise RecordError(f"{name} is missing or damaged; resume the run to repair it")
-    # An extension can add a task, and with it a column.
-    schema = pa.unify_schemas([pq.read_schema(writer.path / name) for name in names])
-    with writer.adding(into) as file, pq.ParquetWriter(file, schema, compression="zstd") as out:
-        held = schema.empty_table()
-        for name in names:
-            with pq.ParquetFile(writer.path / name) as part:
-                for rows in part.iter_batches(_GROUP, use_threads=False):
-                    pulse()
-                    held = pa.concat_tables([held, pa.table(rows)], promote_options="default")
-                    if len(held) >= _GROUP:
-                        out.write_table(held)
-                        held = schema.empty_table()
-        out.write_table(held)
+    # Each is checked as it is opened, since merging a damaged file would give its wrong values a fresh checksum.
+    parts = [Part(Record(writer.path), name, writer.ledger) for name in names]
+
+    def pieces() -> Iterator[pa.Table]:
+        for piece in (piece for part in parts for piece in part.pieces()):
+            pulse()
+            yield piece
+
+    _write(writer, into, [part.schema for part in parts], pieces())
+
+
+def _write(writer: Writer, name: str, schemas: list[pa.Schema], tables: Iterable[pa.Table]) -> None:
+    """Add a file of these tables' rows, in row groups small enough that a reader can skip most of them."""
+    schema = pa.unify_schemas(schemas)  # an extension can add a task, and with it a column
+    repetitive = [field.name for field in schema if field.type != pa.binary() and not pa.types.is_list(field.type)]
+    with (
+        writer.adding(name) as file,
+        pq.ParquetWriter(file, schema, compression="zstd", use_dictionary=repetitive) as out,
+    ):
+        held, size = [], 0
+        for table in tables:
+            held.append(widened(table, schema))
+            if (size := size + table.nbytes) >= GROUP_BYTES:
+                out.write_table(group := pa.concat_tables(held), -(-len(group) // (size // GROUP_BYTES)))
+                held, size = [], 0
+        if held:
+            out.write_table(pa.concat_tables(held))

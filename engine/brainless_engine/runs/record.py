@@ -3,8 +3,8 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
@@ -166,24 +166,16 @@ class Record:
         """A committed file, checked against its checksum."""
         return self.parse(name, bytes, ledger)
 
-    def tables(self, folder: str, cell: int | None = None) -> tuple[Ledger, list["pa.Table"]]:
-        """The `trials` or `means` of one moment, with the ledger of that moment."""
+    def tables(self, folder: str) -> tuple[Ledger, list["pa.Table"]]:
+        """The `trials` or `means` of one moment, each file whole, with the ledger of that moment."""
         import pyarrow as pa
-        import pyarrow.parquet as pq
 
-        def parse(data: bytes) -> pa.Table:
-            table = pq.ParquetFile(pa.BufferReader(data)).read(use_threads=False)
-            _check_rows(table, folder, self.stored_plan(ledger).plan)
-            return table if cell is None else table.filter(table["cell"].to_numpy() == cell)
+        from brainless_engine.runs.snapshot import Snapshot
 
-        ledger = self.ledger()
-        while True:
-            try:
-                return ledger, [self.parse(name, parse, ledger) for name in layout.parts(ledger, folder)]
-            except RecordError:
-                before, ledger = ledger, self.ledger()
-                if ledger == before:  # else the supervisor merged those files while they were being read
-                    raise
+        found = Snapshot(self, folder)
+        empty = found.schema(found.types).empty_table()
+        files = [found.read_part(part, found.types, {}) for part in found.parts]
+        return found.ledger, [pa.concat_tables([empty, *pieces]) for pieces in files]
 
     def damage(self) -> list[str]:
         """The committed files that are missing or changed."""
@@ -201,26 +193,24 @@ class Record:
             return ""
 
     def parse(self, name: str, parse: Callable[[bytes], T], ledger: Ledger | None = None) -> T:
-        try:
+        with self.reading(name):
             data = disk.read_bytes(self.path / name)
             if ledger is not None and hashlib.sha256(data).hexdigest() != ledger.get(name):
                 raise ValueError
             return parse(data)
+
+    @contextmanager
+    def reading(self, name: str) -> Iterator[None]:
+        """Turns a failure to read or make sense of one of the record's files into advice."""
+        try:
+            yield
+            return
         except FileNotFoundError:
             fault = "is missing"
         except OSError as error:
-            raise RecordError(f"{self.id}: {name} cannot be read: {error.strerror}") from None
+            if error.errno:  # pyarrow gives none for a file that it cannot make sense of
+                raise RecordError(f"{self.id}: {name} cannot be read: {error.strerror}") from None
+            fault = "is damaged"
         except ValueError:
             fault = "is damaged"
         raise RecordError(f"{self.id}: {name} {fault}; {layout.cure(self.path, name)}")
-
-
-def _check_rows(table: "pa.Table", folder: str, plan: Plan) -> None:
-    """Readers index arrays by these numbers, and a record may come from anyone."""
-    own = {"trial": plan.trials} if folder == "trials" else {"failed": plan.trials + 1}
-    types = {column.name: str(column.type) for column in table.schema}
-    for name, count in ({"cell": len(plan.cells), "block": plan.blocks} | own).items():
-        if types.get(name) != "int32" or not (((values := table[name].to_numpy()) >= 0) & (values < count)).all():
-            raise ValueError(name)
-    if "error" not in types or any(types.get(name, "double") != "double" for name in plan.outcomes):
-        raise ValueError("columns")

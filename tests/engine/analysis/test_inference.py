@@ -1,7 +1,5 @@
 """Bands, crossings, the stopping rule, power and variance, against closed forms and a known truth."""
 
-import math
-
 import numpy as np
 import pytest
 from hypothesis import given
@@ -110,9 +108,9 @@ def test_a_pilot_that_misses_the_rare_blocks_does_not_understate_their_spread():
 
 def test_variance_components_recover_the_truth():
     rng = np.random.default_rng(3)
-    parts = components(rng.normal(0, 1, (20_000, 1)) + rng.normal(0, 3**0.5, (20_000, 4)))
+    trials = rng.normal(0, 1, (20_000, 1)) + rng.normal(0, 3**0.5, (20_000, 4))
+    parts = components(trials.mean(axis=1), trials.var(axis=1, ddof=1).mean(), 4)
     assert (*parts, parts.between_share) == pytest.approx((1, 3, 0.25), rel=0.05)
-    assert math.isnan(components(np.ones((5, 1))).between)
 
 
 def test_doubtful_intervals_are_labelled():

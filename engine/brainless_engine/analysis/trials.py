@@ -1,0 +1,82 @@
+"""The table of trials. Its rows are in the plan's order, whatever order they finished in."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from tempfile import TemporaryFile
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+from numpy.typing import NDArray
+
+from brainless_engine.analysis import tables
+from brainless_engine.runs.record import Record
+from brainless_engine.runs.snapshot import Snapshot
+
+SORTED_ROWS = 2**17  # that are put in order at once
+FRAME_ROWS = 2**14  # in each frame of a table that is streamed
+
+
+class TrialTable:
+    """A record's committed trials at one moment, without their recorded quantities and attachments."""
+
+    def __init__(self, record: Record) -> None:
+        self._stored = Snapshot(record, "trials")
+        self._plan = plan = self._stored.plan
+        own = (name for name, column in plan.columns.items() if column.type not in (list, bytes))
+        self._columns = list(dict.fromkeys([*tables.TRIAL_COLUMNS, *own, "error"]))
+        self._places = np.argsort([cell.id for cell in plan.cells])  # by cell id: its place in the plan
+        self._levels = tables.with_levels(plan, [cell.levels for cell in plan.cells], [], [])
+
+    def __len__(self) -> int:
+        return len(self._stored)
+
+    def frame(self, cells: Iterable[int] | None = None, blocks: Iterable[int] | None = None) -> pd.DataFrame:
+        """The trials of these cell ids and blocks, or all, as one frame."""
+        return self._labelled(self._sorted(self._stored.table(self._columns, cells, blocks)))
+
+    def head(self, count: int) -> pd.DataFrame:
+        """The first so many trials."""
+        first = self._stored.schema(self._columns).empty_table()
+        for piece in self._stored.read(self._columns):
+            earlier = piece.filter(self._ranks(piece) < self._ranks(first)[-1]) if len(first) == count else piece
+            first = self._sorted(pa.concat_tables([first, earlier])).slice(0, count)
+        return self._labelled(first)
+
+    def frames(self) -> Iterator[pd.DataFrame]:
+        """The whole table as a series of small frames, of which there is at least one."""
+        if len(self) <= SORTED_ROWS:
+            yield self.frame()
+            return
+        for stretch in self._stretches():
+            for first in range(0, len(stretch), FRAME_ROWS):
+                yield self._labelled(stretch.slice(first, FRAME_ROWS))
+
+    def _stretches(self) -> Iterator[pa.Table]:
+        """The rows in order, a stretch at a time. One pass over the record deals them out into a temporary file."""
+        batches: dict[int, list[int]] = defaultdict(list)  # for each stretch, the numbers of its batches in that file
+        schema = self._stored.schema(self._columns)
+        options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
+        with TemporaryFile() as file:
+            with pa.ipc.new_file(file, schema, options=options) as writer:
+                for piece in map(self._sorted, self._stored.read(self._columns)):
+                    (rows,) = piece.to_batches()
+                    found = np.unique(self._ranks(piece) // SORTED_ROWS, return_index=True, return_counts=True)
+                    for stretch, first, count in zip(*found, strict=True):
+                        batches[stretch].append(writer.stats.num_record_batches)
+                        writer.write_batch(rows.slice(first, count))
+            reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
+            for stretch in sorted(batches):
+                yield self._sorted(pa.Table.from_batches(map(reader.get_batch, batches[stretch])))
+
+    def _ranks(self, rows: pa.Table) -> NDArray[np.int64]:
+        """The place that each row has in the table of a finished run."""
+        cell, block, trial = (rows[name].to_numpy() for name in ("cell", "block", "trial"))
+        return np.asarray((self._places[cell] * self._plan.blocks + block) * self._plan.trials + trial)
+
+    def _sorted(self, rows: pa.Table) -> pa.Table:
+        return rows.take(np.argsort(self._ranks(rows), kind="stable")).combine_chunks()
+
+    def _labelled(self, rows: pa.Table) -> pd.DataFrame:
+        levels = self._levels.take(self._places[rows["cell"].to_numpy()]).reset_index(drop=True)
+        return levels.join(rows.select(self._columns).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get))

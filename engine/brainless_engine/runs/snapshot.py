@@ -1,0 +1,185 @@
+"""Reads a record's trial rows or block means a piece at a time, so that memory does not grow with the record."""
+
+import hashlib
+import io
+import weakref
+from collections.abc import Collection, Iterable, Iterator
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+from numpy.typing import NDArray
+
+from brainless_engine.disk import retry_stale
+from brainless_engine.errors import RecordError
+from brainless_engine.runs import layout
+from brainless_engine.runs.record import Record
+
+PIECE_BYTES = 4 * 2**20  # of rows that are decoded at once
+_SMALL_BYTES = 2**20
+_ATTACHMENT_BYTES = 2**14  # assumed at least, since a file stores a repeated attachment only once
+Wanted = NDArray[np.bool_]  # by cell id, or by block
+
+
+class Part:
+    """One committed Parquet file, checked against its checksum. It stays open, so it outlasts a merge."""
+
+    def __init__(self, record: Record, name: str, ledger: layout.Ledger) -> None:
+        self.record, self.name = record, name
+        with record.reading(name):
+            self.file = self._open(ledger.get(name))
+            self.schema: pa.Schema = self.file.schema_arrow
+
+    @retry_stale
+    def _open(self, checksum: str | None) -> pq.ParquetFile:
+        path = self.record.path / self.name
+        # Over NFS an open file can still be lost to a merge. The small files, which are merged often, are read at once.
+        source = io.BytesIO(path.read_bytes()) if path.stat().st_size < _SMALL_BYTES else path.open("rb")
+        weakref.finalize(self, source.close)
+        if hashlib.file_digest(source, "sha256").hexdigest() != checksum:
+            raise ValueError("checksum")
+        # With a buffer, a row group is read page by page, however large it is.
+        return pq.ParquetFile(source, buffer_size=2**16, pre_buffer=False)
+
+    def __len__(self) -> int:
+        return int(self.file.metadata.num_rows)
+
+    @property
+    def groups(self) -> range:
+        return range(self.file.num_row_groups)
+
+    def pieces(self, columns: Collection[str] | None = None, groups: Iterable[int] | None = None) -> Iterator[pa.Table]:
+        """The rows of some row groups, in those of these columns that the file has. By default, all of both."""
+        names = [name for name in self.schema.names if columns is None or name in columns]
+        with self.record.reading(self.name):
+            for group in self.groups if groups is None else groups:
+                rows = max(1, PIECE_BYTES // self.row_bytes(group, names))
+                yield from map(pa.table, self.file.iter_batches(rows, [group], names, use_threads=False))
+
+    def row_bytes(self, group: int, columns: Collection[str]) -> int:
+        """Roughly the memory that one row of a row group takes in these columns."""
+        rows, total = max(1, self.file.metadata.row_group(group).num_rows), 0
+        for name, chunk in self._chunks(group):
+            if name in columns:
+                least = _ATTACHMENT_BYTES * rows if self.schema.field(name).type == pa.binary() else 0
+                total += max(chunk.total_uncompressed_size, 8 * chunk.num_values, least)
+        return max(1, total // rows)
+
+    def span(self, group: int, column: str) -> slice:
+        """The values that a column of whole numbers may have in a row group, going by the file's statistics."""
+        known = dict(self._chunks(group))[column].statistics
+        return slice(max(0, known.min), known.max + 1) if known and known.has_min_max else slice(None)
+
+    def _chunks(self, group: int) -> Iterator[tuple[str, Any]]:
+        described = self.file.metadata.row_group(group)
+        for chunk in map(described.column, range(described.num_columns)):
+            yield chunk.path_in_schema.partition(".")[0], chunk
+
+
+class Snapshot:
+    """The `trials` or the `means` of a record at one moment, with the ledger and the plan of that moment."""
+
+    def __init__(self, record: Record, folder: str) -> None:
+        self.record, self.ledger = record, record.ledger()
+        while True:
+            try:
+                self.parts = [Part(record, name, self.ledger) for name in layout.parts(self.ledger, folder)]
+                break
+            except RecordError:
+                before, self.ledger = self.ledger, record.ledger()
+                if self.ledger == before:  # else the supervisor merged those files before they could be opened
+                    raise
+        self.plan = plan = record.stored_plan(self.ledger).plan
+        own = {"trial": plan.trials} if folder == "trials" else {"failed": plan.trials + 1}
+        self._keys = {"cell": len(plan.cells), "block": plan.blocks} | own  # with how many values each can take
+        self.types = dict.fromkeys(self._keys, pa.int32()) | dict.fromkeys(plan.outcomes, pa.float64())
+        for part in self.parts:
+            with record.reading(part.name):
+                self._admit(part.schema)
+
+    def __len__(self) -> int:
+        return sum(map(len, self.parts))
+
+    def read(
+        self, columns: Iterable[str] = (), cells: Iterable[int] | None = None, blocks: Iterable[int] | None = None
+    ) -> Iterator[pa.Table]:
+        """The rows of these cell ids and blocks, or of all, in the order that they were stored.
+
+        Every piece has `cell`, `block`, and `trial` or `failed`, and then the columns asked for. Where a file lacks
+        one, as those from before an extension may, it is null.
+        """
+        columns = list(columns)
+        asked = {"cell": cells, "block": blocks}
+        wanted = {key: self._wanted(key, values) for key, values in asked.items() if values is not None}
+        for part in self.parts:
+            yield from self.read_part(part, columns, wanted)
+
+    def read_part(self, part: Part, columns: Iterable[str], wanted: dict[str, Wanted]) -> Iterator[pa.Table]:
+        schema = self.schema(columns)
+        for group in part.groups:
+            # No other column is decoded beyond the last row that is wanted.
+            left, pieces = self._count(part, group, wanted), part.pieces(schema.names, [group])
+            while left and (piece := next(pieces, None)) is not None:
+                if len(piece := self._chosen(part, piece, wanted)):
+                    left -= len(piece)
+                    yield widened(piece, schema)
+
+    def schema(self, columns: Iterable[str]) -> pa.Schema:
+        """Of the pieces that `read` gives for these columns."""
+        return pa.schema({name: self.types.get(name, pa.float64()) for name in (*self._keys, *columns)})
+
+    def table(
+        self, columns: Iterable[str], cells: Iterable[int] | None = None, blocks: Iterable[int] | None = None
+    ) -> pa.Table:
+        """What `read` gives, all at once."""
+        columns = list(columns)
+        return pa.concat_tables([self.schema(columns).empty_table(), *self.read(columns, cells, blocks)])
+
+    def _wanted(self, key: str, values: Iterable[int]) -> Wanted:
+        wanted = np.zeros(self._keys[key], bool)
+        wanted[list(values)] = True
+        return wanted
+
+    def _admit(self, schema: pa.Schema) -> None:
+        """A record may come from anyone, so its files must have the format's columns, and agree on their types."""
+        lacking = {*self._keys, "error"} - {*schema.names}
+        if lacking or any(self.types.setdefault(field.name, field.type) != field.type for field in schema):
+            raise ValueError("columns")
+
+    def _count(self, part: Part, group: int, wanted: dict[str, Wanted]) -> int:
+        """How many rows of a row group are wanted. That takes only its keys, and mostly only their statistics."""
+        spans = [each[part.span(group, key)] for key, each in wanted.items()]
+        if not all(span.any() for span in spans):
+            return 0
+        if all(span.all() for span in spans):
+            return int(part.file.metadata.row_group(group).num_rows)
+        return sum(len(self._chosen(part, keys, wanted)) for keys in part.pieces(self._keys, [group]))
+
+    def _chosen(self, part: Part, piece: pa.Table, wanted: dict[str, Wanted]) -> pa.Table:
+        """The wanted rows of a piece. Readers index arrays by its keys, so those must lie within the plan."""
+        with self.record.reading(part.name):
+            for key, count in self._keys.items():
+                if not (((values := piece[key].to_numpy()) >= 0) & (values < count)).all():
+                    raise ValueError(key)
+        chosen = [each[piece[key].to_numpy()] for key, each in wanted.items()]
+        return piece.filter(np.logical_and.reduce(chosen)) if chosen else piece
+
+
+def widened(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """The table with just the schema's columns, which are null where it lacks them."""
+    has = set(table.column_names)
+    return pa.table([table[f.name] if f.name in has else pa.nulls(len(table), f.type) for f in schema], schema)
+
+
+def in_multiples(pieces: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
+    """The same rows, cut anew so that every piece has a multiple of that many, except for any left at the end."""
+    held: list[pa.Table] = []
+    for piece in pieces:
+        held.append(piece)
+        if whole := sum(map(len, held)) // rows * rows:
+            table = pa.concat_tables(held)
+            yield table.slice(0, whole)
+            held = [table.slice(whole)] if whole < len(table) else []
+    if held:
+        yield pa.concat_tables(held)

@@ -33,8 +33,8 @@ def show(*renderables: RenderableType) -> None:
 
 
 def show_notes(file: PlanFile) -> PlanFile:
-    """Say where an imported plan departs from its file, and hand it back."""
-    for note in file.imported.notes if file.imported else ():
+    """Say where the plan that runs departs from what the user gave, and hand it back."""
+    for note in file.notes:
         err.print(plain(f"Note: {note}"), soft_wrap=True)
     return file
 

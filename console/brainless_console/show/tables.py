@@ -31,6 +31,7 @@ def estimate_grid(estimates: Sequence[Estimate], named: bool = False) -> Grid:
         }.items()
         if len(set(values)) > 1 or (named and name == "contrast")
     }
+    labels = _descriptions(estimates)
     counts = {"verdict": [e.verdict.word for e in estimates]} if any(e.contrast for e in estimates) else {}
     if len({e.blocks for e in estimates}) > 1:
         counts["blocks"] = [f"{e.blocks:,}" for e in estimates]
@@ -41,17 +42,28 @@ def estimate_grid(estimates: Sequence[Estimate], named: bool = False) -> Grid:
     spans = ["95% interval", *["95% band"] * any(e.results.settings.bands for e in estimates)]
     value = "estimate" if estimates and estimates[0].contrast else "mean"
     return Grid(
-        [*extras, *factors, value, *spans, *counts],
+        [*extras, *factors, *labels, value, *spans, *counts],
         [
             [
                 *(column[row] for column in extras.values()),
                 *(spell(estimate.levels.get(factor, "")) for factor in factors),
+                *(column[row] for column in labels.values()),
                 *figures(estimate)[: 1 + len(spans)],
                 *(column[row] for column in counts.values()),
             ]
             for row, estimate in enumerate(estimates)
         ],
     )
+
+
+def _descriptions(estimates: Sequence[Estimate]) -> dict[str, list[str]]:
+    """Columns for the labels and parameters that tell conditions apart. A contrast may be named after a condition."""
+    rows = [e.results.plan.descriptions.get(e.levels.get("condition", e.name), {}) for e in estimates]
+    columns = {
+        name.removeprefix("condition_"): ["" if row.get(name) is None else spell(row[name]) for row in rows]
+        for name in dict.fromkeys(name for row in rows for name in row)
+    }
+    return {name: column for name, column in columns.items() if len(set(column)) > 1}
 
 
 def basis(estimates: Sequence[Estimate]) -> str:

@@ -23,6 +23,11 @@ def level_name(factor: str, level: Value) -> str:
     return spell(level) if factor in LABELLED else f"{factor} {spell(level)}"
 
 
+def level_title(plan: Plan, factor: str, level: Value) -> str:
+    """Like `level_name`, but a condition that has a label goes by it."""
+    return plan.titles[level] if factor == "condition" and level in plan.titles else level_name(factor, level)
+
+
 def outcome_name(plan: Plan, task: str, outcome: str) -> str:
     """What an outcome measures on a task."""
     cell = next(cell for cell in plan.cells if cell.task == task)
@@ -122,7 +127,8 @@ def curves(estimates: Sequence[Estimate], axis: str | None = None) -> list[Curve
     others = [factor for factor in varying(estimates) if factor != axis]
     groups: dict[str, list[Estimate]] = {}
     for estimate in estimates:
-        groups.setdefault(", ".join(level_name(name, estimate.levels[name]) for name in others), []).append(estimate)
+        titles = (level_title(estimate.results.plan, name, estimate.levels[name]) for name in others)
+        groups.setdefault(", ".join(titles), []).append(estimate)
     if axis and numeric(estimate.levels[axis] for estimate in estimates):
         for group in groups.values():
             group.sort(key=lambda estimate: estimate.levels[axis])

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from itertools import pairwise
 from typing import Any
 
 from brainless_engine.errors import BrainlessError, hint
@@ -26,14 +25,14 @@ def with_follow_ups(design: Design, plan: Plan) -> Plan:
 
     if "refine" in design.keys and design.plain["refine"]["rounds"]:
         compared = levels.parse(next(iter(plan.contrasts.values()))).factor if plan.contrasts else None
-        fitting = [axis for axis, values in plan.axes.items() if axis != compared and _has_gap(values)]
-        fitting.sort(key=lambda axis: not _has_gap_above_zero(plan.axes[axis]))
         refine = Refine(**design.plain["refine"])
+        fitting = [axis for axis in _refinable(plan.axes, refine.rule == "published") if axis != compared]
         plan = replace(plan, refine=replace(refine, axis=refine.axis.lower() or next(iter(fitting), "")))
         if compared in (None, "task"):
             fault("refine", "", "needs a primary contrast within each task, which it follows. rounds = 0 turns it off")
         elif plan.refine and plan.refine.axis not in fitting:
-            needs = "needs an axis with two numbers above 0 or one below, that the primary contrast does not compare"
+            below = "" if refine.rule == "published" else ", or two that start below 0"
+            needs = f"needs an axis with two numbers above 0{below}, which the primary contrast does not compare"
             fault("refine", "axis", f"{needs}; refine.rounds = 0 turns it off. {hint(refine.axis, fitting)}")
         elif (cells := sum(plan.expected_cells.values())) > MOST_CELLS:
             fault("refine", "", f"would bring the plan to {cells:,} cells; the limit is {MOST_CELLS:,}")
@@ -57,12 +56,14 @@ def with_follow_ups(design: Design, plan: Plan) -> Plan:
     return replace(plan, claims={label: claim for label, claim in claims.items() if claim})
 
 
-def _has_gap(values: tuple[Any, ...]) -> bool:
-    return type(values[0]) in (int, float) and any(low != 0 for low, _ in pairwise(sorted(values)))
-
-
-def _has_gap_above_zero(values: tuple[Any, ...]) -> bool:
-    return sum(value > 0 for value in values) > 1
+def _refinable(axes: Mapping[str, tuple[Any, ...]], published: bool) -> list[str]:
+    """The axes that have a gap to split, first those with one above 0. The published rule splits no other."""
+    numeric = {
+        axis: sorted(values) for axis, values in axes.items() if len(values) > 1 and type(values[0]) in (int, float)
+    }
+    above = [axis for axis, values in numeric.items() if values[-2] > 0]
+    below = [axis for axis, values in numeric.items() if values[0] < 0 and axis not in above]
+    return above if published else above + below
 
 
 def _claim(design: Design, plan: Plan, levels: Levels, table: Entry) -> Claim | None:

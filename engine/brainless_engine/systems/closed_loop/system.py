@@ -2,14 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterator, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import product
 from types import MappingProxyType
 from typing import Any
 
 import numpy as np
 
-from brainless_engine.systems.base import Arrays, Cell, Column, Construction, Cost, Progress, Rows, System
+from brainless_engine.systems.base import Arrays, Cell, Column, Construction, Cost, Kind, Progress, Rows, System
 from brainless_engine.systems.calibration import Calibration
 from brainless_engine.systems.closed_loop import (
     construction,
@@ -32,9 +32,13 @@ from brainless_engine.systems.preparations import Job, Preparation
 from brainless_engine.systems.seeds import Seeds
 
 NOT_FINITE = "the network's state overflowed (a membrane, target or weight is not finite)"
-_OF_THE_NETWORK = {"input_gain", *(p.name for model in MODELS.values() for p in model.parameters)}
-_OF_THE_NETWORK -= {"pairing_key", "mechanism_key"}
 _calibration = lru_cache(maxsize=256)(Calibration.model_validate_json)
+
+
+@cache
+def _network_parameters(model: Kind) -> set[str]:
+    """The parameters that act only through a model's network."""
+    return {"input_gain", *(parameter.name for parameter in model.parameters)} - {"pairing_key", "mechanism_key"}
 
 
 class ClosedLoop(System):
@@ -67,7 +71,11 @@ class ClosedLoop(System):
         yield from decoder.faults(cell.settings, trials)
 
     def lacks(self, name: str, settings: Settings) -> str:
-        return "controller = reservoir" * (settings["controller"] != "reservoir" and name in _OF_THE_NETWORK)
+        if settings["controller"] == "reservoir":
+            return ""
+        # The cell's own model, which may be a plug-in, is one whose parameters are all among the settings.
+        networks = map(_network_parameters, list(MODELS.values()))
+        return "controller = reservoir" if any(name in own and own <= settings.keys() for own in networks) else ""
 
     def unit(self, cell: Cell) -> str:
         return streams.SCOPES[cell.settings["construction_scope"]][0]

@@ -4,7 +4,7 @@ BIN := .venv/bin
 # Without bytecode, each process that a test starts would parse the libraries anew.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: run test lint bench installs oldest newest
+.PHONY: run test lint bench installs slurm-test oldest newest
 
 run: .venv/.ready
 	@$(BIN)/brainless-console run weight-scale --console
@@ -24,6 +24,10 @@ bench: .venv/.ready
 # Installs the last commit in every way that a user might. Root's tests need a PUBLIC_PYTHON that any user may run.
 installs: .venv/.ready-dev $(BIN)/uv
 	$(BIN)/pytest tests/packaging/installs.py
+
+# Runs on a real SLURM, which it starts on loopback. It needs root and Debian's slurm-wlm, munge and iproute2.
+slurm-test: .venv/.ready-dev
+	tests/slurm/cluster.sh run $(BIN)/pytest $(or $(TESTS),tests/slurm/real.py)
 
 # The tests, on the lowest or the highest versions that pyproject.toml allows. PYTHON chooses the interpreter.
 oldest: RESOLUTION := lowest-direct

@@ -10,15 +10,19 @@ from collections.abc import Callable
 from concurrent.futures import Executor, Future
 from contextlib import ExitStack
 from functools import partial
+from itertools import count
 from typing import Any, TypeVar
 
-from distributed import Client, get_worker
+from distributed import Client, KilledWorker, get_worker
 
 from brainless_engine import environment
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plugins import loading
 from brainless_engine.runs.executors import MOST_REPORTS, Roster
+from brainless_engine.runs.job_status import describe_jobs
+from brainless_engine.runs.members import Members
 from brainless_engine.runs.options import Options
+from brainless_engine.runs.setbacks import Setbacks
 from brainless_engine.systems.courses import Course, listener
 
 log = logging.getLogger("supervisor")
@@ -26,15 +30,19 @@ T = TypeVar("T")
 
 ROSTER_SECONDS = 0.25
 CONNECT_SECONDS = 10
-GRACE_SECONDS = 5  # for a good worker to appear when there are only refused ones
 CLOSE_SECONDS = 8
+# An adaptive cluster asks for a thread for each 5 s of waiting tasks, and takes a new kind of task to last 0.5 s.
+PLACEHOLDER_SECONDS = 0.5
+PLACEHOLDERS_PER_THREAD = 20  # so that it at most doubles at each step
+MOST_PLACEHOLDERS = 5000
 
 
 def _checked(environments: tuple[dict[str, str], ...], topic: str, job: bytes) -> Any:
     """Runs on a worker, which could have taken over the address of one that was accepted."""
     if environment.versions() not in environments:
         raise BrainlessError("a worker was replaced by one with other code; resume the run to go on without it")
-    listener.set(lambda course: get_worker().log_event(topic, course.model_dump_json()))
+    numbers = count()
+    listener.set(lambda course: get_worker().log_event(topic, (next(numbers), course.model_dump_json())))
     return pickle.loads(job)()
 
 
@@ -43,21 +51,27 @@ class Cluster(Executor):
 
     unit_seconds = 0.5
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, run: str) -> None:
         self.executor = self
         self.reports = deque[Course](maxlen=MOST_REPORTS)
         self._topic = uuid.uuid4().hex  # other runs may share the scheduler
         self._plugins = list(loading.sources().values())  # a supervisor has only those of its own run
         self._address = options.scheduler
+        self._setbacks = Setbacks()
         self._jobs = None
         if options.slurm:
-            from brainless_engine.runs.slurm import Jobs
+            from brainless_engine.runs import slurm
 
-            self._jobs = Jobs(options.slurm)
+            self._jobs = slurm.prepare_jobs(options.slurm, run, self._setbacks)
+            self._scheduler = slurm.scheduler(self._jobs)
         self._place = options.scheduler or "SLURM"
         self._roster = Roster(0, f"connecting to {self._place}")
         self._accepted: list[str] = []
-        self._out: dict[Future[Any], list[str]] = {}  # each job, and the workers that may take it
+        self._out: dict[str, tuple[Future[Any], list[str]]] = {}  # by key: each task, and the workers that may take it
+        self._idle = False  # whether all the work that was given has been done
+        self._starts: dict[str, float] = {}  # the furthest share from which each course has been taken up
+        self._seconds_left = 0.0
+        self._placeholders: list[Any] = []
         self._error: Exception | None = None
         self._closing = threading.Event()
         self._connected = False
@@ -65,17 +79,18 @@ class Cluster(Executor):
         self._thread = threading.Thread(target=self._attend, daemon=True)
         self._thread.start()
 
-    def roster(self) -> Roster:
-        if self._error:
-            raise self._error
+    def roster(self, seconds_left: float | None = None) -> Roster:
+        if error := self._error or (self._jobs and self._jobs.error):
+            raise error
         if self._address and not self._connected and time.monotonic() > self._deadline:
             raise BrainlessError(f"cannot reach the scheduler of {self._place}: it does not answer as Dask does")
-        alive = set(self._accepted)
-        self._out = {future: allowed for future, allowed in self._out.items() if not future.done()}
-        for future, allowed in self._out.items():
-            if alive.isdisjoint(allowed):
-                future.cancel()
-        return self._roster
+        if seconds_left is not None:
+            self._seconds_left = seconds_left
+        if not self._jobs:
+            return self._roster
+        roster, jobs = self._roster, self._jobs.shown
+        waiting = "; ".join(filter(None, [roster.waiting, describe_jobs(jobs), self._jobs.trouble]))
+        return roster._replace(waiting=waiting, jobs=jobs, job_folder=str(self._jobs.folder))
 
     def submit(self, job: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         allowed = self._accepted
@@ -85,20 +100,36 @@ class Cluster(Executor):
             return future
         # As bytes, so that neither Dask nor a worker with other code looks inside it.
         packed = pickle.dumps(partial(loading.supplied, self._plugins, partial(job, *args, **kwargs)))
-        executor = self._client.get_executor(workers=allowed, pure=False)
-        future = executor.submit(partial(_checked, self._roster.environments, self._topic, packed))
-        self._out[future] = allowed
+        executor, key = self._client.get_executor(workers=allowed), f"brainless-{uuid.uuid4().hex}"
+        task = executor.submit(partial(_checked, self._roster.environments, self._topic, packed), key=key)
+        self._out[key], self._idle = (task, allowed), False
+        task.add_done_callback(partial(self._settle, key, future))
         return future
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        """Dask drops the jobs of a client that leaves. SLURM's must be cancelled, which is worth a wait."""
+        """Dask drops the tasks of a client that leaves. SLURM's jobs must be cancelled, which is worth a wait."""
         self._closing.set()
-        self._thread.join(CLOSE_SECONDS if self._jobs else 1)
+        if self._jobs:
+            self._jobs.close(CLOSE_SECONDS)
+        self._thread.join(1)
+
+    def _settle(self, key: str, future: Future[T], task: Future[T]) -> None:
+        del self._out[key]
+        # Dask gives up on a task that four workers died under, and its `retries` do not cover that. But when jobs
+        # reach their time limit together, any task can pass from one dying worker to the next.
+        if task.cancelled() or isinstance(task.exception(), KilledWorker):
+            future.cancel()
+        elif error := task.exception():
+            future.set_exception(error)
+        else:
+            self._setbacks.note_progress()
+            self._idle = not self._out
+            future.set_result(task.result())
 
     def _attend(self) -> None:
         with ExitStack() as stack:
             try:
-                target = stack.enter_context(self._jobs.cluster()) if self._jobs else self._address
+                target = stack.enter_context(self._scheduler) if self._jobs else self._address
                 self._client = stack.enter_context(Client(target, timeout=CONNECT_SECONDS, set_as_default=False))
                 self._client.subscribe_topic(self._topic, self._hear)
                 self._connected = True
@@ -106,50 +137,52 @@ class Cluster(Executor):
             except BrainlessError as error:
                 self._error = error
             except Exception as error:
-                log.exception("Dask failed")
-                trouble = "lost" if self._connected else "cannot reach"
+                if not self._closing.is_set():
+                    log.exception("Dask failed")
+                trouble = "lost" if self._connected else "cannot start" if self._jobs else "cannot reach"
                 self._error = BrainlessError(f"{trouble} the scheduler of {self._place}: {error}")
 
-    def _hear(self, event: tuple[float, str]) -> None:
-        self.reports.append(Course.model_validate_json(event[1]))
+    def _hear(self, event: tuple[float, tuple[int, str]]) -> None:
+        number, text = event[1]
+        self.reports.append(course := Course.model_validate_json(text))
+        # Work that is taken up further on than before has a checkpoint, and so can outlast any number of workers.
+        if number == 0 and course.share > self._starts.get(course.label, 0):
+            self._starts[course.label] = course.share
+            self._setbacks.note_progress()
 
     def _watch(self) -> None:
-        refusals: dict[str, str | None] = {}  # by address; None for a worker that was accepted
-        environments: list[dict[str, str]] = []
-        hopeful = time.monotonic()
+        members = Members(self._client, self._setbacks, self._jobs)
         while not self._closing.is_set():
             if self._client.status != "running":
                 raise ConnectionError("the connection closed")
-            threads = self._client.nthreads()
-            refusals = {address: refusals[address] for address in threads if address in refusals}
-            new = [address for address in threads if address not in refusals]
-            answers = self._client.run(environment.versions, workers=new, on_error="return") if new else {}
-            for address, answer in answers.items():
-                if isinstance(answer, OSError):
-                    continue  # it is leaving, or will be asked again
-                refusals[address] = refusal = _refusal(answer)
-                log.info("worker %s %s", address, f"is refused: {refusal}" if refusal else "has joined")
-                if not refusal and answer not in environments:
-                    environments.append(answer)
-            accepted = [address for address, refusal in refusals.items() if not refusal]
+            members.update()
+            accepted = members.accepted
             # In this order, so that `submit` never has a worker without its environment.
-            sizes, waiting = [threads[address] for address in accepted], f"waiting for workers from {self._place}"
-            self._roster = Roster(sum(sizes), waiting, tuple(environments), min(sizes, default=1))
-            self._accepted = accepted
-            if accepted or not refusals:
-                hopeful = time.monotonic()
-            elif time.monotonic() - hopeful > GRACE_SECONDS:
-                address, refusal = next(iter(refusals.items()))
-                raise BrainlessError(f"every worker was refused; {address} because {refusal}")
-            if self._jobs:
-                self._jobs.tend(idle=not threads)
-            self._closing.wait(ROSTER_SECONDS)
+            sizes, waiting = [member.threads for member in accepted.values()], f"waiting for workers from {self._place}"
+            self._roster = Roster(sum(sizes), waiting, tuple(members.environments), min(sizes, default=1))
+            self._accepted = list(accepted)
+            self._take_back(members)
+            if accepted and self._idle:
+                self._setbacks.note_progress()  # the workers are not at fault while they are given nothing to do
+            if not self._jobs:
+                self._show_demand()
+            self._closing.wait(ROSTER_SECONDS * max(1, len(members.present) / 100))
 
+    def _take_back(self, members: Members) -> None:
+        """Cancel the tasks that would never run: their workers are gone, or have no memory to start them."""
+        full = [address for address, member in members.present.items() if member.full]
+        stranded = {key for keys in self._client.processing(full).values() for key in keys} if full else set()
+        alive = set(self._accepted)
+        for key, (task, allowed) in self._out.copy().items():
+            if key in stranded or alive.isdisjoint(allowed):
+                task.cancel()
 
-def _refusal(answer: dict[str, str] | Exception) -> str | None:
-    if isinstance(answer, Exception):
-        return f"it cannot load the engine ({answer}). Install this version of brainless-console there"
-    theirs, ours = answer.get("engine_source"), environment.versions()["engine_source"]
-    if theirs != ours:
-        return f"it has other engine code ({theirs}, not {ours}). Install this version there, and restart it"
-    return None
+    def _show_demand(self) -> None:
+        """Let an adaptive cluster see the work that has not been submitted yet, as tasks that no worker can take."""
+        most = min(PLACEHOLDERS_PER_THREAD * self._roster.size, MOST_PLACEHOLDERS)
+        wanted = min(int(self._seconds_left / PLACEHOLDER_SECONDS), most) if self._roster.size else 1
+        del self._placeholders[wanted:]
+        if missing := wanted - len(self._placeholders):
+            self._placeholders += self._client.map(
+                abs, range(missing), key=f"waiting-{uuid.uuid4().hex}", resources={"brainless-placeholder": 1}
+            )

@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 
 from brainless_engine import environment
 from brainless_engine.runs import queue
+from brainless_engine.runs.job_status import SlurmJob
 from brainless_engine.runs.options import Options
 from brainless_engine.systems.courses import Course, listener
 
@@ -20,6 +21,8 @@ class Roster(NamedTuple):
     waiting: str = ""  # for what, when that is none
     environments: tuple[dict[str, str], ...] = ()  # of every worker that may have been given a unit
     together: int = 1  # how many of them share one process, at least
+    jobs: tuple[SlurmJob, ...] = ()
+    job_folder: str = ""
 
 
 class Workers(Protocol):
@@ -30,8 +33,8 @@ class Workers(Protocol):
     def executor(self) -> Executor:
         """It cancels a job that has lost its workers, and that job must be submitted again."""
 
-    def roster(self) -> Roster:
-        """Returns at once. Raises if there will never be workers."""
+    def roster(self, seconds_left: float | None = None) -> Roster:
+        """Returns at once, and raises if the run cannot go on. `seconds_left`, on one core, lets a cluster grow."""
 
 
 class Threads:
@@ -43,7 +46,7 @@ class Threads:
         self.executor = ThreadPoolExecutor(count, initializer=listener.set, initargs=(self.reports.append,))
         self._count, self._ticket = count, ticket
 
-    def roster(self) -> Roster:
+    def roster(self, seconds_left: float | None = None) -> Roster:
         if self._ticket and (reason := queue.obstacle(self._ticket)):
             return Roster(0, reason)
         self._ticket = None
@@ -51,12 +54,13 @@ class Threads:
 
 
 @contextmanager
-def workers(options: Options, ticket: Path | None) -> Iterator[Workers]:
+def workers(options: Options, ticket: Path | None, run: str = "") -> Iterator[Workers]:
+    """The workers that `options` asks for. `run` is the record's path, by which its SLURM jobs are named."""
     hired: Workers
     if options.clustered:
         from brainless_engine.runs.cluster import Cluster
 
-        hired = Cluster(options)
+        hired = Cluster(options, run)
     else:
         hired = Threads(options.threads, ticket)
     try:

@@ -1,97 +1,121 @@
 """Dask workers as SLURM jobs, which reach a scheduler in this process, always over TLS."""
 
-import asyncio
 import logging
+import os
+import re
+import secrets
+import shlex
 import shutil
 import signal
-import subprocess
-import time
+import sys
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
-from tempfile import TemporaryDirectory
+from pathlib import Path
+from typing import Any
 
 import dask
-from distributed import Security
+from distributed import Scheduler, Security, SpecCluster
 
 from brainless_engine.disk import expanded
+from brainless_engine.environment import digest
 from brainless_engine.errors import BrainlessError
 from brainless_engine.runs import layout
+from brainless_engine.runs.cleanup import Cleanup
+from brainless_engine.runs.jobs import Jobs
 from brainless_engine.runs.options import Slurm
+from brainless_engine.runs.setbacks import Setbacks
 
 _interrupt = signal.getsignal(signal.SIGINT)
-from dask_jobqueue import SLURMCluster  # noqa: E402
+from dask_jobqueue.slurm import SLURMJob  # noqa: E402
 
 signal.signal(signal.SIGINT, _interrupt)  # that import makes SIGINT exit at once
 
-LOOPBACK = "127.0.0.1:0"  # for Dask's status pages, which have no password and cannot be switched off
-ASK_SECONDS = 30  # between questions to SLURM, whose controller serves the whole site
+log = logging.getLogger("supervisor")
+
+LOOPBACK = "127.0.0.1"  # for Dask's status pages, which have no password and cannot be switched off
 
 
-class Jobs:
-    def __init__(self, settings: Slurm) -> None:
-        self.settings = settings
-        self._asked: float | None = None
-        self._retry = 0.0
+def prepare_jobs(settings: Slurm, run: str, setbacks: Setbacks) -> Jobs:
+    """Make the private folder of a run's jobs, and clear away any that an earlier supervisor of the run has left."""
+    if not shutil.which("sbatch"):
+        raise BrainlessError("there is no sbatch here; start the run on one of SLURM's login nodes")
+    shared = expanded(os.path.expandvars(_configured("shared-temp-directory") or "") or layout.state_folder())
+    shared.mkdir(parents=True, exist_ok=True)
+    prefix = f"brainless-{digest(os.fsencode(run))[:8]}"
+    for left in shared.glob(f"{prefix}-*"):  # as after a reboot, which ends the cleanup too
+        log.info("cancelling any jobs named %s, and removing their key", left.name)
+        cleanup = Cleanup(left)
+        cleanup.expect_jobs(settled=True)
+        cleanup.start()
+    folder = shared.resolve() / f"{prefix}-{secrets.token_hex(3)}"
+    folder.mkdir(mode=0o700)
+    log.info("the SLURM jobs are named %s, and their files are in %s", folder.name, folder)
+    return Jobs(settings, folder, _configured("log-directory"), setbacks)
 
-    @contextmanager
-    def cluster(self) -> Iterator[SLURMCluster]:
-        """Whatever `settings` leaves open comes from Dask's configuration, under `jobqueue.slurm`."""
-        if not shutil.which("sbatch"):
-            raise BrainlessError("there is no sbatch here; start the run on one of SLURM's login nodes")
-        settings, configured = self.settings, Security(require_encryption=True)
-        shared = expanded(dask.config.get("jobqueue.slurm.shared-temp-directory") or layout.state_folder())
-        shared.mkdir(parents=True, exist_ok=True)
-        extra = dask.config.get("jobqueue.slurm.worker-extra-args")
-        with (
-            TemporaryDirectory(prefix="keys-", dir=shared) as keys,
-            SLURMCluster(
-                cores=settings.cores,
-                processes=1,  # kernels release the GIL, and threads share one compilation
-                memory=settings.memory,
-                walltime=settings.walltime,
-                queue=settings.partition,
-                account=settings.account,
-                # Without one, a worker listens on all of its node's.
-                interface=dask.config.get("jobqueue.slurm.interface") or settings.interface,
-                job_name="brainless-worker",
-                security=configured if configured.tls_ca_file else Security.temporary(),
-                shared_temp_directory=keys,
-                scheduler_options={"interface": settings.interface, "dashboard": False, "dashboard_address": LOOPBACK},
-                worker_extra_args=[*extra, "--no-dashboard", "--dashboard-address", LOOPBACK],
-            ) as self._cluster,
-        ):
-            self._cluster.scale(jobs=settings.jobs)
-            yield self._cluster
 
-    def tend(self, idle: bool) -> None:
-        """Replace the jobs whose workers have gone, and notice those that end without ever having had one."""
+@contextmanager
+def scheduler(jobs: Jobs) -> Iterator[SpecCluster]:
+    """Start a scheduler, and keep the jobs in SLURM's queue that bring it workers."""
+    configured = Security(require_encryption=True)
+    security = configured if configured.tls_ca_file else Security.temporary()
+    logging.getLogger("distributed").propagate = False  # or its every remark would be in the run's log
+    options = scheduler_options(jobs.settings) | {"security": security}
+    with SpecCluster(scheduler={"cls": Scheduler, "options": options}, security=security, silence_logs="error") as made:
+        address = made.scheduler.contact_address or made.scheduler.address
+        jobs.script.write_bytes(os.fsencode(job_script(jobs.settings, jobs.folder, address, security)))
+        threading.Thread(target=jobs.keep, daemon=True).start()
+        yield made
 
-        async def submit_missing() -> None:
-            await self._cluster
-            await asyncio.gather(*self._cluster.workers.values())  # the cluster alone keeps sbatch's errors to itself
 
-        try:
-            if time.monotonic() > self._retry:
-                self._cluster.sync(submit_missing)
-        except RuntimeError as error:
-            refusal = f"SLURM refused a job: {str(error).rpartition('stderr:')[2].strip()}"
-            if idle and not self._ids():
-                raise BrainlessError(refusal) from error
-            logging.getLogger("supervisor").info(refusal)  # as at a site's limit on jobs: the others go on
-            self._retry = time.monotonic() + ASK_SECONDS
-        if not idle:
-            self._asked = time.monotonic()  # which also gives Dask the time to replace a job that ends
-        elif self._asked is None or time.monotonic() - self._asked > ASK_SECONDS:
-            self._asked = time.monotonic()
-            self._check_alive()
+def scheduler_options(settings: Slurm) -> dict[str, Any]:
+    """Return Dask's `scheduler-options`, except that the run's own interface and TLS come first."""
+    options = {name.replace("-", "_"): value for name, value in (_configured("scheduler-options") or {}).items()}
+    ours = {"interface": settings.interface, "host": None, "protocol": "tls"}
+    for name, value in ours.items():
+        if options.get(name, value) != value:
+            log.info("%s in scheduler-options is not used: the scheduler has TLS on %s", name, settings.interface)
+    # Without a host, as in ":8787", Dask would show its pages on every interface.
+    host, _, port = str(options.get("dashboard_address") or 0).rpartition(":")
+    pages = {"dashboard_address": f"{host or LOOPBACK}:{port}"}
+    return {"dashboard": bool(options.get("dashboard_address")), **options, **pages, **ours}
 
-    def _ids(self) -> str:
-        return ",".join(job.job_id for job in list(self._cluster.workers.values()) if job.job_id)
 
-    def _check_alive(self) -> None:
-        if not (ids := self._ids()):
-            return
-        answer = subprocess.run(["squeue", "--noheader", "--jobs", ids], capture_output=True, text=True, check=False)
-        # squeue fails on a single job that it has forgotten. Any other failure says nothing about ours.
-        if not answer.stdout.strip() and (answer.returncode == 0 or "Invalid job id" in answer.stderr):
-            raise BrainlessError(f"SLURM's jobs ({ids}) ended without starting a worker; slurm-JOB.out says why")
+def job_script(settings: Slurm, folder: Path, address: str, security: Security) -> str:
+    """Return dask-jobqueue's script. What `settings` leaves open comes from its configuration, `jobqueue.slurm`.
+
+    It joins the words of the command without quoting them, so paths are quoted here.
+    """
+    arguments = [*_configured("worker-extra-args"), "--no-dashboard", "--dashboard-address", f"{LOOPBACK}:0"]
+    for name in ("ca_file", "cert", "key"):
+        if value := security.get_tls_config_for_role("worker")[name]:
+            path = Path(value)
+            if "\n" in value:  # the thing itself, made for this run
+                (path := folder / f"{name}.pem").touch(mode=0o600)
+                path.write_text(value)
+            arguments += [f"--tls-{name.replace('_', '-')}", shlex.quote(str(path))]
+    local = _configured("local-directory")
+    job = SLURMJob(
+        address,
+        name='"$SLURM_JOB_ID"',
+        job_name=folder.name,
+        cores=settings.cores,
+        processes=1,  # kernels release the GIL, and threads share one compilation
+        memory=settings.memory,
+        walltime=settings.walltime,
+        queue=settings.partition,
+        account=settings.account,
+        interface=_configured("interface") or settings.interface,  # or a worker would listen on all of its node's
+        protocol="tls://",
+        python=_configured("python") or shlex.quote(sys.executable),
+        local_directory=local and re.sub(r"(?<!\\) ", r"\\ ", local.strip("'\"")),  # it may hold ~ or $TMPDIR
+        worker_extra_args=arguments,
+        # SLURM would hold a requeued job that fails to start. The last name wins, and the cleanup goes by ours.
+        job_extra_directives=["--no-requeue", *_configured("job-extra-directives"), f"--job-name={folder.name}"],
+    )
+    job.job_header = re.sub(r"^(#SBATCH -[eo]) (.* .*%J\.(?:err|out))$", r'\1 "\2"', job.job_header, flags=re.MULTILINE)
+    return str(job.job_script())
+
+
+def _configured(name: str) -> Any:
+    return dask.config.get(f"jobqueue.slurm.{name}")

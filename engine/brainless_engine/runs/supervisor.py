@@ -83,7 +83,7 @@ class Supervisor:
         same_draws.check(self.record, self.writer.ledger)  # a launcher that has run for long may have another NumPy
         self.schedule.recount(self.record, self.writer.ledger)
         self.status.tasks = self.schedule.progress()
-        with executors.workers(self.order.options, self.order.ticket) as workers:
+        with executors.workers(self.order.options, self.order.ticket, str(self.record.path)) as workers:
             while not self._muster(workers):
                 self._tick()
                 time.sleep(POLL_SECONDS)
@@ -189,7 +189,8 @@ class Supervisor:
 
     def _muster(self, workers: Workers) -> int:
         """How many workers there are. Their environments are in the record before any of their rows."""
-        size, waiting, environments, _ = workers.roster()
+        roster = workers.roster((self.status.seconds_left or 0) * self.status.workers)
+        size, environments = roster.size, roster.environments
         if environments != self._environments:
             self._check_owner()
             with self.writer.commit():
@@ -198,11 +199,15 @@ class Supervisor:
             self._environments = environments
         before, self.status.workers = self.status.workers, size
         self.status.state = "running" if size else "queued"
+        changed = (self.status.jobs, self.status.job_folder) != (list(roster.jobs), roster.job_folder)
+        self.status.jobs, self.status.job_folder = list(roster.jobs), roster.job_folder
         if not size:
-            self._say(waiting)
+            self._say(roster.waiting)
         elif not before:
             log.info("running on %s, from %d of %d trials", self.status.host, self.status.done, self.status.total)
             self._say("")
+        if changed:
+            self._publish()
         return size
 
     def _listen(self, workers: Workers) -> None:

@@ -1,19 +1,22 @@
 import json
-import os
-import signal
+import shlex
 import socket
 import sys
-from contextlib import suppress
 
 import pytest
 
 from brainless_engine.runs import control, layout
-from brainless_engine.runs.options import Options
+from brainless_engine.runs.options import Options, Slurm
+from brainless_engine.runs.setbacks import Setbacks
 from tests.engine.runs import rig
+from tests.engine.runs.mock_slurm import MockSlurm
 from tests.support import stopped, until
 
+dask_config = pytest.importorskip("dask.config")
 distributed = pytest.importorskip("distributed")
+on_slurm = pytest.importorskip("brainless_engine.runs.slurm")
 
+NO_KEYS = distributed.Security(tls_ca_file="/my cert", tls_worker_cert="/my cert", tls_worker_key="/my key")
 SLOW = rig.SLOW.format(seconds=0.02)
 OTHER_CODE = """
 from brainless_engine import environment
@@ -25,8 +28,8 @@ OTHER_LIBRARY = "from brainless_engine import environment; environment.versions(
 IMPATIENT = """
 import sys
 if "brainless_engine.runs.supervisor" in sys.orig_argv:
-    from brainless_engine.runs import cluster
-    cluster.GRACE_SECONDS = cluster.CONNECT_SECONDS = 1
+    from brainless_engine.runs import cluster, members
+    members.GRACE_SECONDS = cluster.CONNECT_SECONDS = 1
 """
 
 
@@ -39,7 +42,8 @@ def _loopback_only(tmp_path, customise, monkeypatch):
     assert not [path.read_text() for path in tmp_path.glob("*/*.breaches")]
 
 
-def test_rows_match_threads_though_workers_die_and_a_stranger_joins(runs, tmp_path, undisturbed):
+def test_rows_match_threads_though_workers_die_and_a_stranger_joins(runs, tmp_path, undisturbed, monkeypatch):
+    monkeypatch.setenv("DASK_DISTRIBUTED__SCHEDULER__ALLOWED_FAILURES", "0")  # Dask gives a task up at the first death
     with rig.dask(tmp_path) as dask:
         first, second = dask.worker(SLOW), dask.worker(SLOW)
         record = control.launch(rig.plan("blocks=400"), runs, Options(scheduler=dask.address))
@@ -120,57 +124,70 @@ def test_tls_comes_from_dasks_configuration(runs, tmp_path, monkeypatch, undistu
 
 @pytest.fixture
 def slurm(tmp_path, monkeypatch):
-    """Mock commands. A job is a process group on this machine, and its id is the group's."""
-    folder = tmp_path / "bin"
-    start = "subprocess.Popen(['sh', 'job.sh'], start_new_session=True, stdout=log, stderr=log).pid"
-    submit = f"import subprocess; log = open('slurm.out', 'a'); print({start})"
-    rig.program(folder, "sbatch", f'cp "$1" job.sh; {sys.executable} -S -c "{submit}" | tee -a jobs')
-    rig.program(folder, "scancel", 'echo "$1" >> cancelled; kill -9 "-$1"')
-    rig.program(folder, "squeue", "echo PENDING")
-    monkeypatch.setenv("PATH", str(folder), prepend=os.pathsep)
-    monkeypatch.setenv("DASK_DISTRIBUTED__DEPLOY__LOST_WORKER_TIMEOUT", "100ms")
+    """Mock commands whose jobs start at once on this machine, with the options of a run that uses them as `slurm`."""
+    mock = MockSlurm(tmp_path / "slurm", monkeypatch)
+    (mock.folder / "starts").touch()
     monkeypatch.setenv("DASK_TEMPORARY_DIRECTORY", str(tmp_path))
-    settings = {"interface": socket.if_nameindex()[0][1], "cores": 2, "partition": "short", "walltime": "00:10:00"}
-    assert settings["interface"].startswith("lo")
-    yield Options(slurm=settings)
-    for job in set(ids(tmp_path / "jobs")) - set(ids(tmp_path / "cancelled")):
-        with suppress(ProcessLookupError):
-            os.killpg(job, signal.SIGKILL)
+    mock.slurm = Slurm(interface=socket.if_nameindex()[0][1], cores=2, partition="short", walltime="00:10:00")
+    assert mock.slurm.interface.startswith("lo")
+    yield mock
+    mock.kill()
 
 
-def ids(path):
-    return [int(line) for line in layout.remains(path).split()]
-
-
-def test_slurm_jobs_use_tls_are_replaced_and_are_cancelled_at_the_end(runs, tmp_path, slurm, customise, undisturbed):
+def test_slurm_jobs_use_tls_and_are_replaced_and_cancelled(runs, tmp_path, slurm, customise, undisturbed, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "my state's $HOME"))
     customise(rig.LOOPBACK_ONLY + rig.SLOW.format(seconds="(3600 if blocks[0] > 9 else 0)"))
-    record = control.launch(rig.plan("blocks=40"), runs, slurm)
-    until(lambda: (status := record.status()).done or not status.active)
+    record = control.launch(rig.plan("blocks=40"), runs, Options(slurm=slurm.slurm))
+    until(lambda: not (status := record.status()).active or (status.done and status.job_note == "job 1 running"))
+    assert [key.stat().st_mode & 0o777 for key in layout.state_folder().rglob("key.pem")] == [0o600], record.log()
     customise(rig.LOOPBACK_ONLY)
-    os.killpg(ids(tmp_path / "jobs")[0], signal.SIGKILL)  # its time is up
+    slurm.change(1, "TIMEOUT")
+    slurm.kill()
     assert stopped(record).state == "completed", record.log()
     assert rig.rows(record) == undisturbed(40)
-    script = (tmp_path / "job.sh").read_text()
+    script = (slurm.folder / "script").read_text()
     for part in ("#SBATCH -p short", "#SBATCH -t 00:10:00", "--cpus-per-task=2", " tls://127.0.0.1:", "--tls-key"):
         assert part in script
-    assert len(ids(tmp_path / "jobs")) == 2
-    assert ids(tmp_path / "cancelled") == ids(tmp_path / "jobs")
-    assert not list(layout.state_folder().rglob("*key*"))
+    until(lambda: not list(layout.state_folder().glob("brainless-*")))
+    assert slurm.states() == ["TIMEOUT", "CANCELLED"]
+
+
+def test_slurms_refusal_stops_the_run(runs, slurm):
+    slurm.fail("sbatch", "sbatch: error: invalid partition")
+    status = stopped(control.launch(rig.plan(), runs, Options(slurm=slurm.slurm)))
+    assert (status.state, status.note) == ("failed", "SLURM refused a job: sbatch: error: invalid partition")
+
+
+def test_a_resume_clears_away_what_a_reboot_left_of_its_own_run_alone(slurm):
+    (slurm.folder / "starts").unlink()
+    earlier, other = (on_slurm.prepare_jobs(slurm.slurm, run, Setbacks()) for run in ("/runs/a", "/runs/b"))
+    for jobs in (earlier, other):
+        jobs.script.write_text(on_slurm.job_script(slurm.slurm, jobs.folder, "tls://127.0.0.1:1", NO_KEYS))
+        jobs.tend()
+    later = on_slurm.prepare_jobs(slurm.slurm, "/runs/a", Setbacks())
+    until(lambda: not earlier.folder.exists())
+    assert slurm.states() == ["CANCELLED", "PENDING"]
+    for jobs in (earlier, other, later):
+        jobs.close(30)
 
 
 @pytest.mark.parametrize(
-    ("sbatch", "cause"),
+    ("configured", "expected"),
     [
-        (
-            "echo 'sbatch: error: invalid partition' >&2; exit 1",
-            "SLURM refused a job: sbatch: error: invalid partition",
-        ),
-        ("echo Submitted batch job 12", "jobs (12) ended without starting a worker"),
+        ({}, {"dashboard": False, "dashboard_address": "127.0.0.1:0"}),
+        ({"port": 8786, "contact-address": "tls://head:8786"}, {"port": 8786, "contact_address": "tls://head:8786"}),
+        ({"dashboard_address": ":8787"}, {"dashboard": True, "dashboard_address": "127.0.0.1:8787"}),
+        ({"host": "0.0.0.0", "protocol": "tcp"}, {"host": None, "interface": "lo", "protocol": "tls"}),
     ],
 )
-def test_slurm_jobs_that_never_work_stop_the_run_with_the_cause(runs, tmp_path, slurm, sbatch, cause):
-    for name, script in {"sbatch": sbatch, "squeue": "", "scancel": ""}.items():
-        rig.program(tmp_path / "bin", name, script)
-    status = stopped(control.launch(rig.plan(), runs, slurm))
-    assert status.state == "failed"
-    assert cause in status.note
+def test_scheduler_options_are_used_but_never_open_the_scheduler_wider(configured, expected):
+    with dask_config.set({"jobqueue.slurm.scheduler-options": configured}):
+        assert on_slurm.scheduler_options(Slurm(interface="lo")).items() >= expected.items()
+
+
+def test_every_path_in_the_job_script_is_one_word(tmp_path, monkeypatch):
+    monkeypatch.setattr(sys, "executable", "/my env/python")
+    folders = {"log-directory": str(tmp_path / "my logs"), "local-directory": "/my scratch"}
+    with dask_config.set({f"jobqueue.slurm.{name}": folder for name, folder in folders.items()}):
+        words = shlex.split(on_slurm.job_script(Slurm(interface="lo"), tmp_path / "a", "tls://127.0.0.1:1", NO_KEYS))
+    assert {"/my env/python", "/my scratch", "/my key", f"{tmp_path}/my logs/a-%J.err"} <= set(words)

@@ -46,7 +46,8 @@ class Selection:
 
     def estimates(self, outcomes: Sequence[str], expressions: Mapping[str, str] | None) -> list[Estimate]:
         """Those at the levels that were picked, and of the table's kind."""
-        found = at(survey(self.results, outcomes, {} if self.table == "cells" else expressions), self.levels)
+        cells = self.table == "cells"
+        found = at(survey(self.results, outcomes, {} if cells else expressions, thin=not cells), self.levels)
         return [estimate for estimate in found if estimate.contrast or self.table != "contrasts"]
 
     def finding(self) -> Finding:

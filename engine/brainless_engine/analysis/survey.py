@@ -12,15 +12,16 @@ from brainless_engine.analysis.trajectories import quantities, trajectories
 
 
 def survey(
-    results: Results, outcomes: Sequence[str] = (), expressions: Mapping[str, str] | None = None
+    results: Results, outcomes: Sequence[str] = (), expressions: Mapping[str, str] | None = None, thin: bool = True
 ) -> list[Estimate]:
     """Cells, then contrasts.
 
     A recorded quantity stands in for an outcome, and gives each cell's course over the ticks of a trial.
+    A long course is thinned for plotting, unless `thin` is false.
     """
     if len(outcomes) == 1 and outcomes[0] in quantities(results.plan):
         tasks = results.plan.factors["task"]
-        return [each for task in tasks for each in trajectories(results, outcomes[0], str(task))]
+        return [each for task in tasks for each in trajectories(results, outcomes[0], str(task), thin=thin)]
     return split(results, lambda part: part.everything(outcomes, expressions))
 
 

@@ -1,8 +1,10 @@
 """The course of a recorded quantity over a trial: each cell's mean at each sample, with intervals over blocks."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping
+from functools import partial
 
 import numpy as np
+import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
@@ -12,17 +14,25 @@ from brainless_engine.plan.schema import Plan
 from brainless_engine.runs.snapshot import Snapshot
 from brainless_engine.systems.lanes import Floats
 
+# A thinned curve has at most CURVE_POINTS. It has fewer if its task would have over TASK_POINTS, but not under FEWEST.
+CURVE_POINTS, TASK_POINTS, FEWEST = 100, 2500, 5
+MEANS_HELD = 2**22  # block means of samples, from one pass over the record
+Counts = NDArray[np.int32]
+
 
 def quantities(plan: Plan) -> dict[str, str]:
     """What a plan records, each with its meaning."""
     return {name: column.help for name, column in plan.columns.items() if column.type is list}
 
 
-def trajectories(results: Results, quantity: str, task: str, survivors: bool = False) -> list[Estimate]:
+def trajectories(
+    results: Results, quantity: str, task: str, survivors: bool = False, thin: bool = False
+) -> list[Estimate]:
     """Estimates for the task's recording cells, with the further level `tick`.
 
     A cell's curve ends where its shortest trial did, since the trials that last longer are not a fair sample.
     With `survivors` it goes on among those still running, and each such estimate says how many they are.
+    With `thin`, as for a plot, only some samples of a long curve are taken, and their estimates say so.
     """
     plan = results.plan
     if not quantities(plan):
@@ -30,38 +40,106 @@ def trajectories(results: Results, quantity: str, task: str, survivors: bool = F
     for given, known in ((quantity, list(quantities(plan))), (task, list(map(str, plan.factors["task"])))):
         if given not in known:
             raise BrainlessError(f"the run has no '{given[:60]}'. {hint(given, known)}")
-    ticks = {cell.id: plan.system.samples(cell) for cell in plan.cells if cell.task == task}
-    sums, counts = _totals(results, quantity, ticks)
-    samples = {cell.id: len(plan.system.samples(cell)) for cell in plan.cells}
+    ticks = {cell.id: np.array(plan.system.samples(cell), np.int64) for cell in plan.cells}
+    lengths = {cell: len(own) for cell, own in ticks.items()}
+    ticks = {cell.id: ticks[cell.id] for cell in plan.cells if cell.task == task and lengths[cell.id]}
+    recording = _Recording(results, quantity, ticks, thin)
     found: dict[int, list[Estimate]] = {cell: [] for cell in ticks}
-    for sample, (total, count) in enumerate(zip(sums, counts, strict=True)):
+    absent = results.means.absent
+    for point, values, count in recording.points():
         # A sample is analysed as a score would be, with the same rules for failed trials and the same resamples.
-        means = results.means.without(results.means.absent | ((count == 0) & (results.means.failed == 0)))
-        means.outcomes = {quantity: np.where(count > 0, total / np.maximum(count, 1), np.nan)}
-        for estimate in results.with_means(means, samples).cells([quantity]):
+        lacking = results.means.absent | ((count == 0) & (results.means.failed == 0))
+        absent = absent if np.array_equal(absent, lacking) else lacking  # one array serves as many samples as it can
+        means = results.means.without(absent)
+        means.outcomes = {quantity: values}
+        estimates = results.with_means(means, lengths).cells([quantity])
+        means.outcomes = _Reread(partial(recording.means_at, point))
+        for estimate in estimates:
             (cell,) = estimate.weights
-            if sample >= len(ticks.get(cell, ())):
+            if point >= len(taken := recording.taken.get(cell, ())):
                 continue
-            blocks = results.blocks(estimate)
+            blocks, notes = results.blocks(estimate), [estimate.note]
             running, started = count[cell, blocks].sum(), len(blocks) * plan.trials
             if running < started and not results.means.failed[cell, blocks].any():
                 if not (survivors and running):
                     continue
-                estimate.note = "; ".join(filter(None, [estimate.note, f"{running:,} of {started:,} trials still run"]))
-            estimate.levels = estimate.levels | {"tick": ticks[cell][sample]}
+                notes.append(f"{running:,} of {started:,} trials still run")
+            if cell in recording.thinned:
+                notes.append(f"only some samples are shown; results --outcome {quantity} --csv gives them all")
+            estimate.note = "; ".join(filter(None, notes))
+            estimate.levels = estimate.levels | {"tick": int(ticks[cell][taken[point]])}
             found[cell].append(estimate)
     return [estimate for course in found.values() for estimate in course]
 
 
-def _totals(results: Results, quantity: str, ticks: Mapping[int, Sequence[int]]) -> tuple[Floats, NDArray[np.int32]]:
-    """The sum over the trials that reached a sample, and their count, as [sample, cell id, block]."""
-    shape = max(map(len, ticks.values())), *results.means.done.shape
-    sums, counts = np.zeros(shape), np.zeros(shape, np.int32)
-    for rows in Snapshot(results.record, "trials").read([quantity], ticks, range(shape[2])):
-        if rows[quantity].null_count < len(rows):
-            lengths = pc.list_value_length(rows[quantity]).fill_null(0).to_numpy()
-            samples = np.arange(lengths.sum()) - (lengths.cumsum() - lengths).repeat(lengths)
-            place = samples, *(rows[name].to_numpy().repeat(lengths) for name in ("cell", "block"))
-            np.add.at(sums, place, pc.list_flatten(rows[quantity]).to_numpy())
+class _Reread(dict[str, Floats]):
+    """A sample's block means, read again if anyone looks under its estimates. Those of all samples would not fit."""
+
+    def __init__(self, read: Callable[[], Floats]) -> None:
+        self._read = read
+
+    def __missing__(self, quantity: str) -> Floats:
+        return self.setdefault(quantity, self._read())
+
+
+class _Recording:
+    """One quantity of some cells, given by cell id with the ticks of their samples."""
+
+    def __init__(self, results: Results, quantity: str, ticks: Mapping[int, NDArray[np.int64]], thin: bool) -> None:
+        self._stored, self._quantity = Snapshot(results.record, "trials"), quantity
+        self._cells, self._shape = list(ticks), results.means.done.shape
+        self.taken = {cell: np.arange(len(own)) for cell, own in ticks.items()}  # the sample at each point of a curve
+        self.thinned: set[int] = set()
+        most = max(FEWEST, min(CURVE_POINTS, TASK_POINTS // max(1, len(ticks))))
+        if thin and any(len(own) > most for own in ticks.values()):
+            reached = {cell: ticks[cell][:count] for cell, count in self._reached().items()}
+            last = max((own[-1] for own in reached.values()), default=0)
+            for cell in ticks:
+                # The first sample from each of some evenly spaced ticks, which are the same for all cells.
+                own = reached.get(cell, ticks[cell][:most])
+                if len(own) > most:
+                    self.taken[cell] = np.unique(np.searchsorted(own[:-1], np.linspace(0, last, most)))
+                    self.thinned.add(cell)
+                else:
+                    self.taken[cell] = np.arange(len(own))
+
+    def points(self) -> Iterator[tuple[int, Floats, Counts]]:
+        """Each point of the curves, with its means and how many trials they rest on, both as [cell id, block]."""
+        total, step = max(map(len, self.taken.values()), default=0), MEANS_HELD // max(1, int(np.prod(self._shape)))
+        for first in range(0, total, max(1, step)):
+            points = range(first, min(first + max(1, step), total))
+            yield from zip(points, *self._means(points), strict=True)
+
+    def means_at(self, point: int) -> Floats:
+        return np.asarray(self._means(range(point, point + 1))[0][0])
+
+    def _means(self, points: range) -> tuple[Floats, Counts]:
+        """The mean over the trials that reached a point, and their count, as [point, cell id, block]."""
+        samples = np.full((self._shape[0], len(points)), np.iinfo(np.int32).max)  # beyond any trial's last
+        for cell, taken in self.taken.items():
+            own = taken[points.start : points.stop]
+            samples[cell, : len(own)] = own
+        sums, counts = (np.zeros((len(points), *self._shape), kind) for kind in (np.float64, np.int32))
+        for piece, lengths in self._pieces():
+            cells, blocks = piece["cell"].to_numpy(), piece["block"].to_numpy()
+            rows, point = np.nonzero(samples[cells] < lengths[:, None])
+            values = pc.list_flatten(piece[self._quantity]).to_numpy()
+            place, starts = (point, cells[rows], blocks[rows]), lengths.cumsum() - lengths
+            np.add.at(sums, place, values[starts[rows] + samples[cells[rows], point]])
             np.add.at(counts, place, 1)
-    return sums, counts
+        with np.errstate(invalid="ignore"):  # no trial gives NaN
+            return np.divide(sums, counts, out=sums), counts
+
+    def _reached(self) -> dict[int, int]:
+        """By cell id, the samples of its shortest trial that has any."""
+        fewest: dict[int, int] = {}
+        for piece, lengths in self._pieces():
+            for cell, length in set(zip(piece["cell"].to_pylist(), lengths.tolist(), strict=True)):
+                fewest[cell] = min(length, fewest.get(cell, length))
+        return fewest
+
+    def _pieces(self) -> Iterator[tuple[pa.Table, NDArray[np.int32]]]:
+        """The trials that have samples, with how many each has."""
+        for piece in self._stored.read([self._quantity], self._cells, range(self._shape[1])):
+            if len(recorded := piece.drop_null()):
+                yield recorded, pc.list_value_length(recorded[self._quantity]).to_numpy()

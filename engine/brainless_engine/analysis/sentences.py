@@ -127,4 +127,4 @@ def ranking(cells: Sequence[Estimate]) -> str:
         among = f"a choice among {count:,} ties" if count > 1 else "no other ties with it"
         return f"{', '.join(level_name(name, cell.levels[name]) for name in factors)} ({among})"
 
-    return f"Picked as highest: {choice(highest)}; as lowest: {choice(lowest)}. Picking overstates the gap."
+    return f"Picked as highest: {choice(highest)}; as lowest: {choice(lowest)}. Picking tends to widen the gap."

@@ -2,21 +2,26 @@
 
 import shutil
 from itertools import pairwise
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from brainless_engine.analysis import decisions, tables
-from brainless_engine.analysis.confirmation import confirmation, spaced_like, verdicts
-from brainless_engine.analysis.curves import logarithmic, side
-from brainless_engine.analysis.decisions import midpoints
+from brainless_engine.analysis.claims import judgements
+from brainless_engine.analysis.confirmation import confirmation, spaced_like
+from brainless_engine.analysis.curves import logarithmic
+from brainless_engine.analysis.extras import Request, find
+from brainless_engine.analysis.midpoints import Level, midpoints
 from brainless_engine.analysis.results import Results
+from brainless_engine.analysis.verify import verify
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs import control
+from brainless_engine.runs import archive, control
 from brainless_engine.runs.record import Record
 from tests.support import finished, stopped, until
 
@@ -44,30 +49,51 @@ def refined(tmp_path_factory):
     return finished(REFINED, tmp_path_factory.mktemp("runs"))
 
 
-def test_the_priorities_give_the_studys_own_sequence():
+def signed(line):
+    """Each level with the sign of its value, as if every verdict were clear."""
+    return [[Level(level, value, (value > 0) - (value < 0)) for level, value in sorted(line.items())]]
+
+
+@pytest.mark.parametrize("published", [True, False])
+def test_the_priorities_give_the_studys_own_sequence(published):
     line = {0.0: 0.0, 0.1: 0.14, 0.3: 0.16, 1.0: -0.28, 3.0: -0.29}
-    assert midpoints([sorted(line.items())], 3) == [
+    assert midpoints(signed(line), 3, published) == [
         (0.5477, "the sign changes"),
         (0.1732, "next to an extremum"),
         (1.732, "the largest change"),
     ]
-    assert [value for value, _ in midpoints([sorted((line | {0.5477: 0.05}).items())], 2)] == [0.7401, 0.4054]
+    assert [value for value, _ in midpoints(signed(line | {0.5477: 0.05}), 2, published)] == [0.7401, 0.4054]
+
+
+def test_without_clear_verdicts_no_change_of_sign_or_extremum_is_given_as_a_reason():
+    noise = [[Level(0.1, 0.01, 0), Level(1.0, -0.02, 0), Level(10.0, 0.02, 0)]]
+    assert midpoints(noise, 2) == [(3.162, "the largest change"), (0.3162, "the largest change")]
+    across = [[Level(0.1, 0.5, 1), Level(1.0, 0.02, 0), Level(10.0, -0.1, -1)]]
+    assert midpoints(across, 1) == [(3.162, "the sign changes")]
 
 
 @given(st.dictionaries(st.floats(0, 1e6) | st.just(0.0), st.floats(-1, 1) | st.just(float("nan")), min_size=2))
 def test_a_new_value_lies_strictly_inside_a_gap_above_zero(line):
-    for value, _ in midpoints([sorted(line.items())], 5):
+    for value, _ in midpoints(signed(line), 5):
         low, high = next(gap for gap in pairwise(sorted(line)) if gap[0] < value < gap[1])
         assert value == pytest.approx(low**0.5 * high**0.5, rel=1e-3)
 
 
+def test_an_axis_that_goes_below_zero_is_halved():
+    line = signed({-60.0: 1, -20.0: 2, 20.0: 4, 60.0: 8})
+    assert [value for value, _ in midpoints(line, 3)] == [40, 0, -40]
+    assert [value for value, _ in midpoints(line, 3, published=True)] == [34.64]
+
+
 def test_whole_numbers_stay_whole():
-    assert midpoints([[(16, 1.0), (17, -1.0), (64, -0.5)]], 2) == [(33, "next to an extremum")]
+    assert midpoints(signed({16: 1.0, 17: -1.0, 64: -0.5}), 2) == [(33, "next to an extremum")]
 
 
-def test_the_shipped_study_has_its_published_size():
-    plan = PlanFile.open("weight-scale").plan()
-    assert (sum(plan.expected_cells.values()), plan.expected_total) == (176, 5632)
+def test_the_shipped_study_has_its_published_protocol_beside_it():
+    published, usual = (PlanFile.open(name).plan() for name in ("weight-scale-published", "weight-scale"))
+    assert (sum(published.expected_cells.values()), published.expected_total) == (176, 5632)
+    assert (published.analysis.interval, published.refine.rule) == ("percentile", "published")
+    assert (usual.blocks, usual.analysis.interval, usual.cells) == (128, "guarded", published.cells)
 
 
 def test_refined_cells_are_marked_and_equal_those_of_a_plain_plan(refined, runs):
@@ -84,11 +110,13 @@ def test_refined_cells_are_marked_and_equal_those_of_a_plain_plan(refined, runs)
 
 def test_a_decision_holds_the_estimates_that_it_read(refined):
     first = decisions.stored(refined)[0]
-    means = tables.trials(refined).pivot_table("raw", ["task", "scale"], "condition")
+    rows = tables.trials(refined)
+    rows.loc[rows["task"] == "cartpole", "raw"] = np.log(rows.query("task == 'cartpole'")["raw"])
+    means = rows.pivot_table("raw", ["task", "scale"], "condition")
     assert len(first.inputs) == 10
     for each in first.inputs:
-        row = means.loc[each.levels["task"], each.levels["scale"]]
-        assert each.figure == pytest.approx(row["targets"] - row["both"], abs=1e-12)
+        difference = np.subtract(*means.loc[(each.levels["task"], each.levels["scale"]), ["targets", "both"]])
+        assert each.figure == pytest.approx(np.exp(difference) if each.levels["task"] == "cartpole" else difference)
     assert decisions.replay(refined) == ("2 made again from the rows", [])
 
 
@@ -130,10 +158,10 @@ def test_confirmation_fixes_its_claims_and_uses_fresh_seeds(refined, runs):
     assert plan.partition != refined.plan().partition
     assert not plan.undecided
     tracking = [each for each in Results(refined).contrasts(["raw"]) if each.levels["task"] == "tracking"]
-    lowest = min((each for each in tracking if side(each) < 0), key=lambda each: each.value)
+    lowest = min((each for each in tracking if each.side < 0), key=lambda each: each.value)
     assert plan.claims["tracking_trough"].below == lowest.levels
     results = Results(finished(file.text, runs))
-    assert {each.name: each.word for each in verdicts(results)}["tracking_trough"] == "held"
+    assert {each.name: each.word for each in judgements(results)}["tracking_trough"] == "held"
 
 
 def test_a_claim_can_fail(runs):
@@ -142,7 +170,7 @@ wrong = { above = { task = "Tracking", scale = 3 } }
 idle = { contrast = "same", below = { task = "tracking", scale = 3 } }
 """
     record = finished(PLAN + 'same = "twin - both"\n' + claims, runs, "scale=[3]", "conditions.twin={}")
-    assert [(each.name, each.word) for each in verdicts(Results(record))] == [
+    assert [(each.name, each.word) for each in judgements(Results(record))] == [
         ("wrong", "reversed"),
         ("idle", "not confirmed"),
     ]
@@ -156,7 +184,7 @@ idle = { contrast = "same", below = { task = "tracking", scale = 3 } }
         ("refine.axis=leak", "refine.axis: needs an axis with two numbers above 0"),
         ("scale=[0, 1]", "needs an axis with two numbers above 0"),
         ("contrasts={}", "needs a primary contrast"),
-        ("contrasts.primary=scale[1] - scale[0]", "other than one that the primary contrast compares"),
+        ("contrasts.primary=scale[1] - scale[0]", "that the primary contrast does not compare"),
         ("refine.rounds=21", "from 0 to 20"),
         ("precision.max_blocks=9", "needs a width"),
         ("precision={width=1, outcome='ticks'}", "Allowed: raw, normalised"),
@@ -195,3 +223,70 @@ def test_a_confirmation_interpolates_its_crossings_as_the_first_run_did(values, 
     assert named <= set(kept) <= values
     assert logarithmic(kept) == logarithmic(sorted(values))
     assert len(spaced_like([0, 0.01, 0.03, 0.1, 0.3, 1, 3], [1, 0.3], True)) < 5
+
+
+CLAIMED = (
+    PLAN
+    + """[claims]
+frozen_loses = { below = { task = "tracking", scale = 3 } }
+"""
+)
+
+
+def test_a_claim_is_judged_once_at_its_planned_blocks(runs):
+    record = finished(CLAIMED, runs, "tasks={tracking={ticks=600}}", "scale=[3]", "blocks=2")
+    assert [each.word for each in judgements(Results(record))] == ["not confirmed"]
+    control.extend(record, 48)
+    assert stopped(record).state == "completed"
+    (judged,) = judgements(Results(record))
+    assert (judged.word, judged.parts[0][1].blocks) == ("not confirmed", 2)
+    assert Results(record).contrasts(["raw"])[0].verdict.word == "lower"
+    assert "extended" in find("claims", Request(Results(record))).words
+
+
+SPLIT = """name = "split"
+blocks = 16
+trials = 6
+[models.falandays]
+nodes = 16
+[tasks.delayed_cue]
+[conditions]
+oracle = { controller = "oracle" }
+left = { controller = "constant_left" }
+[contrasts]
+primary = "oracle - left"
+[analysis]
+by = "delay"
+interval = "percentile"
+"""
+
+
+def test_a_confirmation_keeps_the_split_and_takes_the_default_interval(runs):
+    record = finished(SPLIT, runs, "blocks=48", "sweep.response_ticks=[2, 4]")
+    file = confirmation(record, 48)
+    plan = file.plan()
+    assert (plan.analysis.by, plan.analysis.interval) == ("delay", "guarded")
+    assert sorted(claim.above["delay"] for claim in plan.claims.values()) == list(plan.cells[0].values["delays"])
+    fresh = finished(file.text, runs)
+    rows = tables.trials(fresh)
+    for judged in judgements(Results(fresh)):
+        ((_, estimate),) = judged.parts
+        assert judged.word == "held"
+        assert estimate.blocks == rows[rows["delay"] == estimate.levels["delay"]]["block"].nunique()
+    (pooled,) = confirmation(record, by="none").plan().claims.values()
+    assert "delay" not in pooled.above
+
+
+def test_a_claim_on_a_value_that_no_trial_drew_is_not_confirmed(runs):
+    (judged,) = judgements(Results(finished(SPLIT, runs, "claims.odd={above={delay=7}}")))
+    assert (judged.word, judged.parts[0][1].note) == ("not confirmed", "no trial drew delay 7")
+
+
+def test_decisions_and_claims_stored_by_a_release_keep_their_own_rules(tmp_path):
+    """They read CartPole's plain mean and unguarded intervals. Never make this file again."""
+    record = archive.unpack(Path(__file__).parent / "decided-by-0.2.0.zip", tmp_path)
+    assert decisions.replay(record) == ("4 made again from the rows", [])
+    assert [check for check in verify(record, 1, 1) if check.faults] == []
+    assert judgements(Results(record))[0].parts[0][1].outcome == "raw"
+    logs = np.log(tables.trials(record).query("scale == 0.1 and condition == 'both'")["raw"])
+    assert Results(record).cells(["geometric"])[0].value == pytest.approx(np.exp(logs.mean()))

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 from brainless_engine.analysis import crossings, tables
-from brainless_engine.analysis.curves import by_panel, side
+from brainless_engine.analysis.curves import by_panel
 from brainless_engine.analysis.extras import Request, find
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.survey import survey
@@ -107,21 +107,6 @@ def test_a_split_by_delay_uses_the_blocks_that_drew_it(record, rows):
     assert set(table(record, "crossings", by="delay")["delay"].dropna()) == set(found["delay"].dropna())
 
 
-def test_a_band_lies_between_the_pointwise_interval_and_bonferronis(record, rows):
-    estimates = survey(Results(record, replace(record.plan().analysis, bands=True)), ["raw"])
-    found = tables.contrasts(record.plan(), [each for each in estimates if each.contrast])
-    for row in found.query("task == 'tracking'").itertuples():
-        error = stats.sem(
-            differences(
-                rows[(rows["task"] == "tracking") & (rows["scale"] == row.scale) & (rows["ports"] == row.ports)]
-            )
-        )
-        assert row.band_low <= row.low < row.high <= row.band_high
-        assert (
-            stats.t.ppf(0.975, 15) < (row.band_high - row.band_low) / 2 / error < 1.1 * stats.t.ppf(1 - 0.025 / 3, 15)
-        )
-
-
 def test_variance_and_power(record, rows):
     place = "task == 'tracking' and scale == 3 and ports == 'fixed'"
     trials = differences(rows.query(place), ["block", "trial"]).unstack().to_numpy()
@@ -129,8 +114,11 @@ def test_variance_and_power(record, rows):
         table(record, "variance").query(f"{place} and contrast == 'primary'").iloc[0][["between", "within"]]
     )
     assert max(1, stats.f_oneway(*trials).statistic) == pytest.approx(1 + 3 * between / within)
-    needed = table(record, "power", effect=0.02).query(place).iloc[0]["blocks_needed"]
-    assert needed == pytest.approx((2.8016 * trials.mean(axis=1).std(ddof=1) / 0.02) ** 2 + 2, abs=1.5)
+    power = table(record, "power", effect=0.02).query(place).iloc[0]
+    errors = stats.norm.ppf(1 - 0.025 / 12) + stats.norm.ppf(0.8)  # the contrast has twelve estimates
+    unguarded = (errors * trials.mean(axis=1).std(ddof=1) / 0.02) ** 2
+    assert unguarded < power["blocks_at_least"] < unguarded + np.log(12 / 0.05) * 0.25 / 0.02
+    assert power["blocks_at_least"] < power["blocks_needed"]
 
 
 def test_a_cell_with_no_blocks_yet_is_split_like_the_others(record):
@@ -151,27 +139,29 @@ def test_crossings_are_sought_along_a_numeric_axis_whatever_its_place(record):
     assert "not assessed" not in set(found["finding"])
 
 
-@pytest.mark.parametrize(("outcome", "blocks"), [("normalised", 16), ("raw", 3)])
-def test_a_crossing_rests_on_the_intervals_that_are_shown(record, outcome, blocks):
-    """Whether those carry the null's error, or are Student's while the run is young."""
+@pytest.mark.parametrize(("outcome", "blocks"), [("normalised", 16), ("raw", 15)])
+def test_a_crossing_rests_on_the_verdicts_that_are_shown(record, outcome, blocks):
+    """Whether those carry the null's error, or allow for looking early."""
     results = Results(record, record.plan().analysed(interval="percentile"))
     results.means.leading[:] = blocks
+    results = results.with_means(results.means)
+    results.sequential = blocks < 16
     tracking = np.array([[cell.task == "tracking"] for cell in results.plan.cells])
     sides = set()
     for shift in np.geomspace(1e-4, 1, 15):  # a flat contrast, with almost no spread between blocks
         results.means.outcomes[outcome][:] = tracking * (shift + 1e-3 * (np.arange(16) % 3))
         curve = by_panel(results.contrasts([outcome], {"c": "task[tracking] - task[delayed_cue]"}))[0]
-        sides.add(clear := side(curve.estimates[0]) == 1)
+        sides.add(clear := curve.estimates[0].side == 1)
         assert (crossings.find(curve) == []) == clear
     assert sides == {True, False}
 
 
-def test_a_point_with_no_spread_has_no_band(record):
+def test_equal_blocks_still_leave_room_for_a_rare_one(record):
     results = Results(record, replace(record.plan().analysis, bands=True))
     results.means.outcomes["raw"][0] = 0.5
-    first, second = (each for each in survey(results, ["raw"], {}) if each.weights.keys() & {0, 4})
-    assert (first.caution, np.isnan(first.band).all()) == ("no spread", True)
-    assert second.band[0] < second.value < second.band[1]
+    first = results.cells(["raw"])[0]
+    assert (first.low, first.high) == pytest.approx(0.5 + np.array([-1, 1]) * np.log(20) * 0.25 / 16)
+    assert first.band == pytest.approx(0.5 + np.array([-1, 1]) * np.log(20 * 24) * 0.25 / 16)
 
 
 def test_leaving_blocks_out_keeps_the_kind_of_interval(record):
@@ -180,21 +170,21 @@ def test_leaving_blocks_out_keeps_the_kind_of_interval(record):
     absent = np.broadcast_to(np.arange(16) >= 7, results.means.absent.shape)
     assert {each.interval for each in results.with_means(results.means.without(absent)).contrasts()} == {"percentile"}
     results.means.leading[:] = 7  # as while the run goes
-    assert {each.interval for each in results.contrasts()} == {"student-t"}
+    assert {each.interval for each in results.contrasts()} == {"guarded-t"}
 
 
 def test_an_interval_that_ends_on_zero_is_not_moved_off_it_by_rounding(record):
     """With two blocks unlike the rest, an eighth of the resamples have a mean of exactly 0."""
-    results = Results(record)
+    results = Results(record, record.plan().analysed(interval="expanded"))
     for odd in np.arange(1, 40) / 30:
         results.means.outcomes["raw"][:] = 0
         results.means.outcomes["raw"][1, :2] = odd, odd / 3
         estimate = results.contrasts(["raw"])[0]
-        assert (estimate.low, side(estimate)) == (0, 0)
+        assert (estimate.low, estimate.side) == (0, 0)
 
 
 def test_terms_that_cancel_leave_exactly_nothing(record):
-    results = Results(record)
+    results = Results(record, record.plan().analysed(interval="expanded"))
     results.means.outcomes["raw"][:] = np.arange(1, 17) / 7
     estimates = results.contrasts(["raw"], {"idle": "0.1 * scale[0.3] + 0.2 * scale[1] - 0.3 * scale[3]"})
     assert {(each.value, each.low, each.high) for each in estimates} == {(0, 0, 0)}

@@ -46,11 +46,13 @@ def stopped_coverage(task, pool, target, rng):
     """For a single level, where the stop depends on nothing else. The width needs about `target` blocks."""
     spreads, held = pools.spreads(task, 1), 0
     width = 2 * np.hypot(2 * pool.std() / target**0.5, np.log(20) * spreads[0].jump / target)
+    # A ratio's width is not that of its logarithm: it grows with the estimate.
+    shown, width = (np.exp, width * np.exp(pool.mean())) if "cartpole" in task else (float, width)
     for seed in range(EXPERIMENTS // 2):
         values, blocks, settings = rng.choice(pool, (1, 1024)), 8, AnalysisSettings(500, seed, "guarded")
         while True:
             _, low, high = bootstrap.intervals(values[:, :blocks], spreads, settings)[0]
-            before, blocks = blocks, next_blocks(blocks, high - low, Precision(width, 1024, MAIN))
+            before, blocks = blocks, next_blocks(blocks, shown(high) - shown(low), Precision(width, 1024, MAIN))
             if blocks == before:
                 break
         held += low - 1e-9 <= pool.mean() <= high + 1e-9

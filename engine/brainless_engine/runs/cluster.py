@@ -1,5 +1,6 @@
 """Workers on dask.distributed. Only those that have shown the same engine code as ours are given work."""
 
+import asyncio
 import logging
 import pickle
 import threading
@@ -7,13 +8,14 @@ import time
 import uuid
 from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Executor, Future
+from concurrent.futures import CancelledError, Executor, Future
 from contextlib import ExitStack
 from functools import partial
 from itertools import count
 from typing import Any, TypeVar
 
 from distributed import Client, KilledWorker, get_worker
+from distributed import Future as Task
 
 from brainless_engine import environment
 from brainless_engine.errors import BrainlessError
@@ -67,11 +69,11 @@ class Cluster(Executor):
         self._place = options.scheduler or "SLURM"
         self._roster = Roster(0, f"connecting to {self._place}")
         self._accepted: list[str] = []
-        self._out: dict[str, tuple[Future[Any], list[str]]] = {}  # by key: each task, and the workers that may take it
+        self._out: dict[str, tuple[Task, list[str]]] = {}  # by key: each task, and the workers that may take it
         self._idle = False  # whether all the work that was given has been done
         self._starts: dict[str, float] = {}  # the furthest share from which each course has been taken up
         self._seconds_left = 0.0
-        self._placeholders: list[Any] = []
+        self._placeholders: list[Task] = []
         self._error: Exception | None = None
         self._closing = threading.Event()
         self._connected = False
@@ -94,17 +96,16 @@ class Cluster(Executor):
 
     def submit(self, job: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
         allowed = self._accepted
-        future: Future[T] = Future()
         if not allowed or self._client.status != "running":  # to Dask, an empty list would mean any worker
+            future: Future[T] = Future()
             future.cancel()
             return future
         # As bytes, so that neither Dask nor a worker with other code looks inside it.
         packed = pickle.dumps(partial(loading.supplied, self._plugins, partial(job, *args, **kwargs)))
-        executor, key = self._client.get_executor(workers=allowed), f"brainless-{uuid.uuid4().hex}"
-        task = executor.submit(partial(_checked, self._roster.environments, self._topic, packed), key=key)
-        self._out[key], self._idle = (task, allowed), False
-        task.add_done_callback(partial(self._settle, key, future))
-        return future
+        checked = partial(_checked, self._roster.environments, self._topic, packed)
+        task = self._client.submit(checked, workers=allowed, pure=False)
+        self._out[task.key], self._idle = (task, allowed), False
+        return asyncio.run_coroutine_threadsafe(self._fetch(task), self._client.loop.asyncio_loop)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         """Dask drops the tasks of a client that leaves. SLURM's jobs must be cancelled, which is worth a wait."""
@@ -113,18 +114,27 @@ class Cluster(Executor):
             self._jobs.close(CLOSE_SECONDS)
         self._thread.join(1)
 
-    def _settle(self, key: str, future: Future[T], task: Future[T]) -> None:
-        del self._out[key]
-        # Dask gives up on a task that four workers died under, and its `retries` do not cover that. But when jobs
-        # reach their time limit together, any task can pass from one dying worker to the next.
-        if task.cancelled() or isinstance(task.exception(), KilledWorker):
-            future.cancel()
-        elif error := task.exception():
-            future.set_exception(error)
-        else:
-            self._setbacks.note_progress()
-            self._idle = not self._out
-            future.set_result(task.result())
+    async def _fetch(self, task: Task) -> Any:
+        """Wait for a task's result, or be cancelled if it must be submitted again.
+
+        Dask's own executor hangs or fails if the worker dies while the result is being fetched.
+        """
+        try:
+            result = await self._client.gather(task, asynchronous=True)
+        except (CancelledError, KilledWorker):
+            # Dask gives up on a task that four workers died under, and its `retries` do not cover that. But when jobs
+            # reach their time limit together, any task can pass from one dying worker to the next.
+            raise asyncio.CancelledError from None
+        except OSError:
+            if task.status == "error":
+                raise
+            raise asyncio.CancelledError from None  # the scheduler is lost, as `roster` will say
+        finally:
+            del self._out[task.key]
+            task.release()
+        self._setbacks.note_progress()
+        self._idle = not self._out
+        return result
 
     def _attend(self) -> None:
         with ExitStack() as stack:
@@ -173,9 +183,9 @@ class Cluster(Executor):
         full = [address for address, member in members.present.items() if member.full]
         stranded = {key for keys in self._client.processing(full).values() for key in keys} if full else set()
         alive = set(self._accepted)
-        for key, (task, allowed) in self._out.copy().items():
-            if key in stranded or alive.isdisjoint(allowed):
-                task.cancel()
+        out = self._out.copy().values()
+        if lost := [task for task, allowed in out if task.key in stranded or alive.isdisjoint(allowed)]:
+            self._client.cancel(lost)
 
     def _show_demand(self) -> None:
         """Let an adaptive cluster see the work that has not been submitted yet, as tasks that no worker can take."""

@@ -13,11 +13,10 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from brainless_engine.errors import BrainlessError
 from brainless_engine.runs.cleanup import Cleanup, slurm_environment
 from brainless_engine.runs.job_status import SlurmJob, describe_jobs
 from brainless_engine.runs.options import Slurm
-from brainless_engine.runs.setbacks import MOST_IN_A_ROW, Setbacks
+from brainless_engine.runs.setbacks import MOST_IN_A_ROW, ClusterError, Setbacks
 
 log = logging.getLogger("supervisor")
 
@@ -115,7 +114,7 @@ class Jobs:
             listed = self._ask()
         except CommandError as error:
             if not self._answered and time.monotonic() - self._began > FIRST_ANSWER_SECONDS:
-                raise BrainlessError(f"SLURM does not answer: {error}") from None
+                raise ClusterError(f"SLURM does not answer: {error}") from None
             self._note_trouble(f"SLURM does not answer: {error}")
             self.shown = tuple(SlurmJob(id=job, state="unknown", reason="no answer") for job in self._tracked)
             return
@@ -172,18 +171,18 @@ class Jobs:
         is_fatal, began = self._setbacks.is_fatal, ended.submitted
         if ended.state == "OUT_OF_MEMORY":
             if is_fatal("memory", began):
-                raise BrainlessError(f"out of memory: {fate}, like those before it. {self.memory_advice}")
+                raise ClusterError(f"out of memory: {fate}, like those before it. {self.memory_advice}")
         elif any(other.state == "RUNNING" and other.submitted < began for other in self._tracked.values()):
             pass  # an older job may yet finish a long unit of work
         elif ended.state == "TIMEOUT":
             if is_fatal("time limit", began):
-                raise BrainlessError(
+                raise ClusterError(
                     f"{fate}, and like the job before it, it was too short to finish any work. "
                     f"Raise the SLURM setting walltime, now {self.settings.walltime}"
                 )
         elif is_fatal(cause := "job taken" if ended.state in _TAKEN else "job failed", began):
             output = self.output_note(job) or f" No output of it is in {Path(self._logs or '').resolve()}"
-            raise BrainlessError(f"{MOST_IN_A_ROW[cause]} jobs in a row did no work, and then {fate}.{output}")
+            raise ClusterError(f"{MOST_IN_A_ROW[cause]} jobs in a row did no work, and then {fate}.{output}")
 
     def _show(self) -> None:
         self.shown = tuple(
@@ -205,7 +204,7 @@ class Jobs:
         before, self._stuck = self._stuck, describe_jobs(self.shown) if advice and all(advice) else ""
         if self._stuck and self._stuck == before:
             partition = next(iter(self._tracked.values())).partition
-            raise BrainlessError(f"SLURM cannot start a job in partition {partition}: {self._stuck}. {advice[0]}")
+            raise ClusterError(f"SLURM cannot start a job in partition {partition}: {self._stuck}. {advice[0]}")
 
     def _submit_missing(self) -> None:
         began = time.monotonic()
@@ -224,7 +223,7 @@ class Jobs:
             # At a site's limit on jobs, the run goes on with fewer, or waits for the user's other jobs to end.
             passing = self._tracked or (self._ran and re.search(r"Submit\w*(Job|Limit)", str(error)))
             if not passing and self._setbacks.is_fatal("job refused", began):
-                raise BrainlessError(self.trouble) from None
+                raise ClusterError(self.trouble) from None
         else:
             self.trouble = ""
 

@@ -11,9 +11,8 @@ from typing import Any
 from distributed import Client
 
 from brainless_engine import environment
-from brainless_engine.errors import BrainlessError
 from brainless_engine.runs.jobs import Jobs
-from brainless_engine.runs.setbacks import MOST_IN_A_ROW, Setbacks
+from brainless_engine.runs.setbacks import MOST_IN_A_ROW, ClusterError, Setbacks
 
 log = logging.getLogger("supervisor")
 
@@ -95,10 +94,12 @@ class Members:
         if any(other.joined < dead.joined for other in self.accepted.values()):
             return  # an older worker may yet finish a long unit of work
         if self._setbacks.is_fatal("worker died", dead.joined):
-            output = self._jobs.output_note(dead.name) if self._jobs else " Their logs may say more"
-            raise BrainlessError(
-                f"{MOST_IN_A_ROW['worker died']} workers in a row died before any work was finished, "
-                f"as they do when they run out of memory. {self._memory_advice()}.{output}"
+            output = (
+                self._jobs.output_note(dead.name) if self._jobs else " Or they have too little time: see their logs"
+            )
+            raise ClusterError(
+                f"{MOST_IN_A_ROW['worker died']} workers in a row died before any work was finished. "
+                f"They may be out of memory. {self._memory_advice()}.{output}"
             )
 
     def _note_overflow(self, event: dict[str, Any]) -> None:
@@ -110,7 +111,7 @@ class Members:
         if member:
             member.killed = True
         if self._setbacks.is_fatal("memory", began):
-            raise BrainlessError(f"out of memory: {overflow}, like those before it. {self._memory_advice()}")
+            raise ClusterError(f"out of memory: {overflow}, like those before it. {self._memory_advice()}")
 
     def _memory_advice(self) -> str:
         return self._jobs.memory_advice if self._jobs else "Raise the workers' --memory-limit, or lower --nthreads"
@@ -154,7 +155,7 @@ class Members:
         elif time.monotonic() - self._hopeful > GRACE_SECONDS:
             address, member = max(self.present.items(), key=lambda pair: pair[1].full)
             if member.full:
-                raise BrainlessError(
+                raise ClusterError(
                     f"out of memory: worker {address} is too near its limit to start any work. {self._memory_advice()}"
                 )
-            raise BrainlessError(f"every worker was refused; {address} because {member.refusal}")
+            raise ClusterError(f"every worker was refused; {address} because {member.refusal}")

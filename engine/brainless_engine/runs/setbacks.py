@@ -4,6 +4,8 @@ import math
 import time
 from typing import Literal
 
+from brainless_engine.errors import BrainlessError
+
 Cause = Literal["time limit", "memory", "job failed", "job taken", "job refused", "worker died"]
 
 # The run stops when this many workers or jobs in a row, each replacing the last, are lost to one cause.
@@ -16,6 +18,10 @@ MOST_IN_A_ROW: dict[Cause, int] = {
     "worker died": 4,  # as Dask allows a task
 }
 LEAK_SECONDS = 600  # a worker that fills its memory more rarely than this is worth restarting
+
+
+class ClusterError(BrainlessError):
+    """The run cannot go on with its cluster. The cause lies there, so a traceback would add nothing."""
 
 
 class Setbacks:

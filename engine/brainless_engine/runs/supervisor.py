@@ -22,6 +22,7 @@ from brainless_engine.runs.executors import Workers
 from brainless_engine.runs.options import STOP_SIGNALS, Order
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.schedule import Schedule
+from brainless_engine.runs.setbacks import ClusterError
 from brainless_engine.runs.status import Progress, State
 from brainless_engine.runs.turns import Displaced
 from brainless_engine.runs.writer import Writer
@@ -67,7 +68,7 @@ class Supervisor:
             state, note = "failed", f"{error.strerror or error}: {error.filename or self.record.path}"
         except Exception as error:
             # A plug-in's mistake names its own line, and the engine's would only bury it.
-            log.error("the run failed", exc_info=not isinstance(error.__cause__ or error, PluginError))
+            log.error("the run failed", exc_info=not isinstance(error.__cause__ or error, PluginError | ClusterError))
             state, note = "failed", str(error) if isinstance(error, BrainlessError) else repr(error)
         self._check_owner()
         for name in (layout.RESERVE, layout.PAUSE):

@@ -113,6 +113,29 @@ def test_a_worker_that_dask_pauses_for_good_gives_its_work_back_and_alone_is_out
     leave(dask, full)
 
 
+def test_a_task_that_dask_gives_up_while_its_result_is_fetched_is_handed_back(dask, workers):
+    """Its first worker leaves between finishing and delivering it, and its second dies under it."""
+    three = [join(dask, host="127.0.0.1") for _ in range(3)]
+    until(lambda: workers.roster().size == 3)
+    dask.scheduler.allowed_failures, usual = 0, dask.scheduler.handlers["gather"]
+
+    async def gather(keys):
+        RELEASE.clear()
+        await next(worker for worker in three if keys[0] in worker.data).close(executor_wait=False)
+        return await usual(keys)
+
+    dask.scheduler.handlers["gather"] = gather
+    RELEASE.set()
+    future = workers.executor.submit(hold, 0.1)
+    until(lambda: not RELEASE.is_set() and len(dask.scheduler.workers) == 2 and len(workers.reports) == 2)
+    second = until(lambda: next((each for each in dask.scheduler.workers.values() if each.processing), None))
+    dask.sync(dask.scheduler.remove_worker, second.address, stimulus_id="death", close=False)
+    until(future.done)
+    assert future.cancelled()
+    for worker in three:
+        leave(dask, worker)
+
+
 def test_workers_that_their_nanny_kills_for_memory_stop_the_run(dask, workers):
     worker = join(dask, host="127.0.0.1")
     until(lambda: workers.roster().size)

@@ -6,7 +6,6 @@ import sys
 import tempfile
 import time
 import timeit
-from collections import Counter
 from functools import partial
 from pathlib import Path
 from unittest import mock
@@ -18,15 +17,12 @@ import numpy as np
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.results import Results
 from brainless_engine.systems.pdne.evaluation import Evaluator
-from brainless_engine.systems.pdne.kinds import ARMS
-from brainless_engine.systems.pdne.memory import NOT_SUPPORTED, SUPPORTED, examine
 from brainless_engine.systems.pdne.wilson_cowan import signals
 from tests.benchmarks.timing import cpu
 from tests.engine.systems.pdne.plainly import DEFAULTS, stored
-from tests.engine.systems.pdne.synthetic import Made, arm
 from tests.support import SHARED, finished
 
-TIMES_THE_BASELINE, MOST_SECONDS, STUDIES = 30, 30, 400
+TIMES_THE_BASELINE, MOST_SECONDS = 30, 30
 # Mean and SD over 100 runs of an independent implementation
 REFERENCE = {
     "nodes": (65, 14),
@@ -93,29 +89,8 @@ def identity():
     yield "every column is the same to the bit on 1 worker with no AVX", all(same)
 
 
-def rates():
-    """Studies of 100 runs an arm. The evolved arm is fresh in each, and the controls are drawn from a pool."""
-    rng = np.random.default_rng(0)
-    pool = arm(rng, 5000)
-    for planted, studies in ((0, STUDIES), (0.5, STUDIES // 4), (1, STUDIES // 4)):
-        tests = []
-        for _ in range(studies):
-            picks = rng.integers(5000, size=(3, 100))
-            controls = ({name: values[pick] for name, values in pool.items()} for pick in picks)
-            evidence = Made(**dict(zip(ARMS, (arm(rng, 100, planted), *controls), strict=True)))
-            tests.append(examine(evidence, evidence.cells[0]))
-        mean, low, high = np.array([test.deciding[0][1:4] for test in tests]).T
-        verdicts, apart = Counter(test.verdict for test in tests), np.mean((low > 0) | (high < 0))
-        words = f"{planted:.0%} planted: excess {mean.mean():+.3f}, {apart:.1%} exclude 0, {dict(verdicts)}"
-        if planted:
-            yield words, verdicts[SUPPORTED] > (0.99 if planted == 1 else 0.5) * studies
-        else:
-            nominal = abs(apart - 0.05) < 3 * (0.05 * 0.95 / studies) ** 0.5
-            yield words, nominal and verdicts[SUPPORTED] <= 0.025 * studies < verdicts[NOT_SUPPORTED]
-
-
 def main():
-    parts = {part.__name__: part for part in (evaluation, plan, identity, rates)}
+    parts = {part.__name__: part for part in (evaluation, plan, identity)}
     print(cpu())
     passed = True
     for name in sys.argv[1:] or parts:

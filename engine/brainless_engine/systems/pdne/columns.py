@@ -11,6 +11,7 @@ _SIZE = {"low": 0, "relative_jump": 0.5}
 _GAIN = {"low": 0, "relative_jump": 0.5}
 _SHARE = {"low": 0, "high": 1, "jump": 0.25}
 _AGREEMENT = {"low": -1, "high": 1, "jump": 1}
+_EFFORT = {"low": 0, "jump": 2, "relative_jump": 2}  # some arms take no step in almost every run
 _EXCESS = {"low": -2, "high": 2, "jump": 1}
 
 
@@ -54,8 +55,8 @@ def columns(settings: Settings) -> dict[str, Column]:
         *(column for convention in conventions(settings) for column in _signs(convention, settings)),
         *(_sometimes(f"gain_{role}", f"mean gain of the {name} nodes", _GAIN) for role, name in roles),
         Column("chance_exact", int, "1 if the chance levels count every labelling, 0 if they draw a sample"),
-        Column("steps", int, "Steps taken", low=0, relative_jump=1),
-        Column("evaluations", int, "Networks tried on the way", low=0, relative_jump=1),
+        Column("steps", int, "Steps taken", **_EFFORT),
+        Column("evaluations", int, "Networks tried on the way", **_EFFORT),
         Column("network", bytes, "The final network, as JSON"),
         Column("history", bytes, "Its size and selection errors after each step, as JSON"),
     ]

@@ -30,7 +30,7 @@ SLEEPY = """
 import os, sys, time
 if "brainless_engine.runs.supervisor" in sys.orig_argv:
     from brainless_engine.runs import schedule
-    schedule.MOST_ROWS = 1
+    schedule.UNIT_BYTES = 0
 elif "--multiprocessing-fork" in sys.orig_argv:
     from brainless_engine.runs import work
     usual = work._run

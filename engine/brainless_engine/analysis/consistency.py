@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from functools import cached_property
-from itertools import pairwise
 
 import numpy as np
 import pyarrow as pa
@@ -26,19 +25,19 @@ _DEFAULTED = ("interval", "rule", "outcome")  # settings whose defaults differ b
 
 def plans(record: Record) -> tuple[str, list[str]]:
     """Each revision is what its text says, and keeps the cells, seeds and claims of the one before."""
-    revisions = record.plans()
-    faults = [
-        fault for number, plan in enumerate(revisions, 1) for fault in _departures(plan, record.plan_file(None, number))
-    ]
+    faults: list[str] = []
+    old, number = None, 0
+    for number, new in enumerate(record.plans(), 1):
+        faults += _departures(new, record.plan_file(None, number))
+        if old and (old.seeds, old.trials, claimed(old)) != (new.seeds, new.trials, claimed(new)):
+            faults.append(f"revision {number} changes the seeds, the trials in a block or the claims")
+        if old and not _identities(old) <= _identities(new):
+            faults.append(f"revision {number} does not keep every cell as it was")
+        old = new
     for each in record.stored_plan().plugins:
         if record.ledger().get(name := stored_as(each.sha256)) != each.sha256:
             faults.append(f"{name} is not the source of {each.key}")
-    for number, (old, new) in enumerate(pairwise(revisions), 2):
-        if (old.seeds, old.trials, claimed(old)) != (new.seeds, new.trials, claimed(new)):
-            faults.append(f"revision {number} changes the seeds, the trials in a block or the claims")
-        if not _identities(old) <= _identities(new):
-            faults.append(f"revision {number} does not keep every cell as it was")
-    return f"{len(revisions)} as resolved against as written", faults[:SHOWN]
+    return f"{number} as resolved against as written", faults[:SHOWN]
 
 
 def _identities(plan: Plan) -> set[object]:

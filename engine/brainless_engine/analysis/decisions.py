@@ -112,15 +112,15 @@ def stored(record: Record) -> list[Decision]:
 
 def replay(record: Record) -> tuple[str, list[str]]:
     """Make every decision again from the rows. Gives what was checked, and each way in which the record differs."""
-    ledger, decisions, plans = record.ledger(), stored(record), record.plans()
+    ledger, decisions = record.ledger(), stored(record)
     made = {decision.revision: decision for decision in decisions}
     faults = [
         f"{name} is not the decision on a revision that has a successor"
         for name, each in zip(layout.parts(ledger, layout.DECISIONS), decisions, strict=True)
-        if name != layout.decision_file(each.revision) or not 0 < each.revision < len(plans)
+        if name != layout.decision_file(each.revision) or not 0 < each.revision < layout.revision(ledger)
     ]
     waiting = 0
-    for number, (plan, following) in enumerate(pairwise(plans), 1):
+    for number, (plan, following) in enumerate(pairwise(record.plans()), 1):
         if (decision := made.get(number)) is None:
             if (plan.refined, plan.rounds) != (following.refined, following.rounds) or following.settled:
                 faults.append(f"revision {number + 1} rests on a decision that is missing")

@@ -1,14 +1,21 @@
 """How a plan's cells divide into work, and roughly what that work costs."""
 
-from collections import defaultdict
-from collections.abc import Hashable
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
+from brainless_engine.plan.contrasts import Levels
 from brainless_engine.plan.schema import Plan
-from brainless_engine.systems.base import Cell
+from brainless_engine.systems.base import Cell, Cost
 
 START_SECONDS = 1.5  # starting the supervisor and loading its kernels
 BASE_MEMORY = 280 * 2**20  # Python, numba and the record's buffers
+DECIDING_MEMORY = 60 * 2**20  # scipy and the resamples, in a run that refines or adds blocks
+CELL_BYTES = 8000  # for each cell of the plan
+ROW_BYTES = 200  # for each trial, apart from what it records
+UNIT_BYTES = 4 * 2**20  # of rows in a unit of work that has several blocks
+COMMIT_BYTES = 32 * 2**20  # of finished rows, at which they are committed without waiting
+KEEPING_SECONDS = 0.01  # for each preparation, which no number of workers shortens
 MOST_BUNDLED = 2048  # trials of one block that go to a worker together, unless one cell has more
 
 
@@ -37,12 +44,55 @@ def recorded(plan: Plan) -> int:
     return block * blocks * plan.expected_total // plan.total
 
 
-def estimate(plan: Plan, workers: int) -> Estimate:
-    seconds = [plan.system.cost(cells, plan.trials).seconds for cells in bundles(plan)]
-    preparing = sum(each.seconds for _, each in plan.groundwork.values()) / workers
-    workers = min(workers, len(seconds) * plan.blocks)
-    growth = plan.expected_total / plan.total
-    return Estimate(
-        START_SECONDS + preparing + max(*seconds, sum(seconds) * plan.blocks * growth / workers),
-        BASE_MEMORY + workers * worker_memory(plan),
+def block_bytes(plan: Plan, cells: Sequence[Cell], cost: Cost) -> int:
+    """The size of the rows that one block of a bundle gives."""
+    return cost.recorded + ROW_BYTES * len(cells) * plan.trials
+
+
+def contrast_estimates(plan: Plan, expressions: Iterable[str]) -> int:
+    """At most how many estimates these contrasts give, for one outcome."""
+    levels, counts = Levels(plan.factors), Counter(level for cell in plan.cells for level in cell.levels.items())
+    contrasts = map(levels.parse, expressions)
+    return sum(min(counts[each.factor, level] for level in each.weights) for each in contrasts)
+
+
+def analysis_seconds(plan: Plan) -> float:
+    """For the results that a run ends by showing, and for each decision on the way."""
+    growth, resamples = plan.expected_total / plan.total, plan.analysis.resamples
+    cells, contrasts = len(plan.cells) * growth, contrast_estimates(plan, plan.primary.values()) * growth
+    calibrations = len({each.id for each in plan.calibrations.values()})
+    # Nanoseconds: to read the record, to draw the resamples, and for each estimate.
+    reading = cells * (3e4 + 150 * plan.blocks) + 3e5 * calibrations
+    drawing = 15 * resamples * plan.blocks
+    each = 1.5e5 + resamples * (20 + 0.1 * plan.blocks)
+    decisions = (plan.refine.rounds - plan.rounds if plan.refine else 0) + bool(plan.precision)
+    # The plan grows between decisions, so on average they see half of it.
+    return 1e-9 * (
+        reading + drawing + each * (cells + contrasts) + decisions * (drawing + (reading + each * contrasts) / 2)
     )
+
+
+def estimate(plan: Plan, workers: int) -> Estimate:
+    """The time from the launch to the results, and the supervisor's memory with that many workers as its threads."""
+    seconds = [plan.system.cost(cells, plan.trials).seconds for cells in bundles(plan)]
+    preparing = sum(KEEPING_SECONDS + each.seconds / workers for _, each in plan.groundwork.values())
+    workers = min(workers, len(seconds) * plan.blocks)
+    computing = max(*seconds, sum(seconds) * plan.blocks * plan.expected_total / plan.total / workers)
+    return Estimate(
+        START_SECONDS + preparing + computing + analysis_seconds(plan),
+        BASE_MEMORY + workers * worker_memory(plan) + _rows_memory(plan, workers) + _plan_memory(plan),
+    )
+
+
+def _rows_memory(plan: Plan, workers: int) -> int:
+    """For rows on their way to the record. Each worker has up to three units out, and writing makes a copy."""
+    sizes = [block_bytes(plan, cells, plan.system.cost(cells, plan.trials)) for cells in bundles(plan)]
+    return 2 * min(sum(sizes) * plan.blocks, COMMIT_BYTES + 3 * workers * max(UNIT_BYTES, *sizes))
+
+
+def _plan_memory(plan: Plan) -> int:
+    """For the cells and which of their blocks are done, and for the block means if a decision reads them."""
+    cells = sum(plan.expected_cells.values())
+    blocks = max(plan.blocks, plan.precision.max_blocks if plan.precision else 0)
+    deciding = DECIDING_MEMORY + cells * blocks * (16 + 8 * len(plan.outcomes)) if plan.undecided else 0
+    return cells * (CELL_BYTES + blocks) + deciding

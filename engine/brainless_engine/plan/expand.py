@@ -13,6 +13,7 @@ from brainless_engine.plan.follow_ups import with_follow_ups
 from brainless_engine.plan.reach import check_reach
 from brainless_engine.plan.schema import (
     MOST_CELLS,
+    MOST_ESTIMATES,
     MOST_FAULTS,
     MOST_MEMORY,
     MOST_RECORDED,
@@ -54,6 +55,8 @@ def resolve(document: Mapping[str, Any], overridden: Mapping[Key, str] | None = 
         _check_whole(design, plan, sound)
         if sound and parsed:
             plan = with_follow_ups(design, plan)
+            if not (recorded or design.faults):
+                _check_estimates(design, plan)
         if overridden and not design.faults:
             check_reach(design, cells, overridden)
     if design.faults:
@@ -167,6 +170,16 @@ def _check_contrasts(design: Design, cells: tuple[Cell, ...]) -> bool:
         except ValueError as error:
             design.fault(key, str(error))
     return len(design.faults) == before
+
+
+def _check_estimates(design: Design, plan: Plan) -> None:
+    count = estimate.contrast_estimates(plan, plan.contrasts.values()) * plan.expected_total // plan.total
+    if count > MOST_ESTIMATES:
+        design.fault(
+            design.keys.get("contrasts", ()),
+            f"{len(plan.contrasts):,} contrasts over {sum(plan.expected_cells.values()):,} cells give {count:,} "
+            f"estimates; the limit is {MOST_ESTIMATES:,}. Keep the main ones, and ask results --contrast for any other",
+        )
 
 
 def _check_whole(design: Design, plan: Plan, sound: bool) -> None:

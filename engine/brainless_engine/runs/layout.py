@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import Literal, Self
@@ -12,12 +13,13 @@ from pydantic import BaseModel, model_validator
 
 from brainless_engine.disk import read_bytes, retry_stale
 from brainless_engine.environment import digest
+from brainless_engine.plan.refinement import with_points
 from brainless_engine.plan.schema import MOST_TRIALS, Plan
 from brainless_engine.plugins.declarations import Declared
 from brainless_engine.systems.registry import MODELS, TASKS
 
 FORMAT = "brainless-record"
-VERSION = 1
+VERSION = 2
 
 HEADER = "record.json"
 STATUS = "status.json"
@@ -51,12 +53,15 @@ class StoredPlan(BaseModel, frozen=True, defer_build=True):  # a list of runs ne
     plan: Plan
     dynamics: dict[str, int]  # the version of each model and task that made the rows
     plugins: list[Declared] = []  # what is needed to read the rows without their code
+    # Set where a decision leads to yet another. The cells are then left out, and are those of the revision before
+    # with the points that refinement has added since.
+    interim: bool = False
 
     @model_validator(mode="after")
     def _whole(self) -> Self:
         """Cell ids index arrays, and the counts size them."""
         plan = self.plan
-        if not (
+        if not self.interim and not (
             sorted(cell.id for cell in plan.cells) == list(range(len(plan.cells)))
             and min(len(plan.cells), plan.blocks, plan.trials) > 0
             and plan.total <= MOST_TRIALS
@@ -64,6 +69,11 @@ class StoredPlan(BaseModel, frozen=True, defer_build=True):  # a list of runs ne
         ):
             raise ValueError("not a plan that a run could have")
         return self
+
+    def after(self, earlier: Plan) -> "StoredPlan":
+        """An interim revision with its cells, given the revision before it."""
+        cells = with_points(earlier, self.plan.refined[len(earlier.refined) :]).cells
+        return StoredPlan(plan=replace(self.plan, cells=cells), dynamics=self.dynamics, plugins=self.plugins)
 
     def changes(self) -> dict[str, int]:
         """Today's version of each model and task whose numbers are no longer those of the rows."""

@@ -115,9 +115,14 @@ class Record:
 
     def stored_plan(self, ledger: Ledger | None = None, revision: int | None = None) -> StoredPlan:
         ledger = ledger or self.ledger()
-        name = layout.plan_file(revision or layout.revision(ledger), ".json")
+        name = layout.plan_file(revision := revision or layout.revision(ledger), ".json")
         if self._plan is None or self._plan[0] != ledger.get(name):  # by checksum, since a copy may replace the file
             stored = self.parse(name, StoredPlan.model_validate_json, ledger)
+            if stored.interim:
+                with self.reading(name):
+                    if revision == 1:
+                        raise ValueError("no revision comes before the first")
+                    stored = stored.after(self.stored_plan(ledger, revision - 1).plan)
             loading.declare(stored.plugins)
             if unknown := [kind for kind, version in layout.dynamics(stored.plan).items() if not version]:
                 raise RecordError(
@@ -133,10 +138,10 @@ class Record:
     def plan(self) -> Plan:
         return self.stored_plan().plan
 
-    def plans(self) -> list[Plan]:
-        """Every revision, oldest first."""
+    def plans(self) -> Iterator[Plan]:
+        """Every revision in turn, oldest first."""
         ledger = self.ledger()
-        return [self.stored_plan(ledger, number).plan for number in range(1, layout.revision(ledger) + 1)]
+        return (self.stored_plan(ledger, number).plan for number in range(1, layout.revision(ledger) + 1))
 
     def plan_file(self, ledger: Ledger | None = None, revision: int | None = None) -> PlanFile:
         """The plan in force, or an earlier revision, as text."""
@@ -211,6 +216,6 @@ class Record:
             if error.errno:  # pyarrow gives none for a file that it cannot make sense of
                 raise RecordError(f"{self.id}: {name} cannot be read: {error.strerror}") from None
             fault = "is damaged"
-        except ValueError:
+        except (ValueError, RecursionError):
             fault = "is damaged"
         raise RecordError(f"{self.id}: {name} {fault}; {layout.cure(self.path, name)}")

@@ -7,15 +7,13 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 import pyarrow as pa
 
-from brainless_engine.plan.estimate import bundles
+from brainless_engine.plan.estimate import UNIT_BYTES, block_bytes, bundles
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs import batches, layout
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import Progress
 from brainless_engine.runs.work import Unit
 from brainless_engine.systems.preparations import SLOW
-
-MOST_ROWS = 20_000  # in a unit of several blocks
 
 
 class Schedule:
@@ -27,9 +25,11 @@ class Schedule:
         self._seconds = np.zeros(len(plan.cells))  # the estimated cost of a block
         self._bundles = bundles(plan)
         self._tasks: dict[str, list[int]] = {}
+        self._most: list[int] = []  # for each bundle, the blocks that a unit may have
         for cells in self._bundles:
-            ids = [cell.id for cell in cells]
-            self._seconds[ids] = plan.system.cost(cells, plan.trials).seconds / len(cells)
+            ids, cost = [cell.id for cell in cells], plan.system.cost(cells, plan.trials)
+            self._seconds[ids] = cost.seconds / len(cells)
+            self._most.append(UNIT_BYTES // block_bytes(plan, cells, cost))
             self._tasks.setdefault(cells[0].task, []).extend(ids)
 
     def recount(self, record: Record, ledger: layout.Ledger) -> None:
@@ -87,7 +87,7 @@ class Schedule:
         queue = [(stage.start, index) for index in range(len(ids))]
         while queue:
             first, index = heapq.heappop(queue)
-            most = min(seconds / self._seconds[ids[index]].sum(), MOST_ROWS / len(ids[index]) / plan.trials, first + 1)
+            most = min(seconds / self._seconds[ids[index]].sum(), self._most[index], first + 1)
             done = self.done[ids[index], first : min(first + max(1, int(most)), stage.stop)]
             alike = (done == done[:, :1]).all(axis=0)
             blocks = range(first, first + (len(alike) if alike.all() else int(alike.argmin())))

@@ -16,6 +16,7 @@ from typing import Any, TypeVar
 
 from brainless_engine import disk
 from brainless_engine.errors import BrainlessError, RecordError
+from brainless_engine.plan.estimate import COMMIT_BYTES
 from brainless_engine.plugins import PluginError, loading
 from brainless_engine.runs import batches, executors, layout, same_draws, turns, work
 from brainless_engine.runs.executors import Workers
@@ -51,6 +52,7 @@ class Supervisor:
         self.status.pid = os.getpid()
         self.schedule = Schedule(record.plan())
         self.finished: list[work.Batch] = []  # and not yet committed
+        self._held = 0  # their bytes
         self.signalled = ""
         self._environments: tuple[dict[str, str], ...] = ()
         self._saved = self._published = time.monotonic()
@@ -140,6 +142,7 @@ class Supervisor:
             units = self.schedule.units(stage, prepared, seconds)
             for batch in self._results(workers, (partial(work.compute, unit) for unit in units)):
                 self.finished.append(batch)
+                self._held += batch.trials.nbytes
                 self.status.note = ""
 
     def _prepare(self, workers: Workers, stage: range, prepared: dict[str, bytes]) -> None:
@@ -230,7 +233,7 @@ class Supervisor:
 
     def _tick(self) -> None:
         self._pulse()
-        if self.finished and time.monotonic() - self._saved >= COMMIT_SECONDS:
+        if self.finished and (time.monotonic() - self._saved >= COMMIT_SECONDS or self._held >= COMMIT_BYTES):
             self._saved = time.monotonic()
             self._commit()
             self._publish()
@@ -264,7 +267,7 @@ class Supervisor:
             return
         self._check_owner()
         # Taken first: a commit that fails at its very end may have happened, and must not happen twice.
-        finished, self.finished = self.finished, []
+        finished, self.finished, self._held = self.finished, [], 0
         self.schedule.count(batches.append(self.writer, finished))
         self.status.tasks = tasks = self.schedule.progress()
         moment, left = time.monotonic(), self.schedule.seconds_left

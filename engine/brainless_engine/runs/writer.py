@@ -6,6 +6,7 @@ import os
 import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import count
 from pathlib import Path
 from typing import BinaryIO
@@ -119,8 +120,10 @@ class Writer:
             self.add(layout.plan_file(revision, ".brainlesslab.toml"), given.text.encode())
         self.add(layout.plan_file(revision, ".toml"), text.encode())
         dynamics = layout.dynamics(plan)
-        stored = StoredPlan(plan=plan, dynamics=dynamics, plugins=loading.declarations(dynamics))
-        text = stored.model_dump_json(exclude=None if stored.plugins else {"plugins"})
+        interim = plan.undecided and layout.decision_file(revision - 1) in self._added
+        kept = replace(plan, cells=()) if interim else plan
+        stored = StoredPlan(plan=kept, dynamics=dynamics, plugins=loading.declarations(dynamics), interim=interim)
+        text = stored.model_dump_json(exclude={name for name in ("plugins", "interim") if not getattr(stored, name)})
         self.add(layout.plan_file(revision, ".json"), text.encode())
         self.add_sources(stored)
 

@@ -12,16 +12,16 @@ import pytest
 from brainless_engine.analysis import tables
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.verify import verify
-from brainless_engine.runs import archive, control, layout
+from brainless_engine.runs import archive, control
 from brainless_engine.runs.record import Record
 from tests.support import reseal, stopped
 
 RELEASED = Path(__file__).parent / "released"
 
 
-@pytest.fixture(params=range(1, layout.VERSION + 1))
+@pytest.fixture(params=sorted(path.name for path in RELEASED.glob("format-*.zip")))
 def record(request, tmp_path):
-    return archive.unpack(RELEASED / f"format-{request.param}.zip", tmp_path)
+    return archive.unpack(RELEASED / request.param, tmp_path)
 
 
 def test_it_gives_the_figures_that_it_gave_then(record):

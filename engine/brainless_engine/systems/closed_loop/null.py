@@ -2,9 +2,11 @@
 
 import math
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import lru_cache, partial
+from itertools import islice
 from typing import Any
 
+import numpy as np
 from numpy.random import Generator
 
 from brainless_engine.systems import calibration
@@ -17,6 +19,7 @@ from brainless_engine.systems.seeds import SCHEME, Seeds
 
 SEEDS = Seeds(91337, "calibration")
 TRAJECTORIES = 1024
+_DRAWS = 2**17  # of the worlds that are held at once
 UNMET = ("input_gain", "controller", "decode")  # by random actions, as the model is
 
 
@@ -32,23 +35,26 @@ def _preparation(task: Task, own: tuple[Any, ...]) -> Preparation:
     signature = {"task": task.name, "version": task.version, "options": options}
     if task.chance is None:
         signature |= {"policy": "iid-uniform-random-action-v1", "seeds": [SCHEME, *SEEDS], "trajectories": TRAJECTORIES}
-    return Preparation(calibration.KIND, signature)
+    # Nanoseconds, as in cost.py. A trajectory's actions are drawn for the longest that it could be.
+    trajectory = 1.4e4 + 18 * task.usual_ticks(settings) + 4 * task.most_ticks(settings) / task.null_ticks(settings)
+    seconds = 1e-9 * TRAJECTORIES * trajectory if task.chance is None else 0.0
+    return Preparation(calibration.KIND, signature, seconds=seconds)
 
 
 def calibrate(preparation: Preparation) -> calibration.Calibration:
     task = TASKS[preparation.signature["task"]]
     settings = {p.name: p.default for p in task.parameters} | preparation.signature["options"] | {"controller": "null"}
 
-    def trajectory(world: Generator, control: Generator) -> float:
-        return float(
-            controllers.Trials(task, [settings], task.draw(world, settings)[None], lambda: [control]).scores[0]
-        )
-
     def each(stream: str, key: str) -> Iterator[Generator]:
         return SEEDS.generators(stream, [(key, task.stream_name, block, 0) for block in range(TRAJECTORIES)])
 
     worlds, controls = each("world", streams.USUAL_WORLDS), each("control", streams.USUAL_MECHANISM)
-    scores = list(map(trajectory, worlds, controls)) if task.chance is None else []
+    scores: list[float] = []
+    while task.chance is None and len(scores) < TRAJECTORIES:
+        draws = np.array(
+            [task.draw(world, settings) for world in islice(worlds, 1 + _DRAWS // max(1, task.draws(settings)))]
+        )
+        scores += controllers.Trials(task, [settings], draws, partial(islice, controls, len(draws))).scores.tolist()
     return calibration.Calibration(
         id=preparation.id,
         signature=preparation.signature,

@@ -25,6 +25,7 @@ if "TEST_SLURM" not in os.environ:  # these tests cancel jobs and stop the contr
     pytest.skip("only for the cluster that `make slurm-test` starts", allow_module_level=True)
 
 CLUSTER = Path(os.environ["TEST_SLURM"])
+MANUAL = (Path(__file__).parents[2] / "docs" / "servers.md").read_text()
 # Each unit of work is one block, which takes some seconds and no processor time until there is a file called `go`.
 SLEEPY = """
 import os, sys, time
@@ -58,6 +59,11 @@ def launch(tmp_path, runs, monkeypatch, customise, undisturbed):  # noqa: F811 -
 def slurm(*words):
     environment = {name: value for name, value in os.environ.items() if not name.startswith(("SQUEUE", "SCANCEL"))}
     return subprocess.run(words, capture_output=True, text=True, check=True, env=environment).stdout.strip()
+
+
+def listening_hosts():
+    sockets = slurm("ss", "--no-header", "--listening", "--tcp", "--numeric").splitlines()
+    return {line.split()[3].rpartition(":")[0] for line in sockets}
 
 
 def job_name(record):
@@ -117,8 +123,7 @@ def test_four_jobs_each_pass_three_time_limits(launch, undisturbed):  # noqa: F8
     record = launch(jobs=4, walltime="00:01:00")
     status = watch(record, lambda _: ends(record).count("TIMEOUT") >= 12, 600)
     assert 0 < status.done < status.total
-    listening = slurm("ss", "--no-header", "--listening", "--tcp", "--numeric").splitlines()
-    assert {line.split()[3].partition(":")[0] for line in listening} == {"127.0.0.1"}
+    assert listening_hosts() == {"127.0.0.1"}
     assert finish(record) == undisturbed(400)
 
 
@@ -157,6 +162,19 @@ def test_jobs_that_fail_stop_the_run_with_their_last_error(launch, monkeypatch):
     assert Path(re.search(r"Its output, (.*?), says", note)[1]).exists()
 
 
+def test_workers_that_are_killed_within_their_job_stop_the_run(launch):
+    """As the kernel does where SLURM enforces its memory limit."""
+    note = failure(launch(seconds="os.kill(os.getpid(), 9)"), 300)
+    assert "may be out of memory. Raise the SLURM setting memory, now 2GB" in note
+    assert "killed by signal 9" in note
+
+
+def test_jobs_that_cannot_reach_the_scheduler_stop_the_run(launch, monkeypatch):
+    monkeypatch.setenv("DASK_JOBQUEUE__SLURM__SCHEDULER_OPTIONS", "{'contact_address': 'tls://127.0.0.1:18787'}")
+    monkeypatch.setenv("DASK_JOBQUEUE__SLURM__DEATH_TIMEOUT", "2")
+    assert "Check that the nodes reach this machine on the interface lo" in failure(launch())
+
+
 def test_a_stall_of_the_controller_while_a_job_is_replaced_is_waited_out(launch, undisturbed):  # noqa: F811
     record = launch()
     (job,) = watch(record, lambda status: status.done).jobs
@@ -184,8 +202,7 @@ def test_the_manuals_batch_script_pauses_at_its_time_limit(tmp_path, runs, monke
     record = control.launch(rig.plan(), runs, Options(workers=1))
     control.pause(record)
     stopped(record)
-    manual = (Path(__file__).parents[2] / "docs" / "servers.md").read_text()
-    (tmp_path / "job.sh").write_text(re.search(r"```sh\n(#!/bin/sh\n#SBATCH.*?)```", manual, re.DOTALL)[1])
+    (tmp_path / "job.sh").write_text(re.search(r"```sh\n(#!/bin/sh\n#SBATCH.*?)```", MANUAL, re.DOTALL)[1])
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     monkeypatch.chdir(tmp_path)
     job = slurm("sbatch", "--parsable", "--time=1", "--cpus-per-task=1", "job.sh")
@@ -193,6 +210,19 @@ def test_the_manuals_batch_script_pauses_at_its_time_limit(tmp_path, runs, monke
     watch(record, lambda status: not status.active)
     until(lambda: re.search(rf"JobId={job} .*JobState=TIMEOUT", (CLUSTER / "jobs.txt").read_text()))
     assert record.status().state == "paused"
+
+
+def test_the_manuals_dask_worker_listens_on_one_interface(tmp_path):
+    with rig.dask(tmp_path) as dask, (log := tmp_path / "worker.txt").open("w") as output:
+        line = re.search(r"^dask worker .*", MANUAL, re.MULTILINE)[0]
+        words = line.replace("tls://HOST:8786", dask.address).replace("ib0", "lo").split()
+        worker = subprocess.Popen([sys.executable, "-m", *words, "--local-directory", tmp_path], stderr=output)
+        try:
+            until(lambda: "Registered to" in log.read_text())
+            assert listening_hosts() == {"127.0.0.1"}
+        finally:
+            worker.terminate()
+            worker.wait()
 
 
 def test_a_pause_while_the_controller_is_down_names_the_jobs_and_cancels_them_later(launch):

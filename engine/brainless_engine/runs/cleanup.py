@@ -8,8 +8,8 @@ from pathlib import Path
 RETRY_SECONDS = 20
 MOST_TRIES = 4320  # for a day or more
 
-# The script waits for its input to close, which also happens on `kill -9`. The last line says whether there can be
-# jobs, and whether one may still be on its way to SLURM. The folder goes last, as the sign that nothing is left.
+# The script waits for its input to close, which also happens on `kill -9`. The last line says whether a job may still
+# be on its way to SLURM, and on which clusters the jobs are. The folder goes last, as the sign that nothing is left.
 _SCRIPT = """
 folder=$1 user=$2 pause=$3 tries=$4
 cancel() {
@@ -18,13 +18,14 @@ cancel() {
         sleep "$pause"
     done
 }
-last=$(tail -n 1)
-rm -f "$folder"/*
-case $last in
+set -- $(tail -n 1)
+[ -z "$2" ] || export SLURM_CLUSTERS="$2"
+rm -f "$folder"/*.pem
+case $1 in
     settled) cancel ;;
     submitting) cancel; sleep "$pause"; cancel ;;
 esac
-rmdir "$folder"
+rm -rf "$folder"
 """
 
 
@@ -34,7 +35,7 @@ def slurm_environment() -> dict[str, str]:
 
 
 class Cleanup:
-    """A small process that outlives the supervisor. It empties `folder`, and cancels the jobs of the same name."""
+    """A small process that outlives the supervisor. It removes `folder`, and cancels the jobs of the same name."""
 
     def __init__(self, folder: Path) -> None:
         self._process = subprocess.Popen(
@@ -49,10 +50,10 @@ class Cleanup:
         assert self._process.stdin
         self._input = self._process.stdin
 
-    def expect_jobs(self, settled: bool) -> None:
+    def expect_jobs(self, settled: bool, clusters: str = "") -> None:
         """Say that there may be jobs. They are not `settled` while an sbatch is without an answer."""
         with suppress(BrokenPipeError, ValueError):  # it was killed, or has begun; the status names what is left
-            self._input.write(b"settled\n" if settled else b"submitting\n")
+            self._input.write(f"{'settled' if settled else 'submitting'} {clusters}\n".encode())
 
     def start(self, wait: float = 0) -> None:
         """Let it begin, and wait at most that many seconds for it to finish."""

@@ -191,7 +191,8 @@ class Cluster(Executor):
         """Let an adaptive cluster see the work that has not been submitted yet, as tasks that no worker can take."""
         most = min(PLACEHOLDERS_PER_THREAD * self._roster.size, MOST_PLACEHOLDERS)
         wanted = min(int(self._seconds_left / PLACEHOLDER_SECONDS), most) if self._roster.size else 1
-        del self._placeholders[wanted:]
+        # A scheduler with `no-workers-timeout` fails them after a while.
+        self._placeholders = [task for task in self._placeholders if task.status == "pending"][:wanted]
         if missing := wanted - len(self._placeholders):
             self._placeholders += self._client.map(
                 abs, range(missing), key=f"waiting-{uuid.uuid4().hex}", resources={"brainless-placeholder": 1}

@@ -1,6 +1,7 @@
 """A run's SLURM jobs as its status holds them, and in words."""
 
 import os
+import re
 import shlex
 from collections import defaultdict
 from collections.abc import Sequence
@@ -27,9 +28,10 @@ def describe_jobs(jobs: Sequence[SlurmJob]) -> str:
 
 def describe_leftovers(jobs: Sequence[SlurmJob], folder: str) -> str:
     """Say what a stopped run may have left behind. The cleanup removes the jobs' folder once nothing is left."""
-    if not os.path.isdir(folder):  # noqa: PTH112 - never raises
+    name = PurePath(folder).name
+    # A record may come from anyone, so no other folder is offered for removal.
+    if not (re.fullmatch(r"brainless-[0-9a-f-]+", name) and os.path.isdir(folder)):  # noqa: PTH112 - never raises
         return ""
-    name = shlex.quote(PurePath(folder).name)
     return (
         f"The cleanup of SLURM {_named(jobs) if jobs else 'jobs'} and of the run's key has not finished. "
         f"To do it yourself: scancel --name={name}; rm -r {shlex.quote(folder)}"

@@ -28,6 +28,8 @@ LAG_SECONDS = 60  # that a new job may take to be listed, or a finished one to b
 
 _TAKEN = {"CANCELLED", "PREEMPTED", "NODE_FAIL", "BOOT_FAIL", "REVOKED"}
 _ENDED = {"COMPLETED", "FAILED", "TIMEOUT", "DEADLINE", "OUT_OF_MEMORY", "SPECIAL_EXIT", *_TAKEN}
+# A site may print notices of its own around this line.
+_SUBMITTED = re.compile(r"^(?:Submitted batch job )?(\d+)(?:(?:;| on cluster )([\w.-]+))?\s*$", re.MULTILINE)
 # Errors of sbatch that pass by themselves, and say nothing about the job.
 _NO_ANSWER = re.compile(
     r"timed out|unable to contact|zero bytes|communication|standby|temporarily|try again|connection", re.IGNORECASE
@@ -69,6 +71,8 @@ class Jobs:
         self._tracked: dict[str, _Tracked] = {}
         self._began = time.monotonic()
         self._answered = self._ran = False  # whether SLURM has ever answered, and ever run one of the jobs
+        self._working: set[str] = set()
+        self._clusters: set[str] = set()  # those that sbatch has named, at a site with several
         self._stuck = ""
         self._pause = SHORTEST_PAUSE
         self._closed = False
@@ -96,8 +100,9 @@ class Jobs:
         except Exception as error:
             self.error = error
 
-    def hurry(self) -> None:
-        """Ask SLURM soon, because a worker has come or gone."""
+    def note_workers(self, jobs: set[str]) -> None:
+        """Take note of which jobs have a worker, now that one has come or gone, and ask SLURM soon."""
+        self._working = jobs
         self._wake.set()
 
     def close(self, wait: float) -> None:
@@ -140,7 +145,8 @@ class Jobs:
     def _ask(self) -> dict[str, list[str]]:
         """Return the state, partition and reason of each of our jobs, by id."""
         form = "--format=%i|%T|%P|%r|%j"
-        text = _run("squeue", f"--user={os.getuid()}", "--all", "--states=all", "--noheader", form)
+        clusters = [f"--clusters={','.join(self._clusters)}"] if self._clusters else []
+        text = _run("squeue", f"--user={os.getuid()}", "--all", "--states=all", "--noheader", form, *clusters)
         rows = [fields for line in text.splitlines() if len(fields := line.strip().split("|", 4)) == 5]
         # By name too, because an sbatch that timed out may have made a job all the same.
         return {job: facts for job, *facts, name in rows if job in self._tracked or name == self.folder.name}
@@ -155,6 +161,8 @@ class Jobs:
                     tracked.listed = now
                 self._ran |= state == "RUNNING"
         for job, tracked in list(self._tracked.items()):
+            if job in self._working and job not in listed:
+                continue  # a job with a worker is alive, whatever squeue leaves out
             forgotten = job not in listed and tracked.listed is not None
             if forgotten or tracked.state in _ENDED or now - (tracked.listed or tracked.submitted) > LAG_SECONDS:
                 if job not in listed:
@@ -182,7 +190,9 @@ class Jobs:
                 )
         elif is_fatal(cause := "job taken" if ended.state in _TAKEN else "job failed", began):
             output = self.output_note(job) or f" No output of it is in {Path(self._logs or '').resolve()}"
-            raise ClusterError(f"{MOST_IN_A_ROW[cause]} jobs in a row did no work, and then {fate}.{output}")
+            if re.search(r"start timed out|trying to connect", output):
+                fate += f". Check that the nodes reach this machine on the interface {self.settings.interface}"
+            raise ClusterError(f"{MOST_IN_A_ROW[cause]} jobs in a row did no work. Last of all, {fate}.{output}")
 
     def _show(self) -> None:
         self.shown = tuple(
@@ -211,14 +221,14 @@ class Jobs:
         try:
             with self._submitting:
                 if self.trouble:
-                    self._cleanup.expect_jobs(settled=True)  # squeue has answered since sbatch failed
+                    self._expect_jobs(settled=True)  # squeue has answered since sbatch failed
                 while len(self._tracked) < self.settings.jobs and not self._closed:
                     self._submit()
         except CommandError as error:
             if _NO_ANSWER.search(str(error)):
                 self._note_trouble(f"SLURM does not answer: {error}")
                 return
-            self._cleanup.expect_jobs(settled=True)
+            self._expect_jobs(settled=True)
             self._note_trouble(f"SLURM refused a job: {error}")
             # At a site's limit on jobs, the run goes on with fewer, or waits for the user's other jobs to end.
             passing = self._tracked or (self._ran and re.search(r"Submit\w*(Job|Limit)", str(error)))
@@ -228,15 +238,18 @@ class Jobs:
             self.trouble = ""
 
     def _submit(self) -> None:
-        self._cleanup.expect_jobs(settled=False)
+        self._expect_jobs(settled=False)
         answer = _run("sbatch", str(self.script), without=self._overruled())
-        # A site may print notices of its own around the answer.
-        if not (found := re.search(r"^(?:Submitted batch job )?(\d+)(?:;| on cluster |\s*$)", answer, re.MULTILINE)):
+        if not (found := _SUBMITTED.search(answer)):
             raise CommandError(f"sbatch gave no job id: {answer.strip()[:300]}")
-        self._cleanup.expect_jobs(settled=True)
+        self._clusters.update(filter(None, [found[2]]))
+        self._expect_jobs(settled=True)
         log.info("job %s is submitted", found[1])
         self._tracked[found[1]] = _Tracked(time.monotonic())
         self._show()
+
+    def _expect_jobs(self, settled: bool) -> None:
+        self._cleanup.expect_jobs(settled, ",".join(self._clusters))
 
     def _overruled(self) -> list[str]:
         """Return the variables that sbatch would prefer to the run's own settings, or that would make it wait."""

@@ -57,6 +57,8 @@ class Members:
         listed = self._client.sync(self._client.scheduler.identity, n_workers=-1)["workers"]
         while self._overflows:
             self._note_overflow(self._overflows.popleft())
+        if self._jobs and listed.keys() != self.present.keys():
+            self._jobs.note_workers({str(facts["name"]) for facts in listed.values()})
         for address in [address for address in self.present if address not in listed]:
             self._note_departure(address)
         for address, facts in listed.items():
@@ -75,19 +77,15 @@ class Members:
         self.present[address] = member = Member(
             str(facts["name"]), facts["nthreads"], time.monotonic(), self._ask(address)
         )
-        if self._jobs:
-            self._jobs.hurry()
-            # A worker that comes back within one job has crashed. Why a whole job ended is for SLURM to say.
-            if earlier := [gone for _, gone in self._left if gone.name == member.name]:
-                self._note_death(earlier[-1])
+        # A worker that comes back within one job has crashed. Why a whole job ended is for SLURM to say.
+        if self._jobs and (earlier := [gone for _, gone in self._left if gone.name == member.name]):
+            self._note_death(earlier[-1])
 
     def _note_departure(self, address: str) -> None:
         member = self.present.pop(address)
         self._left.append((address, member))
         log.info("worker %s has left", address)
-        if self._jobs:
-            self._jobs.hurry()
-        elif not member.refusal:
+        if not (self._jobs or member.refusal):
             self._note_death(member)
 
     def _note_death(self, dead: Member) -> None:

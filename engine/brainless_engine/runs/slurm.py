@@ -44,6 +44,8 @@ def prepare_jobs(settings: Slurm, run: str, setbacks: Setbacks) -> Jobs:
     shared.mkdir(parents=True, exist_ok=True)
     prefix = f"brainless-{digest(os.fsencode(run))[:8]}"
     for left in shared.glob(f"{prefix}-*"):  # as after a reboot, which ends the cleanup too
+        if left.is_symlink() or not os.access(left, os.W_OK):
+            continue  # others may write to the shared folder
         log.info("cancelling any jobs named %s, and removing their key", left.name)
         cleanup = Cleanup(left)
         cleanup.expect_jobs(settled=True)

@@ -20,13 +20,15 @@ COMMANDS = {
         fi
         [ -e "$D/slow" ] && echo "sbatch: error: Socket timed out on send/recv operation" >&2 && exit 1
         echo "sbatch: 12 hours are left in your account"
-        echo "Submitted batch job $id"
+        echo "Submitted batch job $id${SBATCH_CLUSTERS:+ on cluster $SBATCH_CLUSTERS}"
+        echo "$SBATCH_CLUSTERS" >"$D/cluster"
     """,
     "squeue": """
+        case "$*" in *"$(cat "$D/cluster")") ;; *) exit 0 ;; esac
         for job in "$D"/jobs/*; do [ -z "$SQUEUE_PARTITION" ] && [ -e "$job" ] && cat "$job"; done; true
     """,
     "scancel": """
-        [ -z "$SCANCEL_PARTITION" ] || exit 0
+        [ -z "$SCANCEL_PARTITION" ] && [ "$SLURM_CLUSTERS" = "$(cat "$D/cluster")" ] || exit 0
         for job in $(grep -ls -E "(PENDING|RUNNING).*[|]${2#--name=}$" "$D"/jobs/*); do
             sed -i -E 's/PENDING|RUNNING/CANCELLED/' "$job"
             [ -e "$D/${job##*/}.pid" ] && kill -9 "-$(cat "$D/${job##*/}.pid")" && rm "$D/${job##*/}.pid"

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import cleanup, jobs, setbacks
-from brainless_engine.runs.job_status import SlurmJob, describe_jobs
+from brainless_engine.runs.job_status import SlurmJob, describe_jobs, describe_leftovers
 from brainless_engine.runs.options import Slurm
 from brainless_engine.runs.setbacks import MOST_IN_A_ROW, Setbacks
 from brainless_engine.runs.status import Status
@@ -64,7 +64,7 @@ def end_all(slurm, kept, state, reason="None"):
     kept.tend()
 
 
-@pytest.mark.parametrize("state", ["TIMEOUT", "FAILED", "PREEMPTED", "NODE_FAIL", "CANCELLED"])
+@pytest.mark.parametrize("state", ["TIMEOUT", "FAILED", "PREEMPTED"])
 def test_jobs_are_replaced_for_as_long_as_work_gets_done(slurm, start, progress, state):
     kept = start(jobs=2)
     for _ in range(11):
@@ -79,7 +79,7 @@ def test_jobs_are_replaced_for_as_long_as_work_gets_done(slurm, start, progress,
         ("TIMEOUT", 2, "Raise the SLURM setting walltime, now 01:00:00"),
         ("OUT_OF_MEMORY", 3, "^out of memory: .*Raise the SLURM setting memory, now 8GB, or lower cores, now 8"),
         ("FAILED", 3, r"job 9 ended \(FAILED\). No output of it is in "),
-        ("CANCELLED", 10, r"10 jobs in a row did no work, and then job 37 ended \(CANCELLED\)"),
+        ("CANCELLED", 10, r"10 jobs in a row did no work. Last of all, job 37 ended \(CANCELLED\)"),
     ],
 )
 def test_jobs_that_do_no_work_stop_the_run_and_those_that_end_together_count_once(slurm, start, state, rounds, message):
@@ -116,6 +116,23 @@ def test_a_job_is_replaced_once_slurm_has_forgotten_it_but_not_before_it_is_firs
     slurm.change(1, "")
     kept.tend()
     assert [job.id for job in kept.shown] == ["2", "3"]
+
+
+def test_a_job_with_a_worker_is_not_replaced_though_squeue_leaves_it_out(slurm, start):
+    kept = start()
+    end_all(slurm, kept, "RUNNING")
+    kept.note_workers({"1"})
+    end_all(slurm, kept, "")
+    assert describe_jobs(kept.shown) == "job 1 running"
+
+
+def test_jobs_on_another_of_a_sites_clusters_are_followed_and_cancelled_there(slurm, start, monkeypatch):
+    monkeypatch.setenv("SBATCH_CLUSTERS", "north")
+    kept = start()
+    end_all(slurm, kept, "RUNNING")
+    assert describe_jobs(kept.shown) == "job 1 running"
+    kept.close(30)
+    assert slurm.states() == ["CANCELLED"]
 
 
 def test_a_job_that_cannot_be_cleared_from_its_node_is_replaced(slurm, start, monkeypatch):
@@ -234,6 +251,10 @@ def test_jobs_that_cannot_be_cancelled_are_named_and_are_cancelled_later(slurm, 
     until(lambda: not folder.exists())
     assert slurm.states() == ["CANCELLED"] * 2
     assert status.stopped("paused", "paused on request").note == "paused on request"
+
+
+def test_a_status_from_elsewhere_cannot_have_another_folder_offered_for_removal(tmp_path):
+    assert describe_leftovers([], str(tmp_path)) == ""
 
 
 def test_the_cleanup_outlives_kill_9(slurm, folder):

@@ -17,7 +17,7 @@ from brainless_console.show.captions import contrast_name, findings
 from brainless_console.show.courses import course_plots
 from brainless_console.show.plots import plot_with_table
 from brainless_console.show.summaries import headline, task_progress
-from brainless_console.show.text import safe
+from brainless_console.show.text import plain, safe
 from brainless_engine.analysis.curves import curves
 
 PANEL = (78, 17)  # the least room for one task's curves
@@ -76,7 +76,8 @@ class MonitorPage(WatchingPage):
 
     def _show_progress(self) -> None:
         status = self.app.status
-        self.query_one("#headline", Line).show(headline(status) if status else Text())
+        jobs = plain(f"; {status.job_note}" if status and status.job_note else "")
+        self.query_one("#headline", Line).show(headline(status) + jobs if status else Text())
         courses = status.courses if status else []
         chart, both = self.query_one("#courses", Chart), self.size.height >= TALL and bool(status and status.done)
         chart.display = bool(courses) and self._work_first

@@ -1,4 +1,4 @@
-"""The cache of kernels, calibrations and trainings. It only ever saves time.
+"""The cache of kernels, calibrations, trainings and downloads. It only ever saves time.
 
 A file that is missing, damaged or unreadable is made again, and one that cannot be written is not kept.
 """
@@ -67,11 +67,17 @@ def read(path: Path | None) -> bytes | None:
 
 
 def write(path: Path | None, data: bytes) -> None:
+    """Keep data for `read`, behind a checksum."""
     if path:
-        with suppress(OSError):
-            path.parent.mkdir(parents=True, exist_ok=True)
-            with replacing(path) as file:
-                file.write(_stamp(path, data) + data)
+        keep(path, _stamp(path, data) + data)
+
+
+def keep(path: Path, content: bytes) -> None:
+    """Store a file as it is, if the disk will take it."""
+    with suppress(OSError):
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with replacing(path) as file:
+            file.write(content)
 
 
 def remove(path: Path | None) -> None:

@@ -1,10 +1,21 @@
 """The cache never serves stale work, and only ever costs time."""
 
+import errno
+import os
 import re
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from brainless_engine import cache, environment
+from brainless_engine.analysis.replay import replay
+from brainless_engine.analysis.verify import verify
+from brainless_engine.plan.files import PlanFile
+from brainless_engine.runs import work
+from brainless_engine.systems import lanes
+from brainless_engine.systems.lens import cable
+from tests.support import finished
 
 SYSTEMS = {"closed_loop", "lens", "pdne", "ping"}
 
@@ -31,3 +42,114 @@ def test_no_system_computes_with_source_that_its_key_leaves_out():
             assert set(re.findall(r"brainless_engine\.systems\.(\w+)", text.decode())) & SYSTEMS <= {system}
     for name in cache.DESCRIPTIVE:
         assert not re.search(rb"import.*\blanes|lanes import", environment.source()[f"brainless_engine/systems/{name}"])
+
+
+@given(st.binary(max_size=60), st.integers(0, 100), st.integers(0, 100), st.binary(max_size=8))
+def test_a_file_is_read_only_if_every_byte_is_as_written(tmp_path_factory, data, start, length, other):
+    cache.write(path := tmp_path_factory.getbasetemp() / "entry", data)
+    whole = path.read_bytes()
+    path.write_bytes(changed := whole[:start] + other + whole[start + length :])
+    assert cache.read(path) == (data if changed == whole else None)
+
+
+def cut_short(path):
+    os.truncate(path, path.stat().st_size // 2)
+
+
+def zeroed(path):
+    with path.open("r+b") as file:
+        file.seek(path.stat().st_size // 2)
+        file.write(bytes(min(4096, path.stat().st_size // 4)))
+
+
+def emptied(path):
+    path.write_bytes(b"")
+
+
+def replaced_by_another(path):
+    cache.write(other := path.with_name("other"), b"sound, but not this")
+    other.replace(path)
+
+
+def made_a_folder(path):
+    path.unlink()
+    path.mkdir()
+
+
+@pytest.fixture
+def home(tmp_path, monkeypatch):
+    monkeypatch.setenv("BRAINLESS_CACHE", str(tmp_path / "cache"))
+    return tmp_path / "cache"
+
+
+def files(home):
+    return [path for path in home.rglob("*") if path.is_file()]
+
+
+def triple(number):
+    return 3 * number
+
+
+def compiles():
+    """Whether a new process would have to compile a kernel. It works either way."""
+    kernel = lanes.kernel(triple, "triple")
+    assert kernel(14) == 42
+    return not kernel.stats.cache_hits
+
+
+def calibration():
+    cell, preparation = next(iter(PlanFile.open("smoke").plan().groundwork.values()))
+    return work.prepare(cell, preparation, {}, 1)
+
+
+@pytest.mark.parametrize("harm", [cut_short, zeroed, emptied, replaced_by_another, made_a_folder])
+def test_a_damaged_kernel_is_compiled_again_and_replaced(home, harm):
+    assert [compiles(), compiles()] == [True, False]
+    harm(*files(home))
+    assert [compiles(), compiles()] == [True, harm is made_a_folder]
+
+
+@pytest.mark.parametrize("harm", [cut_short, zeroed, replaced_by_another])
+def test_a_damaged_calibration_is_made_again(harm, tmp_path, monkeypatch):
+    expected = calibration()  # with the kernel from the usual cache
+    monkeypatch.setenv("BRAINLESS_CACHE", str(tmp_path))
+    assert calibration() == expected
+    harm(*tmp_path.glob("*/calibrations/*"))
+    assert calibration() == expected
+
+
+@pytest.mark.parametrize("code", [errno.ENOSPC, errno.EDQUOT, errno.EROFS])
+@pytest.mark.parametrize("call", ["mkdir", "fsync"])
+def test_a_cache_that_takes_no_writes_stops_nothing_and_is_left_clean(tmp_path, monkeypatch, call, code):
+    def refuse(*_):
+        raise OSError(code, os.strerror(code))
+
+    expected = calibration()
+    monkeypatch.setenv("BRAINLESS_CACHE", str(tmp_path / "cache"))
+    monkeypatch.setattr(os, call, refuse)
+    assert (compiles(), calibration()) == (True, expected)
+    assert files(tmp_path / "cache") == []
+
+
+def test_kernels_that_differ_in_their_types_or_closures_are_kept_apart(home):
+    def scaler(factor):
+        return lanes.kernel(lambda number: factor * number, "scaler")
+
+    assert [scaler(2)(1), scaler(3)(1), scaler(2)(0.25), scaler(2)(1)] == [2, 3, 0.5, 2]
+    assert len(files(home)) == 3
+
+
+def test_a_run_a_replay_and_a_check_each_outlast_a_damaged_cache(home, runs):
+    def damage():
+        cable._compiled.cache_clear()
+        assert files(home)
+        for path in files(home):
+            zeroed(path)
+
+    first = finished("lens", runs, "blocks=2")
+    damage()
+    assert replay(first, first.plan().cells[0], 0, 0).matches
+    damage()
+    second = finished("lens", runs, "blocks=2")
+    damage()
+    assert [check.faults for check in verify(second, None, 1) if check.faults] == []

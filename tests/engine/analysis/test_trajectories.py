@@ -19,6 +19,7 @@ PLAN = """
 name = "recorded"
 blocks = 6
 trials = 3
+analysis.interval = "expanded"
 [models.falandays]
 nodes = 30
 [tasks.delayed_cue]

@@ -17,18 +17,18 @@ from pathlib import Path
 
 import numpy as np
 
+import brainless_engine as brainless
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.survey import survey
 from brainless_engine.analysis.trajectories import quantities
 from brainless_engine.runs.home import find, runs_folder
-from tests.support import finished
 
 CANDIDATES = 2  # for each task and outcome
 
 
 def pool(name):
     if name.endswith(".toml"):
-        return Results(finished(Path(name).read_text(), Path(tempfile.mkdtemp())))
+        return Results(brainless.run(Path(name), runs=tempfile.mkdtemp()).record)
     return Results(find(name, runs_folder()))
 
 

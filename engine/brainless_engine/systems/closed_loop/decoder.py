@@ -23,6 +23,9 @@ SPLIT_SEED, PERMUTATION_SEED = 701, 702
 PENALTIES = np.array([1e-4, 1e-2, 1.0, 100.0])
 TIE = 1e-9  # a prediction this near 0 is 0, so that no machine's rounding decides it
 FEATURES = Column("features", bytes, "Spikes as [moment, node], for the decoder")
+# A rare wiring can hold the label where the rest are at chance, as with the probes' own scores.
+_DECODED = Column("decoded", float, "share of held-out labels decoded", low=0, high=1, jump=0.5)
+_GAIN = _DECODED._replace(name="gain", low=-1)
 WORDS = (
     "`decoded` is the share of held-out labels that a linear readout gets from the spikes at each moment, and `native`"
     " the share that the effectors got; `gain` is their difference. `majority` always guesses the commoner label, and"
@@ -100,9 +103,9 @@ def _make(evidence: Evidence) -> Finding:
         for moment, measures in zip(MOMENTS, np.transpose(blocks, (1, 2, 0)), strict=True):
             decoded, permuted, native, majority, penalties = measures
             usual = np.quantile(penalties, 0.5, method="lower")
-            estimates = *evidence.interval(decoded), native.mean(), majority.mean(), permuted.mean()
+            estimates = *evidence.interval(decoded, _DECODED), native.mean(), majority.mean(), permuted.mean()
             cells.append(cell)
-            table.append((moment, *estimates, *evidence.interval(decoded - native), usual, len(blocks)))
+            table.append((moment, *estimates, *evidence.interval(decoded - native, _GAIN), usual, len(blocks)))
     columns = "moment decoded low high native majority permuted gain gain_low gain_high penalty blocks"
     return Finding(evidence.frame(cells, table, columns.split()), WORDS)
 

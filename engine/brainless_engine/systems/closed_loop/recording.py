@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainless_engine.systems.base import Column
-from brainless_engine.systems.closed_loop.models.model import SCALE
+from brainless_engine.systems.closed_loop.models.model import SCALE, Model
 from brainless_engine.systems.closed_loop.tasks.task import MOST_TICKS, Task
 from brainless_engine.systems.lanes import Floats, allocate, compiled, load, store
 from brainless_engine.systems.parameters import Parameter, Settings
@@ -24,10 +24,16 @@ PARAMETERS = (
     ),
 )
 COLUMNS = (
-    Column("firing_rate", list, "spikes per node and frame since the last sample"),
-    Column("weight_change", list, "mean distance of a weight from its initial value"),
-    Column("mean_target", list, "mean target or excitatory threshold"),
+    Column("firing_rate", list, "spikes per node and frame since the last sample", low=0, high=1, relative_jump=1),
+    Column("weight_change", list, "mean distance of a weight from its initial value", low=0),
+    Column("mean_target", list, "mean target or excitatory threshold", relative_jump=0.0625),
 )
+
+
+def declared(model: Model) -> list[Column]:
+    """`COLUMNS`, with the jump that depends on the model's rule for its weights."""
+    rate, change, target = COLUMNS
+    return [rate, change._replace(relative_jump=model.weight_change_jump), target]
 
 
 def count(task: Task, settings: Settings) -> int:

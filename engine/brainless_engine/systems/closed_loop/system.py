@@ -100,7 +100,7 @@ class ClosedLoop(System):
             Column("scored_ticks", int, "Those after the warm-up"),
             Column("calibration", str, "The id of the calibration behind `normalised`"),
             *kept(cell),
-            *(recording.COLUMNS if cell.settings["samples"] and networked(cell) else ()),
+            *(recording.declared(MODELS[cell.model_kind]) if cell.settings["samples"] and networked(cell) else ()),
             *[decoder.FEATURES] * decoder.asked(cell.settings),
         )
 

@@ -7,15 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from brainless_engine.systems.analyses import Evidence, Finding, Interval
-from brainless_engine.systems.base import Cell
+from brainless_engine.systems.base import Cell, Column
 from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.lens import scenes
 from brainless_engine.systems.lens.kinds import LENS, PATCHES
+from brainless_engine.systems.lens.outcomes import RETENTION, SLOPE
 from brainless_engine.systems.parameters import spell
 
 _DEFAULTS = {each.name: each.default for each in (*LENS.parameters, *PATCHES.parameters)}
 _COLUMNS = ("retention_ratio", "slope_ratio", "longer", "steeper", "blocks")
 _ENDS = ("retention_low", "retention_high", "slope_low", "slope_high")
+# A relative jump is the jump of the logarithm, as in a contrast that is a ratio.
+_LOG_RATIOS = [Column(each.name, float, each.help, jump=each.relative_jump) for each in (RETENTION, SLOPE)]
 
 
 class Comparison(NamedTuple):
@@ -24,6 +27,8 @@ class Comparison(NamedTuple):
     logs: Floats  # of the ratios, as [retention or slope, block]; NaN where one is undefined
     retention: Interval  # geometric mean ratios
     slope: Interval
+    longer: int  # the sides of their verdicts
+    steeper: int
 
     @property
     def defined(self) -> bool:
@@ -32,6 +37,7 @@ class Comparison(NamedTuple):
 
 def comparisons(evidence: Evidence) -> Iterator[Comparison]:
     """Each cell against the one on its scene that is nearest the defaults, since only those share their patches."""
+    among = 2 * (len(evidence.cells) - 1)  # the answer reads both ratios of every cell
     for picture in dict.fromkeys(cell.settings["picture"] for cell in evidence.cells):
         cells = [cell for cell in evidence.cells if cell.settings["picture"] == picture]
         reference = min(cells, key=lambda cell: sum(cell.values[name] != usual for name, usual in _DEFAULTS.items()))
@@ -40,8 +46,10 @@ def comparisons(evidence: Evidence) -> Iterator[Comparison]:
             if cell is not reference:
                 logs = _logs(evidence, cell) - base
                 logs[abs(logs) < 1e-12] = 0  # a linear cable's retention ignores the input's size, but for rounding
-                retention, slope = (Interval(*np.exp(evidence.interval(each)).tolist()) for each in logs)
-                yield Comparison(cell, reference, logs, retention, slope)
+                pairs = list(zip(logs, _LOG_RATIOS, strict=True))
+                retention, slope = (Interval(*np.exp(evidence.interval(*each)).tolist()) for each in pairs)
+                longer, steeper = (evidence.verdict(*each, among=among).side for each in pairs)
+                yield Comparison(cell, reference, logs, retention, slope, longer, steeper)
 
 
 def _logs(evidence: Evidence, cell: Cell) -> Floats:
@@ -91,19 +99,17 @@ def references(found: Sequence[Comparison], cells: Sequence[Cell]) -> str:
 
 
 def answer(found: Sequence[Comparison], cells: Sequence[Cell]) -> str:
-    """Whether longer persistence goes with a steeper slope, by effect sizes."""
-    longer = [each for each in found if each.defined and each.retention.mean > 1]
-    if not longer:
-        return "No lens here is seen to retain more than the reference."
-    steeper = sum(each.slope.mean > 1 for each in longer)
-    tally = f"{steeper} of the {len(longer)} that retain more"
-    if steeper == len(longer):
-        return f"Here longer persistence goes with a steeper slope: in {tally}."
-    flattest = min(longer, key=lambda each: each.slope.mean)
+    """Whether longer persistence goes with a steeper slope, by the verdicts on both ratios."""
+    if not (longer := [each for each in found if each.longer > 0]):
+        return "No lens here clearly retains more than the reference."
+    tally = f"{sum(each.steeper > 0 for each in longer)} of the {len(longer)} that clearly retain more"
+    if not (flatter := [each for each in longer if each.steeper < 0]):
+        return f"The slope is clearly steeper in {tally}, and clearly flatter in none."
+    flattest = min(flatter, key=lambda each: each.slope.mean)
     return (
         f"Longer persistence does not mean a steeper slope: {label(flattest.cell, cells)} has"
         f" {flattest.retention.mean:.4g} times the retention and {flattest.slope.mean:.3g} times the slope."
-        f" The slope is steeper in {tally}."
+        f" The slope is clearly steeper in {tally}."
     )
 
 

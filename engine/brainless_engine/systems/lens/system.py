@@ -12,26 +12,10 @@ from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.lens import cable, oja, persistence, scenes
 from brainless_engine.systems.lens.cable import BRANCHES, WAITING, Lens
 from brainless_engine.systems.lens.kinds import LENS, PATCHES
+from brainless_engine.systems.lens.outcomes import COLUMNS, DEPARTURES
 from brainless_engine.systems.lens.scene import BUILT_IN, TILES, Four, Patch, measure
 from brainless_engine.systems.preparations import Job, Preparation
 from brainless_engine.systems.seeds import Seeds
-
-_COLUMNS = (
-    Column("raw", float, "retention, A[250] / A[150]", outcome=True),
-    Column("slope", float, "S[200], the steepest spatial slope while waiting", outcome=True),
-    Column("peak_slope", float, "the largest S of the run", outcome=True),
-    Column("activity", float, "A[200], the branch activity while waiting", outcome=True),
-    Column("soma_peak", float, "the soma's highest voltage", outcome=True),
-    Column("soma_peak_tick", float, "the tick of that peak", outcome=True),
-    Column("cosine", float, "the cosine between the weights and the patch's inputs", outcome=True),
-    Column("moved_peak", float, "the soma's peak on the next patch, with the weights kept", outcome=True),
-    Column("patch_column", int, "The patch's left column"),
-    Column("patch_row", int, "The patch's top row"),
-)
-_DEPARTURES = {  # by the switch of their pulse
-    "context": Column("context_departure", float, "the soma's excess over superposition at tick 160 + D", outcome=True),
-    "return_pulse": Column("return_departure", float, "the soma's excess over superposition at tick 300", outcome=True),
-}
 
 
 class DendriticLens(System):
@@ -63,6 +47,9 @@ class DendriticLens(System):
     def scope(self, cell: Cell) -> str:
         return "Nothing is random: an interval describes the variety of patches in this one scene."
 
+    def subject(self, cell: Cell) -> str:
+        return "for the patches of this one scene"
+
     def preparations(self, cell: Cell, seeds: Seeds, blocks: range) -> Sequence[Preparation]:
         return scenes.preparations(cell)
 
@@ -73,14 +60,14 @@ class DendriticLens(System):
         scenes.admit(cell, blocks, prepared)
 
     def columns(self, cell: Cell) -> Sequence[Column]:
-        return *_COLUMNS, *(column for pulse, column in _DEPARTURES.items() if cell.settings[pulse])
+        return *COLUMNS, *(column for pulse, column in DEPARTURES.items() if cell.settings[pulse])
 
     def bundle(self, cell: Cell) -> Hashable:
         """The same scene, and the same columns."""
-        return tuple(cell.settings[name] for name in ("picture", *_DEPARTURES))
+        return tuple(cell.settings[name] for name in ("picture", *DEPARTURES))
 
     def cost(self, cells: Sequence[Cell], trials: int) -> Cost:
-        runs = 2 + 3 * sum(cells[0].settings[pulse] for pulse in _DEPARTURES)
+        runs = 2 + 3 * sum(cells[0].settings[pulse] for pulse in DEPARTURES)
         lessons = {tuple(cell.settings[name] for name in ("adaptations", "weights", "measurement")) for cell in cells}
         return Cost(
             5e-4 * runs * len(cells) + 4e-4 * sum(actions for actions, *_ in lessons), 2**21 + 1000 * len(cells)
@@ -119,7 +106,7 @@ def _row(cell: Cell, scene: Floats, patches: Sequence[Patch], block: int) -> dic
     lens, x, weights = _trial(cell, scene, patch)
     course = cable.simulate(lens, x, weights)
     moved = cable.simulate(lens, measure(scene, following, cell.settings["measurement"]), weights)
-    pulses = {column.name: pulse for pulse, column in _DEPARTURES.items() if cell.settings[pulse]}
+    pulses = {column.name: pulse for pulse, column in DEPARTURES.items() if cell.settings[pulse]}
     return {
         "raw": course.retention,
         "slope": course.slope[WAITING],

@@ -205,6 +205,7 @@ FALANDAYS = Model(
     parameters=PARAMETERS,
     wired_by=("nodes", *(parameter.name for parameter in falandays_wiring.PARAMETERS)),
     wire=falandays_wiring.wire,
+    weight_change_jump=2.0,
     build=build,
     synapses=lambda settings: settings["link_probability"] * settings["nodes"] ** 2,
     plastic=plastic,

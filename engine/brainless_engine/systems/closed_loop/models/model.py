@@ -70,6 +70,7 @@ class Model(Kind):
     noisy: Callable[[Settings], bool] = lambda settings: False  # whether each frame needs `drive`
     memory: int  # how many past frames `step` reads; keeping no more saves room in the cache
     groups: Callable[[Settings], Mapping[str, int]] = lambda settings: {"all": settings["nodes"]}  # in node order
+    weight_change_jump: float = 8.0  # relative; it is large where a rare network learns while the rest are silent
     # The rest is compiled.
     start: Callable[[Any, int, int], None]  # (network, lane, cell): put a fresh trial in a lane
     step: Callable[[Any, Floats, Floats, Floats, Floats], None]  # (network, input, spikes at t - 2, t - 1 and t)

@@ -16,6 +16,7 @@ LIMITS = {
     "Items in a list parameter": MOST_ITEMS,
     "Characters in a contrast": contrasts.LONGEST,
     "Cells": schema.MOST_CELLS,
+    "Estimates that the contrasts give, for one outcome": schema.MOST_ESTIMATES,
     "Trials in all": schema.MOST_TRIALS,
     "Estimated GiB for one worker": schema.MOST_MEMORY // 2**30,
     "GiB of recorded quantities": schema.MOST_RECORDED // 2**30,

@@ -53,7 +53,6 @@ def write_report(record: Record, given: Path, form: str | None = None, overwrite
         sections=sections,
         environments=environments,
         ledger=results.means.ledger,
-        most_rows=parts.MOST_ROWS,
         embedded=_embedded,
     )
     with writing(path, overwrite) as file:

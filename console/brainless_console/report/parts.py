@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from math import isnan
 from typing import NamedTuple
 
+import pandas as pd
+
 from brainless_console.show import grids, tables
 from brainless_console.show.captions import findings
 from brainless_console.show.plots import plot
@@ -22,6 +24,22 @@ MOST_ROWS = 2000
 EXHIBIT = (120, 30)  # columns and lines
 
 
+class Table(NamedTuple):
+    """The first rows of a table, and how many it has in all."""
+
+    head: grids.Grid = grids.Grid([], [])
+    length: int = 0
+
+    @classmethod
+    def of(cls, frame: pd.DataFrame) -> "Table":
+        return cls(grids.frame_grid(frame.head(MOST_ROWS)), len(frame))
+
+    @classmethod
+    def of_estimates(cls, estimates: Sequence[Estimate], named: bool = False) -> "Table":
+        header, rows = tables.estimate_grid(estimates, named)
+        return cls(grids.Grid(header, rows[:MOST_ROWS]), len(rows))
+
+
 class Figure(NamedTuple):
     task: str
     title: str
@@ -29,9 +47,9 @@ class Figure(NamedTuple):
     curves: list[Curve]
     words: str
     basis: str
-    grid: grids.Grid
+    table: Table
     further: bool  # of an outcome besides the main one
-    contrasts: grids.Grid  # in such an outcome, which have no figures of their own
+    contrasts: Table  # in such an outcome, which have no figures of their own
 
     def render(self, form: str) -> bytes:
         from brainless_engine.analysis.figures import figure
@@ -47,7 +65,7 @@ class Section(NamedTuple):
     name: str
     title: str
     words: str
-    grid: grids.Grid = grids.Grid([], [])
+    table: Table = Table()
     leading: bool = False
     picture: bytes = b""  # as SVG
 
@@ -77,9 +95,9 @@ def _figure(own: Sequence[Estimate], contrasts: Sequence[Estimate] = (), further
         lines,
         findings(lines, most=50, crossings=True).plain,
         tables.basis(own),
-        tables.estimate_grid(own),
+        Table.of_estimates(own),
         further,
-        tables.estimate_grid(contrasts, named=True),
+        Table.of_estimates(contrasts, named=True),
     )
 
 
@@ -91,12 +109,12 @@ def sections(results: Results) -> Iterator[Section]:
         except BrainlessError as error:
             yield Section(name, view.help, str(error))
         else:
-            grid, picture = grids.frame_grid(exhibit.frame().head(MOST_ROWS + 1)), exhibit.draw(*EXHIBIT)
-            yield Section(name, exhibit.title, exhibit.words, grid, exhibit.leading, svg(picture, EXHIBIT[0]).encode())
+            picture = svg(exhibit.draw(*EXHIBIT), EXHIBIT[0]).encode()
+            yield Section(name, exhibit.title, exhibit.words, Table.of(exhibit.frame()), exhibit.leading, picture)
     for name, extra in extras(results.plan).items():
         try:
             frame, words = extra.make(request)
         except BrainlessError as error:  # the review needs the dynamics that made the record
             yield Section(name, extra.help, str(error))
         else:
-            yield Section(name, extra.help, words, grids.frame_grid(frame.dropna(axis=1, how="all")), extra.leading)
+            yield Section(name, extra.help, words, Table.of(frame.dropna(axis=1, how="all")), extra.leading)

@@ -112,15 +112,11 @@ def _pairing(request: Request) -> Finding:
 
 
 def _ports(request: Request) -> Finding:
-    levels, rows = [], []
-    for cells, links in request.review.ports:
-        common = _common(cells)
-        for port, blocks in links.items():
-            counts = [count for block in blocks for count in block]
-            levels.append(common)
-            rows.append(
-                (port, min(counts), sum(counts) / len(counts), max(counts), sum(0 in block for block in blocks))
-            )
+    levels: list[dict[str, Any]] = []
+    rows: list[tuple[Any, ...]] = []
+    for built in request.review.built:
+        levels += [_common(built.cells)] * len(built.ports)
+        rows += [(name, p.fewest, p.links / p.wirings, p.most, p.disconnected) for name, p in built.ports.items()]
     columns = ["port", "fewest", "mean", "most", "blocks_disconnected"]
     return Finding(
         tables.with_levels(request.results.plan, levels, rows, columns), "Each port's links, over the blocks."
@@ -128,13 +124,14 @@ def _ports(request: Request) -> Finding:
 
 
 def _flaws(request: Request) -> Finding:
-    flaws = request.review.flaws
-    frame = tables.with_levels(
-        request.results.plan, [_common(each.cells) for each in flaws], [each[1:] for each in flaws], ["block", "flaw"]
-    )
-    affected = len({(each.cells[0].task, each.block) for each in flaws})
+    flawed = [built for built in request.review.built if built.flaws]
+    levels = tables.with_levels(request.results.plan, [_common(built.cells) for built in flawed], [], [])
+    frame = levels.loc[levels.index.repeat([len(built.flaws) for built in flawed])].reset_index(drop=True)
+    frame["block"] = [block for built in flawed for block in built.flawed]
+    frame["flaw"] = pd.Series([flaw for built in flawed for flaw in built.flaws], dtype=object)
+    affected = len({(built.cells[0].task, block) for built in flawed for block in built.flawed})
     words = f"Blocks with a flaw, counted once for each task: {affected}."
-    return Finding(frame, words if flaws else "No block has a flaw.")
+    return Finding(frame, words if flawed else "No block has a flaw.")
 
 
 def _unflawed(request: Request) -> Finding:

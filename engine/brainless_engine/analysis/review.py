@@ -3,8 +3,10 @@
 Everything is built again from the seeds by the code that built it for the run.
 """
 
+import sys
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from itertools import product
 from typing import NamedTuple
 
@@ -27,15 +29,32 @@ class Pairing(NamedTuple):
     blocks: int
 
 
-class Flaw(NamedTuple):
-    cells: list[Cell]
-    block: int
-    text: str
+@dataclass
+class Port:
+    """The links of one port, over all the wirings seen so far."""
+
+    fewest: int
+    most: int = 0
+    links: int = 0
+    wirings: int = 0
+    disconnected: int = 0  # blocks
+
+    def add(self, counts: Sequence[int]) -> None:
+        """Take in a block, given the port's links in each of its wirings."""
+        self.fewest, self.most = min(self.fewest, *counts), max(self.most, *counts)
+        self.links += sum(counts)
+        self.wirings += len(counts)
+        self.disconnected += 0 in counts
 
 
-class Ports(NamedTuple):
+@dataclass
+class Built:
+    """What the review finds in the blocks of cells that are built alike."""
+
     cells: list[Cell]
-    links: dict[str, list[Sequence[int]]]  # for each port, [block, wiring]
+    ports: dict[str, Port] = field(default_factory=dict)
+    flaws: list[str] = field(default_factory=list)
+    flawed: list[int] = field(default_factory=list)  # the block of each flaw
 
 
 class Review:
@@ -43,16 +62,13 @@ class Review:
         self.results, plan = results, results.plan
         check_dynamics(results.record.id, results.record.stored_plan(results.means.ledger))
         self.blocks = results.means.done.shape[1]
-        self.flaws: list[Flaw] = []
-        self.ports: list[Ports] = []
-        for cells in bundles(plan):
-            links: dict[str, list[Sequence[int]]] = defaultdict(list)
-            for block in range(self.blocks):
-                built = plan.system.construction(cells[0], block, plan.trials, plan.seeds)
-                self.flaws += [Flaw(cells, block, text) for text in built.flaws]
-                for port, counts in built.links.items():
-                    links[port].append(counts)
-            self.ports.append(Ports(cells, links))
+        self.built = [Built(cells) for cells in bundles(plan)]
+        for built, block in product(self.built, range(self.blocks)):
+            construction = plan.system.construction(built.cells[0], block, plan.trials, plan.seeds)
+            built.flaws += map(sys.intern, construction.flaws)  # the same few recur in many blocks
+            built.flawed += [block] * len(construction.flaws)
+            for name, counts in construction.links.items():
+                built.ports.setdefault(name, Port(counts[0])).add(counts)
 
     def pairings(self) -> list[Pairing]:
         """Each cell is built on its own here, and not once for its bundle as in a run, so this check can fail."""
@@ -83,6 +99,6 @@ class Review:
     def unflawed(self) -> Results:
         """The results without the blocks that have a flaw, each left out only of the cells that it touches."""
         absent = self.results.means.absent.copy()
-        for cells, block, _ in self.flaws:
-            absent[[cell.id for cell in cells], block] = True
+        for built in self.built:
+            absent[np.ix_([cell.id for cell in built.cells], list(set(built.flawed)))] = True
         return self.results.with_means(self.results.means.without(absent))

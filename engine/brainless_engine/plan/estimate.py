@@ -15,6 +15,7 @@ CELL_BYTES = 8000  # for each cell of the plan
 ROW_BYTES = 200  # for each trial, apart from what it records
 UNIT_BYTES = 4 * 2**20  # of rows in a unit of work that has several blocks
 COMMIT_BYTES = 32 * 2**20  # of finished rows, at which they are committed without waiting
+WRITTEN_A_SECOND = 100e6  # bytes of rows, with their later merges
 KEEPING_SECONDS = 0.01  # for each preparation, which no number of workers shortens
 MOST_BUNDLED = 2048  # trials of one block that go to a worker together, unless one cell has more
 
@@ -74,20 +75,19 @@ def analysis_seconds(plan: Plan) -> float:
 
 def estimate(plan: Plan, workers: int) -> Estimate:
     """The time from the launch to the results, and the supervisor's memory with that many workers as its threads."""
-    seconds = [plan.system.cost(cells, plan.trials).seconds for cells in bundles(plan)]
+    costs = [(cells, plan.system.cost(cells, plan.trials)) for cells in bundles(plan)]
+    seconds = [cost.seconds for _, cost in costs]
     preparing = sum(KEEPING_SECONDS + each.seconds / workers for _, each in plan.groundwork.values())
     workers = min(workers, len(seconds) * plan.blocks)
-    computing = max(*seconds, sum(seconds) * plan.blocks * plan.expected_total / plan.total / workers)
+    blocks, sizes = plan.blocks * plan.expected_total / plan.total, [block_bytes(plan, *each) for each in costs]
+    writing = sum(sizes) * blocks / WRITTEN_A_SECOND  # by the supervisor alone
+    computing = max(*seconds, writing, (sum(seconds) * blocks + writing) / workers)
+    # Each worker has up to three units of work out, and writing their rows makes a copy.
+    rows = 2 * min(sum(sizes) * plan.blocks, COMMIT_BYTES + 3 * workers * max(UNIT_BYTES, *sizes))
     return Estimate(
         START_SECONDS + preparing + computing + analysis_seconds(plan),
-        BASE_MEMORY + workers * worker_memory(plan) + _rows_memory(plan, workers) + _plan_memory(plan),
+        BASE_MEMORY + workers * max(cost.memory for _, cost in costs) + rows + _plan_memory(plan),
     )
-
-
-def _rows_memory(plan: Plan, workers: int) -> int:
-    """For rows on their way to the record. Each worker has up to three units out, and writing makes a copy."""
-    sizes = [block_bytes(plan, cells, plan.system.cost(cells, plan.trials)) for cells in bundles(plan)]
-    return 2 * min(sum(sizes) * plan.blocks, COMMIT_BYTES + 3 * workers * max(UNIT_BYTES, *sizes))
 
 
 def _plan_memory(plan: Plan) -> int:

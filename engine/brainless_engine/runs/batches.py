@@ -13,6 +13,7 @@ from brainless_engine.runs.writer import Writer
 
 FOLDERS = ("trials", "means")
 FAN_IN = 4  # n commits leave about log2(n) pairs, and a row is rewritten about as many times
+SETTLED_BYTES = 16 * 2**20  # a larger file is not merged again, since the workers would wait meanwhile
 GROUP_BYTES = 4 * 2**20  # a row group takes about one to two times this in memory
 
 
@@ -51,7 +52,9 @@ def compact(writer: Writer, pulse: Callable[[], None]) -> None:
     """Merge the newest pairs while they are of a like size. `pulse` is called often, and may raise to give up."""
     while len(spans := _spans(writer.ledger)[-FAN_IN:]) == FAN_IN:
         sizes = [last - first + 1 for first, last in spans]
-        if sizes[0] > sum(sizes[1:]):
+        with Record(writer.path).reading(name := _name("trials", *spans[0])):
+            settled = (writer.path / name).stat().st_size > SETTLED_BYTES
+        if sizes[0] > sum(sizes[1:]) or settled:
             return
         with writer.commit(drop=[_name(folder, *span) for folder in FOLDERS for span in spans]):
             for folder in FOLDERS:

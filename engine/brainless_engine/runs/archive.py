@@ -1,8 +1,10 @@
 """A record as one zip file, to publish or to carry to another machine."""
 
+import hashlib
 import os
 import shutil
 import tempfile
+import time
 import weakref
 import zipfile
 import zlib
@@ -14,28 +16,51 @@ from pathlib import Path
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plan.schema import ANALYSIS
 from brainless_engine.runs import layout
+from brainless_engine.runs.anonymous import Anonymous
 from brainless_engine.runs.outputs import destination, writing
 from brainless_engine.runs.record import Record
+from brainless_engine.runs.status import Status
 from brainless_engine.systems.registry import MODELS, TASKS
 
 SUFFIX = ".zip"
 
 
 def export(record: Record, given: Path) -> Path:
-    """The log and the host's name stay behind: they tell of the machine, not of the experiment."""
+    """Write the record as a zip file, without what tells of the machine or its user: logs, hosts and folders."""
     status = record.status(thorough=True)
     if status.active:
         raise RecordError(f"{record.id} is {status.state}; pause it, or wait for it, and then export it")
     if status.state == "damaged":
         raise RecordError(f"{record.id}: {status.note}")
     path, ledger = destination(given, SUFFIX), record.ledger()
+    anonymous, published = Anonymous(record, ledger), {}
     with writing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name in ledger:
-            archive.writestr(f"{record.id}/{name}", record.read(name, ledger))
-        archive.writestr(f"{record.id}/{layout.LEDGER}", layout.format_ledger(ledger))
-        anonymous = status.model_copy(update={"host": "", "note": ""})
-        archive.writestr(f"{record.id}/{layout.STATUS}", anonymous.model_dump_json(indent=1))
+        for name, checksum in ledger.items():
+            public = anonymous.renamed.get(name, name)
+            if data := anonymous.rewritten(name):
+                archive.writestr(f"{record.id}/{public}", data)
+                published[public] = hashlib.sha256(data).hexdigest()
+            else:
+                _copy(record.path / name, archive, f"{record.id}/{public}")
+                published[public] = checksum
+        archive.writestr(f"{record.id}/{layout.LEDGER}", layout.format_ledger(published))
+        summary = Status(
+            name=anonymous.prose(status.name),
+            question=anonymous.prose(status.question),
+            host="",
+            ledger=layout.ledger_digest(published),
+            **status.model_dump(include={"state", "tasks", "revision", "updated"}),
+        )
+        archive.writestr(f"{record.id}/{layout.STATUS}", summary.model_dump_json(indent=1))
     return path
+
+
+def _copy(path: Path, archive: zipfile.ZipFile, name: str) -> None:
+    """Add a file a piece at a time, since one may be larger than memory."""
+    entry = zipfile.ZipInfo(name, time.localtime()[:6])
+    entry.compress_type, entry.file_size = archive.compression, path.stat().st_size
+    with path.open("rb") as source, archive.open(entry, "w") as copy:
+        shutil.copyfileobj(source, copy)
 
 
 def unpack_temporarily(path: Path) -> Record:

@@ -198,6 +198,14 @@ class System(ABC):
         """Raise a BrainlessError if the local preparations that exist so far cannot serve that many blocks."""
         return
 
+    # Publishing a record
+
+    path_parameter = ""  # the setting that names a user's file; local preparations have it in their signature
+
+    def origin(self, preparation: Preparation, data: bytes) -> tuple[str, str]:
+        """The name of the file that a local preparation was read from, and its hash as `sha256-HEX`."""
+        raise NotImplementedError
+
     # Looking into a trial or a block
 
     def samples(self, cell: Cell) -> Sequence[int]:

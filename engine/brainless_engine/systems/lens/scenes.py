@@ -1,10 +1,13 @@
 """The scene of a cell. A picture is read once, at the launch, and the record keeps its pixels."""
 
+import hashlib
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 
 import numpy as np
 
+from brainless_engine.disk import expanded
 from brainless_engine.errors import BrainlessError
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.lanes import Floats
@@ -20,6 +23,15 @@ def preparations(cell: Cell) -> list[Preparation]:
 
 def read(picture: str) -> bytes:
     return json.dumps(pictures.load(picture).scene.tolist()).encode()
+
+
+def origin(picture: str, stored: bytes) -> tuple[str, str]:
+    """The picture's name and hash. If its file is gone or has changed, the hash is that of the stored pixels."""
+    path = expanded(picture)
+    with suppress(BrainlessError, OSError):
+        if read(picture) == stored:
+            return path.name, f"sha256-{hashlib.sha256(path.read_bytes()).hexdigest()}"
+    return path.name, f"pixels-sha256-{hashlib.sha256(stored).hexdigest()}"
 
 
 def of(cell: Cell, prepared: Mapping[str, bytes]) -> tuple[Floats, list[Patch]]:

@@ -56,6 +56,11 @@ class DendriticLens(System):
     def prepare(self, preparation: Preparation, job: Job) -> bytes:
         return scenes.read(**preparation.signature)
 
+    path_parameter = "picture"
+
+    def origin(self, preparation: Preparation, data: bytes) -> tuple[str, str]:
+        return scenes.origin(preparation.signature["picture"], data)
+
     def admit(self, cell: Cell, seeds: Seeds, blocks: int, prepared: Mapping[str, bytes]) -> None:
         scenes.admit(cell, blocks, prepared)
 

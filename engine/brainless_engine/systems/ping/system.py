@@ -72,6 +72,13 @@ class Ping(System):
             data = prepared.get(digits.preparation(cell.settings, seeds).file)
             digits.share(cell.settings, len(digits.load(data).score.labels) if data else DOWNLOAD_TEST_DIGITS, blocks)
 
+    path_parameter = "data"
+
+    def origin(self, preparation: Preparation, data: bytes) -> tuple[str, str]:
+        about = digits.load(data).about
+        name, checksum = next(iter(about["sha256"].items()))  # of a folder, that of the training images
+        return (about["source"] if about["source"] == preparation.signature["data"] else name), f"sha256-{checksum}"
+
     def columns(self, cell: Cell) -> Sequence[Column]:
         return SCORED if scored(cell) else DRIVEN
 

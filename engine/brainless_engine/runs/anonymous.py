@@ -1,0 +1,120 @@
+"""Takes the user's folders, which tell their login, out of the copy of a record that is published.
+
+The path of a data file becomes `sha256-HASH/NAME`. A record keeps what it read from the file, so it still verifies.
+"""
+
+import ast
+import json
+import re
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
+from pathlib import PurePosixPath
+from typing import Any
+
+from brainless_engine.disk import expanded
+from brainless_engine.plan.statements import Statement, skeleton, statements
+from brainless_engine.runs import layout
+from brainless_engine.runs.record import Record
+
+_PUBLIC = re.compile(r"(pixels-)?sha256-[0-9a-f]{64}(-\d+)?/[^/]+")
+_SEGMENT = r"""[^\s/"'`,;()\[\]]+"""
+_START = r"(?:(?<=file://)|(?<![\w/.~-]))"  # a slash within a word or a web address starts no path
+_HOME = re.compile(rf"{_START}(?:/home/|/Users/|~(?=[A-Za-z])){_SEGMENT}")
+_FOLDERS = re.compile(rf"{_START}(?:~/(?:{_SEGMENT}/)*|\.{{0,2}}/(?:{_SEGMENT}/)+)(?={_SEGMENT})")
+
+
+class Anonymous:
+    """A record's files as they are published."""
+
+    def __init__(self, record: Record, ledger: layout.Ledger) -> None:
+        self._record, self._ledger = record, ledger
+        plan = record.stored_plan(ledger).plan
+        self._parameter = plan.system.path_parameter
+        self._paths: dict[str, str] = {}  # each as the plan gives it, and as it is published
+        for name, (_, each) in plan.groundwork.items():
+            if each.local and name in ledger and (given := each.signature[self._parameter]) not in self._paths:
+                self._paths[given] = self._public(given, *plan.system.origin(each, record.read(name, ledger)))
+        # A preparation's name is a digest of its settings, which include the path.
+        cells = tuple(replace(cell, values=self._value(cell.values, ("values",))) for cell in plan.cells)
+        self.renamed = dict(zip(plan.groundwork, replace(plan, cells=cells).groundwork, strict=True))
+
+    def _public(self, given: str, name: str, checksum: str) -> str:
+        if given == name or _PUBLIC.fullmatch(given):
+            return given
+        # Two copies of one file must stay two levels of an axis.
+        paths = (f"{checksum}{f'-{number}' if number > 1 else ''}/{name}" for number in count(1))
+        return next(path for path in paths if path not in self._paths.values())
+
+    def rewritten(self, name: str) -> bytes | None:
+        """A file's published content, or None if it is published as it is."""
+        if not name.startswith(("plan", layout.DECISIONS)):
+            return None
+        text = self._record.read(name, self._ledger).decode()
+        if name.endswith(".toml"):
+            public = self._toml(text)
+            return None if public == text else public.encode()
+        document = self._value(original := json.loads(text), ())
+        return None if document == original else json.dumps(document, separators=(",", ":")).encode()
+
+    def prose(self, text: str) -> str:
+        """The user's own words, with only the last name of any path in them."""
+        folders = {str(expanded("~"))}
+        for given, public in sorted(self._paths.items(), key=lambda pair: -len(pair[0])):
+            if "/" in given and given != public:
+                text = re.sub(rf"(?<![\w/.-]){re.escape(given)}(?![\w/-])", public.replace("\\", r"\\"), text)
+                folders |= {str(PurePosixPath(given).parent), str(expanded(given).parent)}
+        for folder in sorted(folders, key=len, reverse=True):  # these are known, so they may have spaces
+            if folder != "/" and "/" in folder:
+                text = re.sub(rf"{_START}{re.escape(folder)}(?![\w-])", "~", text)
+        return _FOLDERS.sub("", _HOME.sub("~", text))
+
+    def _toml(self, text: str) -> str:
+        lines = statements(text)
+        changed = [self._statement(line) if line.assigns else line for line in lines]
+        if changed != lines:
+            text = "".join(line.text for line in changed)
+        comments = "".join(letter if blank == " " else "\0" for letter, blank in zip(text, skeleton(text), strict=True))
+        for comment in reversed(list(re.finditer(r"#[^\0]*", comments))):
+            text = text[: comment.start()] + self.prose(comment[0]) + text[comment.end() :]
+        return text
+
+    def _statement(self, line: Statement) -> Statement:
+        public = self._value(given := line.value, line.key)
+        return line if public == given or public is given else line.with_value(public)
+
+    def _value(self, value: Any, key: tuple[str, ...]) -> Any:
+        """Any part of a plan or a decision, found under those keys."""
+        match value, [part.strip().lower() for part in key]:
+            case dict(), _:
+                return {name: self._value(item, (*key, name)) for name, item in value.items()}
+            case list(), _:
+                return [self._value(item, key) for item in value]
+            case str(), ["contrasts", _] | ["plan", "contrasts", _]:
+                return self._contrast(value)
+            case str(), ["name" | "question"] | ["plan", "name" | "question"]:
+                return self.prose(value)
+            case str(), [*_, self._parameter] if self._parameter:
+                return self._path(value)
+        return value
+
+    def _path(self, given: str) -> str:
+        if (path := given.strip()) not in self._paths:
+            if "/" not in path and not path.startswith("~"):
+                return given
+            self._paths[path] = f"unread-{len(self._paths) + 1}"  # no cell has read it, so it has no hash
+        return self._paths[path]
+
+    def _contrast(self, expression: str) -> str:
+        """A contrast can name a path as the level of an axis, in any letter case."""
+        known = {given.casefold(): public for given, public in self._paths.items() if given != public}
+
+        def term(found: re.Match[str]) -> str:
+            level = found[2].strip()
+            with suppress(SyntaxError, ValueError):
+                level = str(ast.literal_eval(level)).strip()
+            public = known.get(level.casefold())
+            return f"{found[1]}[{json.dumps(public, ensure_ascii=False)}]" if public else found[0]
+
+        level = r"""\s*"(?:[^"\\]|\\.)*"\s*|\s*'[^']*'\s*|[^\]]*"""
+        return re.sub(rf"(?i)\b({self._parameter}\s*)\[({level})\]", term, expression) if known else expression

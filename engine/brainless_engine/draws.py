@@ -40,7 +40,7 @@ ENGINE: dict[str, Sample] = {
     "geometric": lambda rng: [rng.geometric(chance, 200) for chance in (0.002, 0.1, 0.6)],
     "integers": lambda rng: [rng.integers(1, 1 + size, count) for size in _SIZES for count in (None, 100)],
     "permutation": lambda rng: [rng.permutation(7), rng.permutation(2000), rng.permutation(np.arange(40.0))],
-    "permuted": lambda rng: [rng.permuted(np.tile(np.arange(40), (3, 1)), axis=1)],
+    "permuted": lambda rng: [rng.permuted(np.tile(np.arange(size), (3, 1)), axis=1) for size in (64, 40)],
     "random": lambda rng: [rng.random(), rng.random((20, 20))],
     "shuffle": _shuffled,
     "standard_normal": _normals,

@@ -12,6 +12,7 @@ from brainless_engine import environment
 from brainless_engine.errors import BrainlessError, RecordError, hint
 from brainless_engine.plan.contrasts import Levels
 from brainless_engine.plan.schema import Plan
+from brainless_engine.runs import same_draws
 from brainless_engine.runs.growth import supply
 from brainless_engine.runs.outputs import destination, writing
 from brainless_engine.runs.record import Record
@@ -30,6 +31,7 @@ class Replay:
     error: str  # why the recorded trial failed, if it did
     environments: list[dict[str, str]]  # those that computed the record
     others: dict[str, tuple[float, float]] = field(default_factory=dict)  # further outcomes: replayed and recorded
+    cause: str = ""  # of any difference, if it is known
 
     def __repr__(self) -> str:
         return f"<Replay of {self.cell}, block {self.block}, trial {self.trial}: {', '.join(self.arrays)}>"
@@ -63,7 +65,7 @@ class Replay:
         new, old = ("a failure" if isnan(each) else spell(each) for each in pair)
         new += f" for {name}" * (name != "raw")
         difference = f"The replay differs from the record: it gives {new}, and the record has {old}."
-        return "\n".join([difference, *environment.compared(self.environments)])
+        return "\n".join([difference, *filter(None, [self.cause]), *environment.compared(self.environments)])
 
     def save(self, path: Path, overwrite: bool = False) -> None:
         """In the format that the path's ending names."""
@@ -113,7 +115,9 @@ def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progres
         "recorded_raw": np.array(nan if row["raw"] is None else row["raw"]),
         "about": np.array(json.dumps(about)),
     }
-    return Replay(cell, block, trial, arrays, row["error"], record.environments(), others)
+    return Replay(
+        cell, block, trial, arrays, row["error"], record.environments(), others, same_draws.difference(record)
+    )
 
 
 def check_place(plan: Plan, block: int, trial: int) -> None:

@@ -18,7 +18,7 @@ from brainless_engine.analysis import consistency, decisions
 from brainless_engine.analysis.consistency import SHOWN
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plan.estimate import bundles
-from brainless_engine.runs import layout, work
+from brainless_engine.runs import layout, same_draws, work
 from brainless_engine.runs.growth import check_dynamics, supply
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.snapshot import in_multiples, widened
@@ -183,4 +183,5 @@ class _Verifier:
         return len(new), faults
 
     def _environments(self) -> list[str]:
-        return environment.compared(self.record.environments())
+        cause = same_draws.difference(self.record)
+        return [*filter(None, [cause]), *environment.compared(self.record.environments())]

@@ -17,7 +17,7 @@ from typing import Any, TypeVar
 from distributed import Client, KilledWorker, get_worker
 from distributed import Future as Task
 
-from brainless_engine import environment
+from brainless_engine import draws, environment
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plugins import loading
 from brainless_engine.runs.executors import MOST_REPORTS, Roster
@@ -39,10 +39,12 @@ PLACEHOLDERS_PER_THREAD = 20  # so that it at most doubles at each step
 MOST_PLACEHOLDERS = 5000
 
 
-def _checked(environments: tuple[dict[str, str], ...], topic: str, job: bytes) -> Any:
+def _checked(environments: tuple[dict[str, str], ...], drawn: draws.Fingerprint, topic: str, job: bytes) -> Any:
     """Runs on a worker, which could have taken over the address of one that was accepted."""
     if environment.versions() not in environments:
         raise BrainlessError("a worker was replaced by one with other code; resume the run to go on without it")
+    if difference := draws.difference(drawn, drawn):
+        raise BrainlessError(f"on a worker, {difference} than the run's; install the same NumPy there, and resume")
     numbers = count()
     listener.set(lambda course: get_worker().log_event(topic, (next(numbers), course.model_dump_json())))
     return pickle.loads(job)()
@@ -58,6 +60,8 @@ class Cluster(Executor):
         self.reports = deque[Course](maxlen=MOST_REPORTS)
         self._topic = uuid.uuid4().hex  # other runs may share the scheduler
         self._plugins = list(loading.sources().values())  # a supervisor has only those of its own run
+        # A worker's environment vouches for the engine's own draws, but not for the others that a plug-in makes.
+        self._drawn = draws.fingerprint(set(draws.used(each.text for each in self._plugins)) - draws.ENGINE.keys())
         self._address = options.scheduler
         self._setbacks = Setbacks()
         self._jobs = None
@@ -102,7 +106,7 @@ class Cluster(Executor):
             return future
         # As bytes, so that neither Dask nor a worker with other code looks inside it.
         packed = pickle.dumps(partial(loading.supplied, self._plugins, partial(job, *args, **kwargs)))
-        checked = partial(_checked, self._roster.environments, self._topic, packed)
+        checked = partial(_checked, self._roster.environments, self._drawn, self._topic, packed)
         task = self._client.submit(checked, workers=allowed, pure=False)
         self._out[task.key], self._idle = (task, allowed), False
         return asyncio.run_coroutine_threadsafe(self._fetch(task), self._client.loop.asyncio_loop)

@@ -138,6 +138,11 @@ class Members:
             member.refusal = (
                 f"it has other engine code ({theirs}, not {ours}). Install this version there, and restart it"
             )
+        elif question.result()["numpy_draws"] != environment.versions()["numpy_draws"]:
+            member.refusal = (
+                f"its NumPy {question.result()['numpy']} gives other random draws than the run's. "
+                f"Install NumPy {environment.versions()['numpy']} there, and restart it"
+            )
         else:
             member.checked, member.refusal = True, ""
             if question.result() not in self.environments:

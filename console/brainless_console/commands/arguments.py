@@ -115,11 +115,15 @@ def opened(context: Context, run: str, runs: Path | None) -> "Run":
     return open_run(run, runs=folder(context, runs))
 
 
-def readable(context: Context, run: str, runs: Path | None) -> "Record":
-    """A record whose rows are about to be read. Any damage is told first."""
+def reading(context: Context, run: str, runs: Path | None) -> "Run":
+    """A run whose rows are about to be read. Any damage is told first."""
     from brainless_console.commands.output import show_warning
 
-    found = opened(context, run, runs).record
+    found = opened(context, run, runs)
     if (status := found.status()).state == "damaged":
-        show_warning(f"{found.id} is damaged: {status.note}")
+        show_warning(f"{found.record.id} is damaged: {status.note}")
     return found
+
+
+def readable(context: Context, run: str, runs: Path | None) -> "Record":
+    return reading(context, run, runs).record

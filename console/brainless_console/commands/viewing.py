@@ -105,7 +105,7 @@ def results(
     if choices and not view:
         raise BrainlessError("--choose goes with --view")
     form = "csv" if csv else "json" if as_json else "text"
-    selection = arguments.opened(context, run, runs).select(
+    selection = arguments.reading(context, run, runs).select(
         table or (None if form == "text" else "contrasts" if contrast else "cells"),
         outcome,
         contrast or (),

@@ -8,10 +8,13 @@ from brainless_engine.disk import retry_stale
 from brainless_engine.runs import layout
 from brainless_engine.runs.status import Status
 
+LARGE = 2**20  # bytes, beyond which only a thorough look reads a file, so that a list of runs stays quick
+SLACK = 1.0  # seconds by which a file system's clock may lag
+
 
 @retry_stale
 def as_left(record: Path, status: Status) -> bool:
-    """Whether the status counts this very ledger, and each of its files is there and unchanged."""
+    """Whether the status counts this very ledger, and each of its files is there and seems unchanged."""
     try:
         ledger = layout.parse_ledger(layout.remains(record / layout.LEDGER))
     except ValueError:
@@ -20,18 +23,24 @@ def as_left(record: Path, status: Status) -> bool:
         counted = status.ledger == layout.ledger_digest(ledger)
     else:  # the status does not say which ledger it counted
         counted = status.state == "completed" and status.done == status.total and not layout.unlisted(record, ledger)
-    return counted and status.revision == layout.revision(ledger) and not suspects(record, ledger)
+    return counted and status.revision == layout.revision(ledger) and _untouched(record, ledger, status)
 
 
-def suspects(record: Path, ledger: layout.Ledger) -> list[str]:
-    """The listed files that are missing or have been changed. Only those touched since the last commit are read."""
-    committed = _changed_at(record / layout.LEDGER) or 0
-    times = {name: _changed_at(record / name) for name in ledger}
-    return [
-        name
-        for name, time in times.items()
-        if time is None or (time >= committed and not _intact(record / name, time, ledger[name]))
-    ]
+def _untouched(record: Path, ledger: layout.Ledger, status: Status) -> bool:
+    left = status.updated.timestamp() - SLACK
+    return all(seems_intact(record / name, checksum, left) for name, checksum in ledger.items())
+
+
+@retry_stale
+def seems_intact(path: Path, checksum: str, since: float = 0) -> bool:
+    """Whether a file is there and, if it is small and was touched after that time, has its checksum."""
+    try:
+        found = path.stat()
+    except FileNotFoundError:
+        return False
+    return (
+        found.st_size > LARGE or found.st_ctime < since or _intact(path, checksum, (found.st_ctime_ns, found.st_size))
+    )
 
 
 @retry_stale
@@ -51,6 +60,6 @@ def _changed_at(path: Path) -> int | None:
 
 
 @lru_cache(maxsize=4096)
-def _intact(path: Path, changed_at: int, expected: str) -> bool:
-    """Remembered, because viewers poll."""
-    return layout.intact(path, expected)
+def _intact(path: Path, checksum: str, version: Hashable) -> bool:
+    """Remembered for each version of the file, because viewers poll."""
+    return layout.intact(path, checksum)

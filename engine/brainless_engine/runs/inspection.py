@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from brainless_engine.errors import RecordError
-from brainless_engine.runs import batches, layout
+from brainless_engine.runs import batches, changes, layout
 from brainless_engine.runs.layout import Ledger
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.schedule import Schedule
@@ -49,7 +49,7 @@ class Contents:
             done = self._schedule.done
             places = np.ravel_multi_index((means["cell"].to_numpy(), means["block"].to_numpy()), done.shape)
         except (RecordError, KeyError, TypeError, ValueError, pa.ArrowException):
-            return "holds rows that are not of this plan"
+            return "is damaged, or holds rows that are not of this plan"
         if done.flat[places].any() or len(np.unique(places)) < len(places):
             return "repeats trials that are already counted"
         self._schedule.count(means)
@@ -64,9 +64,10 @@ class Contents:
 class Inspection:
     """It writes nothing. One copy of the ledger is believed whole, since two may be of different copies of the run."""
 
-    def __init__(self, record: Record) -> None:
+    def __init__(self, record: Record, thorough: bool = True) -> None:
         self.record = record
-        self._intact = cache(lambda name, checksum: layout.intact(record.path / name, checksum))
+        intact = layout.intact if thorough else changes.seems_intact
+        self._intact = cache(lambda name, checksum: intact(record.path / name, checksum))
         self.stored: Status | None = None
         with suppress(ValueError):
             self.stored = Status.model_validate_json(layout.remains(record.path / layout.STATUS))

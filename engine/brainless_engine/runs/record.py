@@ -47,7 +47,7 @@ class Record:
     def status(self, thorough: bool = False) -> Status:
         """How the run stands. The stored status is believed while its writer lives, or the files are as it left them.
 
-        Unless `thorough`, files that nothing has touched since the last commit are not read.
+        Unless `thorough`, it reads no file that is large, or that nothing has touched since the run stopped.
         """
         self.header  # noqa: B018 - a newer format is refused before anything is read by this one's rules
         stored = self._stated()
@@ -78,7 +78,7 @@ class Record:
 
             signature = changes.signature(self.path)
             if thorough or self._inspected is None or self._inspected[0] != signature:
-                self._inspected = signature, Inspection(self).status()
+                self._inspected = signature, Inspection(self, thorough).status()
             return self._inspected[1]
         except (RecordError, OSError):
             # Its plan may need another release, or its files other permissions. What reads them will say so.

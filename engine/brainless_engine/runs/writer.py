@@ -147,7 +147,7 @@ class Writer:
 
     def note(self, message: str) -> None:
         """A line in the log, in the supervisor's own form."""
-        with (self.path / layout.LOG).open("a") as log:
+        with (self.path / layout.LOG).open("a", encoding="utf-8", errors="replace") as log:
             log.write(f"{now():{layout.LOG_TIME}} {message}\n")
 
     def publish(self, status: Status) -> None:

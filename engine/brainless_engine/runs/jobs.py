@@ -16,7 +16,7 @@ from pathlib import Path
 from brainless_engine.runs.cleanup import Cleanup, slurm_environment
 from brainless_engine.runs.job_status import SlurmJob, describe_jobs
 from brainless_engine.runs.options import Slurm
-from brainless_engine.runs.setbacks import MOST_IN_A_ROW, ClusterError, Setbacks
+from brainless_engine.runs.setbacks import MOST_IN_A_ROW, Cause, ClusterError, Setbacks
 
 log = logging.getLogger("supervisor")
 
@@ -27,7 +27,8 @@ FIRST_ANSWER_SECONDS = 120  # after which a controller that has never answered i
 LAG_SECONDS = 60  # that a new job may take to be listed, or a finished one to be cleared from its node
 
 _TAKEN = {"CANCELLED", "PREEMPTED", "NODE_FAIL", "BOOT_FAIL", "REVOKED"}
-_ENDED = {"COMPLETED", "FAILED", "TIMEOUT", "DEADLINE", "OUT_OF_MEMORY", "SPECIAL_EXIT", *_TAKEN}
+_CAUSES: dict[str, Cause] = {"TIMEOUT": "time limit", "OUT_OF_MEMORY": "memory", **dict.fromkeys(_TAKEN, "job taken")}
+_ENDED = {"COMPLETED", "FAILED", "DEADLINE", "SPECIAL_EXIT", *_CAUSES}
 # A site may print notices of its own around this line.
 _SUBMITTED = re.compile(r"^(?:Submitted batch job )?(\d+)(?:(?:;| on cluster )([\w.-]+))?\s*$", re.MULTILINE)
 # Errors of sbatch that pass by themselves, and say nothing about the job.
@@ -176,23 +177,23 @@ class Jobs:
         reason = f", {ended.reason}" if ended.reason and ended.state not in _TAKEN else ""
         fate = f"job {job} ended ({ended.state}{reason})"
         log.info(fate)
-        is_fatal, began = self._setbacks.is_fatal, ended.submitted
-        if ended.state == "OUT_OF_MEMORY":
-            if is_fatal("memory", began):
-                raise ClusterError(f"out of memory: {fate}, like those before it. {self.memory_advice}")
-        elif any(other.state == "RUNNING" and other.submitted < began for other in self._tracked.values()):
-            pass  # an older job may yet finish a long unit of work
-        elif ended.state == "TIMEOUT":
-            if is_fatal("time limit", began):
-                raise ClusterError(
-                    f"{fate}, and like the job before it, it was too short to finish any work. "
-                    f"Raise the SLURM setting walltime, now {self.settings.walltime}"
-                )
-        elif is_fatal(cause := "job taken" if ended.state in _TAKEN else "job failed", began):
-            output = self.output_note(job) or f" No output of it is in {Path(self._logs or '').resolve()}"
-            if re.search(r"start timed out|trying to connect", output):
-                fate += f". Check that the nodes reach this machine on the interface {self.settings.interface}"
-            raise ClusterError(f"{MOST_IN_A_ROW[cause]} jobs in a row did no work. Last of all, {fate}.{output}")
+        cause = _CAUSES.get(ended.state, "job failed")
+        older = (other for other in self._tracked.values() if other.submitted < ended.submitted)
+        if cause != "memory" and any(other.state == "RUNNING" for other in older):
+            return  # that one may yet finish a long unit of work
+        if not self._setbacks.is_fatal(cause, ended.submitted):
+            return
+        if cause == "memory":
+            raise ClusterError(f"out of memory: {fate}, like those before it. {self.memory_advice}")
+        if cause == "time limit":
+            raise ClusterError(
+                f"{fate}, and like the job before it, it was too short to finish any work. "
+                f"Raise the SLURM setting walltime, now {self.settings.walltime}"
+            )
+        output = self.output_note(job) or f" No output of it is in {Path(self._logs or '').resolve()}"
+        if re.search(r"start timed out|trying to connect", output):
+            fate += f". Check that the nodes reach this machine on the interface {self.settings.interface}"
+        raise ClusterError(f"{MOST_IN_A_ROW[cause]} jobs in a row did no work. Last of all, {fate}.{output}")
 
     def _show(self) -> None:
         self.shown = tuple(

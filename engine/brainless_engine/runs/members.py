@@ -70,6 +70,7 @@ class Members:
             if facts["status"] != "paused" or facts["metrics"].get("task_counts", {}).get("executing"):
                 member.full_since = None
             elif member.full_since is None:
+                log.info("worker %s is too near its memory limit to start any work", address)
                 member.full_since = time.monotonic()
         self._check_hope()
 

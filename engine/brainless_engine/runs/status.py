@@ -112,5 +112,5 @@ class Status(BaseModel):
             label: Progress(done=task.done, failed=task.failed, total=task.total) for label, task in self.tasks.items()
         }
         note = "\n".join(filter(None, [note, describe_leftovers(self.jobs, self.job_folder)]))
-        gone = {"pid": None, "workers": 0, "courses": [], "jobs": [], "job_folder": ""}
+        gone: dict[str, object] = {"pid": None, "workers": 0, "courses": [], "jobs": [], "job_folder": ""}
         return self.model_copy(update={"state": state, "note": note, "tasks": tasks, **gone})

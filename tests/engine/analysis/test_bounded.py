@@ -13,7 +13,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from brainless_console.commands import overview
-from brainless_engine.analysis import cell_rows, drill, means, precision, trajectories, trials
+from brainless_console.report import parts
+from brainless_engine.analysis import cell_rows, decisions, drill, means, precision, trajectories, trials
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.replay import replay
 from brainless_engine.analysis.results import Results
@@ -21,11 +22,11 @@ from brainless_engine.analysis.selection import Selection
 from brainless_engine.analysis.verify import verify
 from brainless_engine.plan.estimate import UNIT_BYTES
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs import batches, layout, snapshot
+from brainless_engine.runs import archive, batches, control, layout, snapshot
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.schedule import Schedule
 from brainless_engine.runs.writer import Writer
-from tests.support import finished, reseal
+from tests.support import finished, reseal, supervise_here
 
 PLAN = """name = "pieces"
 blocks = 12
@@ -186,3 +187,32 @@ def test_a_thinned_course_is_part_of_the_whole_one_and_says_so(grouped, rows, mo
     assert (len(thinned), thinned[0].levels["tick"], thinned[-1].levels["tick"]) == (4 * 100, 1, 250)
     assert ({each.note for each in whole}, all("only some samples" in each.note for each in thinned)) == ({""}, True)
     np.testing.assert_allclose(drill.blocks(thinned[-1])["mean_target"], expected[3, :, :, -1].mean(axis=1))
+
+
+def test_a_report_tabulates_only_the_samples_that_it_draws(grouped):
+    results = Results(grouped, replace(grouped.plan().analysis, resamples=100))
+    recorded = [each for each in parts.figures(results) if each.curves[0].axis == "tick"]
+    assert [(each.table.length, "only some samples" in each.words) for each in recorded] == [(4 * 100, True)] * 3
+    assert len(Selection(grouped, "cells", "firing_rate", resamples=100).finding().frame) == 4 * 250
+
+
+def test_rounds_of_refinement_store_each_cell_once(runs):
+    record = finished(PLAN, runs, "samples=0", "ticks=20", "blocks=2", "refine.rounds=6")
+    stored = [json.loads((record.path / layout.plan_file(n, ".json")).read_text())["plan"] for n in range(1, 8)]
+    counts = [len(plan.cells) for plan in Record(record.path).plans()]
+    assert counts == [4, *range(6, 27, 4)]
+    assert [len(plan["cells"]) for plan in stored] == [4, 0, 0, 0, 0, 0, 26]
+    assert Record(record.path).stored_plan(revision=6).plan == list(record.plans())[5]
+    assert [check for check in verify(Record(record.path), 1, 1) if check.faults] == []
+
+
+def test_a_run_that_stops_between_rounds_is_resumed_and_exported(runs, tmp_path, monkeypatch):
+    file, usual = PlanFile(PLAN, overrides=["samples=0", "ticks=20", "blocks=2", "refine.rounds=4"]), decisions.decide
+    monkeypatch.setattr(control, "_supervise", supervise_here)
+    monkeypatch.setattr(decisions, "decide", lambda record, plan, n: usual(record, plan, n) if n < 3 else 1 / 0)
+    record = control.launch(file, runs)
+    copy = archive.unpack(archive.export(record, tmp_path / "a.zip"), tmp_path)
+    assert (copy.status().state, len(copy.plan().cells)) == ("failed", 10)
+    monkeypatch.setattr(decisions, "decide", usual)
+    control.resume(Record(record.path))
+    assert record.plan() == finished(PLAN, runs, *file.overrides).plan()

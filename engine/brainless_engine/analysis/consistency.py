@@ -1,6 +1,7 @@
 """Whether a record agrees with itself. These checks compute no trial, so they take in all of it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -46,7 +47,7 @@ def _identities(plan: Plan) -> set[object]:
 
 def _departures(stored: Plan, file: PlanFile) -> Iterator[str]:
     try:
-        written = file.plan()
+        written = replace(file, recorded=True).plan()
     except PlanError as error:
         yield str(error.faults[0])
         return

@@ -33,9 +33,9 @@ def twins(name: str) -> list[str]:
     return [f"{each}/{file}" for each in FOLDERS] if folder in FOLDERS else [name]
 
 
-def read(record: Record, name: str, ledger: layout.Ledger) -> Iterator[pa.Table]:
-    """One file's rows, a piece at a time."""
-    return Part(record, name, ledger).pieces()
+def read(record: Record, name: str, ledger: layout.Ledger, columns: Sequence[str]) -> Iterator[pa.Table]:
+    """Some columns of one file, a piece at a time."""
+    return Part(record, name, ledger).pieces(columns)
 
 
 def append(writer: Writer, batches: Sequence[tuple[pa.Table, pa.Table]]) -> pa.Table:

@@ -11,12 +11,11 @@ from brainless_engine.errors import RecordError
 from brainless_engine.runs import batches, changes, layout
 from brainless_engine.runs.layout import Ledger
 from brainless_engine.runs.record import Record
-from brainless_engine.runs.schedule import Schedule
+from brainless_engine.runs.schedule import COUNTED, Schedule
 from brainless_engine.runs.status import Status
 
 MISSING = "is missing or damaged"
 MOST_NAMED = 3  # files in one sentence
-_COUNTED = ["cell", "block", "failed"]
 
 
 class Contents:
@@ -41,18 +40,18 @@ class Contents:
 
     def _count(self, record: Record, name: str) -> str:
         """Count a file's blocks, or say why they cannot count."""
+        held, rows = np.zeros_like(self._schedule.done), 0
         try:
-            groups = [pa.table(rows).select(_COUNTED) for rows in batches.read(record, name, self.sound)]
-            if not groups:
-                return ""
-            means = pa.concat_tables(groups)
-            done = self._schedule.done
-            places = np.ravel_multi_index((means["cell"].to_numpy(), means["block"].to_numpy()), done.shape)
+            for means in batches.read(record, name, self.sound, COUNTED):
+                cells, blocks, _ = (means[column].to_numpy() for column in COUNTED)
+                held.flat[np.ravel_multi_index((cells, blocks), held.shape)] = True
+                rows += len(means)
         except (RecordError, KeyError, TypeError, ValueError, pa.ArrowException):
             return "is damaged, or holds rows that are not of this plan"
-        if done.flat[places].any() or len(np.unique(places)) < len(places):
+        if np.count_nonzero(held & ~self._schedule.done) < rows:
             return "repeats trials that are already counted"
-        self._schedule.count(means)
+        for means in batches.read(record, name, self.sound, COUNTED):
+            self._schedule.count(means)
         return ""
 
     @property

@@ -15,6 +15,8 @@ from brainless_engine.runs.status import Progress
 from brainless_engine.runs.work import Unit
 from brainless_engine.systems.preparations import SLOW
 
+COUNTED = ("cell", "block", "failed")  # the columns of block means that `Schedule.count` reads
+
 
 class Schedule:
     def __init__(self, plan: Plan) -> None:
@@ -35,7 +37,7 @@ class Schedule:
     def recount(self, record: Record, ledger: layout.Ledger) -> None:
         """Take note of all that a record holds."""
         for name in layout.parts(ledger, "means"):
-            for means in batches.read(record, name, ledger):
+            for means in batches.read(record, name, ledger, COUNTED):
                 self.count(means)
 
     def count(self, means: pa.Table) -> None:

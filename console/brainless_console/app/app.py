@@ -65,6 +65,12 @@ class ConsoleApp(TypeaheadApp):
             self.theme = self.preferences.theme
         self._first = record
 
+    def run(self, **options: Any) -> None:
+        """Textual prints a crash and returns as usual, which a shell would take for success."""
+        super().run(**options)
+        if self.return_code:
+            raise SystemExit(self.return_code)
+
     def on_mount(self) -> None:
         if not self.is_headless:
             leave_with_terminal(0)

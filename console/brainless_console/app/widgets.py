@@ -8,6 +8,8 @@ from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Static
 
+from brainless_console.show.text import SMALLEST_PICTURE
+
 Drawing = Callable[[int, int], Text]  # (width, height)
 
 
@@ -41,7 +43,7 @@ class Chart(Widget):
         self.on_resize()
 
     def on_resize(self) -> None:
-        if self.size and (text := self.drawing(*self.size)) != self.text:
+        if self.size and (text := self.drawing(*map(max, self.size, SMALLEST_PICTURE))) != self.text:
             self.text, self._lines = text, list(Segment.split_lines(text.render(self.app.console)))
             self.refresh()
 

@@ -1,5 +1,6 @@
 """Arguments that several commands take."""
 
+from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -24,7 +25,7 @@ PlanName = Annotated[
 RunName = Annotated[
     str,
     Argument(
-        metavar="RUN", help="A record's path, its id or a part of it, or 'latest'.", autocompletion=completing.runs
+        metavar="RUN", help="A record's path, name, id or part of an id, or 'latest'.", autocompletion=completing.runs
     ),
 ]
 Runs = Annotated[
@@ -90,16 +91,27 @@ def folder(context: Context, runs: Path | None) -> Path:
     return runs_folder(runs or context.find_root().params["runs"])
 
 
+def settings(option: str, example: str, given: Iterable[str]) -> dict[str, str]:
+    """An option's KEY=VALUE pairs. As with `--set`, a later value of a key replaces an earlier one, with a note."""
+    from brainless_console.commands.output import show_note
+
+    found: dict[str, str] = {}
+    for pair in given:
+        key, _, value = (part.strip() for part in pair.partition("="))
+        if not value:
+            raise BrainlessError(f"{option} takes KEY=VALUE, such as {example}, and '{key}' has no value")
+        if (earlier := found.get(key.lower(), value)) != value:
+            show_note(f"{option} {key}={earlier} is replaced by the later {key}={value}")
+        found[key.lower()] = value
+    return found
+
+
 def where(workers: int | None, scheduler: str | None, slurm: list[str] | None) -> "Where":
     # An unset shell variable must not quietly put a cluster's work on the login node.
     if scheduler is not None and not scheduler.strip():
         raise BrainlessError("--scheduler needs an address, such as tcp://HOST:8786")
-    pairs = [setting.partition("=") for setting in " ".join(slurm or ()).split()]
-    for key, _, value in pairs:
-        if not value:
-            raise BrainlessError(f"--slurm takes KEY=VALUE, such as jobs=4, and '{key}' has no value")
-    settings = {key.lower(): value for key, _, value in pairs} if slurm else None
-    return {"workers": workers, "scheduler": scheduler, "slurm": settings}
+    jobs = settings("--slurm", "jobs=4", " ".join(slurm).split()) if slurm else None
+    return {"workers": workers, "scheduler": scheduler, "slurm": jobs}
 
 
 def record(context: Context, run: str, runs: Path | None) -> "Record":

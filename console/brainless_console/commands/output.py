@@ -10,10 +10,12 @@ from rich.console import Console, RenderableType
 from rich.segment import Segment, Segments
 from rich.text import Text
 
-from brainless_console.show.text import plain, to_ascii
+from brainless_console.show.text import SMALLEST_PICTURE, plain, to_ascii
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import Status
+
+WIDEST_PICTURE = 110  # columns
 
 sys.stdout.reconfigure(errors="replace")  # type: ignore[union-attr]
 out = Console(markup=False, highlight=False, emoji=False)
@@ -27,6 +29,10 @@ def drawn(renderable: RenderableType) -> RenderableType:
     return Segments([Segment(to_ascii(text), style) for text, style, _ in out.render(renderable)])
 
 
+def picture_width() -> int:
+    return min(max(out.width, SMALLEST_PICTURE[0]), WIDEST_PICTURE)
+
+
 def show(*renderables: RenderableType) -> None:
     for renderable in renderables:
         out.print(drawn(renderable), soft_wrap=isinstance(renderable, Text) and renderable.overflow == "ignore")
@@ -35,8 +41,12 @@ def show(*renderables: RenderableType) -> None:
 def show_notes(file: PlanFile) -> PlanFile:
     """Say where the plan that runs departs from what the user gave, and hand it back."""
     for note in file.notes:
-        err.print(plain(f"Note: {note}"), soft_wrap=True)
+        show_note(note)
     return file
+
+
+def show_note(note: str) -> None:
+    err.print(plain(f"Note: {note}"), soft_wrap=True)
 
 
 def show_warning(sentence: str) -> None:

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from rich.rule import Rule
 from rich.text import Text
 
-from brainless_console.commands.output import err, out, show
+from brainless_console.commands.output import err, out, picture_width, show
 from brainless_console.show import grids, tables
 from brainless_console.show.captions import contrast_name, findings, scope
 from brainless_console.show.plots import plot
@@ -81,7 +81,7 @@ def _offer(**options: Sequence[str]) -> None:
 
 def _panel(estimates: Sequence[Estimate], tabulate: bool) -> None:
     lines = curves(estimates)
-    show(plot(lines, min(out.width, 110), HEIGHT), Text(tables.basis(estimates), "dim"))
+    show(plot(lines, picture_width(), HEIGHT), Text(tables.basis(estimates), "dim"))
     header, rows = tables.estimate_grid(estimates)
     rows = [row for row, estimate in zip(rows, estimates, strict=True) if tabulate or estimate.failed]
     if rows:
@@ -115,7 +115,7 @@ def show_exhibit(results: Results, name: str, asked: Mapping[str, str], form: st
         raise BrainlessError(f"no view '{name[:64]}'. {hint(name, views) if views else 'This run has none.'}")
     exhibit = views[name].of(results, asked)
     if form == "text":
-        show(exhibit.picture(min(out.width, 110), max(HEIGHT + 1, min(out.height - 8, 30))))
+        show(exhibit.picture(picture_width(), max(HEIGHT + 1, min(out.height - 8, 30))))
     else:
         _warn(results)
         _show_frame(exhibit.frame(), "", form)

@@ -79,7 +79,7 @@ def results(
     interval: Annotated[Interval | None, Option(case_sensitive=False, help="Override the plan's interval.")] = None,
     places: Annotated[
         list[str] | None,
-        Option("--at", metavar="FACTOR=LEVEL", help="Show only this level, as in task=pong. Repeatable."),
+        Option("--at", metavar="FACTOR=LEVEL", help="Keep this level, as in task=pong. Repeat it to keep several."),
     ] = None,
     bands: Annotated[bool, Option("--bands", help="Add the simultaneous 95% band that verdicts rest on.")] = False,
     by: Annotated[
@@ -97,6 +97,7 @@ def results(
 ) -> None:
     """Show a run's curves or tables."""
     from brainless_console.commands.overview import show_exhibit, show_overview, show_table
+    from brainless_engine.plan.picking import typed_places
 
     if csv and as_json:
         raise BrainlessError("choose --csv or --json, not both")
@@ -109,7 +110,7 @@ def results(
         table or (None if form == "text" else "contrasts" if contrast else "cells"),
         outcome,
         contrast or (),
-        at=_pairs(places),
+        at=typed_places(places or ()),
         complete_blocks=complete_blocks,
         interval=interval and interval.value,
         bands=bands or None,
@@ -117,12 +118,10 @@ def results(
         effect=effect,
     )
     if view:
-        show_exhibit(selection.results, view.strip().lower(), _pairs(choices), form)
+        show_exhibit(
+            selection.results, view.strip().lower(), arguments.settings("--choose", "block=3", choices or ()), form
+        )
     elif selection.table:
         show_table(selection, form)
     else:
         show_overview(selection)
-
-
-def _pairs(given: list[str] | None) -> dict[str, str]:
-    return {name.strip().lower(): value for name, _, value in (each.partition("=") for each in given or ())}

@@ -5,6 +5,8 @@ import re
 
 from rich.text import Text
 
+SMALLEST_PICTURE = (40, 6)  # columns and lines; with less room, a picture is drawn at this size and cut off
+
 # Control characters, and the marks that reorder a line
 _UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _ASCII = str.maketrans(

@@ -1,7 +1,6 @@
 """Computes one of a record's trials again from its seeds, and checks its score against the record."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import dataclass, field
 from math import isnan, nan
 from pathlib import Path
@@ -10,7 +9,6 @@ import numpy as np
 
 from brainless_engine import environment
 from brainless_engine.errors import BrainlessError, RecordError, hint
-from brainless_engine.plan.contrasts import Levels
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs import same_draws
 from brainless_engine.runs.growth import supply
@@ -153,19 +151,6 @@ def file_name(record: Record, cell: Cell, block: int, trial: int) -> str:
 
 def levels(cells: list[Cell], factor: str) -> list[Value]:
     return list(dict.fromkeys(cell.levels[factor] for cell in cells))
-
-
-def narrow(plan: Plan, wanted: Mapping[str, str]) -> list[Cell]:
-    """The cells at these levels, given as factor to text."""
-    cells = list(plan.cells)
-    for factor, text in wanted.items():
-        if factor not in plan.factors:
-            raise BrainlessError(f"'{factor[:64]}' is not a factor of the plan. {hint(factor, plan.factors)}")
-        choices = levels(cells, factor)
-        if (level := Levels({factor: choices}).find(factor, text)) is None:
-            raise BrainlessError(f"no {factor} '{text[:64]}'. {hint(text, map(spell, choices))}")
-        cells = [cell for cell in cells if cell.levels[factor] == level]
-    return cells
 
 
 def twins(plan: Plan, cell: Cell) -> dict[tuple[str, Value], Cell]:

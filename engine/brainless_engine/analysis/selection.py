@@ -3,15 +3,15 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from brainless_engine.analysis.curves import at
-from brainless_engine.analysis.replay import narrow
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.survey import survey
 from brainless_engine.analysis.trajectories import quantities
 from brainless_engine.errors import BrainlessError, hint
+from brainless_engine.plan.picking import Wanted, picked_levels
 from brainless_engine.plan.schema import MAIN
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.analyses import Finding
+from brainless_engine.systems.parameters import Value
 
 _OF_CONTRASTS = (None, "contrasts", "crossings", "variance", "power", "unflawed")
 
@@ -25,11 +25,11 @@ class Selection:
         table: str | None = None,
         outcome: str | None = None,
         contrasts: Sequence[str] = (),
-        levels: Mapping[str, str] | None = None,
+        levels: Wanted = (),
         complete_blocks: bool = False,
         **settings: Any,
     ) -> None:
-        plan, levels = record.plan(), levels or {}
+        plan = record.plan()
         self.table = table = table and table.strip().lower()
         self.outcome = outcome = outcome and outcome.strip().lower().replace("normalized", "normalised")
         known = [*plan.reported, *(quantities(plan) if table in (None, "cells") and not contrasts else ())]
@@ -39,7 +39,7 @@ class Selection:
             raise BrainlessError(f"a contrast does not go with the {table[:64]} table")
         if levels and table not in (None, "cells", "contrasts"):
             raise BrainlessError(f"levels can be picked from the cells and contrasts tables, not from {table[:64]}")
-        self.levels = {factor: narrow(plan, levels)[0].levels[factor] for factor in levels}
+        self.levels = picked_levels(plan, levels)
         named = {name.casefold(): (name, expression) for name, expression in plan.contrasts.items()}
         self.expressions = dict(named.get(text.strip().casefold(), (text.strip(),) * 2) for text in contrasts) or None
         self.results = Results(record, plan.analysed(**settings), complete_blocks)
@@ -47,8 +47,12 @@ class Selection:
     def estimates(self, outcomes: Sequence[str], expressions: Mapping[str, str] | None) -> list[Estimate]:
         """Those at the levels that were picked, and of the table's kind."""
         cells = self.table == "cells"
-        found = at(survey(self.results, outcomes, {} if cells else expressions, thin=not cells), self.levels)
-        return [estimate for estimate in found if estimate.contrast or self.table != "contrasts"]
+        found = survey(self.results, outcomes, {} if cells else expressions, thin=not cells)
+        return [each for each in found if self._keeps(each.levels) and (each.contrast or self.table != "contrasts")]
+
+    def _keeps(self, levels: Mapping[str, Value]) -> bool:
+        """Whether these are among the picked levels. A contrast belongs to every level of the factor it compares."""
+        return all(levels[factor] in own for factor, own in self.levels.items() if factor in levels)
 
     def finding(self) -> Finding:
         """The table. Those of cells and contrasts have every outcome unless one was picked."""

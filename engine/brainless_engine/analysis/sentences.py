@@ -1,18 +1,17 @@
 """Says in words what estimates show. Every claim here rests on `verdicts.judge`."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from decimal import ROUND_CEILING, Context
 from itertools import pairwise
 
 import numpy as np
 
-from brainless_engine.analysis.curves import Curve, level_name, numeric, varying
+from brainless_engine.analysis.curves import Curve, level_title, numeric, varying
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.spread import combined
 from brainless_engine.analysis.verdicts import Reading, judge
-from brainless_engine.plan.contrasts import Contrast
-from brainless_engine.systems.parameters import Value, spell
+from brainless_engine.systems.parameters import spell
 
 
 def averaged(estimate: Estimate) -> str:
@@ -29,22 +28,29 @@ def averaged(estimate: Estimate) -> str:
     return f"{quantity[:1].upper()}{quantity[1:]} ({', '.join([average, *limits])})"
 
 
-def _sides(contrast: Contrast) -> tuple[str, str] | None:
+def _terms(estimate: Estimate) -> dict[str, float]:
+    """The weight of each level in a contrast, by what the level is called."""
+    contrast, plan = estimate.contrast, estimate.results.plan
+    assert contrast
+    return {level_title(plan, contrast.factor, level): weight for level, weight in contrast.weights.items()}
+
+
+def _sides(estimate: Estimate) -> tuple[str, str] | None:
     """The two levels of a plain difference or ratio."""
-    by_weight: Mapping[float, Value] = {weight: level for level, weight in contrast.weights.items()}
-    if len(contrast.weights) == 2 and by_weight.keys() == {1, -1}:
-        return level_name(contrast.factor, by_weight[1]), level_name(contrast.factor, by_weight[-1])
+    terms = _terms(estimate)
+    by_weight = {weight: name for name, weight in terms.items()}
+    if len(terms) == 2 and by_weight.keys() == {1, -1}:
+        return by_weight[1], by_weight[-1]
     return None
 
 
 def meaning(estimate: Estimate) -> str:
     """What a contrast's sign says."""
-    contrast, neutral = estimate.contrast, int(estimate.ratio)
-    assert contrast
-    if sides := _sides(contrast):
+    terms, neutral = _terms(estimate), int(estimate.ratio)
+    if sides := _sides(estimate):
         return f"above {neutral}: '{sides[0]}' is higher; below {neutral}: '{sides[1]}' is"
-    raised = " and ".join(f"'{level_name(contrast.factor, level)}'" for level, w in contrast.weights.items() if w > 0)
-    lowered = " and ".join(f"'{level_name(contrast.factor, level)}'" for level, w in contrast.weights.items() if w < 0)
+    raised = " and ".join(f"'{name}'" for name, weight in terms.items() if weight > 0)
+    lowered = " and ".join(f"'{name}'" for name, weight in terms.items() if weight < 0)
     return f"above {neutral}: {raised} outweigh {lowered}" if raised and lowered else "a sum, not a comparison"
 
 
@@ -75,7 +81,7 @@ def statement(curve: Curve) -> str:
             return f" at {every} {axis} tried"
         return f" at {axis} {', '.join(spell(estimate.levels[axis]) for estimate in estimates)}"
 
-    sides, neutral = _sides(first.contrast), int(first.ratio)
+    sides, neutral = _sides(first), int(first.ratio)
     claims = [f"'{name}' is higher" for name in sides] if sides else [f"above {neutral}", f"below {neutral}"]
     clauses = [
         f"{claim}{where(found)}"
@@ -125,6 +131,6 @@ def ranking(cells: Sequence[Estimate]) -> str:
     def choice(cell: Estimate) -> str:
         count = len(ties(cell, known))
         among = f"a choice among {count:,} ties" if count > 1 else "no other ties with it"
-        return f"{', '.join(level_name(name, cell.levels[name]) for name in factors)} ({among})"
+        return f"{', '.join(level_title(cell.results.plan, name, cell.levels[name]) for name in factors)} ({among})"
 
     return f"Picked as highest: {choice(highest)}; as lowest: {choice(lowest)}. Picking tends to widen the gap."

@@ -32,11 +32,13 @@ TRIAL_COLUMNS = ("block", "trial", "status", "raw", "normalised", "ticks", "scor
 def factor_columns(plan: Plan) -> dict[str, str]:
     """Each factor's column. An axis whose name is taken, in any table, is `set_NAME` in all of them."""
     taken = {*_CELLS, *_CONTRASTS, *TRIAL_COLUMNS, *plan.columns, "error", "verdict"}
-    return {factor: f"set_{factor}" if factor in taken else factor for factor in plan.factors}
+    described = next(iter(plan.descriptions.values()), {})  # what tells labelled conditions apart
+    return {factor: f"set_{factor}" if factor in taken else factor for factor in (*plan.factors, *described)}
 
 
 def _levels(plan: Plan, rows: Sequence[Mapping[str, Value]]) -> pd.DataFrame:
     columns = factor_columns(plan)
+    rows = [{**plan.descriptions.get(levels.get("condition", ""), {}), **levels} for levels in rows]
     columns |= {factor: factor for levels in rows for factor in levels if factor not in columns}  # a split or overlay
     values = [[levels.get(factor) for factor in columns] for levels in rows]
     frame = pd.DataFrame(values, columns=list(columns.values()), dtype=object)

@@ -13,6 +13,7 @@ from brainless_engine.disk import expanded
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.optional import missing_extra
 from brainless_engine.plan.files import PlanFile
+from brainless_engine.plan.picking import Wanted, cells_at, open_factors, picked_levels
 from brainless_engine.plan.schema import MAIN
 from brainless_engine.plugins import PluginError, loading
 from brainless_engine.runs import archive, control, home
@@ -32,6 +33,7 @@ if TYPE_CHECKING:
 
 POLL_SECONDS = 0.05
 Watcher = Callable[[Status], object]
+Contrasts = str | Sequence[str] | None  # by name or as expressions
 
 
 class Where(TypedDict, total=False):
@@ -45,8 +47,8 @@ class Where(TypedDict, total=False):
 class How(TypedDict, total=False):
     """How estimates are made, where that is not as the plan says."""
 
-    at: Mapping[str, Any]  # only these levels, as in {"task": "pong", "scale": 1}
-    complete_blocks: bool
+    at: Wanted | None  # only these levels, as in {"task": "pong", "scale": [0.1, 1]}
+    complete_blocks: bool | None
     interval: str | None  # expanded or percentile
     bands: bool | None
     by: str | None
@@ -123,63 +125,60 @@ class Run:
         """Each cell's mean and 95% interval, for one outcome or all."""
         return _frame(self._read("cells", outcome, (), how))
 
-    def contrasts(
-        self, outcome: str | None = None, contrast: str | Sequence[str] = (), **how: Unpack[How]
-    ) -> "pd.DataFrame":
+    def contrasts(self, outcome: str | None = None, contrast: Contrasts = None, **how: Unpack[How]) -> "pd.DataFrame":
         """The plan's contrasts, or those given by name or as an expression."""
         return _frame(self._read("contrasts", outcome, contrast, how))
 
     def table(
-        self, name: str, outcome: str | None = None, contrast: str | Sequence[str] = (), **how: Unpack[How]
+        self, name: str, outcome: str | None = None, contrast: Contrasts = None, **how: Unpack[How]
     ) -> "pd.DataFrame":
         """Any table of `results --table`. What it shows is said in its `attrs["words"]`."""
         return _frame(self._read(name, outcome, contrast, how))
 
-    def figure(self, outcome: str | None = None, contrast: str | Sequence[str] = (), **how: Unpack[How]) -> "Figure":
+    def figure(self, outcome: str | None = None, contrast: Contrasts = None, **how: Unpack[How]) -> "Figure":
         """The conditions, or the contrasts given, with a panel for each task. It needs the `reports` extra."""
-        selection = self._read("contrasts" if contrast else "cells", outcome, contrast, how)
+        selection = self._read("contrasts" if _contrasts(contrast) else "cells", outcome, contrast, how)
         if not find_spec("matplotlib"):
             raise missing_extra("reports", "figures need matplotlib")
         from brainless_engine.analysis.figures import panel_figure
 
         return panel_figure(selection.estimates([selection.outcome or MAIN], selection.expressions))
 
-    def replay(self, block: int = 0, trial: int = 0, at: Mapping[str, Any] | None = None) -> "Replay":
+    def replay(self, block: int | None = 0, trial: int | None = 0, at: Wanted | None = None) -> "Replay":
         """One trial computed again, with its course in `arrays`, and whether its score `matches` the record."""
         from brainless_engine.analysis import replay
 
-        cells = replay.narrow(plan := self.record.plan(), _spelt(at or {}))
-        if open_factors := [factor for factor in plan.factors if len(replay.levels(cells, factor)) > 1]:
-            raise BrainlessError(f"{len(cells):,} cells match; say in `at` which {' and '.join(open_factors)}")
-        return replay.replay(self.record, cells[0], block, trial)
+        cells = cells_at(plan := self.record.plan(), picked_levels(plan, _places(at)))
+        if factors := open_factors(cells):
+            raise BrainlessError(f"{len(cells):,} cells match; say in `at` which {' and '.join(factors)}")
+        return replay.replay(self.record, cells[0], _count("block", block or 0, 0), _count("trial", trial or 0, 0))
 
     def verify(
-        self, sample: int | None = 2, workers: int | None = None, progress: "Progress" = lambda share: None
+        self, sample: int | None = 2, workers: int | None = None, progress: "Progress | None" = None
     ) -> list["Check"]:
         """Each check with its `faults`. `sample` blocks of every cell are computed again; None means all."""
         from brainless_engine.analysis.verify import verify
 
-        if sample is not None and sample < 1:
-            raise BrainlessError("sample must be at least 1, or None for every block")
-        return list(verify(self.record, sample, Options(workers=workers).threads, progress))
+        blocks = None if sample is None else _count("sample", sample, 1)
+        return list(verify(self.record, blocks, Options(workers=workers).threads, progress or (lambda share: None)))
 
     def export(self, path: str | Path) -> Path:
         """As one zip file, which `open_run` reads."""
         return archive.export(self.record, Path(path))
 
     def select(
-        self, table: str | None, outcome: str | None = None, contrast: str | Sequence[str] = (), **how: Unpack[How]
+        self, table: str | None, outcome: str | None = None, contrast: Contrasts = None, **how: Unpack[How]
     ) -> "Selection":
         """What the tables and figures are made from."""
         from brainless_engine.analysis.selection import Selection
 
+        places = _places(how.pop("at", None))
         settings: dict[str, Any] = {name: builtin(value, name) for name, value in how.items() if value is not None}
         for name in settings.keys() - How.__annotations__.keys():
             raise TypeError(f"unexpected argument '{name}'; choose from {', '.join(How.__annotations__)}")
-        contrasts = [contrast] if isinstance(contrast, str) else contrast
-        return Selection(self.record, table, outcome, contrasts, _spelt(settings.pop("at", {})), **settings)
+        return Selection(self.record, table, outcome, _contrasts(contrast), places, **settings)
 
-    def _read(self, table: str, outcome: str | None, contrast: str | Sequence[str], how: How) -> "Selection":
+    def _read(self, table: str, outcome: str | None, contrast: Contrasts, how: How) -> "Selection":
         if (status := self.status()).state == "damaged":
             warnings.warn(f"{self.record.id} is damaged: {status.note}", stacklevel=3)
         selection = self.select(table, outcome, contrast, **how)
@@ -223,8 +222,9 @@ def run(plan: PlanLike, *, runs: str | Path | None = None, watch: Watcher | None
         raise
 
 
-def open_run(name: str | Path = "latest", *, runs: str | Path | None = None) -> Run:
-    """By its path, its id or a part of it, or the path of an exported archive."""
+def open_run(name: str | Path | None = "latest", *, runs: str | Path | None = None) -> Run:
+    """By its path, its name, its id or a part of it, or the path of an exported archive."""
+    name = "latest" if name is None else name
     if str(name).lower().endswith(archive.SUFFIX) and (path := expanded(name)).is_file():
         return Run(archive.unpack_temporarily(path), unpacked=True)
     return Run(home.find(str(name), home.runs_folder(runs)))
@@ -252,5 +252,20 @@ def _frame(selection: "Selection") -> "pd.DataFrame":
     return frame
 
 
-def _spelt(levels: Mapping[str, Any]) -> dict[str, str]:
-    return {factor.strip().lower(): spell(builtin(level, factor)) for factor, level in levels.items()}
+def _places(at: Wanted | None) -> Wanted:
+    if not isinstance(at, Mapping | list | tuple | None):
+        raise BrainlessError(f"at must be a dict such as {{'task': 'pong'}}, not {type(at).__name__}")
+    pairs = at.items() if isinstance(at, Mapping) else at or ()
+    return [(str(factor), builtin(level, factor)) for factor, level in pairs if level is not None]
+
+
+def _contrasts(given: Contrasts) -> list[str]:
+    return [] if given is None else [str(each) for each in ([given] if isinstance(given, str) else given)]
+
+
+def _count(name: str, given: Any, low: int) -> int:
+    """A whole number, of Python's or of NumPy's."""
+    number = builtin(given, name)
+    if type(number) not in (int, float) or not (number >= low and number % 1 == 0):
+        raise BrainlessError(f"{name} must be a whole number of at least {low}, not {spell(number)[:40]}")
+    return int(number)

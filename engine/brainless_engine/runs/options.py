@@ -1,13 +1,23 @@
 """Where a run's trials are computed. None of this changes a number."""
 
+import os
 import re
 import signal
 import socket
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
+from urllib.parse import quote, unquote_to_bytes
 
-from pydantic import BaseModel, Field, ModelWrapValidatorHandler, ValidationError, model_validator
+from pydantic import (
+    BaseModel,
+    Field,
+    ModelWrapValidatorHandler,
+    PlainSerializer,
+    PlainValidator,
+    ValidationError,
+    model_validator,
+)
 
 from brainless_engine.environment import usable_cores
 from brainless_engine.errors import BrainlessError, hint
@@ -98,11 +108,21 @@ class Options(_Checked, frozen=True):
         return self.workers or usable_cores()
 
 
+def _unquoted(path: Path | str) -> Path:
+    return Path(os.fsdecode(unquote_to_bytes(path))) if isinstance(path, str) else path
+
+
+# A file's name can hold any bytes, and JSON only UTF-8, so a path is sent as in a URL.
+AnyPath = Annotated[
+    Path, PlainValidator(_unquoted), PlainSerializer(lambda path: quote(os.fsencode(path)), when_used="json")
+]
+
+
 class Order(BaseModel, frozen=True):
     """What a launcher tells the supervisor that it starts."""
 
-    record: Path
+    record: AnyPath
     options: Options
-    ticket: Path | None  # its place in this host's queue
+    ticket: AnyPath | None  # its place in this host's queue
     turn: int | None = None  # the launcher's turn at writing the record, which the supervisor goes on with
     plugins: list[Source] = []  # as the launcher ran them; never from a file, nor from the record

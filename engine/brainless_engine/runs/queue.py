@@ -17,10 +17,11 @@ from brainless_engine import disk, locks
 from brainless_engine.environment import cores, usable_cores
 from brainless_engine.runs import layout
 from brainless_engine.runs.options import Options
+from brainless_engine.runs.status import Quoting
 
 
 class Claim(BaseModel, frozen=True):
-    run: str
+    run: Quoting
     cores: frozenset[int]  # that it is allowed
     workers: int  # how many of them it fills
     quota: int | None = None  # the cores' worth of time that its container has, if that is less

@@ -3,15 +3,17 @@
 import os
 import socket
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import AwareDatetime, BaseModel, Field
+from pydantic import AwareDatetime, BaseModel, Field, PlainSerializer
 
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs.job_status import SlurmJob, describe_jobs, describe_leftovers
 from brainless_engine.systems.courses import Course
 
 State = Literal["queued", "running", "paused", "interrupted", "failed", "damaged", "completed"]
+# Text that may quote a path. Any byte of it that is not UTF-8 is stored as a question mark.
+Quoting = Annotated[str, PlainSerializer(lambda text: text.encode(errors="replace").decode())]
 STARTING = "starting"  # the note, and the last line of the log, until the supervisor has something to say
 SILENCE = 120  # seconds without a heartbeat before a run whose lock cannot be seen is taken for dead
 
@@ -44,7 +46,7 @@ class Status(BaseModel):
     name: str
     question: str
     state: State
-    note: str = ""  # what the run is waiting for, or why it stopped
+    note: Quoting = ""  # what the run is waiting for, or why it stopped
     tasks: dict[str, Progress]
     revision: int = 1  # of the plan that the totals count
     ledger: str = ""  # a digest of the ledger whose trials it counts
@@ -52,7 +54,7 @@ class Status(BaseModel):
     courses: list[Course] = []  # the latest that the workers have reported
     workers: int = 0
     jobs: list[SlurmJob] = []  # those in SLURM's queue
-    job_folder: str = ""  # which holds their script and key
+    job_folder: Quoting = ""  # which holds their script and key
     host: str = Field(default_factory=socket.gethostname)
     pid: int | None = None
     updated: AwareDatetime = Field(default_factory=now)

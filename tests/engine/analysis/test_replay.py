@@ -6,8 +6,9 @@ import pytest
 
 from brainless_engine import environment
 from brainless_engine.analysis import tables
-from brainless_engine.analysis.replay import narrow, replay, twins
+from brainless_engine.analysis.replay import replay, twins
 from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.picking import cells_at, picked_levels
 from brainless_engine.runs import layout
 from brainless_engine.runs.outputs import destination
 from tests.replaying import FAILING, FOUR, altered, cell_at
@@ -85,7 +86,7 @@ def test_saving_keeps_every_array_and_any_file_that_is_there(four, tmp_path):
 
 def test_levels_are_read_loosely_and_twins_differ_in_one_factor(four):
     plan = four.plan()
-    (cell,) = narrow(plan, {"task": " Pong", "scale": "3e-1", "condition": "both"})
+    (cell,) = cells_at(plan, picked_levels(plan, {"task": " Pong", "scale": "3e-1", "condition": "both"}))
     assert cell is cell_at(four, "pong", 0.3, "both")
     assert list(twins(plan, cell).items()) == [
         (("condition", "targets"), cell_at(four, "pong", 0.3, "targets")),

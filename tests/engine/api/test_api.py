@@ -105,6 +105,8 @@ def test_settings_take_python_values():
         (lambda run: run.table("crosings"), "Did you mean 'crossings'"),
         (lambda run: run.replay(), "which leak and condition"),
         (lambda run: run.verify(0), "at least 1"),
+        (lambda run: run.replay(0.5, at={"leak": 0.1, "condition": "frozen"}), "block must be a whole number"),
+        (lambda run: run.cells(at="leak=0.1"), "at must be a dict"),
     ],
 )
 def test_bad_input_names_its_cause(run, call, message):

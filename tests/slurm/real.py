@@ -40,6 +40,14 @@ elif "--multiprocessing-fork" in sys.orig_argv:
         return usual(unit)
     work._run = run
 """
+# As on a busy shared disk, so that the supervisor cannot win a race with the end of its job.
+SLOW_TO_SAVE = """
+import sys, time
+if "brainless_engine.runs.supervisor" in sys.orig_argv:
+    from brainless_engine.runs.status import Status
+    usual_stopped = Status.stopped
+    Status.stopped = lambda *arguments: time.sleep(8) or usual_stopped(*arguments)
+"""
 
 
 @pytest.fixture
@@ -130,7 +138,7 @@ def test_four_jobs_each_pass_three_time_limits(launch, undisturbed):  # noqa: F8
 def test_work_that_is_longer_than_the_time_limit_stops_the_run(launch):
     record = launch(seconds=3600, walltime="00:01:00")
     assert "Raise the SLURM setting walltime, now 00:01:00" in failure(record, 400)
-    assert ends(record).count("TIMEOUT") == 2
+    assert ends(record) == ["TIMEOUT"] * 3  # the first finished the calibration
 
 
 @pytest.mark.parametrize("memory", ["50MB", "300MB"])
@@ -198,7 +206,7 @@ def test_a_pending_job_shows_why_it_waits_and_is_replaced_when_cancelled(launch,
 
 
 def test_the_manuals_batch_script_pauses_at_its_time_limit(tmp_path, runs, monkeypatch, customise):  # noqa: F811
-    customise(rig.SLOW.format(seconds=3600))
+    customise(rig.SLOW.format(seconds=3600) + SLOW_TO_SAVE)
     record = control.launch(rig.plan(), runs, Options(workers=1))
     control.pause(record)
     stopped(record)
@@ -207,9 +215,8 @@ def test_the_manuals_batch_script_pauses_at_its_time_limit(tmp_path, runs, monke
     monkeypatch.chdir(tmp_path)
     job = slurm("sbatch", "--parsable", "--time=1", "--cpus-per-task=1", "job.sh")
     until(lambda: record.status().active)
-    watch(record, lambda status: not status.active)
     until(lambda: re.search(rf"JobId={job} .*JobState=TIMEOUT", (CLUSTER / "jobs.txt").read_text()))
-    assert record.status().state == "paused"
+    assert record.status().state == "paused"  # already, since a site's SLURM kills whatever outlives its job
 
 
 def test_the_manuals_dask_worker_listens_on_one_interface(tmp_path):

@@ -140,7 +140,7 @@ class Jobs:
                 lines = file.read().decode(errors="replace").strip().splitlines()
         except OSError:
             return ""
-        errors = [line for line in lines if re.search(r"Error|not found|No such|denied|by signal", line)]
+        errors = [line for line in lines if re.search(r"Error|Timed out|not found|No such|denied|by signal", line)]
         return f" Its output, {path.resolve()}, says: {(errors or lines)[-1].strip()[:300]}" if lines else ""
 
     def _ask(self) -> dict[str, list[str]]:
@@ -191,7 +191,7 @@ class Jobs:
                 f"Raise the SLURM setting walltime, now {self.settings.walltime}"
             )
         output = self.output_note(job) or f" No output of it is in {Path(self._logs or '').resolve()}"
-        if re.search(r"start timed out|trying to connect", output):
+        if re.search(r"Timed out starting worker", output):
             fate += f". Check that the nodes reach this machine on the interface {self.settings.interface}"
         raise ClusterError(f"{MOST_IN_A_ROW[cause]} jobs in a row did no work. Last of all, {fate}.{output}")
 

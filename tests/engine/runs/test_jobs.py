@@ -99,6 +99,15 @@ def test_a_failed_jobs_last_error_is_quoted(slurm, start, tmp_path):
         end_all(slurm, kept, "FAILED", "NonZeroExitCode")
 
 
+def test_jobs_that_cannot_reach_the_scheduler_point_to_the_interface(slurm, start, tmp_path):
+    kept = start()
+    (tmp_path / "slurm-3.out").write_text("INFO - Timed out starting worker\nINFO - End worker\n")
+    for _ in range(2):
+        end_all(slurm, kept, "FAILED")
+    with pytest.raises(BrainlessError, match="Check that the nodes reach this machine on the interface lo"):
+        end_all(slurm, kept, "FAILED")
+
+
 def test_a_bad_node_does_not_stop_a_run_whose_older_job_still_computes(slurm, start):
     kept = start(jobs=2)
     slurm.change(1, "RUNNING")

@@ -4,9 +4,10 @@ from typing import Any
 
 from brainless_engine.systems.base import Column
 from brainless_engine.systems.parameters import Settings
-from brainless_engine.systems.pdne.kinds import FLOWS, ROLE_NAMES, Convention, arrow, conventions
+from brainless_engine.systems.pdne.kinds import FLOWS, ROLE_NAMES, UNSELECTED, Convention, arrow, conventions
 
 _ERROR = {"low": 0, "relative_jump": 2}
+_UNSELECTED_ERROR = {"low": 0, "relative_jump": 16}  # with no selection and no cap, a rare network is far worse
 _SIZE = {"low": 0, "relative_jump": 0.5}
 _GAIN = {"low": 0, "relative_jump": 0.5}
 _SHARE = {"low": 0, "high": 1, "jump": 0.25}
@@ -40,13 +41,14 @@ def _signs(convention: Convention, settings: Settings) -> list[Column]:
 def columns(settings: Settings) -> dict[str, Column]:
     """Those of a cell with these settings, by name."""
     roles = ROLE_NAMES.items()
+    selection = _UNSELECTED_ERROR if settings["arm"] == UNSELECTED else _ERROR
     declared = [
         _outcome("raw", "zero-shot error, the mean of both channels; lower is better", _ERROR),
         _outcome("zero_shot_e", "zero-shot error of E", _ERROR),
         _outcome("zero_shot_i", "zero-shot error of I", _ERROR),
-        _outcome("selection_error", "error on the selection set, the mean of both channels", _ERROR),
-        _outcome("selection_e", "selection error of E", _ERROR),
-        _outcome("selection_i", "selection error of I", _ERROR),
+        _outcome("selection_error", "error on the selection set, the mean of both channels", selection),
+        _outcome("selection_e", "selection error of E", selection),
+        _outcome("selection_i", "selection error of I", selection),
         _outcome("nodes", "nodes of the final network", _SIZE),
         _outcome("edges", "edges of the final network", _SIZE),
         _outcome("density", "edges over the square of the nodes", {**_SIZE, "high": 1}),

@@ -32,7 +32,11 @@ def of_run(name):
 def false_sentences(contrasts, rng):
     print("runs with a false sentence: the worst contrast over all tasks, and the worst task's primary contrast alone")
     cases = {f"{blocks} blocks": [(blocks, False)] for blocks in (8, 32, 128)}
-    cases |= {"watched to 128": pools.watched(128, 4), "watched to 32, extended to 256": pools.extended(32, 256, 8)}
+    cases |= {
+        "watched to 128": pools.watched(128, 4),
+        "watched to 512": pools.watched(512, 24),
+        "watched to 32, extended to 256": pools.extended(32, 256, 8),
+    }
     for name, looks in cases.items():
         together = (
             pools.false_runs({task: own[index] for task, own in contrasts.items()}, looks, EXPERIMENTS // 2, rng)

@@ -15,6 +15,7 @@ from brainless_engine.analysis.verdicts import Reading, half_widths
 from brainless_engine.systems.lanes import Floats
 
 POWER = 0.8
+ASSURANCE = 0.9  # that a pilot does not understate the spread of the blocks
 MOST_BLOCKS = 10**9
 
 
@@ -92,13 +93,13 @@ def _as_reported(estimate: Estimate, effect: float) -> float:
 
 
 def cautious_sd(series: Floats, spread: Spread) -> float:
-    """A standard deviation that the true one exceeds one time in five at most.
+    """A standard deviation that the true one seldom exceeds.
 
     It is the upper confidence limit for normal blocks, with the variance of any rare blocks that were missed.
     """
     blocks = len(series)
-    limit = (series - series[0]).var(ddof=1) * (blocks - 1) / chdtri(blocks - 1, POWER)
-    return math.sqrt(limit + spread.jump**2 * math.log(1 / (1 - POWER)) / blocks)
+    limit = (series - series[0]).var(ddof=1) * (blocks - 1) / chdtri(blocks - 1, ASSURANCE)
+    return math.sqrt(limit + spread.jump**2 * math.log(1 / (1 - ASSURANCE)) / blocks)
 
 
 def blocks_to_detect(effect: float, sd: float, spread: Spread, among: int) -> int | None:

@@ -103,7 +103,7 @@ def test_a_pilot_that_misses_the_rare_blocks_does_not_understate_their_spread():
     pilots = (np.random.default_rng(0).random((500, 8)) < 0.05).astype(float)
     assert min(cautious_sd(each, Spread(0, 1, 1)) for each in pilots) > (0.05 * 0.95) ** 0.5
     normal = np.random.default_rng(0).standard_normal((4000, 8))
-    assert np.mean([cautious_sd(each, UNGUARDED) > 1 for each in normal]) == pytest.approx(0.8, abs=0.02)
+    assert np.mean([cautious_sd(each, UNGUARDED) > 1 for each in normal]) == pytest.approx(0.9, abs=0.02)
 
 
 def test_variance_components_recover_the_truth():

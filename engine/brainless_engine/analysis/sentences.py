@@ -89,17 +89,18 @@ def statement(curve: Curve) -> str:
         if (found := [each for each in judged if each.side == sign])
     ]
     if unclear := [each for each in judged if not each.side]:
-        place = " at the others" if clauses and len(judged) == len(curve.estimates) else where(unclear, "any")
+        rest = clauses and len(unclear) > 2 and len(judged) == len(curve.estimates)
+        place = " at the others" if rest else where(unclear, "any")
         bound = largest_difference(unclear)
         clauses.append(f"no difference larger than {bound}{place}" if bound else f"unclear{place}")
     if lacking := [each for each in curve.estimates if math.isnan(each.verdict.low)]:
         clauses.append(f"no verdict{where(lacking)}")
-    sentences = [f"{'; '.join(clauses)}."]
-    if axis and numeric(each.levels[axis] for each in judged):
-        for one, other in pairwise(each for each in judged if each.side):
-            if one.side != other.side:
-                sentences.append(f"The sign changes between {spell(one.levels[axis])} and {spell(other.levels[axis])}.")
-    return " ".join(sentences)
+    changes = [
+        f"between {spell(one.levels[axis])} and {spell(other.levels[axis])}"
+        for one, other in pairwise(each for each in judged if each.side)
+        if axis and one.side != other.side and numeric(each.levels[axis] for each in judged)
+    ]
+    return f"{'; '.join(clauses)}." + f" The sign changes {', and '.join(changes)}." * bool(changes)
 
 
 def ties(chosen: Estimate, cells: Sequence[Estimate]) -> list[Estimate]:

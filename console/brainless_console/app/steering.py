@@ -70,18 +70,22 @@ class SteeringPage(Page):
         assert record
 
         def resume(options: Options) -> None:
-            Run(record).resume(tell=self.app.tell, **options.model_dump())
-            self._started()
+            repairs: list[str] = []
+            Run(record).resume(tell=repairs.append, **options.model_dump())
+            self._started(repairs)
 
         dialog = AskPlace("Resume", {}, resume)
         self.app.push_screen(dialog, lambda _: self.app.poll())
 
     def action_repair(self) -> None:
-        """The same, kept out of the footer: damage to a completed run shows only when the file is read."""
+        """The same, kept out of the footer: damage to a large file shows only when it is read."""
         self.action_resume()
 
-    def _started(self) -> None:
+    def _started(self, repairs: list[str]) -> None:
         """`notify` is safe from any thread."""
+        if repairs:
+            more = f" And {len(repairs) - 1} more; press l for the log." if repairs[1:] else ""
+            self.app.tell(f"Repaired: {repairs[-1]}{more}", seconds=20)
         if warning := logout.warning():
             self.app.complain(BrainlessError(warning))
 
@@ -106,8 +110,9 @@ class SteeringPage(Page):
             if not (changes or path):
                 raise BrainlessError("nothing is changed yet; raise the blocks, or add cells")
             file = PlanFile.open(path, changes) if path else replace(stored, overrides=changes)
-            Run(record).extend(plan=file, tell=self.app.tell, **options.model_dump())
-            self._started()
+            repairs: list[str] = []
+            Run(record).extend(plan=file, tell=repairs.append, **options.model_dump())
+            self._started(repairs)
             return True
 
         prompts = ["Blocks", *(f"Values of {axis}" for axis in plan.axes)]

@@ -5,7 +5,7 @@ import re
 from contextlib import suppress
 from pathlib import Path
 
-from brainless_engine.disk import expanded, retry_stale
+from brainless_engine.disk import exists, expanded, retry_stale
 from brainless_engine.errors import RecordError
 from brainless_engine.runs import layout
 from brainless_engine.runs.record import Record
@@ -17,7 +17,10 @@ def runs_folder(given: str | Path | None = None) -> Path:
 
 def is_record(path: Path) -> bool:
     """True also of a damaged one, so that it is shown and not passed over."""
-    return any(os.path.exists(path / name) for name in (layout.HEADER, layout.LEDGER))  # noqa: PTH110 - never raises
+    try:
+        return any(exists(path / name) for name in (layout.HEADER, layout.LEDGER))
+    except OSError:  # it cannot be entered, or has a name that no folder could
+        return False
 
 
 @retry_stale

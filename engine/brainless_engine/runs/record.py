@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
 from brainless_engine import disk, locks
-from brainless_engine.errors import RecordError
+from brainless_engine.errors import RecordError, explain
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
 from brainless_engine.plugins import loading
@@ -50,13 +50,16 @@ class Record:
         Unless `thorough`, it reads no file that is large, or that nothing has touched since the run stopped.
         """
         self.header  # noqa: B018 - a newer format is refused before anything is read by this one's rules
-        stored = self._stated()
-        while not (stored and stored.active and self._supervised(stored)):
-            status = self._stopped_status(stored, thorough)
-            # The supervisor may have finished, or another begun, in the meantime.
-            before, stored = stored, self._stated()
-            if stored == before:
-                return status
+        try:
+            stored = self._stated()
+            while not (stored and stored.active and self._supervised(stored)):
+                status = self._stopped_status(stored, thorough)
+                # The supervisor may have finished, or another begun, in the meantime.
+                before, stored = stored, self._stated()
+                if stored == before:
+                    return status
+        except OSError as error:
+            raise RecordError(f"{self.id} cannot be read: {explain(error)}") from None
         return stored
 
     def _stated(self) -> Status | None:

@@ -80,11 +80,13 @@ async def test_delete_needs_a_yes(folder):
 async def test_an_unreadable_record_spoils_nothing_else(folder):
     (next(folder.glob("*alpha*")) / "status.json").write_text("{")
     async with console(folder) as user:
-        await user.sees("unreadable", "beta", "completed")
-        await user.press("end")
-        await user.sees("status.json is damaged")
+        await user.sees("damaged", "beta", "completed")
+        await user.press("home")
+        await user.sees("status.json is missing or damaged")
         await user.press("r", "enter")
         await user.until(lambda: user.screen.count("completed  ") == 2)
+        (next(folder.glob("*alpha*")) / "record.json").unlink()
+        await user.sees("unreadable", "beta", "completed")
 
 
 async def test_a_completed_run_can_be_repaired(folder):
@@ -92,9 +94,9 @@ async def test_a_completed_run_can_be_repaired(folder):
     before = tables.trials(record)
     next(record.path.glob("trials/*.parquet")).write_bytes(b"x")
     async with console(folder, record) as user:
-        await user.sees("completed")
+        await user.sees("damaged")
         await user.press("r", "enter")
-        await user.sees("Missing or damaged")
+        await user.sees("Repaired:")
     stopped(record)
     assert tables.trials(record).equals(before)
 

@@ -92,7 +92,7 @@ def test_a_missing_file_is_caught(record):
     assert faults(record) == {"files": f"trials/{name} is missing or changed"}
     (record.path / "means" / name).unlink()
     reseal(record)
-    assert "marked completed with" in faults(record)["rows"]
+    assert "so one of them is from another copy" in faults(record)["files"]
 
 
 @pytest.mark.parametrize(

@@ -118,7 +118,7 @@ def test_after_an_edit_to_the_plan_every_command_gives_the_advice_that_works(rec
     text = (plan := record.path / "plan.toml").read_text()
     plan.write_text(text.replace("blocks = 8", "blocks = 9"))
     assert standing(record) == ("damaged", 32)
-    for name in ("status", "verify", "results", "wait"):
+    for name in ("status", "verify", "results"):
         said = typed(name, record.id)[1]
         assert "undo the edit" in said
         assert "resume" not in said

@@ -1,6 +1,6 @@
 """Whatever befalls a record, each finished trial is counted once, or is set aside with the user told.
 
-`HISTORIES=2000 pytest tests/engine/runs/test_histories.py` tries that many, where the default tries a few.
+`HISTORIES=2000 pytest tests/engine/runs/test_histories.py` tries that many new ones. The default is a fixed few.
 """
 
 import io
@@ -227,6 +227,7 @@ def test_each_trial_counts_once_or_is_set_aside(tmp_path, inline, monkeypatch):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     length = settings(
         max_examples=int(os.environ.get("HISTORIES", 12)),
+        derandomize="HISTORIES" not in os.environ,
         stateful_step_count=20,
         phases=[Phase.generate],  # shrinking a history takes many minutes
         report_multiple_bugs=False,

@@ -70,7 +70,8 @@ class Listing:
         self.folder = folder
         self._known: dict[str, tuple[int, Entry]] = {}
 
-    def read(self) -> list[Entry]:
+    def read(self, selected: Record | None = None) -> list[Entry]:
+        """Every record. The selected one is read afresh, since damage to a file leaves no mark on its folder."""
         known = {}
         for record in records(self.folder):
             try:
@@ -79,7 +80,9 @@ class Listing:
                 continue  # deleted this moment
             seen, entry = self._known.get(record.id, (0, None))
             # A supervisor's death changes no file, so a live run is always read again.
-            if entry is None or seen != stamp or not entry.status or entry.status.active:
+            if selected and selected.path == record.path:
+                entry = Entry.read(selected)
+            elif entry is None or seen != stamp or not entry.status or entry.status.active:
                 entry = Entry.read(record)
             known[record.id] = stamp, entry
         self._known = known

@@ -81,7 +81,7 @@ class RunsPage(PublishingPage):
     def _read(self, always: bool = False) -> None:
         self._due, began = float("inf"), time.thread_time()
         try:
-            entries = self.listing.read()
+            entries = self.listing.read(self.app.record)
         except OSError as error:
             entries = []
             self.app.call_from_thread(self.app.complain, error)

@@ -7,6 +7,9 @@ With the surrogate S(w) = 1/(1 + |w|)² and damping D:
     λ_u = λ_s·S(u - threshold) + λ_v if silent; 0 if refractory   λ_v ← λ_u·(1 + (∂Δ/∂v)/D)
     λ_g ← λ_g·exp(-dt/τ) + λ_u·(∂Δ/∂g)/D                         ∂L/∂W_in += s_in ⊗ λ_ge^E
 
+That is for steps of one tick, 0.1 ms. At another `dt`, the readout has a factor 1 - S for each tick that ends in the
+step, and a cell's S is weighted by the step's length in ticks, so that the gradient does not grow as steps shrink.
+
 A whole trial's tape would outgrow the cache many times, so each segment is run again from its saved state, taped,
 and at once read backwards. That is quicker than fetching it from memory.
 """
@@ -39,10 +42,12 @@ from brainless_engine.systems.ping.forward import Activity, advance, steps_in
 from brainless_engine.systems.ping.network import (
     CLASSES,
     OUTPUT_ROWS,
+    TICKS_PER_MS,
     Network,
     Population,
     Spikes,
     pack,
+    ticks_in,
     unpack,
     volley,
 )
@@ -118,9 +123,14 @@ def _unread(network: Network, now: Activity, work: Room, error: Singles, w_out: 
     """λ_y for a segment, and the readout's gradient."""
     by_y = work.by_readout
     for step in range(last - 1, first - 1, -1):
+        ticks = ticks_in(network, step)
         for row in range(OUTPUT_ROWS):
             later, gap = load(by_y, row) * network.beta, load(now.readout, step * OUTPUT_ROWS + row) - 1.0
-            store(by_y, row, load(error, row) + later - _surrogate(gap, later, 1.0))
+            total = load(error, row) + later
+            for _ in range(ticks):
+                lost = _surrogate(gap, later, 1.0)
+                total, later, gap = total - lost, later - lost, where(gap >= 0.0, gap - 1.0, gap)
+            store(by_y, row, total)
         for each in range(CLASSES):
             store(work.by_class, (step - first) * CLASSES + each, singles(by_y[each // WIDTH, each % WIDTH]))
         low, high = load(by_y, 0) * network.kappa, load(by_y, 1) * network.kappa
@@ -172,7 +182,9 @@ def _retreat(
     network: Network, cells: Population, work: Room, reel: int, shared: Any, undamped: Any, inhibited: bool
 ) -> Any:
     """One step back, with `shared` added to every λ_s. Gives each lane's sum of the λ_g that the loop drives."""
-    tape, adjoint, total, gain = work.tape, work.adjoint, singles(0.0), cells.h * undamped
+    tape, adjoint, total = work.tape, work.adjoint, singles(0.0)
+    # Every term of λ_u has one factor S, so the weight of S is applied where λ_u passes to the conductances.
+    gain = cells.h * undamped * np.float32(TICKS_PER_MS / network.steps_per_ms)
     for row in range(cells.first, cells.first + cells.rows):
         at, taped = row * FIELDS, (reel + row) * TAPED
         gap = load(tape, taped + GAP)

@@ -3,7 +3,7 @@
     g ← g·exp(-dt/τ) + the weights of the spikes that arrive: the input's at once, the loop's a step later
     u = v + h·J·φ(x),  J = g_L(E_L - v) + g_e(E_e - v) + g_i(E_i - v),  x = h(g_L + g_e + g_i),  φ(x) = (1 - e^-x)/x
     a cell that is not refractory fires if u reaches the threshold; v ← u if it is free and silent, and rest otherwise
-    y = β·o + κ·s_E·W_out,  o ← y - 1 where y ≥ 1, and y elsewhere
+    y = β·o + κ·s_E·W_out,  o ← y,  and then at each tick of 0.1 ms that ends in the step, o ← o - 1 where o ≥ 1
 
 The logits are the mean of y. Only spikes touch the weights, and the cells advance eight at a time.
 """
@@ -36,6 +36,7 @@ from brainless_engine.systems.ping.network import (
     Population,
     Spikes,
     steps_of,
+    ticks_in,
     timed,
     volley,
 )
@@ -101,14 +102,16 @@ def _fire(cells: Population, now: Activity, own: Spikes, step: int, listed: bool
 
 @compiled
 def _read_out(network: Network, now: Activity, step: int) -> None:
+    ticks = ticks_in(network, step - 1)
     low = high = lanes.singles(0.0)
     for place in volley(now.e, step):
         cell = now.e.sources[place]
         low, high = low + load(network.w_out, 2 * cell), high + load(network.w_out, 2 * cell + 1)
     for row in range(OUTPUT_ROWS):
         y = load(now.readout, (step - 1) * OUTPUT_ROWS + row) if step else lanes.singles(0.0)
-        y = where(y >= 1.0, y - 1.0, where(y > NEGLIGIBLE, y, 0.0)) * network.beta
-        y = y + (high if row else low) * network.kappa
+        for _ in range(ticks):
+            y = where(y >= 1.0, y - 1.0, where(y > NEGLIGIBLE, y, 0.0))
+        y = y * network.beta + (high if row else low) * network.kappa
         store(now.readout, step * OUTPUT_ROWS + row, y)
         store(now.totals, row, load(now.totals, row) + y)
 

@@ -16,6 +16,7 @@ from brainless_engine.systems.parameters import Settings
 THRESHOLD, EXCITATORY, INHIBITORY = 15.0, 65.0, -15.0  # mV above the rest of -65: the threshold, and the two reversals
 CLASSES = 10
 OUTPUT_ROWS = 2  # which hold the readout units
+TICKS_PER_MS = 10  # a tick is the default step. Refractory periods and the readout's spikes keep to it at any `dt`
 WORD = 64  # populations are padded to this many cells, so that their spikes fill whole words
 
 
@@ -41,6 +42,7 @@ class Network(NamedTuple):
     gaba: np.float32
     beta: np.float32  # and of the readout
     kappa: np.float32
+    steps_per_ms: int
 
 
 class Spikes(NamedTuple):
@@ -73,6 +75,12 @@ def decay(x: float) -> float:
     for _ in range(8):
         value *= value
     return value
+
+
+@compiled
+def ticks_in(network: Network, step: int) -> int:
+    """How many ticks end within a step. A readout unit can fire once at each."""
+    return (step + 1) * TICKS_PER_MS // network.steps_per_ms - step * TICKS_PER_MS // network.steps_per_ms
 
 
 def rows_of(cells: int) -> int:
@@ -117,17 +125,19 @@ def draw_loop(rng: np.random.Generator, settings: Settings) -> tuple[Singles, Si
 
 def assemble(weights: tuple[Singles, Singles], loop: tuple[Singles, Singles], settings: Settings) -> Network:
     dt, strength, single = settings["dt"], settings["ei_strength"], np.float32
+    steps_per_ms = round(1 / dt)
 
     def population(name: str, first: int, capacitance: float, leak: float) -> Population:
         cells, h = settings[f"{name}_cells"], dt / capacitance
-        return Population(first, rows_of(cells), cells, settings[f"{name}_refractory"], single(h), single(h * leak))
+        nearest = (settings[f"{name}_refractory"] * steps_per_ms + TICKS_PER_MS // 2) // TICKS_PER_MS
+        return Population(first, rows_of(cells), cells, max(1, nearest), single(h), single(h * leak))
 
     e = population("e", 0, 1.0, 0.05)
     ampa, gaba, beta = (
         decay(dt / tau) for tau in (settings["tau_ampa"], settings["tau_gaba"], settings.get("tau_out", dt))
     )
     constants = strength, strength * settings["ei_ratio"], ampa, gaba, beta, (1 - beta) / dt
-    return Network(*weights, *loop, e, population("i", e.rows, 0.5, 0.1), *map(single, constants))
+    return Network(*weights, *loop, e, population("i", e.rows, 0.5, 0.1), *map(single, constants), steps_per_ms)
 
 
 def draw_spikes(rng: np.random.Generator, levels: NDArray[np.uint8], rate: float, settings: Settings) -> Spikes:

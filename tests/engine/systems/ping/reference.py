@@ -4,9 +4,9 @@ import autograd.numpy as np
 from autograd.tracer import getval
 
 
-def spike(gap):
+def spike(gap, weight=1.0):
     """A step, with the slope of gap/(1 + |gap|), which is the surrogate."""
-    soft = gap / (1 + np.abs(gap))
+    soft = weight * gap / (1 + np.abs(gap))
     return (getval(gap) >= 0) + (soft - getval(soft))
 
 
@@ -16,9 +16,10 @@ def membrane(v, counter, g_e, g_i, capacitance, leak, refractory, settings):
     change = (resting - v) * (1 - np.exp(-settings["dt"] * total / capacitance))
     u = v + getval(change) + (change - getval(change)) / settings["damping"]
     counter = np.maximum(counter - 1, 0)
-    spikes = spike(u + 50) * (counter == 0)
+    spikes = spike(u + 50, settings["dt"] / 0.1) * (counter == 0)
     fired = getval(spikes) > 0
-    return np.where((counter == 0) & ~fired, u, -65.0), np.where(fired, refractory, counter), spikes
+    steps = max(1, int(0.1 * refractory / settings["dt"] + 0.500001))
+    return np.where((counter == 0) & ~fired, u, -65.0), np.where(fired, steps, counter), spikes
 
 
 def through(spikes, matrix, mean_gradient):
@@ -34,13 +35,16 @@ def run(inputs, w_in, w_out, w_ei, w_ie, settings):
     g_e = g_i = s_e = r_e = counts = np.zeros((inputs.shape[1], len(w_ei)))
     g_ei = s_i = r_i = np.zeros((inputs.shape[1], len(w_ie)))
     v_e, v_i, output, total, e, i = g_e - 65, g_ei - 65, 0, 0, [], []
-    for spikes in inputs:
+    ticks = 0
+    for step, spikes in enumerate(inputs, 1):
         g_e = a * g_e + np.dot(spikes, w_in)
         g_ei, g_i = a * g_ei + through(s_e, w_ei, mean), b * g_i + through(s_i, w_ie, mean)
         v_e, r_e, s_e = membrane(v_e, r_e, g_e, g_i, 1.0, 0.05, settings["e_refractory"], settings)
         v_i, r_i, s_i = membrane(v_i, r_i, g_ei, 0, 0.5, 0.1, settings["i_refractory"], settings)
         y = beta * output + (1 - beta) / dt * np.dot(s_e, w_out)
-        output, total, counts = y - spike(y - 1), total + y, counts + s_e
+        output, total, counts = y, total + y, counts + s_e
+        while 0.1 * (ticks + 1) <= step * dt + 1e-9:
+            output, ticks = output - spike(output - 1), ticks + 1
         e.append(getval(s_e) > 0)
         i.append(getval(s_i) > 0)
     return total / len(inputs), counts, np.array(e), np.array(i)

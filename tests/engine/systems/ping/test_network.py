@@ -32,6 +32,8 @@ def shown(settings, count, rate=200):
             "i_refractory": 15,
         },
         {"ei_strength": 12.0, "input_weight": 100.0, "dt": 0.5, "duration": 101},  # x is far above 1
+        {"ei_strength": 1.0, "dt": 0.25, "readout_weight": 50.0},
+        {"ei_strength": 1.0, "dt": 0.04, "readout_weight": 50.0},
     ],
 )
 def test_a_trial_matches_plain_numpy_spike_for_spike(changes):
@@ -58,6 +60,7 @@ def test_a_trial_matches_plain_numpy_spike_for_spike(changes):
         {"ei_strength": 1.0, "gradient": "exact", "damping": 10.0, "loop_sparsity": 0.5},
         {"ei_strength": 1.0, "gradient": "mean", "damping": 10.0, "loop_sparsity": 0.5},
         {"ei_strength": 12.0, "gradient": "exact", "input_weight": 100.0, "dt": 0.5},
+        {"ei_strength": 1.0, "dt": 0.04, "damping": 10.0},
     ],
 )
 def test_the_gradient_matches_automatic_differentiation(changes):
@@ -73,6 +76,28 @@ def test_the_gradient_matches_automatic_differentiation(changes):
         total = total.reshape(len(wanted), -1) / 3
         assert np.linalg.norm(total[:, : wanted.shape[1]] - wanted) < 1e-4 * np.linalg.norm(wanted)
         assert not total[:, wanted.shape[1] :].any()  # or padding would count in the gradient's norm
+
+
+@given(st.integers(1, 100), st.integers(1, 1000))
+def test_a_refractory_period_is_the_nearest_whole_number_of_steps(steps_per_ms, tenths):
+    dt = 1 / steps_per_ms
+    net, _ = built(e_cells=1, i_cells=1, dt=dt, e_refractory=tenths, i_refractory=tenths)
+    for population in (net.e, net.i):
+        assert population.refractory * dt == pytest.approx(max(dt, tenths / 10), abs=0.5001 * dt)
+
+
+def test_rates_logits_and_gradients_settle_as_the_step_shrinks():
+    """Every step length is given the same input spikes, at the same times."""
+    found = []
+    for parts in (1, 2, 4):
+        net, settings = built(dt=0.1 / parts, readout_weight=30.0)
+        (coarse,), (label,) = shown(settings | {"dt": 0.1}, 1)
+        spikes = network.Spikes(np.append(0, coarse.starts[1:].repeat(parts)), coarse.sources)
+        marks, totals = Learner(net, settings).gradient([Example(lambda spikes=spikes: spikes, label)])
+        forward.run(net, spikes, now := forward.activity(net, len(spikes.starts) - 1))
+        found.append([marks.e_rate, now.logits.mean(), *map(np.linalg.norm, totals)])
+    assert found[0][0] > 200  # so the refractory period matters
+    assert found[1:] == [pytest.approx(found[0], rel=0.25)] * 2  # what is counted in steps changes severalfold
 
 
 @given(st.floats(1e-4, 300))

@@ -41,7 +41,15 @@ from tests.support import COMMAND, stopped, supervise_here, until
 MOST = {"blocks": 4, "trials": 4}
 SMALL = {  # by system; each applies to the plans that have such a parameter
     "pdne": {"steps": 2, "permutations": 100},
-    "ping": {"e_cells": 70, "i_cells": 13, "duration": 50, "epochs": 1, "batch": 10, "train_digits": 20},
+    "ping": {
+        "e_cells": 70,
+        "i_cells": 13,
+        "duration": 50,
+        "epochs": 1,
+        "batch": 10,
+        "train_digits": 20,
+        "block_digits": 4,
+    },
 }
 CLI = get_command(app)
 

@@ -29,7 +29,9 @@ def check(
         show_json(size._asdict())
     else:
         resolved, threads = file.plan(), Options(workers=workers).threads
-        show(plain(f"{resolved.name} is valid. {resolved.question}".strip()), plan_summary(resolved, threads))
+        show(
+            plain(f"{resolved.name} is valid. {resolved.question}".strip()), plan_summary(resolved, threads, size.data)
+        )
 
 
 @app.command()

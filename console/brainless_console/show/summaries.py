@@ -29,7 +29,7 @@ STATE_STYLES = {
 }
 
 
-def plan_summary(plan: Plan, workers: int) -> Table:
+def plan_summary(plan: Plan, workers: int, data: Sequence[str] = ()) -> Table:
     cost = estimate(plan, workers)
     refined = more = ""
     if plan.refine:
@@ -43,6 +43,7 @@ def plan_summary(plan: Plan, workers: int) -> Table:
         "cells": f"{sum(plan.expected_cells.values()):,}{refined}",
         "trials": f"{plan.expected_total:,}: {count(plan.blocks, 'block')} of {plan.trials:,} in each cell{more}",
         **({"claims": ", ".join(plan.claims)} if plan.claims else {}),
+        **({"data": "\n".join(data)} if data else {}),
         "pairing": "\n".join(pairing(plan)),
         "time": f"about {duration(cost.seconds)} on {count(workers, 'worker')}",
         "memory": f"about {size(cost.memory)}",

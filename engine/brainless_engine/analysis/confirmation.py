@@ -18,8 +18,6 @@ from brainless_engine.runs.growth import check_dynamics, supply
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.parameters import Value, spell
 
-FEWEST_BLOCKS = 128  # unless the user says otherwise: a chosen peak is overstated, so its test needs more than it had
-
 
 def select(curve: Curve) -> Iterator[tuple[str, dict[str, Estimate]]]:
     """The curve's highest clear point above no difference, its lowest below, and each clear change of sign."""
@@ -71,7 +69,7 @@ def confirmation(record: Record, blocks: int | None = None, by: str | None = Non
         "name": f"{plan.name[:92]}-confirm",
         "question": f"Do the peaks and crossings of {record.id} hold on fresh seeds?",
         "partition": f"{plan.partition[:150]}-confirm-{digest(plan.partition.encode())[:8]}",
-        "blocks": blocks or max(plan.blocks, FEWEST_BLOCKS),
+        "blocks": blocks or max(plan.blocks, plan.system.confirming_blocks),
         "sweep": _needed(plan, places, plan.main_axis if any(c.above and c.below for c in claims.values()) else None),
         "contrasts": primary,
         "analysis": _analysis(results.settings),

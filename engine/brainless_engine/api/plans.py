@@ -27,6 +27,7 @@ class Size(NamedTuple):
     trials_total: int
     seconds: float
     memory_bytes: int
+    data: list[str]  # which data it uses, in words
 
 
 def load_plan(plan: PlanLike, settings: Mapping[str, Any] | None = None, /, **more: Any) -> PlanFile:
@@ -46,10 +47,12 @@ def make_plan(**tables: Any) -> PlanFile:
 def check(plan: PlanLike, workers: int | None = None) -> Size:
     """How large a plan is, and about how long it takes on that many workers."""
     resolved = opened(plan).plan()
-    intake(resolved)
+    given, counts = intake(resolved), (resolved.blocks, resolved.trials)
+    used = dict.fromkeys(resolved.system.data_used(cell, resolved.seeds, *counts, given) for cell in resolved.cells)
     seconds, memory = estimate(resolved, Options(workers=workers).threads)
     cells = sum(resolved.expected_cells.values())
-    return Size(resolved.name, cells, resolved.blocks, resolved.expected_total, round(seconds, 1), memory)
+    data = list(filter(None, used))
+    return Size(resolved.name, cells, resolved.blocks, resolved.expected_total, round(seconds, 1), memory, data)
 
 
 def opened(plan: PlanLike) -> PlanFile:

@@ -7,6 +7,7 @@ from itertools import count
 
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
+from brainless_engine.plan.former import with_former_defaults
 from brainless_engine.plan.refinement import with_points
 from brainless_engine.plan.schema import Plan
 from brainless_engine.plugins import loading
@@ -26,6 +27,7 @@ def check_dynamics(run: str, stored: StoredPlan) -> None:
     loading.require(run, stored.plugins)
     changes = [
         f"{name} was version {stored.dynamics.get(name)} and is now {version}"
+        + (f" ({change.words})" if (change := stored.change(name)) else "")
         for name, version in stored.changes().items()
     ]
     if changes:
@@ -37,7 +39,7 @@ def check_dynamics(run: str, stored: StoredPlan) -> None:
 
 def grown(old: Plan, written: PlanFile, blocks: int | None, file: PlanFile | None) -> tuple[str, Plan]:
     """The text and the plan of the next revision."""
-    given = file or written
+    given = with_former_defaults(file, old) if file else written
     if blocks is not None:
         given = replace(given, overrides=[*given.overrides, f"blocks={blocks}"])
     new = given.plan()

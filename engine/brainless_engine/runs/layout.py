@@ -16,6 +16,7 @@ from brainless_engine.environment import digest
 from brainless_engine.plan.refinement import with_points
 from brainless_engine.plan.schema import MOST_TRIALS, Plan
 from brainless_engine.plugins.declarations import Declared
+from brainless_engine.systems.base import Change
 from brainless_engine.systems.registry import MODELS, TASKS
 
 FORMAT = "brainless-record"
@@ -77,7 +78,21 @@ class StoredPlan(BaseModel, frozen=True, defer_build=True):  # a list of runs ne
 
     def changes(self) -> dict[str, int]:
         """Today's version of each model and task whose numbers are no longer those of the rows."""
-        return {name: version for name, version in dynamics(self.plan).items() if version != self.dynamics.get(name)}
+        return {
+            name: version
+            for name, version in dynamics(self.plan).items()
+            if version != self.dynamics.get(name) and not self._spared(name)
+        }
+
+    def change(self, name: str) -> Change | None:
+        """What has changed in a model or task, if the rows are of the version before today's and it says."""
+        kind = MODELS.get(name) or TASKS.get(name)
+        return kind.change if kind and self.dynamics.get(name) == kind.version - 1 else None
+
+    def _spared(self, name: str) -> bool:
+        """Whether the new version of a model or task gives all of these cells the numbers that they had."""
+        cells = (cell for cell in self.plan.cells if name in (cell.model_kind, cell.task_kind))
+        return (change := self.change(name)) is not None and not any(change.reaches(cell.values) for cell in cells)
 
 
 def dynamics(plan: Plan) -> dict[str, int]:

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 from brainless_engine import disk, locks
 from brainless_engine.errors import RecordError, explain
 from brainless_engine.plan.files import PlanFile
+from brainless_engine.plan.former import with_former_defaults
 from brainless_engine.plan.schema import Plan
 from brainless_engine.plugins import loading
 from brainless_engine.runs import changes, layout
@@ -147,10 +148,11 @@ class Record:
         return (self.stored_plan(ledger, number).plan for number in range(1, layout.revision(ledger) + 1))
 
     def plan_file(self, ledger: Ledger | None = None, revision: int | None = None) -> PlanFile:
-        """The plan in force, or an earlier revision, as text."""
+        """The plan in force, or an earlier revision, as text that says what it meant when it was stored."""
         ledger = ledger or self.ledger()
         name = layout.plan_file(revision or layout.revision(ledger), ".toml")
-        return PlanFile(self.parse(name, bytes.decode, ledger), name)
+        written = PlanFile(self.parse(name, bytes.decode, ledger), name)
+        return with_former_defaults(written, self.stored_plan(ledger, revision).plan)
 
     def calibrations(self, ledger: Ledger | None = None) -> dict[str, Calibration]:
         """Those made so far, by id."""

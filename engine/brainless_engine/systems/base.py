@@ -14,12 +14,20 @@ from brainless_engine.systems.preparations import Job, Preparation
 from brainless_engine.systems.seeds import Seeds
 
 
+class Change(NamedTuple):
+    """How a model's or a task's version differs from the one before, if some cells keep their numbers."""
+
+    words: str
+    reaches: Callable[[Settings], bool]  # whether a cell with these settings has other numbers now
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Kind:
     """A model or a task, as a plan sees it."""
 
     name: str
     version: int  # raised whenever its numbers change
+    change: Change | None = None  # without it, a new version is taken to change every cell
     help: str
     parameters: tuple[Parameter, ...]
     preset: Settings = field(default_factory=dict)  # a task's own defaults for the model's parameters
@@ -129,6 +137,9 @@ class System(ABC):
     tasks: Mapping[str, Kind]
     blocks: int  # these two are its plans' defaults
     trials: int
+    # The fewest for `confirm`, unless the user says otherwise. A chosen peak is overstated, so its test needs more.
+    confirming_blocks = 128
+    former_defaults: Mapping[str, Value] = {}  # those that an earlier release had for `blocks`, `trials` or a parameter
     analyses: Mapping[str, Analysis] = {}  # its own, by the name of their table
     formats: Mapping[str, Format] = {}  # by the ending of their files, without its dot
     review: tuple[str, ...] = ()  # the tables of the construction review that `construction` can fill
@@ -183,6 +194,10 @@ class System(ABC):
 
     def subject(self, cell: Cell) -> str:
         """What a verdict is limited to, as in "for this one trained network", where a reader might assume more."""
+        return ""
+
+    def data_used(self, cell: Cell, seeds: Seeds, blocks: int, trials: int, prepared: Mapping[str, bytes]) -> str:
+        """Which data a cell would be run on, given the local preparations that exist before a launch."""
         return ""
 
     # Work that precedes trials

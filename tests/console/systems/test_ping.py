@@ -22,7 +22,7 @@ from tests.engine.systems.ping.small import arrays
 from tests.support import finished, stopped
 
 TINY = ["e_cells=70", "i_cells=13", "duration=100", "input_weight=3", "readout_weight=5", "learning_rate=0.004"]
-TINY += ["epochs=2", "batch=10", "blocks=2", "trials=3", "data=digits.npz"]
+TINY += ["epochs=2", "batch=10", "blocks=2", "trials=3", "block_digits=3", "data=digits.npz"]
 
 
 def ran(*arguments, code=0):
@@ -61,7 +61,7 @@ def test_the_record_verifies_without_the_data_and_says_which_digits_it_used(reco
     assert set(trials.groupby("digit").size()) == {11}  # each in one trial of every strength
     used = table(record, "--table", "digits")
     assert used[["source", "trained_on", "validated_on", "scored_on"]].values.tolist() == [["npz", 100, 0, 9]]
-    assert table(record, "--table", "training").kept.tolist() == [False, True]
+    assert table(record, "--table", "training").kept.tolist() == [False, True] * 3
 
 
 def test_missing_data_and_too_many_blocks_are_refused_before_a_run(record, runs):
@@ -99,6 +99,18 @@ def test_the_exhibits_show_the_recorded_numbers(record, results):
             lines = view.of(results).draw(width, height).split()
             assert height / 2 < len(lines) <= height
             assert max(line.cell_len for line in lines) <= width
+
+
+def test_the_loop_is_said_to_lower_the_rate_only_on_a_verdict(results, tmp_path):
+    loop = exhibits(results.plan)["loop"]
+    assert "falls" not in loop.of(results).words  # three blocks, and an extended run
+    assert "trained network" not in loop.of(results).words
+    np.savez(tmp_path / "digits.npz", **arrays())
+    changes = f"data={tmp_path / 'digits.npz'}", "trainings=shared", "blocks=12", "sweep.ei_strength=[0,1]"
+    shared = finished("ping-loop", tmp_path / "runs", *TINY, *changes)
+    assert "to 1, for this one trained network, the mean E rate falls from" in loop.of(Results(shared)).words
+    printed = " ".join(ran("results", shared.path, "--outcome", "e_rate").split())
+    assert "for this one trained network): 'ei_strength 0' is higher" in printed
 
 
 def test_a_replay_with_other_spikes_differs_though_its_answer_is_the_same(record, results, monkeypatch):

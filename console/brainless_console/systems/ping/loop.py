@@ -1,6 +1,7 @@
 """What the loop saves and what it costs: rates and accuracy against its strength."""
 
 from collections.abc import Mapping
+from math import isnan
 from typing import TYPE_CHECKING
 
 from rich.text import Text
@@ -12,7 +13,9 @@ from brainless_console.show.text import count, number
 from brainless_console.systems.ping.choices import AT, STRENGTH, compared, series
 from brainless_engine.analysis.curves import Curve, tick
 from brainless_engine.analysis.evidence import Evidence
+from brainless_engine.analysis.sentences import largest_difference
 from brainless_engine.plan.schema import Plan
+from brainless_engine.systems.parameters import spell
 from brainless_engine.systems.ping.block import scored
 
 if TYPE_CHECKING:
@@ -35,14 +38,35 @@ class Loop(Exhibit):
         self.last = ("raw", "Accuracy") if scored(cells[0]) else ("rhythm", "Rhythm contrast")
         found = {(*each.weights, each.outcome): each for each in evidence.results.cells()}
         self.estimates = {name: [found[cell.id, name] for cell in cells] for name in evidence.results.plan.outcomes}
-        rates, other = ([self.estimates[name][end].value for end in (0, -1)] for name in ("e_rate", self.last[0]))
         weakest, strongest = (tick(cells[end].levels[STRENGTH]) for end in (0, -1))
         self.title = f"{chosen['at']}: rates and {self.last[1].lower()} against the loop's strength"
+        changes = (
+            self._change("e_rate", "the mean E rate", " Hz"),
+            self._change(self.last[0], f"mean {self.last[1].lower()}"),
+        )
+        subject = evidence.results.plan.system.subject(cells[0])
         self.words = (
-            f"From strength {weakest} to {strongest}, the E rate goes from {number(rates[0])} to {number(rates[1])} Hz,"
-            f" and {self.last[1].lower()} from {number(other[0])} to {number(other[1])}."
+            f"From strength {weakest} to {strongest}{f', {subject}' if subject else ''}, {', and '.join(changes)}."
             f" {count(self.estimates['e_rate'][0].blocks, 'block')}, 95% intervals."
-            f" {evidence.results.plan.system.scope(cells[0])}"
+        )
+
+    def _change(self, outcome: str, name: str, unit: str = "") -> str:
+        """Say how an outcome differs between the weakest and the strongest loop, by the verdict on that contrast."""
+        first, last = self.cells[0], self.cells[-1]
+        expression = " - ".join(f"{STRENGTH}[{spell(cell.levels[STRENGTH])}]" for cell in (last, first))
+        before, after = (self.estimates[outcome][end].value for end in (0, -1))
+        contrasts = self.evidence.results.contrasts([outcome], {"change": expression}) if first != last else []
+        change = next((each for each in contrasts if last.id in each.weights), None)
+        if change is None or isnan(change.value):
+            return f"{name} cannot be compared"
+        seen = f"from {number(before)} to {number(after)}{unit}"
+        if change.side:
+            return f"{name} {'rises' if change.side > 0 else 'falls'} {seen}"
+        bound = "" if isnan(change.verdict.low) else largest_difference([change])
+        return (
+            f"{name} changes by at most {bound}{unit} ({seen} here)"
+            if bound
+            else f"{name} has no verdict yet ({seen} here)"
         )
 
     def draw(self, width: int, height: int) -> Text:

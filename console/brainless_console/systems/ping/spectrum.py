@@ -16,6 +16,7 @@ from brainless_engine.errors import BrainlessError
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.ping import rhythm
+from brainless_engine.systems.ping.block import GAMMA, RHYTHM
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -40,7 +41,7 @@ class Spectrum(Exhibit):
         self.cells = {name: cells[name] for name in (chosen["of"], next(iter(cells)))}
         self.spectra = [self._mean(cell) for cell in self.cells.values()]
         rows = evidence.rows(cells[chosen["of"]])
-        gamma, contrast = (evidence.interval(rows[name][:, 0]) for name in ("gamma_hz", "rhythm"))
+        gamma, contrast = (evidence.interval(rows[column.name][:, 0], column) for column in (GAMMA, RHYTHM))
         self.title = (
             f"{chosen['at']}, {chosen['of']}: spectrum of the E rate, over {count(len(evidence.blocks), 'block')}"
         )

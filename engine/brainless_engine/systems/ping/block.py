@@ -24,17 +24,25 @@ from brainless_engine.systems.preparations import Preparation
 from brainless_engine.systems.seeds import Seeds
 
 T = TypeVar("T")
-E_RATE = "mean rate of the E cells, Hz"
+# docs/ping.md gives the coverage that was measured with these jumps.
+E_RATE = Column("e_rate", float, "rate of the E cells in Hz", outcome=True, low=0, jump=0.1, relative_jump=0.05)
+I_RATE = Column("i_rate", float, "rate of the I cells in Hz", outcome=True, low=0, jump=0.5, relative_jump=0.1)
+# The spectrum of few trials now and then peaks at the second harmonic.
+GAMMA = Column(
+    "gamma_hz", float, "frequency of the rhythm in Hz", outcome=True, low=0, trial_jump=50, relative_jump=0.05
+)
+RHYTHM = Column("rhythm", float, "rhythm contrast", outcome=True, low=0, high=1, jump=0.05)
+ACCURACY = Column("raw", float, "accuracy", outcome=True, low=0, high=1, jump=0.05, trial_jump=1)
 ACTIVITY = (
-    Column("e_rate", float, E_RATE, outcome=True),
-    Column("i_rate", float, "mean rate of the I cells, Hz", outcome=True),
-    Column("gamma_hz", float, "frequency of the rhythm, where it is clear, Hz", outcome=True),
-    Column("rhythm", float, "rhythm contrast, from 0 for none to 1", outcome=True),
+    E_RATE,
+    I_RATE,
+    GAMMA,
+    RHYTHM,
     Column("spectrum", bytes, "In a block's first trial: the block's mean spectrum, as float32"),
 )
-DRIVEN = (Column("raw", float, E_RATE, outcome=True), *ACTIVITY)
+DRIVEN = (E_RATE._replace(name="raw"), *ACTIVITY)
 SCORED = (
-    Column("raw", float, "accuracy, as a fraction", outcome=True),
+    ACCURACY,
     *ACTIVITY,
     Column("digit", int, "The digit's place in its part of the data, from 0"),
     Column("label", int, "Its class", drawn=True),

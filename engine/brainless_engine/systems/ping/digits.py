@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from brainless_engine.errors import BrainlessError
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.ping import sources
-from brainless_engine.systems.ping.kinds import BLOCKS, DOWNLOAD, TRIALS
+from brainless_engine.systems.ping.kinds import DEALT_BLOCKS, DOWNLOAD, TRIALS
 from brainless_engine.systems.ping.sources import Part
 from brainless_engine.systems.preparations import SLOW, Preparation
 from brainless_engine.systems.seeds import Seeds
@@ -89,7 +89,7 @@ def load(data: bytes) -> Digits:
 
 def share(settings: Settings, available: int, blocks: int) -> int:
     """How many digits each block has. No two blocks have one in common, or they would not be independent."""
-    each: int = settings["block_digits"] or max(1, min(TRIALS, available // BLOCKS))
+    each: int = settings["block_digits"] or max(1, min(TRIALS, available // DEALT_BLOCKS))
     if blocks * each > available:
         raise BrainlessError(
             f"data: its {available:,} scoring digits are enough for {available // each:,} blocks of {each:,}, not"
@@ -102,3 +102,19 @@ def dealt(digits: Digits, settings: Settings, block: int, trial: int) -> int:
     """A trial's place in `digits.score`. Further trials show the block's digits again, with fresh spikes."""
     each = share(settings, len(digits.score.labels), block + 1)
     return block * each + trial % each
+
+
+def describe(settings: Settings, digits: Digits | None, blocks: int, trials: int) -> str:
+    """Say which digits a plan uses, if that many blocks score on them. `digits` is None before a download."""
+    if digits:
+        source, uses = settings["data"], [f"{len(digits.train.labels):,} digits to train on"]
+        uses += [f"{len(digits.validation.labels):,} to choose the epoch"] if len(digits.validation.labels) else []
+        available, tested = len(digits.score.labels), digits.about["scored_from"] == "test"
+    else:
+        source, uses = "MNIST, downloaded once", [f"up to {settings['train_digits']:,} digits to train on"]
+        available, tested = sources.DOWNLOAD_TEST_DIGITS, True
+    if blocks:
+        scored = blocks * min(trials, share(settings, available, blocks))
+        pool = f"its {available:,} test digits" if tested else f"{available:,} held out from training"
+        uses.append(f"{scored:,} of {pool} to score on")
+    return f"{source}: {', '.join(uses)}"

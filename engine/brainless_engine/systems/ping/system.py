@@ -1,4 +1,4 @@
-"""PING as a system: a block is one draw of the loop with its own digits, and a trial is one showing."""
+"""PING as a system: a block is one training with its own loop and digits, and a trial is one showing."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
@@ -24,11 +24,13 @@ def _some_trained(cells: Sequence[Cell]) -> bool:
 
 class Ping(System):
     name = "ping"
-    block = "draw of the loop"
+    block = "draw of the network, with its training if it has one"
     models = {kinds.MODEL.name: kinds.MODEL}  # noqa: RUF012
     tasks = {task.name: task for task in (kinds.MNIST, kinds.DRIVE, kinds.TRAINED_DRIVE)}  # noqa: RUF012
     blocks = kinds.BLOCKS
     trials = kinds.TRIALS
+    confirming_blocks = 20  # each may be a training, and takes its own share of the digits
+    former_defaults = {"blocks": 20, "trainings": "shared"}  # noqa: RUF012
     analyses = {  # noqa: RUF012
         "training": Analysis(tables.epochs, "Loss, accuracy and rates in each epoch of each training", _some_trained),
         "digits": Analysis(tables.provenance, "Which digits were used, and where they came from", _some_trained),
@@ -43,18 +45,22 @@ class Ping(System):
     def unit(self, cell: Cell) -> str:
         if not trained(cell):
             return "draw of the weights"
-        return f"{'training and ' * _each_trains(cell)}{self.block}{' with its own digits' * scored(cell)}"
+        own = " with its own digits" if scored(cell) else ""
+        return f"training{own}" if _each_trains(cell) else f"draw of the loop{own}, for one trained network"
 
     def scope(self, cell: Cell) -> str:
+        if trained(cell) and not _each_trains(cell):
+            return "All blocks share one training, so intervals are for this one trained network."
+        return ""
+
+    def subject(self, cell: Cell) -> str:
+        return "for this one trained network" if trained(cell) and not _each_trains(cell) else ""
+
+    def data_used(self, cell: Cell, seeds: Seeds, blocks: int, trials: int, prepared: Mapping[str, bytes]) -> str:
         if not trained(cell):
-            return "Intervals cover the draw of the input weights, the loop and the input spikes."
-        drawn = f"the {'scoring digits, the ' * scored(cell)}input spikes and the draw of the loop"
-        if _each_trains(cell):
-            return f"Intervals cover the variation between trainings on one set of training digits, and {drawn}."
-        return (
-            f"Intervals cover {drawn}, for one training."
-            " They leave out the variation between trainings, which trainings = per_block adds."
-        )
+            return ""
+        data = prepared.get(digits.preparation(cell.settings, seeds).file)
+        return digits.describe(cell.settings, digits.load(data) if data else None, blocks * scored(cell), trials)
 
     def preparations(self, cell: Cell, seeds: Seeds, blocks: range) -> Sequence[Preparation]:
         if not trained(cell):

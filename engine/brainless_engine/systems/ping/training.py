@@ -36,6 +36,7 @@ from brainless_engine.systems.preparations import Job, Preparation
 from brainless_engine.systems.seeds import Seeds
 
 KIND = "training"
+VERSION = [1, 1]  # part of a training's file name, by which a record finds it
 SHORT_BATCH, SHORT_UPDATES, FULL_BATCH, FULL_EPOCHS = 32, 1050, 256, 50
 CHECKPOINT_SECONDS = 5.0
 SMOOTHED = 16  # updates that a point of the live course averages
@@ -56,7 +57,7 @@ def preparation(settings: Settings, seeds: Seeds, block: int | None) -> Preparat
     looped = settings["train_strength"] > 0
     own |= {p.name: settings[p.name] if settings["retrain"] and looped else p.default for p in kinds.LOOP}
     own |= {"ei_strength": own.pop("train_strength"), "gradient": own["gradient"] if looped else "mean"}
-    signature = {"version": [kinds.MODEL.version, kinds.MNIST.version], "seeds": list(seeds), "number": block or 0}
+    signature = {"version": VERSION, "seeds": list(seeds), "number": block or 0}
     count = settings["train_digits"]
     showing = seconds_of(own) * (4 + (own["spike_budget"] > 0) + 25 * (own["gradient"] == "exact"))
     seconds = count * schedule(own, count)[1] * showing

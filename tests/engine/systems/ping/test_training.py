@@ -76,9 +76,8 @@ def test_the_recipes_have_their_stated_lengths():
         (["sweep.tau_gaba=[6, 9]", "train_strength=1"], 2),
         (["sweep.e_refractory=[12, 30]"], 2),
         (["sweep.e_refractory=[12, 30]", "retrain=false"], 1),
-        (["trainings=per_block", "blocks=3"], 3),
     ],
 )
 def test_cells_that_differ_only_in_their_trials_share_a_training(overrides, count):
-    groundwork = PlanFile.open("ping-loop", overrides).plan().groundwork
-    assert sorted(each.kind for _, each in groundwork.values()) == ["digit"] + ["training"] * count
+    groundwork = PlanFile.open("ping-loop", ["blocks=3", *overrides]).plan().groundwork
+    assert sorted(each.kind for _, each in groundwork.values()) == ["digit"] + ["training"] * 3 * count

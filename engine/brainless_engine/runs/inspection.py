@@ -108,9 +108,11 @@ class Inspection:
         read, stored = self._read, self.stored
         if spare == listed:
             return read
-        if read and stored and self._whole and not read.faults and not self._overstated(read):  # noqa: SIM102
-            if stored.ledger != layout.ledger_digest(spare):
-                return read
+        counted_spare = stored and stored.ledger == layout.ledger_digest(spare)
+        if read and stored and self._whole and not (read.faults or self._overstated(read) or counted_spare):
+            return read
+        if counted_spare and not read:
+            return self._contents(spare)
         # A spare that another copy has left behind must neither undo a revision nor bring in one of its own.
         revision, ours = layout.revision(spare), layout.revision(listed)
         if revision < ours or (self._whole and stored and revision > max(ours, stored.revision)):

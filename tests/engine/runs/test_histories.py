@@ -17,7 +17,7 @@ from unittest import mock
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from hypothesis import HealthCheck, Phase, event, settings
+from hypothesis import HealthCheck, Phase, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule, run_state_machine_as_test
 
@@ -25,6 +25,7 @@ from brainless_engine.analysis.verify import verify
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control, layout
+from brainless_engine.runs.home import records
 from brainless_engine.runs.record import Record
 from tests.engine.runs import rig
 from tests.support import finished
@@ -92,15 +93,19 @@ def counted(held):
 class History(RuleBasedStateMachine):
     """Two copies of one run, and a backup of each state that the product has left either in."""
 
-    def __init__(self, reference):
+    def __init__(self, original, reference):
         super().__init__()
+        self.original, self.viewed = original, {}
         self.reference, self.root, self.backups = reference, Path(tempfile.mkdtemp()), []
 
-    @initialize()
-    def run(self):
-        first = finished(PLAN, self.root / "first").path
-        self.folders = [first, shutil.copytree(first, self.root / "second" / first.name)]
-        self.backups.append(files(first))
+    @initialize(kill=kills)
+    def run(self, kill):
+        if kill is not None:
+            with killed_after(kill):
+                control.launch(PlanFile(PLAN), self.root / "cut short")
+        (first, *_) = *records(self.root / "cut short"), self.original
+        self.folders = [shutil.copytree(first.path, self.root / name / first.id) for name in ("first", "second")]
+        self.backups.append(files(first.path))
 
     @rule(copy=copies, more=st.integers(1, 5), scale=st.none() | st.sampled_from(MORE_SCALES), kill=kills)
     def extend(self, copy, more, scale, kill):
@@ -152,7 +157,9 @@ class History(RuleBasedStateMachine):
     @invariant()
     def viewers_agree(self):
         for folder in self.folders:
-            record, rows = Record(folder), counted(files(folder))
+            if (held := files(folder)) == self.viewed.get(folder):
+                continue
+            self.viewed[folder], record, rows = held, Record(folder), counted(held)
             try:
                 glance, status = record.status(), record.status(thorough=True)
             except RecordError as error:
@@ -193,8 +200,7 @@ class History(RuleBasedStateMachine):
         except RecordError as error:
             assert "from a copy" in str(error)  # noqa: PT017
             assert "from a copy" in advice, "the status gave advice that does not work"
-            assert files(record.path).keys() == before.keys()
-            event("refused")
+            assert files(record.path).keys() == {name for name in before if not name.startswith(".writer-")}
             return False
         assert kill is not None or "from a copy" not in advice
         self.backups.append(after := files(record.path))
@@ -202,7 +208,6 @@ class History(RuleBasedStateMachine):
         aside = {name: data for name, data in after.items() if name.startswith(f"{layout.DAMAGED}/")}
         if aside.keys() - before.keys():
             assert any(layout.DAMAGED in sentence for sentence in told), "files were set aside in silence"
-            event("set aside")
         remaining, rows = set(after.values()), Counter(counted(after))
         for name, data in before.items():
             working = name in (*BOOKKEEPING, layout.LOG, layout.RESERVE) or name.startswith(".writer-")
@@ -223,6 +228,7 @@ class History(RuleBasedStateMachine):
 
 def test_each_trial_counts_once_or_is_set_aside(tmp_path, inline, monkeypatch):
     reference = rig.rows(finished(PLAN, tmp_path, f"blocks={MOST_BLOCKS}", f"scale={[0.3, 1, *MORE_SCALES]}"))
+    original = finished(PLAN, tmp_path)
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     length = settings(
@@ -233,4 +239,4 @@ def test_each_trial_counts_once_or_is_set_aside(tmp_path, inline, monkeypatch):
         report_multiple_bugs=False,
         suppress_health_check=list(HealthCheck),
     )
-    run_state_machine_as_test(lambda: History(reference), settings=length)
+    run_state_machine_as_test(lambda: History(original, reference), settings=length)

@@ -85,8 +85,9 @@ class Record:
                 self._inspected = signature, Inspection(self, thorough).status()
             return self._inspected[1]
         except (RecordError, OSError):
-            # Its plan may need another release, or its files other permissions. What reads them will say so.
-            return from_file or self.stored_status()
+            if not from_file:
+                raise
+            return from_file  # its plan may need another release, or its files other permissions; a reader will say so
 
     def _supervised(self, status: Status) -> bool:
         try:

@@ -232,7 +232,7 @@ def test_each_trial_counts_once_or_is_set_aside(tmp_path, inline, monkeypatch):
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     length = settings(
-        max_examples=int(os.environ.get("HISTORIES", 12)),
+        max_examples=int(os.environ.get("HISTORIES", 25)),
         derandomize="HISTORIES" not in os.environ,
         stateful_step_count=20,
         phases=[Phase.generate],  # shrinking a history takes many minutes

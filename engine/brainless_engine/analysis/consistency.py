@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from brainless_engine.plan.alignment import aligned
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import HEAD, AnalysisSettings, Claim, Plan, Precision, Refine
@@ -20,8 +21,8 @@ from brainless_engine.systems.lanes import Floats
 
 SHOWN = 5  # faults named in one check
 _MISCOUNTED = "trials are missing or repeated, or are not in the order of their block means"
-_WRITTEN = (*(parameter.name for parameter in HEAD), "axes", "analysis", "refine", "precision", "claims")
-_DEFAULTED = ("interval", "rule", "outcome")  # settings whose defaults differ between releases
+_WRITTEN = (*(parameter.name for parameter in HEAD), "axes", "analysis", "refine", "precision", "claims", "labels")
+_DEFAULTED = ("interval", "rule", "outcome", "axis")  # settings whose defaults differ between releases
 
 
 def plans(record: Record) -> tuple[str, list[str]]:
@@ -47,7 +48,7 @@ def _identities(plan: Plan) -> set[object]:
 
 def _departures(stored: Plan, file: PlanFile) -> Iterator[str]:
     try:
-        written = replace(file, recorded=True).plan()
+        written = aligned(replace(file, recorded=True).plan(), stored)
     except PlanError as error:
         yield str(error.faults[0])
         return

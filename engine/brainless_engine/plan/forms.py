@@ -10,7 +10,7 @@ from brainless_engine.plan.document import Table, entries, find
 from brainless_engine.plan.faults import Fault, Key
 from brainless_engine.plan.fields import Field, Spacing, axis_values
 from brainless_engine.plan.labels import term
-from brainless_engine.plan.schema import HEAD, PLAIN, TABLES, head
+from brainless_engine.plan.schema import HEAD, LABEL_TEXT, PLAIN, TABLES, head
 from brainless_engine.systems.base import Kind
 from brainless_engine.systems.parameters import Parameter, spell
 from brainless_engine.systems.registry import MODELS, SYSTEMS, TASKS, offered, system_of
@@ -139,6 +139,8 @@ class Form:
             note = ". The sweep sets it" * (name in self.swept)
             default = _inherited(name, section.table, models, tasks)
             fields.append(self._field(key, parameter, default=default, help=parameter.help + note))
+        if section.table == "conditions" and LABEL_TEXT.name not in self.parameters():
+            fields.append(self._field(key, LABEL_TEXT))
         mine = _declared(own)
         return sorted(fields, key=lambda field: (field.value is None, field.name not in mine))
 

@@ -34,16 +34,17 @@ def export(record: Record, given: Path) -> Path:
         raise RecordError(f"{record.id}: {status.note}")
     path, ledger = destination(given, SUFFIX), record.ledger()
     anonymous, published = Anonymous(record, ledger), {}
+    top = record.id.encode(errors="replace").decode()  # the names in a zip file are UTF-8
     with writing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, checksum in ledger.items():
             public = anonymous.renamed.get(name, name)
             if data := anonymous.rewritten(name):
-                archive.writestr(f"{record.id}/{public}", data)
+                archive.writestr(f"{top}/{public}", data)
                 published[public] = hashlib.sha256(data).hexdigest()
             else:
-                _copy(record.path / name, archive, f"{record.id}/{public}")
+                _copy(record.path / name, archive, f"{top}/{public}")
                 published[public] = checksum
-        archive.writestr(f"{record.id}/{layout.LEDGER}", layout.format_ledger(published))
+        archive.writestr(f"{top}/{layout.LEDGER}", layout.format_ledger(published))
         summary = Status(
             name=anonymous.prose(status.name),
             question=anonymous.prose(status.question),
@@ -51,7 +52,7 @@ def export(record: Record, given: Path) -> Path:
             ledger=layout.ledger_digest(published),
             **status.model_dump(include={"state", "tasks", "revision", "updated"}),
         )
-        archive.writestr(f"{record.id}/{layout.STATUS}", summary.model_dump_json(indent=1))
+        archive.writestr(f"{top}/{layout.STATUS}", summary.model_dump_json(indent=1))
     return path
 
 

@@ -24,6 +24,7 @@ from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
 from brainless_engine.plugins import loading
 from brainless_engine.runs import growth, layout, logout, queue, same_draws, turns
+from brainless_engine.runs.data_files import remember_folder
 from brainless_engine.runs.intake import intake
 from brainless_engine.runs.options import STOP_SIGNALS, Options, Order
 from brainless_engine.runs.record import Record
@@ -58,6 +59,7 @@ def launch(file: PlanFile, folder: Path, options: Options | None = None) -> Reco
                     writer.add_plan(file.effective(), plan, file)
                     for name, data in given.items():
                         writer.add(name, data)
+                remember_folder(draft, plan)
                 writer.publish(status := Status.starting(plan))
                 draft.rename(path)
                 sync_folder(folder)

@@ -42,7 +42,8 @@ def _switch(*names: str) -> Reader:
 def _only(value: object, reason: str) -> Reader:
     def read(given: Any) -> dict[str, Value]:
         if type(given) is not type(value) or given != value:
-            raise ValueError(f"{str(given).lower()[:40]} is not supported: {reason}")
+            quoted = isinstance(given, str) and not isinstance(value, str)  # "4" is not 4
+            raise ValueError(f"{(repr(given) if quoted else str(given).lower())[:40]} is not supported: {reason}")
         return {}
 
     return read

@@ -14,6 +14,7 @@ from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.document import parse
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import ANALYSIS, MAIN, AnalysisSettings, Claim, Plan
+from brainless_engine.runs.data_files import with_found_files
 from brainless_engine.runs.growth import check_dynamics, supply
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.parameters import Value, spell
@@ -75,7 +76,7 @@ def confirmation(record: Record, blocks: int | None = None, by: str | None = Non
         "analysis": _analysis(results.settings),
         "claims": {name: {k: v for k, v in asdict(claim).items() if v is not None} for name, claim in claims.items()},
     }
-    return PlanFile(tomli_w.dumps(document), "the confirmation")
+    return PlanFile(tomli_w.dumps(with_found_files(document, record)), "the confirmation")
 
 
 def _analysis(settings: AnalysisSettings) -> dict[str, Value]:

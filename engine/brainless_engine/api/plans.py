@@ -4,6 +4,8 @@ import os
 import warnings
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
+from decimal import Decimal
+from fractions import Fraction
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -13,6 +15,7 @@ import tomli_w
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.estimate import estimate
 from brainless_engine.plan.files import PlanFile
+from brainless_engine.plan.rounding import axis_levels, denoised
 from brainless_engine.plan.statements import written
 from brainless_engine.runs.intake import intake
 from brainless_engine.runs.options import Options
@@ -34,6 +37,8 @@ def load_plan(plan: PlanLike, settings: Mapping[str, Any] | None = None, /, **mo
     """A valid plan, with any settings changed as `--set` does: `blocks=64`, or `{"sweep.scale": [0.1, 1]}`."""
     changes = [f"{key} = {written(builtin(value, key))}" for key, value in {**(settings or {}), **more}.items()]
     file = opened(plan)
+    if changes and file.overrides and not file.imported:  # the earlier settings are now part of the plan
+        file = replace(file, text=file.effective(), overrides=())
     file = replace(file, overrides=[*file.overrides, *changes])
     file.plan()
     return file
@@ -41,7 +46,8 @@ def load_plan(plan: PlanLike, settings: Mapping[str, Any] | None = None, /, **mo
 
 def make_plan(**tables: Any) -> PlanFile:
     """A valid plan from the keys and tables of a plan file: `name="x", models={"sorn": {}}, tasks={"pong": {}}`."""
-    return load_plan(PlanFile(tomli_w.dumps(builtin(tables, "the plan"))))
+    given = {name: value for name, value in tables.items() if value is not None}
+    return load_plan(PlanFile(tomli_w.dumps(builtin(given, "the plan"))))
 
 
 def check(plan: PlanLike, workers: int | None = None) -> Size:
@@ -68,16 +74,42 @@ def opened(plan: PlanLike) -> PlanFile:
 
 
 def builtin(value: Any, key: str) -> Any:
-    """In the types that a plan file has. Ranges and NumPy arrays become lists."""
+    """Convert a value to the types that a plan file has, without the noise that computing leaves in a number."""
+    return _tidied(_converted(value, key))
+
+
+def _converted(value: Any, key: str) -> Any:
     match value:
-        case np.generic() | np.ndarray():
-            return value.tolist()
-        case bool() | int() | float() | str():
+        case np.floating() if value.itemsize < 8:  # a float32's 0.3 is 0.30000001192 as a Python float
+            return float(f"{value:.{np.finfo(value.dtype).precision}g}")
+        case float() | np.floating():
+            return float(value)
+        case np.ndarray() if not value.ndim:
+            return _converted(value[()], key)
+        case np.bool_() | np.integer() | np.str_():
+            return value.item()
+        case bool() | int() | str():
             return value
+        case Fraction() | Decimal():
+            return float(value)
         case Path():
             return os.fspath(value)
         case Mapping():
-            return {str(name): builtin(item, str(name)) for name, item in value.items()}
+            return {str(name): _converted(item, str(name)) for name, item in value.items()}
         case Iterable() if not isinstance(value, set | frozenset | bytes):  # a set has no order to give the cells
-            return [builtin(item, key) for item in value]
+            # Iterating over a pandas Series would widen its float32 numbers.
+            return [_converted(item, key) for item in (np.asarray(value) if hasattr(value, "dtype") else value)]
     raise BrainlessError(f"{key}: give a number, text, True or False, a list or a dict, not {type(value).__name__}")
+
+
+def _tidied(value: Any) -> Any:
+    match value:
+        case float():
+            return denoised(value)
+        case dict():
+            return {name: _tidied(item) for name, item in value.items()}
+        case list() if value and all(isinstance(item, float) for item in value):
+            return axis_levels(value)
+        case list():
+            return [_tidied(item) for item in value]
+    return value

@@ -58,7 +58,13 @@ ANALYSIS = (
 REFINE = (
     Parameter("rounds", 2, "Rounds of new values, each chosen from the results so far; 0 turns it off", 0, 20),
     Parameter("points", 2, "New values for each task in a round", 1, 20),
-    Parameter("axis", "", "The axis to refine; by default the first numeric one", 0, 64),
+    Parameter(
+        "axis",
+        "",
+        "The axis to refine; by default the first with two values above 0, else one that goes below 0",
+        0,
+        64,
+    ),
     Parameter(
         "rule",
         "verdicts",

@@ -12,7 +12,7 @@ from brainless_engine.runs import control
 from brainless_engine.runs.data_files import with_found_files
 from tests.engine.systems.ping.small import arrays
 
-SMALL = ["blocks=2", "trials=3", "data=digits.npz"]
+SMALL = ["blocks=2", "trials=3", "block_digits=10", "data=digits.npz"]
 
 
 def test_a_relative_path_leads_to_the_same_file_from_anywhere(tmp_path, monkeypatch):

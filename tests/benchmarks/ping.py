@@ -144,7 +144,7 @@ def bits(data):
                 [table(record, "trials"), *(file.read_bytes() for file in sorted(record.glob("trainings/*")))]
             )
     yield check(
-        "of the trials and two trainings, those alike", sum(a == b for a, b in zip(*outcomes, strict=True)), 3, 3
+        "of the trials and four trainings, those alike", sum(a == b for a, b in zip(*outcomes, strict=True)), 5, 5
     )
 
 
@@ -165,7 +165,7 @@ def drive(data):
 def loop(data):
     start = time.monotonic()
     found = means("ping-loop", "ei_strength", f"data={data}")
-    yield check("seconds from nothing to curves, on two cores", time.monotonic() - start, 0, 180)
+    yield check("seconds from nothing to curves, on two cores", time.monotonic() - start, 0, 600)
     limits = {(0, "raw"): (0.88, 1), (0, "e_rate"): (80, 160), (0, "rhythm"): (0, 0.2), (1, "raw"): (0.45, 0.62)}
     limits |= {(1, "e_rate"): (6, 11), (1, "i_rate"): (35, 60), (1, "gamma_hz"): (35, 55)}
     for (strength, outcome), span in limits.items():

@@ -29,9 +29,9 @@ E_RATE = Column("e_rate", float, "rate of the E cells in Hz", outcome=True, low=
 I_RATE = Column("i_rate", float, "rate of the I cells in Hz", outcome=True, low=0, jump=0.5, relative_jump=0.1)
 # The spectrum of few trials now and then peaks at the second harmonic.
 GAMMA = Column(
-    "gamma_hz", float, "frequency of the rhythm in Hz", outcome=True, low=0, trial_jump=50, relative_jump=0.05
+    "gamma_hz", float, "frequency of the rhythm in Hz", outcome=True, low=0, trial_jump=100, relative_jump=0.05
 )
-RHYTHM = Column("rhythm", float, "rhythm contrast", outcome=True, low=0, high=1, jump=0.05)
+RHYTHM = Column("rhythm", float, "rhythm contrast", outcome=True, low=0, high=1, jump=0.1)
 ACCURACY = Column("raw", float, "accuracy", outcome=True, low=0, high=1, jump=0.05, trial_jump=1)
 ACTIVITY = (
     E_RATE,

@@ -78,7 +78,7 @@ class Run:
         return self.record.plan_file()
 
     def status(self) -> Status:
-        """With `state`, `done`, `failed`, `total`, `seconds_left` and a `note`."""
+        """With `state`, `done`, `failed`, `total`, `seconds_left`, a `note` and, on SLURM, its `jobs`."""
         return self.record.status()
 
     def wait(self, watch: Watcher | None = None) -> Self:

@@ -5,8 +5,6 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import groupby, islice
-from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -106,9 +104,8 @@ class _Verifier:
         return {name: self.record.read(name, self.ledger) for name in {each.file for each in preparations}}
 
     def _is_reproduced(self, preparation: Preparation) -> bool:
-        with TemporaryDirectory() as folder:  # never the cache, which may be where the record's copy came from
-            job = Job(self._read(preparation.needs), self.workers, Path(folder, preparation.id))
-            fresh = self.record.plan().system.prepare(preparation, job)
+        """It is made without the cache, which may be where the record's copy came from."""
+        fresh = self.record.plan().system.prepare(preparation, Job(self._read(preparation.needs), self.workers))
         return fresh == self.record.read(preparation.file, self.ledger)
 
     def preparations(self, slow: bool) -> tuple[str, list[str]]:

@@ -3,9 +3,7 @@
 So a relative path means what it did to them, a bad file refuses a launch, and the record never needs the file again.
 """
 
-import os
 from collections.abc import Callable
-from pathlib import Path
 
 from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.preparations import SLOW, Job
@@ -18,7 +16,7 @@ def intake(plan: Plan, recorded: Callable[[str], bytes | None] = lambda name: No
         if each.local and (data := recorded(name)):
             known[name] = data
         elif each.local and each.seconds < SLOW and not each.needs:
-            known[name] = made[name] = plan.system.prepare(each, Job({}, 1, Path(os.devnull)))
+            known[name] = made[name] = plan.system.prepare(each, Job({}, 1))
     blocks = max(plan.blocks, plan.precision.max_blocks if plan.precision else 0)
     for cell in plan.cells:
         plan.system.admit(cell, plan.seeds, blocks, known)

@@ -1,10 +1,7 @@
 """What a worker does. A unit carries all that it needs and returns its rows, so a worker needs no shared disk."""
 
-import os
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,9 +45,7 @@ def prepare(cell: Cell, preparation: Preparation, inputs: Mapping[str, bytes], t
     path = None if preparation.local else cache.place(owner, preparation.cached_as(inputs))
     if (data := cache.read(path)) is not None:
         return preparation.file, data
-    checkpoint = (path or Path(os.devnull, "none")).with_suffix(".checkpoint")
-    with suppress(OSError):
-        checkpoint.parent.mkdir(parents=True, exist_ok=True)
+    checkpoint = path and path.with_suffix(".checkpoint")
     try:
         data = system.prepare(preparation, Job(inputs, threads, checkpoint))
     except BrainlessError:

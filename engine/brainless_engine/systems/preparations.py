@@ -48,4 +48,4 @@ class Job(NamedTuple):
 
     inputs: Mapping[str, bytes]  # the results of those that it needs, by file name
     threads: int  # that it may keep busy, without any effect on its result
-    checkpoint: Path  # where it may keep its state with `disk.replacing`, to go on from there after an interruption
+    checkpoint: Path | None = None  # where it may keep its state with `cache.write`, to go on after an interruption

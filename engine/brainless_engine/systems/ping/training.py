@@ -2,17 +2,15 @@
 
 import io
 import time
-import zipfile
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from brainless_engine.disk import replacing
+from brainless_engine import cache
 from brainless_engine.systems import courses
 from brainless_engine.systems.lanes import Floats, Singles
 from brainless_engine.systems.parameters import Settings, spell
@@ -130,19 +128,16 @@ class Training:
         share = done / len(self.marks)
         courses.report(self.label, share, epoch=ends / self.batches, loss=loss, accuracy=accuracy, e_rate=e_rate)
 
-    def save(self, path: Path) -> None:
-        with suppress(OSError), replacing(path) as file:  # a checkpoint that cannot be written only costs time
-            np.savez(file, *self.state)
+    def save(self, path: Path | None) -> None:
+        np.savez(file := io.BytesIO(), *self.state)
+        cache.write(path, file.getvalue())
 
-    def restore(self, path: Path) -> None:
-        """From the start, if there is no whole checkpoint."""
-        try:
-            with path.open("rb") as file, np.lib.npyio.NpzFile(file) as archive:
-                saved = list(archive.values())
-        except (OSError, ValueError, zipfile.BadZipFile):
-            return
-        for array, values in zip(self.state, saved, strict=True):
-            array[:] = values
+    def restore(self, path: Path | None) -> None:
+        """Go on from a checkpoint, if there is a whole one."""
+        if data := cache.read(path):
+            with np.load(io.BytesIO(data)) as saved:
+                for array, values in zip(self.state, saved.values(), strict=True):
+                    array[:] = values
 
     def result(self) -> bytes:
         """Not compressed, so that its bytes do not depend on a version of zlib."""

@@ -23,7 +23,7 @@ from brainless_engine.analysis.survey import survey
 from brainless_engine.analysis.trajectories import quantities
 from brainless_engine.runs.home import find, runs_folder
 
-CANDIDATES = 2  # for each task and outcome
+CANDIDATES = 4  # for each task and outcome
 
 
 def pool(name):

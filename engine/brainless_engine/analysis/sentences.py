@@ -90,8 +90,8 @@ def statement(curve: Curve) -> str:
     ]
     if unclear := [each for each in judged if not each.side]:
         rest = clauses and len(unclear) > 2 and len(judged) == len(curve.estimates)
-        place = " at the others" if rest else where(unclear, "any")
         bound = largest_difference(unclear)
+        place = " at the others" if rest else where(unclear, "any" if bound else "every")
         clauses.append(f"no difference larger than {bound}{place}" if bound else f"unclear{place}")
     if lacking := [each for each in curve.estimates if math.isnan(each.verdict.low)]:
         clauses.append(f"no verdict{where(lacking)}")

@@ -1,4 +1,5 @@
 import math
+from types import SimpleNamespace
 
 import pytest
 from hypothesis import given
@@ -7,15 +8,20 @@ from hypothesis import strategies as st
 from brainless_console.show.heatmap import heatmap
 from brainless_console.show.plots import plot
 from brainless_console.show.text import number, percent, to_ascii
-from brainless_engine.analysis.curves import curves, positions, verdict
+from brainless_engine.analysis.curves import curves, positions
 from brainless_engine.analysis.results import Estimate
+from brainless_engine.analysis.sentences import statement
 from brainless_engine.plan.contrasts import parse_contrast
+from brainless_engine.systems.analyses import Verdict
 
 DIFFERENCE, RATIO = (parse_contrast(text, {"condition": ("a", "b"), "model": ()}) for text in ("a - b", "a / b"))
 
 
 def estimate(levels, value, low, high, contrast=DIFFERENCE):
-    return Estimate(None, levels, "raw", {}, "primary", contrast, value, low, high, 8)
+    """Its verdict has the same ends as its interval."""
+    results = SimpleNamespace(settings=SimpleNamespace(bands=False), plan=SimpleNamespace(titles={}))
+    verdict = Verdict((low > contrast.ratio) - (high < contrast.ratio), low, high)
+    return Estimate(results, levels, "raw", {}, 1, "primary", contrast, value, low, high, 8, verdict=verdict)
 
 
 def test_zero_has_its_own_slot_on_a_log_axis():
@@ -72,16 +78,23 @@ def test_any_numbers_draw_within_the_room(triples, width, height):
         (
             [(1, 2), (-1, 1), (-2, -1)],
             DIFFERENCE,
-            "'a' is higher at scale 0. 'b' is higher at scale 2. The sign changes between 0 and 2.",
+            "'a' is higher at scale 0; 'b' is higher at scale 2; no difference larger than 1 at scale 1. "
+            "The sign changes between 0 and 2.",
         ),
-        ([(-1, 2), (0, 1)], DIFFERENCE, "No clear difference at any scale."),
-        ([(0.2, 0.9), (0.5, 2)], RATIO, "'b' is higher at scale 0."),
-        ([(1, 2), (math.nan, math.nan)], DIFFERENCE, "'a' is higher at scale 0. No interval at scale 1."),
+        ([(-0.2201, 0.1), (0, 0.1)], DIFFERENCE, "no difference larger than 0.23 at any scale tried."),
+        ([(1, 2), *[(-1, 3)] * 3], DIFFERENCE, "'a' is higher at scale 0; no difference larger than 3 at the others."),
+        (
+            [(0.2, 0.9), (0.4, 2)],
+            RATIO,
+            "'b' is higher at scale 0; no difference larger than a factor of 2.5 at scale 1.",
+        ),
+        ([(0, 2), (0.4, 2)], RATIO, "unclear at every scale tried."),
+        ([(1, 2), (math.nan, math.nan)], DIFFERENCE, "'a' is higher at scale 0; no verdict at scale 1."),
     ],
 )
-def test_words_follow_the_intervals(ends, contrast, words):
+def test_words_follow_the_verdicts(ends, contrast, words):
     points = [estimate({"scale": x}, (low + high) / 2, low, high, contrast) for x, (low, high) in enumerate(ends)]
-    assert verdict(curves(points)[0]) == words
+    assert statement(curves(points)[0]) == words
 
 
 def test_numbers():

@@ -32,12 +32,12 @@ def pool(name):
     return Results(find(name, runs_folder()))
 
 
-def drawn(means, picks, rng):
+def drawn(means, outcomes, picks, rng):
     """The block means of an experiment with those blocks of the pool, and with a calibration of its own."""
     sample = copy(means)
     sample.absent, sample.done, sample.failed = means.absent[:, picks], means.done[:, picks], means.failed[:, picks]
     sample.leading = np.full_like(means.leading, len(picks))
-    sample.outcomes = {name: values[:, picks] for name, values in means.outcomes.items()}
+    sample.outcomes = {name: means.outcomes[name][:, picks] for name in outcomes}
     if "normalised" in sample.outcomes:
         fresh = {each.id: each for each in means.calibrations.values()}
         for key, each in fresh.items():
@@ -56,7 +56,9 @@ def experiment(estimates, picks, rng, interval="guarded"):
     for each in estimates:
         families[each.results].append(each)
     for results, own in families.items():
-        sample = results.with_means(drawn(results.means, picks, rng))
+        outcomes = {each.outcome for each in own}
+        outcomes |= {"raw"} if outcomes & {"normalised", "geometric"} else set()
+        sample = results.with_means(drawn(results.means, outcomes, picks, rng))
         sample.sequential = False
         sample.settings = replace(results.settings, interval=interval, resamples=1000, seed=int(rng.integers(2**32)))
         sample.settings_for = lambda blocks, settings=sample.settings: settings

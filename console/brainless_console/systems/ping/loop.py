@@ -44,10 +44,10 @@ class Loop(Exhibit):
             self._change("e_rate", "the mean E rate", " Hz"),
             self._change(self.last[0], f"mean {self.last[1].lower()}"),
         )
-        subject = evidence.results.plan.system.subject(cells[0])
+        subject, blocks = evidence.results.plan.system.subject(cells[0]), self.estimates["e_rate"][0].blocks
         self.words = (
             f"From strength {weakest} to {strongest}{f', {subject}' if subject else ''}, {', and '.join(changes)}."
-            f" {count(self.estimates['e_rate'][0].blocks, 'block')}, 95% intervals."
+            f" {count(blocks, 'block')}, {'95%' if blocks > 1 else 'no'} intervals."
         )
 
     def _change(self, outcome: str, name: str, unit: str = "") -> str:
@@ -66,7 +66,7 @@ class Loop(Exhibit):
         return (
             f"{name} changes by at most {bound}{unit} ({seen} here)"
             if bound
-            else f"{name} has no verdict yet ({seen} here)"
+            else f"{name} goes {seen}, in too few blocks for a verdict"
         )
 
     def draw(self, width: int, height: int) -> Text:

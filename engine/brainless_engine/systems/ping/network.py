@@ -36,13 +36,13 @@ class Network(NamedTuple):
     w_ie: Singles
     e: Population
     i: Population
+    steps_per_ms: int
     ei: np.float32  # what the two loop matrices are multiplied by; 0 leaves the I cells out
     ie: np.float32
     ampa: np.float32  # the share of a conductance that outlasts a step
     gaba: np.float32
     beta: np.float32  # and of the readout
     kappa: np.float32
-    steps_per_ms: int
 
 
 class Spikes(NamedTuple):
@@ -137,7 +137,7 @@ def assemble(weights: tuple[Singles, Singles], loop: tuple[Singles, Singles], se
         decay(dt / tau) for tau in (settings["tau_ampa"], settings["tau_gaba"], settings.get("tau_out", dt))
     )
     constants = strength, strength * settings["ei_ratio"], ampa, gaba, beta, (1 - beta) / dt
-    return Network(*weights, *loop, e, population("i", e.rows, 0.5, 0.1), *map(single, constants), steps_per_ms)
+    return Network(*weights, *loop, e, population("i", e.rows, 0.5, 0.1), steps_per_ms, *map(single, constants))
 
 
 def draw_spikes(rng: np.random.Generator, levels: NDArray[np.uint8], rate: float, settings: Settings) -> Spikes:

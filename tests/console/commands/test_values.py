@@ -11,7 +11,7 @@ import pytest
 from typer.testing import CliRunner
 
 import brainless_engine as brainless
-from brainless_console.commands import app
+from brainless_console.commands import app, arguments
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import archive, control, home
@@ -28,14 +28,14 @@ contrasts.gain = "NA - null"
 """
 
 
-def printed(*arguments):
-    result = CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+def printed(*words):
+    result = CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False)
     assert result.exit_code == 0, result.output
     return result.stdout
 
 
-def table(record, *arguments):
-    return pd.read_csv(io.StringIO(printed("results", record.path, "--csv", *arguments)))
+def table(record, *options):
+    return pd.read_csv(io.StringIO(printed("results", record.path, "--csv", *options)))
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +48,11 @@ def test_at_means_the_same_in_results_trace_and_python(record, tmp_path):
     assert set(brainless.Run(record).cells(at={"task": np.array(["one", "three"])}).task) == {"one", "three"}
     traced = printed("trace", record.path, "--at", "task=two", "--at", "condition=007", "-o", tmp_path / "trial")
     assert traced.startswith("falandays, two, 007, block 0")
+
+
+def test_a_setting_that_is_given_twice_is_told_of(capsys):
+    assert arguments.settings("--choose", "block=3", ["block=1", " Block = 2"]) == {"block": "2"}
+    assert "--choose Block=1 is replaced by the later Block=2" in capsys.readouterr().err
 
 
 def test_none_stands_for_the_default_of_an_optional_argument(record):

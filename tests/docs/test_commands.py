@@ -140,7 +140,7 @@ def reader(request, capfd, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.chdir(tmp_path)
     digits = small.write_idx(tmp_path / "mnist", small.arrays(test=300))
-    monkeypatch.setattr(sources, "_download", lambda: digits)
+    monkeypatch.setattr(sources, "_cached_or_fetched", lambda path: (digits / path.name).read_bytes())
     Path("ablation.toml").write_text(lab(target("baseline"), target("frozen", verbs=[("freeze_weights", 1)])))
     with ExitStack() as stack:
         for number in STOP_SIGNALS:  # following a run takes them over

@@ -155,9 +155,9 @@ def _csv(path: Path, checksums: dict[str, str]) -> dict[str, NDArray[Any]]:
     return {"train_images": table[:, :-1], "train_labels": table[:, -1]}
 
 
-def _downloaded(folder: Path, checksums: dict[str, str]) -> dict[str, NDArray[Any]]:
+def _downloaded(path: Path, checksums: dict[str, str]) -> dict[str, NDArray[Any]]:
     """Read the four files of the download. Those that this folder of the cache lacks are fetched."""
-    files = {key: folder / name for name in CHECKSUMS if (key := _idx_key(folder / name))}
+    files = {key: path / name for name in CHECKSUMS if (key := _idx_key(path / name))}
     return {
         key: _idx(files[key].name, _unzipped(files[key].name, _cached_or_fetched(files[key]), checksums))
         for key in _IDX

@@ -215,7 +215,9 @@ def test_the_manuals_batch_script_pauses_at_its_time_limit(tmp_path, runs, monke
     monkeypatch.chdir(tmp_path)
     job = slurm("sbatch", "--parsable", "--time=1", "--cpus-per-task=1", "job.sh")
     until(lambda: record.status().active)
-    until(lambda: re.search(rf"JobId={job} .*JobState=TIMEOUT", (CLUSTER / "jobs.txt").read_text()))
+    while (state := slurm("squeue", "--noheader", "--states=all", f"--jobs={job}", "--format=%T")) != "TIMEOUT":
+        assert state in ("RUNNING", "COMPLETING")
+        time.sleep(0.5)
     assert record.status().state == "paused"  # already, since a site's SLURM kills whatever outlives its job
 
 

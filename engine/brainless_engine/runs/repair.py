@@ -13,9 +13,12 @@ from brainless_engine.runs.writer import Writer
 
 def check_unchanged(found: Inspection, reread: Mapping[str, bytes]) -> None:
     """Refuse a damaged file's replacement if it differs, since the trials that are kept rest on the old content."""
-    assert found.kept
+    path = found.record.path
+    copies = [layout.entries(layout.remains(path / name)) for name in (layout.LEDGER, layout.SPARE)]
     for name, data in reread.items():
-        if name in found.faults and hashlib.sha256(data).hexdigest() != found.kept.listed[name]:
+        if name == layout.DRAWS and data == layout.remains(path / name):
+            continue  # it was its line in the ledger that was damaged
+        if name in found.faults and hashlib.sha256(data).hexdigest() not in (copy.get(name) for copy in copies):
             cause = (
                 "NumPy's draws may have changed since; restore it"
                 if name == layout.DRAWS

@@ -99,6 +99,14 @@ def test_a_lost_fingerprint_is_only_replaced_by_the_same(runs, inline, change):
         control.resume(record)
 
 
+def test_a_wrong_checksum_is_not_taken_for_other_draws(runs, inline):
+    record = control.launch(rig.plan(), runs)
+    (record.path / layout.SPARE).unlink()
+    (record.path / layout.LEDGER).write_bytes(layout.format_ledger(record.ledger() | {layout.DRAWS: "0" * 64}))
+    assert control.resume(record) == [layout.DRAWS]
+    assert record.status(thorough=True).state == "completed"
+
+
 def test_a_supervisor_with_other_draws_than_its_launcher_computes_nothing(runs, customise):
     customise(OTHER_NUMPY)
     status = stopped(control.launch(rig.plan(), runs))

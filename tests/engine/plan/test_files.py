@@ -145,7 +145,7 @@ def test_an_override_changes_the_plan_and_its_stored_text_alike(override, read, 
 
 def test_the_stored_text_keeps_its_comments():
     text = shipped_plans()["weight-scale"].read_text()
-    assert PlanFile(text, overrides=["blocks=9"]).effective() == text.replace("blocks = 8", "blocks = 9")
+    assert PlanFile(text, overrides=["blocks=9"]).effective() == text.replace("blocks = 128", "blocks = 9")
 
 
 @pytest.mark.parametrize(

@@ -17,6 +17,7 @@ from brainless_engine.analysis import tables
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.results import Results
 from brainless_engine.errors import BrainlessError
+from brainless_engine.systems.base import Column
 from tests.console.app.driving import console
 from tests.support import command, finished
 
@@ -54,9 +55,13 @@ def test_evidence_is_the_record_block_by_block(record):
     evidence = Evidence(Results(record))
     slopes = tables.trials(record).query("condition == 'long'")["slope"].to_numpy()
     assert evidence.rows(evidence.cells[1])["slope"].tolist() == slopes[:, None].tolist()
-    ends = stats.t.interval(0.95, 2, slopes.mean(), stats.sem(slopes))
-    assert evidence.interval(slopes) == pytest.approx((slopes.mean(), *ends))
-    assert np.isnan(evidence.interval([1, 2, np.nan])).all()
+    column, half = (
+        Column("slope", float, "", jump=2),
+        np.hypot(stats.t.ppf(0.975, 2) * stats.sem(slopes), 2 * np.log(20) / 3),
+    )
+    assert evidence.interval(slopes, column) == pytest.approx(slopes.mean() + half * np.array([0, -1, 1]))
+    assert evidence.verdict(slopes, column)[1:] == pytest.approx(slopes.mean() + half * np.array([-1, 1]))
+    assert np.isnan(evidence.interval([1, 2, np.nan], column)).all()
 
 
 def test_an_exhibits_choices_are_read_as_typed(record):

@@ -39,12 +39,12 @@ class Evidence:
     def prepared(self, cell: Cell, block: int = 0) -> Mapping[str, bytes]:
         return self.results.record.prepared(cell, block)
 
-    def interval(self, values: ArrayLike, column: Column | None = None) -> Interval:
+    def interval(self, values: ArrayLike, column: Column) -> Interval:
         series = np.asarray(values, np.float64)
         if not series.size or np.isnan(series).any():
             return Interval(nan, nan, nan)
         settings = self.results.settings_for(len(series))
-        spread = Spread.declared(column or Column("", float, ""), self.results.plan.trials, series)
+        spread = Spread.declared(column, self.results.plan.trials, series)
         return Interval(*bootstrap.intervals(series[None], [spread], settings)[0].tolist())
 
     def verdict(self, values: ArrayLike, column: Column, among: int = 1, against: float = 0.0) -> Verdict:

@@ -53,7 +53,7 @@ class Evidence(Protocol):
     def prepared(self, cell: "Cell", block: int = 0) -> Mapping[str, bytes]:
         """The preparations of one block of a cell, by file name."""
 
-    def interval(self, values: "ArrayLike", column: "Column | None" = None) -> Interval:
+    def interval(self, values: "ArrayLike", column: "Column") -> Interval:
         """The mean of one value for each block, and its 95% interval by the plan's method. One NaN withholds it.
 
         `column` gives the range and the jump of these values. They need not be a column of the trial rows.

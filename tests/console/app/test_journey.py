@@ -41,7 +41,7 @@ async def test_new_plan_mistake_fix_launch_monitor_results_replay(runs):
         await user.press("l")
         await user.sees("36: 9 blocks of 4")
         await user.press("enter")
-        await user.sees("completed: 36 of 36 trials", "null 0.000914 (n=1,024)", "9 blocks, 95% expanded")
+        await user.sees("completed: 36 of 36 trials", "null 0.000914 (n=1,024)", "9 blocks, 95% guarded")
         assert "provisional" not in user.screen
         rows = tables.trials(records(runs)[0])
         await user.press("enter")

@@ -1,3 +1,4 @@
+import math
 import shutil
 from xml.etree import ElementTree
 
@@ -53,7 +54,9 @@ def differences(record, task, outcome="raw", scale=1, leak=0.5):
 
 
 def row(values):
-    low, high = stats.t.interval(0.95, len(values) - 1, values.mean(), stats.sem(values))
+    """Student's t interval, with Tracking's guard."""
+    half = math.hypot(stats.t.ppf(0.975, len(values) - 1) * stats.sem(values), math.log(20) * 0.25 / len(values))
+    low, high = values.mean() - half, values.mean() + half
     return f"{values.mean():+.3f}    [{low:+.3f}, {high:+.3f}]"
 
 
@@ -67,7 +70,7 @@ async def test_the_table_holds_the_right_numbers_down_to_the_trials(grid):
     expected = differences(grid, "tracking")
     async with console(grid.path.parent, grid) as user:
         await results(user)
-        await user.sees("tracking: primary = targets - both", "4 blocks, 95% Student's t intervals")
+        await user.sees("tracking: primary = targets - both", "4 blocks, 95% guarded intervals")
         await user.press("enter")
         await user.sees(f"1      0.5   {row(expected)}")
         await user.press("end", "enter")
@@ -80,7 +83,9 @@ async def test_the_table_holds_the_right_numbers_down_to_the_trials(grid):
 async def test_null_adjusted_scores(grid):
     async with console(grid.path.parent, grid) as user:
         await results(user)
-        await user.press("t", "a", "enter")
+        await user.press("t")
+        await user.sees("steps until the pole falls, geometric mean", "above 1: 'targets' is higher")
+        await user.press("a", "a", "enter")
         await user.sees("cartpole: contrasts", "null-adjusted")
         view = user.app.screen.view
         assert view.estimates[-1].value == pytest.approx(differences(grid, "cartpole").mean() / (15000 - 21.9609375))
@@ -95,7 +100,7 @@ async def test_heatmap_axis_and_fixed_level(grid):
         await user.press("x")
         await user.sees("● scale 0  ▲ scale 0.1  ■ scale 1")
         await user.press("x", "v")
-        await user.sees("* interval excludes 0")
+        await user.sees("* clearly not 0")
         top = next(line for line in user.screen.splitlines() if line.lstrip().startswith("0.5 "))
         expected = [f"{differences(grid, 'tracking', scale=scale).mean():+.3f}" for scale in (0, 0.1, 1)]
         assert top.replace("*", "").split()[1:] == expected
@@ -208,7 +213,7 @@ async def test_one_cell_and_one_block(runs):
 
 async def test_looks_and_resizing(grid, runs):
     async with console(runs, grid) as user:
-        await user.sees("Student's t")
+        await user.sees("guarded")
         await user.looks_like("monitor")
         await user.pilot.resize_terminal(200, 50)
         await user.sees("tracking: primary", "cartpole: primary")
@@ -234,6 +239,6 @@ async def test_help_palette_theme_and_ascii(grid, runs):
         await user.press("enter")
         await user.until(lambda: user.screen.isascii())
     async with console(runs, grid) as user:  # both are remembered
-        await user.sees("Student's t")
+        await user.sees("guarded")
         assert user.screen.isascii()
         assert not user.app.current_theme.dark

@@ -132,7 +132,7 @@ async def test_pause_and_resume(runs):
     record = control.launch(PlanFile.open("weight-scale", ["blocks=100000"]), runs)
     try:
         async with console(runs, record) as user:
-            await user.sees("running", "provisional", "null 0.264 (n=1,024)", "95% percentile intervals")
+            await user.sees("running", "provisional", "null 0.264 (n=1,024)", "95% guarded intervals")
             await user.press("p")
             await user.sees("paused: ")
             done = record.status().done

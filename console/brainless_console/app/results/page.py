@@ -30,9 +30,8 @@ WIDE = 130  # from this width, a plot has its table beside it
 
 class ResultsPage(ExhibitingPage):
     HELP = (
-        "Means over blocks, with 95% intervals. A contrast is taken within each block, and its verdict says whether "
-        "conditions differ. A verdict allows for every estimate of its contrast, and for looking early, so it asks "
-        "for more than an interval that misses 0; i shows the band that it rests on. "
+        "Means over blocks, with 95% intervals. A contrast's verdict says whether conditions differ. It allows for "
+        "reading many estimates, and for looking early; i shows the band that it rests on. "
         "An estimate with a failed trial is withheld, unless you ask for complete blocks only."
     )
     AUTO_FOCUS = ""

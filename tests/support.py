@@ -11,6 +11,7 @@ from unittest import mock
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control, layout
 from brainless_engine.runs.options import Options, Order
+from brainless_engine.runs.snapshot import Snapshot
 from brainless_engine.runs.supervisor import Supervisor
 from brainless_engine.runs.writer import Writer
 
@@ -51,6 +52,12 @@ def finished(plan, folder, *overrides, workers=None):
         record = control.launch(file, folder, Options(workers=workers))
     assert stopped(record).state == "completed", record.log()
     return record
+
+
+def stored_table(record, folder="trials"):
+    """All of a record's trial rows or block means, in every column."""
+    found = Snapshot(record, folder)
+    return found.table(found.types)
 
 
 def reseal(record, *added):

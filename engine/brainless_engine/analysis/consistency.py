@@ -107,7 +107,7 @@ class Rows:
         checked = f"{total:,} trials against their block means and the status ({status.state})"
         if total != len(self.means) * plan.trials or np.count_nonzero(self.done) != len(self.means):
             return checked, [_MISCOUNTED]
-        faults, failures = [], 0
+        faults, failures = list[str](), 0
         for trials, means in self._in_step():
             cells, blocks = means["cell"].to_numpy(), means["block"].to_numpy()
             expected = {"cell": cells[:, None], "block": blocks[:, None], "trial": np.arange(plan.trials)}

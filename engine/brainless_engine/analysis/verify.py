@@ -141,7 +141,7 @@ class _Verifier:
     def _chosen(self, count: int | None) -> NDArray[np.bool_]:
         """Which blocks to compute again, as [cell id, block]: for each bundle, that many of those that it has."""
         done, chosen, rng = self.rows.done, np.zeros_like(self.rows.done), np.random.default_rng()
-        for ids in ([cell.id for cell in cells] for cells in bundles(self.record.plan())):
+        for ids in (np.array([cell.id for cell in cells]) for cells in bundles(self.record.plan())):
             picked = np.ix_(ids, rng.permutation(np.flatnonzero(done[ids].any(axis=0)))[:count])
             chosen[picked] = done[picked]
         return chosen

@@ -7,7 +7,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from brainless_engine import disk, locks
 from brainless_engine.errors import RecordError, explain
@@ -21,9 +21,6 @@ from brainless_engine.runs.status import STARTING, Status
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.calibration import KIND, Calibration
 from brainless_engine.systems.registry import former_settings
-
-if TYPE_CHECKING:
-    import pyarrow as pa
 
 T = TypeVar("T")
 
@@ -176,17 +173,6 @@ class Record:
     def read(self, name: str, ledger: Ledger) -> bytes:
         """A committed file, checked against its checksum."""
         return self.parse(name, bytes, ledger)
-
-    def tables(self, folder: str) -> tuple[Ledger, list["pa.Table"]]:
-        """The `trials` or `means` of one moment, each file whole, with the ledger of that moment."""
-        import pyarrow as pa
-
-        from brainless_engine.runs.snapshot import Snapshot
-
-        found = Snapshot(self, folder)
-        empty = found.schema(found.types).empty_table()
-        files = [found.read_part(part, found.types, {}) for part in found.parts]
-        return found.ledger, [pa.concat_tables([empty, *pieces]) for pieces in files]
 
     def damage(self) -> list[str]:
         """The committed files that are missing or changed."""

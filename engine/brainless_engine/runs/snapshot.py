@@ -109,14 +109,13 @@ class Snapshot:
         Every piece has `cell`, `block`, and `trial` or `failed`, and then the columns asked for. Where a file lacks
         one, as those from before an extension may, it is null.
         """
-        columns = list(columns)
+        schema = self.schema(columns)
         asked = {"cell": cells, "block": blocks}
         wanted = {key: self._wanted(key, values) for key, values in asked.items() if values is not None}
         for part in self.parts:
-            yield from self.read_part(part, columns, wanted)
+            yield from self._read_part(part, schema, wanted)
 
-    def read_part(self, part: Part, columns: Iterable[str], wanted: dict[str, Wanted]) -> Iterator[pa.Table]:
-        schema = self.schema(columns)
+    def _read_part(self, part: Part, schema: pa.Schema, wanted: dict[str, Wanted]) -> Iterator[pa.Table]:
         for group in part.groups:
             # No other column is decoded beyond the last row that is wanted.
             left, pieces = self._count(part, group, wanted), part.pieces(schema.names, [group])

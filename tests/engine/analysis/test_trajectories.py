@@ -1,7 +1,6 @@
 """Recorded quantities, from a plan to its curves, against pandas on the stored rows."""
 
 import numpy as np
-import pyarrow as pa
 import pytest
 from scipy import stats
 
@@ -13,7 +12,7 @@ from brainless_engine.analysis.trajectories import quantities, trajectories
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
-from tests.support import command, finished
+from tests.support import command, finished, stored_table
 
 PLAN = """
 name = "recorded"
@@ -36,7 +35,7 @@ def results(tmp_path_factory):
 
 
 def test_means_and_intervals_are_over_blocks_of_the_trials_still_running(results):
-    rows = pa.concat_tables(results.record.tables("trials")[1]).to_pandas()
+    rows = stored_table(results.record).to_pandas()
     estimates = trajectories(results, "firing_rate", "delayed_cue", survivors=True)
     assert [e.levels["tick"] for e in estimates] == [*range(12, 145, 12), *range(24, 145, 24)]
     for estimate in estimates:

@@ -9,13 +9,11 @@ import sys
 import time
 from contextlib import contextmanager, suppress
 
-import pyarrow as pa
-
 from brainless_engine import locks
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control, layout
 from brainless_engine.runs.options import Options
-from tests.support import stopped, until
+from tests.support import stopped, stored_table, until
 
 TWO = Options(workers=2)  # so that a slowed run lasts as long on any machine
 PLAN = """
@@ -83,7 +81,7 @@ def rows(record, folder="trials"):
     """Every row, by its labels, with each number as its exact bits. A trial that is there twice is an error."""
     cells = {cell.id: cell for cell in record.plan().cells}
     found = {}
-    for row in pa.concat_tables(record.tables(folder)[1], promote_options="default").to_pylist():
+    for row in stored_table(record, folder).to_pylist():
         key = str(cells[row.pop("cell")]), row.pop("block"), row.pop("trial", None)
         assert key not in found
         found[key] = {name: v.hex() if isinstance(v, float) else v for name, v in row.items() if v is not None}
@@ -91,7 +89,7 @@ def rows(record, folder="trials"):
 
 
 def stored(record):
-    return sum(map(len, record.tables("trials")[1]))
+    return len(stored_table(record))
 
 
 def files(record):

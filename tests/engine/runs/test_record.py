@@ -12,9 +12,11 @@ from brainless_engine.errors import RecordError
 from brainless_engine.runs import batches, control, layout, work
 from brainless_engine.runs.home import records
 from brainless_engine.runs.record import Record
+from brainless_engine.runs.snapshot import Snapshot
 from brainless_engine.runs.status import SILENCE, now
 from brainless_engine.runs.writer import Writer
 from tests.engine.runs import rig
+from tests.support import stored_table
 
 
 @pytest.fixture
@@ -52,7 +54,7 @@ def test_viewers_see_whole_commits_and_files_stay_few(record, monkeypatch):
     def view():
         while not done.wait(0.005):
             try:
-                seen.append([n for table in record.tables("means")[1] for n in table["n"].to_pylist()])
+                seen.append(Snapshot(record, "means").table(["n"])["n"].to_pylist())
                 assert not record.damage()
             except Exception as error:
                 seen.append(error)
@@ -75,7 +77,7 @@ def test_viewers_see_whole_commits_and_files_stay_few(record, monkeypatch):
 @pytest.mark.parametrize("folder", ["trials", "means", "calibrations", "environments"])
 def test_a_damaged_file_is_named_and_made_again(record, undisturbed, monkeypatch, folder, harm):
     name = layout.parts(record.ledger(), folder)[0]
-    held = len(record.tables("means")[1][0]) if folder in batches.FOLDERS else 0
+    held = len(Snapshot(record, "means").parts[0]) if folder in batches.FOLDERS else 0
     harm(record.path / name)
     assert record.damage() == [name]
     with pytest.raises(RecordError, match=name):
@@ -114,7 +116,7 @@ def test_a_damaged_status_or_ledger_costs_no_trial(record, undisturbed, monkeypa
 def test_rows_without_their_means_are_not_read_as_a_shorter_run(record):
     drop_line(record.path / layout.LEDGER)
     with pytest.raises(RecordError, match=f"{layout.LEDGER} is damaged"):
-        record.tables("trials")
+        stored_table(record)
 
 
 @pytest.mark.parametrize("names", [["plan.json"], [layout.HEADER], [layout.LEDGER, layout.SPARE]])
@@ -129,7 +131,7 @@ def test_what_cannot_be_made_again_is_named_and_nothing_is_touched(record, names
 
 def test_a_merge_never_gives_damage_a_fresh_checksum(record, undisturbed):
     flip(record.path / layout.parts(record.ledger(), "means")[-1])
-    writer, held = Writer(record.path, record.ledger()), record.tables("trials")[1][0].slice(0, 0)
+    writer, held = Writer(record.path, record.ledger()), stored_table(record).slice(0, 0)
     with pytest.raises(RecordError, match="damaged"):  # noqa: PT012
         for _ in range(30):
             batches.append(writer, [(held, held.append_column("failed", held["trial"]))])

@@ -14,7 +14,7 @@ from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.spread import Spread
 from brainless_engine.analysis.verdicts import Reading, judge
 from brainless_engine.systems.analyses import Interval, Verdict
-from brainless_engine.systems.base import Cell, Column
+from brainless_engine.systems.base import Cell, Column, Rows
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -32,7 +32,7 @@ class Evidence:
     def _columns(self) -> CellColumns:
         return CellColumns(self.results.record, self.blocks)
 
-    def rows(self, cell: Cell) -> Mapping[str, Any]:
+    def rows(self, cell: Cell) -> Rows:
         names = ["block", "trial", *(column.name for column in self.results.plan.system.columns(cell)), "error"]
         return CellRows(self._columns, cell.id, names)
 

@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import ArrayLike
 
-    from brainless_engine.systems.base import Cell, Column
+    from brainless_engine.systems.base import Cell, Column, Rows
 
 
 class Finding(NamedTuple):
@@ -44,7 +44,7 @@ class Evidence(Protocol):
     effect: float  # the smallest of interest, from the plan's [analysis]; 0 if it gives none
     provisional: bool
 
-    def rows(self, cell: "Cell") -> Mapping[str, Any]:
+    def rows(self, cell: "Cell") -> "Rows":
         """Each trial column as [block, trial], read when it is first asked for.
 
         An outcome is NaN where it is undefined or the trial has an `error`.

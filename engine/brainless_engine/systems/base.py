@@ -116,7 +116,7 @@ class Cost(NamedTuple):
 
 
 # Column name to array. Rows go by block, then cell, then trial. `error` is empty unless the trial failed.
-Rows = dict[str, Any]
+Rows = Mapping[str, Any]
 Arrays = dict[str, Any]  # name to NumPy array, of numbers or text
 Progress = Callable[[float], None]  # is told the share done, and may raise to stop the work
 

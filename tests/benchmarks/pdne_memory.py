@@ -22,7 +22,7 @@ from brainless_engine.systems.pdne.trial import predict
 from brainless_engine.systems.pdne.wilson_cowan import signals
 from tests.engine.systems.pdne.synthetic import Made, as_rows, flipped, part, planted, statistics
 
-COPIES, STUDIES = 8, 1000
+COPIES, STUDIES = 4, 1000
 AMPLITUDES = (0.5, 1.5, 1.8, 2, 2.2, 2.5, 2.8, 3, 3.3, 3.5, 4)
 
 
@@ -37,10 +37,13 @@ def fitted(evidence, cell):
 
 
 def copies(rng, runs, share=0.0):
+    """In pairs of opposite signs, so that with none planted the pool's mean excess is 0 and not merely near it."""
     rows = []
-    for weights, readout, others in runs * COPIES:
-        network = planted(rng, weights * rng.choice([-1, 1], weights.shape), abs(readout), share)
-        rows.append(statistics(*flipped(*network, rng.random(len(weights)) < 0.5), rng.integers(2**32)) | others)
+    for weights, readout, others in runs * (COPIES // 2):
+        signs, seed = rng.choice([-1, 1], weights.shape), rng.integers(2**32)
+        for either in (signs, -signs):
+            network = planted(rng, weights * either, abs(readout), share)
+            rows.append(statistics(*flipped(*network, rng.random(len(weights)) < 0.5), seed) | others)
     return as_rows(rows)
 
 

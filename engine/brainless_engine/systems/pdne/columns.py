@@ -4,12 +4,13 @@ from typing import Any
 
 from brainless_engine.systems.base import Column
 from brainless_engine.systems.parameters import Settings
-from brainless_engine.systems.pdne.kinds import FLOWS, ROLE_NAMES, UNSELECTED, Convention, arrow, conventions
+from brainless_engine.systems.pdne.kinds import FLOWS, ROLE_NAMES, UNEXPOSED, UNSELECTED, Convention, arrow, conventions
 
 _ERROR = {"low": 0, "relative_jump": 2}
 _UNSELECTED_ERROR = {"low": 0, "relative_jump": 16}  # with no selection and no cap, a rare network is far worse
 _SIZE = {"low": 0, "relative_jump": 0.5}
 _GAIN = {"low": 0, "relative_jump": 0.5}
+_ROLE_GAIN = {"low": 0, "relative_jump": 1}  # a role may have a single node
 _SHARE = {"low": 0, "high": 1, "jump": 0.25}
 _AGREEMENT = {"low": -1, "high": 1, "jump": 1}
 _EFFORT = {"low": 0, "jump": 2, "relative_jump": 2}  # some arms take no step in almost every run
@@ -26,7 +27,9 @@ def _sometimes(name: str, help: str, spread: dict[str, Any]) -> Column:
 
 
 def _signs(convention: Convention, settings: Settings) -> list[Column]:
-    name, weight = convention.name, {"jump": max(1, settings["new_weight"])}
+    # Scaling a start whose cycles are weak makes its weights very large. Long growth dilutes them with new edges.
+    diluted = settings["arm"] != UNEXPOSED and settings["steps"] >= 200
+    name, weight = convention.name, {"jump": (2 if diluted else 8) * max(1, settings["new_weight"])}
     return [
         _outcome(convention.agreement, f"agreement of the {name} signs with the circuit's, from -1 to 1", _AGREEMENT),
         _outcome(convention.chance, f"mean {name} agreement when the E and I labels are permuted", _AGREEMENT),
@@ -43,7 +46,7 @@ def columns(settings: Settings) -> dict[str, Column]:
     roles = ROLE_NAMES.items()
     selection = _UNSELECTED_ERROR if settings["arm"] == UNSELECTED else _ERROR
     declared = [
-        _outcome("raw", "zero-shot error, the mean of both channels; lower is better", _ERROR),
+        _outcome("raw", "zero-shot error of both channels", _ERROR),
         _outcome("zero_shot_e", "zero-shot error of E", _ERROR),
         _outcome("zero_shot_i", "zero-shot error of I", _ERROR),
         _outcome("selection_error", "error on the selection set, the mean of both channels", selection),
@@ -55,7 +58,7 @@ def columns(settings: Settings) -> dict[str, Column]:
         *(_outcome(f"share_{role}", f"share of the nodes that are {name}", _SHARE) for role, name in roles),
         _outcome("gain", "mean gain of the nodes", _GAIN),
         *(column for convention in conventions(settings) for column in _signs(convention, settings)),
-        *(_sometimes(f"gain_{role}", f"mean gain of the {name} nodes", _GAIN) for role, name in roles),
+        *(_sometimes(f"gain_{role}", f"mean gain of the {name} nodes", _ROLE_GAIN) for role, name in roles),
         Column("chance_exact", int, "1 if the chance levels count every labelling, 0 if they draw a sample"),
         Column("steps", int, "Steps taken", **_EFFORT),
         Column("evaluations", int, "Networks tried on the way", **_EFFORT),

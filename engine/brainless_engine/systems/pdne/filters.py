@@ -1,4 +1,4 @@
-"""The unrelated control's targets: two filters of the stimulus, which share nothing with each other or the circuit.
+"""The unrelated control's targets: two filters of the stimulus, neither coupled to the other or to the circuit.
 
 Each squares the stimulus and smooths it with a leaky integrator, which gives it a spectrum like that of E or I. A chain
 of all-pass sections then shifts its phase, without changing that spectrum, until it hardly correlates with either.

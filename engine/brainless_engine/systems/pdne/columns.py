@@ -13,7 +13,7 @@ _GAIN = {"low": 0, "relative_jump": 0.5}
 _ROLE_GAIN = {"low": 0, "relative_jump": 1}  # a role may have a single node
 _SHARE = {"low": 0, "high": 1, "jump": 0.25}
 _AGREEMENT = {"low": -1, "high": 1, "jump": 1}
-_EFFORT = {"low": 0, "jump": 2, "relative_jump": 2}  # some arms take no step in almost every run
+_EFFORT: dict[str, Any] = {"low": 0, "jump": 2, "relative_jump": 2}  # some arms take no step in almost every run
 _EXCESS = {"low": -2, "high": 2, "jump": 1}
 
 

@@ -91,7 +91,7 @@ class Study:
         value, low, high = self.evidence.interval(values[runs], column)
         if not high - low > 1e-12:  # an unguarded interval has no width when a few runs are alike by luck
             low = high = math.nan
-        return Measure(name, value, *np.clip([low, high], column.low, column.high).tolist(), len(values[runs]))
+        return Measure(name, value, max(low, column.low), min(high, column.high), len(values[runs]))
 
     def deciding(self, convention: Convention) -> dict[str, Measure]:
         """With a verdict's bounds for ends.

@@ -72,7 +72,7 @@ def terminal(folder, columns=80, rows=24, arguments=()):
 
 
 def idle(folder):
-    finished("weight-scale", folder)
+    finished("weight-scale-published", folder)
     with terminal(folder) as screen:
         print(f"first paint, with the list: {screen.wait_for('weight-scale'):.2f} s")
         for key, page in enumerate(("runs", "plans", "monitor", "results", "replay"), 1):

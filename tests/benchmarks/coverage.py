@@ -69,7 +69,7 @@ def experiment(estimates, picks, rng, interval="guarded"):
 
 def measure(estimates, blocks, experiments, rng, interval="guarded"):
     """For each estimate, its coverage among the experiments that gave it an interval, and its mean width."""
-    size, truth = estimates[0].results.plan.blocks, np.array([each.value for each in estimates])
+    size, truth = estimates[0].results.means.leading.min(), np.array([each.value for each in estimates])
     ends = [
         [(each.low, each.high) for each in experiment(estimates, rng.integers(size, size=blocks), rng, interval)]
         for _ in range(experiments)

@@ -162,7 +162,7 @@ def interfaces(folder):
     script = "import sys, brainless_engine as brainless; brainless.run(sys.argv[1]).contrasts()"
     for label, file in {
         "smoke": brainless.load_plan("smoke"),
-        "weight-scale": brainless.load_plan("weight-scale"),
+        "weight-scale-published": brainless.load_plan("weight-scale-published"),
         "sorn-comparison at 200 nodes": brainless.load_plan("sorn-comparison", nodes=200, blocks=8),
     }.items():
         path = saved(file, folder)
@@ -177,7 +177,7 @@ def interfaces(folder):
 
 def study(folder):
     fresh = os.environ | {"BRAINLESS_CACHE": f"{folder}/cache"}
-    first, *later = (seconds("run", "weight-scale", "--workers", 2, env=fresh) for _ in range(4))
+    first, *later = (seconds("run", "weight-scale-published", "--workers", 2, env=fresh) for _ in range(4))
     print(f"The study takes {min(later):.2f} s on two workers, and {first - min(later):.1f} s more to compile at first")
     missed.extend(["compiling"] * (first - min(later) > 30))
     ticks = brainless.open_run().trials().groupby("task")["ticks"].sum()
@@ -195,7 +195,8 @@ def estimates(folder):
     files |= {"2,000 trials on a wiring": plan_of("falandays", "delayed_xor", trials=2000, **STUDY, blocks=16)}
     files |= {"cartpole": plan_of("falandays", "cartpole", **STUDY, blocks=256)}
     files |= {
-        name: brainless.load_plan(name) for name in ("weight-scale", "probe-library", "ping-drive", "pdne", "lens")
+        name: brainless.load_plan(name)
+        for name in ("weight-scale-published", "probe-library", "ping-drive", "pdne", "lens")
     }
     for label, file in files.items():
         path = saved(file, folder)

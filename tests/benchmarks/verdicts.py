@@ -30,7 +30,7 @@ def of_run(name):
 
 
 def false_sentences(contrasts, rng):
-    print("runs with a false sentence: the worst contrast over all tasks, and the worst task's primary contrast alone")
+    print("runs with a false sentence: on the worst contrast, on one task's primary contrast alone, on any contrast")
     cases = {f"{blocks} blocks": [(blocks, False)] for blocks in (8, 32, 128)}
     cases |= {
         "watched to 128": pools.watched(128, 4),
@@ -43,7 +43,8 @@ def false_sentences(contrasts, rng):
             for index in range(len(next(iter(contrasts.values()))))
         )
         alone = (pools.false_runs({task: own[0]}, looks, EXPERIMENTS, rng) for task, own in contrasts.items())
-        print(f"  {name:32}{max(together):6.1%}{max(alone):8.1%}", flush=True)
+        every = pools.false_runs(contrasts, looks, EXPERIMENTS // 2, rng)
+        print(f"  {name:32}{max(together):6.1%}{max(alone):8.1%}{every:8.1%}", flush=True)
 
 
 def stopped_coverage(task, pool, target, rng):

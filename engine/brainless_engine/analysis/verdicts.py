@@ -23,7 +23,7 @@ class Reading(NamedTuple):
     def critical(self, blocks: int) -> tuple[float, float]:
         """The standard errors that a bound lies from its mean, and the error rate of its guard.
 
-        In sequence, this is the confidence sequence of Wang and Ramdas (2023), which holds at all counts at once.
+        In sequence, this is the confidence sequence of Wang and Ramdas, which holds at all counts at once.
         """
         rate = ERROR_RATE / self.among
         if not self.sequential:

@@ -37,13 +37,16 @@ def spreads(task, count):
 
 
 def false_runs(pools, looks, experiments, rng):
-    """The share of runs in which any bound misses the truth, at any look. `pools` holds a contrast for each task.
+    """The share of runs in which any bound misses the truth, at any look.
+
+    `pools` holds each task's block values as [level, block], or as [contrast, level, block] for several contrasts.
 
     A look is a number of blocks, and whether the run is still going. Bounds that all hold make no sentence false,
     whether it claims a side or denies a difference.
     """
-    among, wrong = sum(map(len, pools.values())), np.zeros(experiments, bool)
-    for task, pool in pools.items():
+    among, wrong = sum(each.shape[-2] for each in pools.values()), np.zeros(experiments, bool)
+    for task, given in pools.items():
+        pool = given.reshape(-1, given.shape[-1])
         picks = rng.integers(pool.shape[1], size=(experiments, max(blocks for blocks, _ in looks)))
         null = (pool - pool.mean(axis=1, keepdims=True))[:, picks].reshape(-1, picks.shape[1])
         for blocks, sequential in looks:

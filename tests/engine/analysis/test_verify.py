@@ -82,7 +82,7 @@ def test_a_refined_run_grows_from_the_plan_as_first_written(runs):
     assert "does not keep every cell as it was" in faults(record)
 
 
-@pytest.mark.parametrize("change", ["contrasts.primary=both - targets", "analysis.interval=percentile"])
+@pytest.mark.parametrize("change", ["contrasts.primary=both - targets", "claims.helps.outcome=normalised"])
 def test_an_extension_cannot_change_what_a_claim_means(original, change):
     with pytest.raises(BrainlessError, match="claims are fixed"):
         growth.grown(original.plan(), original.plan_file(), 10, PlanFile(PLAN, overrides=[change]))

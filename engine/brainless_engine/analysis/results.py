@@ -166,16 +166,16 @@ class Results:
             for weights in groups:
                 levels = dict(self.by_id[next(iter(weights))].levels)
                 del levels[contrast.factor]
-                for outcome in self._own(outcomes, weights):
+                for outcome in self._own(outcomes, weights, contrast):
                     estimates.append(Estimate(self, levels, outcome, weights, among, name, contrast))
         return estimates
 
-    def _own(self, outcomes: Sequence[str], cells: Collection[int]) -> Iterator[str]:
+    def _own(self, outcomes: Sequence[str], cells: Collection[int], contrast: Contrast | None = None) -> Iterator[str]:
         """The outcomes that were asked for, or else all, as they apply to these cells."""
         geometric = self.plan.geometric.issuperset(cells)
         for outcome in outcomes or self.plan.reported:
             if outcome == MAIN:
-                yield GEOMETRIC if geometric else "raw"
+                yield GEOMETRIC if geometric and _suits_logarithms(contrast) else "raw"
             elif outcome != GEOMETRIC or geometric or not self.plan.geometric:
                 yield outcome
 
@@ -219,6 +219,8 @@ class Results:
                 return False
         if not estimate.blocks:
             estimate.note = "no blocks yet"
+        elif estimate.geometric and not _suits_logarithms(estimate.contrast):
+            estimate.note = "a contrast of geometric means needs weights that add up to 0"
         elif np.isnan(terms).any():
             estimate.note = f"{estimate.outcome} is undefined in {np.isnan(terms).any(axis=0).sum()} blocks"
         elif _of_logarithms(estimate) and (terms <= 0).any():
@@ -276,3 +278,8 @@ class Results:
 def _of_logarithms(estimate: Estimate) -> bool:
     """Whether it combines the logarithms of block means. Those of `geometric` are logarithms already."""
     return estimate.ratio and not estimate.geometric
+
+
+def _suits_logarithms(contrast: Contrast | None) -> bool:
+    """On logarithms 'a - b' becomes a ratio, but 'a + b' would become a product, and '2 * a - b' no comparison."""
+    return contrast is None or contrast.ratio or contrast.balanced

@@ -49,8 +49,11 @@ def meaning(estimate: Estimate) -> str:
     terms, neutral = _terms(estimate), int(estimate.ratio)
     if sides := _sides(estimate):
         return f"above {neutral}: '{sides[0]}' is higher; below {neutral}: '{sides[1]}' is"
-    raised = " and ".join(f"'{name}'" for name, weight in terms.items() if weight > 0)
-    lowered = " and ".join(f"'{name}'" for name, weight in terms.items() if weight < 0)
+    assert estimate.contrast
+    # Equal levels do not cancel in a contrast such as '2 * a - b', so its sign says nothing without the weights.
+    weighed = not estimate.contrast.balanced and not estimate.ratio
+    named = {f"{abs(w):g} × " * (weighed and abs(w) != 1) + f"'{name}'": w for name, w in terms.items()}
+    raised, lowered = (" and ".join(name for name, weight in named.items() if weight * sign > 0) for sign in (1, -1))
     return f"above {neutral}: {raised} outweigh {lowered}" if raised and lowered else "a sum, not a comparison"
 
 
@@ -92,7 +95,8 @@ def statement(curve: Curve) -> str:
         rest = clauses and len(unclear) > 2 and len(judged) == len(curve.estimates)
         bound = largest_difference(unclear)
         place = " at the others" if rest else where(unclear, "any" if bound else "every")
-        clauses.append(f"no difference larger than {bound}{place}" if bound else f"unclear{place}")
+        within = "no difference larger than" if first.contrast.balanced else f"no further from {neutral} than"
+        clauses.append(f"{within} {bound}{place}" if bound else f"unclear{place}")
     if lacking := [each for each in curve.estimates if math.isnan(each.verdict.low)]:
         clauses.append(f"no verdict{where(lacking)}")
     changes = [

@@ -35,6 +35,11 @@ class Contrast:
     weights: dict[Value, float]  # for each level; of its logarithm, in a ratio
     ratio: bool
 
+    @property
+    def balanced(self) -> bool:
+        """Whether it shows no difference when all its levels score alike, which a sum such as 'a + b' does not."""
+        return abs(sum(self.weights.values())) <= 1e-9 * max(map(abs, self.weights.values()))
+
     def groups(self, cells: Sequence[Cell]) -> list[dict[int, float]]:
         """Cell id to weight, at each combination of the other factors that has all the terms."""
         found: dict[tuple[Value, ...], dict[int, float]] = defaultdict(dict)

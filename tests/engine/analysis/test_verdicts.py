@@ -217,3 +217,17 @@ def test_the_worst_level_of_a_real_task_is_covered(task, blocks):
 def test_few_null_runs_get_a_false_sentence(looks):
     primary = {task: pools.contrasts(task)[0] for task in pools.JUMPS}
     assert pools.false_runs(primary, looks, 400, np.random.default_rng(0)) <= 0.05
+
+
+def test_weights_that_do_not_cancel_are_named_and_never_applied_to_logarithms(record):
+    results, expressions = Results(record), {"sum": "targets + both", "twice": "2 * targets - both"}
+    rows = tables.trials(record).query("task == 'cartpole' and scale == 3").groupby("condition")["raw"].mean()
+    total, twice = (one(results.contrasts([MAIN], {"c": e}), task="cartpole", scale=3) for e in expressions.values())
+    assert (total.outcome, total.value) == ("raw", pytest.approx(rows["targets"] + rows["both"]))
+    assert (twice.outcome, twice.value) == ("raw", pytest.approx(2 * rows["targets"] - rows["both"]))
+    assert sentences.meaning(twice) == "above 0: 2 × 'targets' outweigh 'both'"
+    asked = results.contrasts(["geometric"], expressions)
+    assert {each.note for each in asked} == {"a contrast of geometric means needs weights that add up to 0"}
+    assert np.isnan([each.value for each in asked]).all()
+    thirds = results.contrasts([MAIN], {"c": "both / 3 + targets * 2 / 3 - oracle"})
+    assert one(thirds, task="cartpole", scale=3).outcome == "geometric"

@@ -88,9 +88,11 @@ class View:
         facts += [f"run {run}: {results.plan.name} {results.record.id[-6:]}" for run, results in runs.items() if run]
         warnings = ["provisional"] * any(results.means.provisional for results in runs.values())
         warnings += ["complete blocks only"] * snapshot.results.complete_blocks
+        # On a task that is led by its geometric mean, a sum or a contrast with another task is of the plain one.
+        outcome = "raw" if {each.outcome for each in self.estimates} == {"raw"} else snapshot.outcome
         return Text.assemble(
             plain(f"{', '.join(place)}: {subject}", "bold"),
-            plain(f"  {outcome_name(snapshot.results.plan, self.task, snapshot.outcome)}\n"),
+            plain(f"  {outcome_name(snapshot.results.plan, self.task, outcome)}\n"),
             plain("".join(f"{warning}; " for warning in warnings), "bold yellow"),
             plain("; ".join(facts), "dim"),
         )

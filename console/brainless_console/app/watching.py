@@ -48,12 +48,12 @@ class Snapshot(NamedTuple):
 
     @classmethod
     def take(cls, record: Record, query: Query) -> "Snapshot":
-        results = Results(record, record.plan().analysed(**query.settings), query.complete_blocks)
+        results = Results(record, record.analysis(**query.settings), query.complete_blocks)
         expressions = results.plan.contrasts | query.added if query.outcome not in quantities(results.plan) else {}
         estimates = survey(results, [query.outcome], expressions)
         if query.overlay:
             shown = {name: getattr(results.settings, name) for name in ("bands", "by")}
-            other = Results(query.overlay, query.overlay.plan().analysed(**shown), query.complete_blocks)
+            other = Results(query.overlay, query.overlay.analysis(**shown), query.complete_blocks)
             estimates = overlaid(results, estimates, other, query.outcome, expressions)
         nulls = calibration_notes(record, query.outcome)
         return cls(results, query.outcome, expressions, estimates, nulls, (record, query))

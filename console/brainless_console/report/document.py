@@ -1,7 +1,6 @@
 """Fills the template with a report's parts, and writes its files."""
 
 import base64
-from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -34,7 +33,7 @@ def write_report(record: Record, given: Path, form: str | None = None, overwrite
     if form and folder.exists() and not overwrite:
         raise BrainlessError(f"{folder} exists; choose another name for the report")
     status, environments = record.status(), record.environments()
-    results = Results(record, replace(record.plan().analysis, bands=True))
+    results = Results(record, record.analysis(bands=True))
     if not results.means.done.any():
         raise BrainlessError(f"{record.id} has no trials yet")
     figures, sections = list(parts.figures(results)), list(parts.sections(results))

@@ -52,10 +52,12 @@ def methods(results: Results, environments: list[dict[str, str]]) -> str:
             "those points are exploratory."
         )
     if plan.precision:
+        watched = f"of {'the primary contrast' if plan.primary else 'the cells'}"
+        watched += f", not split by {results.settings.by}," * bool(results.settings.by)
         sentences.append(
-            f"Blocks were added until every interval of the primary contrast was at most {plan.precision.width:g} wide "
-            f"({plan.precision.outcome or 'in the main outcome'}), or there were {plan.precision.max_blocks:,}; "
-            "the rule saw only widths."
+            f"Blocks were {'to be ' * means.provisional}added until every {plan.analysis.interval} interval {watched} "
+            f"was at most {plan.precision.width:g} wide ({plan.precision.outcome or 'in the main outcome'}), or there "
+            f"were {plan.precision.max_blocks:,}; the rule saw only widths."
         )
     if plan.claims:
         sentences.append(f"{count(len(plan.claims), 'claim')} stood in the plan before any of its trials ran.")

@@ -45,7 +45,7 @@ def confirmation(record: Record, blocks: int | None = None, by: str | None = Non
     supply(record.id, record.stored_plan())
     check_dynamics(record.id, record.stored_plan())
     _check_settings(record.plan(), record.plan_file().plan())
-    results = Results(record, record.plan().analysed(by=by))
+    results = Results(record, record.analysis(by=by))
     plan, primary = results.plan, results.plan.primary
     if not primary:
         raise BrainlessError(f"{record.id} has no contrast, so it makes no claim to confirm")

@@ -42,7 +42,7 @@ class Selection:
         self.levels = picked_levels(plan, levels)
         named = {name.casefold(): (name, expression) for name, expression in plan.contrasts.items()}
         self.expressions = dict(named.get(text.strip().casefold(), (text.strip(),) * 2) for text in contrasts) or None
-        self.results = Results(record, plan.analysed(**settings), complete_blocks)
+        self.results = Results(record, record.analysis(**settings), complete_blocks)
 
     def estimates(self, outcomes: Sequence[str], expressions: Mapping[str, str] | None) -> list[Estimate]:
         """Those at the levels that were picked, and of the table's kind."""

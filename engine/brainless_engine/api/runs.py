@@ -49,7 +49,7 @@ class How(TypedDict, total=False):
 
     at: Wanted | None  # only these levels, as in {"task": "pong", "scale": [0.1, 1]}
     complete_blocks: bool | None
-    interval: str | None  # expanded or percentile
+    interval: str | None  # guarded, expanded or percentile
     bands: bool | None
     by: str | None
     effect: float | None

@@ -21,6 +21,10 @@ def with_former_defaults(file: PlanFile, ran: Plan) -> PlanFile:
     return PlanFile(text, file.source) if unstated else file
 
 
+def states_interval(file: PlanFile) -> bool:
+    return find(parse(file.effective(), file.source), ("analysis", "interval"))[1] is not None
+
+
 def _unstated(document: Table, ran: Plan) -> Iterator[tuple[Key, Value]]:
     """A parameter is given its key under the model, where every other table can override it as before."""
 

@@ -7,13 +7,13 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from brainless_engine import disk, locks
 from brainless_engine.errors import RecordError, explain
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.plan.former import with_former_defaults
-from brainless_engine.plan.schema import Plan
+from brainless_engine.plan.former import states_interval, with_former_defaults
+from brainless_engine.plan.schema import AnalysisSettings, Plan
 from brainless_engine.plugins import loading
 from brainless_engine.runs import changes, layout
 from brainless_engine.runs.layout import Header, Ledger, StoredPlan
@@ -139,6 +139,14 @@ class Record:
 
     def plan(self) -> Plan:
         return self.stored_plan().plan
+
+    def analysis(self, **changes: Any) -> AnalysisSettings:
+        """How its results are shown: as its plan says, with those changes that are not None."""
+        plan = self.plan()
+        # Release 0.2.0 stored `expanded` as its default. Decisions go on reading that, but nobody chose it.
+        if plan.analysis.interval == "expanded" and changes.get("interval") is None:
+            changes["interval"] = "expanded" if states_interval(self.plan_file()) else "guarded"
+        return plan.analysed(**changes)
 
     def plans(self) -> Iterator[Plan]:
         """Every revision in turn, oldest first."""

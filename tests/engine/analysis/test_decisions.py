@@ -10,6 +10,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from brainless_console.report.methods import methods
 from brainless_engine.analysis import decisions, tables
 from brainless_engine.analysis.claims import judgements
 from brainless_engine.analysis.confirmation import confirmation, spaced_like
@@ -17,6 +18,7 @@ from brainless_engine.analysis.curves import logarithmic
 from brainless_engine.analysis.extras import Request, find
 from brainless_engine.analysis.midpoints import Level, midpoints
 from brainless_engine.analysis.results import Results
+from brainless_engine.analysis.selection import Selection
 from brainless_engine.analysis.verify import verify
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.faults import PlanError
@@ -290,3 +292,13 @@ def test_decisions_and_claims_stored_by_a_release_keep_their_own_rules(tmp_path)
     assert judgements(Results(record))[0].parts[0][1].outcome == "raw"
     logs = np.log(tables.trials(record).query("scale == 0.1 and condition == 'both'")["raw"])
     assert Results(record).cells(["geometric"])[0].value == pytest.approx(np.exp(logs.mean()))
+
+
+def test_only_a_plan_that_names_the_former_default_interval_is_shown_with_it(tmp_path, runs):
+    old = archive.unpack(Path(__file__).parent / "decided-by-0.2.0.zip", tmp_path)
+    named = finished(PLAN, runs, "analysis.interval=expanded", "refine.rounds=0")
+    for record, asked, shown in ((old, None, "guarded"), (old, "expanded", "expanded"), (named, None, "expanded")):
+        assert set(Selection(record, "cells", "raw", interval=asked).finding().frame["interval"]) == {shown}
+    words = methods(Results(old, old.analysis()), old.environments())
+    assert "widened in quadrature" in words
+    assert "until every expanded interval of the primary contrast was" in words

@@ -239,17 +239,20 @@ class Results:
         settings, decidable = self.settings_for(blocks), isfinite(reading.critical(blocks)[0])
         intervals = bootstrap.intervals(values, spreads, settings, extra)
         verdicts = judge(values, spreads, reading, extra.var(axis=1))
-        for estimate, series, (mean, low, high), verdict in zip(estimates, values, intervals, verdicts, strict=True):
+        rows = zip(estimates, values, spreads, intervals, verdicts, strict=True)
+        for estimate, series, spread, (mean, low, high), verdict in rows:
             # A skewed interval can reach beyond the verdict's bounds, which are then widened to hold it.
             figures = estimate.unlogged([mean, low, high, min(verdict.low, low), max(verdict.high, high)])
             estimate.value, estimate.low, estimate.high = figures[:3]
             if not isnan(low):
                 estimate.interval = bootstrap.method(blocks, settings)
                 estimate.caution = "" if settings.interval == "guarded" else bootstrap.caution(series)
-                if decidable:
+                if decidable and not isnan(spread.jump):
                     estimate.verdict = Verdict(verdict.side if estimate.contrast else 0, *figures[3:])
             elif blocks > 1:
-                estimate.note = estimate.note or "no interval: the null is too close to the best score"
+                unsized = f"{estimate.outcome} has never varied, and declares no range or jump"
+                cause = unsized if isnan(spread.jump) else "the null is too close to the best score"
+                estimate.note = estimate.note or f"no interval: {cause}"
 
     def calibration_error(self, estimate: Estimate) -> Floats:
         """How far each resample of the null moves a null-adjusted estimate.

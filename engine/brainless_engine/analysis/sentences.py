@@ -74,8 +74,10 @@ def statement(curve: Curve) -> str:
     assert first.contrast
     judged = [each for each in curve.estimates if not math.isnan(each.verdict.low)]
     if not judged:
-        known = any(not math.isnan(each.value) for each in curve.estimates)
-        return "too few blocks for a verdict." if known else "no estimate, so no verdict."
+        if not (known := [each for each in curve.estimates if not math.isnan(each.value)]):
+            return "no estimate, so no verdict."
+        early = all(math.isinf(each.results.reading(each).critical(each.blocks)[0]) for each in known)
+        return "too few blocks for a verdict." if early else "no verdict."
 
     def where(estimates: Sequence[Estimate], every: str = "every") -> str:
         if axis is None:

@@ -25,7 +25,8 @@ class Spread(NamedTuple):
         """For a cell with these block means.
 
         Without a declared jump it is the whole range. An end that is not declared either is then taken from `seen`,
-        which is all that the run has shown of the outcome, and the range takes in 0.
+        which is all that the run has shown of the outcome, and the range takes in 0. If that leaves no range, as for
+        a count of rare events that has always been 0, the jump is NaN, and no guarded interval or verdict follows.
         """
         # A declaration that the data contradict must not cut an interval short.
         low = column.low if values.min() >= column.low - _rounding(column.low) else -math.inf
@@ -36,6 +37,7 @@ class Spread(NamedTuple):
             seen = values if seen is None else seen
             top = high if math.isfinite(high) else np.nanmax(seen, initial=0)
             jump = top - (low if math.isfinite(low) else np.nanmin(seen, initial=0))
+            jump = jump if jump or low == high else math.nan
         return cls(low, high, float(jump))
 
 
@@ -95,7 +97,7 @@ def combined(terms: Iterable[tuple[float, Spread]]) -> Spread:
     """For a weighted sum. Rare blocks are taken to move one term at a time."""
     scaled = [(*sorted((weight * each.low, weight * each.high)), abs(weight) * each.jump) for weight, each in terms]
     lows, highs, jumps = zip(*scaled, strict=True)
-    return Spread(sum(lows), sum(highs), max(jumps))
+    return Spread(sum(lows), sum(highs), float(np.max(jumps)))
 
 
 def guard(spreads: Sequence[Spread], blocks: int, error_rate: float) -> Floats:

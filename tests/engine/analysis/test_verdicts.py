@@ -17,6 +17,7 @@ from brainless_engine.analysis.survey import survey
 from brainless_engine.analysis.verdicts import Reading, judge
 from brainless_engine.plan.schema import MAIN, AnalysisSettings
 from brainless_engine.runs import control
+from brainless_engine.runs.record import Record
 from brainless_engine.systems.base import Column
 from tests.engine.analysis import pools
 from tests.support import finished, stopped
@@ -231,3 +232,17 @@ def test_weights_that_do_not_cancel_are_named_and_never_applied_to_logarithms(re
     assert np.isnan([each.value for each in asked]).all()
     thirds = results.contrasts([MAIN], {"c": "both / 3 + targets * 2 / 3 - oracle"})
     assert one(thirds, task="cartpole", scale=3).outcome == "geometric"
+
+
+@pytest.mark.parametrize("interval", ["guarded", "expanded"])
+def test_an_outcome_of_unknown_size_that_was_always_0_is_not_said_to_be_exactly_0(record, interval):
+    results = Results(Record(record.path), record.plan().analysed(interval=interval, effect=0.1))
+    results.means.outcomes["crashes"] = np.zeros(results.means.done.shape)
+    for columns in results.plan.averaged.values():
+        columns["crashes"] = Column("crashes", float, "crashes", outcome=True, low=0)
+    request = Request(results, "crashes", results.plan.primary)
+    assert {sentences.statement(curve) for curve in by_panel(request.contrasts)} == {"no verdict."}
+    assert find("power", request).frame["blocks_needed"].isna().all()
+    if interval == "guarded":
+        assert np.isnan([each.high for each in request.contrasts]).all()
+        assert request.contrasts[0].note == "no interval: crashes has never varied, and declares no range or jump"

@@ -167,15 +167,14 @@ def _decisions(request: Request) -> Finding:
 def _claims(request: Request) -> Finding:
     found = judgements(request.results)
     parts = [(verdict, where, estimate) for verdict in found for where, estimate in verdict.parts]
-    rows = [(v.name, v.word, where, e.value, e.low, e.high, e.blocks) for v, where, e in parts]
+    rows = [(v.name, v.word, where, e.value, e.low, e.high, e.blocks, *e.verdict[1:], e.note) for v, where, e in parts]
     names = {word: [each.name for each in found if each.word == word] for word in dict.fromkeys(v.word for v in found)}
-    frame = _frame(
-        request, [estimate for *_, estimate in parts], rows, "claim verdict claimed estimate low high blocks"
-    )
+    columns = "claim verdict claimed estimate low high blocks band_low band_high note"
+    frame = _frame(request, [estimate for *_, estimate in parts], rows, columns)
     return Finding(
         frame[["claim", "verdict", *frame.columns.drop(["claim", "verdict"])]],
         "".join(f"{word.capitalize()}: {', '.join(each)}. " for word, each in names.items())
-        + "A claim holds if its verdicts are clear and on the claimed side."
+        + "A claim holds if its band, which allows for all the estimates read with it, lies on the claimed side."
         + " They were judged once, at the planned blocks, and the run was extended since."
         * bool(layout.extensions(request.results.means.ledger)),
     )
@@ -233,4 +232,6 @@ def find(name: str, request: Request) -> Finding:
     offered = extras(request.results.plan)
     if not (extra := (GENERAL | offered).get(name)):
         raise BrainlessError(f"no table '{name[:64]}'. {hint(name, ['cells', 'contrasts', 'trials', *offered])}")
-    return extra.make(request)
+    frame, words = extra.make(request)
+    partial = request.results.complete_blocks and bool(request.results.means.failed.any())
+    return Finding(frame, words + " Blocks with a failed trial are left out of any estimate." * partial)

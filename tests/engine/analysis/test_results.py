@@ -8,6 +8,7 @@ import pytest
 
 from brainless_engine.analysis import tables
 from brainless_engine.analysis.results import Results
+from brainless_engine.analysis.selection import Selection
 from brainless_engine.plan.schema import AnalysisSettings
 from tests.support import finished
 
@@ -193,3 +194,12 @@ def test_csv_spells_every_kind_of_level_as_a_plan_does(runs):
 def test_csv_keeps_text_from_being_a_formula_and_leaves_numbers_alone():
     frame = pd.DataFrame({"text": ["=A1", "-a + b", "@x", 'a,"b"'], "number": [-1.5, np.nan, 1e-300, 0.1 + 0.2]})
     assert csv(frame).splitlines()[1:] == ["'=A1,-1.5", "'-a + b,", "'@x,1e-300", '"a,""b""",0.30000000000000004']
+
+
+def test_a_claim_shows_the_bounds_that_judged_it_and_says_if_blocks_were_left_out(runs):
+    record = finished(FAILING, runs, "claims.worse={below={task='tracking'}}")
+    withheld, partial = (Selection(record, "claims", complete_blocks=each).finding() for each in (False, True))
+    assert "overflowed" in withheld.frame["note"][0]
+    assert ["left out" in each.words for each in (withheld, partial)] == [False, True]
+    (primary,) = Results(record, complete_blocks=True).contrasts(["raw"])
+    assert partial.frame[["band_low", "band_high"]].to_numpy().tolist() == [list(primary.verdict[1:])]

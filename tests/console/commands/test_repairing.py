@@ -107,7 +107,8 @@ def test_one_copy_laid_over_another_counts_each_trial_once(record, tmp_path, mon
 
 def test_rows_that_are_in_the_ledger_twice_are_counted_once_and_mended(record):
     before = rig.rows(record)
-    batches.append(Writer(record.path, record.ledger()), [[record.tables(each)[1][0] for each in batches.FOLDERS]])
+    again = [pq.read_table(min((record.path / folder).iterdir())) for folder in batches.FOLDERS]
+    batches.append(Writer(record.path, record.ledger()), [again])
     rig.rewrite_status(record, ledger="", tasks={"tracking": {"done": 64, "total": 32}})
     assert standing(record) == ("damaged", 32)
     assert "repeats trials that are already counted" in typed("resume", record.id, "--detach")[1]

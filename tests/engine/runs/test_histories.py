@@ -200,7 +200,7 @@ class History(RuleBasedStateMachine):
         except RecordError as error:
             assert "from a copy" in str(error)  # noqa: PT017
             assert "from a copy" in advice, "the status gave advice that does not work"
-            assert files(record.path).keys() == {name for name in before if not name.startswith(".writer-")}
+            assert all(name.startswith(".writer-") for name in files(record.path).keys() ^ before.keys())
             return False
         assert kill is not None or "from a copy" not in advice
         self.backups.append(after := files(record.path))

@@ -79,6 +79,8 @@ def need(estimate: Estimate, effect: float) -> Need:
     distance = math.log(effect) if estimate.ratio else effect
     series, spread = results.series(estimate), results.spread(estimate)
     seen = float((series - series[0]).std(ddof=1))
+    if abs(distance) > max(-spread.low, spread.high) * (1 + 1e-9):  # no run can find an effect that cannot occur
+        return Need(effect, seen, estimate.blocks, None, None)
     needs = (blocks_to_detect(distance, sd, spread, estimate.among) for sd in (cautious_sd(series, spread), seen))
     return Need(effect, seen, estimate.blocks, *needs)
 

@@ -22,6 +22,7 @@ from brainless_engine.analysis.selection import Selection
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.plan.schema import MAIN
 from brainless_engine.runs.record import Record
+from brainless_engine.systems.parameters import spell
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,6 +40,8 @@ def show_overview(selection: Selection) -> None:
     expressions = selection.expressions or plan.primary
     estimates = selection.estimates([outcome], expressions)
     show(plain(plan.name, "bold"), *([plain(plan.question)] if plan.question else []))
+    if picked := [f"{factor} {', '.join(map(spell, levels))}" for factor, levels in selection.levels.items()]:
+        show(plain(f"Only at {'; '.join(picked)}."))
     if results.means.provisional:
         show(PROVISIONAL)
     nulls = calibration_notes(results.record, outcome)

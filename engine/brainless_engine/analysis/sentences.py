@@ -68,6 +68,15 @@ def largest_difference(estimates: Sequence[Estimate]) -> str:
     return f"{'a factor of ' * ratio}{rounded:g}"
 
 
+def _whole(curve: Curve) -> bool:
+    """Whether it has every level of its axis that was tried, and not just some that the reader picked."""
+    first = curve.estimates[0]
+    plan, task = first.results.plan, first.levels.get("task")
+    refined = (point.value for point in plan.refined if point.axis == curve.axis and task in (point.task, None))
+    shown = {each.levels.get(curve.axis or "") for each in curve.estimates}
+    return shown.issuperset([*plan.axes.get(curve.axis or "", ()), *refined])
+
+
 def statement(curve: Curve) -> str:
     """What a contrast's curve shows. It follows `averaged` and a colon."""
     first, axis = curve.estimates[0], curve.axis
@@ -82,7 +91,7 @@ def statement(curve: Curve) -> str:
     def where(estimates: Sequence[Estimate], every: str = "every") -> str:
         if axis is None:
             return ""
-        if len(estimates) == len(curve.estimates):
+        if len(estimates) == len(curve.estimates) and _whole(curve):
             return f" at {every} {axis} tried"
         return f" at {axis} {', '.join(spell(estimate.levels[axis]) for estimate in estimates)}"
 
@@ -94,7 +103,7 @@ def statement(curve: Curve) -> str:
         if (found := [each for each in judged if each.side == sign])
     ]
     if unclear := [each for each in judged if not each.side]:
-        rest = clauses and len(unclear) > 2 and len(judged) == len(curve.estimates)
+        rest = clauses and len(unclear) > 2 and len(judged) == len(curve.estimates) and _whole(curve)
         bound = largest_difference(unclear)
         place = " at the others" if rest else where(unclear, "any" if bound else "every")
         within = "no difference larger than" if first.contrast.balanced else f"no further from {neutral} than"

@@ -186,7 +186,7 @@ idle = { contrast = "same", below = { task = "tracking", scale = 3 } }
         ("refine.axis=leak", "refine.axis: needs an axis with two numbers above 0"),
         ("scale=[0, 1]", "needs an axis with two numbers above 0"),
         ("contrasts={}", "needs a primary contrast"),
-        ("contrasts.primary=scale[1] - scale[0]", "that the primary contrast does not compare"),
+        ("contrasts.primary=scale[1] - scale[0]", "which the primary contrast does not compare"),
         ("refine.rounds=21", "from 0 to 20"),
         ("precision.max_blocks=9", "needs a width"),
         ("precision={width=1, outcome='ticks'}", "Allowed: raw, normalised"),

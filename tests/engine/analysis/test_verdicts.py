@@ -12,6 +12,7 @@ from brainless_engine.analysis import bootstrap, sentences, tables
 from brainless_engine.analysis.curves import by_panel
 from brainless_engine.analysis.extras import Request, find
 from brainless_engine.analysis.results import Results
+from brainless_engine.analysis.selection import Selection
 from brainless_engine.analysis.spread import Spread, combined
 from brainless_engine.analysis.survey import survey
 from brainless_engine.analysis.verdicts import Reading, judge
@@ -246,3 +247,16 @@ def test_an_outcome_of_unknown_size_that_was_always_0_is_not_said_to_be_exactly_
     if interval == "guarded":
         assert np.isnan([each.high for each in request.contrasts]).all()
         assert request.contrasts[0].note == "no interval: crashes has never varied, and declares no range or jump"
+
+
+def test_a_sentence_on_some_picked_levels_does_not_speak_of_all(runs):
+    record = finished(PLAN, runs, "tasks={delayed_cue={}}", "scale=[0.1, 0.3, 1]")
+    picked = Selection(record, "contrasts", levels=[("scale", "0.1"), ("scale", "1")])
+    (curve,) = by_panel(picked.estimates([MAIN], {"c": "oracle - both"}))
+    assert sentences.statement(curve) == "'oracle' is higher at scale 0.1, 1."
+
+
+def test_an_effect_beyond_the_scores_range_needs_no_number_of_blocks(record):
+    results = Results(record, record.plan().analysed(effect=10))
+    needed = find("power", Request(results)).frame.groupby("task")["blocks_needed"].count()
+    assert needed.to_dict() == {"cartpole": 4, "delayed_cue": 0, "tracking": 0}

@@ -146,6 +146,7 @@ def test_a_run_a_replay_and_a_check_each_outlast_a_damaged_cache(home, runs):
         for path in files(home):
             zeroed(path)
 
+    cable._compiled.cache_clear()  # or a kernel that an earlier test loaded would never reach this cache
     first = finished("lens", runs, "blocks=2")
     damage()
     assert replay(first, first.plan().cells[0], 0, 0).matches

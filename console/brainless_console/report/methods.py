@@ -1,11 +1,14 @@
 """The methods paragraph, written from what the record holds."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from math import isnan
 
 from brainless_console.show.text import count
 from brainless_engine.analysis import bootstrap
 from brainless_engine.analysis.results import Results
-from brainless_engine.plan.schema import Plan
+from brainless_engine.analysis.survey import survey
+from brainless_engine.plan.schema import MAIN, Plan
 from brainless_engine.runs import layout
 from brainless_engine.systems.parameters import spell
 from brainless_engine.systems.registry import MODELS, TASKS
@@ -72,7 +75,7 @@ def methods(results: Results, environments: list[dict[str, str]]) -> str:
 
 def _geometric(plan: Plan) -> Iterator[str]:
     if tasks := list(dict.fromkeys(cell.task for cell in plan.cells if cell.id in plan.geometric)):
-        yield f"On {' and '.join(tasks)}, the main outcome is the geometric mean over trials, and contrasts are ratios."
+        yield f"On {' and '.join(tasks)}, the main outcome is the geometric mean over trials, compared by ratios."
 
 
 def _intervals(results: Results) -> Iterator[str]:
@@ -88,7 +91,7 @@ def _intervals(results: Results) -> Iterator[str]:
             f"Intervals are pointwise 95% {kind} intervals from {settings.resamples:,} resamples of blocks "
             f"(Philox, seed {settings.seed}), shared by all cells."
         )
-    guard = "ln(1/a) J / n, for error rate a, n blocks and the outcome's declared jump J"
+    guard = "ln(1/a) J / n, for error rate a, n blocks and the outcome's jump J"
     if settings.interval == "guarded":
         yield f"Each side is widened in quadrature by a guard against rare blocks: {guard}."
         guard = "the same guard"
@@ -100,3 +103,16 @@ def _intervals(results: Results) -> Iterator[str]:
         "all the tasks and levels of one contrast, or over all cells. "
         "Each contrast and outcome is corrected on its own."
     )
+    yield from _jumps(results)
+
+
+def _jumps(results: Results) -> Iterator[str]:
+    """Without them, a reader could not work out an interval again."""
+    found: dict[str, list[float]] = defaultdict(list)
+    for each in survey(results, [MAIN], {}):
+        if not isnan(each.value):
+            scale = " (of the logarithm)" * each.geometric
+            found[f"on {each.levels['task']}{scale}"].append(each.results.spread(each).jump)
+    spans = {place: dict.fromkeys(f"{end(jumps):.3g}" for end in (min, max)) for place, jumps in found.items()}
+    if said := [f"{' to '.join(ends)} {place}" for place, ends in spans.items()]:
+        yield f"For the main outcome, J was {', '.join(said)}."

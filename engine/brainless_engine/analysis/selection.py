@@ -8,7 +8,7 @@ from brainless_engine.analysis.survey import survey
 from brainless_engine.analysis.trajectories import quantities
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.plan.picking import Wanted, picked_levels
-from brainless_engine.plan.schema import MAIN
+from brainless_engine.plan.schema import GEOMETRIC, MAIN
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.analyses import Finding
 from brainless_engine.systems.parameters import Value
@@ -48,7 +48,12 @@ class Selection:
         """Those at the levels that were picked, and of the table's kind."""
         cells = self.table == "cells"
         found = survey(self.results, outcomes, {} if cells else expressions, thin=not cells)
-        return [each for each in found if self._keeps(each.levels) and (each.contrast or self.table != "contrasts")]
+        kept = [each for each in found if self._keeps(each.levels) and (each.contrast or self.table != "contrasts")]
+        if not kept and self.outcome == GEOMETRIC and (self.levels or self.expressions):
+            plan = self.results.plan
+            tasks = dict.fromkeys(cell.task for cell in plan.cells if cell.id in plan.geometric)
+            raise BrainlessError(f"a geometric mean is given only within {' and '.join(tasks)}")
+        return kept
 
     def _keeps(self, levels: Mapping[str, Value]) -> bool:
         """Whether these are among the picked levels. A contrast belongs to every level of the factor it compares."""

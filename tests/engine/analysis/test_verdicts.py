@@ -8,6 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 
+from brainless_console.report.methods import methods
 from brainless_engine.analysis import bootstrap, sentences, tables
 from brainless_engine.analysis.curves import by_panel
 from brainless_engine.analysis.extras import Request, find
@@ -16,6 +17,7 @@ from brainless_engine.analysis.selection import Selection
 from brainless_engine.analysis.spread import Spread, combined
 from brainless_engine.analysis.survey import survey
 from brainless_engine.analysis.verdicts import Reading, judge
+from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.schema import MAIN, AnalysisSettings
 from brainless_engine.runs import control
 from brainless_engine.runs.record import Record
@@ -260,3 +262,14 @@ def test_an_effect_beyond_the_scores_range_needs_no_number_of_blocks(record):
     results = Results(record, record.plan().analysed(effect=10))
     needed = find("power", Request(results)).frame.groupby("task")["blocks_needed"].count()
     assert needed.to_dict() == {"cartpole": 4, "delayed_cue": 0, "tracking": 0}
+
+
+@pytest.mark.parametrize(("by", "cue"), [("", "0.5"), ("delay", "1")])
+def test_the_methods_give_each_tasks_jump(record, by, cue):
+    words = methods(Results(record, record.analysis(by=by)), record.environments())
+    assert f"J was 0.25 on tracking, 1.2 on cartpole (of the logarithm), {cue} on delayed_cue." in words
+
+
+def test_a_geometric_mean_of_another_task_is_refused_by_name(record):
+    with pytest.raises(BrainlessError, match="only within cartpole"):
+        Selection(record, "contrasts", "geometric", ["task[cartpole] - task[tracking]"]).finding()

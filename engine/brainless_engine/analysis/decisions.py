@@ -82,7 +82,8 @@ def _more_points(results: Results, refine: Refine, revision: int) -> Decision:
     for (task, _, _), own in panels(estimates).items():
         lines = [[level(each) for each in curve.estimates] for curve in curves(own, axis)]
         points += [Point(str(task), axis, *choice) for choice in midpoints(lines, refine.points, published)]
-    chosen = "; ".join(f"{point.task} at {spell(point.value)}" for point in points) or "no gap is left"
+    none = "no gap is left" + " between two estimates" * any(math.isnan(each.value) for each in estimates)
+    chosen = "; ".join(f"{point.task} at {spell(point.value)}" for point in points) or none
     return Decision(
         kind="refinement",
         revision=revision,

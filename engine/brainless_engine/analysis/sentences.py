@@ -149,4 +149,5 @@ def ranking(cells: Sequence[Estimate]) -> str:
         among = f"a choice among {count:,} ties" if count > 1 else "no other ties with it"
         return f"{', '.join(level_title(cell.results.plan, name, cell.levels[name]) for name in factors)} ({among})"
 
-    return f"Picked as highest: {choice(highest)}; as lowest: {choice(lowest)}. Picking tends to widen the gap."
+    picked = f"Picked as highest: {choice(highest)}; as lowest: {choice(lowest)}. Picking tends to widen the gap."
+    return picked + " Cells with no mean are left out." * (len(known) < len(cells))

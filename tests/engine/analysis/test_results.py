@@ -6,9 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from brainless_engine.analysis import tables
+from brainless_engine.analysis import decisions, tables
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.selection import Selection
+from brainless_engine.analysis.sentences import ranking
 from brainless_engine.plan.schema import AnalysisSettings
 from tests.support import finished
 
@@ -203,3 +204,9 @@ def test_a_claim_shows_the_bounds_that_judged_it_and_says_if_blocks_were_left_ou
     assert ["left out" in each.words for each in (withheld, partial)] == [False, True]
     (primary,) = Results(record, complete_blocks=True).contrasts(["raw"])
     assert partial.frame[["band_low", "band_high"]].to_numpy().tolist() == [list(primary.verdict[1:])]
+
+
+def test_choices_say_that_they_could_not_see_failed_cells(runs):
+    record = finished(FAILING, runs, "sweep.scale=[0.1, 1]", "refine.rounds=1")
+    assert ranking(Results(record).cells(["raw"])).endswith("Cells with no mean are left out.")
+    assert decisions.stored(record)[0].summary.endswith("no gap is left between two estimates")

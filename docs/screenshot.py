@@ -26,5 +26,5 @@ with tempfile.TemporaryDirectory() as folder:
     if sys.argv[1:]:
         run = find(sys.argv[1], runs_folder())
     else:
-        run = control.launch(PlanFile.open("weight-scale", ["blocks=64"]), Path(folder))
+        run = control.launch(PlanFile.open("weight-scale"), Path(folder))
     Path(__file__).with_suffix(".svg").write_text(asyncio.run(picture(run)), encoding="utf-8")

@@ -31,7 +31,7 @@ def faults(**tables):
 def test_defaults():
     found = plan()
     assert (found.seed, found.partition, found.blocks, found.trials) == (0, "development", 32, 4)
-    assert (found.analysis.resamples, found.analysis.interval) == (5000, "expanded")
+    assert (found.analysis.resamples, found.analysis.interval) == (5000, "guarded")
     (cell,) = found.cells
     assert (cell.condition, cell.values["nodes"], cell.values["ports"]) == ("default", 64, "fixed")
 
@@ -149,7 +149,7 @@ def model(**values):
         ({"conditions": {"a\x1b[2J": {}}}, "conditions.a\x1b[2J", "on one line"),
         ({"tasks": {"pong": {}, "tracking": {}}, "conditions": {"a": {"task": "pong"}}}, "tasks.tracking", "no cell"),
         ({"contrasts": {"a": 1}}, "contrasts.a", "must be text"),
-        ({"analysis": {"interval": "bca"}}, "analysis.interval", "Allowed: expanded, percentile"),
+        ({"analysis": {"interval": "bca"}}, "analysis.interval", "Allowed: guarded, expanded"),
     ],
 )
 def test_one_mistake_gives_one_fault_that_names_it(tables, key, message):

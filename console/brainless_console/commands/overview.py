@@ -109,7 +109,7 @@ def show_table(selection: Selection, form: str) -> None:
         raise BrainlessError("the plan has no contrasts; give one with --contrast")
     shown = " and ".join(dict.fromkeys(each.outcome for each in estimates))
     show(grids.table(tables.estimate_grid(estimates)), Text(f"{shown}; {tables.basis(estimates)}", "dim"))
-    show(*filter(None, [tables.notes(estimates), plain(scope(estimates), "dim")]))
+    show(*filter(None, [tables.table_notes(estimates), plain(scope(estimates), "dim")]))
 
 
 def show_exhibit(results: Results, name: str, asked: Mapping[str, str], form: str) -> None:

@@ -81,3 +81,10 @@ def notes(estimates: Iterable[Estimate], most: int = 3) -> Text:
     found = list(dict.fromkeys(e.note for e in estimates if e.note and (e.blocks or e.failed)))
     more = [f"and {len(found) - most} more; a saved table has each row's note"] if len(found) > most else []
     return plain("\n".join(f"! {note}" for note in (*found[:most], *more)), "bold")
+
+
+def table_notes(estimates: Sequence[Estimate]) -> Text:
+    """`notes`, and why a row whose interval misses no difference can still be unclear."""
+    puzzling = any(e.contrast and not e.side and (e.low > e.ratio or e.high < e.ratio) for e in estimates)
+    reason = "A verdict allows for all of its contrast's estimates, so it asks for more than one interval does."
+    return Text("\n").join(filter(None, [notes(estimates), plain(reason * puzzling, "dim")]))

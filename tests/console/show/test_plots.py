@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from brainless_console.show.heatmap import heatmap
 from brainless_console.show.plots import plot
+from brainless_console.show.tables import table_notes
 from brainless_console.show.text import number, percent, to_ascii
 from brainless_engine.analysis.curves import curves, positions
 from brainless_engine.analysis.results import Estimate
@@ -106,3 +107,10 @@ def test_numbers():
         "-",
     ]
     assert percent(9999, 10000) == "99%"
+
+
+def test_a_table_explains_an_unclear_verdict_only_beside_an_interval_that_misses_no_difference():
+    clear, wide = estimate({}, 1.5, 1, 2), estimate({}, 0.5, -1, 2)
+    assert table_notes([clear, wide]).plain == ""
+    clear.verdict = wide.verdict
+    assert "asks for more than one interval" in table_notes([clear]).plain

@@ -99,7 +99,9 @@ class View:
 
     @cached_property
     def words(self) -> Text:
-        return findings(curves(self.estimates, self.axis), most=50) if self.pictured else tables.notes(self.estimates)
+        if self.pictured:
+            return findings(curves(self.estimates, self.axis), most=50)
+        return tables.table_notes(self.estimates)
 
     def picture(self, width: int, height: int) -> Text:
         """All of the view, for a file."""

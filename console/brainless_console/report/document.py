@@ -12,6 +12,7 @@ from brainless_console.show.text import safe
 from brainless_engine.analysis.results import Results
 from brainless_engine.errors import BrainlessError
 from brainless_engine.optional import missing_extra
+from brainless_engine.runs.anonymous import PublicRecord
 from brainless_engine.runs.outputs import destination, stem, writing
 from brainless_engine.runs.record import Record
 
@@ -32,6 +33,7 @@ def write_report(record: Record, given: Path, form: str | None = None, overwrite
     folder = path.with_name(f"{path.stem}-figures")
     if form and folder.exists() and not overwrite:
         raise BrainlessError(f"{folder} exists; choose another name for the report")
+    record = PublicRecord(record)
     status, environments = record.status(), record.environments()
     results = Results(record, record.analysis(bands=True))
     if not results.means.done.any():

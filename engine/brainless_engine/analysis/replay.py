@@ -11,6 +11,7 @@ from brainless_engine import environment
 from brainless_engine.errors import BrainlessError, RecordError, hint
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs import same_draws
+from brainless_engine.runs.anonymous import Anonymous
 from brainless_engine.runs.growth import supply
 from brainless_engine.runs.outputs import destination, writing
 from brainless_engine.runs.record import Record
@@ -98,12 +99,13 @@ def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progres
         for name in plan.outcomes
         if name != "raw" and name in arrays and not np.ndim(arrays[name])
     }
+    public = Anonymous(record, trials.ledger).settings if plan.system.path_parameter else dict
     about = {
         "run": record.id,
-        "cell": cell.levels,
+        "cell": public(cell.levels),
         "block": block,
         "trial": trial,
-        "settings": cell.values,
+        "settings": public(cell.values),
         "seed": plan.seed,
         "partition": plan.partition,
         "dynamics": {kind: stored.dynamics[kind] for kind in kinds},

@@ -1,22 +1,27 @@
-"""Takes the user's folders, which tell their login, out of the copy of a record that is published.
+"""Takes the user's folders, which tell their login, out of whatever is published: exports, reports and traces.
 
 The path of a data file becomes `sha256-HASH/NAME`. A record keeps what it read from the file, so it still verifies.
 """
 
 import ast
+import hashlib
 import json
 import re
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import PurePosixPath
-from typing import Any
+from typing import Any, TypeVar
 
 from brainless_engine.disk import expanded
 from brainless_engine.plan.statements import Statement, skeleton, statements
 from brainless_engine.runs import layout
 from brainless_engine.runs.record import Record
+from brainless_engine.runs.status import Status
+from brainless_engine.systems.parameters import Settings
 
+T = TypeVar("T")
 _PUBLIC = re.compile(r"(pixels-)?sha256-[0-9a-f]{64}(-\d+)?/[^/]+")
 _SEGMENT = r"""[^\s/"'`,;()\[\]]+"""
 _START = r"(?:(?<=file://)|(?<![\w/.~-]))"  # a slash within a word or a web address starts no path
@@ -24,11 +29,49 @@ _HOME = re.compile(rf"{_START}(?:/home/|/Users/|~(?=[A-Za-z])){_SEGMENT}")
 _FOLDERS = re.compile(rf"{_START}(?:~/(?:{_SEGMENT}/)*|\.{{0,2}}/(?:{_SEGMENT}/)+)(?={_SEGMENT})")
 
 
+class PublicRecord(Record):
+    """Reads a record as its export would be read, without making one."""
+
+    def __init__(self, record: Record) -> None:
+        super().__init__(record.path)
+        self._record, self._anonymous = record, Anonymous(record, record.ledger())
+        self.private_names = {public: name for name, public in self._anonymous.renamed.items()}
+        self.rewritten: dict[str, bytes] = {}  # the plans and decisions that name a folder, as they are published
+        self._seen: set[tuple[str, str]] = set()
+
+    def status(self, thorough: bool = False) -> Status:
+        status, prose = self._record.status(thorough), self._anonymous.prose
+        return Status(
+            name=prose(status.name),
+            question=prose(status.question),
+            host="",
+            ledger=layout.ledger_digest(self.ledger()),
+            **status.model_dump(include={"state", "tasks", "revision", "updated"}),
+        )
+
+    def ledger(self) -> layout.Ledger:
+        ledger = self._record.ledger()
+        for name, checksum in ledger.items():
+            if name.startswith(("plan", layout.DECISIONS)) and (name, checksum) not in self._seen:
+                self._seen.add((name, checksum))
+                if data := self._anonymous.rewritten(name, self._record.read(name, ledger)):
+                    self.rewritten[name] = data
+        ledger |= {name: hashlib.sha256(data).hexdigest() for name, data in self.rewritten.items()}
+        public = {self._anonymous.renamed.get(name, name): checksum for name, checksum in ledger.items()}
+        return layout.entries(layout.format_ledger(public))  # in the order of the new names
+
+    def parse(self, name: str, parse: Callable[[bytes], T], ledger: layout.Ledger | None = None) -> T:
+        if name in self.rewritten:
+            with self.reading(name):
+                return parse(self.rewritten[name])
+        private = self.private_names.get(name, name)
+        return self._record.parse(private, parse, ledger and {private: ledger.get(name, "")})
+
+
 class Anonymous:
-    """A record's files as they are published."""
+    """Rewrites the paths in a record's plans, decisions and settings."""
 
     def __init__(self, record: Record, ledger: layout.Ledger) -> None:
-        self._record, self._ledger = record, ledger
         plan = record.stored_plan(ledger).plan
         self._parameter = plan.system.path_parameter
         self._paths: dict[str, str] = {}  # each as the plan gives it, and as it is published
@@ -36,7 +79,7 @@ class Anonymous:
             if each.local and name in ledger and (given := each.signature[self._parameter]) not in self._paths:
                 self._paths[given] = self._public(given, *plan.system.origin(each, record.read(name, ledger)))
         # A preparation's name is a digest of its settings, which include the path.
-        cells = tuple(replace(cell, values=self._value(cell.values, ("values",))) for cell in plan.cells)
+        cells = tuple(replace(cell, values=self.settings(cell.values)) for cell in plan.cells)
         self.renamed = dict(zip(plan.groundwork, replace(plan, cells=cells).groundwork, strict=True))
 
     def _public(self, given: str, name: str, checksum: str) -> str:
@@ -46,15 +89,16 @@ class Anonymous:
         paths = (f"{checksum}{f'-{number}' if number > 1 else ''}/{name}" for number in count(1))
         return next(path for path in paths if path not in self._paths.values())
 
-    def rewritten(self, name: str) -> bytes | None:
-        """A file's published content, or None if it is published as it is."""
-        if not name.startswith(("plan", layout.DECISIONS)):
-            return None
-        text = self._record.read(name, self._ledger).decode()
+    def settings(self, given: Settings) -> Settings:
+        """A cell's values or levels, as they are published."""
+        return self._value(dict(given), ("values",))
+
+    def rewritten(self, name: str, data: bytes) -> bytes | None:
+        """The published content of a plan or a decision, or None if it is published as it is."""
         if name.endswith(".toml"):
-            public = self._toml(text)
-            return None if public == text else public.encode()
-        document = self._value(original := json.loads(text), ())
+            public = self._toml(data.decode()).encode()
+            return None if public == data else public
+        document = self._value(original := json.loads(data), ())
         return None if document == original else json.dumps(document, separators=(",", ":")).encode()
 
     def prose(self, text: str) -> str:

@@ -1,6 +1,5 @@
 """A record as one zip file, to publish or to carry to another machine."""
 
-import hashlib
 import os
 import shutil
 import tempfile
@@ -16,10 +15,9 @@ from pathlib import Path
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plan.schema import ANALYSIS
 from brainless_engine.runs import layout
-from brainless_engine.runs.anonymous import Anonymous
+from brainless_engine.runs.anonymous import PublicRecord
 from brainless_engine.runs.outputs import destination, writing
 from brainless_engine.runs.record import Record
-from brainless_engine.runs.status import Status
 from brainless_engine.systems.registry import MODELS, TASKS
 
 SUFFIX = ".zip"
@@ -32,27 +30,17 @@ def export(record: Record, given: Path) -> Path:
         raise RecordError(f"{record.id} is {status.state}; pause it, or wait for it, and then export it")
     if status.state == "damaged":
         raise RecordError(f"{record.id}: {status.note}")
-    path, ledger = destination(given, SUFFIX), record.ledger()
-    anonymous, published = Anonymous(record, ledger), {}
+    path, public = destination(given, SUFFIX), PublicRecord(record)
+    ledger = public.ledger()
     top = record.id.encode(errors="replace").decode()  # the names in a zip file are UTF-8
     with writing(path) as file, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, checksum in ledger.items():
-            public = anonymous.renamed.get(name, name)
-            if data := anonymous.rewritten(name):
-                archive.writestr(f"{top}/{public}", data)
-                published[public] = hashlib.sha256(data).hexdigest()
+        for name in ledger:
+            if name in public.rewritten:
+                archive.writestr(f"{top}/{name}", public.rewritten[name])
             else:
-                _copy(record.path / name, archive, f"{top}/{public}")
-                published[public] = checksum
-        archive.writestr(f"{top}/{layout.LEDGER}", layout.format_ledger(published))
-        summary = Status(
-            name=anonymous.prose(status.name),
-            question=anonymous.prose(status.question),
-            host="",
-            ledger=layout.ledger_digest(published),
-            **status.model_dump(include={"state", "tasks", "revision", "updated"}),
-        )
-        archive.writestr(f"{top}/{layout.STATUS}", summary.model_dump_json(indent=1))
+                _copy(record.path / public.private_names.get(name, name), archive, f"{top}/{name}")
+        archive.writestr(f"{top}/{layout.LEDGER}", layout.format_ledger(ledger))
+        archive.writestr(f"{top}/{layout.STATUS}", public.status().model_dump_json(indent=1))
     return path
 
 

@@ -1,7 +1,10 @@
-"""An export names no folder of its author's, and still verifies."""
+"""An export, a report and a trace name no folder of their author's, and an export still verifies."""
 
+import base64
 import hashlib
 import io
+import json
+import re
 import socket
 import zipfile
 
@@ -10,7 +13,9 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from brainless_console.report.document import write_report
 from brainless_engine.analysis import tables
+from brainless_engine.analysis.replay import replay
 from brainless_engine.analysis.verify import verify
 from brainless_engine.runs import archive, control, layout
 from brainless_engine.runs.anonymous import Anonymous
@@ -118,3 +123,22 @@ def test_a_record_without_paths_is_exported_byte_for_byte(runs, tmp_path):
         prose("from /home/jo/a/b.toml, (/Users/jo), ~jo/x, ../jo/y, file:///u/jo/z")
         == "from b.toml, (~), x, y, file://z"
     )
+
+
+def test_a_report_and_a_trace_name_files_as_the_export_does(runs, home, tmp_path):
+    small.write_idx(home, small.arrays())
+    (home / "copy").mkdir()
+    for folder in (home, home / "copy"):
+        np.savez(folder / "digits.npz", **small.arrays())
+    record = finished(PING.format(home=home), runs)
+    copy = published(record, tmp_path)
+    page, exported = (write_report(each, tmp_path / name)[0].read_text() for each, name in [(record, "a"), (copy, "b")])
+    picture = re.compile(r'base64,([^"]+)')  # each holds the time at which it was drawn
+    assert picture.sub("", page) == picture.sub("", exported)
+    pictures = [base64.b64decode(each).decode() for each in picture.findall(page)]
+    assert not [text for text in (page, *pictures) if "jdoe42" in text]
+
+    about = str(replay(record, record.plan().cells[0], 0, 0).arrays["about"])
+    assert "jdoe42" not in about
+    named = {json.loads(about)[part]["data"] for part in ("cell", "settings")}
+    assert named == {f"sha256-{sha256(home / 'digits.npz')}/digits.npz"}

@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 from brainless_engine import disk, locks
 from brainless_engine.errors import RecordError, explain
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.plan.former import states_interval, with_former_defaults
+from brainless_engine.plan.former import add_newer_parameters, states_interval, with_former_defaults
 from brainless_engine.plan.schema import AnalysisSettings, Plan
 from brainless_engine.plugins import loading
 from brainless_engine.runs import changes, layout
@@ -20,7 +20,6 @@ from brainless_engine.runs.layout import Header, Ledger, StoredPlan
 from brainless_engine.runs.status import STARTING, Status
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.calibration import KIND, Calibration
-from brainless_engine.systems.registry import former_settings
 
 T = TypeVar("T")
 
@@ -131,9 +130,7 @@ class Record:
                     f"{self.id} uses {unknown[0][:64]}, which this installation lacks; "
                     "open it with the release named in its environments folder"
                 )
-            for cell in stored.plan.cells:  # a parameter newer than the record takes the value that changes nothing
-                usual = former_settings(cell.model_kind, cell.task_kind)
-                cell.values.update({key: usual[key] for key in usual.keys() - cell.values.keys()})
+            add_newer_parameters(stored.plan)
             self._plan = ledger[name], stored
         return self._plan[1]
 

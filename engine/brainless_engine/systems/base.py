@@ -139,7 +139,7 @@ class System(ABC):
     trials: int
     # The fewest for `confirm`, unless the user says otherwise. A chosen peak is overstated, so its test needs more.
     confirming_blocks = 128
-    former_defaults: Mapping[str, Value] = {}  # those that an earlier release had for `blocks`, `trials` or a parameter
+    former_blocks: int | None = None  # an earlier release's default, if it had another
     analyses: Mapping[str, Analysis] = {}  # its own, by the name of their table
     formats: Mapping[str, Format] = {}  # by the ending of their files, without its dot
     review: tuple[str, ...] = ()  # the tables of the construction review that `construction` can fill

@@ -41,7 +41,7 @@ class Parameter:
     choices: tuple[str, ...] = ()
     needs: Settings = field(default_factory=dict)  # the other settings without which it has no effect
     wants: Callable[[Settings], str] = lambda settings: ""  # anything else that it lacks for an effect, in words
-    formerly: Value | None = None  # what records older than this parameter were run with, if not the default
+    formerly: Value | None = None  # what an earlier release used where a plan did not set it, if not this default
 
     def lacks(self, settings: Settings) -> str:
         """What it would need to have an effect among these settings; empty if it has one."""

@@ -28,7 +28,6 @@ def admit(system: System, table: str, kind: Kind) -> None:
     if table == "models":
         _BY_MODEL[kind.name] = system
     defaults.cache_clear()
-    former_settings.cache_clear()
 
 
 def plan_name(kind: Kind) -> str:
@@ -51,10 +50,3 @@ def defaults(model_kind: str, task_kind: str) -> Settings:
     """Every parameter of a model and a task, at its default or the task's preset."""
     model, task = MODELS[model_kind], TASKS[task_kind]
     return {p.name: task.preset.get(p.name, p.default) for p in (*model.parameters, *task.parameters)}
-
-
-@cache
-def former_settings(model_kind: str, task_kind: str) -> Settings:
-    """Every parameter of a model and a task, at the value that holds for records older than that parameter."""
-    parameters = (*MODELS[model_kind].parameters, *TASKS[task_kind].parameters)
-    return {**defaults(model_kind, task_kind), **{p.name: p.formerly for p in parameters if p.formerly is not None}}

@@ -89,6 +89,7 @@ TRAINING = (
         "per_block",
         "A training for each block, or one for all blocks, whose results then hold for that one network alone",
         choices=("per_block", "shared"),
+        formerly="shared",
     ),
     Parameter("retrain", True, "Train with this cell's timing and loop shape; false trains with their defaults"),
     *LEARNING,

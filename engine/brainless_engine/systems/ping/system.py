@@ -30,7 +30,7 @@ class Ping(System):
     blocks = kinds.BLOCKS
     trials = kinds.TRIALS
     confirming_blocks = 20  # each may be a training, and takes its own share of the digits
-    former_defaults = {"blocks": 20, "trainings": "shared"}  # noqa: RUF012
+    former_blocks = 20
     analyses = {  # noqa: RUF012
         "training": Analysis(tables.epochs, "Loss, accuracy and rates in each epoch of each training", _some_trained),
         "digits": Analysis(tables.provenance, "Which digits were used, and where they came from", _some_trained),

@@ -1,16 +1,19 @@
 """A record made by release 0.2.0, with all four arms and a quiet zero-shot stimulus. Never make it again."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
 import pytest
 
-from brainless_engine.analysis import tables
+from brainless_engine.analysis import consistency, tables
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.replay import replay
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.verify import verify
 from brainless_engine.errors import RecordError
+from brainless_engine.plan.files import PlanFile
+from brainless_engine.plan.former import add_newer_parameters, with_former_defaults
 from brainless_engine.runs import archive, control
 from tests.support import stopped
 
@@ -38,11 +41,25 @@ def test_it_verifies_and_replays(record):
     assert replay(record, record.plan().cells[3], 0, 0).matches
 
 
-def test_it_extends_by_its_own_method_and_is_never_mixed_with_todays(record):
-    with pytest.raises(RecordError, match=r"changes (orient|variance_floor|error_cap|unrelated_signals) from"):
-        control.extend(record, 9, record.plan_file())
-    control.extend(record, 9)
+@pytest.mark.parametrize("by_text", [False, True])
+def test_it_extends_by_its_own_method_and_is_never_mixed_with_todays(record, by_text):
+    with pytest.raises(RecordError, match="changes orient from false to true"):
+        control.extend(record, 9, replace(record.plan_file(), overrides=["orient=true"]))
+    control.extend(record, 9, PlanFile.open(record.path / "plan.toml") if by_text else None)
     assert stopped(record).state == "completed"
     added = tables.trials(record).query("block == 8")
     assert (len(added), "oriented_excess" in added) == (4, False)
     assert added["raw"].min() > 1000
+    assert consistency.plans(record)[1] == []
+
+
+@pytest.mark.parametrize(("arm", "signals"), [("evolved", "filters"), ("unrelated", "circuits")])
+def test_its_text_states_the_former_values_that_have_an_effect(arm, signals):
+    file = PlanFile(f'name = "old"\n[models.pdne]\narm = "{arm}"\n[tasks.wilson_cowan]\n')
+    ran = file.plan()
+    for name in ("orient", "variance_floor", "error_cap", "unrelated_signals"):
+        del ran.cells[0].values[name]
+    add_newer_parameters(ran)
+    then = {"orient": False, "variance_floor": 0, "error_cap": 0, "unrelated_signals": signals}
+    assert then.items() <= ran.cells[0].values.items()
+    assert with_former_defaults(file, ran).plan() == ran

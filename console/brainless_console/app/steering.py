@@ -109,7 +109,8 @@ class SteeringPage(Page):
             changes += filter(None, [more])
             if not (changes or path):
                 raise BrainlessError("nothing is changed yet; raise the blocks, or add cells")
-            file = PlanFile.open(path, changes) if path else replace(stored, overrides=changes)
+            same_cells = all(change.startswith("blocks=") for change in changes)  # so newer limits on them do not apply
+            file = PlanFile.open(path, changes) if path else replace(stored, overrides=changes, recorded=same_cells)
             repairs: list[str] = []
             Run(record).extend(plan=file, tell=repairs.append, **options.model_dump())
             self._started(repairs)

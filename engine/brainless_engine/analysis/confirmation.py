@@ -1,7 +1,7 @@
 """Puts a run's peaks and crossings to the test, on seeds that had no part in choosing them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from itertools import count, pairwise
 
 import tomli_w
@@ -44,7 +44,7 @@ def confirmation(record: Record, blocks: int | None = None, by: str | None = Non
         raise BrainlessError(f"{record.id} is {state}; only a completed run can be confirmed")
     supply(record.id, record.stored_plan())
     check_dynamics(record.id, record.stored_plan())
-    _check_settings(record.plan(), record.plan_file().plan())
+    _check_settings(record.plan(), replace(record.plan_file(), recorded=True).plan())
     results = Results(record, record.analysis(by=by))
     plan, primary = results.plan, results.plan.primary
     if not primary:

@@ -5,6 +5,7 @@ from rich.cells import cell_len
 
 from brainless_console.app.runs.listing import Entry
 from brainless_engine.analysis import tables
+from brainless_engine.plan import expand
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control
 from brainless_engine.runs.record import Record
@@ -126,6 +127,16 @@ async def test_extend_adds_blocks_and_refuses_to_drop_them(folder):
         await user.sees("! ")
         await user.write("9")
         await user.sees("completed: 9 of 9 trials", "9 blocks")
+
+
+async def test_extend_adds_blocks_to_a_run_that_is_past_a_newer_limit(runs, monkeypatch):
+    finished(CUE.format("old", "", 2) + '[conditions]\na = {}\nb = { leak = 0.5 }\n[contrasts]\np = "b - a"\n', runs)
+    monkeypatch.setattr(expand, "MOST_ESTIMATES", 0)
+    async with console(runs) as user:
+        await user.sees("1 run")
+        await user.press("e")
+        await user.write("3")
+        await user.sees("completed: 6 of 6 trials")
 
 
 async def test_pause_and_resume(runs):

@@ -210,6 +210,12 @@ def test_failed_trials_are_not_passed_off_as_narrow_intervals(runs):
     assert [point.value for point in second.points] == [0.3162]
 
 
+def test_a_run_past_a_newer_limit_is_confirmed_as_any_other(refined, monkeypatch):
+    usual = confirmation(refined, 24)
+    monkeypatch.setattr("brainless_engine.plan.expand.MOST_ESTIMATES", 0)
+    assert confirmation(refined, 24) == usual
+
+
 def test_confirmation_keeps_a_switch_that_another_setting_needs(runs):
     changes = ["tasks={tracking={ticks=300}}", "conditions={}", "weight_rate=0.5", "sweep.adapt_weights=[true, false]"]
     changes += ["contrasts.primary=scale[3] - scale[0]", "scale=[0, 3]"]

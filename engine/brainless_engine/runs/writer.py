@@ -120,12 +120,17 @@ class Writer:
             self.add(layout.plan_file(revision, ".brainlesslab.toml"), given.text.encode())
         self.add(layout.plan_file(revision, ".toml"), text.encode())
         dynamics = layout.dynamics(plan)
-        interim = plan.undecided and layout.decision_file(revision - 1) in self._added
+        decided = layout.decision_file(revision - 1) in self._added
+        interim = plan.undecided and decided and self._version() >= 2  # format 1 has none
         kept = replace(plan, cells=()) if interim else plan
         stored = StoredPlan(plan=kept, dynamics=dynamics, plugins=loading.declarations(dynamics), interim=interim)
         text = stored.model_dump_json(exclude={name for name in ("plugins", "interim") if not getattr(stored, name)})
         self.add(layout.plan_file(revision, ".json"), text.encode())
         self.add_sources(stored)
+
+    def _version(self) -> int:
+        """The record's format, which stays that of the release that began it."""
+        return layout.Header.model_validate_json(layout.remains(self.path / layout.HEADER)).version
 
     def add_sources(self, stored: StoredPlan) -> None:
         """Of its plug-ins, unless the record has them already. They are there to be read, and are never run."""

@@ -4,6 +4,7 @@ Each is an exported record, less its copy of the engine's source.
 """
 
 import json
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
@@ -12,8 +13,9 @@ import pytest
 from brainless_engine.analysis import tables
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.verify import verify
-from brainless_engine.runs import archive, control
+from brainless_engine.runs import archive, control, layout
 from brainless_engine.runs.record import Record
+from tests.engine.runs import rig
 from tests.support import reseal, stopped
 
 RELEASED = Path(__file__).parent / "released"
@@ -48,3 +50,15 @@ def test_it_extends_though_it_lacks_a_newer_parameter(record):
     control.extend(record, 9, record.plan_file())
     assert stopped(record).state == "completed"
     pd.testing.assert_frame_equal(tables.trials(record).query("block < 8").reset_index(drop=True), before)
+
+
+def test_its_refinement_adds_no_revision_that_its_own_format_lacks(tmp_path, monkeypatch):
+    monkeypatch.setattr(layout, "Header", partial(layout.Header, version=1))
+    monkeypatch.setattr(control, "_supervise", lambda *arguments: None)
+    refining = ["contrasts.p=targets - both", "refine.rounds=3", "refine.points=1", "refine.rule=published"]
+    record = control.launch(rig.plan(*refining), tmp_path)
+    monkeypatch.undo()
+    control.resume(record)
+    assert (stopped(record).state, record.header.version) == ("completed", 1)
+    stored = [json.loads(record.read(layout.plan_file(number, ".json"), record.ledger())) for number in range(1, 5)]
+    assert [len(each["plan"]["cells"]) for each in stored] == [4, 6, 8, 10]

@@ -71,8 +71,10 @@ class Inspection:
         with suppress(ValueError):
             self.stored = Status.model_validate_json(layout.remains(record.path / layout.STATUS))
         data = layout.remains(record.path / layout.LEDGER)
-        listed, spare = layout.entries(data), layout.entries(layout.remains(record.path / layout.SPARE))
+        listed, spare = layout.entries(data), layout.entries(second := layout.remains(record.path / layout.SPARE))
         self._whole = layout.whole(data)
+        if not (self._whole or layout.whole(second)):
+            spare = layout.rebuilt(record.path) or spare
         self._read = self._contents(listed)  # what readers of the record see
         self.kept = self._choose(listed, spare)  # what a repair keeps; None if it cannot be repaired
 
@@ -159,7 +161,7 @@ class Inspection:
         """What is wrong, and what to do about it."""
         if self.kept is None:
             if layout.LEDGER in self.faults:
-                return f"{layout.LEDGER} {self.faults[layout.LEDGER]}; restore one from a copy"
+                return f"{layout.LEDGER} {self.faults[layout.LEDGER]}; restore one from a copy, or run its plan again"
             name = min(filter(layout.irreplaceable, self.faults))
             return f"{name} {MISSING}; {layout.restoring(name)}"
         faults = [f"{name} {fault}" for name, fault in self.faults.items()]

@@ -1,6 +1,7 @@
 """The names and small formats of a record's files. docs/records.md describes them for readers."""
 
 import hashlib
+import json
 import os
 import re
 from dataclasses import replace
@@ -145,7 +146,7 @@ def restoring(name: str) -> str:
 def cure(record: Path, name: str) -> str:
     """What to do about a file that does not read as it should."""
     spare = remains(record / SPARE)
-    if name == LEDGER and not whole(spare):
+    if name == LEDGER and not (whole(spare) or rebuilt(record)):
         return "restore it from a copy"
     if irreplaceable(name) and not intact(record / name, entries(spare).get(name, "")):
         return restoring(name)
@@ -160,6 +161,21 @@ def unlisted(record: Path, ledger: Ledger) -> list[str]:
         inside = entry.name.endswith("s") and entry.is_dir() and os.access(entry, os.R_OK)
         names += [f"{entry.name}/{each.name}" for each in entry.iterdir()] if inside else [entry.name]
     return sorted(name for name in names if name not in ledger and _WRITTEN.fullmatch(name))
+
+
+def rebuilt(record: Path) -> Ledger:
+    """A lost ledger, made again from the files. It is empty unless it is the very one that the status counts.
+
+    Only that digest can show that no file has been changed, or has come from another copy.
+    """
+    try:
+        counted = json.loads(remains(record / STATUS))["ledger"]
+    except (ValueError, KeyError, TypeError, RecursionError):
+        return {}
+    first = [plan_file(1, suffix) for suffix in (".toml", ".json", ".brainlesslab.toml")]
+    names = [name for name in (HEADER, *first, *unlisted(record, {})) if (record / name).is_file()]
+    ledger = {name: checksum(record / name) for name in names}
+    return ledger if ledger_digest(ledger) == counted else {}
 
 
 def remains(path: Path) -> bytes:

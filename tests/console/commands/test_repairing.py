@@ -1,6 +1,7 @@
 """What the commands say of a record that has been damaged or mixed with another copy, and that their advice works."""
 
 import json
+import os
 import shutil
 
 import pyarrow.parquet as pq
@@ -53,10 +54,12 @@ def test_an_old_ledger_costs_no_trial_and_is_never_taken_for_the_whole_run(recor
     shutil.copytree(copy / "means", record.path / "means", dirs_exist_ok=True)
     for name in (layout.LEDGER, layout.SPARE):
         (record.path / name).unlink()
+    (record.path / "trials" / "mine.parquet").write_text("so the ledger cannot be made again")
     assert "restore one from a copy" in record.status().note
     with pytest.raises(RecordError, match="restore one from a copy"):
         control.resume(record)
 
+    (record.path / "trials" / "mine.parquet").unlink()
     shutil.copy(copy / layout.LEDGER, record.path)
     assert standing(record) == ("damaged", 32)
     assert "counts 8,000 of 8,000 trials and checksums.sha256 lists 32" in typed("results", record.id)[1]
@@ -70,6 +73,28 @@ def test_an_old_ledger_costs_no_trial_and_is_never_taken_for_the_whole_run(recor
     assert rows_aside(record) in (7968, 8000)
     assert f"with {rows_aside(record):,} trial rows" in said
     assert standing(record) == ("completed", 36)
+
+
+@pytest.mark.parametrize("left", [0, 100], ids=["emptied", "cut short"])
+def test_two_lost_ledgers_are_made_again_from_unchanged_files(record, left):
+    control.extend(record, 20)
+    ledger, rows = record.ledger(), rig.rows(record)
+    for name in (layout.LEDGER, layout.SPARE):
+        os.truncate(record.path / name, left)
+    assert standing(record) == ("damaged", 80)
+    assert "resume the run" in record.status().note
+    with pytest.raises(RecordError, match="resume the run"):
+        record.ledger()
+    assert control.resume(record) == [layout.LEDGER]
+    assert (standing(record), record.ledger(), rig.rows(record)) == (("completed", 80), ledger, rows)
+
+
+def test_two_lost_ledgers_are_not_made_again_around_a_changed_file(record):
+    for name in (layout.LEDGER, layout.SPARE):
+        (record.path / name).unlink()
+    (record.path / "plan.toml").write_text(TINY + "# edited")
+    with pytest.raises(RecordError, match="restore one from a copy, or run its plan again"):
+        control.resume(record)
 
 
 def test_an_old_ledger_beside_the_right_spare_is_mended_from_it(record):

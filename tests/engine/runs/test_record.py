@@ -119,7 +119,7 @@ def test_rows_without_their_means_are_not_read_as_a_shorter_run(record):
         stored_table(record)
 
 
-@pytest.mark.parametrize("names", [["plan.json"], [layout.HEADER], [layout.LEDGER, layout.SPARE]])
+@pytest.mark.parametrize("names", [["plan.json"], [layout.HEADER], [layout.LEDGER, layout.SPARE, layout.STATUS]])
 def test_what_cannot_be_made_again_is_named_and_nothing_is_touched(record, names):
     for name in names:
         halve(record.path / name)

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from decimal import ROUND_CEILING, Context
 from itertools import pairwise
 
 import numpy as np
@@ -11,6 +10,7 @@ from brainless_engine.analysis.curves import Curve, level_title, numeric, varyin
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.spread import combined
 from brainless_engine.analysis.verdicts import Reading, judge
+from brainless_engine.systems.analyses import rounded_up
 from brainless_engine.systems.parameters import spell
 
 
@@ -58,14 +58,13 @@ def meaning(estimate: Estimate) -> str:
 
 
 def largest_difference(estimates: Sequence[Estimate]) -> str:
-    """The most that these contrasts can lie from no difference. It is rounded up, so that it stays true."""
+    """The most that these contrasts can lie from no difference."""
     ends = [end for each in estimates for end in (each.verdict.low, each.verdict.high)]
     ratio = estimates[0].ratio
     largest = max((max(end, 1 / end) if end else math.inf) if ratio else abs(end) for end in ends)
     if math.isinf(largest):
         return ""
-    rounded = float(Context(prec=3 if ratio else 2, rounding=ROUND_CEILING).create_decimal(repr(largest)))
-    return f"{'a factor of ' * ratio}{rounded:g}"
+    return f"a factor of {rounded_up(largest, 3)}" if ratio else rounded_up(largest)
 
 
 def _whole(curve: Curve) -> bool:

@@ -1,6 +1,7 @@
 """Analyses that belong to one system, and what they may read of a run."""
 
 from collections.abc import Callable, Mapping, Sequence
+from decimal import ROUND_CEILING, Context
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from brainless_engine.systems.seeds import Seeds
@@ -33,6 +34,11 @@ class Verdict(NamedTuple):
     @property
     def word(self) -> str:
         return {1: "higher", -1: "lower", 0: "unclear"}[self.side]
+
+
+def rounded_up(bound: float, digits: int = 2) -> str:
+    """An upper bound for a sentence. Rounding it to the nearest could make the sentence false."""
+    return f"{float(Context(prec=digits, rounding=ROUND_CEILING).create_decimal(repr(float(bound)))):g}"
 
 
 class Evidence(Protocol):

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brainless_engine.systems.analyses import Evidence, Finding
+from brainless_engine.systems.analyses import Evidence, Finding, rounded_up
 from brainless_engine.systems.base import Cell, Column, Rows
 from brainless_engine.systems.lanes import Floats, Mask
 from brainless_engine.systems.pdne.columns import columns
@@ -210,7 +210,8 @@ def judge(deciding: Mapping[str, Measure], effect: float) -> tuple[str, str]:
         small = f", yet below {smallest}" if excess.high < effect else ""
         return SUPPORTED, f"That is above 0 and above every control{small}."
     if excess.high < effect:
-        return NOT_SUPPORTED, f"So there is no excess larger than {max(excess.high, 0):.2f}, which is below {smallest}."
+        bound = rounded_up(max(excess.high, 0))
+        return NOT_SUPPORTED, f"So there is no excess larger than {bound}, which rules out {smallest}."
     if excess.low > 0:
         return UNDECIDED, f"That is above 0, but not clearly above these controls: {', '.join(unbeaten)}."
     return UNDECIDED, f"It takes more runs to tell 0 from {smallest}."

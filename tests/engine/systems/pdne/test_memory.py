@@ -81,7 +81,8 @@ def test_random_networks_get_a_bound_though_their_agreement_is_above_zero(pools)
     test = examined(arms(pools, runs=400))
     assert next(each for each in test.measures if each.measure == "oriented agreement").low > 0
     assert test.verdict == NOT_SUPPORTED
-    assert f"no excess larger than {test.deciding['excess'].high:.2f}" in test.words
+    bound = float(test.words.partition("no excess larger than ")[2].partition(",")[0])
+    assert test.deciding["excess"].high <= bound < test.deciding["excess"].high + 0.01
     assert examined(arms(pools, runs=400), effect=0.01).verdict == UNDECIDED
     assert abs(pools["random"]["oriented_excess"].mean()) < 3 * stats.sem(pools["random"]["oriented_excess"].ravel())
 

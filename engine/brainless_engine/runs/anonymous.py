@@ -106,7 +106,8 @@ class Anonymous:
         folders = {str(expanded("~"))}
         for given, public in sorted(self._paths.items(), key=lambda pair: -len(pair[0])):
             if "/" in given and given != public:
-                text = re.sub(rf"(?<![\w/.-]){re.escape(given)}(?![\w/-])", public.replace("\\", r"\\"), text)
+                name = public.rpartition("/")[2]  # with its hash, a plan's name or a label would pass its limit
+                text = re.sub(rf"(?<![\w/.-]){re.escape(given)}(?![\w/-])", name.replace("\\", r"\\"), text)
                 folders |= {str(PurePosixPath(given).parent), str(expanded(given).parent)}
         for folder in sorted(folders, key=len, reverse=True):  # these are known, so they may have spaces
             if folder != "/" and "/" in folder:
@@ -137,6 +138,8 @@ class Anonymous:
             case str(), ["contrasts", _] | ["plan", "contrasts", _]:
                 return self._contrast(value)
             case str(), ["name" | "question"] | ["plan", "name" | "question"]:
+                return self.prose(value)
+            case str(), ["conditions", _, "label"] | ["plan", "labels", _]:
                 return self.prose(value)
             case str(), [*_, self._parameter] if self._parameter:
                 return self._path(value)

@@ -113,6 +113,18 @@ def test_a_picture_is_named_by_its_file_and_hash(runs, home, tmp_path, kept):
     assert published(record, tmp_path).plan().cells[0].values["picture"] == f"{expected}/cat.png"
 
 
+def test_a_name_and_a_label_lose_their_folders_and_stay_within_their_limits(runs, home, tmp_path, monkeypatch):
+    monkeypatch.chdir(home.parent)
+    pixels = np.zeros((scene.ROWS, scene.COLUMNS), np.uint8)
+    pixels[:4, :4] = 255
+    Image.fromarray(pixels).save(home / "cat.png")
+    name = "A lens with a long name, which looks at the picture in {}"
+    text = f'name = "{name.format("jdoe42/cat.png")}"\nblocks = {len(scene.blocks(pixels / 255))}\n'
+    text += '[models.lens]\n[tasks.patches]\n[conditions.own]\npicture = "jdoe42/cat.png"\nlabel = "jdoe42/cat.png"\n'
+    plan = published(finished(text, runs), tmp_path).plan()
+    assert (plan.name, plan.labels) == (name.format("cat.png"), {"own": "cat.png"})
+
+
 def test_a_record_without_paths_is_exported_byte_for_byte(runs, tmp_path):
     record = finished(rig.PLAN, runs)
     assert published(record, tmp_path).ledger() == record.ledger()

@@ -89,9 +89,9 @@ class Anonymous:
         paths = (f"{checksum}{f'-{number}' if number > 1 else ''}/{name}" for number in count(1))
         return next(path for path in paths if path not in self._paths.values())
 
-    def settings(self, given: Settings) -> Settings:
+    def settings(self, given: Settings) -> dict[str, Any]:
         """A cell's values or levels, as they are published."""
-        return self._value(dict(given), ("values",))
+        return dict(self._value(dict(given), ("values",)))
 
     def rewritten(self, name: str, data: bytes) -> bytes | None:
         """The published content of a plan or a decision, or None if it is published as it is."""
@@ -131,6 +131,8 @@ class Anonymous:
     def _value(self, value: Any, key: tuple[str, ...]) -> Any:
         """Any part of a plan or a decision, found under those keys."""
         match value, [part.strip().lower() for part in key]:
+            case _, ["plan", "cells"] | ["values"] if not self._parameter:
+                return value  # these are most of a large plan, and hold no path
             case dict(), _:
                 return {name: self._value(item, (*key, name)) for name, item in value.items()}
             case list(), _:

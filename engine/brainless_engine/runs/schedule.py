@@ -53,6 +53,10 @@ class Schedule:
         to_come = self._seconds.mean() * (self.plan.expected_total - self.plan.total) / self.plan.trials
         return float(self._seconds @ (self.plan.blocks - self._blocks) + to_come)
 
+    def seconds_to_prepare(self, ledger: layout.Ledger) -> float:
+        """For the preparations that the record lacks, such as the trainings of later blocks."""
+        return sum(each.seconds for name, (_, each) in self.plan.groundwork.items() if name not in ledger)
+
     def progress(self) -> dict[str, Progress]:
         return {
             task: Progress(

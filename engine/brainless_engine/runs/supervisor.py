@@ -270,7 +270,8 @@ class Supervisor:
         finished, self.finished, self._held = self.finished, [], 0
         self.schedule.count(batches.append(self.writer, finished))
         self.status.tasks = tasks = self.schedule.progress()
-        moment, left = time.monotonic(), self.schedule.seconds_left
+        moment = time.monotonic()
+        left = self.schedule.seconds_left + self.schedule.seconds_to_prepare(self.writer.ledger)
         if self._history:
             began, left_then, tasks_then = self._history[0]
             for label, task in tasks.items():

@@ -8,6 +8,7 @@ import pytest
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import executors, work
 from brainless_engine.runs.options import Options
+from brainless_engine.runs.schedule import Schedule
 from brainless_engine.systems import courses
 from brainless_engine.systems.preparations import Preparation
 from tests.engine.runs import rig
@@ -60,3 +61,11 @@ def test_a_course_arrives_from_a_cluster(tmp_path):
             until(lambda: workers.roster().size)
             workers.executor.submit(courses.report, "fit", 1, step=[0, 1], loss=[2, math.inf]).result()
             assert until(lambda: workers.reports)[0].series == {"step": [0, 1], "loss": [2, None]}
+
+
+def test_the_time_left_counts_the_trainings_that_are_still_to_come():
+    plan = PlanFile.open("ping-loop").plan()
+    trainings = {name: each.seconds for name, (_, each) in plan.groundwork.items() if each.block is not None}
+    ledger = dict.fromkeys(plan.groundwork.keys() - list(trainings)[1:], "")
+    assert Schedule(plan).seconds_to_prepare(ledger) == pytest.approx(4 * min(trainings.values()))
+    assert Schedule(plan).seconds_to_prepare(ledger) > Schedule(plan).seconds_left

@@ -51,5 +51,5 @@ def runs(tmp_path):
 @pytest.fixture(scope="session")
 def shared():
     if not SHARED.is_dir():
-        pytest.skip("the reference data in ../shared is not here")
+        pytest.skip("this needs reference data that is not distributed with the project")
     return SHARED

@@ -1,4 +1,4 @@
-"""Runs BrainlessLab's plans through the commands, and compares every trial with the reference data.
+"""Runs plans in BrainlessLab's format through the commands, as given and as imported, and checks every trial.
 
 python -m tests.benchmarks.brainlesslab
 """
@@ -11,9 +11,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from tests.support import SHARED, command
+from tests.support import command
 
-DATA = SHARED / "data" / "brainlesslab"
+OUTCOMES = Path(__file__).parents[1] / "engine" / "plan" / "brainlesslab" / "outcomes"
 TOLERANCE = 1e-9
 
 
@@ -34,28 +34,21 @@ def trials(plan):
     return table(io.StringIO(output("results", "latest", "--table", "trials", "--csv")))
 
 
-def outcome(plan):
-    found, expected = trials(plan), table(plan.with_suffix(".csv"), ("target", "condition"))
+def agrees(plan, expected):
+    found = trials(plan)
     furthest = (found - expected).abs().max(axis=None, skipna=False)
-    return found.index.equals(expected.index) and furthest <= TOLERANCE, f"{len(found)} rows, within {furthest:.1g}"
-
-
-def original(plan, folder):
-    imported = folder / plan.name
-    imported.write_text(output("import", plan), encoding="utf-8")
-    direct = trials(plan)
-    return direct.equals(trials(imported)), f"{len(direct)} rows, as given and as imported"
+    good = found.index.equals(expected.index) and furthest <= TOLERANCE
+    print(f"{'ok    ' if good else 'FAILED'} {plan.stem}: {len(found)} rows, within {furthest:.1g}", flush=True)
+    return good
 
 
 if __name__ == "__main__":
-    plans, originals = sorted((DATA / "outcomes").glob("*.toml")), sorted(DATA.glob("*.toml"))
-    if not (plans and originals):
-        sys.exit(f"the reference data is not in {DATA}")
     passed = []
-    with tempfile.TemporaryDirectory() as name:
-        os.environ.update(XDG_STATE_HOME=name, BRAINLESS_RUNS=f"{name}/runs")  # a queue of its own
-        for plan in (*plans, *originals):
-            good, words = outcome(plan) if plan in plans else original(plan, Path(name))
-            passed.append(good)
-            print(f"{'ok    ' if good else 'FAILED'} {plan.stem}: {words}", flush=True)
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ.update(XDG_STATE_HOME=folder, BRAINLESS_RUNS=f"{folder}/runs")  # a queue of its own
+        for plan in sorted(OUTCOMES.glob("*.toml")):
+            imported = Path(folder) / f"{plan.stem}-imported.toml"
+            imported.write_text(output("import", plan), encoding="utf-8")
+            expected = table(plan.with_suffix(".csv"), ("target", "condition"))
+            passed += [agrees(each, expected) for each in (plan, imported)]
     sys.exit(not all(passed))

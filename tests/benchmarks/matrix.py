@@ -6,13 +6,11 @@ python -m tests.benchmarks.matrix [headline] [lone] [sizes] [tasks] [sharing] [i
 import json
 import os
 import re
-import runpy
 import subprocess
 import sys
 import tempfile
 import time
 from contextlib import suppress
-from functools import cache
 from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
@@ -23,11 +21,11 @@ import numpy as np
 import brainless_engine as brainless
 from brainless_engine.plan.estimate import bundles
 from brainless_engine.systems.closed_loop.tasks import TASKS
-from tests.benchmarks import plain
+from tests.benchmarks import baseline, plain
 from tests.benchmarks.console import terminal
 from tests.benchmarks.timing import cpu, seconds
 from tests.engine.systems.direct import prepared
-from tests.support import SHARED, command
+from tests.support import command
 
 MODELS = ("falandays", "sorn")
 HEADLINE = list(product(MODELS, ("tracking", "pong"), (64, 200)))
@@ -55,17 +53,10 @@ def target(what, figure, least):
     missed.extend([what] * bool(figure < least))
 
 
-@cache
-def _stated():
-    if not (path := SHARED / "baseline" / "plain.py").exists():
-        sys.exit(f"this part needs the stated baseline, {path}; try: sizes tasks sharing interfaces estimates")
-    return runpy.run_path(path)
-
-
 def stated(*entry):
     """Nanoseconds for a tick of the stated baseline, by CPU time."""
     with mock.patch("time.perf_counter", time.process_time):
-        return _stated()["ns_per_tick"](*entry, repeats=2)
+        return baseline.ns_per_tick(*entry, repeats=2)
 
 
 def engine(plan):

@@ -1,7 +1,5 @@
 """The engine against numbers from elsewhere: BrainlessLab's seeds, nulls, traces and trials, and the baseline."""
 
-import runpy
-
 import numpy as np
 import pytest
 
@@ -11,6 +9,7 @@ from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.models.model import Wiring
 from brainless_engine.systems.closed_loop.tasks import TASKS
 from brainless_engine.systems.seeds import Seeds
+from tests.benchmarks import baseline
 from tests.engine.systems.direct import plan_of, rows
 
 
@@ -85,18 +84,13 @@ def test_every_spike_of_the_golden_traces(shared, task, fields, condition):
     assert loop.trials.scores[0] == pytest.approx(golden[f"{condition}_score"], abs=1e-12)
 
 
-@pytest.fixture(scope="module")
-def baseline(shared):
-    return runpy.run_path(shared / "baseline" / "plain.py")
-
-
 @pytest.mark.parametrize("task", ["tracking", "pong"])
 @pytest.mark.parametrize("model", ["falandays", "sorn"])
-def test_scores_equal_the_baseline(baseline, model, task):
+def test_scores_equal_the_baseline(model, task):
     switches = [{"adapt_weights": w, "adapt_targets": t} for w in (True, False) for t in (True, False)]
     plan = plan_of(task, switches, model)
     found = rows(plan, [0, 1], 2)["raw"]
-    code, _, ticks = baseline["TASKS"][task]
+    code, _, ticks = baseline.TASKS[task]
     for block, place, trial in np.ndindex(found.shape):
         cell = plan.cells[place]
         mask, weights, inputs, outputs, drawn = (1.0 * part for part in plan.system.wiring(cell, block, plan.seeds)[:5])
@@ -107,5 +101,5 @@ def test_scores_equal_the_baseline(baseline, model, task):
         else:
             matrices = weights[:e, :e], weights[:e, e:], weights[e:, :e], inputs[:e], outputs[:e]
             network = *map(np.ascontiguousarray, matrices), 0.5 * drawn[:e], drawn[e:], w, t
-        expected = baseline[f"{model}_trial"](code, ticks, *network, draws)
+        expected = getattr(baseline, f"{model}_trial")(code, ticks, *network, draws)
         assert found[block, place, trial] == pytest.approx(expected, abs=1e-12)

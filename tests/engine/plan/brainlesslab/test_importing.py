@@ -45,8 +45,8 @@ def contrasts(text):
 
 @pytest.mark.parametrize("tasks", ["tracking", "pong", "cartpole-plank-easy", "delayed-cue", "probes"])
 @pytest.mark.parametrize("model", ["falandays", "sorn"])
-def test_every_row_of_the_reference_outcomes(shared, model, tasks):
-    path = shared / "data" / "brainlesslab" / "outcomes" / f"{model}-{tasks}.toml"
+def test_every_row_of_the_reference_outcomes(model, tasks):
+    path = Path(__file__).parent / "outcomes" / f"{model}-{tasks}.toml"
     plan, table = PlanFile.open(path).plan(), pd.read_csv(path.with_suffix(".csv"), na_filter=False)
     assert plan.total == len(table)
     for cells in bundles(plan):

@@ -36,7 +36,7 @@ def sources(owner: str) -> dict[str, bytes]:
 
     def decides(folder: str, *rest: str) -> bool:
         if folder != "systems":
-            return folder == owner == PLUGINS
+            return folder == "kernels" or folder == owner == PLUGINS
         return rest[0] not in DESCRIPTIVE if len(rest) == 1 else owner in (rest[0], PLUGINS)
 
     return {name: text for name, text in environment.source().items() if decides(*name.split("/")[1:])}

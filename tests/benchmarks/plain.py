@@ -9,8 +9,8 @@ from functools import cache
 import numpy as np
 from numba import njit
 
+from brainless_engine.kernels.compiler import enlist
 from brainless_engine.systems.closed_loop.batch import Batch
-from brainless_engine.systems.compiler import enlist
 
 
 @njit

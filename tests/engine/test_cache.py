@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from brainless_engine import cache, environment
 from brainless_engine.analysis.replay import replay
 from brainless_engine.analysis.verify import verify
+from brainless_engine.kernels import lanes
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import work
-from brainless_engine.systems import lanes
 from brainless_engine.systems.lens import cable
 from tests.support import finished
 
@@ -28,7 +28,8 @@ SYSTEMS = {"closed_loop", "lens", "pdne", "ping"}
         ("plugins/models.py", {cache.PLUGINS}),
         ("systems/ping/forward.py", {"ping", cache.PLUGINS}),
         ("systems/closed_loop/tasks/pong.py", {"closed_loop", cache.PLUGINS}),
-        ("systems/vectors.py", {*SYSTEMS, cache.PLUGINS}),
+        ("kernels/vectors.py", {*SYSTEMS, cache.PLUGINS}),
+        ("kernels/bands.py", {*SYSTEMS, cache.PLUGINS}),
         ("systems/seeds.py", {*SYSTEMS, cache.PLUGINS}),
     ],
 )

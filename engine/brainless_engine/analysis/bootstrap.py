@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from scipy.special import ndtr, stdtrit
 
 from brainless_engine.analysis.spread import Spread, clipped, guard
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plan.schema import AnalysisSettings
-from brainless_engine.systems.lanes import Floats
 
 FEW_BLOCKS = 8  # resampled means cannot leave the range of the data, which is too narrow below this
 _DRAWS = 2**20  # made at once

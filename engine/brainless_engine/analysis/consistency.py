@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plan.alignment import aligned
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
@@ -17,7 +18,6 @@ from brainless_engine.plugins.loading import stored_as
 from brainless_engine.runs.growth import claimed
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.snapshot import Snapshot, in_multiples
-from brainless_engine.systems.lanes import Floats
 
 SHOWN = 5  # faults named in one check
 _MISCOUNTED = "trials are missing or repeated, or are not in the order of their block means"

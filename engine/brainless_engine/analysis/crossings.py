@@ -15,7 +15,7 @@ import numpy as np
 from brainless_engine.analysis.curves import Curve, logarithmic, numeric
 from brainless_engine.analysis.spread import Spread
 from brainless_engine.analysis.verdicts import Reading, judge
-from brainless_engine.systems.lanes import Floats
+from brainless_engine.kernels.lanes import Floats
 
 STEPS = 16  # places tried in each gap; the ends of a stretch are interpolated between them
 

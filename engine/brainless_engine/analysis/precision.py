@@ -12,7 +12,7 @@ from brainless_engine.analysis.means import trial_values
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.spread import Spread
 from brainless_engine.analysis.verdicts import Reading, half_widths
-from brainless_engine.systems.lanes import Floats
+from brainless_engine.kernels.lanes import Floats
 
 POWER = 0.8
 ASSURANCE = 0.9  # that a pilot does not understate the spread of the blocks

@@ -14,12 +14,12 @@ from brainless_engine.analysis.means import BlockMeans
 from brainless_engine.analysis.spread import Spread, Spreads, combined
 from brainless_engine.analysis.verdicts import Reading, judge
 from brainless_engine.errors import BrainlessError
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plan.contrasts import Contrast, parse_contrast
 from brainless_engine.plan.schema import GEOMETRIC, MAIN, AnalysisSettings
 from brainless_engine.runs import layout
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.analyses import Verdict
-from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.parameters import Value
 
 NO_VERDICT = Verdict(0, nan, nan)

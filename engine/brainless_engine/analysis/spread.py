@@ -8,9 +8,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from brainless_engine.analysis.means import BlockMeans
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plan.schema import GEOMETRIC
 from brainless_engine.systems.base import Column
-from brainless_engine.systems.lanes import Floats
 
 
 class Spread(NamedTuple):

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import stdtrit
 
 from brainless_engine.analysis.spread import Spread, clipped, guard
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.analyses import Verdict
-from brainless_engine.systems.lanes import Floats
 
 ERROR_RATE = 0.05  # for all the estimates that are read together
 

@@ -23,10 +23,10 @@ from numba.cpython.listobj import ListInstance
 from numba.extending import is_jitted
 
 from brainless_engine.errors import hint
+from brainless_engine.kernels import compiler
 from brainless_engine.plugins import explanations, unset
 from brainless_engine.plugins.roles import Role
 from brainless_engine.plugins.source import MODULE, Mistake, Source, line_of
-from brainless_engine.systems import compiler
 
 _SCOPE = "__scope__"  # among a twin's globals
 _NUMBER = (types.Float, types.Integer, types.Boolean)

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from brainless_engine.kernels.lanes import WIDTH, Floats, allocate, compiled, frozen
 from brainless_engine.plugins import interface
 from brainless_engine.plugins.declarations import ModelDeclaration
 from brainless_engine.plugins.roles import Role, absent, compiled_roles, repeatable, standard
@@ -29,7 +30,6 @@ from brainless_engine.systems.closed_loop.models.model import (
     start_weights,
 )
 from brainless_engine.systems.closed_loop.tasks.task import WARMUP, input_gain, ticks
-from brainless_engine.systems.lanes import WIDTH, Floats, allocate, compiled, frozen
 from brainless_engine.systems.parameters import Parameter, Settings
 
 REHEARSED_FRAMES = 50

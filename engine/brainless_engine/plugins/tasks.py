@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from brainless_engine.errors import hint
+from brainless_engine.kernels.lanes import Floats, compiled, frozen
 from brainless_engine.plugins import interface
 from brainless_engine.plugins.declarations import Kept, TaskDeclaration
 from brainless_engine.plugins.roles import Role, absent, compiled_roles, repeatable, standard
@@ -14,7 +15,6 @@ from brainless_engine.plugins.source import Mistake, Only, PluginError, Source, 
 from brainless_engine.systems.base import Column
 from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.tasks.task import WARMUP, Task, World, input_gain, ticks
-from brainless_engine.systems.lanes import Floats, compiled, frozen
 from brainless_engine.systems.parameters import Settings
 
 REHEARSED_FRAMES = 20_000

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from brainless_engine.kernels.lanes import WIDTH
 from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.tasks import TASKS
-from brainless_engine.systems.lanes import WIDTH
 from brainless_engine.systems.seeds import Seeds
 from tests.engine.systems import reference
 from tests.engine.systems.direct import plan_of, rows

@@ -12,8 +12,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import brainless_engine
+from brainless_engine.kernels.bands import Bands, weighted_sums
 from brainless_engine.systems.closed_loop import loop
-from brainless_engine.systems.closed_loop.bands import Bands, weighted_sums
 from tests.engine.systems.direct import plan_of, rows
 
 
@@ -47,11 +47,12 @@ from brainless_engine.systems.callee import value
 def caller():
     return value()
 """
-CALLEE = "from brainless_engine.systems.lanes import compiled\n@compiled\ndef value():\n    return {}\n"
+CALLEE = "from brainless_engine.kernels.lanes import compiled\n@compiled\ndef value():\n    return {}\n"
 CALL = """
 import pathlib, sys
 from brainless_engine import environment
-from brainless_engine.systems import caller, lanes
+from brainless_engine.kernels import lanes
+from brainless_engine.systems import caller
 for text in sys.argv[1:]:  # an upgrade, after the old code was imported
     pathlib.Path(caller.__file__).with_name("callee.py").write_text(text)
 print(lanes.kernel(caller.caller, "test")())
@@ -75,4 +76,4 @@ def test_stale_code_is_never_served(tmp_path):
     assert value("cache", CALLEE.format(2)) == 1
     assert value("cache") == 2
     assert value("file/cache") == 2
-    assert {path.relative_to(tmp_path).parts[0] for path in tmp_path.rglob("kernels/*")} == {"cache"}
+    assert {path.relative_to(tmp_path).parts[0] for path in tmp_path.rglob("kernels/test-*")} == {"cache"}

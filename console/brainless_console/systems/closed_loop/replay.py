@@ -11,7 +11,7 @@ from brainless_console.show.text import number
 from brainless_console.systems.closed_loop.state import State
 from brainless_console.systems.closed_loop.worlds import WORLDS
 from brainless_engine.analysis.replay import Replay
-from brainless_engine.systems.lanes import Floats
+from brainless_engine.kernels.lanes import Floats
 
 
 def spread(values: Floats) -> Floats:

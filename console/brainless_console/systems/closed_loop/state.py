@@ -6,7 +6,7 @@ import numpy as np
 
 from brainless_console.app.replay.canvas import Canvas, Ink
 from brainless_console.show.text import number
-from brainless_engine.systems.lanes import Floats
+from brainless_engine.kernels.lanes import Floats
 
 VALUE_WIDTH = 9
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from brainless_console.app.replay.canvas import Canvas, Ink
 from brainless_console.systems.closed_loop import probes
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.closed_loop.tasks import PAPER
 from brainless_engine.systems.closed_loop.tasks.wall import BOX
-from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.parameters import Settings
 
 Past = Mapping[str, Floats]

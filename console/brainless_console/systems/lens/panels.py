@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from brainless_console.app.replay.canvas import Canvas, Ink
-from brainless_engine.systems.lanes import Floats
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.lens.cable import BRANCHES, INPUT, LENGTH, RETURN, SOMA, TICKS, WAITING, Course
 from brainless_engine.systems.lens.oja import cosine
 from brainless_engine.systems.lens.scene import Four

@@ -14,7 +14,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from brainless_engine.systems.lanes import Floats
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.lens.scene import COLUMNS, ROWS, SIDE, Patch
 
 if TYPE_CHECKING:

@@ -13,8 +13,8 @@ from brainless_console.show.text import count, number
 from brainless_console.systems.ping.choices import AT, label, series
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.errors import BrainlessError
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Cell
-from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.ping import rhythm
 from brainless_engine.systems.ping.block import GAMMA, RHYTHM
 

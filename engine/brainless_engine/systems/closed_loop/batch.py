@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Cell, Column, Rows
 from brainless_engine.systems.closed_loop import controllers, decoder, recording, streams
 from brainless_engine.systems.closed_loop.loop import Loop
@@ -13,7 +14,6 @@ from brainless_engine.systems.closed_loop.models.model import Wiring
 from brainless_engine.systems.closed_loop.tasks import TASKS
 from brainless_engine.systems.closed_loop.tasks.probes import LABEL
 from brainless_engine.systems.closed_loop.tasks.task import Task, distinct
-from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.seeds import Seeds
 
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Sequence
 
+from brainless_engine.kernels.lanes import WIDTH
 from brainless_engine.systems.base import Cell, Cost
 from brainless_engine.systems.closed_loop import decoder, recording, streams
 from brainless_engine.systems.closed_loop.batch import networked, task_of
 from brainless_engine.systems.closed_loop.loop import lanes_for
 from brainless_engine.systems.closed_loop.models import MODELS
-from brainless_engine.systems.lanes import WIDTH
 
 
 def cost(cells: Sequence[Cell], trials: int) -> Cost:

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.analyses import Analysis, Evidence, Finding
 from brainless_engine.systems.base import Cell, Column
 from brainless_engine.systems.closed_loop.tasks.task import MOMENTS, Faults
-from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.seeds import generator
 

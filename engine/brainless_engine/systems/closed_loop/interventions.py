@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from brainless_engine.kernels.lanes import Floats, compiled
 from brainless_engine.systems.closed_loop.models.model import ADAPT_TARGETS, ADAPT_WEIGHTS
 from brainless_engine.systems.closed_loop.tasks.task import MOST_TICKS
-from brainless_engine.systems.lanes import Floats, compiled
 from brainless_engine.systems.parameters import Parameter, Settings
 
 NAMES = ("freeze_weights_at", "freeze_plasticity_at", "blind_at", "shuffle_at")

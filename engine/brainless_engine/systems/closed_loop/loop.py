@@ -9,13 +9,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.systems.closed_loop.bands import Bands, weighted_sums
-from brainless_engine.systems.closed_loop.interventions import Schedule, intervene, schedule
-from brainless_engine.systems.closed_loop.models.model import EFFECTORS, Links, Model, Wiring
-from brainless_engine.systems.closed_loop.noise import Drive, Noise
-from brainless_engine.systems.closed_loop.recording import Recorder, count_spikes, due, recorder, sample
-from brainless_engine.systems.closed_loop.tasks.task import MOMENTS, Program, Task
-from brainless_engine.systems.lanes import (
+from brainless_engine.kernels.bands import Bands, weighted_sums
+from brainless_engine.kernels.lanes import (
     WIDTH,
     Floats,
     Indices,
@@ -28,6 +23,11 @@ from brainless_engine.systems.lanes import (
     store,
     zero,
 )
+from brainless_engine.systems.closed_loop.interventions import Schedule, intervene, schedule
+from brainless_engine.systems.closed_loop.models.model import EFFECTORS, Links, Model, Wiring
+from brainless_engine.systems.closed_loop.noise import Drive, Noise
+from brainless_engine.systems.closed_loop.recording import Recorder, count_spikes, due, recorder, sample
+from brainless_engine.systems.closed_loop.tasks.task import MOMENTS, Program, Task
 from brainless_engine.systems.parameters import Settings
 
 IDLE = -1

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.systems.lanes import Floats
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.seeds import generator
 
 STRETCH = 8192  # draws: enough to outweigh the call, and few enough to waste little on a short trial

@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from brainless_engine.kernels.lanes import Floats, allocate, compiled, load, store
 from brainless_engine.systems.base import Column
 from brainless_engine.systems.closed_loop.models.model import SCALE, Model
 from brainless_engine.systems.closed_loop.tasks.task import MOST_TICKS, Task
-from brainless_engine.systems.lanes import Floats, allocate, compiled, load, store
 from brainless_engine.systems.parameters import Parameter, Settings
 
 PARAMETERS = (

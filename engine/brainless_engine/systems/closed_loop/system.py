@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Arrays, Cell, Column, Construction, Cost, Kind, Progress, Rows, System
 from brainless_engine.systems.calibration import Calibration
 from brainless_engine.systems.closed_loop import (
@@ -26,7 +27,6 @@ from brainless_engine.systems.closed_loop.cost import cost
 from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.models.model import Wiring
 from brainless_engine.systems.closed_loop.tasks import TASKS
-from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.preparations import Job, Preparation
 from brainless_engine.systems.seeds import Seeds

@@ -5,12 +5,12 @@ from collections.abc import Callable
 import numpy as np
 
 from brainless_engine.errors import BrainlessError
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Arrays
 from brainless_engine.systems.closed_loop import controllers
 from brainless_engine.systems.closed_loop.loop import IDLE, Loop, Tape
 from brainless_engine.systems.closed_loop.models.model import Model
 from brainless_engine.systems.closed_loop.tasks.task import Task
-from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.parameters import Settings
 
 MOST_FRAMES = 2_000_000

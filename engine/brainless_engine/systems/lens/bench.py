@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any, Self
 
 from brainless_engine.errors import BrainlessError
-from brainless_engine.systems.lanes import Floats
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.lens import oja
 from brainless_engine.systems.lens.cable import Course, Lens, simulate
 from brainless_engine.systems.lens.kinds import LENS, PATCHES

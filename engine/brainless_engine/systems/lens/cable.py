@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brainless_engine.systems.lanes import Floats, kernel
+from brainless_engine.kernels.lanes import Floats, kernel
 from brainless_engine.systems.lens.scene import Four
 from brainless_engine.systems.parameters import Settings
 

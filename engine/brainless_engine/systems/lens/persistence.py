@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.analyses import Evidence, Finding, Interval
 from brainless_engine.systems.base import Cell, Column
-from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.lens import scenes
 from brainless_engine.systems.lens.kinds import LENS, PATCHES
 from brainless_engine.systems.lens.outcomes import RETENTION, SLOPE

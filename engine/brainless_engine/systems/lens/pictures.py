@@ -9,8 +9,8 @@ import numpy as np
 
 from brainless_engine.disk import expanded
 from brainless_engine.errors import BrainlessError
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.optional import missing_extra
-from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.lens.scene import COLUMNS, ROWS
 
 if TYPE_CHECKING:

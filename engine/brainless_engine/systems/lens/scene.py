@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brainless_engine.systems.lanes import Floats
+from brainless_engine.kernels.lanes import Floats
 
 COLUMNS, ROWS, SIDE = 48, 32, 8
 MEASUREMENTS = ("contour", "brightness")

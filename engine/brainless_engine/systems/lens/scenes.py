@@ -9,8 +9,8 @@ import numpy as np
 
 from brainless_engine.disk import expanded
 from brainless_engine.errors import BrainlessError
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Cell
-from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.lens import pictures
 from brainless_engine.systems.lens.scene import LEAST_CONTOUR, Patch, blocks, painted
 from brainless_engine.systems.preparations import Preparation

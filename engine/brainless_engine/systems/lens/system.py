@@ -6,9 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.analyses import Analysis
 from brainless_engine.systems.base import Arrays, Cell, Census, Column, Cost, Progress, Rows, System
-from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.lens import cable, oja, persistence, scenes
 from brainless_engine.systems.lens.cable import BRANCHES, WAITING, Lens
 from brainless_engine.systems.lens.kinds import LENS, PATCHES

@@ -6,9 +6,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.analyses import Evidence, Finding
 from brainless_engine.systems.base import Cell
-from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.parameters import Settings, Value
 from brainless_engine.systems.pdne.kinds import ARMS, EVOLVED, UNRELATED, UNRELATED_CHANNELS, effective
 from brainless_engine.systems.pdne.wilson_cowan import signals

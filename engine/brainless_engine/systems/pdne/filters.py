@@ -6,7 +6,7 @@ of all-pass sections then shifts its phase, without changing that spectrum, unti
 
 import numpy as np
 
-from brainless_engine.systems.lanes import Floats
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.parameters import Settings
 
 # A longer chain is harder to predict. These lengths make the two channels about as hard as the default circuit's.

@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from brainless_engine.kernels.lanes import Floats, Mask
 from brainless_engine.systems.analyses import Evidence, Finding, rounded_up
 from brainless_engine.systems.base import Cell, Column, Rows
-from brainless_engine.systems.lanes import Floats, Mask
 from brainless_engine.systems.pdne.columns import columns
 from brainless_engine.systems.pdne.controls import controls, evolved, likeness, unrelated
 from brainless_engine.systems.pdne.kinds import ARMS, ORIENTED, Convention, conventions, expected_signs

@@ -5,7 +5,7 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from brainless_engine.systems.lanes import Floats, Mask
+from brainless_engine.kernels.lanes import Floats, Mask
 from brainless_engine.systems.parameters import Settings
 
 

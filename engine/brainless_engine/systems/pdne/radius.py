@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.systems.lanes import Floats, compiled
+from brainless_engine.kernels.lanes import Floats, compiled
 
 Words = NDArray[np.uint64]
 _EPSILON = 2.0**-52

@@ -3,7 +3,7 @@
 `traces` is flat, and `rows` says where each regressor starts in it. The row after the last regressor is the target.
 """
 
-from brainless_engine.systems.lanes import WIDTH, Floats, Indices, Lanes, compiled, load_at, store_at, zero
+from brainless_engine.kernels.lanes import WIDTH, Floats, Indices, Lanes, compiled, load_at, store_at, zero
 
 
 @compiled

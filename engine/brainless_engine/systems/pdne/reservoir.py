@@ -6,7 +6,7 @@ All stimuli advance together. State is flat, [node, stimulus], so twelve stimuli
 may run over the end of a node's row: what it stores there is overwritten by the next, and what it reads is unused.
 """
 
-from brainless_engine.systems.lanes import WIDTH, Floats, Indices, Mask, compiled, load_at, store_at, zero
+from brainless_engine.kernels.lanes import WIDTH, Floats, Indices, Mask, compiled, load_at, store_at, zero
 from brainless_engine.systems.pdne.tanh import tanh
 
 SLACK = 2 * WIDTH  # at the end of a flat array, for vectors that run over

@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from brainless_engine.errors import BrainlessError
-from brainless_engine.systems.lanes import Floats
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.parameters import Settings
 
 MOST_STIMULI = 64  # in a set

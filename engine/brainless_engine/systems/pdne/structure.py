@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.systems.lanes import Floats, Mask
+from brainless_engine.kernels.lanes import Floats, Mask
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.pdne.kinds import FLOWS, ORIENTED, ROLES, Convention, expected_signs
 

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.analyses import Evidence, Finding
 from brainless_engine.systems.base import Column, Rows
-from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.pdne.columns import columns
 
 

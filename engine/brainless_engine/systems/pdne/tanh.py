@@ -1,6 +1,6 @@
 """A tanh from the four operations alone. The maths library's is slower, and its last digit varies with the CPU."""
 
-from brainless_engine.systems.lanes import Lanes, compiled, where
+from brainless_engine.kernels.lanes import Lanes, compiled, where
 
 
 @compiled

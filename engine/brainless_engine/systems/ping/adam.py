@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from brainless_engine.systems import lanes
-from brainless_engine.systems.lanes import Singles
+from brainless_engine.kernels import lanes
+from brainless_engine.kernels.lanes import Singles
 
 BETAS, EPSILON, MOST_NORM = (0.9, 0.999), 1e-8, 1.0
 NEGLIGIBLE = 1e-18  # a pixel that is never lit again would take its mean into denormals

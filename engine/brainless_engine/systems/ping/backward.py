@@ -20,8 +20,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.systems import lanes
-from brainless_engine.systems.lanes import WIDTH, Singles, aligned, compiled, load, singles, store, where
+from brainless_engine.kernels import lanes
+from brainless_engine.kernels.lanes import WIDTH, Singles, aligned, compiled, load, singles, store, where
 from brainless_engine.systems.ping import forward
 from brainless_engine.systems.ping.cells import (
     BY_EXCITATION,

@@ -5,8 +5,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from brainless_engine.kernels.lanes import Singles
 from brainless_engine.systems.base import Arrays, Cell, Column, Rows
-from brainless_engine.systems.lanes import Singles
 from brainless_engine.systems.ping import digits, forward, kinds, rhythm, training
 from brainless_engine.systems.ping.network import (
     CLASSES,

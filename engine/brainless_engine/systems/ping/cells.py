@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from brainless_engine.systems import lanes
-from brainless_engine.systems.lanes import Singles, bits, compiled, load, some, store, where
+from brainless_engine.kernels import lanes
+from brainless_engine.kernels.lanes import Singles, bits, compiled, load, some, store, where
 from brainless_engine.systems.ping.network import (
     EXCITATORY,
     INHIBITORY,

@@ -14,8 +14,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.systems import lanes
-from brainless_engine.systems.lanes import WIDTH, Singles, aligned, compiled, load, lowest, store, where
+from brainless_engine.kernels import lanes
+from brainless_engine.kernels.lanes import WIDTH, Singles, aligned, compiled, load, lowest, store, where
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.ping.cells import (
     EXCITATION,

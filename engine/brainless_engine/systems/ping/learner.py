@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from brainless_engine.systems.lanes import Floats, Singles
+from brainless_engine.kernels.lanes import Floats, Singles
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.ping import adam, backward, forward
 from brainless_engine.systems.ping.network import Network, Spikes, decay, steps_of, timed

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.systems.lanes import WIDTH, Singles, aligned, compiled
+from brainless_engine.kernels.lanes import WIDTH, Singles, aligned, compiled
 from brainless_engine.systems.parameters import Settings
 
 THRESHOLD, EXCITATORY, INHIBITORY = 15.0, 65.0, -15.0  # mV above the rest of -65: the threshold, and the two reversals

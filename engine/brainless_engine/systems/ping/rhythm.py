@@ -5,7 +5,7 @@ from math import nan
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.systems.lanes import Floats, Singles
+from brainless_engine.kernels.lanes import Floats, Singles
 
 BAND = (5, 150)  # Hz, in which a peak is looked for
 HIGHEST = 250  # Hz, up to which a spectrum is kept

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from brainless_engine import cache
+from brainless_engine.kernels.lanes import Floats, Singles
 from brainless_engine.systems import courses
-from brainless_engine.systems.lanes import Floats, Singles
 from brainless_engine.systems.parameters import Settings, spell
 from brainless_engine.systems.ping import adam, digits, kinds
 from brainless_engine.systems.ping.forward import seconds_of

@@ -19,8 +19,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from brainless_engine.kernels.bands import Bands
+from brainless_engine.kernels.lanes import Floats, Lanes, allocate, compiled, gated_add, load, some, store, where, zero
 from brainless_engine.systems.closed_loop import interventions, recording, streams
-from brainless_engine.systems.closed_loop.bands import Bands
 from brainless_engine.systems.closed_loop.models import falandays_wiring
 from brainless_engine.systems.closed_loop.models.model import (
     ADAPT_TARGETS,
@@ -36,7 +37,6 @@ from brainless_engine.systems.closed_loop.models.model import (
     rulebook,
     start_weights,
 )
-from brainless_engine.systems.lanes import Floats, Lanes, allocate, compiled, gated_add, load, some, store, where, zero
 from brainless_engine.systems.parameters import Parameter, Settings
 
 

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from brainless_engine.kernels.bands import Bands, weighted_sums
+from brainless_engine.kernels.lanes import Floats, Indices, Lanes, compiled, load, some, store
 from brainless_engine.systems.base import Kind
-from brainless_engine.systems.closed_loop.bands import Bands, weighted_sums
-from brainless_engine.systems.lanes import Floats, Indices, Lanes, compiled, load, some, store
 from brainless_engine.systems.parameters import Parameter, Settings
 
 EFFECTORS = 2

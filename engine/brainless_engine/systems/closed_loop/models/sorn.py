@@ -16,8 +16,21 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from brainless_engine.kernels.bands import Bands
+from brainless_engine.kernels.lanes import (
+    Floats,
+    Indices,
+    allocate,
+    compiled,
+    gated_add,
+    lit_rows,
+    load,
+    some,
+    store,
+    where,
+    zero,
+)
 from brainless_engine.systems.closed_loop import interventions, recording, streams
-from brainless_engine.systems.closed_loop.bands import Bands
 from brainless_engine.systems.closed_loop.models.model import (
     ADAPT_TARGETS,
     ADAPT_WEIGHTS,
@@ -32,19 +45,6 @@ from brainless_engine.systems.closed_loop.models.model import (
     frozen_sums,
     rulebook,
     start_weights,
-)
-from brainless_engine.systems.lanes import (
-    Floats,
-    Indices,
-    allocate,
-    compiled,
-    gated_add,
-    lit_rows,
-    load,
-    some,
-    store,
-    where,
-    zero,
 )
 from brainless_engine.systems.parameters import Parameter, Settings
 

@@ -8,6 +8,7 @@ import math
 
 import numpy as np
 
+from brainless_engine.kernels.lanes import Floats, compiled
 from brainless_engine.systems.closed_loop.tasks.task import (
     SENSORY_GAIN,
     WARMUP,
@@ -19,7 +20,6 @@ from brainless_engine.systems.closed_loop.tasks.task import (
     ticks,
     wrap,
 )
-from brainless_engine.systems.lanes import Floats, compiled
 from brainless_engine.systems.parameters import Settings
 
 SENSORS = 46

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Column
 from brainless_engine.systems.closed_loop.tasks import rounds
 from brainless_engine.systems.closed_loop.tasks.shortcuts import shortcut
 from brainless_engine.systems.closed_loop.tasks.task import MOST_TICKS, Faults, Task, input_gain, toss
-from brainless_engine.systems.lanes import Floats
 from brainless_engine.systems.parameters import Parameter, Settings, spell
 
 MOST_EVENTS = 10_000  # pulses or rounds in a trial

@@ -5,8 +5,8 @@ is 2 if e2 sums to more than e1 over the window, else 1. Receptors are 0 or 1, a
 them shows a value: the lower one for 1, the upper for 2. probes.py says what each probe draws.
 """
 
+from brainless_engine.kernels.lanes import Floats, compiled
 from brainless_engine.systems.closed_loop.tasks.task import World, choose
-from brainless_engine.systems.lanes import Floats, compiled
 
 DELAYED_CUE, INTERFERENCE, XOR, EVIDENCE, CONTEXT, ORDER, REVERSAL = range(7)
 TRANSIENT, PERSISTENT, HIDDEN = range(3)

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from brainless_engine.kernels.lanes import Floats, compiled
 from brainless_engine.systems.base import Column, Kind
-from brainless_engine.systems.lanes import Floats, compiled
 from brainless_engine.systems.parameters import Parameter, Settings
 
 World = Any  # one trial's record: `tick`, the task's state and its numeric parameters, as float attributes

@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 
+from brainless_engine.kernels.lanes import Floats, compiled
 from brainless_engine.systems.closed_loop.tasks.task import (
     SENSORY_GAIN,
     WARMUP,
@@ -24,7 +25,6 @@ from brainless_engine.systems.closed_loop.tasks.task import (
     ticks,
     wrap,
 )
-from brainless_engine.systems.lanes import Floats, compiled
 from brainless_engine.systems.parameters import Parameter, Settings
 
 EYE = 31  # sensors in an eye

@@ -36,7 +36,7 @@ def compiled(function: Function) -> Function:
 
 def kernel(function: Function, name: str) -> Function:
     """`function` as machine code that releases the GIL. It is compiled at its first call, and kept on disk."""
-    from brainless_engine.systems.compiler import build
+    from brainless_engine.kernels.compiler import build
 
     return build(function, name)
 

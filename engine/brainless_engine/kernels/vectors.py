@@ -14,7 +14,7 @@ from numba.core.imputils import impl_ret_borrowed
 from numba.core.typing.templates import AbstractTemplate, Signature, infer_global
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from brainless_engine.systems import lanes
+from brainless_engine.kernels import lanes
 
 
 class Vector(types.Type):  # type: ignore[misc]

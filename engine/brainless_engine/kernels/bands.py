@@ -9,7 +9,7 @@ from typing import NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.systems.lanes import Floats, Indices, compiled, load, store, zero
+from brainless_engine.kernels.lanes import Floats, Indices, compiled, load, store, zero
 
 ABREAST = 4
 

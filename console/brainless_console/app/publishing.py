@@ -11,10 +11,9 @@ from textual.binding import Binding, BindingType
 
 from brainless_console.app.dialogs import Ask, Choose, Reading
 from brainless_console.app.steering import SteeringPage
+from brainless_engine.api import Run
 from brainless_engine.errors import BrainlessError
-from brainless_engine.runs.options import Options
 from brainless_engine.runs.outputs import destination
-from brainless_engine.runs.record import Record
 
 T = TypeVar("T")
 
@@ -44,20 +43,18 @@ class PublishingPage(SteeringPage):
             self.app.call_later(then, outcome)
 
     @property
-    def _selected(self) -> Record:
+    def _selected(self) -> Run:
         assert self.app.record
-        return self.app.record
+        return Run(self.app.record)
 
     def action_confirm(self) -> None:
-        from brainless_engine.analysis.confirmation import confirmation
-
-        self._slowly("Choosing the claims", partial(confirmation, self._selected), self.app.edit_plan)
+        self._slowly("Choosing the claims", self._selected.confirmation, self.app.edit_plan)
 
     def action_verify(self) -> None:
         from brainless_console.show.summaries import check_lines
-        from brainless_engine.analysis.verify import SAMPLE, verify
+        from brainless_engine.analysis.verify import SAMPLE
 
-        record = self._selected
+        run = self._selected
 
         def progress(share: float) -> None:
             if not self.app.is_running:  # or leaving the console would wait for the last trial
@@ -67,8 +64,8 @@ class PublishingPage(SteeringPage):
             if choice:
                 self._slowly(
                     "Verifying",
-                    lambda: list(verify(record, choice[0], Options().threads, progress)),
-                    lambda checks: self.app.push_screen(Reading(f"Verify {record.id}", check_lines(checks))),
+                    partial(run.verify, choice[0], progress=progress),
+                    lambda checks: self.app.push_screen(Reading(f"Verify {run.record.id}", check_lines(checks))),
                 )
 
         choices = [(f"{SAMPLE} random blocks of every cell", (SAMPLE,)), ("Every trial", (None,))]
@@ -77,28 +74,28 @@ class PublishingPage(SteeringPage):
     def action_report(self) -> None:
         from brainless_console.report.document import write_report
 
-        record = self._selected
+        run = self._selected
 
         def accept(name: str, form: str) -> bool:
             if form.lower() not in ("", "svg", "pdf"):
                 raise BrainlessError("figures can be svg or pdf")
-            job = partial(write_report, record, destination(Path(name), ".html"), form.lower() or None)
+            job = partial(write_report, run.record, destination(Path(name), ".html"), form.lower() or None)
             self._slowly("Writing the report", job, lambda paths: self._saved(*paths))
             return True
 
-        fields = {"File": f"{record.id}.html", "Also save its figures as svg or pdf (optional)": ""}
+        fields = {"File": f"{run.record.id}.html", "Also save its figures as svg or pdf (optional)": ""}
         self.app.push_screen(Ask("Report", fields, accept))
 
     def action_export(self) -> None:
-        from brainless_engine.runs.archive import SUFFIX, export
+        from brainless_engine.runs.archive import SUFFIX
 
-        record = self._selected
+        run = self._selected
 
         def accept(name: str) -> bool:
-            self._slowly("Packing", partial(export, record, destination(Path(name), SUFFIX)), self._saved)
+            self._slowly("Packing", partial(run.export, destination(Path(name), SUFFIX)), self._saved)
             return True
 
-        self.app.push_screen(Ask("Export", {"File": f"{record.id}{SUFFIX}"}, accept))
+        self.app.push_screen(Ask("Export", {"File": f"{run.record.id}{SUFFIX}"}, accept))
 
     def _saved(self, *paths: Path) -> None:
         self.app.tell(f"Saved {' and '.join(str(path.resolve()) for path in paths)}")

@@ -37,9 +37,8 @@ def confirm(
     from brainless_console.show.captions import claim_text
     from brainless_console.show.text import plain
     from brainless_engine import api
-    from brainless_engine.analysis.confirmation import confirmation
 
-    file = confirmation(arguments.readable(context, run, runs), blocks, by)
+    file = arguments.reading(context, run, runs).confirmation(blocks, by)
     if print_plan:
         print(file.text, end="")
         return

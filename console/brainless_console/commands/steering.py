@@ -87,6 +87,7 @@ def delete(
 ) -> None:
     """Remove a stopped run's record for good."""
     from brainless_console.show.text import safe
+    from brainless_engine.api import Run
     from brainless_engine.runs import control
 
     record = arguments.record(context, run, runs)
@@ -99,6 +100,6 @@ def delete(
             raise
         raise BrainlessError("\nnothing was deleted; with nobody to answer, add --yes") from None
     if agreed:
-        control.delete(record)
+        Run(record).delete()
     typer.echo(f"Deleted {path}" if agreed else "Nothing was deleted.", err=True)
     raise typer.Exit(0 if agreed else 1)

@@ -78,11 +78,11 @@ class Run:
         return self.record.plan_file()
 
     def status(self) -> Status:
-        """With `state`, `done`, `failed`, `total`, `seconds_left`, a `note` and, on SLURM, its `jobs`."""
+        """Read how the run stands: its `state`, `done`, `failed`, `total`, `seconds_left`, `note` and `jobs`."""
         return self.record.status()
 
     def wait(self, watch: Watcher | None = None) -> Self:
-        """Until it is complete; it raises if the run stops short. `watch` is told each new status.
+        """Wait until the run is complete, and raise if it stops short. `watch` is told each new status.
 
         An interrupt ends only the waiting.
         """
@@ -116,6 +116,33 @@ class Run:
         with _warning_of_repairs(tell) as tell:
             self.repaired = control.extend(self._own(), blocks, file, Options.model_validate(where), tell)
         return self
+
+    def delete(self) -> None:
+        """Remove the record for good. A run that is still going is refused."""
+        if self._unpacked:
+            raise RecordError(f"{self.record.id} was opened from an archive; to be rid of it, delete the zip file")
+        control.delete(self.record)
+
+    def confirmation(self, blocks: int | None = None, by: str | None = None) -> PlanFile:
+        """Make the plan that tests this run's peaks and crossings on fresh seeds, without running it.
+
+        `by` splits the results by something that each trial drew, in place of what the run's own plan says.
+        """
+        from brainless_engine.analysis.confirmation import confirmation
+
+        count = None if blocks is None else _count("blocks", blocks, 2)
+        return confirmation(self.record, count, None if by is None else builtin(by, "by"))
+
+    def confirm(
+        self,
+        blocks: int | None = None,
+        by: str | None = None,
+        *,
+        runs: str | Path | None = None,
+        **where: Unpack[Where],
+    ) -> "Run":
+        """Start the plan of `confirmation` in the background, and return the new run."""
+        return launch(self.confirmation(blocks, by), runs=runs, **where)
 
     def trials(self) -> "pd.DataFrame":
         """A row for each trial."""
@@ -163,7 +190,7 @@ class Run:
         return list(verify(self.record, blocks, Options(workers=workers).threads, progress or (lambda share: None)))
 
     def export(self, path: str | Path) -> Path:
-        """As one zip file, which `open_run` reads."""
+        """Pack the record into one zip file, which `open_run` reads."""
         return archive.export(self.record, Path(path))
 
     def select(
@@ -223,7 +250,7 @@ def run(plan: PlanLike, *, runs: str | Path | None = None, watch: Watcher | None
 
 
 def open_run(name: str | Path | None = "latest", *, runs: str | Path | None = None) -> Run:
-    """By its path, its name, its id or a part of it, or the path of an exported archive."""
+    """Open a run by its path, its name, its id or a part of it, or the path of an exported archive."""
     name = "latest" if name is None else name
     if str(name).lower().endswith(archive.SUFFIX) and (path := expanded(name)).is_file():
         return Run(archive.unpack_temporarily(path), unpacked=True)
@@ -231,7 +258,7 @@ def open_run(name: str | Path | None = "latest", *, runs: str | Path | None = No
 
 
 def list_runs(runs: str | Path | None = None) -> list[Run]:
-    """Newest first."""
+    """List the runs in a folder, newest first."""
     return [Run(record) for record in home.records(home.runs_folder(runs))]
 
 

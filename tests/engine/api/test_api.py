@@ -77,10 +77,32 @@ def test_an_archive_is_read_and_checked_but_never_steered(run, tmp_path):
     assert not any(check.faults for check in opened.verify(1))
     with pytest.raises(brainless.BrainlessError, match="unzip it"):
         opened.extend(blocks=20)
+    with pytest.raises(brainless.BrainlessError, match="delete the zip file"):
+        opened.delete()
     path = opened.path
     del opened
     gc.collect()
     assert not path.exists()
+
+
+def test_a_run_is_confirmed_as_by_the_command_and_can_be_deleted(runs):
+    plan = brainless.make_plan(
+        name="clear",
+        blocks=32,
+        models={"falandays": {"nodes": 32}},
+        tasks={"tracking": {"ticks": 1000}},
+        conditions={"seeing": {}, "blind": {"input_weight": 0}},
+        contrasts={"sight": "seeing - blind"},
+    )
+    first = brainless.run(plan, workers=1)
+    printed = command("confirm", first.path, "--blocks", "40", "--by", "none", "--print-plan").stdout
+    assert first.confirmation(np.int64(40), "none").text == printed
+    second = first.confirm(40, "none", workers=1).wait()
+    assert second.plan().text == printed
+    assert second.table("claims")[["verdict", "blocks"]].to_numpy().tolist() == [["held", 40]]
+    second.delete()
+    assert not second.path.exists()
+    assert [each.path for each in brainless.list_runs()] == [first.path]
 
 
 def test_settings_take_python_values():
@@ -104,6 +126,9 @@ def test_settings_take_python_values():
         (lambda run: run.cells(at={"scale": 1}), "not a factor"),
         (lambda run: run.table("crosings"), "Did you mean 'crossings'"),
         (lambda run: run.replay(), "which leak and condition"),
+        (lambda run: run.confirm(1), "blocks must be a whole number of at least 2"),
+        (lambda run: run.confirm(by="delay"), "delay"),
+        (lambda run: run.confirm(by=3), "by"),
         (lambda run: run.verify(0), "at least 1"),
         (lambda run: run.replay(0.5, at={"leak": 0.1, "condition": "frozen"}), "block must be a whole number"),
         (lambda run: run.cells(at="leak=0.1"), "at must be a dict"),

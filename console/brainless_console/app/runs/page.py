@@ -17,9 +17,9 @@ from brainless_console.app.widgets import Line
 from brainless_console.show.grids import Grid
 from brainless_console.show.summaries import STATE_STYLES
 from brainless_console.show.text import count, plain
+from brainless_engine.api import Run
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs import control
 
 
 class RunsPage(PublishingPage):
@@ -175,7 +175,7 @@ class RunsPage(PublishingPage):
         def delete(agreed: bool | None) -> None:
             if agreed:
                 try:
-                    control.delete(record)
+                    Run(record).delete()
                 except (BrainlessError, OSError) as error:
                     self.app.complain(error)
                 else:

@@ -71,7 +71,7 @@ def confirmation(record: Record, blocks: int | None = None, by: str | None = Non
         "question": f"Do the peaks and crossings of {record.id} hold on fresh seeds?",
         "partition": f"{plan.partition[:150]}-confirm-{digest(plan.partition.encode())[:8]}",
         "blocks": blocks or max(plan.blocks, plan.system.confirming_blocks),
-        "sweep": _needed(plan, places, plan.main_axis if any(c.above and c.below for c in claims.values()) else None),
+        "sweep": _sweep(plan, places, plan.main_axis if any(c.above and c.below for c in claims.values()) else None),
         "contrasts": primary,
         "analysis": _analysis(results.settings),
         "claims": {name: {k: v for k, v in asdict(claim).items() if v is not None} for name, claim in claims.items()},
@@ -99,8 +99,11 @@ def _check_settings(old: Plan, new: Plan) -> None:
                 )
 
 
-def _needed(plan: Plan, places: Sequence[Mapping[str, Value]], crossed: str | None) -> dict[str, list[Value]]:
-    """The levels that the claims name. An axis of other than numbers stays whole, as a setting may depend on it."""
+def _sweep(plan: Plan, places: Sequence[Mapping[str, Value]], crossed: str | None) -> dict[str, list[Value]]:
+    """The axes of a grid that has every place that the claims name, however the run's own points were chosen.
+
+    An axis of other than numbers stays whole, as a setting may depend on it.
+    """
     return {
         axis: spaced_like(values, [place[axis] for place in places], axis == crossed)
         if axis in places[0] and numeric(values)

@@ -17,7 +17,7 @@ from brainless_engine.analysis.means import BlockMeans
 from brainless_engine.analysis.midpoints import Level, midpoints
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.plan.refinement import with_points
-from brainless_engine.plan.schema import MAIN, Plan, Point, Precision, Refine
+from brainless_engine.plan.schema import MAIN, Plan, Precision, Refine, RefinedValue
 from brainless_engine.runs import layout
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.parameters import Value, spell
@@ -32,7 +32,7 @@ class Decision(BaseModel, frozen=True):
     kind: Literal["precision", "refinement"]
     revision: int  # of the plan whose rows it read; it makes the next
     blocks: int  # in that next revision
-    points: tuple[Point, ...] = ()
+    points: tuple[RefinedValue, ...] = ()
     summary: str
     inputs: list[Input]
 
@@ -81,7 +81,7 @@ def _more_points(results: Results, refine: Refine, revision: int) -> Decision:
 
     for (task, _, _), own in panels(estimates).items():
         lines = [[level(each) for each in curve.estimates] for curve in curves(own, axis)]
-        points += [Point(str(task), axis, *choice) for choice in midpoints(lines, refine.points, published)]
+        points += [RefinedValue(str(task), axis, *choice) for choice in midpoints(lines, refine.points, published)]
     none = "no gap is left" + " between two estimates" * any(math.isnan(each.value) for each in estimates)
     chosen = "; ".join(f"{point.task} at {spell(point.value)}" for point in points) or none
     return Decision(

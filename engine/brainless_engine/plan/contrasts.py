@@ -44,7 +44,7 @@ class Contrast:
         """Cell id to weight, at each combination of the other factors that has all the terms."""
         found: dict[tuple[Value, ...], dict[int, float]] = defaultdict(dict)
         terms = [cell for cell in cells if cell.levels[self.factor] in self.weights]
-        if across := self.crosses_models(_models(terms)):  # a group's first cell gives its row a model
+        if across := self.crosses_models(_models_by_condition(terms)):  # a group's first cell gives its row a model
             terms.sort(key=lambda cell: cell.condition != next(iter(self.weights)))
         for cell in terms:
             found[_place(cell, self.factor, across)][cell.id] = self.weights[cell.levels[self.factor]]
@@ -58,8 +58,7 @@ class Contrast:
         return self.factor == "condition" and all(len(models[level]) == 1 for level in self.weights)
 
 
-def _models(cells: Sequence[Cell]) -> dict[Value, set[str]]:
-    """By condition."""
+def _models_by_condition(cells: Sequence[Cell]) -> dict[Value, set[str]]:
     models: dict[Value, set[str]] = defaultdict(set)
     for cell in cells:
         models[cell.condition].add(cell.model)
@@ -67,21 +66,21 @@ def _models(cells: Sequence[Cell]) -> dict[Value, set[str]]:
 
 
 def _place(cell: Cell, factor: str, across_models: bool) -> tuple[Value, ...]:
+    """The levels that a cell must share with the others of its group, when a contrast compares `factor`."""
     return (cell.task, *cell.point.values()) if across_models else cell.apart_from(factor)
 
 
-class Meetings:
-    """Checks that contrasts have groups, without a pass over the cells for each of them."""
+class GroupChecker:
+    """Checks that a contrast can be taken somewhere, with one pass over the cells for each factor that is compared."""
 
     def __init__(self, cells: Sequence[Cell]) -> None:
-        # The axes make a full grid, so one point stands for them all.
-        self._cells = [cell for cell in cells if cell.point == cells[0].point]
-        self._models = _models(self._cells)
+        self._cells = cells
+        self._models = _models_by_condition(cells)
         self._places: dict[tuple[str, bool], dict[Value, int]] = {}  # by level: a bit for each place that has it
 
     def check(self, contrast: Contrast) -> None:
-        if (factor := contrast.factor) in self._cells[0].point:
-            return
+        """Raise the ValueError that `Contrast.groups` would, if no place has all the contrast's terms."""
+        factor = contrast.factor
         if (kind := (factor, contrast.crosses_models(self._models))) not in self._places:
             self._places[kind] = defaultdict(int)
             bits: dict[tuple[Value, ...], int] = {}

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from brainless_engine.errors import hint
 from brainless_engine.plan.faults import Fault, Key, label_hint
+from brainless_engine.plan.points import Grid, PointSource
 from brainless_engine.plan.rounding import spaced
 from brainless_engine.plan.schema import HEAD, LABEL_TEXT, MOST_FAULTS, MOST_LABELS, PLAIN, TABLES
 from brainless_engine.plugins.loading import load_installed
@@ -71,6 +72,7 @@ class Design:
         }
 
         self.axes = dict(self._axes(tables["sweep"]))
+        self.points: PointSource = Grid({name: entry.value for name, entry in self.axes.items()})
         self.conditions = {
             label: self._condition(entry) for label, entry in self._labelled(tables["conditions"]).items()
         } or {"default": Layer((), {})}

@@ -1,12 +1,11 @@
 """Expands a design into cells, and checks what only shows once its tables are put together."""
 
-import math
 from collections.abc import Iterator, Mapping
 from itertools import product
 from typing import Any
 
 from brainless_engine.plan import estimate
-from brainless_engine.plan.contrasts import Factors, Levels, Meetings
+from brainless_engine.plan.contrasts import Factors, GroupChecker, Levels
 from brainless_engine.plan.design import Design, Entry, Layer
 from brainless_engine.plan.faults import Fault, Key, PlanError
 from brainless_engine.plan.follow_ups import with_follow_ups
@@ -46,7 +45,7 @@ def resolve(document: Mapping[str, Any], overridden: Mapping[Key, str] | None = 
         usual: dict[str, Any] = {p.name: p.default for p in head(system_of(cells[0]))}
         plan = Plan(
             **(usual | design.head),
-            axes={name: entry.value for name, entry in design.axes.items()},
+            axes=design.points.axes,
             cells=cells,
             contrasts={name: str(entry.value).strip() for name, entry in design.contrasts.items()},
             analysis=AnalysisSettings(**design.plain["analysis"]),
@@ -76,7 +75,7 @@ def _fits(design: Design) -> bool:
             allowed = ", ".join([*offered(system.models), *offered(system.tasks)])
             design.fault(layer.key, f"does not go with {first.name}. Allowed: {allowed}")
     _check_plugins(design)
-    count = math.prod(len(entry.value) for entry in design.axes.values()) * sum(
+    count = design.points.count * sum(
         (1 if "model" in layer.only else len(design.models)) * (1 if "task" in layer.only else len(design.tasks))
         for layer in design.conditions.values()
     )
@@ -117,8 +116,7 @@ def _cells(design: Design, sound: bool, recorded: bool) -> Iterator[Cell]:
         declared = {p.name: p for p in (*model_layer.kind.parameters, *task_layer.kind.parameters)}
         system = system_of(model_layer.kind.name)
         preset = dict(defaults(model_layer.kind.name, task_layer.kind.name))
-        for values in product(*(entry.value for entry in design.axes.values())):
-            point = dict(zip(design.axes, values, strict=True))
+        for point in design.points:
             axes = {name: Entry(entry.key, point[name]) for name, entry in design.axes.items()}
             for condition, layer in conditions.items():
                 given = [
@@ -154,10 +152,10 @@ def _check_contrasts(design: Design, cells: tuple[Cell, ...]) -> bool:
     factors: Factors = {
         "model": tuple(design.models),
         "task": tuple(design.tasks),
-        **{name: entry.value for name, entry in design.axes.items()},
+        **design.points.axes,
         "condition": tuple(design.conditions),
     }
-    levels, meetings = Levels(factors), Meetings(cells)
+    levels, checker = Levels(factors), GroupChecker(cells)
     for key, expression in design.contrasts.values():
         if design.crowded:
             return False
@@ -166,7 +164,7 @@ def _check_contrasts(design: Design, cells: tuple[Cell, ...]) -> bool:
                 raise ValueError('must be text, such as "targets - both"')
             contrast = levels.parse(expression)
             if cells:
-                meetings.check(contrast)
+                checker.check(contrast)
         except ValueError as error:
             design.fault(key, str(error))
     return len(design.faults) == before

@@ -9,6 +9,7 @@ from textwrap import shorten
 from typing import Any, Literal
 
 from brainless_engine.errors import BrainlessError, hint
+from brainless_engine.plan.points import Axes, lines_along
 from brainless_engine.systems.analyses import Analysis
 from brainless_engine.systems.base import Cell, Census, Column, System
 from brainless_engine.systems.calibration import KIND
@@ -124,7 +125,7 @@ class Precision:
 
 
 @dataclass(frozen=True)
-class Point:
+class RefinedValue:
     """A value that refinement added to an axis, for one task."""
 
     task: str
@@ -153,7 +154,7 @@ class Plan:
     partition: str
     blocks: int
     trials: int
-    axes: dict[str, tuple[Value, ...]]
+    axes: Axes  # the cells need not have every combination of these values
     cells: tuple[Cell, ...]  # by model, task, point and condition, each in the plan's order
     contrasts: dict[str, str]  # name to expression; the first is primary
     analysis: AnalysisSettings
@@ -163,7 +164,7 @@ class Plan:
     labels: dict[str, str] = field(default_factory=dict)  # by condition, for those that have one
     # What a run's decisions have made of the above
     rounds: int = 0
-    refined: tuple[Point, ...] = ()
+    refined: tuple[RefinedValue, ...] = ()
     settled: bool = False  # the precision rule has stopped, on these cells and blocks
 
     @property
@@ -176,10 +177,8 @@ class Plan:
         """For each task, with those that refinement has yet to add."""
         cells = Counter(cell.task for cell in self.cells)
         if self.refine and self.rounds < self.refine.rounds:
-            axis = self.refine.axis
-            for cell in self.cells:
-                if cell.point[axis] == self.axes[axis][0]:
-                    cells[cell.task] += (self.refine.rounds - self.rounds) * self.refine.points
+            for line in lines_along(self.cells, self.refine.axis):
+                cells[line[0].task] += (self.refine.rounds - self.rounds) * self.refine.points
         return dict(cells)
 
     @property

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from brainless_engine.plan.contrasts import Meetings, parse_contrast
+from brainless_engine.plan.contrasts import GroupChecker, parse_contrast
 from brainless_engine.plan.expand import resolve
 
 FACTORS = {
@@ -109,4 +109,4 @@ def test_the_quick_check_that_terms_meet_agrees_with_the_groups(confined, expres
     )
     contrast = parse_contrast(expression, plan.factors)
     groups = outcome(contrast.groups, plan.cells)
-    assert outcome(Meetings(plan.cells).check, contrast) == (groups if isinstance(groups, str) else None)
+    assert outcome(GroupChecker(plan.cells).check, contrast) == (groups if isinstance(groups, str) else None)

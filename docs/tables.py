@@ -4,23 +4,23 @@ import re
 from collections import Counter
 from pathlib import Path
 
-from brainless_engine.plan import contrasts, design, document, schema
+from brainless_engine.plan import contrasts, design, document, limits, settings
 from brainless_engine.systems.parameters import MOST_ITEMS, spell
 from brainless_engine.systems.registry import MODELS, SYSTEMS, TASKS, system_of
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
 LIMITS = {
-    "Characters in a plan": schema.MOST_BYTES,
+    "Characters in a plan": limits.MOST_BYTES,
     "Levels of nesting": document.MOST_DEPTH,
-    "Entries in a table, or values on an axis": schema.MOST_LABELS,
+    "Entries in a table, or values on an axis": limits.MOST_LABELS,
     "Items in a list parameter": MOST_ITEMS,
     "Characters in a contrast": contrasts.LONGEST,
-    "Cells": schema.MOST_CELLS,
-    "Estimates that the contrasts give, for one outcome": schema.MOST_ESTIMATES,
-    "Trials in all": schema.MOST_TRIALS,
-    "Estimated GiB for one worker": schema.MOST_MEMORY // 2**30,
-    "GiB of recorded quantities": schema.MOST_RECORDED // 2**30,
-    "Faults reported at once": schema.MOST_FAULTS,
+    "Cells": limits.MOST_CELLS,
+    "Estimates that the contrasts give, for one outcome": limits.MOST_ESTIMATES,
+    "Trials in all": limits.MOST_TRIALS,
+    "Estimated GiB for one worker": limits.MOST_MEMORY // 2**30,
+    "GiB of recorded quantities": limits.MOST_RECORDED // 2**30,
+    "Faults reported at once": limits.MOST_FAULTS,
 }
 
 
@@ -31,7 +31,7 @@ def markdown(header, rows):
 def parameters(declared, required=()):
     def row(p):
         default = "required" if p.name in required else f"`{spell(p.default)}`" if p.default != "" else "none"
-        if declared is schema.HEAD and p.name in ("blocks", "trials"):
+        if declared is settings.HEAD and p.name in ("blocks", "trials"):
             default = ", ".join(f"{each.name.replace('_', ' ')} `{getattr(each, p.name)}`" for each in SYSTEMS)
         needs = "".join(f"; needs `{name} = {spell(value)}`" for name, value in p.needs.items())
         return f"`{p.name}`", default, p.allowed, p.help + needs
@@ -63,8 +63,8 @@ def tables():
     models, tasks = shared(loop.models.values()), shared(loop.tasks.values())
     common = dict.fromkeys(loop.models, models) | dict.fromkeys(loop.tasks, tasks)
     found = {
-        "plan": parameters(schema.HEAD, ["name"]),
-        **{table: parameters(declared, ["width"]) for table, (declared, _) in schema.PLAIN.items()},
+        "plan": parameters(settings.HEAD, ["name"]),
+        **{table: parameters(declared, ["width"]) for table, (declared, _) in settings.PLAIN.items()},
         "range": parameters(design.RANGE, ["from", "to", "points"]),
         "models": parameters(models.values()),
         "tasks": parameters(tasks.values()),

@@ -21,7 +21,7 @@ from brainless_console.app.typeahead import TypeaheadApp
 from brainless_console.hangup import leave_with_terminal
 from brainless_console.show.text import safe
 from brainless_engine.errors import BrainlessError, explain
-from brainless_engine.plan.autosave import left_behind
+from brainless_engine.plan.editor.autosave import left_behind
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs.home import is_record
 from brainless_engine.runs.record import Record

@@ -9,8 +9,9 @@ from rich.text import Text
 
 from brainless_console.show.text import bar, count, duration, number, percent, plain, size
 from brainless_engine.plan.estimate import estimate, recorded
+from brainless_engine.plan.limits import MOST_RECORDED
 from brainless_engine.plan.pairing import pairing
-from brainless_engine.plan.schema import GEOMETRIC, MAIN, MOST_RECORDED, Plan
+from brainless_engine.plan.schema import GEOMETRIC, MAIN, Plan
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import Status
 from brainless_engine.systems.parameters import spell

@@ -13,7 +13,8 @@ from brainless_engine.environment import digest
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.document import parse
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.plan.schema import ANALYSIS, MAIN, AnalysisSettings, Claim, Plan
+from brainless_engine.plan.schema import MAIN, AnalysisSettings, Claim, Plan
+from brainless_engine.plan.settings import ANALYSIS
 from brainless_engine.runs.data_files import with_found_files
 from brainless_engine.runs.growth import check_dynamics, supply
 from brainless_engine.runs.record import Record

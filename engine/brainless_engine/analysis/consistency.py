@@ -12,7 +12,8 @@ from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plan.alignment import aligned
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.plan.schema import HEAD, AnalysisSettings, Claim, Plan, Precision, Refine
+from brainless_engine.plan.schema import AnalysisSettings, Claim, Plan, Precision, Refine
+from brainless_engine.plan.settings import HEAD
 from brainless_engine.plan.statements import key_lines
 from brainless_engine.plugins.loading import stored_as
 from brainless_engine.runs.growth import claimed

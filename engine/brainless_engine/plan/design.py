@@ -7,9 +7,10 @@ from typing import Any, NamedTuple
 
 from brainless_engine.errors import hint
 from brainless_engine.plan.faults import Fault, Key, label_hint
+from brainless_engine.plan.limits import MOST_FAULTS, MOST_LABELS
 from brainless_engine.plan.points import Grid, PointSource
 from brainless_engine.plan.rounding import spaced
-from brainless_engine.plan.schema import HEAD, LABEL_TEXT, MOST_FAULTS, MOST_LABELS, PLAIN, TABLES
+from brainless_engine.plan.settings import HEAD, LABEL_TEXT, PLAIN, TABLES
 from brainless_engine.plugins.loading import load_installed
 from brainless_engine.systems.base import Cell, Kind
 from brainless_engine.systems.parameters import Parameter, Value, spell

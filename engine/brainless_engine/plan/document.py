@@ -6,7 +6,7 @@ import unicodedata
 from typing import Any
 
 from brainless_engine.plan.faults import Fault, Key, PlanError
-from brainless_engine.plan.schema import MOST_BYTES
+from brainless_engine.plan.limits import MOST_BYTES
 from brainless_engine.plan.statements import skeleton
 
 MOST_DEPTH = 8

@@ -9,19 +9,17 @@ from brainless_engine.plan.contrasts import Factors, GroupChecker, Levels
 from brainless_engine.plan.design import Design, Entry, Layer
 from brainless_engine.plan.faults import Fault, Key, PlanError
 from brainless_engine.plan.follow_ups import with_follow_ups
-from brainless_engine.plan.reach import check_reach
-from brainless_engine.plan.schema import (
+from brainless_engine.plan.limits import (
     MOST_CELLS,
     MOST_ESTIMATES,
     MOST_FAULTS,
     MOST_MEMORY,
     MOST_RECORDED,
     MOST_TRIALS,
-    PLAIN,
-    AnalysisSettings,
-    Plan,
-    head,
 )
+from brainless_engine.plan.reach import check_reach
+from brainless_engine.plan.schema import AnalysisSettings, Plan
+from brainless_engine.plan.settings import PLAIN, head
 from brainless_engine.plugins import loading
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.registry import defaults, offered, system_of

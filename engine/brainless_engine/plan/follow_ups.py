@@ -7,7 +7,8 @@ from typing import Any
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.plan.contrasts import Levels
 from brainless_engine.plan.design import Design, Entry
-from brainless_engine.plan.schema import GEOMETRIC, MAIN, MOST_CELLS, MOST_TRIALS, Claim, Plan, Precision, Refine
+from brainless_engine.plan.limits import MOST_CELLS, MOST_TRIALS
+from brainless_engine.plan.schema import GEOMETRIC, MAIN, Claim, Plan, Precision, Refine
 from brainless_engine.systems.parameters import Value, spell
 
 

@@ -1,4 +1,4 @@
-"""A resolved plan, and the settings that every plan has whatever its system."""
+"""A resolved plan: its cells and settings as a record stores them, and what follows from them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
@@ -10,93 +10,17 @@ from typing import Any, Literal
 
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.plan.points import Axes, lines_along
+from brainless_engine.plan.settings import ANALYSIS
 from brainless_engine.systems.analyses import Analysis
 from brainless_engine.systems.base import Cell, Census, Column, System
 from brainless_engine.systems.calibration import KIND
-from brainless_engine.systems.parameters import Parameter, Value
+from brainless_engine.systems.parameters import Value
 from brainless_engine.systems.preparations import Preparation
 from brainless_engine.systems.registry import system_of
 from brainless_engine.systems.seeds import Seeds
 
-# Limits, all well above real use. They are checked before anything of that size is made.
-MOST_BYTES = 256_000
-MOST_LABELS = 2_000  # in one table, or values on one axis
-MOST_CELLS = 20_000
-MOST_ESTIMATES = 50_000  # that the contrasts give for one outcome
-MOST_TRIALS = 100_000_000
-MOST_MEMORY = 8 * 2**30  # for one worker
-MOST_RECORDED = 2**30  # bytes of recorded quantities in a run
-MOST_FAULTS = 100  # reported at once
-
 GEOMETRIC = "geometric"  # an outcome that is worked out on reading: the geometric mean of `raw`
 MAIN = ""  # in place of an outcome's name: the one that leads on each task, which is `geometric` or else `raw`
-
-_LARGEST_SEED = 2**63 - 1  # TOML's largest integer
-HEAD = (
-    Parameter("name", "", "What the run is called", 1, 100),
-    Parameter("question", "", "What the run is meant to answer", 0, 2000),
-    Parameter("seed", 0, "The root of every random draw", 0, _LARGEST_SEED),
-    Parameter("partition", "development", "Names a set of seeds; a new name gives fresh random draws", 1, 200),
-    Parameter(
-        "blocks", 32, "Independent units, which set the precision; each system has its own default", 1, 1_000_000
-    ),
-    Parameter("trials", 4, "Trials in each block of a cell; each system has its own default", 1, 100_000),
-)
-LABEL_TEXT = Parameter("label", "", "What results call this condition, beside its name", 0, 2000)
-ANALYSIS = (
-    Parameter("resamples", 5000, "Bootstrap resamples of the blocks", 100, 100_000),
-    Parameter("seed", 0, "The seed of those resamples", 0, _LARGEST_SEED),
-    Parameter(
-        "interval",
-        "guarded",
-        "How 95% intervals are made; the others cover less, and are for replication",
-        choices=("guarded", "expanded", "percentile"),
-    ),
-    Parameter("bands", False, "Whether curves get a simultaneous band beside their pointwise intervals"),
-    Parameter("by", "", "Splits results by something that each trial draws, such as delay", 0, 64),
-    Parameter("effect", 0.0, "The smallest effect of interest, as for the power table; 0 gives none", 0, 1e9),
-)
-REFINE = (
-    Parameter("rounds", 2, "Rounds of new values, each chosen from the results so far; 0 turns it off", 0, 20),
-    Parameter("points", 2, "New values for each task in a round", 1, 20),
-    Parameter(
-        "axis",
-        "",
-        "The axis to refine; by default the first with two values above 0, else one that goes below 0",
-        0,
-        64,
-    ),
-    Parameter(
-        "rule",
-        "verdicts",
-        "What leads it: clear verdicts first, or the signs of raw means, as the weight-scale study published",
-        choices=("verdicts", "published"),
-    ),
-)
-PRECISION = (
-    Parameter("width", 0.05, "Add blocks until every interval of the primary contrast is this narrow", 1e-9, 1e9),
-    Parameter("max_blocks", 1024, "The cap on those blocks", 1, 1_000_000),
-    Parameter("outcome", MAIN, "The outcome in whose units the width is given; by default each task's main one", 0, 64),
-)
-# Tables of plain parameters, with what each is for
-PLAIN = {
-    "analysis": (ANALYSIS, "How intervals are made. None of this changes a trial."),
-    "refine": (REFINE, "Adds values to an axis where the primary contrast changes most. Set rounds to turn it on."),
-    "precision": (PRECISION, "Adds blocks until the intervals are narrow. Off unless a width is set."),
-}
-TABLES = ("models", "tasks", "sweep", "conditions", "contrasts", *PLAIN, "claims")
-
-
-def head(system: System) -> list[Parameter]:
-    """`HEAD`, with a system's own defaults and words."""
-    own: dict[str, dict[str, Any]] = {
-        "blocks": {
-            "default": system.blocks,
-            "help": f"Independent units, each one {system.block}; they set the precision",
-        },
-        "trials": {"default": system.trials, "help": "Trials in each block of a cell"},
-    }
-    return [replace(each, **own.get(each.name, {})) for each in HEAD]
 
 
 @dataclass(frozen=True)
@@ -174,7 +98,7 @@ class Plan:
 
     @cached_property
     def expected_cells(self) -> dict[str, int]:
-        """For each task, with those that refinement has yet to add."""
+        """The number of cells of each task, counting those that refinement has yet to add."""
         cells = Counter(cell.task for cell in self.cells)
         if self.refine and self.rounds < self.refine.rounds:
             for line in lines_along(self.cells, self.refine.axis):
@@ -186,7 +110,7 @@ class Plan:
         return sum(self.expected_cells.values()) * self.blocks * self.trials
 
     def analysed(self, **changes: Any) -> AnalysisSettings:
-        """Its analysis settings, with those changes that are not None."""
+        """Return the analysis settings, with each change that is not None checked and applied."""
         for parameter in ANALYSIS:
             if (given := changes.pop(parameter.name, None)) is not None:
                 try:
@@ -201,7 +125,7 @@ class Plan:
 
     @property
     def main_axis(self) -> str | None:
-        """Along which changes of sign are sought: the one that is refined, or else the first numeric one."""
+        """The axis along which changes of sign are sought: the refined one, or else the first numeric one."""
         numeric = (axis for axis, values in self.axes.items() if len(values) > 1 and type(values[0]) in (int, float))
         return self.refine.axis if self.refine else next(numeric, None)
 
@@ -225,17 +149,17 @@ class Plan:
 
     @property
     def analyses(self) -> dict[str, Analysis]:
-        """Those of its system that have something to say of it."""
+        """The system's own analyses that apply to these cells, by name."""
         return {name: each for name, each in self.system.analyses.items() if each.applies(self.cells)}
 
     @cached_property
     def census(self) -> Census | None:
-        """The smallest among its cells."""
+        """The smallest fixed set of blocks that any cell is limited to, or None if fresh blocks can always be drawn."""
         return min(filter(None, map(self.system.census, self.cells)), default=None)
 
     @property
     def total(self) -> int:
-        """Trials in the cells that it has."""
+        """The number of trials in the cells that the plan has so far."""
         return len(self.cells) * self.blocks * self.trials
 
     @cached_property
@@ -279,7 +203,7 @@ class Plan:
 
     @cached_property
     def preparations(self) -> dict[int, Sequence[Preparation]]:
-        """Those that each cell's trials are given, by cell id."""
+        """The preparations that each cell's trials are given, by cell id."""
         system, seeds, blocks = self.system, self.seeds, range(self.blocks)
         return {cell.id: system.preparations(cell, seeds, blocks) for cell in self.cells}
 
@@ -300,22 +224,22 @@ class Plan:
 
     @cached_property
     def calibrations(self) -> dict[int, Preparation]:
-        """By cell id, for the cells that have one."""
+        """The calibration of each cell that has one, by cell id."""
         return {cell: each for cell, own in self.preparations.items() for each in own if each.kind == KIND}
 
     @property
     def outcomes(self) -> list[str]:
-        """Those that the trial rows hold."""
+        """The names of the outcomes that the trial rows hold."""
         return [name for name, column in self.columns.items() if column.outcome]
 
     @property
     def reported(self) -> list[str]:
         """The outcomes that results are given for."""
-        return [*self.outcomes, *[GEOMETRIC] * bool(self.geometric)]
+        return [*self.outcomes, GEOMETRIC] if self.geometric else self.outcomes
 
     @cached_property
     def averaged(self) -> dict[int, dict[str, Column]]:
-        """By cell id, its outcomes and recorded quantities. Their ranges and jumps differ from task to task."""
+        """Each cell's outcomes and recorded quantities, by cell id. Their ranges and jumps differ between tasks."""
         system = self.system
         return {
             cell.id: {each.name: each for each in system.columns(cell) if each.outcome or each.type is list}

@@ -13,7 +13,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from brainless_engine.errors import BrainlessError, RecordError
-from brainless_engine.plan.schema import ANALYSIS
+from brainless_engine.plan.settings import ANALYSIS
 from brainless_engine.runs import layout
 from brainless_engine.runs.anonymous import PublicRecord
 from brainless_engine.runs.outputs import destination, writing

@@ -14,8 +14,9 @@ from pydantic import BaseModel, model_validator
 
 from brainless_engine.disk import read_bytes, retry_stale
 from brainless_engine.environment import digest
+from brainless_engine.plan.limits import MOST_TRIALS
 from brainless_engine.plan.refinement import with_points
-from brainless_engine.plan.schema import MOST_TRIALS, Plan
+from brainless_engine.plan.schema import Plan
 from brainless_engine.plugins.declarations import Declared
 from brainless_engine.systems.base import Change
 from brainless_engine.systems.registry import MODELS, TASKS

@@ -5,7 +5,7 @@ import pytest
 from textual import events
 
 from brainless_engine.errors import RecordError
-from brainless_engine.plan.autosave import left_behind
+from brainless_engine.plan.editor.autosave import left_behind
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control, logout
 from brainless_engine.runs.home import records

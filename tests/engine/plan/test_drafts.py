@@ -5,10 +5,10 @@ import sys
 import pytest
 
 from brainless_engine.errors import BrainlessError
-from brainless_engine.plan import drafts
-from brainless_engine.plan.autosave import Autosave, left_behind
-from brainless_engine.plan.drafts import Conflict, Draft
-from brainless_engine.plan.editing import put
+from brainless_engine.plan.editor import drafts
+from brainless_engine.plan.editor.autosave import Autosave, left_behind
+from brainless_engine.plan.editor.drafts import Conflict, Draft
+from brainless_engine.plan.editor.toml_edits import put
 
 
 @pytest.fixture
@@ -89,7 +89,7 @@ def test_two_consoles_keep_their_drafts_apart():
 def test_a_draft_survives_a_kill_and_still_knows_its_file(path):
     script = f"""
 import os
-from brainless_engine.plan.autosave import Autosave, Draft
+from brainless_engine.plan.editor.autosave import Autosave, Draft
 draft, place = Draft.open({str(path)!r}), Autosave()
 draft.text = "not [toml"
 place.keep(draft)

@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from brainless_engine.errors import BrainlessError
-from brainless_engine.plan.editing import move_first, put, remove, rename
+from brainless_engine.plan.editor.toml_edits import move_first, put, remove, rename
 from brainless_engine.plan.statements import line_of, statements
 
 names = st.sampled_from(["a", "B", "c-1", "two words", "x.y", 'q"#[', "é", "7"])

@@ -4,7 +4,7 @@ import pytest
 
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile, shipped_plans
-from brainless_engine.plan.schema import MOST_FAULTS
+from brainless_engine.plan.limits import MOST_FAULTS
 from brainless_engine.plan.statements import key_lines
 from tests.engine.plan.awkward import PLANS
 

@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.contrasts import parse_contrast
 from brainless_engine.plan.document import parse
+from brainless_engine.plan.editor.forms import LABELLED, PLAIN, Form
+from brainless_engine.plan.editor.labels import add, relabel
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile, shipped_plans
-from brainless_engine.plan.forms import LABELLED, PLAIN, Form
-from brainless_engine.plan.labels import add, relabel
-from brainless_engine.plan.schema import TABLES
+from brainless_engine.plan.settings import TABLES
 
 PLAN = """name = "n"
 [models.falandays]

@@ -17,7 +17,7 @@ from brainless_console.commands import app
 from brainless_console.systems.closed_loop.replay import REPLAY
 from brainless_engine import api, plugins
 from brainless_engine.errors import BrainlessError
-from brainless_engine.plan.forms import Form
+from brainless_engine.plan.editor.forms import Form
 from brainless_engine.plugins import loading
 from brainless_engine.runs import layout
 from brainless_engine.runs.writer import Writer

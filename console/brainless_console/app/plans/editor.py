@@ -20,11 +20,11 @@ from brainless_console.app.plans.text import line
 from brainless_console.app.plans.toml_view import TomlView
 from brainless_console.app.plans.verdict import Verdict
 from brainless_engine.errors import BrainlessError
-from brainless_engine.plan import editing
 from brainless_engine.plan.document import find, parse
+from brainless_engine.plan.editor import toml_edits
+from brainless_engine.plan.editor.fields import Field
+from brainless_engine.plan.editor.forms import LABELLED, Form
 from brainless_engine.plan.faults import PlanError
-from brainless_engine.plan.fields import Field
-from brainless_engine.plan.forms import LABELLED, Form
 from brainless_engine.plan.statements import line_of
 
 if TYPE_CHECKING:
@@ -279,14 +279,14 @@ class Editor(Vertical):
     def action_remove(self) -> None:
         if self.fields.has_focus and (field := self.fields.field):
             if not field.required:
-                self._attempt(lambda text: editing.remove(text, field.key))
+                self._attempt(lambda text: toml_edits.remove(text, field.key))
         else:
             key = self.outline.section.key
-            self._attempt(lambda text: editing.remove(text, key))
+            self._attempt(lambda text: toml_edits.remove(text, key))
             self.app.tell(f"Removed {'.'.join(key)}. Press u to undo.")
 
     def action_primary(self) -> None:
-        self._attempt(lambda text: editing.move_first(text, self.outline.section.key))
+        self._attempt(lambda text: toml_edits.move_first(text, self.outline.section.key))
 
     def action_undo(self) -> None:
         self.settle()

@@ -12,9 +12,9 @@ from textual.message import Message
 from textual.widgets import Input, Static
 
 from brainless_console.app.plans.text import line
+from brainless_engine.plan.editor.fields import Field
 from brainless_engine.plan.faults import Fault, Key
-from brainless_engine.plan.fields import Field
-from brainless_engine.plan.schema import MOST_BYTES
+from brainless_engine.plan.limits import MOST_BYTES
 from brainless_engine.plan.statements import within
 
 

@@ -7,8 +7,8 @@ from textual.content import Content
 from textual.widgets import OptionList
 
 from brainless_console.app.plans.text import line
+from brainless_engine.plan.editor.forms import Form, Section
 from brainless_engine.plan.faults import Fault, Key
-from brainless_engine.plan.forms import Form, Section
 
 
 class Outline(OptionList):

@@ -19,9 +19,9 @@ from brainless_console.app.plans.start import Source, Start
 from brainless_console.app.plans.text import line
 from brainless_console.show.text import plain
 from brainless_engine.errors import BrainlessError, explain
-from brainless_engine.plan.autosave import Autosave, Left
 from brainless_engine.plan.document import find
-from brainless_engine.plan.drafts import BLANK, Conflict, Draft
+from brainless_engine.plan.editor.autosave import Autosave, Left
+from brainless_engine.plan.editor.drafts import BLANK, Conflict, Draft
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs.home import records

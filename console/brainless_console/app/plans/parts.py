@@ -8,8 +8,8 @@ from textual.app import App
 from brainless_console.app.dialogs import Ask, Choose
 from brainless_console.show.text import plain
 from brainless_engine.errors import BrainlessError
-from brainless_engine.plan import labels
-from brainless_engine.plan.forms import LABELLED, Form, Section
+from brainless_engine.plan.editor import labels
+from brainless_engine.plan.editor.forms import LABELLED, Form, Section
 
 Change = tuple[str, str] | None
 

@@ -15,9 +15,9 @@ from textual.widgets import OptionList, Static
 from brainless_console.app.dialogs import Confirm
 from brainless_console.app.plans.text import line
 from brainless_engine.errors import BrainlessError
-from brainless_engine.plan.autosave import Autosave, Left, left_behind
 from brainless_engine.plan.brainlesslab.importing import recognised
 from brainless_engine.plan.document import find, parse
+from brainless_engine.plan.editor.autosave import Autosave, Left, left_behind
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile, shipped_plans
 

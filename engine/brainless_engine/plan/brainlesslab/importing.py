@@ -11,7 +11,7 @@ from brainless_engine.plan.brainlesslab.targets import Target, read_target
 from brainless_engine.plan.brainlesslab.writing import write
 from brainless_engine.plan.document import parse
 from brainless_engine.plan.faults import Fault, PlanError
-from brainless_engine.plan.schema import MOST_FAULTS, MOST_LABELS
+from brainless_engine.plan.limits import MOST_FAULTS, MOST_LABELS
 from brainless_engine.plan.statements import skeleton
 
 MOST_BYTES = 4_000_000  # more than for ours, since such a plan spells out every cell

@@ -8,7 +8,7 @@ from typing import Any
 from brainless_engine.errors import hint
 from brainless_engine.plan.brainlesslab.vocabulary import Terms, reader
 from brainless_engine.plan.faults import Fault, Key
-from brainless_engine.plan.schema import MOST_FAULTS
+from brainless_engine.plan.limits import MOST_FAULTS
 from brainless_engine.plan.statements import statements
 from brainless_engine.systems.parameters import Parameter
 

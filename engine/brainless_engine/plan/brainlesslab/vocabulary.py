@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
-from brainless_engine.plan.schema import HEAD
+from brainless_engine.plan.settings import HEAD
 from brainless_engine.systems.parameters import Parameter, Value
 from brainless_engine.systems.registry import TASKS
 

@@ -14,7 +14,7 @@ from brainless_engine import api
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.brainlesslab import vocabulary
 from brainless_engine.plan.contrasts import parse_contrast
-from brainless_engine.plan.drafts import Draft
+from brainless_engine.plan.editor.drafts import Draft
 from brainless_engine.plan.estimate import bundles
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile

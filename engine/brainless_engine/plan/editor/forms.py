@@ -7,10 +7,10 @@ from typing import Any, NamedTuple
 
 from brainless_engine.plan.design import RANGE, Design, Layer
 from brainless_engine.plan.document import Table, entries, find
+from brainless_engine.plan.editor.fields import Field, Spacing, axis_values
+from brainless_engine.plan.editor.labels import term
 from brainless_engine.plan.faults import Fault, Key
-from brainless_engine.plan.fields import Field, Spacing, axis_values
-from brainless_engine.plan.labels import term
-from brainless_engine.plan.schema import HEAD, LABEL_TEXT, PLAIN, TABLES, head
+from brainless_engine.plan.settings import HEAD, LABEL_TEXT, PLAIN, TABLES, head
 from brainless_engine.systems.base import Kind
 from brainless_engine.systems.parameters import Parameter, spell
 from brainless_engine.systems.registry import MODELS, SYSTEMS, TASKS, offered, system_of

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from brainless_engine.plan.design import Design
 from brainless_engine.plan.document import entries, find, parse
-from brainless_engine.plan.editing import put, remove
+from brainless_engine.plan.editor.toml_edits import put, remove
 from brainless_engine.plan.faults import Key
 from brainless_engine.plan.statements import written
 from brainless_engine.plan.typed import read_word

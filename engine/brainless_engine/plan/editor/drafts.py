@@ -11,7 +11,7 @@ from brainless_engine.environment import digest
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.brainlesslab.importing import recognised
 from brainless_engine.plan.files import PlanFile, shipped_plans
-from brainless_engine.plan.schema import MOST_BYTES
+from brainless_engine.plan.limits import MOST_BYTES
 
 BLANK = 'name = "my-study"\n'
 

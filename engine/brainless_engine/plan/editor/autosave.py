@@ -17,7 +17,7 @@ from platformdirs import user_state_path
 from brainless_engine import locks
 from brainless_engine.disk import replacing
 from brainless_engine.errors import BrainlessError
-from brainless_engine.plan.drafts import Draft
+from brainless_engine.plan.editor.drafts import Draft
 
 
 def _folder() -> Path:

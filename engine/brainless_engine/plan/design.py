@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from brainless_engine.errors import hint
 from brainless_engine.plan.faults import Fault, Key, label_hint
 from brainless_engine.plan.limits import MOST_FAULTS, MOST_LABELS
-from brainless_engine.plan.points import Grid, PointSource
+from brainless_engine.plan.points import Grid, Point, PointSource
+from brainless_engine.plan.precedence import weakest_first
 from brainless_engine.plan.rounding import spaced
 from brainless_engine.plan.settings import HEAD, LABEL_TEXT, PLAIN, TABLES
 from brainless_engine.plugins.loading import load_installed
@@ -91,10 +92,21 @@ class Design:
             self._seen.add(fault)
             self.faults.append(fault)
 
+    def settings_at(self, model: str, task: str, condition: str, point: Point) -> list[dict[str, Entry]]:
+        """Return what each table sets for one cell. Where several set a parameter, the last one wins."""
+        return weakest_first(
+            {
+                "models": self.models[model].settings,
+                "tasks": self.tasks[task].settings,
+                "conditions": self.conditions[condition].settings,
+                "sweep": {name: Entry(self.axes[name].key, value) for name, value in point.items()},
+            }
+        )
+
     def setters(self, cell: Cell, name: str) -> list[Entry]:
-        """The entries that set a parameter for a cell. The last one wins."""
-        layers = (self.models[cell.model], self.tasks[cell.task], self.conditions[cell.condition])
-        return [each[name] for each in (*(layer.settings for layer in layers), self.axes) if name in each]
+        """Return the entries that set one parameter for a cell. The last one wins."""
+        tables = self.settings_at(cell.model, cell.task, cell.condition, cell.point)
+        return [settings[name] for settings in tables if name in settings]
 
     @property
     def crowded(self) -> bool:

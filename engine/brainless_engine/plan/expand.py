@@ -6,7 +6,7 @@ from typing import Any
 
 from brainless_engine.plan import estimate
 from brainless_engine.plan.contrasts import Factors, GroupChecker, Levels
-from brainless_engine.plan.design import Design, Entry, Layer
+from brainless_engine.plan.design import Design, Layer
 from brainless_engine.plan.faults import Fault, Key, PlanError
 from brainless_engine.plan.follow_ups import with_follow_ups
 from brainless_engine.plan.limits import (
@@ -102,9 +102,12 @@ def _pairs(design: Design) -> list[tuple[str, str, dict[str, Layer]]]:
 
 
 def _cells(design: Design, sound: bool, recorded: bool) -> Iterator[Cell]:
-    effective: set[Key] = set()
-    inert: dict[Key, str] = {}
-    used: set[Key] = set()
+    """Yield the cells in order, and then add a fault for each model, task or setting that none of them uses."""
+    effective: set[Key] = set()  # the settings that have an effect in some cell
+    inert: dict[Key, str] = {}  # for a setting that had no effect in some cell, the reason
+    used: set[Key] = set()  # the models and tasks that are in some cell
+    varying = {entry.key for entry in design.axes.values()}
+    varying |= {entry.key for layer in design.conditions.values() for entry in layer.settings.values()}
     count = 0
     for model, task, conditions in _pairs(design):
         model_layer, task_layer = design.models[model], design.tasks[task]
@@ -115,11 +118,10 @@ def _cells(design: Design, sound: bool, recorded: bool) -> Iterator[Cell]:
         system = system_of(model_layer.kind.name)
         preset = dict(defaults(model_layer.kind.name, task_layer.kind.name))
         for point in design.points:
-            axes = {name: Entry(entry.key, point[name]) for name, entry in design.axes.items()}
-            for condition, layer in conditions.items():
+            for condition in conditions:
                 given = [
                     (name, entry)
-                    for entries in (model_layer.settings, task_layer.settings, layer.settings, axes)
+                    for entries in design.settings_at(model, task, condition, point)
                     for name, entry in entries.items()
                     if name in declared
                 ]
@@ -127,8 +129,8 @@ def _cells(design: Design, sound: bool, recorded: bool) -> Iterator[Cell]:
                 for name, entry in given:
                     if entry.key in effective:
                         continue
-                    varied = not recorded and entry in (layer.settings.get(name), axes.get(name))
-                    if lacking := declared[name].lacks(settings) or system.lacks(name, settings) * varied:
+                    varied = entry.key in varying and not recorded
+                    if lacking := declared[name].lacks(settings) or (varied and system.lacks(name, settings)):
                         inert[entry.key] = f"it needs {lacking}"
                     else:
                         effective.add(entry.key)
@@ -145,7 +147,7 @@ def _cells(design: Design, sound: bool, recorded: bool) -> Iterator[Cell]:
 
 
 def _check_contrasts(design: Design, cells: tuple[Cell, ...]) -> bool:
-    """Whether they are all valid."""
+    """Add a fault for each contrast that is not valid, and return whether all of them are."""
     before = len(design.faults)
     factors: Factors = {
         "model": tuple(design.models),

@@ -47,6 +47,11 @@ def system_of(cell: Cell | str) -> System:
 
 @cache
 def defaults(model_kind: str, task_kind: str) -> Settings:
-    """Every parameter of a model and a task, at its default or the task's preset."""
-    model, task = MODELS[model_kind], TASKS[task_kind]
-    return {p.name: task.preset.get(p.name, p.default) for p in (*model.parameters, *task.parameters)}
+    """Return `kind_defaults` for the model and the task with these names."""
+    return kind_defaults(MODELS[model_kind], TASKS[task_kind])
+
+
+def kind_defaults(model: Kind | None, task: Kind | None) -> Settings:
+    """Return every parameter of a model and a task, at the task's preset or else at its default."""
+    preset = task.preset if task else {}
+    return {p.name: preset.get(p.name, p.default) for kind in (model, task) if kind for p in kind.parameters}

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from brainless_engine.plan.brainlesslab.targets import Target
+from brainless_engine.plan.precedence import weakest_first
 from brainless_engine.plan.statements import dotted, written
 from brainless_engine.systems.parameters import spell
 from brainless_engine.systems.registry import MODELS, TASKS, defaults, system_of
@@ -80,7 +81,9 @@ def _condition(
     target: Target, shared: Mapping[str, Mapping[str, Mapping[str, Any]]], varied: set[str], swept: bool
 ) -> dict[str, Any]:
     """A value that sets a target apart stays with it even if it is the default, so that `--set` cannot replace it."""
-    inherited = {**defaults(target.model, target.task), **shared["model"][target.model], **shared["task"][target.task]}
+    inherited = dict(defaults(target.model, target.task))
+    for table in weakest_first({"models": shared["model"][target.model], "tasks": shared["task"][target.task]}):
+        inherited |= table
     own = {word: getattr(target, word) for word, tables in shared.items() if len(tables) > 1}
     kept = varied & target.explicit
     settings = {name: value for name, value in _reached(target).items() if value != inherited[name] or name in kept}

@@ -10,10 +10,11 @@ from brainless_engine.plan.document import Table, entries, find
 from brainless_engine.plan.editor.fields import Field, Spacing, axis_values
 from brainless_engine.plan.editor.labels import term
 from brainless_engine.plan.faults import Fault, Key
+from brainless_engine.plan.precedence import weakest_first, wins_over
 from brainless_engine.plan.settings import HEAD, LABEL_TEXT, PLAIN, TABLES, head
 from brainless_engine.systems.base import Kind
 from brainless_engine.systems.parameters import Parameter, spell
-from brainless_engine.systems.registry import MODELS, SYSTEMS, TASKS, offered, system_of
+from brainless_engine.systems.registry import MODELS, SYSTEMS, TASKS, kind_defaults, offered, system_of
 
 # Tables of the user's own labels: what one entry is called, and what it is for.
 LABELLED = {
@@ -184,19 +185,18 @@ def _declared(layers: Iterable[Layer]) -> dict[str, Parameter]:
 
 
 def _inherited(name: str, table: str, models: list[Layer], tasks: list[Layer]) -> str:
-    """What a parameter is where `table` leaves it out: each value that it takes over those models and tasks."""
+    """Describe the values that a parameter takes over these models and tasks if `table` leaves it out."""
 
-    def distinct(layers: list[Layer], counts: bool) -> Iterable[tuple[Kind | None, Any]]:
+    def distinct(layers: list[Layer], own_table: str) -> Iterable[tuple[Kind | None, Any]]:
+        inherits = wins_over(table, own_table)
         given = (
-            (each.kind, each.settings[name].value if counts and name in each.settings else None) for each in layers
+            (each.kind, each.settings[name].value if inherits and name in each.settings else None) for each in layers
         )
         return dict.fromkeys(given) or [(None, None)]
 
     values: dict[str, None] = {}
-    for (model, on_model), (task, on_task) in product(
-        distinct(models, table != "models"), distinct(tasks, table == "conditions")
-    ):
-        if defaults := [p.default for kind in (task, model) if kind for p in kind.parameters if p.name == name]:
-            ranked = (on_task, on_model, task.preset.get(name) if task else None, defaults[0])
-            values[spell(next(value for value in ranked if value is not None))] = None
+    for (model, on_model), (task, on_task) in product(distinct(models, "models"), distinct(tasks, "tasks")):
+        if name in (defaults := kind_defaults(model, task)):
+            ranked = [defaults[name], *weakest_first({"models": on_model, "tasks": on_task})]
+            values[spell(next(value for value in reversed(ranked) if value is not None))] = None
     return " or ".join(list(values)[:4]) + " or others" * (len(values) > 4)

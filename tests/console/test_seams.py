@@ -112,10 +112,10 @@ def test_the_report_has_every_outcome_and_the_exhibits(record, tmp_path, monkeyp
 async def test_a_slow_tab_holds_up_no_other(record, monkeypatch):
     usual, released = exhibiting._make, threading.Event()
 
-    def make(snapshot, tab):
+    def make(answer, tab):
         if tab.kind == "lasting":
             released.wait()
-        return usual(snapshot, tab)
+        return usual(answer, tab)
 
     monkeypatch.setattr(exhibiting, "_make", make)
     async with console(record.path.parent, record) as user:

@@ -2,9 +2,8 @@
 
 import time
 from asyncio import to_thread
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, NamedTuple
+from dataclasses import replace
+from typing import Any, ClassVar
 
 from rich.text import Text
 from textual import work
@@ -14,52 +13,20 @@ from brainless_console.app.publishing import PublishingPage
 from brainless_console.app.widgets import Line
 from brainless_console.show.summaries import calibration_notes
 from brainless_console.show.text import plain
-from brainless_engine.analysis.curves import at
-from brainless_engine.analysis.overlay import overlaid
-from brainless_engine.analysis.results import Estimate, Results
-from brainless_engine.analysis.survey import survey
+from brainless_engine.analysis.query import Answer, Query
 from brainless_engine.analysis.trajectories import quantities
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.schema import MAIN
 from brainless_engine.runs.record import Record
-from brainless_engine.systems.parameters import Value
 
 CELLS_A_SECOND = 2500  # of screen repainted while a run goes, which keeps the output under 20 KB/s
 
 
-@dataclass(frozen=True)
-class Query:
-    """What must be computed. Choosing among its estimates is then instant."""
-
-    outcome: str = MAIN
-    complete_blocks: bool = False
-    added: dict[str, str] = field(default_factory=dict)  # contrasts beyond the plan's
-    overlay: Record | None = None
-    settings: dict[str, Any] = field(default_factory=dict)  # changes to the plan's [analysis]
-
-
-class Snapshot(NamedTuple):
-    results: Results
-    outcome: str
-    expressions: dict[str, str]
-    estimates: list[Estimate]  # of cells, which have no name, and of every contrast
-    calibrations: dict[str, str]
-    asked: tuple[Record, Query]
-
-    @classmethod
-    def take(cls, record: Record, query: Query) -> "Snapshot":
-        results = Results(record, record.analysis(**query.settings), query.complete_blocks)
-        expressions = results.plan.contrasts | query.added if query.outcome not in quantities(results.plan) else {}
-        estimates = survey(results, [query.outcome], expressions)
-        if query.overlay:
-            shown = {name: getattr(results.settings, name) for name in ("bands", "by")}
-            other = Results(query.overlay, query.overlay.analysis(**shown), query.complete_blocks)
-            estimates = overlaid(results, estimates, other, query.outcome, expressions)
-        nulls = calibration_notes(record, query.outcome)
-        return cls(results, query.outcome, expressions, estimates, nulls, (record, query))
-
-    def select(self, task: str, names: Sequence[str], fixed: Mapping[str, Value] | None = None) -> list[Estimate]:
-        return at((each for each in self.estimates if each.name in names), {"task": task, **(fixed or {})})
+def _compute(record: Record, query: Query) -> tuple[Answer, dict[str, str]]:
+    """Answer the query and note each task's null. All slow work is done here, so that drawing is then instant."""
+    answer = query.answer(record)
+    answer.estimates  # noqa: B018 - computed on first use
+    return answer, calibration_notes(record, query.outcome)
 
 
 def following(options: list[Any], current: Any, step: int = 1) -> Any:
@@ -81,7 +48,8 @@ class WatchingPage(PublishingPage):
     def __init__(self) -> None:
         super().__init__()
         self.wanted = Query()
-        self.snapshot: Snapshot | None = None
+        self.answer: Answer | None = None
+        self.nulls: dict[str, str] = {}  # by task, what random actions earn, in words
         self.problem = ""
         self.task_label = ""
         self.contrast = ""  # empty for the conditions
@@ -90,12 +58,12 @@ class WatchingPage(PublishingPage):
         self._taking = False
         self._due = 0.0
 
-    def draw(self, snapshot: Snapshot) -> None:
+    def draw(self, answer: Answer) -> None:
         raise NotImplementedError
 
     def reset(self) -> None:
         """Another run is selected."""
-        self.wanted, self.snapshot, self.problem, self.task_label = Query(), None, "", ""
+        self.wanted, self.answer, self.problem, self.task_label = Query(), None, "", ""
 
     def on_mount(self) -> None:
         self.set_interval(0.5, self.keep_up)
@@ -118,7 +86,7 @@ class WatchingPage(PublishingPage):
             self.reset()
             self.redraw()
         now = (record, self.wanted, status and (status.done, status.total, status.state, status.note))
-        live = status and status.active and status.done and self.snapshot and self.snapshot.results.means.leading.any()
+        live = status and status.active and status.done and self.answer and self.answer.results.means.leading.any()
         if record and now != self._taken and not self._taking and (not live or time.monotonic() >= self._due):
             self._taken, self._taking = now, True
             self._take(record, self.wanted)
@@ -126,9 +94,10 @@ class WatchingPage(PublishingPage):
     @work
     async def _take(self, record: Record, query: Query) -> None:
         began = time.monotonic()
-        snapshot, problem = None, ""
+        answer, problem = None, ""
+        nulls: dict[str, str] = {}
         try:
-            snapshot = await to_thread(Snapshot.take, record, query)
+            answer, nulls = await to_thread(_compute, record, query)
         except (BrainlessError, OSError) as error:
             problem = explain(error)
         self._taking = False
@@ -138,10 +107,10 @@ class WatchingPage(PublishingPage):
                 self.app.complain(BrainlessError(problem))
                 self.ask(overlay=None)
                 return
-            if snapshot and not self.task_label:
-                self.task_label = str(snapshot.results.plan.factors["task"][0])
-                self.contrast = next(iter(snapshot.expressions), "")
-            self.snapshot, self.problem = snapshot, problem
+            if answer and not self.task_label:
+                self.task_label = str(answer.plan.factors["task"][0])
+                self.contrast = next(iter(answer.expressions), "")
+            self.answer, self.nulls, self.problem = answer, nulls, problem
             self.redraw()
         self.keep_up()
 
@@ -149,51 +118,51 @@ class WatchingPage(PublishingPage):
         message = Text()
         if not self.app.record:
             message = Text("No run is selected.\n\nPress 1 to choose one, or 2 to make a plan and launch it.")
-        elif not self.snapshot:
+        elif not self.answer:
             message = plain(self.problem or "Reading the record...")
         self.query_one(".empty", Line).show(message)
         self.query_one("#content").display = not message
         self._restate()
-        if self.snapshot:
-            self.draw(self.snapshot)
+        if self.answer:
+            self.draw(self.answer)
 
     def standing(self) -> object:
-        return super().standing(), bool(self.snapshot), bool(self.problem), self._steppable()
+        return super().standing(), bool(self.answer), bool(self.problem), self._steppable()
 
     def unfinished(self) -> bool:
         return super().unfinished() or bool(self.problem)
 
     def _steppable(self) -> dict[str, bool]:
         """Whether each of these keys has anything else to show."""
-        if not self.snapshot:
+        if not self.answer:
             return dict.fromkeys(("task", "contrast", "outcome"), False)
-        tasks = self.snapshot.results.plan.factors["task"]
-        return {"task": len(tasks) > 1, "contrast": bool(self.snapshot.expressions), "outcome": True}
+        tasks = self.answer.plan.factors["task"]
+        return {"task": len(tasks) > 1, "contrast": bool(self.answer.expressions), "outcome": True}
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         return self._steppable().get(action, super().check_action(action, parameters))
 
     def note(self) -> str:
-        if not self.snapshot:
+        if not self.answer:
             return ""
-        plan = self.snapshot.results.plan
+        plan = self.answer.plan
         null = " The null is what random actions earn; null-adjusted scores put it at 0 and the best score at 1."
         return f"Here a block is one {plan.unit}.{null * bool(plan.calibrations)}"
 
     def action_task(self, step: int) -> None:
-        assert self.snapshot
-        self.task_label = following(list(self.snapshot.results.plan.factors["task"]), self.task_label, step)
+        assert self.answer
+        self.task_label = following(list(self.answer.plan.factors["task"]), self.task_label, step)
         self.redraw()
 
     def action_contrast(self, step: int) -> None:
-        assert self.snapshot
+        assert self.answer
         # The conditions come straight after the primary contrast, as the two are looked at most.
-        names = list(self.snapshot.expressions)
+        names = list(self.answer.expressions)
         self.contrast = following([*names[:1], "", *names[1:]], self.contrast, step)
         self.redraw()
 
     def action_outcome(self, step: int) -> None:
-        assert self.snapshot
-        plan = self.snapshot.results.plan
+        assert self.answer
+        plan = self.answer.plan
         others = [name for name in plan.outcomes if name != "raw" or plan.geometric]  # else the main one is `raw`
         self.ask(outcome=following([MAIN, *others, *quantities(plan)], self.wanted.outcome, step))

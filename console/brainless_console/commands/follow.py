@@ -57,7 +57,7 @@ def follow(record: Record, as_json: bool, *pausing: signal.Signals) -> NoReturn:
         err.print("Ctrl-C pauses the run. Closing the terminal leaves it going.", style="dim")
     if not as_json:  # now, while the supervisor starts and leaves a core idle
         from brainless_console.commands.overview import show_overview
-        from brainless_engine.analysis.selection import Selection
+        from brainless_engine.analysis.query import Query
     shown, logged = None, time.monotonic()
     with Live(console=err, auto_refresh=False, transient=True) as live:
         while (status := record.status()).active:
@@ -74,7 +74,7 @@ def follow(record: Record, as_json: bool, *pausing: signal.Signals) -> NoReturn:
             time.sleep(POLL_SECONDS)
     report(record, status, as_json)
     if status.state == "completed" and not as_json:
-        show_overview(Selection(record))
+        show_overview(Query().answer(record))
     raise typer.Exit(0 if status.state == "completed" else 128 + caught[0] if caught else 1)
 
 

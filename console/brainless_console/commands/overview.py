@@ -3,7 +3,6 @@
 import json
 import sys
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import asdict
 from typing import TYPE_CHECKING
 
 from rich.rule import Rule
@@ -17,8 +16,8 @@ from brainless_console.show.summaries import calibration_notes
 from brainless_console.show.text import plain
 from brainless_console.systems import exhibits
 from brainless_engine.analysis.curves import curves, outcome_name
+from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.results import Estimate, Results
-from brainless_engine.analysis.selection import Selection
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.plan.schema import MAIN
 from brainless_engine.runs.record import Record
@@ -34,13 +33,13 @@ MOST_OFFERED = 6
 PROVISIONAL = Text("Provisional: the run is not finished.", "yellow")
 
 
-def show_overview(selection: Selection) -> None:
+def show_overview(answer: Answer) -> None:
     """For each task, the conditions and then the given contrasts, or else the plan's primary one."""
-    results, plan, outcome = selection.results, selection.results.plan, selection.outcome or MAIN
-    expressions = selection.expressions or plan.primary
-    estimates = selection.estimates([outcome], expressions)
+    results, plan, outcome = answer.results, answer.plan, answer.outcome
+    expressions = answer.query.contrasts or plan.primary
+    estimates = answer.estimate([outcome], expressions)
     show(plain(plan.name, "bold"), *([plain(plan.question)] if plan.question else []))
-    if picked := [f"{factor} {', '.join(map(spell, levels))}" for factor, levels in selection.levels.items()]:
+    if picked := [f"{factor} {', '.join(map(spell, levels))}" for factor, levels in answer.query.levels.items()]:
         show(plain(f"Only at {'; '.join(picked)}."))
     if results.means.provisional:
         show(PROVISIONAL)
@@ -61,9 +60,7 @@ def show_overview(selection: Selection) -> None:
         show_exhibit(results, name, {}, "text")
     for name in (*(name for name, each in own.items() if each.leading), *["claims"] * bool(plan.claims)):
         show("", Rule(Text(name.title(), "bold"), align="left"))
-        show_table(
-            Selection(results.record, name, complete_blocks=results.complete_blocks, **asdict(results.settings)), "text"
-        )
+        show_table(answer.asking(table=name, outcome=MAIN, contrasts={}, levels={}), "text")
     _offer(
         contrast=[name for name in plan.contrasts if name not in expressions],
         outcome=[name for name in plan.reported if {each.outcome for each in estimates} != {name}],
@@ -95,17 +92,18 @@ def _panel(estimates: Sequence[Estimate], tabulate: bool) -> None:
         show(words)
 
 
-def show_table(selection: Selection, form: str) -> None:
+def show_table(answer: Answer, form: str) -> None:
     """In the form `text`, `csv` or `json`."""
-    _warn(selection.results)
-    if selection.table == "trials":
-        _show_trials(selection.results.record, form)
+    _warn(answer.results)
+    if answer.query.table == "trials":
+        _show_trials(answer.results.record, form)
         return
-    if form != "text" or selection.table not in ("cells", "contrasts"):
-        _show_frame(*selection.finding(), form, grids.BRIEF)
+    if form != "text" or answer.query.table not in ("cells", "contrasts"):
+        from brainless_engine.analysis.catalogue import finding
+
+        _show_frame(*finding(answer), form, grids.BRIEF)
         return
-    outcome = selection.outcome or MAIN
-    if not (estimates := selection.estimates([outcome], selection.expressions)):
+    if not (estimates := answer.estimates):
         raise BrainlessError("the plan has no contrasts; give one with --contrast")
     shown = " and ".join(dict.fromkeys(each.outcome for each in estimates))
     show(grids.table(tables.estimate_grid(estimates)), Text(f"{shown}; {tables.basis(estimates)}", "dim"))

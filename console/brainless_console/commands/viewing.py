@@ -9,10 +9,11 @@ from typer import Argument, Context, Exit, Option, Typer
 
 from brainless_console.commands import arguments, completing
 from brainless_console.commands.arguments import Json, RunName, Runs
+from brainless_engine.analysis import views
 from brainless_engine.errors import BrainlessError
 
 app = Typer()
-TABLES = "cells contrasts trials calibration claims decisions crossings variance power pairing ports flaws unflawed"
+TABLES = ", ".join(["cells", "contrasts", "trials", *views.NAMES])
 Interval = StrEnum("Interval", "guarded expanded percentile")
 
 
@@ -64,7 +65,7 @@ def results(
     run: RunName = "latest",
     table: Annotated[
         str | None,
-        Option(metavar="NAME", help=f"A table instead of curves: {', '.join(TABLES.split())}, or the system's own."),
+        Option(metavar="NAME", help=f"A table instead of curves: {TABLES}, or the system's own."),
     ] = None,
     view: Annotated[str | None, Option(metavar="NAME", help="One of the system's own pictures instead.")] = None,
     choices: Annotated[
@@ -106,7 +107,7 @@ def results(
     if choices and not view:
         raise BrainlessError("--choose goes with --view")
     form = "csv" if csv else "json" if as_json else "text"
-    selection = arguments.reading(context, run, runs).select(
+    answer = arguments.reading(context, run, runs).select(
         table or (None if form == "text" else "contrasts" if contrast else "cells"),
         outcome,
         contrast or (),
@@ -119,9 +120,9 @@ def results(
     )
     if view:
         show_exhibit(
-            selection.results, view.strip().lower(), arguments.settings("--choose", "block=3", choices or ()), form
+            answer.results, view.strip().lower(), arguments.settings("--choose", "block=3", choices or ()), form
         )
-    elif selection.table:
-        show_table(selection, form)
+    elif answer.query.table:
+        show_table(answer, form)
     else:
-        show_overview(selection)
+        show_overview(answer)

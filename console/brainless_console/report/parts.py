@@ -12,8 +12,9 @@ from brainless_console.show.plots import plot
 from brainless_console.show.svg import svg
 from brainless_console.show.text import safe
 from brainless_console.systems import exhibits
+from brainless_engine.analysis.catalogue import offered
 from brainless_engine.analysis.curves import Curve, curves, headings, panels
-from brainless_engine.analysis.extras import Request, extras
+from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.survey import survey
 from brainless_engine.analysis.trajectories import quantities
@@ -102,7 +103,7 @@ def _figure(own: Sequence[Estimate], contrasts: Sequence[Estimate] = (), further
 
 
 def sections(results: Results) -> Iterator[Section]:
-    request = Request(results)
+    answer = Answer(results)
     for name, view in exhibits(results.plan).items() if results.means.leading.min() else ():
         try:
             exhibit = view.of(results)
@@ -111,10 +112,10 @@ def sections(results: Results) -> Iterator[Section]:
         else:
             picture = svg(exhibit.draw(*EXHIBIT), EXHIBIT[0]).encode()
             yield Section(name, exhibit.title, exhibit.words, Table.of(exhibit.frame()), exhibit.leading, picture)
-    for name, extra in extras(results.plan).items():
+    for name, table in offered(results.plan).items():
         try:
-            frame, words = extra.make(request)
+            frame, words = table.make(answer)
         except BrainlessError as error:  # the review needs the dynamics that made the record
-            yield Section(name, extra.help, str(error))
+            yield Section(name, table.help, str(error))
         else:
-            yield Section(name, extra.help, words, Table.of(frame.dropna(axis=1, how="all")), extra.leading)
+            yield Section(name, table.help, words, Table.of(frame.dropna(axis=1, how="all")), table.leading)

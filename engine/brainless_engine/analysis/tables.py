@@ -9,6 +9,7 @@ import pandas as pd
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs.record import Record
+from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import Value, spell
 
 _ESTIMATES = ("low", "high", "blocks", "failed", "interval", "note", "caution", "exploratory")
@@ -51,6 +52,19 @@ def with_levels(
 ) -> pd.DataFrame:
     """Rows, each led by its levels."""
     return _levels(plan, levels).join(pd.DataFrame(list(rows), columns=list(columns)))
+
+
+def with_estimates(
+    plan: Plan, estimates: Sequence[Estimate], rows: Sequence[Sequence[Any]], names: str
+) -> pd.DataFrame:
+    """Lead each row by its estimate's levels, contrast and outcome. `names` are the rows' columns, between spaces."""
+    named = [(estimate.name, estimate.outcome, *row) for estimate, row in zip(estimates, rows, strict=True)]
+    return with_levels(plan, [each.levels for each in estimates], named, ["contrast", "outcome", *names.split()])
+
+
+def shared_levels(cells: Sequence[Cell]) -> dict[str, Value]:
+    """The levels that all these cells have in common."""
+    return {factor: level for factor, level in cells[0].levels.items() if all(c.levels[factor] == level for c in cells)}
 
 
 def _estimates(plan: Plan, estimates: Sequence[Estimate], columns: Sequence[str]) -> pd.DataFrame:

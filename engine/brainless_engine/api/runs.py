@@ -14,7 +14,6 @@ from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.optional import missing_extra
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.picking import Wanted, cells_at, open_factors, picked_levels
-from brainless_engine.plan.schema import MAIN
 from brainless_engine.plugins import PluginError, loading
 from brainless_engine.runs import archive, control, home
 from brainless_engine.runs.options import Options
@@ -26,8 +25,8 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from brainless_engine.analysis.query import Answer
     from brainless_engine.analysis.replay import Replay
-    from brainless_engine.analysis.selection import Selection
     from brainless_engine.analysis.verify import Check
     from brainless_engine.systems.base import Progress
 
@@ -164,12 +163,12 @@ class Run:
 
     def figure(self, outcome: str | None = None, contrast: Contrasts = None, **how: Unpack[How]) -> "Figure":
         """The conditions, or the contrasts given, with a panel for each task. It needs the `reports` extra."""
-        selection = self._read("contrasts" if _contrasts(contrast) else "cells", outcome, contrast, how)
+        answer = self._read("contrasts" if _contrasts(contrast) else "cells", outcome, contrast, how)
         if not find_spec("matplotlib"):
             raise missing_extra("reports", "figures need matplotlib")
         from brainless_engine.analysis.figures import panel_figure
 
-        return panel_figure(selection.estimates([selection.outcome or MAIN], selection.expressions))
+        return panel_figure(answer.estimates)
 
     def replay(self, block: int | None = 0, trial: int | None = 0, at: Wanted | None = None) -> "Replay":
         """One trial computed again, with its course in `arrays`, and whether its score `matches` the record."""
@@ -195,23 +194,24 @@ class Run:
 
     def select(
         self, table: str | None, outcome: str | None = None, contrast: Contrasts = None, **how: Unpack[How]
-    ) -> "Selection":
-        """What the tables and figures are made from."""
-        from brainless_engine.analysis.selection import Selection
+    ) -> "Answer":
+        """Put a query to the run. Every table and figure is made from its answer."""
+        from brainless_engine.analysis.query import Query
 
         places = _places(how.pop("at", None))
         settings: dict[str, Any] = {name: builtin(value, name) for name, value in how.items() if value is not None}
         for name in settings.keys() - How.__annotations__.keys():
             raise TypeError(f"unexpected argument '{name}'; choose from {', '.join(How.__annotations__)}")
-        return Selection(self.record, table, outcome, _contrasts(contrast), places, **settings)
+        query = Query.parse(self.record.plan(), table, outcome, _contrasts(contrast), places, **settings)
+        return query.answer(self.record)
 
-    def _read(self, table: str, outcome: str | None, contrast: Contrasts, how: How) -> "Selection":
+    def _read(self, table: str, outcome: str | None, contrast: Contrasts, how: How) -> "Answer":
         if (status := self.status()).state == "damaged":
             warnings.warn(f"{self.record.id} is damaged: {status.note}", stacklevel=3)
-        selection = self.select(table, outcome, contrast, **how)
-        if selection.results.means.provisional:
+        answer = self.select(table, outcome, contrast, **how)
+        if answer.results.means.provisional:
             warnings.warn(f"provisional: {self.record.id} is not finished", stacklevel=3)
-        return selection
+        return answer
 
     def _stopped(self, watch: Watcher | None = None) -> Status:
         last = None
@@ -273,8 +273,10 @@ def _warning_of_repairs(tell: control.Tell | None) -> Iterator[control.Tell]:
             warnings.warn(sentence, stacklevel=4)
 
 
-def _frame(selection: "Selection") -> "pd.DataFrame":
-    frame, words = selection.finding()
+def _frame(answer: "Answer") -> "pd.DataFrame":
+    from brainless_engine.analysis.catalogue import finding
+
+    frame, words = finding(answer)
     frame.attrs["words"] = words
     return frame
 

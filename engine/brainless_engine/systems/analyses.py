@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from decimal import ROUND_CEILING, Context
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
 
 from brainless_engine.systems.seeds import Seeds
 
@@ -11,6 +11,9 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from brainless_engine.systems.base import Cell, Column, Rows
+
+Source = TypeVar("Source")  # what a table is made from
+Subject = TypeVar("Subject")  # what decides whether a run has the table
 
 
 class Finding(NamedTuple):
@@ -76,8 +79,13 @@ class Evidence(Protocol):
         """A table whose rows are each led by the levels of their cell."""
 
 
-class Analysis(NamedTuple):
-    make: Callable[[Evidence], Finding]
+class TableView(NamedTuple, Generic[Source, Subject]):
+    """A table with words, which the Results page, `results --table`, the report and the API all offer."""
+
+    make: Callable[[Source], Finding]
     help: str
-    applies: Callable[[Sequence["Cell"]], object] = lambda cells: True
+    applies: Callable[[Subject], object] = lambda subject: True
     leading: bool = False  # it answers the plan's question, so it is shown without being asked for
+
+
+Analysis = TableView[Evidence, Sequence["Cell"]]  # a system's own table

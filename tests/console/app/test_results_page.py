@@ -190,7 +190,7 @@ async def test_a_running_analysis_does_not_keep_the_table_of_another_outcome(gri
         await user.press("V")
         await user.until(lambda: page.view.ready)
         monkeypatch.setattr(page, "_work_out", lambda *_: None)  # as if it were slow
-        monkeypatch.setattr(type(page.snapshot.results.means), "provisional", True, raising=False)
+        monkeypatch.setattr(type(page.answer.results.means), "provisional", True, raising=False)
         await user.press("a")
         await user.sees("provisional; Working...")
 

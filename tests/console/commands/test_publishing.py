@@ -10,7 +10,7 @@ import pytest
 
 from brainless_console.commands.viewing import TABLES
 from brainless_console.report import document
-from brainless_engine.analysis.extras import GENERAL
+from brainless_engine.analysis.catalogue import GENERAL
 from brainless_engine.analysis.verify import verify
 from brainless_engine.runs.record import Record
 from tests.support import command, finished, reseal
@@ -180,4 +180,4 @@ def test_confirm_says_which_claims_held(record):
 
 
 def test_the_command_offers_every_table():
-    assert {*TABLES.split()} == {"cells", "contrasts", "trials", *GENERAL}
+    assert {*TABLES.split(", ")} == {"cells", "contrasts", "trials", *GENERAL}

@@ -15,11 +15,13 @@ from hypothesis import strategies as st
 from brainless_console.commands import overview
 from brainless_console.report import parts
 from brainless_engine.analysis import cell_rows, decisions, drill, means, precision, trajectories, trials
+from brainless_engine.analysis.catalogue import finding
 from brainless_engine.analysis.evidence import Evidence
+from brainless_engine.analysis.query import Query
 from brainless_engine.analysis.replay import replay
 from brainless_engine.analysis.results import Results
-from brainless_engine.analysis.selection import Selection
 from brainless_engine.analysis.verify import verify
+from brainless_engine.api import Run
 from brainless_engine.plan.estimate import UNIT_BYTES
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import archive, batches, control, layout, snapshot
@@ -145,12 +147,12 @@ def test_one_forged_value_in_the_last_piece_is_caught(grouped, runs, decoded, na
 
 @pytest.mark.parametrize("form", ["csv", "json"])
 def test_the_streamed_table_is_the_whole_one(record, rows, decoded, monkeypatch, capsys, form):
-    overview.show_table(Selection(record, "trials"), form)
+    overview.show_table(Run(record).select("trials"), form)
     whole = capsys.readouterr().out
     monkeypatch.setattr(trials, "SORTED_ROWS", 50)
     monkeypatch.setattr(trials, "FRAME_ROWS", 20)
     monkeypatch.setattr(snapshot, "PIECE_BYTES", 2000)
-    overview.show_table(Selection(record, "trials"), form)
+    overview.show_table(Run(record).select("trials"), form)
     assert capsys.readouterr().out == whole
     assert form == "csv" or [row["raw"] for row in json.loads(whole)] == rows.raw.tolist()
     assert not any("firing_rate" in piece.column_names for piece in decoded)
@@ -193,7 +195,7 @@ def test_a_report_tabulates_only_the_samples_that_it_draws(grouped):
     results = Results(grouped, replace(grouped.plan().analysis, resamples=100))
     recorded = [each for each in parts.figures(results) if each.curves[0].axis == "tick"]
     assert [(each.table.length, "only some samples" in each.words) for each in recorded] == [(4 * 100, True)] * 3
-    assert len(Selection(grouped, "cells", "firing_rate", resamples=100).finding().frame) == 4 * 250
+    assert len(finding(Query("cells", "firing_rate", settings={"resamples": 100}).answer(grouped)).frame) == 4 * 250
 
 
 def test_rounds_of_refinement_store_each_cell_once(runs):

@@ -12,14 +12,15 @@ from hypothesis import strategies as st
 
 from brainless_console.report.methods import methods
 from brainless_engine.analysis import decisions, tables
+from brainless_engine.analysis.catalogue import finding
 from brainless_engine.analysis.claims import judgements
 from brainless_engine.analysis.confirmation import confirmation, spaced_like
 from brainless_engine.analysis.curves import logarithmic
-from brainless_engine.analysis.extras import Request, find
 from brainless_engine.analysis.midpoints import Level, midpoints
+from brainless_engine.analysis.query import Answer, Query
 from brainless_engine.analysis.results import Results
-from brainless_engine.analysis.selection import Selection
 from brainless_engine.analysis.verify import verify
+from brainless_engine.api import Run
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
@@ -249,7 +250,7 @@ def test_a_claim_is_judged_once_at_its_planned_blocks(runs):
     (judged,) = judgements(Results(record))
     assert (judged.word, judged.parts[0][1].blocks) == ("not confirmed", 2)
     assert Results(record).contrasts(["raw"])[0].verdict.word == "lower"
-    assert "extended" in find("claims", Request(Results(record))).words
+    assert "extended" in finding(Answer(Results(record), Query("claims"))).words
 
 
 SPLIT = """name = "split"
@@ -304,7 +305,7 @@ def test_only_a_plan_that_names_the_former_default_interval_is_shown_with_it(tmp
     old = archive.unpack(Path(__file__).parent / "decided-by-0.2.0.zip", tmp_path)
     named = finished(PLAN, runs, "analysis.interval=expanded", "refine.rounds=0")
     for record, asked, shown in ((old, None, "guarded"), (old, "expanded", "expanded"), (named, None, "expanded")):
-        assert set(Selection(record, "cells", "raw", interval=asked).finding().frame["interval"]) == {shown}
+        assert set(finding(Run(record).select("cells", "raw", interval=asked)).frame["interval"]) == {shown}
     words = methods(Results(old, old.analysis()), old.environments())
     assert "widened in quadrature" in words
     assert "until every expanded interval of the primary contrast was" in words

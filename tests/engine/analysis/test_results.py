@@ -7,9 +7,10 @@ import pandas as pd
 import pytest
 
 from brainless_engine.analysis import decisions, tables
+from brainless_engine.analysis.catalogue import finding
 from brainless_engine.analysis.results import Results
-from brainless_engine.analysis.selection import Selection
 from brainless_engine.analysis.sentences import ranking
+from brainless_engine.api import Run
 from brainless_engine.plan.schema import AnalysisSettings
 from tests.support import finished
 
@@ -199,7 +200,7 @@ def test_csv_keeps_text_from_being_a_formula_and_leaves_numbers_alone():
 
 def test_a_claim_shows_the_bounds_that_judged_it_and_says_if_blocks_were_left_out(runs):
     record = finished(FAILING, runs, "claims.worse={below={task='tracking'}}")
-    withheld, partial = (Selection(record, "claims", complete_blocks=each).finding() for each in (False, True))
+    withheld, partial = (finding(Run(record).select("claims", complete_blocks=each)) for each in (False, True))
     assert "overflowed" in withheld.frame["note"][0]
     assert ["left out" in each.words for each in (withheld, partial)] == [False, True]
     (primary,) = Results(record, complete_blocks=True).contrasts(["raw"])

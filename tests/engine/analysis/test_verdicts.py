@@ -10,13 +10,14 @@ from scipy import stats
 
 from brainless_console.report.methods import methods
 from brainless_engine.analysis import bootstrap, sentences, tables
+from brainless_engine.analysis.catalogue import finding
 from brainless_engine.analysis.curves import by_panel
-from brainless_engine.analysis.extras import Request, find
+from brainless_engine.analysis.query import Answer, Query
 from brainless_engine.analysis.results import Results
-from brainless_engine.analysis.selection import Selection
 from brainless_engine.analysis.spread import Spread, combined
 from brainless_engine.analysis.survey import survey
 from brainless_engine.analysis.verdicts import Reading, judge
+from brainless_engine.api import Run
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.schema import MAIN, AnalysisSettings
 from brainless_engine.runs import control
@@ -125,7 +126,7 @@ def test_cartpole_has_a_geometric_mean_and_null_beside_its_wide_plain_mean(recor
     assert plain.high - plain.value >= np.log(20) * 299 / 40
     assert plain.low == max(1, plain.low)
     null = results.means.calibrations[next(iter(main.weights))]
-    calibration = find("calibration", Request(results)).frame.set_index("task")["null_geometric"]
+    calibration = finding(Answer(results, Query("calibration"))).frame.set_index("task")["null_geometric"]
     assert calibration["cartpole"] == pytest.approx(stats.gmean(null.scores))
     assert np.isnan(calibration["tracking"])
 
@@ -243,24 +244,24 @@ def test_an_outcome_of_unknown_size_that_was_always_0_is_not_said_to_be_exactly_
     results.means.outcomes["crashes"] = np.zeros(results.means.done.shape)
     for columns in results.plan.averaged.values():
         columns["crashes"] = Column("crashes", float, "crashes", outcome=True, low=0)
-    request = Request(results, "crashes", results.plan.primary)
-    assert {sentences.statement(curve) for curve in by_panel(request.contrasts)} == {"no verdict."}
-    assert find("power", request).frame["blocks_needed"].isna().all()
+    answer = Answer(results, Query("power", "crashes", results.plan.primary))
+    assert {sentences.statement(curve) for curve in by_panel(answer.contrasts)} == {"no verdict."}
+    assert finding(answer).frame["blocks_needed"].isna().all()
     if interval == "guarded":
-        assert np.isnan([each.high for each in request.contrasts]).all()
-        assert request.contrasts[0].note == "no interval: crashes has never varied, and declares no range or jump"
+        assert np.isnan([each.high for each in answer.contrasts]).all()
+        assert answer.contrasts[0].note == "no interval: crashes has never varied, and declares no range or jump"
 
 
 def test_a_sentence_on_some_picked_levels_does_not_speak_of_all(runs):
     record = finished(PLAN, runs, "tasks={delayed_cue={}}", "scale=[0.1, 0.3, 1]")
-    picked = Selection(record, "contrasts", levels=[("scale", "0.1"), ("scale", "1")])
-    (curve,) = by_panel(picked.estimates([MAIN], {"c": "oracle - both"}))
+    picked = Run(record).select("contrasts", at=[("scale", "0.1"), ("scale", "1")])
+    (curve,) = by_panel(picked.estimate([MAIN], {"c": "oracle - both"}))
     assert sentences.statement(curve) == "'oracle' is higher at scale 0.1, 1."
 
 
 def test_an_effect_beyond_the_scores_range_needs_no_number_of_blocks(record):
     results = Results(record, record.plan().analysed(effect=10))
-    needed = find("power", Request(results)).frame.groupby("task")["blocks_needed"].count()
+    needed = finding(Answer(results, Query("power"))).frame.groupby("task")["blocks_needed"].count()
     assert needed.to_dict() == {"cartpole": 4, "delayed_cue": 0, "tracking": 0}
 
 
@@ -272,4 +273,4 @@ def test_the_methods_give_each_tasks_jump(record, by, cue):
 
 def test_a_geometric_mean_of_another_task_is_refused_by_name(record):
     with pytest.raises(BrainlessError, match="only within cartpole"):
-        Selection(record, "contrasts", "geometric", ["task[cartpole] - task[tracking]"]).finding()
+        finding(Run(record).select("contrasts", "geometric", ["task[cartpole] - task[tracking]"]))

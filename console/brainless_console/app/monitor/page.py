@@ -10,7 +10,7 @@ from textual.containers import Grid, Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from brainless_console.app.watching import Snapshot, WatchingPage
+from brainless_console.app.watching import WatchingPage
 from brainless_console.app.widgets import Chart, Line
 from brainless_console.show import tables
 from brainless_console.show.captions import contrast_name, findings
@@ -19,6 +19,7 @@ from brainless_console.show.plots import plot_with_table
 from brainless_console.show.summaries import headline, task_progress
 from brainless_console.show.text import plain, safe
 from brainless_engine.analysis.curves import curves
+from brainless_engine.analysis.query import Answer
 
 PANEL = (78, 17)  # the least room for one task's curves
 MOST_PANELS = 6
@@ -84,8 +85,8 @@ class MonitorPage(WatchingPage):
         self.query_one(Grid).display = both or not chart.display
         if chart.display:
             chart.show(partial(course_plots, courses))
-        if status and self.snapshot:
-            shown = (status.tasks, self.snapshot.calibrations, self.size.width - 2, max(4, self.size.height // 5))
+        if status and self.answer:
+            shown = (status.tasks, self.nulls, self.size.width - 2, max(4, self.size.height // 5))
             if shown != self._shown:
                 self._shown = shown
                 self.query_one("#progress", Static).update(task_progress(status, *shown[1:]))
@@ -102,9 +103,9 @@ class MonitorPage(WatchingPage):
         self._work_first = not self._work_first
         self.redraw()
 
-    def draw(self, snapshot: Snapshot) -> None:
+    def draw(self, answer: Answer) -> None:
         self._show_progress()
-        tasks = [str(task) for task in snapshot.results.plan.factors["task"]]
+        tasks = [str(task) for task in answer.plan.factors["task"]]
         room = self.size.height - 3 - min(len(tasks), max(4, self.size.height // 5))
         columns = max(1, min(self.size.width // PANEL[0], len(tasks), 2))
         rows = max(1, min(room // PANEL[1], -(-len(tasks) // columns), MOST_PANELS // columns))
@@ -115,7 +116,7 @@ class MonitorPage(WatchingPage):
         panels = list(self.query(Panel))
         for index, panel in enumerate(panels):
             panel.display = index < len(shown)
-        self._waiting = [partial(self._fill, panel, snapshot, task) for panel, task in zip(panels, shown, strict=False)]
+        self._waiting = [partial(self._fill, panel, answer, task) for panel, task in zip(panels, shown, strict=False)]
         self._fill_next()
 
     def _fill_next(self) -> None:
@@ -124,15 +125,15 @@ class MonitorPage(WatchingPage):
             self._waiting.pop(0)()
             self.set_timer(FRAME_SECONDS, self._fill_next)
 
-    def _fill(self, panel: Panel, snapshot: Snapshot, task: str) -> None:
-        contrast = self.contrast if self.contrast in snapshot.expressions else ""
-        estimates = snapshot.select(task, [contrast])
+    def _fill(self, panel: Panel, answer: Answer, task: str) -> None:
+        contrast = self.contrast if self.contrast in answer.expressions else ""
+        estimates = answer.pick(task, [contrast])
         lines = curves(estimates)
-        subject = contrast_name(contrast, snapshot.expressions) if contrast else "conditions"
-        outcome = (estimates[0].outcome if estimates else snapshot.outcome or "raw").replace(
+        subject = contrast_name(contrast, answer.expressions) if contrast else "conditions"
+        outcome = (estimates[0].outcome if estimates else answer.outcome or "raw").replace(
             "normalised", "null-adjusted"
         )
-        provisional = ", provisional" * snapshot.results.means.provisional
+        provisional = ", provisional" * answer.results.means.provisional
         panel.border_title = Content(safe(f"{task}: {subject}, {outcome}{provisional}"))
         panel.border_subtitle = Content(tables.basis(estimates) if estimates else "")
         panel.query_one(Chart).show(lambda width, height: plot_with_table(lines, width, height))

@@ -26,18 +26,18 @@ class AnalysingPage(WatchingPage):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         ours = action in ("new_contrast", "overlay", "bands", "split", "complete_blocks")
-        return bool(self.snapshot) if ours else super().check_action(action, parameters)
+        return bool(self.answer) if ours else super().check_action(action, parameters)
 
     def analyse(self, **settings: object) -> None:
-        self.ask(settings=self.wanted.settings | settings)
+        self.ask(settings={**self.wanted.settings, **settings})
 
     def action_bands(self) -> None:
-        assert self.snapshot
-        self.analyse(bands=not self.snapshot.results.settings.bands)
+        assert self.answer
+        self.analyse(bands=not self.answer.results.settings.bands)
 
     def action_split(self) -> None:
-        assert self.snapshot
-        results = self.snapshot.results
+        assert self.answer
+        results = self.answer.results
         if not (drawn := [name for name, column in results.plan.columns.items() if column.drawn]):
             raise BrainlessError("no task of this run draws anything to split by")
         self.fixed.pop(results.settings.by, None)
@@ -47,13 +47,13 @@ class AnalysingPage(WatchingPage):
         self.ask(complete_blocks=not self.wanted.complete_blocks)
 
     def action_new_contrast(self) -> None:
-        assert self.snapshot
-        results = self.snapshot.results
+        assert self.answer
+        results = self.answer.results
 
         def add(expression: str) -> str:
             results.contrast(expression)
             self.contrast = expression
-            self.ask(added=self.wanted.added | {expression: expression})
+            self.ask(added={**self.wanted.added, expression: expression})
             return expression
 
         conditions = ", ".join(map(str, results.plan.factors["condition"][:12]))

@@ -8,11 +8,12 @@ from textual.binding import Binding, BindingType
 
 from brainless_console.app.dialogs import Ask
 from brainless_console.app.results.analysing import AnalysingPage
-from brainless_console.app.watching import Snapshot, following
+from brainless_console.app.watching import following
 from brainless_console.show.exhibit import Exhibit
 from brainless_console.systems import exhibits
-from brainless_engine.analysis.trajectories import quantities
+from brainless_engine.analysis.query import Answer
 from brainless_engine.errors import BrainlessError, explain
+from brainless_engine.plan.schema import MAIN
 from brainless_engine.systems.analyses import Finding
 
 Made = Finding | Exhibit | str  # or why it cannot be
@@ -24,19 +25,20 @@ class Tab(NamedTuple):
 
 
 class Done(NamedTuple):
-    basis: Snapshot
+    basis: Answer
     tab: Tab
     made: Made
 
 
-def _make(snapshot: Snapshot, tab: Tab) -> Made:
+def _make(answer: Answer, tab: Tab) -> Made:
     try:
-        if view := exhibits(snapshot.results.plan).get(tab.kind):
-            return view.of(snapshot.results, tab.asked)
-        from brainless_engine.analysis.extras import Request, find
+        if view := exhibits(answer.plan).get(tab.kind):
+            return view.of(answer.results, tab.asked)
+        from brainless_engine.analysis.catalogue import finding
 
-        scored = snapshot.outcome not in quantities(snapshot.results.plan)
-        return find(tab.kind, Request(snapshot.results, *((snapshot.outcome, snapshot.expressions) if scored else ())))
+        if answer.is_time_course:
+            return finding(answer.asking(table=tab.kind, outcome=MAIN, added={}))
+        return finding(answer.asking(table=tab.kind))
     except (BrainlessError, OSError) as error:
         return explain(error)
 
@@ -59,27 +61,27 @@ class ExhibitingPage(AnalysingPage):
         super().reset()
         self.kind, self.asked, self._done = "plot", {}, {}
 
-    def made(self, snapshot: Snapshot) -> Made | None:
+    def made(self, answer: Answer) -> Made | None:
         """What the tab shows, or None while it is being made. The last one stays up until the next is ready."""
         tab = Tab(self.kind, self.asked.get(self.kind, {}))
         basis, last, made = self._done.get(self.kind, (None, None, None))
-        if not (basis is snapshot and last == tab) and self.kind not in self._making:
+        if not (basis is answer and last == tab) and self.kind not in self._making:
             self._making.add(self.kind)
-            self._work_out(snapshot, tab, self._done)
-        current = basis is snapshot or (basis and basis.asked == snapshot.asked and snapshot.results.means.provisional)
+            self._work_out(answer, tab, self._done)
+        current = basis is answer or (basis and basis.query == answer.query and answer.results.means.provisional)
         return made if current else None
 
     @work
-    async def _work_out(self, snapshot: Snapshot, tab: Tab, done: dict[str, Done]) -> None:
-        """`done` is the snapshot's run's, which may not be the selected one by the end."""
-        made, before = await to_thread(_make, snapshot, tab), done.get(tab.kind)
+    async def _work_out(self, answer: Answer, tab: Tab, done: dict[str, Done]) -> None:
+        """`done` is the answer's run's, which may not be the selected one by the end."""
+        made, before = await to_thread(_make, answer, tab), done.get(tab.kind)
         self._making.remove(tab.kind)
         mistyped = isinstance(made, str) and before and isinstance(before.made, Exhibit) and tab != before.tab
         if mistyped and before and done is self._done:
             self.app.complain(BrainlessError(made))  # and the picture stays as it was
             self.asked[tab.kind] = before.tab.asked
         else:
-            done[tab.kind] = Done(snapshot, tab, made)
+            done[tab.kind] = Done(answer, tab, made)
         self.redraw()
 
     @property

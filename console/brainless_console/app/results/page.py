@@ -17,10 +17,11 @@ from brainless_console.app.results.tabs import tab_strip
 from brainless_console.app.results.view import FurtherView, View
 from brainless_console.app.steering import SteeringPage
 from brainless_console.app.table import Table
-from brainless_console.app.watching import Snapshot, following
+from brainless_console.app.watching import following
 from brainless_console.app.widgets import Chart, Line
 from brainless_console.systems import exhibits
 from brainless_engine.analysis.curves import axes, level_name, ordered, varying
+from brainless_engine.analysis.query import Answer
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.parameters import Value
@@ -89,12 +90,12 @@ class ResultsPage(ExhibitingPage):
         self.kind = "claims" if plan.claims else next(iter(leading), self.kind)
         self.extra = self.kind if self.kind in tables else next(iter(tables), "")
 
-    def draw(self, snapshot: Snapshot) -> None:
+    def draw(self, answer: Answer) -> None:
         if self.extra is None:
-            self._open(snapshot.results.plan)
-        further = [*exhibits(snapshot.results.plan), *filter(None, [self.extra])]
-        place = (snapshot, self.kind, self.task_label, self.contrast, self.axis, self.fixed, further)
-        self.view = view = FurtherView(self.made(snapshot), *place) if self.kind in further else View(*place)
+            self._open(answer.plan)
+        further = [*exhibits(answer.plan), *filter(None, [self.extra])]
+        place = (answer, self.kind, self.task_label, self.contrast, self.axis, self.fixed, further)
+        self.view = view = FurtherView(self.made(answer), *place) if self.kind in further else View(*place)
         chart, table = self.query_one(Chart), self.query_one(Table)
         chart.display = view.pictured
         table.display = not view.pictured or (self.size.width >= WIDE and not view.further)
@@ -111,7 +112,7 @@ class ResultsPage(ExhibitingPage):
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
         ours = action in ("view", "drill", "save", "axis", "fix", "words", "more")
-        return bool(self.snapshot) if ours else super().check_action(action, parameters)
+        return bool(self.answer) if ours else super().check_action(action, parameters)
 
     def action_view(self, step: int) -> None:
         assert self.view
@@ -129,7 +130,7 @@ class ResultsPage(ExhibitingPage):
 
     def action_fix(self) -> None:
         assert self.view
-        estimates = self.view.snapshot.select(self.task_label, [self.view.contrast])
+        estimates = self.view.answer.pick(self.task_label, [self.view.contrast])
         choices: list[tuple[str | Text, dict[str, Value]]] = [("Show every level", {})]
         for factor in (name for name in varying(estimates) if name != "tick"):
             for level in ordered(estimate.levels[factor] for estimate in estimates):
@@ -143,10 +144,10 @@ class ResultsPage(ExhibitingPage):
         self.app.push_screen(Choose("Show only", choices), fix)
 
     def action_more(self) -> None:
-        from brainless_engine.analysis.extras import extras
+        from brainless_engine.analysis.catalogue import offered
 
-        assert self.snapshot
-        plan = self.snapshot.results.plan
+        assert self.answer
+        plan = self.answer.plan
 
         def set_effect(text: str) -> bool:
             try:
@@ -166,7 +167,7 @@ class ResultsPage(ExhibitingPage):
                     Ask("Power", {"The effect to find; leave it empty for each observed one": ""}, set_effect)
                 )
 
-        choices = [(f"{name:12} {extra.help}", name) for name, extra in extras(plan).items()]
+        choices = [(f"{name:12} {view.help}", name) for name, view in offered(plan).items()]
         self.app.push_screen(Choose("More analyses", choices), show)
 
     def action_words(self) -> None:

@@ -1,4 +1,4 @@
-"""One way of looking at a snapshot: which estimates, and their picture, table and words."""
+"""One way of looking at an answer: which estimates, and their picture, table and words."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -6,7 +6,6 @@ from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 
-from brainless_console.app.watching import Snapshot
 from brainless_console.show import grids, tables
 from brainless_console.show.captions import contrast_name, findings
 from brainless_console.show.exhibit import Exhibit
@@ -14,6 +13,7 @@ from brainless_console.show.heatmap import heatmap
 from brainless_console.show.plots import plot
 from brainless_console.show.text import plain
 from brainless_engine.analysis.curves import axes, curves, level_name, outcome_name, varying
+from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.runs.outputs import stem
 from brainless_engine.systems.analyses import Finding
@@ -28,7 +28,7 @@ class View:
 
     def __init__(
         self,
-        snapshot: Snapshot,
+        answer: Answer,
         kind: str,
         task: str,
         contrast: str,
@@ -36,22 +36,22 @@ class View:
         fixed: Mapping[str, Value],
         further: Sequence[str],
     ) -> None:
-        self.snapshot, self.task = snapshot, task
-        self.contrast = contrast if contrast in snapshot.expressions else ""
-        drawn = snapshot.select(task, [self.contrast], fixed)
+        self.answer, self.task = answer, task
+        self.contrast = contrast if contrast in answer.expressions else ""
+        drawn = answer.pick(task, [self.contrast], fixed)
         found = axes(drawn)
         self.axis = axis if axis in found else next(iter(found), None)
         self.down = next((other for other in found if other != self.axis), None)
         self.kinds = ["plot", *["heatmap"] * bool(self.down), "cells"]
-        self.kinds += ["contrasts"] * bool(snapshot.expressions) + [*further]
+        self.kinds += ["contrasts"] * bool(answer.expressions) + [*further]
         self.kind = kind if kind in self.kinds else "plot"
         self.pictured = self.kind in ("plot", "heatmap")
         self.fixed = dict(fixed)
         if self.kind == "heatmap":  # it has room for two factors, so the others stand at their first level
             others = [factor for factor in varying(drawn) if factor not in (self.axis, self.down)]
             self.fixed |= {factor: drawn[0].levels[factor] for factor in others}
-        names = {"cells": [""], "contrasts": list(snapshot.expressions), **{name: [] for name in further}}
-        self.estimates: list[Estimate] = snapshot.select(task, names.get(self.kind, [self.contrast]), self.fixed)
+        names = {"cells": [""], "contrasts": list(answer.expressions), **{name: [] for name in further}}
+        self.estimates: list[Estimate] = answer.pick(task, names.get(self.kind, [self.contrast]), self.fixed)
 
     def drawing(self, width: int, height: int) -> Text:
         if self.kind == "heatmap":
@@ -68,16 +68,16 @@ class View:
         from brainless_engine.analysis import tables as frames
 
         make = frames.contrasts if any(estimate.contrast for estimate in self.estimates) else frames.cells
-        frame = make(self.snapshot.results.plan, self.estimates)
+        frame = make(self.answer.plan, self.estimates)
         if any("run" in estimate.levels for estimate in self.estimates):
             frame["run"] = [estimate.results.record.id for estimate in self.estimates]
         return frame
 
     @property
     def title(self) -> Text:
-        snapshot, subject = self.snapshot, self.kind
+        answer, subject = self.answer, self.kind
         if self.pictured:
-            subject = contrast_name(self.contrast, snapshot.expressions) if self.contrast else "conditions"
+            subject = contrast_name(self.contrast, answer.expressions) if self.contrast else "conditions"
         runs = {estimate.levels.get("run"): estimate.results for estimate in self.estimates}
         # A fixed level says nothing of a contrast across its factor, or of a task that lacks the factor.
         held = [
@@ -87,12 +87,12 @@ class View:
         facts = [tables.basis(self.estimates)] if self.estimates else []
         facts += [f"run {run}: {results.plan.name} {results.record.id[-6:]}" for run, results in runs.items() if run]
         warnings = ["provisional"] * any(results.means.provisional for results in runs.values())
-        warnings += ["complete blocks only"] * snapshot.results.complete_blocks
+        warnings += ["complete blocks only"] * answer.results.complete_blocks
         # On a task that is led by its geometric mean, a sum or a contrast with another task is of the plain one.
-        outcome = "raw" if {each.outcome for each in self.estimates} == {"raw"} else snapshot.outcome
+        outcome = "raw" if {each.outcome for each in self.estimates} == {"raw"} else answer.outcome
         return Text.assemble(
             plain(f"{', '.join(place)}: {subject}", "bold"),
-            plain(f"  {outcome_name(snapshot.results.plan, self.task, outcome)}\n"),
+            plain(f"  {outcome_name(answer.plan, self.task, outcome)}\n"),
             plain("".join(f"{warning}; " for warning in warnings), "bold yellow"),
             plain("; ".join(facts), "dim"),
         )
@@ -111,7 +111,7 @@ class View:
     @property
     def file_name(self) -> str:
         subject = self.contrast or "conditions" if self.pictured and not self.further else self.kind
-        name = "-".join(filter(None, (stem(self.snapshot.results.plan.name), stem(f"{self.task} {subject}"))))
+        name = "-".join(filter(None, (stem(self.answer.plan.name), stem(f"{self.task} {subject}"))))
         return f"{name}.{'svg' if self.pictured else 'csv'}"
 
 
@@ -149,7 +149,7 @@ class FurtherView(View):
 
     @property
     def title(self) -> Text:
-        own = self.snapshot.results
+        own = self.answer.results
         warned = "provisional; " * own.means.provisional + "complete blocks only; " * own.complete_blocks
         return Text.assemble((warned, "bold yellow"), plain(self._headed[0], "bold"))
 

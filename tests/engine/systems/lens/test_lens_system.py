@@ -8,7 +8,7 @@ from PIL import Image
 
 from brainless_console.systems.lens.exhibits import Lasting
 from brainless_engine import api
-from brainless_engine.analysis import extras
+from brainless_engine.analysis import catalogue
 from brainless_engine.analysis.confirmation import confirmation
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.replay import replay
@@ -69,7 +69,7 @@ def test_a_run_cannot_be_extended_with_blocks_or_confirmed(record):
     with pytest.raises(BrainlessError, match="fresh seeds would only repeat"):
         confirmation(record)
     assert record.status().state == "completed"
-    assert "power" not in extras.extras(record.plan())
+    assert "power" not in catalogue.offered(record.plan())
 
 
 @pytest.mark.parametrize("moved", [False, True])

@@ -7,8 +7,9 @@ import pytest
 from scipy import stats
 
 from brainless_engine.analysis import crossings, tables
+from brainless_engine.analysis.catalogue import finding
 from brainless_engine.analysis.curves import by_panel
-from brainless_engine.analysis.extras import Request, find
+from brainless_engine.analysis.query import Answer, Query
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.survey import survey
 from brainless_engine.systems.closed_loop.system import ClosedLoop
@@ -45,7 +46,7 @@ def rows(record):
 
 
 def table(record, name, **settings):
-    return find(name, Request(Results(record, record.plan().analysed(**settings)))).frame
+    return finding(Answer(Results(record, record.plan().analysed(**settings)), Query(name))).frame
 
 
 def differences(rows, index="block"):
@@ -134,7 +135,7 @@ def test_crossings_are_sought_along_a_numeric_axis_whatever_its_place(record):
     results = Results(record)
     cells = tuple(replace(cell, point=dict(reversed(cell.point.items()))) for cell in results.plan.cells)
     results.means.plan = replace(results.plan, cells=cells, axes=dict(reversed(results.plan.axes.items())))
-    found = find("crossings", Request(results.with_means(results.means))).frame
+    found = finding(Answer(results.with_means(results.means), Query("crossings"))).frame
     assert set(found["axis"]) == {"scale"}
     assert "not assessed" not in set(found["finding"])
 

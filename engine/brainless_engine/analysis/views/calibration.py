@@ -1,0 +1,14 @@
+"""What random actions earn on each task, which is the zero of a null-adjusted score."""
+
+from brainless_engine.analysis import tables
+from brainless_engine.analysis.query import Answer
+from brainless_engine.plan.schema import Plan
+from brainless_engine.systems.analyses import Finding, TableView
+
+
+def table(answer: Answer) -> Finding:
+    words = "The null is the mean score of random actions, or chance where that is known."
+    return Finding(tables.calibration(answer.results), words)
+
+
+VIEW = TableView[Answer, Plan](table, "What random actions earn", lambda plan: "normalised" in plan.outcomes)

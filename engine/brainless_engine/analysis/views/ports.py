@@ -1,0 +1,21 @@
+"""How many links each input and output port has, over the blocks."""
+
+from typing import Any
+
+from brainless_engine.analysis import tables
+from brainless_engine.analysis.query import Answer
+from brainless_engine.plan.schema import Plan
+from brainless_engine.systems.analyses import Finding, TableView
+
+
+def table(answer: Answer) -> Finding:
+    levels: list[dict[str, Any]] = []
+    rows: list[tuple[Any, ...]] = []
+    for built in answer.review.built:
+        levels += [tables.shared_levels(built.cells)] * len(built.ports)
+        rows += [(name, p.fewest, p.links / p.wirings, p.most, p.disconnected) for name, p in built.ports.items()]
+    columns = ["port", "fewest", "mean", "most", "blocks_disconnected"]
+    return Finding(tables.with_levels(answer.plan, levels, rows, columns), "Each port's links, over the blocks.")
+
+
+VIEW = TableView[Answer, Plan](table, "Review: the links of each port", lambda plan: "ports" in plan.system.review)

@@ -7,7 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from brainless_engine.runs import layout
-from brainless_engine.runs.record import Record
+from brainless_engine.runs.record_files import RecordFiles
 from brainless_engine.runs.snapshot import Part, widened
 from brainless_engine.runs.writer import Writer
 
@@ -33,7 +33,7 @@ def twins(name: str) -> list[str]:
     return [f"{each}/{file}" for each in FOLDERS] if folder in FOLDERS else [name]
 
 
-def read(record: Record, name: str, ledger: layout.Ledger, columns: Sequence[str]) -> Iterator[pa.Table]:
+def read(record: RecordFiles, name: str, ledger: layout.Ledger, columns: Sequence[str]) -> Iterator[pa.Table]:
     """Some columns of one file, a piece at a time."""
     return Part(record, name, ledger).pieces(columns)
 
@@ -52,7 +52,7 @@ def compact(writer: Writer, pulse: Callable[[], None]) -> None:
     """Merge the newest pairs while they are of a like size. `pulse` is called often, and may raise to give up."""
     while len(spans := _spans(writer.ledger)[-FAN_IN:]) == FAN_IN:
         sizes = [last - first + 1 for first, last in spans]
-        with Record(writer.path).reading(name := _name("trials", *spans[0])):
+        with RecordFiles(writer.path).reading(name := _name("trials", *spans[0])):
             settled = (writer.path / name).stat().st_size > SETTLED_BYTES
         if sizes[0] > sum(sizes[1:]) or settled:
             return
@@ -64,7 +64,7 @@ def compact(writer: Writer, pulse: Callable[[], None]) -> None:
 
 def _merge(writer: Writer, names: list[str], into: str, pulse: Callable[[], None]) -> None:
     # Each is checked as it is opened, since merging a damaged file would give its wrong values a fresh checksum.
-    parts = [Part(Record(writer.path), name, writer.ledger) for name in names]
+    parts = [Part(RecordFiles(writer.path), name, writer.ledger) for name in names]
 
     def pieces() -> Iterator[pa.Table]:
         for piece in (piece for part in parts for piece in part.pieces()):

@@ -20,10 +20,10 @@ from distributed import Future as Task
 from brainless_engine import draws, environment
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plugins import loading
-from brainless_engine.runs.executors import MOST_REPORTS, Roster
 from brainless_engine.runs.job_status import describe_jobs
 from brainless_engine.runs.members import Members
 from brainless_engine.runs.options import Options
+from brainless_engine.runs.roster import MOST_REPORTS, Roster
 from brainless_engine.runs.setbacks import Setbacks
 from brainless_engine.systems.courses import Course, listener
 

@@ -1,40 +1,16 @@
-"""Workers, behind `concurrent.futures.Executor`."""
+"""Starts the workers that a run asks for: threads of the supervisor, or a cluster."""
 
 from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
-from typing import NamedTuple, Protocol
 
 from brainless_engine import environment
 from brainless_engine.runs import queue
-from brainless_engine.runs.job_status import SlurmJob
 from brainless_engine.runs.options import Options
+from brainless_engine.runs.roster import MOST_REPORTS, Roster, Workers
 from brainless_engine.systems.courses import Course, listener
-
-MOST_REPORTS = 256  # that wait to be read
-
-
-class Roster(NamedTuple):
-    size: int  # how many units can run at this moment
-    waiting: str = ""  # for what, when that is none
-    environments: tuple[dict[str, str], ...] = ()  # of every worker that may have been given a unit
-    together: int = 1  # how many of them share one process, at least
-    jobs: tuple[SlurmJob, ...] = ()
-    job_folder: str = ""
-
-
-class Workers(Protocol):
-    unit_seconds: float  # the size of unit that makes the cost of handing it over negligible
-    reports: deque[Course]  # as they arrive
-
-    @property
-    def executor(self) -> Executor:
-        """It cancels a job that has lost its workers, and that job must be submitted again."""
-
-    def roster(self, seconds_left: float | None = None) -> Roster:
-        """Returns at once, and raises if the run cannot go on. `seconds_left`, on one core, lets a cluster grow."""
 
 
 class Threads:

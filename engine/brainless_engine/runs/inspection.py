@@ -10,7 +10,7 @@ import pyarrow.parquet as pq
 from brainless_engine.errors import RecordError
 from brainless_engine.runs import batches, changes, layout
 from brainless_engine.runs.layout import Ledger
-from brainless_engine.runs.record import Record
+from brainless_engine.runs.record_files import RecordFiles
 from brainless_engine.runs.schedule import COUNTED, Schedule
 from brainless_engine.runs.status import Status
 
@@ -21,7 +21,7 @@ MOST_NAMED = 3  # files in one sentence
 class Contents:
     """What is left of the files that one copy of the ledger lists."""
 
-    def __init__(self, record: Record, listed: Ledger, intact: Ledger) -> None:
+    def __init__(self, record: RecordFiles, listed: Ledger, intact: Ledger) -> None:
         self.listed = listed
         self.faults = {name: MISSING for name in listed if name not in intact}
         self.sound = {name: intact[name] for name in intact if all(twin in intact for twin in batches.twins(name))}
@@ -38,7 +38,7 @@ class Contents:
         self.failed = sum(task.failed for task in self.tasks.values())
         self.finished = bool(self._schedule.done.all()) and not self.plan.undecided
 
-    def _count(self, record: Record, name: str) -> str:
+    def _count(self, record: RecordFiles, name: str) -> str:
         """Count a file's blocks, or say why they cannot count."""
         held, rows = np.zeros_like(self._schedule.done), 0
         try:
@@ -63,7 +63,7 @@ class Contents:
 class Inspection:
     """It writes nothing. One copy of the ledger is believed whole, since two may be of different copies of the run."""
 
-    def __init__(self, record: Record, thorough: bool = True) -> None:
+    def __init__(self, record: RecordFiles, thorough: bool = True) -> None:
         self.record = record
         intact = layout.intact if thorough else changes.seems_intact
         self._intact = cache(lambda name, checksum: intact(record.path / name, checksum))

@@ -10,7 +10,7 @@ import pyarrow as pa
 from brainless_engine.plan.estimate import UNIT_BYTES, block_bytes, bundles
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs import batches, layout
-from brainless_engine.runs.record import Record
+from brainless_engine.runs.record_files import RecordFiles
 from brainless_engine.runs.status import Progress
 from brainless_engine.runs.work import Unit
 from brainless_engine.systems.preparations import SLOW
@@ -34,7 +34,7 @@ class Schedule:
             self._most.append(UNIT_BYTES // block_bytes(plan, cells, cost))
             self._tasks.setdefault(cells[0].task, []).extend(ids)
 
-    def recount(self, record: Record, ledger: layout.Ledger) -> None:
+    def recount(self, record: RecordFiles, ledger: layout.Ledger) -> None:
         """Take note of all that a record holds."""
         for name in layout.parts(ledger, "means"):
             for means in batches.read(record, name, ledger, COUNTED):

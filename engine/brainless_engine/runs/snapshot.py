@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from brainless_engine.disk import retry_stale
 from brainless_engine.errors import RecordError
 from brainless_engine.runs import layout
-from brainless_engine.runs.record import Record
+from brainless_engine.runs.record_files import RecordFiles
 
 PIECE_BYTES = 4 * 2**20  # of rows that are decoded at once
 _SMALL_BYTES = 2**20
@@ -25,7 +25,7 @@ Wanted = NDArray[np.bool_]  # by cell id, or by block
 class Part:
     """One committed Parquet file, checked against its checksum. It stays open, so it outlasts a merge."""
 
-    def __init__(self, record: Record, name: str, ledger: layout.Ledger) -> None:
+    def __init__(self, record: RecordFiles, name: str, ledger: layout.Ledger) -> None:
         self.record, self.name = record, name
         with record.reading(name):
             self.file = self._open(ledger.get(name))
@@ -80,7 +80,7 @@ class Part:
 class Snapshot:
     """The `trials` or the `means` of a record at one moment, with the ledger and the plan of that moment."""
 
-    def __init__(self, record: Record, folder: str) -> None:
+    def __init__(self, record: RecordFiles, folder: str) -> None:
         self.record, self.ledger = record, record.ledger()
         while True:
             try:

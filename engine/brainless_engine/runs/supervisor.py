@@ -19,9 +19,9 @@ from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plan.estimate import COMMIT_BYTES
 from brainless_engine.plugins import PluginError, loading
 from brainless_engine.runs import batches, executors, layout, same_draws, turns, work
-from brainless_engine.runs.executors import Workers
 from brainless_engine.runs.options import STOP_SIGNALS, Order
 from brainless_engine.runs.record import Record
+from brainless_engine.runs.roster import Workers
 from brainless_engine.runs.schedule import Schedule
 from brainless_engine.runs.setbacks import ClusterError
 from brainless_engine.runs.status import Progress, State

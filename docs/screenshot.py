@@ -16,7 +16,7 @@ async def picture(record):
     app = ConsoleApp(record.path.parent, record)
     async with app.run_test(size=(160, 44)) as pilot:
         await pilot.pause()
-        while not app.screen.answer or app.screen.answer.results.means.provisional or app.status.active:
+        while not app.screen.live.answer or app.screen.live.answer.results.means.provisional or app.status.active:
             await pilot.pause(0.5)
         await pilot.pause(1)
         return re.sub(r"@font-face \{.*?\}", "", app.export_screenshot(), flags=re.DOTALL)  # it would be fetched

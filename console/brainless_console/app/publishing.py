@@ -6,11 +6,10 @@ from functools import partial
 from pathlib import Path
 from typing import ClassVar, TypeVar
 
-from textual import work
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 
 from brainless_console.app.dialogs import Ask, Choose, Reading
-from brainless_console.app.steering import SteeringPage
+from brainless_console.app.run_page import Part
 from brainless_engine.api import Run
 from brainless_engine.errors import BrainlessError
 from brainless_engine.runs.outputs import destination
@@ -18,20 +17,22 @@ from brainless_engine.runs.outputs import destination
 T = TypeVar("T")
 
 
-class PublishingPage(SteeringPage):
-    BINDINGS: ClassVar[list[BindingType]] = [
+class PublishingKeys(Part):
+    BINDINGS: ClassVar[list[Binding]] = [
         Binding("k", "confirm", show=False, tooltip="Confirm the peaks and crossings on fresh seeds"),
         Binding("y", "verify", show=False, tooltip="Verify the record's files, decisions and trials"),
         Binding("h", "report", show=False, tooltip="Write an HTML report, and its figures"),
         Binding("z", "export", show=False, tooltip="Export the record as one zip file"),
     ]
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        ours = action in ("confirm", "verify", "report", "export")
-        return bool(self.app.record) if ours else super().check_action(action, parameters)
+    def enabled(self) -> dict[str, bool]:
+        return dict.fromkeys(("confirm", "verify", "report", "export"), bool(self.app.record))
 
-    @work
-    async def _slowly(self, doing: str, job: Callable[[], T], then: Callable[[T], object]) -> None:
+    def _in_background(self, doing: str, job: Callable[[], T], then: Callable[[T], object]) -> None:
+        """Do a slow job off the screen's thread, and pass its result to `then`."""
+        self.page.start(partial(self._do, doing, job, then))
+
+    async def _do(self, doing: str, job: Callable[[], T], then: Callable[[T], object]) -> None:
         self.app.tell(f"{doing}...")
         try:
             outcome = await to_thread(job)
@@ -48,7 +49,7 @@ class PublishingPage(SteeringPage):
         return Run(self.app.record)
 
     def action_confirm(self) -> None:
-        self._slowly("Choosing the claims", self._selected.confirmation, self.app.edit_plan)
+        self._in_background("Choosing the claims", self._selected.confirmation, self.app.edit_plan)
 
     def action_verify(self) -> None:
         from brainless_console.show.summaries import check_lines
@@ -62,7 +63,7 @@ class PublishingPage(SteeringPage):
 
         def begin(choice: tuple[int | None] | None) -> None:
             if choice:
-                self._slowly(
+                self._in_background(
                     "Verifying",
                     partial(run.verify, choice[0], progress=progress),
                     lambda checks: self.app.push_screen(Reading(f"Verify {run.record.id}", check_lines(checks))),
@@ -80,7 +81,7 @@ class PublishingPage(SteeringPage):
             if form.lower() not in ("", "svg", "pdf"):
                 raise BrainlessError("figures can be svg or pdf")
             job = partial(write_report, run.record, destination(Path(name), ".html"), form.lower() or None)
-            self._slowly("Writing the report", job, lambda paths: self._saved(*paths))
+            self._in_background("Writing the report", job, lambda paths: self._saved(*paths))
             return True
 
         fields = {"File": f"{run.record.id}.html", "Also save its figures as svg or pdf (optional)": ""}
@@ -92,7 +93,7 @@ class PublishingPage(SteeringPage):
         run = self._selected
 
         def accept(name: str) -> bool:
-            self._slowly("Packing", partial(run.export, destination(Path(name), SUFFIX)), self._saved)
+            self._in_background("Packing", partial(run.export, destination(Path(name), SUFFIX)), self._saved)
             return True
 
         self.app.push_screen(Ask("Export", {"File": f"{run.record.id}{SUFFIX}"}, accept))

@@ -3,12 +3,11 @@
 from dataclasses import replace
 from typing import Any, ClassVar
 
-from textual import work
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 
 from brainless_console.app.dialogs import Reading
-from brainless_console.app.page import Page
 from brainless_console.app.placement import AskPlace
+from brainless_console.app.run_page import Part
 from brainless_console.show.text import plain
 from brainless_engine.api import Run
 from brainless_engine.errors import BrainlessError
@@ -18,8 +17,8 @@ from brainless_engine.runs.options import Options
 from brainless_engine.systems.parameters import spell
 
 
-class SteeringPage(Page):
-    BINDINGS: ClassVar[list[BindingType]] = [
+class SteeringKeys(Part):
+    BINDINGS: ClassVar[list[Binding]] = [
         Binding("p", "pause", "Pause", tooltip="Pause the run; nothing finished is lost"),
         Binding("r", "resume", "Resume", tooltip="Resume the run, repairing any damaged file"),
         Binding("r", "repair", show=False, tooltip="Resume a completed run, to repair any damaged file"),
@@ -27,37 +26,21 @@ class SteeringPage(Page):
         Binding("l", "log", "Log", tooltip="Read the run's log, and any error"),
     ]
 
-    _standing: object = None
-
-    def on_mount(self) -> None:
-        self.watch(self.app, "status", self._restate)
-        self.watch(self.app, "record", self._restate)
-
-    def standing(self) -> object:
-        """All that decides which keys work. The footer is redrawn only when it changes."""
-        return self.app.record is not None, self.app.status and self.app.status.state
-
-    def _restate(self) -> None:
-        if self.standing() != self._standing:
-            self._standing = self.standing()
-            self.refresh_bindings()
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
+    def enabled(self) -> dict[str, bool]:
         record, status = self.app.record, self.app.status
         active = bool(status and status.active)
         return {
             "pause": active,
-            "resume": bool(record) and not active and self.unfinished(),
-            "repair": not self.unfinished(),
+            "resume": bool(record) and not active and self.page.needs_resuming(),
+            "repair": not self.page.needs_resuming(),
             "extend": bool(status) and not active,
             "log": bool(record),
-        }.get(action, True)
+        }
 
-    def unfinished(self) -> bool:
-        return not self.app.status or self.app.status.state != "completed"
-
-    @work(thread=True)
     def action_pause(self) -> None:
+        self.page.run_worker(self._pause, thread=True)
+
+    def _pause(self) -> None:
         if record := self.app.record:
             try:
                 control.pause(record)
@@ -78,11 +61,11 @@ class SteeringPage(Page):
         self.app.push_screen(dialog, lambda _: self.app.poll())
 
     def action_repair(self) -> None:
-        """The same, kept out of the footer: damage to a large file shows only when it is read."""
+        """Resume a completed run. The footer leaves it out, as damage to a large file shows only when it is read."""
         self.action_resume()
 
     def _started(self, repairs: list[str]) -> None:
-        """`notify` is safe from any thread."""
+        """Tell of any repairs, and warn if logging out would end the run. It is safe from any thread."""
         if repairs:
             more = f" And {len(repairs) - 1} more; press l for the log." if repairs[1:] else ""
             self.app.tell(f"Repaired: {repairs[-1]}{more}", seconds=20)

@@ -2,14 +2,15 @@
 
 import time
 from asyncio import to_thread
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 from rich.text import Text
-from textual import work
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 
-from brainless_console.app.publishing import PublishingPage
+from brainless_console.app.run_page import Part, RunPage
 from brainless_console.app.widgets import Line
 from brainless_console.show.summaries import calibration_notes
 from brainless_console.show.text import plain
@@ -30,13 +31,18 @@ def _compute(record: Record, query: Query) -> tuple[Answer, dict[str, str]]:
 
 
 def following(options: list[Any], current: Any, step: int = 1) -> Any:
+    """Step through the options in a circle. From a value that is not among them, go to the first."""
     return options[(options.index(current) + step) % len(options)] if current in options else options[0]
 
 
-class WatchingPage(PublishingPage):
-    """A subclass gives `draw`, and has a `.empty` line and a `#content` container."""
+class LiveResults(Part):
+    """The answer to a page's query, and the keys that choose its task, contrast and outcome.
 
-    BINDINGS: ClassVar[list[BindingType]] = [
+    The page must have a `.empty` line and a `#content` container. `draw` is given each answer that is to be shown, and
+    `reset` is called when another run is selected.
+    """
+
+    BINDINGS: ClassVar[list[Binding]] = [
         Binding("t", "task(1)", "Task", tooltip="Show the next task"),
         Binding("T", "task(-1)", "Task", tooltip="Show the previous task", show=False),
         Binding("c", "contrast(1)", "Contrast", tooltip="Show the next contrast, or the conditions themselves"),
@@ -45,54 +51,50 @@ class WatchingPage(PublishingPage):
         Binding("A", "outcome(-1)", "Outcome", tooltip="Show the previous outcome", show=False),
     ]
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.wanted = Query()
+    def __init__(self, page: RunPage, draw: Callable[[Answer], None], reset: Callable[[], None] = lambda: None) -> None:
+        super().__init__(page)
+        self._draw, self._reset = draw, reset
+        self.query = Query()
         self.answer: Answer | None = None
         self.nulls: dict[str, str] = {}  # by task, what random actions earn, in words
-        self.problem = ""
         self.task_label = ""
         self.contrast = ""  # empty for the conditions
         self._record: Record | None = None
-        self._taken: tuple[object, ...] = ()
-        self._taking = False
+        self._last_read: tuple[object, ...] = ()
+        self._reading = False
         self._due = 0.0
 
-    def draw(self, answer: Answer) -> None:
-        raise NotImplementedError
-
-    def reset(self) -> None:
-        """Another run is selected."""
-        self.wanted, self.answer, self.problem, self.task_label = Query(), None, "", ""
-
     def on_mount(self) -> None:
-        self.set_interval(0.5, self.keep_up)
-        self.watch(self.app, "status", self.keep_up)
+        self.page.set_interval(0.5, self.keep_up)
+        self.page.watch(self.app, "status", self.keep_up)
 
-    def on_screen_resume(self) -> None:
+    def catch_up(self) -> None:
+        """Show the run as it is now, when the user comes back to the page."""
         self.keep_up()
         self.redraw()
 
     def ask(self, **changes: Any) -> None:
-        self.wanted, self._due = replace(self.wanted, **changes), 0
+        """Change the query, and have it answered at once."""
+        self.query, self._due = replace(self.query, **changes), 0
         self.keep_up()
 
     def keep_up(self) -> None:
-        if not self.is_current:
+        """Read the record again if the run or the query has changed, at a limited rate while the run goes."""
+        if not self.page.is_current:
             return
         record, status = self.app.record, self.app.status
         if record is not self._record:
             self._record, self._due = record, 0
-            self.reset()
+            self.query, self.answer, self.page.problem, self.task_label = Query(), None, "", ""
+            self._reset()
             self.redraw()
-        now = (record, self.wanted, status and (status.done, status.total, status.state, status.note))
+        now = (record, self.query, status and (status.done, status.total, status.state, status.note))
         live = status and status.active and status.done and self.answer and self.answer.results.means.leading.any()
-        if record and now != self._taken and not self._taking and (not live or time.monotonic() >= self._due):
-            self._taken, self._taking = now, True
-            self._take(record, self.wanted)
+        if record and now != self._last_read and not self._reading and (not live or time.monotonic() >= self._due):
+            self._last_read, self._reading = now, True
+            self.page.start(partial(self._read, record, self.query))
 
-    @work
-    async def _take(self, record: Record, query: Query) -> None:
+    async def _read(self, record: Record, query: Query) -> None:
         began = time.monotonic()
         answer, problem = None, ""
         nulls: dict[str, str] = {}
@@ -100,9 +102,9 @@ class WatchingPage(PublishingPage):
             answer, nulls = await to_thread(_compute, record, query)
         except (BrainlessError, OSError) as error:
             problem = explain(error)
-        self._taking = False
-        if (record, query) == (self._record, self.wanted):
-            self._due = time.monotonic() + max(self.size.area / CELLS_A_SECOND, 4 * (time.monotonic() - began))
+        self._reading = False
+        if (record, query) == (self._record, self.query):
+            self._due = time.monotonic() + max(self.page.size.area / CELLS_A_SECOND, 4 * (time.monotonic() - began))
             if problem and query.overlay:
                 self.app.complain(BrainlessError(problem))
                 self.ask(overlay=None)
@@ -110,7 +112,7 @@ class WatchingPage(PublishingPage):
             if answer and not self.task_label:
                 self.task_label = str(answer.plan.factors["task"][0])
                 self.contrast = next(iter(answer.expressions), "")
-            self.answer, self.nulls, self.problem = answer, nulls, problem
+            self.answer, self.nulls, self.page.problem = answer, nulls, problem
             self.redraw()
         self.keep_up()
 
@@ -119,30 +121,22 @@ class WatchingPage(PublishingPage):
         if not self.app.record:
             message = Text("No run is selected.\n\nPress 1 to choose one, or 2 to make a plan and launch it.")
         elif not self.answer:
-            message = plain(self.problem or "Reading the record...")
-        self.query_one(".empty", Line).show(message)
-        self.query_one("#content").display = not message
-        self._restate()
+            message = plain(self.page.problem or "Reading the record...")
+        self.page.query_one(".empty", Line).show(message)
+        self.page.query_one("#content").display = not message
+        self.page.refresh_keys()
         if self.answer:
-            self.draw(self.answer)
+            self._draw(self.answer)
 
-    def standing(self) -> object:
-        return super().standing(), bool(self.answer), bool(self.problem), self._steppable()
-
-    def unfinished(self) -> bool:
-        return super().unfinished() or bool(self.problem)
-
-    def _steppable(self) -> dict[str, bool]:
-        """Whether each of these keys has anything else to show."""
+    def enabled(self) -> dict[str, bool]:
+        """Each key works only if it has something else to show."""
         if not self.answer:
             return dict.fromkeys(("task", "contrast", "outcome"), False)
         tasks = self.answer.plan.factors["task"]
         return {"task": len(tasks) > 1, "contrast": bool(self.answer.expressions), "outcome": True}
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        return self._steppable().get(action, super().check_action(action, parameters))
-
     def note(self) -> str:
+        """Explain, for the page's help, what a block and the null are in this run."""
         if not self.answer:
             return ""
         plan = self.answer.plan
@@ -165,4 +159,4 @@ class WatchingPage(PublishingPage):
         assert self.answer
         plan = self.answer.plan
         others = [name for name in plan.outcomes if name != "raw" or plan.geometric]  # else the main one is `raw`
-        self.ask(outcome=following([MAIN, *others, *quantities(plan)], self.wanted.outcome, step))
+        self.ask(outcome=following([MAIN, *others, *quantities(plan)], self.query.outcome, step))

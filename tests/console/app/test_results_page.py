@@ -1,3 +1,4 @@
+import asyncio
 import math
 import shutil
 from xml.etree import ElementTree
@@ -189,8 +190,8 @@ async def test_a_running_analysis_does_not_keep_the_table_of_another_outcome(gri
         page = user.app.screen
         await user.press("V")
         await user.until(lambda: page.view.ready)
-        monkeypatch.setattr(page, "_work_out", lambda *_: None)  # as if it were slow
-        monkeypatch.setattr(type(page.answer.results.means), "provisional", True, raising=False)
+        monkeypatch.setattr(page.tabs, "_work_out", lambda *_: asyncio.sleep(0))  # as if it were slow
+        monkeypatch.setattr(type(page.live.answer.results.means), "provisional", True, raising=False)
         await user.press("a")
         await user.sees("provisional; Working...")
 

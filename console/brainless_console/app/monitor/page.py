@@ -10,7 +10,10 @@ from textual.containers import Grid, Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from brainless_console.app.watching import WatchingPage
+from brainless_console.app.publishing import PublishingKeys
+from brainless_console.app.run_page import RunPage, layered
+from brainless_console.app.steering import SteeringKeys
+from brainless_console.app.watching import LiveResults
 from brainless_console.app.widgets import Chart, Line
 from brainless_console.show import tables
 from brainless_console.show.captions import contrast_name, findings
@@ -40,17 +43,24 @@ class Panel(Vertical):
         yield Line()
 
 
-class MonitorPage(WatchingPage):
+class MonitorPage(RunPage):
     HELP = (
         "Each task's progress, trials a second, time left and failed trials.\n\n"
         "The curves use the blocks finished so far, so they are provisional until the run ends. "
         "Bars are 95% intervals, and narrow as blocks arrive. Leaving the console does not stop the run."
     )
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "app.go('results')", "Results", tooltip="Open the run's results"),
-        Binding("a", "outcome(1)", "Outcome", tooltip="Show the next outcome, or a recorded quantity", show=False),
-        Binding("w", "swap", "Work", tooltip="Switch between the work under way, such as a training, and the curves"),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = layered(
+        SteeringKeys.BINDINGS,
+        PublishingKeys.BINDINGS,
+        LiveResults.BINDINGS,
+        [
+            Binding("enter", "app.go('results')", "Results", tooltip="Open the run's results"),
+            Binding("a", "outcome(1)", "Outcome", tooltip="Show the next outcome, or a recorded quantity", show=False),
+            Binding(
+                "w", "swap", "Work", tooltip="Switch between the work under way, such as a training, and the curves"
+            ),
+        ],
+    )
     DEFAULT_CSS = """
     MonitorPage {
         & #headline { padding: 0 1; max-height: 4; }
@@ -60,6 +70,12 @@ class MonitorPage(WatchingPage):
 
     _shown: object = None
     _work_first = True  # where there is room for only the work under way or the curves
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.add_part(SteeringKeys(self))
+        self.add_part(PublishingKeys(self))
+        self.live = self.add_part(LiveResults(self, self.draw))
 
     def body(self) -> ComposeResult:
         yield Line(id="headline")
@@ -72,8 +88,14 @@ class MonitorPage(WatchingPage):
     def on_mount(self) -> None:
         self.watch(self.app, "status", self._show_progress)
 
+    def on_screen_resume(self) -> None:
+        self.live.catch_up()
+
+    def note(self) -> str:
+        return self.live.note()
+
     def on_resize(self) -> None:
-        self.redraw()
+        self.live.redraw()
 
     def _show_progress(self) -> None:
         status = self.app.status
@@ -85,23 +107,18 @@ class MonitorPage(WatchingPage):
         self.query_one(Grid).display = both or not chart.display
         if chart.display:
             chart.show(partial(course_plots, courses))
-        if status and self.answer:
-            shown = (status.tasks, self.nulls, self.size.width - 2, max(4, self.size.height // 5))
+        if status and self.live.answer:
+            shown = (status.tasks, self.live.nulls, self.size.width - 2, max(4, self.size.height // 5))
             if shown != self._shown:
                 self._shown = shown
                 self.query_one("#progress", Static).update(task_progress(status, *shown[1:]))
 
-    def standing(self) -> object:
-        return super().standing(), bool(self.app.status and self.app.status.courses)
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action == "swap":
-            return bool(self.app.status and self.app.status.courses)
-        return super().check_action(action, parameters)
+    def enabled(self) -> dict[str, bool]:
+        return super().enabled() | {"swap": bool(self.app.status and self.app.status.courses)}
 
     def action_swap(self) -> None:
         self._work_first = not self._work_first
-        self.redraw()
+        self.live.redraw()
 
     def draw(self, answer: Answer) -> None:
         self._show_progress()
@@ -111,7 +128,7 @@ class MonitorPage(WatchingPage):
         rows = max(1, min(room // PANEL[1], -(-len(tasks) // columns), MOST_PANELS // columns))
         grid = self.query_one(Grid)
         grid.styles.grid_size_columns, grid.styles.grid_size_rows = columns, rows
-        first = tasks.index(self.task_label)
+        first = tasks.index(self.live.task_label)
         shown = (tasks[first:] + tasks[:first])[: columns * rows]
         panels = list(self.query(Panel))
         for index, panel in enumerate(panels):
@@ -126,7 +143,7 @@ class MonitorPage(WatchingPage):
             self.set_timer(FRAME_SECONDS, self._fill_next)
 
     def _fill(self, panel: Panel, answer: Answer, task: str) -> None:
-        contrast = self.contrast if self.contrast in answer.expressions else ""
+        contrast = self.live.contrast if self.live.contrast in answer.expressions else ""
         estimates = answer.pick(task, [contrast])
         lines = curves(estimates)
         subject = contrast_name(contrast, answer.expressions) if contrast else "conditions"

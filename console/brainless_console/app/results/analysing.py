@@ -1,59 +1,64 @@
 """The Results page's keys that change what is computed, where its others choose what is shown."""
 
+from collections.abc import Callable
 from typing import ClassVar
 
 from rich.text import Text
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 
 from brainless_console.app.dialogs import Ask, Choose
+from brainless_console.app.run_page import Part
 from brainless_console.app.runs.listing import Listing
-from brainless_console.app.watching import WatchingPage, following
+from brainless_console.app.watching import LiveResults, following
 from brainless_console.show.text import plain
 from brainless_engine.errors import BrainlessError
 from brainless_engine.runs.record import Record
-from brainless_engine.systems.parameters import Value
 
 
-class AnalysingPage(WatchingPage):
-    BINDINGS: ClassVar[list[BindingType]] = [
+class AnalysisKeys(Part):
+    BINDINGS: ClassVar[list[Binding]] = [
         Binding("n", "new_contrast", "New", tooltip="Try a new contrast, without running again"),
         Binding("i", "bands", "Bands", tooltip="Show or hide simultaneous bands", show=False),
         Binding("d", "split", "Split", tooltip="Split by what each trial drew, such as its delay", show=False),
         Binding("o", "overlay", "Overlay", tooltip="Overlay another run, or remove the overlay", show=False),
         Binding("b", "complete_blocks", "Blocks", tooltip="Use only blocks with no failed trial, or all", show=False),
     ]
-    fixed: dict[str, Value]  # the only level shown, of some factors
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        ours = action in ("new_contrast", "overlay", "bands", "split", "complete_blocks")
-        return bool(self.answer) if ours else super().check_action(action, parameters)
+    def __init__(self, live: LiveResults, unfix: Callable[[str], object]) -> None:
+        """`unfix` is told of a factor that is about to go, so that the page stops showing only one level of it."""
+        super().__init__(live.page)
+        self.live, self._unfix = live, unfix
+
+    def enabled(self) -> dict[str, bool]:
+        return dict.fromkeys(("new_contrast", "overlay", "bands", "split", "complete_blocks"), bool(self.live.answer))
 
     def analyse(self, **settings: object) -> None:
-        self.ask(settings={**self.wanted.settings, **settings})
+        """Change some of the plan's [analysis] settings, for this page only."""
+        self.live.ask(settings={**self.live.query.settings, **settings})
 
     def action_bands(self) -> None:
-        assert self.answer
-        self.analyse(bands=not self.answer.results.settings.bands)
+        assert self.live.answer
+        self.analyse(bands=not self.live.answer.results.settings.bands)
 
     def action_split(self) -> None:
-        assert self.answer
-        results = self.answer.results
+        assert self.live.answer
+        results = self.live.answer.results
         if not (drawn := [name for name, column in results.plan.columns.items() if column.drawn]):
             raise BrainlessError("no task of this run draws anything to split by")
-        self.fixed.pop(results.settings.by, None)
+        self._unfix(results.settings.by)
         self.analyse(by=following(["", *drawn], results.settings.by))
 
     def action_complete_blocks(self) -> None:
-        self.ask(complete_blocks=not self.wanted.complete_blocks)
+        self.live.ask(complete_blocks=not self.live.query.complete_blocks)
 
     def action_new_contrast(self) -> None:
-        assert self.answer
-        results = self.answer.results
+        assert self.live.answer
+        results = self.live.answer.results
 
         def add(expression: str) -> str:
             results.contrast(expression)
-            self.contrast = expression
-            self.ask(added={**self.wanted.added, expression: expression})
+            self.live.contrast = expression
+            self.live.ask(added={**self.live.query.added, expression: expression})
             return expression
 
         conditions = ", ".join(map(str, results.plan.factors["condition"][:12]))
@@ -61,9 +66,9 @@ class AnalysingPage(WatchingPage):
         self.app.push_screen(Ask("New contrast", {f"{prompt}a - b, a / b, scale[1] - scale[0]": ""}, add))
 
     def action_overlay(self) -> None:
-        if self.wanted.overlay:
-            self.fixed.pop("run", None)
-            self.ask(overlay=None)
+        if self.live.query.overlay:
+            self._unfix("run")
+            self.live.ask(overlay=None)
             return
         assert self.app.record
         choices: list[tuple[str | Text, Record]] = [
@@ -73,4 +78,6 @@ class AnalysingPage(WatchingPage):
         ]
         if not choices:
             raise BrainlessError("there is no other run to overlay")
-        self.app.push_screen(Choose("Overlay", choices), lambda record: self.ask(overlay=record) if record else None)
+        self.app.push_screen(
+            Choose("Overlay", choices), lambda record: self.live.ask(overlay=record) if record else None
+        )

@@ -1,14 +1,14 @@
 """The Results page's tabs that take work of their own: further analyses, and the system's exhibits."""
 
 from asyncio import to_thread
+from functools import partial
 from typing import ClassVar, NamedTuple
 
-from textual import work
-from textual.binding import Binding, BindingType
+from textual.binding import Binding
 
 from brainless_console.app.dialogs import Ask
-from brainless_console.app.results.analysing import AnalysingPage
-from brainless_console.app.watching import following
+from brainless_console.app.run_page import Part
+from brainless_console.app.watching import LiveResults, following
 from brainless_console.show.exhibit import Exhibit
 from brainless_console.systems import exhibits
 from brainless_engine.analysis.query import Answer
@@ -43,22 +43,24 @@ def _make(answer: Answer, tab: Tab) -> Made:
         return explain(error)
 
 
-class ExhibitingPage(AnalysingPage):
-    BINDINGS: ClassVar[list[BindingType]] = [
+class Tabs(Part):
+    """Knows which tab is open, and makes the slow ones in the background."""
+
+    BINDINGS: ClassVar[list[Binding]] = [
         Binding("g", "choose", "Choose", tooltip="Choose what this view shows"),
         Binding("right_square_bracket", "step(1)", tooltip="Step this view's first choice on", show=False),
         Binding("left_square_bracket", "step(-1)", tooltip="Step it back", show=False),
     ]
 
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, live: LiveResults) -> None:
+        super().__init__(live.page)
+        self.live = live
         self.kind = "plot"
         self.asked: dict[str, dict[str, str]] = {}  # by exhibit
         self._done: dict[str, Done] = {}  # by kind, so that a slow tab holds up no other
         self._making: set[str] = set()
 
     def reset(self) -> None:
-        super().reset()
         self.kind, self.asked, self._done = "plot", {}, {}
 
     def made(self, answer: Answer) -> Made | None:
@@ -67,13 +69,12 @@ class ExhibitingPage(AnalysingPage):
         basis, last, made = self._done.get(self.kind, (None, None, None))
         if not (basis is answer and last == tab) and self.kind not in self._making:
             self._making.add(self.kind)
-            self._work_out(answer, tab, self._done)
+            self.page.start(partial(self._work_out, answer, tab, self._done))
         current = basis is answer or (basis and basis.query == answer.query and answer.results.means.provisional)
         return made if current else None
 
-    @work
     async def _work_out(self, answer: Answer, tab: Tab, done: dict[str, Done]) -> None:
-        """`done` is the answer's run's, which may not be the selected one by the end."""
+        """Make a tab and keep it in `done`, which belongs to the answer's run even if another is selected meanwhile."""
         made, before = await to_thread(_make, answer, tab), done.get(tab.kind)
         self._making.remove(tab.kind)
         mistyped = isinstance(made, str) and before and isinstance(before.made, Exhibit) and tab != before.tab
@@ -82,25 +83,20 @@ class ExhibitingPage(AnalysingPage):
             self.asked[tab.kind] = before.tab.asked
         else:
             done[tab.kind] = Done(answer, tab, made)
-        self.redraw()
+        self.live.redraw()
 
     @property
     def exhibit(self) -> Exhibit | None:
-        """The one on show."""
+        """The exhibit that the open tab shows, if it shows one."""
         done = self._done.get(self.kind)
         return done.made if done and isinstance(done.made, Exhibit) else None
 
-    def standing(self) -> object:
-        return super().standing(), bool(self.exhibit and self.exhibit.choices)
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action in ("choose", "step"):
-            return bool(self.exhibit and self.exhibit.choices)
-        return super().check_action(action, parameters)
+    def enabled(self) -> dict[str, bool]:
+        return dict.fromkeys(("choose", "step"), bool(self.exhibit and self.exhibit.choices))
 
     def _choose(self, asked: dict[str, str]) -> None:
         self.asked[self.kind] = asked
-        self.redraw()
+        self.live.redraw()
 
     def action_step(self, step: int) -> None:
         assert self.exhibit

@@ -11,13 +11,16 @@ from textual.containers import Horizontal, Vertical
 
 from brainless_console.app.app import Trial
 from brainless_console.app.dialogs import Ask, Choose, Reading
+from brainless_console.app.publishing import PublishingKeys
+from brainless_console.app.results.analysing import AnalysisKeys
 from brainless_console.app.results.drill import Blocks
-from brainless_console.app.results.exhibiting import ExhibitingPage
+from brainless_console.app.results.exhibiting import Tabs
 from brainless_console.app.results.tabs import tab_strip
 from brainless_console.app.results.view import FurtherView, View
-from brainless_console.app.steering import SteeringPage
+from brainless_console.app.run_page import RunPage, layered
+from brainless_console.app.steering import SteeringKeys
 from brainless_console.app.table import Table
-from brainless_console.app.watching import following
+from brainless_console.app.watching import LiveResults, following
 from brainless_console.app.widgets import Chart, Line
 from brainless_console.systems import exhibits
 from brainless_engine.analysis.curves import axes, level_name, ordered, varying
@@ -29,24 +32,32 @@ from brainless_engine.systems.parameters import Value
 WIDE = 130  # from this width, a plot has its table beside it
 
 
-class ResultsPage(ExhibitingPage):
+class ResultsPage(RunPage):
     HELP = (
         "Means over blocks, with 95% intervals. A contrast's verdict says whether conditions differ. It allows for "
         "reading many estimates, and for looking early; i shows the band that it rests on. "
         "An estimate with a failed trial is withheld, unless you ask for complete blocks only."
     )
     AUTO_FOCUS = ""
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("v", "view(1)", "View", tooltip="Show the next view: a plot, a table, or one of the system's own"),
-        Binding("V", "view(-1)", "View", tooltip="Show the previous view", show=False),
-        Binding("enter", "drill", "Drill", tooltip="Go down to the table, a row's blocks, their trials and a replay"),
-        Binding("s", "save", "Save", tooltip="Save this table or plot to a file"),
-        Binding("m", "more", "More", tooltip="More analyses: crossings, power, variance, the review", show=False),
-        Binding("x", "axis", "Axis", tooltip="Put the next axis along the bottom", show=False),
-        Binding("f", "fix", "Fix", tooltip="Show only one level of a factor", show=False),
-        Binding("w", "words", "Words", tooltip="Read in full what the result favours", show=False),
-        *(replace(binding, show=False) for binding in SteeringPage.BINDINGS if isinstance(binding, Binding)),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = layered(
+        [replace(binding, show=False) for binding in SteeringKeys.BINDINGS],
+        PublishingKeys.BINDINGS,
+        LiveResults.BINDINGS,
+        AnalysisKeys.BINDINGS,
+        Tabs.BINDINGS,
+        [
+            Binding("v", "view(1)", "View", tooltip="Show the next view: a plot, a table, or one of the system's own"),
+            Binding("V", "view(-1)", "View", tooltip="Show the previous view", show=False),
+            Binding(
+                "enter", "drill", "Drill", tooltip="Go down to the table, a row's blocks, their trials and a replay"
+            ),
+            Binding("s", "save", "Save", tooltip="Save this table or plot to a file"),
+            Binding("m", "more", "More", tooltip="More analyses: crossings, power, variance, the review", show=False),
+            Binding("x", "axis", "Axis", tooltip="Put the next axis along the bottom", show=False),
+            Binding("f", "fix", "Fix", tooltip="Show only one level of a factor", show=False),
+            Binding("w", "words", "Words", tooltip="Read in full what the result favours", show=False),
+        ],
+    )
     DEFAULT_CSS = """
     ResultsPage {
         & #views, & #title { padding: 0 1; }
@@ -60,6 +71,11 @@ class ResultsPage(ExhibitingPage):
 
     def __init__(self) -> None:
         super().__init__()
+        self.add_part(SteeringKeys(self))
+        self.add_part(PublishingKeys(self))
+        self.live = self.add_part(LiveResults(self, self.draw, self.reset))
+        self.analysis = self.add_part(AnalysisKeys(self.live, lambda factor: self.fixed.pop(factor, None)))
+        self.tabs = self.add_part(Tabs(self.live))
         self.axis: str | None = None
         self.fixed: dict[str, Value] = {}
         self.view: View | None = None
@@ -76,26 +92,33 @@ class ResultsPage(ExhibitingPage):
         yield Line(classes="empty")
 
     def reset(self) -> None:
-        super().reset()
+        """Forget what was chosen, since another run is selected."""
+        self.tabs.reset()
         self.axis, self.fixed, self.view, self.extra = None, {}, None, None
 
+    def on_screen_resume(self) -> None:
+        self.live.catch_up()
+
+    def note(self) -> str:
+        return self.live.note()
+
     def on_resize(self) -> None:
-        self.redraw()
+        self.live.redraw()
 
     def _open(self, plan: Plan) -> None:
-        """On whatever answers the plan's question."""
+        """Open the tab that answers the plan's question."""
         tables = [*["claims"] * bool(plan.claims), *plan.analyses, *["calibration"] * bool(plan.calibrations)]
         leading = [name for name, each in plan.analyses.items() if each.leading]
         leading += [name for name, each in exhibits(plan).items() if each.leading]
-        self.kind = "claims" if plan.claims else next(iter(leading), self.kind)
-        self.extra = self.kind if self.kind in tables else next(iter(tables), "")
+        self.tabs.kind = "claims" if plan.claims else next(iter(leading), self.tabs.kind)
+        self.extra = self.tabs.kind if self.tabs.kind in tables else next(iter(tables), "")
 
     def draw(self, answer: Answer) -> None:
         if self.extra is None:
             self._open(answer.plan)
         further = [*exhibits(answer.plan), *filter(None, [self.extra])]
-        place = (answer, self.kind, self.task_label, self.contrast, self.axis, self.fixed, further)
-        self.view = view = FurtherView(self.made(answer), *place) if self.kind in further else View(*place)
+        place = (answer, self.tabs.kind, self.live.task_label, self.live.contrast, self.axis, self.fixed, further)
+        self.view = view = FurtherView(self.tabs.made(answer), *place) if self.tabs.kind in further else View(*place)
         chart, table = self.query_one(Chart), self.query_one(Table)
         chart.display = view.pictured
         table.display = not view.pictured or (self.size.width >= WIDE and not view.further)
@@ -110,15 +133,15 @@ class ResultsPage(ExhibitingPage):
         room = self.size.width - 2, max(1, self.size.height // 5)
         self.query_one("#words", Line).show_within(view.words, *room, "w shows the rest")
 
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        ours = action in ("view", "drill", "save", "axis", "fix", "words", "more")
-        return bool(self.answer) if ours else super().check_action(action, parameters)
+    def enabled(self) -> dict[str, bool]:
+        own = ("view", "drill", "save", "axis", "fix", "words", "more")
+        return super().enabled() | dict.fromkeys(own, bool(self.live.answer))
 
     def action_view(self, step: int) -> None:
         assert self.view
-        self.kind = following(self.view.kinds, self.view.kind, step)
+        self.tabs.kind = following(self.view.kinds, self.view.kind, step)
         self.query_one(Table).cursor = 0
-        self.redraw()
+        self.live.redraw()
 
     def action_axis(self) -> None:
         assert self.view
@@ -126,11 +149,11 @@ class ResultsPage(ExhibitingPage):
             self.app.tell("There is no other axis to plot along.")
         else:
             self.axis = following(options, self.view.axis)
-            self.redraw()
+            self.live.redraw()
 
     def action_fix(self) -> None:
         assert self.view
-        estimates = self.view.answer.pick(self.task_label, [self.view.contrast])
+        estimates = self.view.answer.pick(self.live.task_label, [self.view.contrast])
         choices: list[tuple[str | Text, dict[str, Value]]] = [("Show every level", {})]
         for factor in (name for name in varying(estimates) if name != "tick"):
             for level in ordered(estimate.levels[factor] for estimate in estimates):
@@ -139,29 +162,29 @@ class ResultsPage(ExhibitingPage):
         def fix(fixed: dict[str, Value] | None) -> None:
             if fixed is not None:
                 self.fixed = fixed
-                self.redraw()
+                self.live.redraw()
 
         self.app.push_screen(Choose("Show only", choices), fix)
 
     def action_more(self) -> None:
         from brainless_engine.analysis.catalogue import offered
 
-        assert self.answer
-        plan = self.answer.plan
+        assert self.live.answer
+        plan = self.live.answer.plan
 
         def set_effect(text: str) -> bool:
             try:
                 effect = abs(float(text or 0))
             except ValueError:
                 raise BrainlessError("give a number, such as 0.05") from None
-            self.analyse(effect=plan.analysed(effect=effect).effect)
+            self.analysis.analyse(effect=plan.analysed(effect=effect).effect)
             return True
 
         def show(name: str | None) -> None:
             if name:
-                self.kind = self.extra = name
+                self.tabs.kind = self.extra = name
                 self.query_one(Table).cursor = 0
-                self.redraw()
+                self.live.redraw()
             if name == "power":
                 self.app.push_screen(
                     Ask("Power", {"The effect to find; leave it empty for each observed one": ""}, set_effect)
@@ -192,10 +215,12 @@ class ResultsPage(ExhibitingPage):
         view, table = self.view, self.query_one(Table)
         assert view
         if not table.display:
-            self.kind = "contrasts" if view.contrast else "cells"
-            self.redraw()
+            self.tabs.kind = "contrasts" if view.contrast else "cells"
+            self.live.redraw()
             assert self.view
-            table.show(table.grid, next((n for n, e in enumerate(self.view.estimates) if e.name == self.contrast), 0))
+            table.show(
+                table.grid, next((n for n, e in enumerate(self.view.estimates) if e.name == self.live.contrast), 0)
+            )
         elif view.estimates:
             estimate = view.estimates[table.cursor]
 

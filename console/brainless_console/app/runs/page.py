@@ -10,8 +10,10 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
 from brainless_console.app.dialogs import Confirm
-from brainless_console.app.publishing import PublishingPage
+from brainless_console.app.publishing import PublishingKeys
+from brainless_console.app.run_page import RunPage, layered
 from brainless_console.app.runs.listing import HEADER, ORDERS, Entry, Listing
+from brainless_console.app.steering import SteeringKeys
 from brainless_console.app.table import Table
 from brainless_console.app.widgets import Line
 from brainless_console.show.grids import Grid
@@ -22,25 +24,29 @@ from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile
 
 
-class RunsPage(PublishingPage):
+class RunsPage(RunPage):
     HELP = (
         "Every record in the runs folder. The other pages show the run that is selected here.\n\n"
         "A run is queued, running, paused, completed, failed, or interrupted if its supervisor was killed. "
         "Any that has stopped short can be resumed."
     )
     AUTO_FOCUS = "Table"
-    BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "open", "Open", tooltip="Open the run's results, or its monitor if it is unfinished"),
-        Binding("n", "app.go('plans')", "New", tooltip="Make a new plan"),
-        Binding("w", "example", "Try the study", tooltip="Open the weight-scale study, ready to launch"),
-        Binding("slash", "filter", "Filter", tooltip="Filter by name, state, date or question"),
-        Binding("escape", "unfilter", "Clear", tooltip="Clear the filter", show=False),
-        Binding("s", "sort", "Sort", tooltip="Change the order"),
-        Binding("c", "copy", "Copy", tooltip="Copy the run's plan as a new plan"),
-        Binding("d", "delete", "Delete", tooltip="Delete the record, after confirming"),
-        Binding("e", "extend", "Extend", tooltip="Extend the run with more blocks or cells", show=False),
-        Binding("l", "log", "Log", tooltip="Read the run's log, and any error", show=False),
-    ]
+    BINDINGS: ClassVar[list[BindingType]] = layered(
+        SteeringKeys.BINDINGS,
+        PublishingKeys.BINDINGS,
+        [
+            Binding("enter", "open", "Open", tooltip="Open the run's results, or its monitor if it is unfinished"),
+            Binding("n", "app.go('plans')", "New", tooltip="Make a new plan"),
+            Binding("w", "example", "Try the study", tooltip="Open the weight-scale study, ready to launch"),
+            Binding("slash", "filter", "Filter", tooltip="Filter by name, state, date or question"),
+            Binding("escape", "unfilter", "Clear", tooltip="Clear the filter", show=False),
+            Binding("s", "sort", "Sort", tooltip="Change the order"),
+            Binding("c", "copy", "Copy", tooltip="Copy the run's plan as a new plan"),
+            Binding("d", "delete", "Delete", tooltip="Delete the record, after confirming"),
+            Binding("e", "extend", "Extend", tooltip="Extend the run with more blocks or cells", show=False),
+            Binding("l", "log", "Log", tooltip="Read the run's log, and any error", show=False),
+        ],
+    )
     DEFAULT_CSS = """
     RunsPage {
         & #count { padding: 0 1; color: $text-muted; text-wrap: nowrap; text-overflow: ellipsis; }
@@ -52,6 +58,8 @@ class RunsPage(PublishingPage):
 
     def __init__(self) -> None:
         super().__init__()
+        self.add_part(SteeringKeys(self))
+        self.add_part(PublishingKeys(self))
         self.entries: list[Entry] | None = None
         self.shown: list[Entry] = []
         self.order = 0
@@ -105,7 +113,7 @@ class RunsPage(PublishingPage):
         self.query_one("#count", Line).show(plain(f"{some}{count(len(entries), 'run')}, {order}, in {self.app.folder}"))
         welcome = "No runs yet.\n\nPress w to try the weight-scale study,\nn to make a plan of your own, or ? for help."
         self.query_one(".empty", Line).show(Text("" if entries else welcome))
-        self._restate()
+        self.refresh_keys()
         if entries and self.focused is None:
             table.focus()
         # A run opened from elsewhere stays selected until the user moves the cursor.
@@ -125,20 +133,17 @@ class RunsPage(PublishingPage):
             detail = Text("\n").join(filter(None, [*lines, plain(status.question if status else "")]))
         self.query_one("#detail", Line).show(detail)
 
-    def standing(self) -> object:
-        return super().standing(), bool(self.entries)
-
-    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:
-        if action in ("open", "filter", "sort", "copy", "delete"):
-            return self.app.record is not None or (action == "filter" and bool(self.entries))
-        return not self.entries if action == "example" else super().check_action(action, parameters)
+    def enabled(self) -> dict[str, bool]:
+        selected = self.app.record is not None
+        own = {"filter": selected or bool(self.entries), "example": not self.entries}
+        return super().enabled() | dict.fromkeys(("open", "sort", "copy", "delete"), selected) | own
 
     def on_table_picked(self) -> None:
         self.action_open()
 
     def action_open(self) -> None:
         if self.app.record:
-            self.app.open_run(self.app.record, "monitor" if self.unfinished() else "results")
+            self.app.open_run(self.app.record, "monitor" if self.needs_resuming() else "results")
 
     async def action_example(self) -> None:
         await self.app.edit_plan(PlanFile.open("weight-scale"))

@@ -7,6 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from brainless_engine.analysis import tables
+from brainless_engine.analysis.confirmation import confirmation
 from brainless_engine.analysis.curves import curves
 from brainless_engine.analysis.results import Results
 from brainless_engine.plan import design
@@ -121,3 +122,13 @@ def test_contrasts_and_curves_match_the_trials(tmp_path, monkeypatch):
         f"leak {leak}": [(scale, pytest.approx(means[scale, leak, "a"] - means[scale, leak, "b"])) for scale in scales]
         for leak, scales in {0.1: (0.5, 1), 0.2: (1, 2), 0.3: (2,)}.items()
     }
+
+
+def test_a_confirmation_tests_points_that_the_run_had(tmp_path):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(design, "Grid", lambda axes: Listed(SCATTERED))
+        file = confirmation(finished(PLAN, tmp_path, "blocks=32", "conditions.b={controller='oracle'}", workers=1))
+    plan = file.plan()
+    places = [place for claim in plan.claims.values() for place in (claim.above, claim.below) if place]
+    assert places
+    assert {(place["scale"], place["leak"]) for place in places} <= set(SCATTERED) & set(pairs_of(plan.cells))

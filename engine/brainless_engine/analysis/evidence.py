@@ -55,6 +55,6 @@ class Evidence:
         return judge(series[None], [spread], Reading(among, self.results.sequential), against=against)[0]
 
     def frame(self, cells: Sequence[Cell], rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> "pd.DataFrame":
-        from brainless_engine.analysis.tables import with_levels
+        from brainless_engine.analysis.columns import with_levels
 
         return with_levels(self.results.plan, [cell.levels for cell in cells], rows, columns)

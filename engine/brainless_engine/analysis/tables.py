@@ -1,20 +1,19 @@
 """Results as data frames, with the columns that `results --csv` promises."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from math import nan
 from typing import Any, TextIO
 
 import pandas as pd
 
+from brainless_engine.analysis.columns import CELL_COLUMNS, CONTRAST_COLUMNS, with_levels
 from brainless_engine.analysis.results import Estimate, Results
+from brainless_engine.analysis.trials import TrialTable
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import Value, spell
 
-_ESTIMATES = ("low", "high", "blocks", "failed", "interval", "note", "caution", "exploratory")
-_CELLS = ("outcome", "mean", *_ESTIMATES)
-_CONTRASTS = ("contrast", "outcome", "estimate", *_ESTIMATES)
 _CALIBRATION = (
     "task",
     "calibration",
@@ -26,32 +25,6 @@ _CALIBRATION = (
     "options",
     "null_geometric",
 )
-# Scripts rely on these, so a system that lacks some leaves them empty.
-TRIAL_COLUMNS = ("block", "trial", "status", "raw", "normalised", "ticks", "scored_ticks", "calibration")
-
-
-def factor_columns(plan: Plan) -> dict[str, str]:
-    """Each factor's column. An axis whose name is taken, in any table, is `set_NAME` in all of them."""
-    taken = {*_CELLS, *_CONTRASTS, *TRIAL_COLUMNS, *plan.columns, "error", "verdict"}
-    described = next(iter(plan.descriptions.values()), {})  # what tells labelled conditions apart
-    return {factor: f"set_{factor}" if factor in taken else factor for factor in (*plan.factors, *described)}
-
-
-def _levels(plan: Plan, rows: Sequence[Mapping[str, Value]]) -> pd.DataFrame:
-    columns = factor_columns(plan)
-    rows = [{**plan.descriptions.get(levels.get("condition", ""), {}), **levels} for levels in rows]
-    columns |= {factor: factor for levels in rows for factor in levels if factor not in columns}  # a split or overlay
-    values = [[levels.get(factor) for factor in columns] for levels in rows]
-    frame = pd.DataFrame(values, columns=list(columns.values()), dtype=object)
-    # A column with gaps stays as it is, or its whole numbers would turn into floats.
-    return frame.apply(lambda column: column if column.isna().any() else column.infer_objects()) if values else frame
-
-
-def with_levels(
-    plan: Plan, levels: Sequence[Mapping[str, Value]], rows: Sequence[Sequence[Any]], columns: Sequence[str]
-) -> pd.DataFrame:
-    """Rows, each led by its levels."""
-    return _levels(plan, levels).join(pd.DataFrame(list(rows), columns=list(columns)))
 
 
 def with_estimates(
@@ -81,11 +54,11 @@ def _estimates(plan: Plan, estimates: Sequence[Estimate], columns: Sequence[str]
 
 
 def cells(plan: Plan, estimates: Sequence[Estimate]) -> pd.DataFrame:
-    return _estimates(plan, estimates, _CELLS)
+    return _estimates(plan, estimates, CELL_COLUMNS)
 
 
 def contrasts(plan: Plan, estimates: Sequence[Estimate]) -> pd.DataFrame:
-    return _estimates(plan, estimates, _CONTRASTS).assign(verdict=[each.verdict.word for each in estimates])
+    return _estimates(plan, estimates, CONTRAST_COLUMNS).assign(verdict=[each.verdict.word for each in estimates])
 
 
 def calibration(results: Results) -> pd.DataFrame:
@@ -101,8 +74,6 @@ def calibration(results: Results) -> pd.DataFrame:
 
 def trials(record: Record, cell: int | None = None) -> pd.DataFrame:
     """Committed trials, of all cells or one, in the plan's order whatever order they finished in."""
-    from brainless_engine.analysis.trials import TrialTable
-
     return TrialTable(record).frame(None if cell is None else [cell])
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from brainless_engine.analysis import tables
+from brainless_engine.analysis.columns import TRIAL_COLUMNS, with_levels
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.snapshot import Snapshot
 
@@ -24,9 +24,9 @@ class TrialTable:
         self._stored = Snapshot(record, "trials")
         self._plan = plan = self._stored.plan
         own = (name for name, column in plan.columns.items() if column.type not in (list, bytes))
-        self._columns = list(dict.fromkeys([*tables.TRIAL_COLUMNS, *own, "error"]))
+        self._columns = list(dict.fromkeys([*TRIAL_COLUMNS, *own, "error"]))
         self._places = np.argsort([cell.id for cell in plan.cells])  # by cell id: its place in the plan
-        self._levels = tables.with_levels(plan, [cell.levels for cell in plan.cells], [], [])
+        self._levels = with_levels(plan, [cell.levels for cell in plan.cells], [], [])
 
     def __len__(self) -> int:
         return len(self._stored)

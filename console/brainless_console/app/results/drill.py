@@ -75,14 +75,15 @@ class Trials(Rows):
         self.estimate, self.block = estimate, block
 
     def read(self) -> Grid:
-        from brainless_engine.analysis import drill, tables
+        from brainless_engine.analysis import drill
+        from brainless_engine.analysis.columns import factor_columns
 
         estimate, block = self.estimate, self.block
         frame = drill.trials(estimate, block)
         if (drawn := estimate.results.settings.by) in estimate.levels:
             frame = frame[frame[drawn] == estimate.levels[drawn]]
         self.trials = [Trial(cell, block, trial) for cell, trial in zip(frame.index, frame["trial"], strict=True)]
-        known = [tables.factor_columns(estimate.results.plan).get(factor) for factor in estimate.levels]
+        known = [factor_columns(estimate.results.plan).get(factor) for factor in estimate.levels]
         blank = [name for name in frame if frame[name].isna().all() or (frame[name].astype(str) == "").all()]
         hidden = {*known, *blank, "block", "calibration"} - {"raw"}
         return frame_grid(frame[[name for name in frame if name not in hidden]])

@@ -3,7 +3,8 @@
 import math
 from typing import Any
 
-from brainless_engine.analysis import crossings, tables
+from brainless_engine.analysis import crossings
+from brainless_engine.analysis.columns import with_levels
 from brainless_engine.analysis.curves import by_panel
 from brainless_engine.analysis.query import Answer
 from brainless_engine.plan.schema import Plan
@@ -26,7 +27,7 @@ def table(answer: Answer) -> Finding:
             rows.append((first.name, first.outcome, curve.axis, finding, *figures, *signs, first.blocks))
     columns = ["contrast", "outcome", "axis", "finding", "estimate", "low", "high", "before", "after", "blocks"]
     return Finding(
-        tables.with_levels(answer.plan, levels, rows, columns),
+        with_levels(answer.plan, levels, rows, columns),
         "Each row is a stretch of the axis where the contrast, on straight lines between its levels, cannot be told "
         "from no difference. It is a crossing only if the verdicts before and after it are clear and opposite.",
     )

@@ -3,6 +3,7 @@
 import pandas as pd
 
 from brainless_engine.analysis import tables
+from brainless_engine.analysis.columns import with_levels
 from brainless_engine.analysis.query import Answer
 from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.analyses import Finding, TableView
@@ -10,7 +11,7 @@ from brainless_engine.systems.analyses import Finding, TableView
 
 def table(answer: Answer) -> Finding:
     flawed = [built for built in answer.review.built if built.flaws]
-    levels = tables.with_levels(answer.plan, [tables.shared_levels(built.cells) for built in flawed], [], [])
+    levels = with_levels(answer.plan, [tables.shared_levels(built.cells) for built in flawed], [], [])
     frame = levels.loc[levels.index.repeat([len(built.flaws) for built in flawed])].reset_index(drop=True)
     frame["block"] = [block for built in flawed for block in built.flawed]
     frame["flaw"] = pd.Series([flaw for built in flawed for flaw in built.flaws], dtype=object)

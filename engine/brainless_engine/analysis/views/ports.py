@@ -3,6 +3,7 @@
 from typing import Any
 
 from brainless_engine.analysis import tables
+from brainless_engine.analysis.columns import with_levels
 from brainless_engine.analysis.query import Answer
 from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.analyses import Finding, TableView
@@ -15,7 +16,7 @@ def table(answer: Answer) -> Finding:
         levels += [tables.shared_levels(built.cells)] * len(built.ports)
         rows += [(name, p.fewest, p.links / p.wirings, p.most, p.disconnected) for name, p in built.ports.items()]
     columns = ["port", "fewest", "mean", "most", "blocks_disconnected"]
-    return Finding(tables.with_levels(answer.plan, levels, rows, columns), "Each port's links, over the blocks.")
+    return Finding(with_levels(answer.plan, levels, rows, columns), "Each port's links, over the blocks.")
 
 
 VIEW = TableView[Answer, Plan](table, "Review: the links of each port", lambda plan: "ports" in plan.system.review)

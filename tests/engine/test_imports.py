@@ -1,0 +1,16 @@
+"""The layers' contracts in pyproject.toml order the folders. This orders the files within them."""
+
+from graphlib import TopologicalSorter
+
+import grimp
+
+FOLDERS = ("brainless_engine.plan.", "brainless_engine.runs.", "brainless_engine.analysis.")
+
+
+def test_no_files_import_each_other_even_lazily():
+    graph = grimp.build_graph("brainless_engine", cache_dir=None)
+    imports = {
+        name: graph.find_modules_directly_imported_by(name) for name in graph.modules if name.startswith(FOLDERS)
+    }
+    assert "brainless_engine.runs.inspection" in imports["brainless_engine.runs.record"]  # a lazy import is seen
+    TopologicalSorter(imports).prepare()  # raises a CycleError that names the files

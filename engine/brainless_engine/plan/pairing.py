@@ -17,11 +17,16 @@ def pairing(plan: Plan) -> list[str]:
             keys[stream][cell.id] = tuple(key)
 
     def shared(stream: str, factor: str) -> bool:
-        seen: dict[object, object] = {}
-        for cell in (cell for cell in plan.cells if cell.id in keys[stream]):
-            if seen.setdefault(cell.apart_from(factor), keys[stream][cell.id]) != keys[stream][cell.id]:
-                return False
-        return len(seen) < len(keys[stream]) or len(set(keys[stream].values())) == 1
+        """Whether cells that differ only in this factor have the same key for the stream."""
+        own = keys[stream]
+        cells = [cell for cell in plan.cells if cell.id in own]
+        places = [cell.apart_from(factor) for cell in cells]
+        if len(set(places)) == len(cells) and factor in plan.axes:
+            # Off a grid, no two points need differ on one axis alone, so whole points are compared.
+            places = [(cell.model, cell.task, cell.condition) for cell in cells]
+        if len(set(places)) == len(cells):
+            return len(set(own.values())) == 1
+        return len({(place, own[cell.id]) for place, cell in zip(places, cells, strict=True)}) == len(set(places))
 
     sentences = [f"a block is one {plan.unit}"]
     for stream in keys:

@@ -13,6 +13,7 @@ from brainless_engine.analysis.results import Results
 from brainless_engine.plan import design
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
+from brainless_engine.plan.pairing import pairing
 from brainless_engine.plan.points import Grid
 from brainless_engine.plan.refinement import with_points
 from brainless_engine.plan.schema import RefinedValue
@@ -132,3 +133,10 @@ def test_a_confirmation_tests_points_that_the_run_had(tmp_path):
     places = [place for claim in plan.claims.values() for place in (claim.above, claim.below) if place]
     assert places
     assert {(place["scale"], place["leak"]) for place in places} <= set(SCATTERED) & set(pairs_of(plan.cells))
+
+
+def test_pairing_is_told_when_no_two_points_differ_on_one_axis_alone():
+    two_tasks = "[tasks.pong]"
+    grid = PlanFile(PLAN + two_tasks, "plan").plan()
+    assert any("differ by task" in sentence for sentence in pairing(grid))
+    assert pairing(resolved(two_tasks, list(zip(SCALES, LEAKS, strict=True)))) == pairing(grid)

@@ -8,6 +8,7 @@ from typing import ClassVar, TypeVar
 
 from textual.binding import Binding
 
+from brainless_console import api
 from brainless_console.app.dialogs import Ask, Choose, Reading
 from brainless_console.app.run_page import Part
 from brainless_engine.api import Run
@@ -73,14 +74,10 @@ class PublishingKeys(Part):
         self.app.push_screen(Choose[tuple[int | None]]("Compute again", choices), begin)
 
     def action_report(self) -> None:
-        from brainless_console.report.document import write_report
-
         run = self._selected
 
         def accept(name: str, form: str) -> bool:
-            if form.lower() not in ("", "svg", "pdf"):
-                raise BrainlessError("figures can be svg or pdf")
-            job = partial(write_report, run.record, destination(Path(name), ".html"), form.lower() or None)
+            job = partial(api.report, run, destination(Path(name), ".html"), api.figure_format(form))
             self._in_background("Writing the report", job, lambda paths: self._saved(*paths))
             return True
 

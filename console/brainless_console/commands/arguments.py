@@ -135,7 +135,3 @@ def reading(context: Context, run: str, runs: Path | None) -> "Run":
     if (status := found.status()).state == "damaged":
         show_warning(f"{found.record.id} is damaged: {status.note}")
     return found
-
-
-def readable(context: Context, run: str, runs: Path | None) -> "Record":
-    return reading(context, run, runs).record

@@ -14,11 +14,11 @@ from brainless_console.show.captions import contrast_name, findings, scope
 from brainless_console.show.plots import plot
 from brainless_console.show.summaries import calibration_notes
 from brainless_console.show.text import plain
-from brainless_console.systems import exhibits
+from brainless_console.systems import exhibit, exhibits
 from brainless_engine.analysis.curves import curves, outcome_name
 from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.results import Estimate, Results
-from brainless_engine.errors import BrainlessError, hint
+from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.schema import MAIN
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.parameters import spell
@@ -112,14 +112,12 @@ def show_table(answer: Answer, form: str) -> None:
 
 def show_exhibit(results: Results, name: str, asked: Mapping[str, str], form: str) -> None:
     """One of the system's own pictures, or its numbers."""
-    if name not in (views := exhibits(results.plan)):
-        raise BrainlessError(f"no view '{name[:64]}'. {hint(name, views) if views else 'This run has none.'}")
-    exhibit = views[name].of(results, asked)
+    made = exhibit(results, name, asked)
     if form == "text":
-        show(exhibit.picture(picture_width(), max(HEIGHT + 1, min(out.height - 8, 30))))
+        show(made.picture(picture_width(), max(HEIGHT + 1, min(out.height - 8, 30))))
     else:
         _warn(results)
-        _show_frame(exhibit.frame(), "", form)
+        _show_frame(made.frame(), "", form)
 
 
 def _warn(results: Results) -> None:

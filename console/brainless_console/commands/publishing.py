@@ -92,11 +92,10 @@ def report(
     runs: Runs = None,
 ) -> None:
     """Write a run as one self-contained HTML file."""
+    from brainless_console import api
     from brainless_console.commands.output import show_path
-    from brainless_console.report.document import write_report
 
-    record = arguments.readable(context, run, runs)
-    for path in write_report(record, output or Path(f"{record.id}.html"), figures, overwrite):
+    for path in api.report(arguments.reading(context, run, runs), output, figures, overwrite):
         show_path(path)
 
 

@@ -52,7 +52,7 @@ def trace(
     from brainless_console.show.text import plain
     from brainless_engine.analysis.replay import file_name, replay, saved_at
 
-    record = arguments.readable(context, run, runs)
+    record = arguments.reading(context, run, runs).record
     cell = _cell(record.plan(), {"model": model, "task": task, "condition": condition}, at or [])
     path = saved_at(output or Path(file_name(record, cell, block, trial)), cell, form)
     if path.exists() and not force:

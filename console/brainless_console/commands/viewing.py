@@ -119,9 +119,7 @@ def results(
         effect=effect,
     )
     if view:
-        show_exhibit(
-            answer.results, view.strip().lower(), arguments.settings("--choose", "block=3", choices or ()), form
-        )
+        show_exhibit(answer.results, view, arguments.settings("--choose", "block=3", choices or ()), form)
     elif answer.query.table:
         show_table(answer, form)
     else:

@@ -145,25 +145,25 @@ class Run:
 
     def trials(self) -> "pd.DataFrame":
         """A row for each trial."""
-        return _frame(self._read("trials", None, (), {}))
+        return _frame(self.read("trials", None, (), {}))
 
     def cells(self, outcome: str | None = None, **how: Unpack[How]) -> "pd.DataFrame":
         """Each cell's mean and 95% interval, for one outcome or all."""
-        return _frame(self._read("cells", outcome, (), how))
+        return _frame(self.read("cells", outcome, (), how))
 
     def contrasts(self, outcome: str | None = None, contrast: Contrasts = None, **how: Unpack[How]) -> "pd.DataFrame":
         """The plan's contrasts, or those given by name or as an expression."""
-        return _frame(self._read("contrasts", outcome, contrast, how))
+        return _frame(self.read("contrasts", outcome, contrast, how))
 
     def table(
         self, name: str, outcome: str | None = None, contrast: Contrasts = None, **how: Unpack[How]
     ) -> "pd.DataFrame":
         """Any table of `results --table`. What it shows is said in its `attrs["words"]`."""
-        return _frame(self._read(name, outcome, contrast, how))
+        return _frame(self.read(name, outcome, contrast, how))
 
     def figure(self, outcome: str | None = None, contrast: Contrasts = None, **how: Unpack[How]) -> "Figure":
         """The conditions, or the contrasts given, with a panel for each task. It needs the `reports` extra."""
-        answer = self._read("contrasts" if _contrasts(contrast) else "cells", outcome, contrast, how)
+        answer = self.read("contrasts" if _contrasts(contrast) else "cells", outcome, contrast, how)
         if not find_spec("matplotlib"):
             raise missing_extra("reports", "figures need matplotlib")
         from brainless_engine.analysis.figures import panel_figure
@@ -205,7 +205,8 @@ class Run:
         query = Query.parse(self.record.plan(), table, outcome, _contrasts(contrast), places, **settings)
         return query.answer(self.record)
 
-    def _read(self, table: str, outcome: str | None, contrast: Contrasts, how: How) -> "Answer":
+    def read(self, table: str, outcome: str | None, contrast: Contrasts, how: How) -> "Answer":
+        """Select for a public call, and warn its caller if the run is damaged or not finished."""
         if (status := self.status()).state == "damaged":
             warnings.warn(f"{self.record.id} is damaged: {status.note}", stacklevel=3)
         answer = self.select(table, outcome, contrast, **how)

@@ -3,6 +3,8 @@
 import errno
 import os
 import re
+import subprocess
+import sys
 
 import pytest
 from hypothesis import given
@@ -138,6 +140,25 @@ def test_kernels_that_differ_in_their_types_or_closures_are_kept_apart(home):
 
     assert [scaler(2)(1), scaler(3)(1), scaler(2)(0.25), scaler(2)(1)] == [2, 3, 0.5, 2]
     assert len(files(home)) == 3
+
+
+SCALERS = """
+import sys
+from brainless_engine.kernels import lanes
+def scaler(factor):
+    scale = lanes.compiled(lambda number: factor * number)
+    return lanes.kernel(lambda number: scale(number), "scaler")
+kernels = [scaler(int(factor)) for factor in sys.argv[1:]]
+print(*[kernel(1) for kernel in kernels * 2], sum(len(kernel.stats.cache_hits) for kernel in kernels))
+"""
+
+
+def test_closures_that_different_processes_compiled_are_kept_apart_in_one(home):
+    def results_and_hits(*factors):
+        return subprocess.check_output([sys.executable, "-c", SCALERS, *factors], text=True).strip()
+
+    assert [results_and_hits("2"), results_and_hits("3")] == ["2 2 0", "3 3 0"]
+    assert results_and_hits("2", "3") == "2 3 2 3 2"
 
 
 def test_a_run_a_replay_and_a_check_each_outlast_a_damaged_cache(home, runs):

@@ -2,6 +2,7 @@
 
 import pickle
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 import numba
@@ -41,6 +42,17 @@ def build(function: lanes.Function, name: str) -> lanes.Function:
     return kernel
 
 
+def _described(function: Any) -> tuple[Any, ...]:
+    """Describe a function by where it is defined and the values that it closes over.
+
+    A closure among those values is described likewise. Its pickle would hold its code, whose bytes depend on whether
+    Python read the source or a .pyc file, so a later process would miss the kernel.
+    """
+    values = [cell.cell_contents for cell in function.__closure__ or ()]
+    held = [_described(each) if isinstance(each, FunctionType) and each.__closure__ else dumps(each) for each in values]
+    return function.__module__, function.__qualname__, function.__code__.co_firstlineno, held
+
+
 class _KernelCache(NullCache):  # type: ignore[misc]
     """Keeps each compiled form of a kernel in one checksummed file.
 
@@ -63,7 +75,6 @@ class _KernelCache(NullCache):  # type: ignore[misc]
     def _place(self, signature: Any, codegen: Any) -> Path | None:
         """A file named by the function, the values that it closes over, its arguments' types and the CPU."""
         function = self._function
-        closure = dumps([cell.cell_contents for cell in function.__closure__ or ()])
-        identity = function.__module__, function.__qualname__, closure, list(map(str, signature)), codegen.magic_tuple()
+        identity = _described(function), list(map(str, signature)), codegen.magic_tuple()
         owner = cache.owner(function.__module__, self._name)
         return cache.place(owner, f"kernels/{self._name}-{digest(repr(identity).encode())}")

@@ -5,8 +5,8 @@ from brainless_engine.plugins.interface import Model, Net, Task
 from brainless_engine.plugins.loading import load
 from brainless_engine.plugins.source import PluginError
 from brainless_engine.systems.base import Column
-from brainless_engine.systems.closed_loop.models.model import Wiring
-from brainless_engine.systems.closed_loop.tasks.task import WARMUP, World, input_gain, steer, ticks, wrap
+from brainless_engine.systems.closed_loop.model import Wiring
+from brainless_engine.systems.closed_loop.task import WARMUP, World, input_gain, steer, ticks, wrap
 from brainless_engine.systems.parameters import Parameter, Settings
 
 __all__ = [

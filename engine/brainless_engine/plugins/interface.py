@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plugins.source import current_line
 from brainless_engine.systems.base import Column
-from brainless_engine.systems.closed_loop.models.model import Wiring
-from brainless_engine.systems.closed_loop.tasks.task import World, steer
+from brainless_engine.systems.closed_loop.model import Wiring
+from brainless_engine.systems.closed_loop.task import World, steer
 from brainless_engine.systems.parameters import Parameter, Settings
 
 # One trial's network. The synapses onto a node are numbered from starts[node] to starts[node + 1], and each has one of

@@ -14,9 +14,8 @@ from brainless_engine.plugins import interface
 from brainless_engine.plugins.declarations import ModelDeclaration
 from brainless_engine.plugins.roles import Role, absent, compiled_roles, repeatable, standard
 from brainless_engine.plugins.source import Mistake, Only, PluginError, Source, line_of
-from brainless_engine.systems.closed_loop import interventions, recording, streams
-from brainless_engine.systems.closed_loop.models.falandays import FALANDAYS
-from brainless_engine.systems.closed_loop.models.model import (
+from brainless_engine.systems.closed_loop import interventions, measures, streams
+from brainless_engine.systems.closed_loop.model import (
     ADAPT_TARGETS,
     ADAPT_WEIGHTS,
     EFFECTORS,
@@ -29,7 +28,8 @@ from brainless_engine.systems.closed_loop.models.model import (
     rulebook,
     start_weights,
 )
-from brainless_engine.systems.closed_loop.tasks.task import WARMUP, input_gain, ticks
+from brainless_engine.systems.closed_loop.models.falandays import FALANDAYS
+from brainless_engine.systems.closed_loop.task import WARMUP, input_gain, ticks
 from brainless_engine.systems.parameters import Parameter, Settings
 
 REHEARSED_FRAMES = 50
@@ -83,7 +83,7 @@ def _given(declared: ModelDeclaration) -> tuple[Parameter, ...]:
             lambda settings: declared.plastic and settings["adapt_weights"],
             lambda settings: declared.homeostatic and settings["adapt_targets"],
         ),
-        *recording.PARAMETERS,
+        *measures.PARAMETERS,
         *streams.parameters(lambda settings: declared.noisy),
     )
 

@@ -14,7 +14,7 @@ from brainless_engine.plugins.roles import Role, absent, compiled_roles, repeata
 from brainless_engine.plugins.source import Mistake, Only, PluginError, Source, line_of
 from brainless_engine.systems.base import Column
 from brainless_engine.systems.closed_loop.models import MODELS
-from brainless_engine.systems.closed_loop.tasks.task import WARMUP, Task, World, input_gain, ticks
+from brainless_engine.systems.closed_loop.task import WARMUP, Task, World, input_gain, ticks
 from brainless_engine.systems.parameters import Settings
 
 REHEARSED_FRAMES = 20_000

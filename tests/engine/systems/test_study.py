@@ -15,10 +15,14 @@ from tests.support import finished
 SMALL = ["refine.rounds=0", "blocks=5", "trials=3", "tasks.tracking.ticks=300", "tasks.pong.ticks=600"]
 SCORES = """
 from tests.engine.systems.direct import plan_of, rows
-from brainless_engine.systems.closed_loop import loop, models, tasks
-plan = plan_of("tracking", [{"adapt_weights": adapt, "scale": 0.7} for adapt in (True, False)])
+from brainless_engine.systems.closed_loop import interventions, loop, measures, models, tasks
+conditions = [{}, {"adapt_weights": False}, {"blind_at": 900, "samples": 2}]
+plan = plan_of("tracking", conditions, scale=0.7)
 print(rows(plan, range(3), 9)["raw"].tobytes().hex())
-print(sum(loop._kernel(models.MODELS["falandays"], tasks.TASKS["tracking"].compiled, 8).stats.cache_misses.values()))
+hooks = interventions.BLIND.hooks, measures.SAMPLES.hooks
+kernel = loop._kernel(models.MODELS["falandays"], tasks.TASKS["tracking"].compiled, hooks, 8)
+assert kernel.signatures
+print(sum(kernel.stats.cache_misses.values()))
 """
 
 

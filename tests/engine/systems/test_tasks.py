@@ -7,8 +7,8 @@ import numpy as np
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from brainless_engine.systems.closed_loop.task import wrap
 from brainless_engine.systems.closed_loop.tasks import pong, tracking
-from brainless_engine.systems.closed_loop.tasks.task import wrap
 from tests.engine.systems import reference
 
 

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Cell, Column, Rows
-from brainless_engine.systems.closed_loop import controllers, decoder, recording, streams
+from brainless_engine.systems.closed_loop import controllers, interventions, measures, streams
 from brainless_engine.systems.closed_loop.loop import Loop
+from brainless_engine.systems.closed_loop.measures.measure import Measure
+from brainless_engine.systems.closed_loop.model import Wiring
 from brainless_engine.systems.closed_loop.models import MODELS
-from brainless_engine.systems.closed_loop.models.model import Wiring
+from brainless_engine.systems.closed_loop.task import Task, distinct
 from brainless_engine.systems.closed_loop.tasks import TASKS
-from brainless_engine.systems.closed_loop.tasks.probes import LABEL
-from brainless_engine.systems.closed_loop.tasks.task import Task, distinct
 from brainless_engine.systems.seeds import Seeds
 
 
@@ -27,7 +28,8 @@ def networked(cell: Cell) -> bool:
 
 def kept(cell: Cell) -> tuple[Column, ...]:
     """The fields of the world that go into the trial rows."""
-    return tuple(dict.fromkeys((*task_of(cell).kept, *[LABEL] * decoder.asked(cell.settings))))
+    for_measures = (column for measure in measures.used([cell.settings]) for column in measure.kept)
+    return tuple(dict.fromkeys((*task_of(cell).kept, *for_measures)))
 
 
 class Batch:
@@ -38,7 +40,7 @@ class Batch:
         self._used = {stream for cell in self.cells for stream in streams.used(self.model, cell)}
 
     def _keys(self, stream: str) -> list[streams.Keys]:
-        """One for each trial; none if no cell draws on that stream."""
+        """Return the stream's keys for each trial, or none if no cell draws on that stream."""
         trials = self.trials if stream in self._used else ()
         return [streams.keys(stream, self.model, self.task, self.cells[0], self.block, trial) for trial in trials]
 
@@ -47,37 +49,39 @@ class Batch:
 
     @cached_property
     def draws(self) -> Floats:
-        """[trial, draw]"""
+        """The random numbers that make each trial's world, as [trial, draw]."""
         return np.array([self.task.draw(rng, self.cells[0]) for rng in self._generators("world")])
 
     def wiring(self) -> Wiring:
         keys = streams.keys("construction", self.model, self.task, self.cells[0], self.block, self.trials[0])
         return self.model.wire(self.seeds.generator("construction", keys), self.cells[0], self.task.receptors)
 
-    def loop(self, taped: int = 0) -> tuple[Loop, list[int]]:
-        """And for each trial, which of the loop's worlds it is.
+    def loop(self, taken: Sequence[Measure]) -> tuple[Loop, list[int]]:
+        """Build the loop that takes these measures, and return it with each trial's world index.
 
         Many probes have only a handful of different worlds. Trials that draw the same are the same to the bit, unless
         they also draw noise or a shuffle, so one of them stands for all.
         """
-        orders = [rng.permutation(self.task.receptors) for rng in self._generators("input-shuffle")]
         noise = [self.seeds.seed("drive", keys) for keys in self._keys("drive")]
-        firsts, worlds = distinct(self.trials if orders or noise else (row.tobytes() for row in self.draws))
-        return Loop(self.model, self.task, self.wiring(), self.cells, self.draws[firsts], orders, taped, noise), worlds
+        random = noise or any(map(interventions.random_streams, self.cells))
+        firsts, worlds = distinct(self.trials if random else (row.tobytes() for row in self.draws))
+        draws = self.draws[firsts]
+        return Loop(self.model, self.task, self.wiring(), self.cells, draws, taken, self._generators, noise), worlds
 
     def controlled(self, taped: int = 0) -> controllers.Trials:
-        """For cells whose controllers are not the network."""
+        """Run the trials of cells whose controllers are not the network."""
         return controllers.Trials(self.task, self.cells, self.draws, lambda: self._generators("control"), taped)
 
     def rows(self) -> Rows:
-        """Each column as [cell, trial]."""
+        """Run the trials, and return each column as [cell, trial]."""
         if networked(self.first):
-            loop, places = self.loop()
+            taken = measures.used(self.cells)
+            loop, places = self.loop(taken)
             loop.advance()
             scores, worlds = loop.trials.scores, loop.trials.worlds
-            rows = {name: np.fromiter(each, object) for name, each in recording.columns(loop.recorder, scores).items()}
-            if len(loop.trials.features):
-                rows["features"] = decoder.packed(loop.trials.features, self.cells)
+            rows = dict[str, Any]()
+            for measure in taken:
+                rows |= measure.rows(loop.states[measure], loop.setup)
         else:
             done, places = self.controlled(), list(range(len(self.trials)))
             scores, worlds, rows = done.scores, done.worlds, {}

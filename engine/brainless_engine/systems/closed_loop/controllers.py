@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from brainless_engine.kernels.lanes import Floats, kernel
-from brainless_engine.systems.closed_loop.loop import Tape
-from brainless_engine.systems.closed_loop.tasks.task import CONTROLLER, SHORTCUTS, Program, Task, choose
+from brainless_engine.systems.closed_loop.measures.tape import Tape
+from brainless_engine.systems.closed_loop.task import CONTROLLER, SHORTCUTS, Program, Task, choose
 from brainless_engine.systems.parameters import Settings
 
 NULL, ORACLE, LEFT, RIGHT, FIRST_SHORTCUT = map(

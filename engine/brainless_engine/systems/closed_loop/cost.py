@@ -4,14 +4,15 @@ from collections.abc import Sequence
 
 from brainless_engine.kernels.lanes import WIDTH
 from brainless_engine.systems.base import Cell, Cost
-from brainless_engine.systems.closed_loop import decoder, recording, streams
+from brainless_engine.systems.closed_loop import interventions, measures, streams
 from brainless_engine.systems.closed_loop.batch import networked, task_of
 from brainless_engine.systems.closed_loop.loop import lanes_for
+from brainless_engine.systems.closed_loop.measures.measure import Workload
 from brainless_engine.systems.closed_loop.models import MODELS
 
 
 def cost(cells: Sequence[Cell], trials: int) -> Cost:
-    """For cells of one bundle."""
+    """Estimate one block of these cells, which are of one bundle."""
     model, task, shared = MODELS[cells[0].model_kind], task_of(cells[0]), cells[0].settings
     nodes, synapses, fixed = shared["nodes"], model.synapses(shared), model.fixed(shared)
     # Lanes are refilled as they come free, but a long trial holds its lane however idle the others are.
@@ -20,11 +21,11 @@ def cost(cells: Sequence[Cell], trials: int) -> Cost:
     if not networked(cells[0]):
         return Cost(1e-9 * trials * sum(6e4 + 40 * length for length in lengths), queue + 8 * task.most_ticks(shared))
     longest, wirings = max(lengths), len(streams.by_wiring(shared, trials))
-    repeats = not (model.noisy(shared) or any(cell.settings["shuffle_at"] for cell in cells))  # a world is run once
+    settings = [cell.settings for cell in cells]
+    repeats = not (model.noisy(shared) or any(map(interventions.random_streams, settings)))  # a world is run once
     each = int(min(trials // wirings, task.variety(shared) if repeats else trials))
     width = lanes_for(each * len(cells), nodes * task.frames * longest)
     ticks = wirings * max(sum(lengths) * each / width, longest * -(-lengths.count(longest) * each // width))
-    samples = [recording.count(task, cell.settings) for cell in cells]
     # A synapse that adapts costs more, and more again once the weights outgrow the cache.
     adapting = sum(model.plastic(cell.settings) for cell in cells) / len(cells)
     synapse = 0.9 + adapting * (1.8 * min(max(1, width * synapses / 8e5), 3) - 0.9)
@@ -32,11 +33,8 @@ def cost(cells: Sequence[Cell], trials: int) -> Cost:
     frame *= (2 + width) / (2 + WIDTH)
     building = wirings * (12e5 + 25 * nodes**2) + 4e4 * trials
     noise = model.noisy(shared) * 15 * nodes * sum(lengths) * trials
-    seconds = 1e-9 * (
-        (ticks * frame + noise) * task.frames + building + 2 * synapses * wirings * each * (len(cells) + sum(samples))
-    )
-    sample = 8 * len(recording.COLUMNS) * trials
+    seconds = 1e-9 * ((ticks * frame + noise) * task.frames + building + 2 * synapses * wirings * each * len(cells))
     network = 40_000 + 20 * nodes**2 + (24 + 8 * width) * synapses
-    features = trials * sum(decoder.size(cell.settings) for cell in cells)
-    queue += sample * len(cells) * max(samples) + 6 * features
-    return Cost(seconds, int(network + queue), sample * sum(samples) + features)
+    work = Workload(model, task, settings, trials, wirings * each)
+    parts = [Cost(seconds, int(network + queue)), *(measure.cost(work) for measure in measures.used(settings))]
+    return Cost(*map(sum, zip(*parts, strict=True)))

@@ -11,8 +11,8 @@ from numpy.random import Generator
 
 from brainless_engine.systems import calibration
 from brainless_engine.systems.closed_loop import controllers, streams
+from brainless_engine.systems.closed_loop.task import Task
 from brainless_engine.systems.closed_loop.tasks import TASKS
-from brainless_engine.systems.closed_loop.tasks.task import Task
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.preparations import Preparation
 from brainless_engine.systems.seeds import SCHEME, Seeds

@@ -2,8 +2,9 @@
 
 from collections.abc import Callable
 
-from brainless_engine.systems.closed_loop.models.model import EFFECTORS, Model
-from brainless_engine.systems.closed_loop.tasks.task import Task
+from brainless_engine.systems.closed_loop import interventions
+from brainless_engine.systems.closed_loop.model import EFFECTORS, Model
+from brainless_engine.systems.closed_loop.task import Task
 from brainless_engine.systems.parameters import Parameter, Settings
 
 Keys = tuple[str | int, ...]
@@ -25,8 +26,10 @@ def parameters(noisy: Callable[[Settings], bool] = lambda settings: False) -> tu
     """For a model that has a noise drive under the settings that `noisy` accepts."""
 
     def drawn(settings: Settings) -> str:
-        controller = settings.get("controller", "reservoir")
-        used = noisy(settings) or settings["shuffle_at"] if controller == "reservoir" else controller == "null"
+        if (controller := settings.get("controller", "reservoir")) == "reservoir":
+            used = bool(noisy(settings) or interventions.random_streams(settings))
+        else:
+            used = controller == "null"
         return "" if used else "noise, a shuffle or the null controller"
 
     return (
@@ -56,7 +59,7 @@ def used(model: Model, settings: Settings) -> list[str]:
     return [
         "construction",
         "world",
-        *["input-shuffle"] * bool(settings["shuffle_at"]),
+        *interventions.random_streams(settings),
         *["drive"] * model.noisy(settings),
     ]
 

@@ -15,23 +15,28 @@ from brainless_engine.systems.calibration import Calibration
 from brainless_engine.systems.closed_loop import (
     construction,
     controllers,
-    decoder,
     interventions,
+    measures,
     null,
-    recording,
     streams,
     trace,
 )
 from brainless_engine.systems.closed_loop.batch import Batch, kept, networked, task_of
 from brainless_engine.systems.closed_loop.cost import cost
+from brainless_engine.systems.closed_loop.measures import MEASURES, samples
+from brainless_engine.systems.closed_loop.measures.tape import taping
+from brainless_engine.systems.closed_loop.model import Wiring
 from brainless_engine.systems.closed_loop.models import MODELS
-from brainless_engine.systems.closed_loop.models.model import Wiring
 from brainless_engine.systems.closed_loop.tasks import TASKS
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.preparations import Job, Preparation
 from brainless_engine.systems.seeds import Seeds
 
 NOT_FINITE = "the network's state overflowed (a membrane, target or weight is not finite)"
+_TICK_PARAMETERS = (
+    *(each.name for each in interventions.INTERVENTIONS),
+    *(name for measure in MEASURES for name in measure.tick_parameters),
+)
 _calibration = lru_cache(maxsize=256)(Calibration.model_validate_json)
 
 
@@ -49,7 +54,7 @@ class ClosedLoop(System):
     blocks = 32
     trials = 4
     review = ("pairing", "ports", "flaws", "unflawed")
-    analyses = MappingProxyType({"decoder": decoder.ANALYSIS})
+    analyses = MappingProxyType({name: each for measure in MEASURES for name, each in measure.analyses.items()})
 
     def faults(self, cell: Cell, seeds: Seeds, trials: int) -> Iterator[tuple[str, str]]:
         # The null controller may meet the calibration's worlds, since that is how a null is measured again.
@@ -62,13 +67,14 @@ class ClosedLoop(System):
             yield "controller", f"{cell.task} has no controller '{controller}'. Allowed: {', '.join(offered)}"
         yield from task_of(cell).faults(cell.settings)
         last = task_of(cell).most_ticks(cell.settings)
-        for name in (*interventions.NAMES, "sample_until"):
+        for name in _TICK_PARAMETERS:
             if cell.settings[name] > last:
                 yield name, f"{cell.settings[name]} is never reached: {cell.task} ends by tick {last}"
         given, receptors = len(cell.settings.get("input_probabilities", ())), task_of(cell).receptors
         if given not in (0, receptors):
             yield "input_probabilities", f"has {given} values, and {cell.task} has {receptors} receptors"
-        yield from decoder.faults(cell.settings, trials)
+        for measure in measures.used([cell.settings]):
+            yield from measure.faults(cell.settings, trials)
 
     def lacks(self, name: str, settings: Settings) -> str:
         if settings["controller"] == "reservoir":
@@ -100,12 +106,11 @@ class ClosedLoop(System):
             Column("scored_ticks", int, "Those after the warm-up"),
             Column("calibration", str, "The id of the calibration behind `normalised`"),
             *kept(cell),
-            *(recording.declared(MODELS[cell.model_kind]) if cell.settings["samples"] and networked(cell) else ()),
-            *[decoder.FEATURES] * decoder.asked(cell.settings),
+            *(column for each in measures.used([cell.settings]) for column in each.columns(MODELS[cell.model_kind])),
         )
 
     def samples(self, cell: Cell) -> Sequence[int]:
-        return recording.ticks(task_of(cell), cell.settings) if networked(cell) else ()
+        return samples.ticks(task_of(cell), cell.settings) if networked(cell) else ()
 
     def bundle(self, cell: Cell) -> Hashable:
         """The same wiring and the same draws for the worlds, the shuffles and any noise."""
@@ -113,7 +118,8 @@ class ClosedLoop(System):
         worlds = cell.model_kind, cell.task_kind, task.bearings, *map(settings.get, (*task.drawn_by, *streams.NAMES))
         if not networked(cell):
             return worlds
-        return *worlds, model.noisy(settings), decoder.asked(settings), *(settings[name] for name in model.wired_by)
+        apart = (measure.asked(settings) for measure in MEASURES if measure.apart)
+        return *worlds, model.noisy(settings), *apart, *(settings[name] for name in model.wired_by)
 
     def cost(self, cells: Sequence[Cell], trials: int) -> Cost:
         return cost(cells, trials)
@@ -143,9 +149,9 @@ class ClosedLoop(System):
             return trace.without_network(task, cell.settings, batch.draws[0], done)
         frames = row["ticks"] * task.frames
         trace.admit(model, cell.settings, frames)
-        taped = -(-trace.most_frames(model, cell.settings) // task.frames)
-        loop, _ = batch.loop(taped)
-        return trace.trace(model, task, loop, cell.settings, lambda done: progress(min(1.0, done / frames)))
+        tape = taping(-(-trace.most_frames(model, cell.settings) // task.frames))
+        loop, _ = batch.loop([tape])
+        return trace.trace(model, loop, loop.states[tape], lambda done: progress(min(1.0, done / frames)))
 
     def run(
         self, cells: Sequence[Cell], blocks: Sequence[int], trials: int, seeds: Seeds, prepared: Mapping[str, bytes]

@@ -8,9 +8,11 @@ from brainless_engine.errors import BrainlessError
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Arrays
 from brainless_engine.systems.closed_loop import controllers
-from brainless_engine.systems.closed_loop.loop import IDLE, Loop, Tape
-from brainless_engine.systems.closed_loop.models.model import Model
-from brainless_engine.systems.closed_loop.tasks.task import Task
+from brainless_engine.systems.closed_loop.hooks import IDLE
+from brainless_engine.systems.closed_loop.loop import Loop
+from brainless_engine.systems.closed_loop.measures.tape import Tape
+from brainless_engine.systems.closed_loop.model import Model
+from brainless_engine.systems.closed_loop.task import Task
 from brainless_engine.systems.parameters import Settings
 
 MOST_FRAMES = 2_000_000
@@ -58,8 +60,9 @@ def without_network(task: Task, settings: Settings, draws: Floats, trial: contro
     }
 
 
-def trace(model: Model, task: Task, loop: Loop, settings: Settings, progress: Callable[[int], None]) -> Arrays:
-    """`loop` holds one trial, with a tape of `most_frames`. `progress` is told the frames run."""
+def trace(model: Model, loop: Loop, tape: Tape, progress: Callable[[int], None]) -> Arrays:
+    """Run the loop's one trial, which fills `tape`, and return its arrays. `progress` is told the frames run."""
+    task, settings = loop.setup.task, loop.setup.cells[0]
     starts, sources, _ = loop.network.synapses
     pairs = np.column_stack([np.arange(len(starts) - 1).repeat(np.diff(starts)), sources])
     kept = np.linspace(0, len(pairs) - 1, min(len(pairs), MOST_SYNAPSES)).round().astype(np.intp)
@@ -87,7 +90,7 @@ def trace(model: Model, task: Task, loop: Loop, settings: Settings, progress: Ca
     frames, weights, targets = map(np.array, zip(*samples, strict=True))
     ticks, groups = frames[-1] // task.frames, model.groups(settings)
     return {
-        **_course(task, settings, loop.trials.draws[0], loop.tape, ticks, loop.trials.scores[0]),
+        **_course(task, settings, loop.trials.draws[0], tape, ticks, loop.trials.scores[0]),
         "groups": np.repeat(list(groups), list(groups.values())),
         "sample_frames": frames,
         "weights": weights,

@@ -9,7 +9,7 @@ from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.results import Results
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.systems.closed_loop import decoder
+from brainless_engine.systems.closed_loop.measures import decoder
 from tests.engine.systems import reference
 from tests.engine.systems.direct import plan_of, rows
 from tests.support import finished

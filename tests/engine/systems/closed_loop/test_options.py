@@ -66,7 +66,8 @@ def test_noise_takes_no_more_memory_in_a_long_trial():
         finally:
             tracemalloc.stop()
 
-    peak(1)  # loads the kernel
+    for ticks in (1, 20_000):  # loads the wide kernel and the narrow one
+        rows(plan_of("tracking", ticks=ticks, **NOISE), [0], 1)
     assert peak(20_000) < peak(200) + 500_000  # all of its noise would take 10 MB
 
 

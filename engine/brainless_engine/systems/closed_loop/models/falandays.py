@@ -21,9 +21,8 @@ import numpy as np
 
 from brainless_engine.kernels.bands import Bands
 from brainless_engine.kernels.lanes import Floats, Lanes, allocate, compiled, gated_add, load, some, store, where, zero
-from brainless_engine.systems.closed_loop import interventions, recording, streams
-from brainless_engine.systems.closed_loop.models import falandays_wiring
-from brainless_engine.systems.closed_loop.models.model import (
+from brainless_engine.systems.closed_loop import interventions, measures, streams
+from brainless_engine.systems.closed_loop.model import (
     ADAPT_TARGETS,
     ADAPT_WEIGHTS,
     OWN_RULES,
@@ -37,6 +36,7 @@ from brainless_engine.systems.closed_loop.models.model import (
     rulebook,
     start_weights,
 )
+from brainless_engine.systems.closed_loop.models import falandays_wiring
 from brainless_engine.systems.parameters import Parameter, Settings
 
 
@@ -66,7 +66,7 @@ PARAMETERS = (
     Parameter("noise_gain", 0.0, "What that SD grows by, for each unit that the membrane is below threshold", 0, 1000),
     *falandays_wiring.PARAMETERS,
     *interventions.parameters(plastic, lambda settings: settings["adapt_targets"] and settings["target_rate"]),
-    *recording.PARAMETERS,
+    *measures.PARAMETERS,
     *streams.parameters(noisy),
 )
 

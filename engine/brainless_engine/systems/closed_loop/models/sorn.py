@@ -30,8 +30,8 @@ from brainless_engine.kernels.lanes import (
     where,
     zero,
 )
-from brainless_engine.systems.closed_loop import interventions, recording, streams
-from brainless_engine.systems.closed_loop.models.model import (
+from brainless_engine.systems.closed_loop import interventions, measures, streams
+from brainless_engine.systems.closed_loop.model import (
     ADAPT_TARGETS,
     ADAPT_WEIGHTS,
     EFFECTORS,
@@ -77,7 +77,7 @@ PARAMETERS = (
     Parameter("inhibitory_range", 1.0, "Inhibitory thresholds lie between 0 and this", 0, 1000),
     *WIRING,
     *interventions.parameters(plastic, lambda settings: settings["adapt_targets"] and settings["threshold_rate"]),
-    *recording.PARAMETERS,
+    *measures.PARAMETERS,
     *streams.parameters(),
 )
 

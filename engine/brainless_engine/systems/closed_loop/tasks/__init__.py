@@ -2,10 +2,10 @@
 
 from dataclasses import replace
 
+from brainless_engine.systems.closed_loop.task import Task
 from brainless_engine.systems.closed_loop.tasks.cartpole import CARTPOLE
 from brainless_engine.systems.closed_loop.tasks.pong import PONG
 from brainless_engine.systems.closed_loop.tasks.probes import PROBES
-from brainless_engine.systems.closed_loop.tasks.task import Task
 from brainless_engine.systems.closed_loop.tasks.tracking import TRACKING
 from brainless_engine.systems.closed_loop.tasks.wall import WALL
 

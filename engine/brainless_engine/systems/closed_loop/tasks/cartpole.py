@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from brainless_engine.kernels.lanes import Floats, compiled
-from brainless_engine.systems.closed_loop.tasks.task import Faults, Task, World, choose, input_gain, ticks, toss
+from brainless_engine.systems.closed_loop.task import Faults, Task, World, choose, input_gain, ticks, toss
 from brainless_engine.systems.parameters import Parameter, Settings
 
 TRACK, TILT = 2.4, 0.2095  # the trial ends beyond either

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from brainless_engine.kernels.lanes import Floats, compiled
-from brainless_engine.systems.closed_loop.tasks.task import (
+from brainless_engine.systems.closed_loop.task import (
     SENSORY_GAIN,
     WARMUP,
     Task,

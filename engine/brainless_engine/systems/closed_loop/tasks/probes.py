@@ -12,9 +12,10 @@ import numpy as np
 
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Column
+from brainless_engine.systems.closed_loop.measures.decoder import DECODE
+from brainless_engine.systems.closed_loop.task import LABEL, MOST_TICKS, Faults, Task, input_gain, toss
 from brainless_engine.systems.closed_loop.tasks import rounds
 from brainless_engine.systems.closed_loop.tasks.shortcuts import shortcut
-from brainless_engine.systems.closed_loop.tasks.task import MOST_TICKS, Faults, Task, input_gain, toss
 from brainless_engine.systems.parameters import Parameter, Settings, spell
 
 MOST_EVENTS = 10_000  # pulses or rounds in a trial
@@ -45,8 +46,6 @@ TRAIN = (
     Parameter("evidence_fraction", 0.25, "The majority's lead in a train, as a share of its pulses", 0, 1),
     _span("pulse_ticks", 1, "Ticks for which a pulse is shown"),
 )
-DECODE = Parameter("decode", False, "Whether to keep spikes for the decoder", needs={"controller": "reservoir"})
-LABEL = Column("label", int, "The right choice", drawn=True)
 ANSWER = (LABEL, Column("choice", int, "The choice made"))
 
 

@@ -6,7 +6,7 @@ them shows a value: the lower one for 1, the upper for 2. probes.py says what ea
 """
 
 from brainless_engine.kernels.lanes import Floats, compiled
-from brainless_engine.systems.closed_loop.tasks.task import World, choose
+from brainless_engine.systems.closed_loop.task import World, choose
 
 DELAYED_CUE, INTERFERENCE, XOR, EVIDENCE, CONTEXT, ORDER, REVERSAL = range(7)
 TRANSIENT, PERSISTENT, HIDDEN = range(3)

@@ -1,8 +1,8 @@
 """Simple rules that answer a probe from its receptors alone. A network that does no better may be using one."""
 
 from brainless_engine.kernels.lanes import Floats, compiled
+from brainless_engine.systems.closed_loop.task import SHORTCUTS, World, choose
 from brainless_engine.systems.closed_loop.tasks import rounds
-from brainless_engine.systems.closed_loop.tasks.task import SHORTCUTS, World, choose
 
 MEMORYLESS, FIRST, LAST, CONTEXT_BLIND, IRRELEVANT, BAG, FIXED_MAPPING = range(len(SHORTCUTS))
 # The rows of the memory, with a column for each pair of receptors.

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from brainless_engine.kernels.lanes import Floats, compiled
-from brainless_engine.systems.closed_loop.tasks.task import Task, World, input_gain, steer, ticks, wrap
+from brainless_engine.systems.closed_loop.task import Task, World, input_gain, steer, ticks, wrap
 from brainless_engine.systems.parameters import Settings
 
 BOX, RADIUS = 15.0, 0.5

@@ -27,6 +27,7 @@ CONTROLLER = Parameter(
     choices=("reservoir", "null", "oracle", "constant_left", "constant_right", *SHORTCUTS),
 )
 MOMENTS = ("cue_end", "delay_end", "response")  # at which a probe's spikes can be kept for the decoder
+LABEL = Column("label", int, "The right choice", drawn=True)
 
 
 def ticks(default: int) -> Parameter:

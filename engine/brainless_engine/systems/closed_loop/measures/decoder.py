@@ -10,13 +10,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.kernels.lanes import Floats
+from brainless_engine.kernels.lanes import Floats, compiled
 from brainless_engine.systems.analyses import Analysis, Evidence, Finding
-from brainless_engine.systems.base import Cell, Column
-from brainless_engine.systems.closed_loop.tasks.task import MOMENTS, Faults
-from brainless_engine.systems.parameters import Settings
+from brainless_engine.systems.base import Cell, Column, Cost
+from brainless_engine.systems.closed_loop.hooks import IDLE, Frame, Hooks, Setup
+from brainless_engine.systems.closed_loop.measures.measure import Measure, Workload
+from brainless_engine.systems.closed_loop.model import Model
+from brainless_engine.systems.closed_loop.task import LABEL, MOMENTS, Faults, Program
+from brainless_engine.systems.parameters import Parameter, Settings
 from brainless_engine.systems.seeds import generator
 
+# Only the probes that have a label to decode take this parameter, so they list it among their own.
+DECODE = Parameter("decode", False, "Whether to keep spikes for the decoder", needs={"controller": "reservoir"})
 FIT, VALIDATION, EVALUATION = 256, 128, 256
 TRIALS = FIT + VALIDATION + EVALUATION
 SPLIT_SEED, PERMUTATION_SEED = 701, 702
@@ -39,10 +44,10 @@ def asked(settings: Settings) -> bool:
     return bool(settings.get("decode")) and settings["controller"] == "reservoir"
 
 
-def faults(settings: Settings, trials: int) -> Faults:
-    if asked(settings) and trials != TRIALS:
+def _faults(settings: Settings, trials: int) -> Faults:
+    if trials != TRIALS:
         yield "decode", f"needs trials = {TRIALS}: {FIT} to fit, {VALIDATION} to validate and {EVALUATION} to evaluate"
-    if asked(settings) and settings["construction_scope"] != "block":
+    if settings["construction_scope"] != "block":
         yield "decode", 'needs construction_scope = "block", since a readout is fitted to the wiring of each block'
 
 
@@ -50,19 +55,42 @@ def stored_as(settings: Settings) -> np.dtype[Any]:
     return np.min_scalar_type(settings["response_ticks"]).newbyteorder("<")
 
 
-def size(settings: Settings) -> int:
-    """Bytes kept for a trial."""
-    return int(len(MOMENTS) * settings["nodes"] * stored_as(settings).itemsize) if asked(settings) else 0
+def _cost(work: Workload) -> Cost:
+    size = work.trials * sum(len(MOMENTS) * cell["nodes"] * stored_as(cell).itemsize for cell in work.cells)
+    return Cost(0.0, 6 * size, size)
 
 
-def packed(features: NDArray[np.uint32], cells: Sequence[Settings]) -> NDArray[np.object_]:
-    """An attachment for each trial, from counts of spikes as [cell and trial, moment, node]."""
+def _allocate(setup: Setup) -> NDArray[np.uint32]:
+    """Make room for the features, which are counts of spikes as [trial, moment, node]."""
+    return np.zeros((len(setup.trials.worlds), len(MOMENTS), setup.cells[0]["nodes"]), np.uint32)
+
+
+def _hooks(model: Model, task: Program) -> Hooks:
+    moments_of, frames = task.moments, task.frames
+
+    @compiled
+    def count_spikes(features: NDArray[np.uint32], now: Frame) -> None:
+        """Add the spikes of a tick's last frame to each moment that the tick belongs to."""
+        for lane, trial in enumerate(now.trials.lanes):
+            if trial != IDLE and (now.clock + 1) % frames == 0:
+                moments = moments_of(now.trials.worlds[trial])
+                for moment in range(features.shape[1]):
+                    if moments >> moment & 1:
+                        for node in range(len(now.spikes)):
+                            features[trial, moment, node] += now.spikes[node, lane] != 0.0
+
+    return Hooks(stepped=count_spikes)
+
+
+def _rows(features: NDArray[np.uint32], setup: Setup) -> dict[str, NDArray[np.object_]]:
+    """Pack each trial's features into bytes."""
+    cells = setup.cells
     parts = (part.astype(stored_as(cell)) for cell, part in zip(cells, np.split(features, len(cells)), strict=True))
-    return np.fromiter((trial.tobytes() for part in parts for trial in part), object)
+    return {FEATURES.name: np.fromiter((trial.tobytes() for part in parts for trial in part), object)}
 
 
 def split() -> list[NDArray[np.int64]]:
-    """The trials that fit, validate and evaluate."""
+    """Split the trials into those that fit, validate and evaluate."""
     return np.split(generator(SPLIT_SEED).permutation(TRIALS), [FIT, FIT + VALIDATION])
 
 
@@ -81,7 +109,7 @@ def decode(features: Floats, signs: Floats) -> tuple[Floats, Floats]:
 
 
 def _block(settings: Settings, attachments: Sequence[bytes], labels: Floats, scores: Floats) -> Floats:
-    """[moment, measure], the measures being decoded, permuted, native, majority and the penalty."""
+    """Decode a block into [moment, figure], the figures being decoded, permuted, native, majority and the penalty."""
     if np.isnan(scores).any():
         return np.full((len(MOMENTS), 5), np.nan)
     # Standardising makes a count over the response window the same as a mean.
@@ -115,3 +143,15 @@ def _decoded(cells: Sequence[Cell]) -> list[Cell]:
 
 
 ANALYSIS = Analysis(_make, "How well a probe's label can be read from the spikes", _decoded, leading=True)
+DECODER = Measure(
+    asked=asked,
+    faults=_faults,
+    columns=lambda model: [FEATURES],
+    kept=(LABEL,),
+    state=_allocate,
+    hooks=_hooks,
+    rows=_rows,
+    cost=_cost,
+    apart=True,
+    analyses={"decoder": ANALYSIS},
+)

@@ -1,0 +1,20 @@
+"""Blinding the network, so that no input reaches it."""
+
+from typing import Any
+
+from brainless_engine.kernels.lanes import compiled
+from brainless_engine.systems.closed_loop.hooks import Frame
+from brainless_engine.systems.closed_loop.interventions.intervention import Intervention, wants_input
+
+
+@compiled
+def _blind(state: Any, now: Frame, lane: int) -> None:
+    now.body.gain[0, lane] = 0.0
+
+
+BLIND = Intervention(
+    name="blind_at",
+    effect="every receptor reads 0",
+    wants=lambda settings, adapting: wants_input(settings),
+    apply=_blind,
+)

@@ -1,0 +1,24 @@
+"""Freezing both the weights and the targets."""
+
+from typing import Any
+
+from brainless_engine.kernels.lanes import compiled
+from brainless_engine.systems.closed_loop.hooks import Frame
+from brainless_engine.systems.closed_loop.interventions.intervention import Adapting, Intervention
+from brainless_engine.systems.closed_loop.model import ADAPT_TARGETS, ADAPT_WEIGHTS
+from brainless_engine.systems.parameters import Settings
+
+
+def _wants(settings: Settings, adapting: Adapting) -> str:
+    return "" if adapting.weights(settings) or adapting.targets(settings) else "weights or targets that adapt"
+
+
+@compiled
+def _freeze(state: Any, now: Frame, lane: int) -> None:
+    now.network.rules[ADAPT_WEIGHTS, lane] = 0.0
+    now.network.rules[ADAPT_TARGETS, lane] = 0.0
+
+
+FREEZE_PLASTICITY = Intervention(
+    name="freeze_plasticity_at", effect="weights and targets stop adapting", wants=_wants, apply=_freeze
+)

@@ -1,0 +1,23 @@
+"""Freezing the weights, while the targets go on adapting."""
+
+from typing import Any
+
+from brainless_engine.kernels.lanes import compiled
+from brainless_engine.systems.closed_loop.hooks import Frame
+from brainless_engine.systems.closed_loop.interventions.intervention import Adapting, Intervention, wants_earlier
+from brainless_engine.systems.closed_loop.model import ADAPT_WEIGHTS
+from brainless_engine.systems.parameters import Settings
+
+
+def _wants(settings: Settings, adapting: Adapting) -> str:
+    if not adapting.weights(settings):
+        return "weights that adapt"
+    return wants_earlier("freeze_weights_at", "freeze_plasticity_at", settings)
+
+
+@compiled
+def _freeze(state: Any, now: Frame, lane: int) -> None:
+    now.network.rules[ADAPT_WEIGHTS, lane] = 0.0
+
+
+FREEZE_WEIGHTS = Intervention(name="freeze_weights_at", effect="the weights stop adapting", wants=_wants, apply=_freeze)

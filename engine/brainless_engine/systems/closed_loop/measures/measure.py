@@ -1,0 +1,39 @@
+"""What a measure declares."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+from brainless_engine.systems.analyses import Analysis
+from brainless_engine.systems.base import Column, Cost
+from brainless_engine.systems.closed_loop.hooks import HookMaker, Setup
+from brainless_engine.systems.closed_loop.model import Model
+from brainless_engine.systems.closed_loop.task import Faults, Task
+from brainless_engine.systems.parameters import Parameter, Settings
+
+
+class Workload(NamedTuple):
+    """One block of the cells that run together, for which a measure estimates what it adds."""
+
+    model: Model
+    task: Task
+    cells: Sequence[Settings]
+    trials: int  # of each cell
+    computed: int  # how many of those are run, since one trial can stand for others in the same world
+
+
+@dataclass(frozen=True, kw_only=True, eq=False)
+class Measure:
+    state: Callable[[Setup], Any]  # allocates what its hooks gather into: an array, or a named tuple of arrays
+    hooks: HookMaker
+    # The rest is for a measure that plans ask for.
+    parameters: tuple[Parameter, ...] = ()  # every model is given these
+    tick_parameters: tuple[str, ...] = ()  # those of them that name a tick, which a trial must be able to reach
+    asked: Callable[[Settings], bool] = lambda settings: False
+    faults: Callable[[Settings, int], Faults] = lambda settings, trials: ()  # what it cannot work with
+    columns: Callable[[Model], Sequence[Column]] = lambda model: ()
+    kept: tuple[Column, ...] = ()  # the fields of the world that it needs beside its columns
+    rows: Callable[[Any, Setup], Mapping[str, Any]] = lambda state, setup: {}  # each column, as an array [trial]
+    cost: Callable[[Workload], Cost] = lambda work: Cost(0.0, 0)
+    apart: bool = False  # whether cells that ask for it must not share lanes with cells that do not
+    analyses: Mapping[str, Analysis] = field(default_factory=dict)  # tables made from its columns, by name

@@ -1,0 +1,138 @@
+"""Samples of a network's firing rate, weights and targets, at evenly spaced ticks of its trial."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brainless_engine.kernels.lanes import Floats, allocate, compiled, load, store
+from brainless_engine.systems.base import Column, Cost
+from brainless_engine.systems.closed_loop.hooks import Frame, Hooks, Setup
+from brainless_engine.systems.closed_loop.measures.measure import Measure, Workload
+from brainless_engine.systems.closed_loop.model import SCALE, Model
+from brainless_engine.systems.closed_loop.task import MOST_TICKS, Program, Task
+from brainless_engine.systems.parameters import Parameter, Settings
+
+PARAMETERS = (
+    Parameter("samples", 0, "Evenly spaced samples of firing, weights and targets to record in a trial", 0, 2000),
+    Parameter(
+        "sample_until",
+        0,
+        "The tick of the last sample; 0 is the end of the longest possible trial",
+        0,
+        MOST_TICKS,
+        wants=lambda settings: "" if settings["samples"] else "samples above 0",
+    ),
+)
+COLUMNS = (
+    Column("firing_rate", list, "spikes per node and frame since the last sample", low=0, high=1, relative_jump=1),
+    Column("weight_change", list, "mean distance of a weight from its initial value", low=0),
+    Column("mean_target", list, "mean target or excitatory threshold", relative_jump=0.0625),
+)
+
+
+def _columns(model: Model) -> list[Column]:
+    """Return `COLUMNS`, with the jump that depends on the model's rule for its weights."""
+    rate, change, target = COLUMNS
+    return [rate, change._replace(relative_jump=model.weight_change_jump), target]
+
+
+def count(task: Task, settings: Settings) -> int:
+    """Count the samples that a trial can take, which is at most one for each tick."""
+    return int(settings["samples"] and min(settings["samples"], settings["sample_until"] or task.most_ticks(settings)))
+
+
+def ticks(task: Task, settings: Settings) -> list[int]:
+    """List the ticks after which a sample is taken."""
+    if not (samples := count(task, settings)):
+        return []
+    last = settings["sample_until"] or task.most_ticks(settings)
+    return [sample * last // samples for sample in range(1, samples + 1)]
+
+
+class Samples(NamedTuple):
+    ticks: Floats  # [cell, sample + 2]: 0, the ticks of its samples, and then 0 again
+    values: Floats  # [trial, quantity, sample]
+    taken: NDArray[np.int64]  # [trial]: how many samples so far
+    spikes: Floats  # [1, lane]: since the last sample
+
+
+def _allocate(setup: Setup) -> Samples:
+    planned = [ticks(setup.task, cell) for cell in setup.cells]
+    most, trials = max(map(len, planned)), len(setup.trials.worlds)
+    return Samples(
+        np.array([[0, *each, *[0] * (most + 1 - len(each))] for each in planned], np.float64),
+        np.zeros((trials, len(COLUMNS), most)),
+        np.zeros(trials, np.int64),
+        allocate(1, len(setup.trials.lanes)),
+    )
+
+
+@compiled
+def _reset_count(samples: Samples, now: Frame, lane: int) -> None:
+    samples.spikes[0, lane] = 0.0
+
+
+@compiled
+def _count_spikes(samples: Samples, now: Frame) -> None:
+    """Count only the nodes that have a target, since it is their firing that homeostasis acts on."""
+    total = load(samples.spikes, 0)
+    for node in range(len(now.network.target)):
+        total = total + load(now.spikes, node)
+    store(samples.spikes, 0, total)
+
+
+def _hooks(model: Model, task: Program) -> Hooks:
+    weight, frames = model.weight, task.frames
+
+    @compiled
+    def sample_if_due(samples: Samples, now: Frame, lane: int) -> None:
+        ticks, values, taken, spikes = samples
+        network, trial = now.network, now.trials.lanes[lane]
+        cell, number, tick = now.trials.cell[trial], taken[trial], now.trials.worlds[trial].tick
+        if tick != ticks[cell, number + 1]:
+            return
+        starts, _, initial = network.synapses
+        nodes, change, target = len(network.target), 0.0, 0.0
+        for node in range(nodes):
+            target += network.target[node, lane]
+            for synapse in range(starts[node], starts[node + 1]):
+                present = weight(network, lane, node, synapse, now.previous)
+                change += abs(present - initial[synapse] * network.rules[SCALE, lane])
+        values[trial, 0, number] = spikes[0, lane] / (nodes * frames * (tick - ticks[cell, number]))
+        values[trial, 1, number] = change / max(1, len(network.weights))
+        values[trial, 2, number] = target / nodes
+        spikes[0, lane] = 0.0
+        taken[trial] += 1
+
+    return Hooks(started=_reset_count, stepped=_count_spikes, acted=sample_if_due)
+
+
+def _rows(samples: Samples, setup: Setup) -> dict[str, NDArray[np.object_]]:
+    """Give each trial's samples, as far as it got. One that failed, or ended before its first sample, has none."""
+    lengths = np.where(np.isnan(setup.trials.scores), 0, samples.taken).tolist()
+    return {
+        column.name: np.fromiter(
+            (samples.values[trial, place, :length] if length else None for trial, length in enumerate(lengths)), object
+        )
+        for place, column in enumerate(COLUMNS)
+    }
+
+
+def _cost(work: Workload) -> Cost:
+    counts = [count(work.task, cell) for cell in work.cells]
+    size = 8 * len(COLUMNS) * work.trials  # bytes for one sample of each of a cell's trials
+    seconds = 2e-9 * work.model.synapses(work.cells[0]) * work.computed * sum(counts)
+    return Cost(seconds, size * len(counts) * max(counts), size * sum(counts))
+
+
+SAMPLES = Measure(
+    parameters=PARAMETERS,
+    tick_parameters=("sample_until",),
+    asked=lambda settings: settings["samples"] > 0,
+    columns=_columns,
+    state=_allocate,
+    hooks=_hooks,
+    rows=_rows,
+    cost=_cost,
+)

@@ -103,6 +103,7 @@ def test_mixed_and_refilled_lanes_match_the_reference(model, task, data, block, 
     (wiring, lane), (shared, own) = NETWORKS[model], WORLDS[task]
     common = data.draw(st.fixed_dictionaries(wiring | shared))
     changes = data.draw(st.lists(st.fixed_dictionaries(lane | own | TIMED), min_size=3, max_size=4, unique_by=repr))
+    changes.append(changes[0] | dict.fromkeys(TIMED, 30))  # with every intervention in use, examples share a kernel
     assert len(changes) * 3 > WIDTH
     assert_matches_reference(model, task, [common | change for change in changes], block, 3, Seeds(root, partition))
 

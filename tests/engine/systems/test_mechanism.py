@@ -1,5 +1,7 @@
 """Interventions and recording, against the plain reference."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -32,7 +34,9 @@ def test_an_intervention_replays_exactly(model, verb):
     np.testing.assert_array_equal(arrays["spikes"], [state.spikes for state in course[1:]])
     for name in ("weights", "targets"):
         np.testing.assert_allclose(arrays[name], [getattr(state, name) for state in course], rtol=0, atol=1e-9)
-    assert arrays["raw"] == rows(plan, [0], 2)["raw"][0, 0, 1]
+    # Beside a cell that has every intervention, the trial runs in another kernel, which the four cases share.
+    beside = replace(cell, values=cell.values | {f"{each}_at": 90 for each in reference.VERBS})
+    assert arrays["raw"] == rows(plan, [0], 2, cells=[cell, beside])["raw"][0, 0, 1]
 
 
 @both_models

@@ -62,19 +62,14 @@ def _kept(stream: int, seed: int, resamples: int, size: int) -> list[NDArray[np.
     return list(_drawn(stream, seed, resamples, size))
 
 
-def _weighted(values: Floats, stream: int, settings: AnalysisSettings) -> Floats:
-    """Sums of `values` [series, item] under each resample's weights, as [series, resample]."""
-    size = values.shape[1]
-    source = _kept if settings.resamples * size <= _KEPT else _drawn
-    parts = source(stream, settings.seed, settings.resamples, size)
-    return np.hstack([values @ weights.astype(np.float64).T for weights in parts])
-
-
 def deviations(values: Floats, settings: AnalysisSettings, stream: int = 0) -> Floats:
     """Each resample's mean less the mean, as [series, resample], for `values` [series, item]."""
     centred = values - values.mean(axis=1, keepdims=True)
     centred[np.ptp(values, axis=1) == 0] = 0  # equal values have no spread, though their mean may round
-    return _weighted(centred / values.shape[1], stream, settings)
+    size = values.shape[1]
+    source = _kept if settings.resamples * size <= _KEPT else _drawn
+    shares, parts = centred / size, source(stream, settings.seed, settings.resamples, size)
+    return np.hstack([shares @ counts.astype(np.float64).T for counts in parts])
 
 
 def null_deviations(scores: Floats, settings: AnalysisSettings) -> Floats:

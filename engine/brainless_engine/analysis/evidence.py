@@ -47,12 +47,12 @@ class Evidence:
         spread = Spread.declared(column, self.results.plan.trials, series)
         return Interval(*bootstrap.intervals(series[None], [spread], settings)[0].tolist())
 
-    def verdict(self, values: ArrayLike, column: Column, among: int = 1, against: float = 0.0) -> Verdict:
+    def verdict(self, values: ArrayLike, column: Column, among: int = 1) -> Verdict:
         series = np.asarray(values, np.float64)
         if not series.size or np.isnan(series).any():
             return Verdict(0, nan, nan)
         spread = Spread.declared(column, self.results.plan.trials, series)
-        return judge(series[None], [spread], Reading(among, self.results.sequential), against=against)[0]
+        return judge(series[None], [spread], Reading(among, self.results.sequential))[0]
 
     def frame(self, cells: Sequence[Cell], rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> "pd.DataFrame":
         from brainless_engine.analysis.columns import with_levels

@@ -42,13 +42,11 @@ def half_widths(errors: Floats, spreads: Sequence[Spread], blocks: int, reading:
     return np.hypot(critical * errors, guard(spreads, blocks, rate))
 
 
-def judge(
-    values: Floats, spreads: Sequence[Spread], reading: Reading, outside: Floats | float = 0.0, against: float = 0.0
-) -> list[Verdict]:
+def judge(values: Floats, spreads: Sequence[Spread], reading: Reading, outside: Floats | float = 0.0) -> list[Verdict]:
     """For each series of `values` [series, block]. `outside` is variance that its blocks do not show."""
     blocks = values.shape[1]
     variances = (values - values[:, :1]).var(axis=1, ddof=min(1, blocks - 1)) / blocks + outside
     halves = half_widths(np.sqrt(variances), spreads, blocks, reading)
     bounds = values.mean(axis=1, keepdims=True) + np.outer(halves, [-1, 1])
-    sides = (bounds[:, 0] > against).astype(int) - (bounds[:, 1] < against)
+    sides = (bounds[:, 0] > 0).astype(int) - (bounds[:, 1] < 0)
     return [Verdict(side, *ends) for side, ends in zip(sides.tolist(), clipped(bounds, spreads).tolist(), strict=True)]

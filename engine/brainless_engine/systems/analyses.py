@@ -28,9 +28,9 @@ class Interval(NamedTuple):
 
 
 class Verdict(NamedTuple):
-    """Bounds that hold together with all the others that are read, and the side of a reference that they lie on."""
+    """Bounds that hold together with all the others that are read, and the side of no difference that they lie on."""
 
-    side: int  # 1 or -1 if both bounds are above or below the reference, and otherwise 0
+    side: int  # 1 or -1 if both bounds are above or below it, and otherwise 0
     low: float
     high: float
 
@@ -68,8 +68,8 @@ class Evidence(Protocol):
         `column` gives the range and the jump of these values. They need not be a column of the trial rows.
         """
 
-    def verdict(self, values: "ArrayLike", column: "Column", among: int = 1, against: float = 0.0) -> Verdict:
-        """Whether that mean is clearly above or below `against`, when `among` such estimates are read together.
+    def verdict(self, values: "ArrayLike", column: "Column", among: int = 1) -> Verdict:
+        """Whether that mean is clearly above or below 0, when `among` such estimates are read together.
 
         It allows for looking while the run goes on, and for extending it. With too few blocks, the bounds are the
         column's whole range; with none, or with a NaN, they are NaN.

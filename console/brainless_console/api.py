@@ -12,7 +12,7 @@ from brainless_engine.api.runs import How, Run
 from brainless_engine.errors import BrainlessError
 
 if TYPE_CHECKING:
-    from brainless_console.show.exhibit import Exhibit
+    from brainless_console.render.exhibit import Exhibit
 
 __all__ = ["list_views", "report", "view"]
 

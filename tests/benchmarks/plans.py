@@ -2,7 +2,7 @@
 
 import time
 
-from brainless_console.show.summaries import plan_summary
+from brainless_console.render.summaries import plan_summary
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
 from tests.engine.plan.awkward import PLANS

@@ -11,8 +11,8 @@ from rich.text import Text
 from scipy import stats
 
 from brainless_console.app.results import exhibiting
+from brainless_console.render.exhibit import BLOCK, Choice, Exhibit
 from brainless_console.report import document
-from brainless_console.show.exhibit import BLOCK, Choice, Exhibit
 from brainless_engine.analysis import tables
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.results import Results

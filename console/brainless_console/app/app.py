@@ -19,7 +19,7 @@ from brainless_console.app.page import PAGES, Page
 from brainless_console.app.preferences import Preferences
 from brainless_console.app.typeahead import TypeaheadApp
 from brainless_console.hangup import leave_with_terminal
-from brainless_console.show.text import safe
+from brainless_console.render.text import safe
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.editor.autosave import left_behind
 from brainless_engine.plan.files import PlanFile

@@ -4,7 +4,7 @@ from rich.segment import Segment
 from textual.color import Color
 from textual.filter import LineFilter
 
-from brainless_console.show.text import to_ascii
+from brainless_console.render.text import to_ascii
 
 
 class AsciiFilter(LineFilter):

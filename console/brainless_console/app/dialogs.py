@@ -12,7 +12,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Footer, Input, OptionList, Static
 
-from brainless_console.show.text import plain, safe
+from brainless_console.render.text import plain, safe
 from brainless_engine.errors import BrainlessError, explain
 
 T = TypeVar("T")

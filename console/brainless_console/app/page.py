@@ -14,8 +14,8 @@ from textual.screen import Screen
 from textual.widgets import Footer, Static
 
 from brainless_console.app.dialogs import Reading
-from brainless_console.show.summaries import state
-from brainless_console.show.text import percent, plain
+from brainless_console.render.summaries import state
+from brainless_console.render.text import percent, plain
 
 if TYPE_CHECKING:
     from brainless_console.app.app import ConsoleApp

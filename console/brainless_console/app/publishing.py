@@ -53,7 +53,7 @@ class PublishingKeys(Part):
         self._in_background("Choosing the claims", self._selected.confirmation, self.app.edit_plan)
 
     def action_verify(self) -> None:
-        from brainless_console.show.summaries import check_lines
+        from brainless_console.render.summaries import check_lines
         from brainless_engine.analysis.verify import SAMPLE
 
         run = self._selected

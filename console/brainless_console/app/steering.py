@@ -8,7 +8,7 @@ from textual.binding import Binding
 from brainless_console.app.dialogs import Reading
 from brainless_console.app.placement import AskPlace
 from brainless_console.app.run_page import Part
-from brainless_console.show.text import plain
+from brainless_console.render.text import plain
 from brainless_engine.api import Run
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile

@@ -14,8 +14,8 @@ from textual.message import Message
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
-from brainless_console.show.grids import Grid, padded
-from brainless_console.show.text import safe
+from brainless_console.render.grids import Grid, padded
+from brainless_console.render.text import safe
 
 
 def _uncut(text: str, left: int, right: int) -> str:

@@ -12,8 +12,8 @@ from textual.binding import Binding
 
 from brainless_console.app.run_page import Part, RunPage
 from brainless_console.app.widgets import Line
-from brainless_console.show.summaries import calibration_notes
-from brainless_console.show.text import plain
+from brainless_console.render.summaries import calibration_notes
+from brainless_console.render.text import plain
 from brainless_engine.analysis.query import Answer, Query
 from brainless_engine.analysis.trajectories import quantities
 from brainless_engine.errors import BrainlessError, explain

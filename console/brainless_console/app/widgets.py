@@ -8,7 +8,7 @@ from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Static
 
-from brainless_console.show.text import SMALLEST_PICTURE
+from brainless_console.render.text import SMALLEST_PICTURE
 
 Drawing = Callable[[int, int], Text]  # (width, height)
 

@@ -30,7 +30,7 @@ def main() -> None:
     try:
         app()
     except (BrainlessError, OSError) as error:
-        from brainless_console.show.text import safe
+        from brainless_console.render.text import safe
 
         print(safe(explain(error)), file=sys.stderr)
         sys.exit(2)

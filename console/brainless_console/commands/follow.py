@@ -13,8 +13,8 @@ from rich.text import Text
 
 from brainless_console.commands.output import drawn, err, show_json, show_path, summary
 from brainless_console.hangup import leave_with_terminal
-from brainless_console.show.summaries import course_note, state
-from brainless_console.show.text import bar, count, duration, percent, plain
+from brainless_console.render.summaries import course_note, state
+from brainless_console.render.text import bar, count, duration, percent, plain
 from brainless_engine.errors import RecordError
 from brainless_engine.runs import control, logout
 from brainless_engine.runs.home import runs_folder

@@ -17,8 +17,8 @@ def check(
 ) -> None:
     """Validate a plan, and estimate its time and memory."""
     from brainless_console.commands.output import show, show_json, show_notes
-    from brainless_console.show.summaries import plan_summary
-    from brainless_console.show.text import plain
+    from brainless_console.render.summaries import plan_summary
+    from brainless_console.render.text import plain
     from brainless_engine import api
     from brainless_engine.plan.files import PlanFile
     from brainless_engine.runs.options import Options

@@ -10,7 +10,7 @@ from rich.console import Console, RenderableType
 from rich.segment import Segment, Segments
 from rich.text import Text
 
-from brainless_console.show.text import SMALLEST_PICTURE, plain, to_ascii
+from brainless_console.render.text import SMALLEST_PICTURE, plain, to_ascii
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import Status

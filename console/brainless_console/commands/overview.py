@@ -9,11 +9,11 @@ from rich.rule import Rule
 from rich.text import Text
 
 from brainless_console.commands.output import err, out, picture_width, show
-from brainless_console.show import grids, tables
-from brainless_console.show.captions import contrast_name, findings, scope
-from brainless_console.show.plots import plot
-from brainless_console.show.summaries import calibration_notes
-from brainless_console.show.text import plain
+from brainless_console.render import grids, tables
+from brainless_console.render.captions import contrast_name, findings, scope
+from brainless_console.render.plots import plot
+from brainless_console.render.summaries import calibration_notes
+from brainless_console.render.text import plain
 from brainless_console.systems import exhibit, exhibits
 from brainless_engine.analysis.curves import curves, outcome_name
 from brainless_engine.analysis.query import Answer

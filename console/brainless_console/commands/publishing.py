@@ -34,8 +34,8 @@ def confirm(
     """Test a run's peaks and crossings on fresh seeds."""
     from brainless_console.commands.follow import started
     from brainless_console.commands.output import err
-    from brainless_console.show.captions import claim_text
-    from brainless_console.show.text import plain
+    from brainless_console.render.captions import claim_text
+    from brainless_console.render.text import plain
     from brainless_engine import api
 
     file = arguments.reading(context, run, runs).confirmation(blocks, by)
@@ -62,8 +62,8 @@ def verify(
     from rich.live import Live
 
     from brainless_console.commands.output import drawn, err, show, show_json
-    from brainless_console.show.summaries import check_lines
-    from brainless_console.show.text import bar
+    from brainless_console.render.summaries import check_lines
+    from brainless_console.render.text import bar
 
     found = arguments.opened(context, run, runs)
     with Live("verifying" * err.is_terminal, console=err, transient=True) as live:

@@ -8,8 +8,8 @@ from rich.table import Table
 from rich.text import Text
 
 from brainless_console.commands.output import out, show, show_json, show_warning, summary
-from brainless_console.show.summaries import calibration_notes, state, task_progress
-from brainless_console.show.text import count, percent, plain
+from brainless_console.render.summaries import calibration_notes, state, task_progress
+from brainless_console.render.text import count, percent, plain
 from brainless_engine.errors import RecordError
 from brainless_engine.runs import layout
 from brainless_engine.runs.home import records

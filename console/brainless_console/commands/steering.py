@@ -86,7 +86,7 @@ def delete(
     runs: Runs = None,
 ) -> None:
     """Remove a stopped run's record for good."""
-    from brainless_console.show.text import safe
+    from brainless_console.render.text import safe
     from brainless_engine.api import Run
     from brainless_engine.runs import control
 

@@ -49,7 +49,7 @@ def trace(
     from math import isnan
 
     from brainless_console.commands.output import err, out, show_json
-    from brainless_console.show.text import plain
+    from brainless_console.render.text import plain
     from brainless_engine.analysis.replay import file_name, replay, saved_at
 
     record = arguments.reading(context, run, runs).record

@@ -6,9 +6,9 @@ from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
+from brainless_console.render.text import safe
 from brainless_console.report import parts
 from brainless_console.report.methods import methods
-from brainless_console.show.text import safe
 from brainless_engine.analysis.results import Results
 from brainless_engine.errors import BrainlessError
 from brainless_engine.optional import missing_extra

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from math import isnan
 
-from brainless_console.show.text import count
+from brainless_console.render.text import count
 from brainless_engine.analysis import bootstrap
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.survey import survey

@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from brainless_console.show import grids, tables
-from brainless_console.show.captions import findings
-from brainless_console.show.plots import plot
-from brainless_console.show.svg import svg
-from brainless_console.show.text import safe
+from brainless_console.render import grids, tables
+from brainless_console.render.captions import findings
+from brainless_console.render.plots import plot
+from brainless_console.render.svg import svg
+from brainless_console.render.text import safe
 from brainless_console.systems import exhibits
 from brainless_engine.analysis.catalogue import offered
 from brainless_engine.analysis.curves import Curve, curves, headings, panels

@@ -12,7 +12,7 @@ from brainless_engine.errors import BrainlessError, hint
 
 if TYPE_CHECKING:
     from brainless_console.app.replay.view import View
-    from brainless_console.show.exhibit import Exhibit
+    from brainless_console.render.exhibit import Exhibit
     from brainless_engine.analysis.results import Results
     from brainless_engine.plan.schema import Plan
 

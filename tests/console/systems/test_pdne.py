@@ -9,7 +9,7 @@ import pytest
 from typer.testing import CliRunner
 
 from brainless_console.commands import app
-from brainless_console.show.text import to_ascii
+from brainless_console.render.text import to_ascii
 from brainless_console.systems import exhibits
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.replay import saved_at

@@ -15,12 +15,12 @@ from brainless_console.app.run_page import RunPage, layered
 from brainless_console.app.steering import SteeringKeys
 from brainless_console.app.watching import LiveResults
 from brainless_console.app.widgets import Chart, Line
-from brainless_console.show import tables
-from brainless_console.show.captions import contrast_name, findings
-from brainless_console.show.courses import course_plots
-from brainless_console.show.plots import plot_with_table
-from brainless_console.show.summaries import headline, task_progress
-from brainless_console.show.text import plain, safe
+from brainless_console.render import tables
+from brainless_console.render.captions import contrast_name, findings
+from brainless_console.render.courses import course_plots
+from brainless_console.render.plots import plot_with_table
+from brainless_console.render.summaries import headline, task_progress
+from brainless_console.render.text import plain, safe
 from brainless_engine.analysis.curves import curves
 from brainless_engine.analysis.query import Answer
 

@@ -12,8 +12,8 @@ from textual.widgets import Input, Static
 
 from brainless_console.app.dialogs import Dialog
 from brainless_console.app.placement import Placement, Places
-from brainless_console.show.summaries import plan_summary
-from brainless_console.show.text import plain
+from brainless_console.render.summaries import plan_summary
+from brainless_console.render.text import plain
 from brainless_engine import api
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.files import PlanFile

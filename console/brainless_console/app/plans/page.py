@@ -17,7 +17,7 @@ from brainless_console.app.plans.editor import Editor
 from brainless_console.app.plans.launch import Launch
 from brainless_console.app.plans.start import Source, Start
 from brainless_console.app.plans.text import line
-from brainless_console.show.text import plain
+from brainless_console.render.text import plain
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.document import find
 from brainless_engine.plan.editor.autosave import Autosave, Left

@@ -6,7 +6,7 @@ from rich.text import Text
 from textual.app import App
 
 from brainless_console.app.dialogs import Ask, Choose
-from brainless_console.show.text import plain
+from brainless_console.render.text import plain
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.editor import labels
 from brainless_engine.plan.editor.forms import LABELLED, Form, Section

@@ -2,7 +2,7 @@
 
 import re
 
-from brainless_console.show.text import safe
+from brainless_console.render.text import safe
 
 
 def line(text: object, most: int = 2000) -> str:

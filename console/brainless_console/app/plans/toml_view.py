@@ -6,7 +6,7 @@ from collections.abc import Collection
 from rich.text import Text
 from textual.widgets import TextArea
 
-from brainless_console.show.text import plain
+from brainless_console.render.text import plain
 
 _SYNTAX = re.compile(
     r"""(?P<green>"(?:[^"\\]|\\.)*"|'[^']*')|(?P<dim>\#.*)|(?P<bold>^\s*\[[^\],#]*\])"""

@@ -8,7 +8,7 @@ from textual.message import Message
 from textual.widgets import Static
 
 from brainless_console.app.plans.text import line
-from brainless_console.show.text import count, duration
+from brainless_console.render.text import count, duration
 from brainless_engine.plan.estimate import estimate
 from brainless_engine.plan.faults import Fault, PlanError
 from brainless_engine.plan.files import PlanFile

@@ -23,7 +23,7 @@ from brainless_console.app.page import Page
 from brainless_console.app.replay.choosing import choose_trial, whole
 from brainless_console.app.replay.player import Player
 from brainless_console.app.replay.view import View
-from brainless_console.show.text import plain
+from brainless_console.render.text import plain
 from brainless_console.systems import replay_view
 from brainless_engine.analysis.replay import file_name, formats, replay, saved_at, twins
 from brainless_engine.errors import BrainlessError, explain

@@ -13,7 +13,7 @@ from textual.widgets import Static
 from brainless_console.app.replay.canvas import Canvas, Ink
 from brainless_console.app.replay.pane import Pane
 from brainless_console.app.replay.view import Moment, View
-from brainless_console.show.text import number, plain
+from brainless_console.render.text import number, plain
 from brainless_engine.analysis.replay import Replay
 
 PICTURES = 15  # a second

@@ -10,7 +10,7 @@ from brainless_console.app.dialogs import Ask, Choose
 from brainless_console.app.run_page import Part
 from brainless_console.app.runs.listing import Listing
 from brainless_console.app.watching import LiveResults, following
-from brainless_console.show.text import plain
+from brainless_console.render.text import plain
 from brainless_engine.errors import BrainlessError
 from brainless_engine.runs.record import Record
 

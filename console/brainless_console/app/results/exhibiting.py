@@ -9,7 +9,7 @@ from textual.binding import Binding
 from brainless_console.app.dialogs import Ask
 from brainless_console.app.run_page import Part
 from brainless_console.app.watching import LiveResults, following
-from brainless_console.show.exhibit import Exhibit
+from brainless_console.render.exhibit import Exhibit
 from brainless_console.systems import exhibits
 from brainless_engine.analysis.query import Answer
 from brainless_engine.errors import BrainlessError, explain

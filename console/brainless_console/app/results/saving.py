@@ -7,7 +7,7 @@ from pathlib import Path
 import pandas as pd
 from rich.text import Text
 
-from brainless_console.show.svg import svg
+from brainless_console.render.svg import svg
 from brainless_engine.analysis.tables import write_csv
 from brainless_engine.errors import BrainlessError
 from brainless_engine.runs.outputs import destination, writing

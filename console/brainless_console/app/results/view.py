@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 
 from rich.text import Text
 
-from brainless_console.show import grids, tables
-from brainless_console.show.captions import contrast_name, findings
-from brainless_console.show.exhibit import Exhibit
-from brainless_console.show.heatmap import heatmap
-from brainless_console.show.plots import plot
-from brainless_console.show.text import plain
+from brainless_console.render import grids, tables
+from brainless_console.render.captions import contrast_name, findings
+from brainless_console.render.exhibit import Exhibit
+from brainless_console.render.heatmap import heatmap
+from brainless_console.render.plots import plot
+from brainless_console.render.text import plain
 from brainless_engine.analysis.curves import axes, curves, level_name, outcome_name, varying
 from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.results import Estimate

@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from rich.cells import cell_len, set_cell_size
 
-from brainless_console.show.summaries import state
-from brainless_console.show.text import bar, percent
+from brainless_console.render.summaries import state
+from brainless_console.render.text import bar, percent
 from brainless_engine.disk import retry_stale
 from brainless_engine.errors import RecordError
 from brainless_engine.runs import layout

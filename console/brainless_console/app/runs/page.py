@@ -16,9 +16,9 @@ from brainless_console.app.runs.listing import HEADER, ORDERS, Entry, Listing
 from brainless_console.app.steering import SteeringKeys
 from brainless_console.app.table import Table
 from brainless_console.app.widgets import Line
-from brainless_console.show.grids import Grid
-from brainless_console.show.summaries import STATE_STYLES
-from brainless_console.show.text import count, plain
+from brainless_console.render.grids import Grid
+from brainless_console.render.summaries import STATE_STYLES
+from brainless_console.render.text import count, plain
 from brainless_engine.api import Run
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile

@@ -9,8 +9,8 @@ import numpy as np
 from rich.text import Text
 
 from brainless_console.app.replay.canvas import Canvas, Ink
-from brainless_console.show.exhibit import Exhibit
-from brainless_console.show.text import plain
+from brainless_console.render.exhibit import Exhibit
+from brainless_console.render.text import plain
 from brainless_console.systems.lens.panels import figure
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.plan.schema import Plan

@@ -16,7 +16,7 @@ from brainless_console.app.dialogs import Ask, Choose, Reading
 from brainless_console.app.page import Page
 from brainless_console.app.replay.canvas import Canvas, Ink
 from brainless_console.app.replay.pane import Pane
-from brainless_console.show.text import plain
+from brainless_console.render.text import plain
 from brainless_console.systems.lens import controls, panels
 from brainless_console.systems.lens.exercises import EXERCISES, LIMITS
 from brainless_console.systems.lens.guide import Guide

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from rich.text import Text
 
-from brainless_console.show.drawing import PENS, beside, figure, finish, pen, value_ruler
-from brainless_console.show.exhibit import Choice, Exhibit
-from brainless_console.show.lines import legend, whiskers
+from brainless_console.render.drawing import PENS, beside, figure, finish, pen, value_ruler
+from brainless_console.render.exhibit import Choice, Exhibit
+from brainless_console.render.lines import legend, whiskers
 from brainless_console.systems.pdne.choices import named
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.plan.schema import Plan

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from brainless_console.show.exhibit import BLOCK, Choice
+from brainless_console.render.exhibit import BLOCK, Choice
 from brainless_engine.analysis.curves import level_name
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.errors import BrainlessError

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 from rich.text import Text
 
-from brainless_console.show.drawing import GREY, PENS, beside, figure, finish, pen, value_ruler
-from brainless_console.show.exhibit import Choice, Exhibit
-from brainless_console.show.lines import Line, legend, lines
-from brainless_console.show.text import count, number
+from brainless_console.render.drawing import GREY, PENS, beside, figure, finish, pen, value_ruler
+from brainless_console.render.exhibit import Choice, Exhibit
+from brainless_console.render.lines import Line, legend, lines
+from brainless_console.render.text import count, number
 from brainless_console.systems.pdne.choices import NETWORK, chosen_row
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.systems.pdne.kinds import CHANNELS, SETS, UNRELATED, UNRELATED_CHANNELS

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, ClassVar
 import numpy as np
 from rich.text import Text
 
-from brainless_console.show.drawing import PENS
-from brainless_console.show.exhibit import Choice, Exhibit
-from brainless_console.show.grids import Grid, table
-from brainless_console.show.lines import Span, whiskers
-from brainless_console.show.text import count, number, plain
+from brainless_console.render.drawing import PENS
+from brainless_console.render.exhibit import Choice, Exhibit
+from brainless_console.render.grids import Grid, table
+from brainless_console.render.lines import Span, whiskers
+from brainless_console.render.text import count, number, plain
 from brainless_console.systems.pdne.choices import CELL, named
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.systems.parameters import spell

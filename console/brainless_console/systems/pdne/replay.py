@@ -7,7 +7,7 @@ import numpy as np
 
 from brainless_console.app.replay.canvas import Canvas, Ink
 from brainless_console.app.replay.view import Moment, View
-from brainless_console.show.text import number
+from brainless_console.render.text import number
 from brainless_engine.analysis.replay import Replay
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.pdne.kinds import CHANNELS, FLOWS, ROLE_NAMES, arrow, conventions

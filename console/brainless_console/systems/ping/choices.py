@@ -1,6 +1,6 @@
 """Picking the cells to set side by side: those that differ only in the loop's strength, where a plan varies it."""
 
-from brainless_console.show.exhibit import Choice
+from brainless_console.render.exhibit import Choice
 from brainless_engine.analysis.curves import level_name, ordered
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.plan.schema import Plan

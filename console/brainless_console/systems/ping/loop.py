@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 from rich.text import Text
 
-from brainless_console.show.drawing import beside
-from brainless_console.show.exhibit import Exhibit
-from brainless_console.show.plots import plot
-from brainless_console.show.text import count, number
+from brainless_console.render.drawing import beside
+from brainless_console.render.exhibit import Exhibit
+from brainless_console.render.plots import plot
+from brainless_console.render.text import count, number
 from brainless_console.systems.ping.choices import AT, STRENGTH, compared, series
 from brainless_engine.analysis.curves import Curve, tick
 from brainless_engine.analysis.evidence import Evidence

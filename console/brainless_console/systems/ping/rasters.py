@@ -8,9 +8,9 @@ from numpy.typing import NDArray
 from rich.text import Text
 
 from brainless_console.app.replay.canvas import Canvas, Ink
-from brainless_console.show.drawing import PENS
-from brainless_console.show.exhibit import BLOCK, Choice, Exhibit
-from brainless_console.show.text import number, plain
+from brainless_console.render.drawing import PENS
+from brainless_console.render.exhibit import BLOCK, Choice, Exhibit
+from brainless_console.render.text import number, plain
 from brainless_console.systems.ping.choices import AT, compared, series
 from brainless_engine.analysis.curves import tick
 from brainless_engine.analysis.evidence import Evidence

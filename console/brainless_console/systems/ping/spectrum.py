@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 from rich.text import Text
 
-from brainless_console.show.exhibit import Choice, Exhibit
-from brainless_console.show.lines import Line, legend, lines
-from brainless_console.show.text import count, number
+from brainless_console.render.exhibit import Choice, Exhibit
+from brainless_console.render.lines import Line, legend, lines
+from brainless_console.render.text import count, number
 from brainless_console.systems.ping.choices import AT, label, series
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.errors import BrainlessError

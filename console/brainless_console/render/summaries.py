@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rich.table import Table
 from rich.text import Text
 
-from brainless_console.show.text import bar, count, duration, number, percent, plain, size
+from brainless_console.render.text import bar, count, duration, number, percent, plain, size
 from brainless_engine.plan.estimate import estimate, recorded
 from brainless_engine.plan.limits import MOST_RECORDED
 from brainless_engine.plan.pairing import pairing

@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 from brainless_console.app.results.tabs import tab_strip
-from brainless_console.show.grids import BRIEF, frame_grid
-from brainless_console.show.text import size
+from brainless_console.render.grids import BRIEF, frame_grid
+from brainless_console.render.text import size
 
 KINDS = ["plot", "heatmap", "cells", "contrasts", "agreement", "signs", "roles", "evolution", "prediction", "memory"]
 

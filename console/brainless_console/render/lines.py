@@ -7,8 +7,8 @@ from typing import NamedTuple
 import plotext
 from rich.text import Text
 
-from brainless_console.show.drawing import GREY, PENS, figure, finish, flow, pen, value_ruler
-from brainless_console.show.text import plain, safe
+from brainless_console.render.drawing import GREY, PENS, figure, finish, flow, pen, value_ruler
+from brainless_console.render.text import plain, safe
 
 Span = tuple[float, float, float]  # a mean, then the two ends of its interval
 

@@ -9,11 +9,11 @@ from typing import Any
 import plotext
 from rich.text import Text
 
-from brainless_console.show.drawing import GREY, PENS, beside, figure, finish, flow, pen, value_ruler
-from brainless_console.show.grids import table
-from brainless_console.show.lines import whiskers
-from brainless_console.show.tables import estimate_grid
-from brainless_console.show.text import plain, safe
+from brainless_console.render.drawing import GREY, PENS, beside, figure, finish, flow, pen, value_ruler
+from brainless_console.render.grids import table
+from brainless_console.render.lines import whiskers
+from brainless_console.render.tables import estimate_grid
+from brainless_console.render.text import plain, safe
 from brainless_engine.analysis.curves import Curve, planned, positions, tick
 from brainless_engine.analysis.results import Estimate
 

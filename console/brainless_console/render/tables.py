@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from rich.text import Text
 
-from brainless_console.show.grids import Grid
-from brainless_console.show.text import count, number, plain
+from brainless_console.render.grids import Grid
+from brainless_console.render.text import count, number, plain
 from brainless_engine.analysis.curves import varying
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.systems.parameters import spell

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 from rich.text import Text
 
-from brainless_console.show.tables import notes
-from brainless_console.show.text import plain
+from brainless_console.render.tables import notes
+from brainless_console.render.text import plain
 from brainless_engine.analysis.crossings import describe, find
 from brainless_engine.analysis.curves import Curve, level_name
 from brainless_engine.analysis.results import Estimate

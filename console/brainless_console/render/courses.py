@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 from rich.text import Text
 
-from brainless_console.show.drawing import beside
-from brainless_console.show.lines import Line, legend, lines
+from brainless_console.render.drawing import beside
+from brainless_console.render.lines import Line, legend, lines
 from brainless_engine.systems.courses import Course
 
 NARROWEST = 24  # columns for one plot

@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brainless_console.show.heatmap import heatmap
-from brainless_console.show.plots import plot
-from brainless_console.show.tables import table_notes
-from brainless_console.show.text import number, percent, to_ascii
+from brainless_console.render.heatmap import heatmap
+from brainless_console.render.plots import plot
+from brainless_console.render.tables import table_notes
+from brainless_console.render.text import number, percent, to_ascii
 from brainless_engine.analysis.curves import curves, positions
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.sentences import statement

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 from rich.text import Text
 
-from brainless_console.show.text import plain
+from brainless_console.render.text import plain
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.results import Results
 from brainless_engine.errors import BrainlessError, hint

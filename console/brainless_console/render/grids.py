@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
-from brainless_console.show.text import plain
+from brainless_console.render.text import plain
 from brainless_engine.systems.parameters import spell
 
 if TYPE_CHECKING:

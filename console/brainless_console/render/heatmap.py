@@ -8,7 +8,7 @@ from rich.color_triplet import ColorTriplet
 from rich.style import Style
 from rich.text import Text
 
-from brainless_console.show.text import number, plain
+from brainless_console.render.text import number, plain
 from brainless_engine.analysis.curves import ordered, tick
 from brainless_engine.analysis.results import Estimate
 

@@ -36,14 +36,14 @@ class Part:
 AnyPart = TypeVar("AnyPart", bound=Part)
 
 
-def layered(*groups: Sequence[Binding]) -> list[BindingType]:
+def merge_bindings(*groups: Sequence[Binding]) -> list[BindingType]:
     """Join groups of bindings. Where two groups bind one key, the later one's bindings take the earlier one's place."""
     by_key = {key: list(own) for group in groups for key, own in groupby(group, lambda binding: binding.key)}
     return [binding for own in by_key.values() for binding in own]
 
 
 class RunPage(Page):
-    """A subclass adds its parts as it is made, and lists their bindings with its own, by `layered`."""
+    """A subclass adds its parts as it is made, and lists their bindings with its own, by `merge_bindings`."""
 
     def __init__(self) -> None:
         super().__init__()

@@ -10,10 +10,10 @@ from textual.containers import Grid, Vertical
 from textual.content import Content
 from textual.widgets import Static
 
-from brainless_console.app.publishing import PublishingKeys
-from brainless_console.app.run_page import RunPage, layered
-from brainless_console.app.steering import SteeringKeys
-from brainless_console.app.watching import LiveResults
+from brainless_console.app.live_results import LiveResults
+from brainless_console.app.manage_keys import ManageKeys
+from brainless_console.app.publish_keys import PublishKeys
+from brainless_console.app.run_page import RunPage, merge_bindings
 from brainless_console.app.widgets import Chart, Line
 from brainless_console.render import tables
 from brainless_console.render.captions import contrast_name, findings
@@ -49,9 +49,9 @@ class MonitorPage(RunPage):
         "The curves use the blocks finished so far, so they are provisional until the run ends. "
         "Bars are 95% intervals, and narrow as blocks arrive. Leaving the console does not stop the run."
     )
-    BINDINGS: ClassVar[list[BindingType]] = layered(
-        SteeringKeys.BINDINGS,
-        PublishingKeys.BINDINGS,
+    BINDINGS: ClassVar[list[BindingType]] = merge_bindings(
+        ManageKeys.BINDINGS,
+        PublishKeys.BINDINGS,
         LiveResults.BINDINGS,
         [
             Binding("enter", "app.go('results')", "Results", tooltip="Open the run's results"),
@@ -73,8 +73,8 @@ class MonitorPage(RunPage):
 
     def __init__(self) -> None:
         super().__init__()
-        self.add_part(SteeringKeys(self))
-        self.add_part(PublishingKeys(self))
+        self.add_part(ManageKeys(self))
+        self.add_part(PublishKeys(self))
         self.live = self.add_part(LiveResults(self, self.draw))
 
     def body(self) -> ComposeResult:

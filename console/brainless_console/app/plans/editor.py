@@ -13,12 +13,12 @@ from textual.timer import Timer
 from textual.widgets import Input, OptionList, TextArea
 
 from brainless_console.app.dialogs import Choose
-from brainless_console.app.plans.field_list import FieldList, Typing
+from brainless_console.app.plans.add_rename import Change, add_part, rename_part
+from brainless_console.app.plans.field_list import FieldInput, FieldList
+from brainless_console.app.plans.one_line import one_line
 from brainless_console.app.plans.outline import Outline
-from brainless_console.app.plans.parts import Change, add_part, rename_part
-from brainless_console.app.plans.text import line
 from brainless_console.app.plans.toml_view import TomlView
-from brainless_console.app.plans.verdict import Verdict
+from brainless_console.app.plans.validity import Validity
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.document import find, parse
 from brainless_engine.plan.editor import toml_edits
@@ -73,7 +73,7 @@ class Editor(Vertical):
         super().__init__()
         self.text = ""
         self.form: Form | None = None  # None while the text is not TOML
-        self.outline, self.fields, self.toml, self.verdict = Outline(), FieldList(), TomlView(), Verdict()
+        self.outline, self.fields, self.toml, self.validity = Outline(), FieldList(), TomlView(), Validity()
         self._history: list[str] = []
         self._open: tuple[Field, str, str] | None = None  # the field being typed in, and its value and the text before
         self._pause: Timer | None = None
@@ -82,11 +82,11 @@ class Editor(Vertical):
 
     def compose(self) -> ComposeResult:
         yield Horizontal(self.outline, self.fields, self.toml)
-        yield self.verdict
+        yield self.validity
 
     def load(self, text: str) -> None:
         self._close(keep=False)
-        self._history, self.verdict.faults = [], ()
+        self._history, self.validity.faults = [], ()
         self._adopt(text)
         self.outline.go(())
         self._show_toml(self.form is None)
@@ -127,7 +127,7 @@ class Editor(Vertical):
             self.form = None
         if not typed:
             self.toml.show(text)
-        self.verdict.check(text)
+        self.validity.check(text)
         self._draw()
         self.post_message(self.Changed())
 
@@ -145,10 +145,10 @@ class Editor(Vertical):
         # A long text takes longer to take in, so that waits for a real pause.
         self._pause = self.set_timer(PAUSE_SECONDS + min(0.6, len(self.text) / 50_000), self.settle)
 
-    @on(Verdict.Reached)
+    @on(Validity.Checked)
     @on(OptionList.OptionHighlighted)
     def _draw(self) -> None:
-        faults, form = self.verdict.faults, self.form
+        faults, form = self.validity.faults, self.form
         self.toml.mark({fault.line for fault in faults if fault.line})
         self.outline.disabled = form is None
         if form is None:
@@ -156,7 +156,7 @@ class Editor(Vertical):
         else:
             self.outline.show(form, faults)
             section = self.outline.section
-            self.fields.border_title = Content(line(".".join(section.key), 60) or "plan")
+            self.fields.border_title = Content(one_line(".".join(section.key), 60) or "plan")
             about = form.about(section)
             if section.table in LABELLED and not section.is_entry:
                 about += f"\n\nPress a to add one. On any {LABELLED[section.table][0]}, r renames it and d removes it."
@@ -236,7 +236,7 @@ class Editor(Vertical):
             self.fields.open()
             self._open = field, self.fields.typed, self.text
 
-    def on_typing_closed(self, event: Typing.Closed) -> None:
+    def on_field_input_closed(self, event: FieldInput.Closed) -> None:
         self._close(event.keep)
 
     def _close(self, keep: bool) -> None:
@@ -295,11 +295,11 @@ class Editor(Vertical):
 
     def action_fault(self) -> None:
         self._close(keep=True)
-        if not (faults := self.verdict.faults):
+        if not (faults := self.validity.faults):
             return
         self._fault = (self._fault + 1) % len(faults)
         fault = faults[self._fault]
-        self.verdict.point_at(fault)
+        self.validity.point_at(fault)
         self._show_toml(self.form is None)
         if self.form:
             self.outline.go(self.form.section_of(fault).key)

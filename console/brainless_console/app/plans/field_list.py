@@ -11,14 +11,14 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Input, Static
 
-from brainless_console.app.plans.text import line
+from brainless_console.app.plans.one_line import one_line
 from brainless_engine.plan.editor.fields import Field
 from brainless_engine.plan.faults import Fault, Key
 from brainless_engine.plan.limits import MOST_BYTES
 from brainless_engine.plan.statements import within
 
 
-class Typing(Horizontal):
+class FieldInput(Horizontal):
     """Takes the place of a field's first line while it is open."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -60,11 +60,11 @@ class FieldList(VerticalScroll):
     DEFAULT_CSS = """
     FieldList {
         & > #about { padding: 0 1; margin-bottom: 1; }
-        & > .field, & > Typing { border-left: blank; padding-right: 1; }
-        &:focus-within > .current, & > Typing { border-left: outer $primary; background: $primary 15%; }
-        & > Typing { height: 1; display: none; }
-        & > Typing > Static { width: auto; text-style: bold; }
-        & > Typing > Input { width: 1fr; background: $panel; }
+        & > .field, & > FieldInput { border-left: blank; padding-right: 1; }
+        &:focus-within > .current, & > FieldInput { border-left: outer $primary; background: $primary 15%; }
+        & > FieldInput { height: 1; display: none; }
+        & > FieldInput > Static { width: auto; text-style: bold; }
+        & > FieldInput > Input { width: 1fr; background: $panel; }
         &.roomy > .field { margin-bottom: 1; }
     }
     """
@@ -80,11 +80,11 @@ class FieldList(VerticalScroll):
         self._faults: Sequence[Fault] = ()
         self._about = Static(id="about")
         self._rows: list[Static] = []  # used again for each part, as mounting is slow
-        self._typing = Typing()
+        self._input = FieldInput()
 
     def compose(self) -> ComposeResult:
         yield self._about
-        yield self._typing
+        yield self._input
 
     def on_resize(self) -> None:
         self.set_class(self.size.height > 30, "roomy")
@@ -95,7 +95,7 @@ class FieldList(VerticalScroll):
 
     @property
     def typed(self) -> str:
-        return self._typing.box.value
+        return self._input.box.value
 
     def show(self, part: Key, about: str, fields: list[Field], faults: Sequence[Fault]) -> None:
         """Within a part the fields keep their places, so that none jumps away from the cursor."""
@@ -104,13 +104,13 @@ class FieldList(VerticalScroll):
             self.scroll_home(animate=False)
         elif {field.name for field in fields} == set(names := [field.name for field in self.fields]):
             fields = sorted(fields, key=lambda field: names.index(field.name))
-        elif self._typing.display:
+        elif self._input.display:
             fields = self.fields  # an emptied key may be gone from the plan, but its row is still in use
         elif self.field:
             self.cursor = next((n for n, field in enumerate(fields) if field.name == self.field.name), 0)
         self.fields, self._faults = fields, faults
         loose = [fault for fault in faults if not any(within(fault.key, field.key) for field in fields)]
-        lines = [Content(line(text)) for text in about.split("\n")]
+        lines = [Content(one_line(text)) for text in about.split("\n")]
         _update(self._about, Content("\n").join([*lines, *_faults(loose)]))
         while len(self._rows) < len(fields):
             self._rows.append(Static(classes="field"))
@@ -122,13 +122,13 @@ class FieldList(VerticalScroll):
 
     def open(self) -> None:
         assert self.field
-        self.move_child(self._typing, before=self._rows[self.cursor])
-        self._typing.display = True
-        self._typing.label.update(Content(self._name_of(self.field)))
-        box = self._typing.box
+        self.move_child(self._input, before=self._rows[self.cursor])
+        self._input.display = True
+        self._input.label.update(Content(self._name_of(self.field)))
+        box = self._input.box
         with box.prevent(Input.Changed):
-            box.value = line(self.field.shown, MOST_BYTES)
-        box.placeholder = line(self.field.default)
+            box.value = one_line(self.field.shown, MOST_BYTES)
+        box.placeholder = one_line(self.field.default)
         box.select_all()
         self.screen.set_focus(box)
         self._draw()
@@ -136,15 +136,15 @@ class FieldList(VerticalScroll):
     def close(self) -> None:
         if self.has_focus_within:
             self.screen.set_focus(self)
-        self._typing.display = False
+        self._input.display = False
         self._draw()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "choose" or bool(self.fields)
 
     def action_move(self, by: int) -> None:
-        if self._typing.display:
-            self._typing.action_close(True)
+        if self._input.display:
+            self._input.action_close(True)
         if self.fields:
             self._put_cursor(max(0, min(len(self.fields) - 1, self.cursor + by)))
         else:
@@ -170,7 +170,7 @@ class FieldList(VerticalScroll):
             self.scroll_home(animate=False)
 
     def _name_of(self, field: Field) -> str:
-        return line(field.name, 24).ljust(min(24, max(len(each.name) for each in self.fields)) + 2)
+        return one_line(field.name, 24).ljust(min(24, max(len(each.name) for each in self.fields)) + 2)
 
     def _draw(self) -> None:
         for index, row in enumerate(self._rows):
@@ -178,7 +178,7 @@ class FieldList(VerticalScroll):
             if row.display:
                 field, current = self.fields[index], index == self.cursor
                 faults = _faults([fault for fault in self._faults if within(fault.key, field.key)])
-                head = [] if current and self._typing.display else [_head(self._name_of(field), field)]
+                head = [] if current and self._input.display else [_head(self._name_of(field), field)]
                 if _update(row, Content("\n").join([*head, *faults, _notes(field)])) and current and faults:
                     self.call_after_refresh(self._reveal)
                 row.set_class(current, "current")
@@ -194,14 +194,14 @@ def _update(label: Static, content: Content) -> bool:
 def _head(label: str, field: Field) -> Content:
     name = (label, "bold")
     if field.value is None:
-        return Content.assemble(name, (f"({line(field.default) or 'not set'})", "$foreground-muted"))
-    return Content.assemble(name, (line(field.shown, 400), "bold $text-accent"))
+        return Content.assemble(name, (f"({one_line(field.default) or 'not set'})", "$foreground-muted"))
+    return Content.assemble(name, (one_line(field.shown, 400), "bold $text-accent"))
 
 
 def _notes(field: Field) -> Content:
     notes = (field.help, field.allowed, field.default and f"default {field.default}")
-    return Content.styled(line(" · ".join(filter(None, notes)), 600), "$foreground-muted")
+    return Content.styled(one_line(" · ".join(filter(None, notes)), 600), "$foreground-muted")
 
 
 def _faults(faults: Sequence[Fault]) -> list[Content]:
-    return [Content.styled(f"! {line(fault.message, 400)}", "bold $text-error") for fault in faults[:5]]
+    return [Content.styled(f"! {one_line(fault.message, 400)}", "bold $text-error") for fault in faults[:5]]

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from textual.content import Content
 from textual.widgets import OptionList
 
-from brainless_console.app.plans.text import line
+from brainless_console.app.plans.one_line import one_line
 from brainless_engine.plan.editor.forms import Form, Section
 from brainless_engine.plan.faults import Fault, Key
 
@@ -42,5 +42,5 @@ class Outline(OptionList):
 def _label(section: Section, faults: int, primary: bool) -> Content:
     mark = ("! ", "bold $text-error") if faults else "  "
     if section.is_entry:
-        return Content.assemble(mark, "* " if primary else "  ", line(section.key[1]))
+        return Content.assemble(mark, "* " if primary else "  ", one_line(section.key[1]))
     return Content.assemble(mark, (section.table.title() or "Plan", "bold"))

@@ -15,8 +15,8 @@ from brainless_console.app.dialogs import Ask, Choose, Confirm, Reading
 from brainless_console.app.page import Page
 from brainless_console.app.plans.editor import Editor
 from brainless_console.app.plans.launch import Launch
+from brainless_console.app.plans.one_line import one_line
 from brainless_console.app.plans.start import Source, Start
-from brainless_console.app.plans.text import line
 from brainless_console.render.text import plain
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.document import find
@@ -135,8 +135,8 @@ class PlansPage(Page):
         if draft := self.draft:
             state = ("  unsaved, kept as a draft", "$text-warning") if draft.unsaved else "  saved" * bool(draft.path)
             if self._unkept:
-                state = (f"  ! unsaved, and no draft can be kept: {line(self._unkept)}", "bold $text-error")
-            self._heading.update(Content.assemble((line(draft.origin, 40), "bold"), state))
+                state = (f"  ! unsaved, and no draft can be kept: {one_line(self._unkept)}", "bold $text-error")
+            self._heading.update(Content.assemble((one_line(draft.origin, 40), "bold"), state))
 
     async def _open(self, draft: Draft, autosave: Autosave | None = None) -> None:
         self.editor.settle()
@@ -208,7 +208,7 @@ class PlansPage(Page):
         try:
             plan = await asyncio.to_thread(file.plan)
         except PlanError as error:
-            self.editor.verdict.faults = error.faults
+            self.editor.validity.faults = error.faults
             self.editor.action_fault()
             raise BrainlessError("The plan cannot be launched until its faults are put right.") from None
         if record := await self.app.push_screen_wait(Launch(file, plan, self.app.folder)):

@@ -13,7 +13,7 @@ from textual.message import Message
 from textual.widgets import OptionList, Static
 
 from brainless_console.app.dialogs import Confirm
-from brainless_console.app.plans.text import line
+from brainless_console.app.plans.one_line import one_line
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.brainlesslab.importing import recognised
 from brainless_engine.plan.document import find, parse
@@ -66,7 +66,7 @@ class Start(Vertical):
         rows = list(_sources())
         self._sources = [source for source, *_ in rows]
         self.options.set_options(
-            Content.assemble(f"{verb:<9}", (f"{line(name, 40):<19} ", "bold"), line(about, 200))
+            Content.assemble(f"{verb:<9}", (f"{one_line(name, 40):<19} ", "bold"), one_line(about, 200))
             for _, verb, name, about in rows
         )
         self.options.highlighted = 0

@@ -7,9 +7,9 @@ from rich.text import Text
 from textual.binding import Binding
 
 from brainless_console.app.dialogs import Ask, Choose
+from brainless_console.app.live_results import LiveResults, next_option
 from brainless_console.app.run_page import Part
 from brainless_console.app.runs.listing import Listing
-from brainless_console.app.watching import LiveResults, following
 from brainless_console.render.text import plain
 from brainless_engine.errors import BrainlessError
 from brainless_engine.runs.record import Record
@@ -46,7 +46,7 @@ class AnalysisKeys(Part):
         if not (drawn := [name for name, column in results.plan.columns.items() if column.drawn]):
             raise BrainlessError("no task of this run draws anything to split by")
         self._unfix(results.settings.by)
-        self.analyse(by=following(["", *drawn], results.settings.by))
+        self.analyse(by=next_option(["", *drawn], results.settings.by))
 
     def action_complete_blocks(self) -> None:
         self.live.ask(complete_blocks=not self.live.query.complete_blocks)

@@ -7,8 +7,8 @@ from typing import ClassVar, NamedTuple
 from textual.binding import Binding
 
 from brainless_console.app.dialogs import Ask
+from brainless_console.app.live_results import LiveResults, next_option
 from brainless_console.app.run_page import Part
-from brainless_console.app.watching import LiveResults, following
 from brainless_console.render.exhibit import Exhibit
 from brainless_console.systems import exhibits
 from brainless_engine.analysis.query import Answer
@@ -102,7 +102,7 @@ class Tabs(Part):
         assert self.exhibit
         chosen, first = {**self.exhibit.chosen, **self.asked.get(self.kind, {})}, self.exhibit.choices[0]
         if options := list(first.options(self.exhibit.evidence)):
-            self._choose(chosen | {first.name: following(options, chosen[first.name], step)})
+            self._choose(chosen | {first.name: next_option(options, chosen[first.name], step)})
 
     def action_choose(self) -> None:
         assert self.exhibit

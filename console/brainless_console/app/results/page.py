@@ -11,16 +11,16 @@ from textual.containers import Horizontal, Vertical
 
 from brainless_console.app.app import Trial
 from brainless_console.app.dialogs import Ask, Choose, Reading
-from brainless_console.app.publishing import PublishingKeys
+from brainless_console.app.live_results import LiveResults, next_option
+from brainless_console.app.manage_keys import ManageKeys
+from brainless_console.app.publish_keys import PublishKeys
 from brainless_console.app.results.analysing import AnalysisKeys
 from brainless_console.app.results.drill import Blocks
 from brainless_console.app.results.exhibiting import Tabs
 from brainless_console.app.results.tabs import tab_strip
 from brainless_console.app.results.view import FurtherView, View
-from brainless_console.app.run_page import RunPage, layered
-from brainless_console.app.steering import SteeringKeys
+from brainless_console.app.run_page import RunPage, merge_bindings
 from brainless_console.app.table import Table
-from brainless_console.app.watching import LiveResults, following
 from brainless_console.app.widgets import Chart, Line
 from brainless_console.systems import exhibits
 from brainless_engine.analysis.curves import axes, level_name, ordered, varying
@@ -39,9 +39,9 @@ class ResultsPage(RunPage):
         "An estimate with a failed trial is withheld, unless you ask for complete blocks only."
     )
     AUTO_FOCUS = ""
-    BINDINGS: ClassVar[list[BindingType]] = layered(
-        [replace(binding, show=False) for binding in SteeringKeys.BINDINGS],
-        PublishingKeys.BINDINGS,
+    BINDINGS: ClassVar[list[BindingType]] = merge_bindings(
+        [replace(binding, show=False) for binding in ManageKeys.BINDINGS],
+        PublishKeys.BINDINGS,
         LiveResults.BINDINGS,
         AnalysisKeys.BINDINGS,
         Tabs.BINDINGS,
@@ -71,8 +71,8 @@ class ResultsPage(RunPage):
 
     def __init__(self) -> None:
         super().__init__()
-        self.add_part(SteeringKeys(self))
-        self.add_part(PublishingKeys(self))
+        self.add_part(ManageKeys(self))
+        self.add_part(PublishKeys(self))
         self.live = self.add_part(LiveResults(self, self.draw, self.reset))
         self.analysis = self.add_part(AnalysisKeys(self.live, lambda factor: self.fixed.pop(factor, None)))
         self.tabs = self.add_part(Tabs(self.live))
@@ -139,7 +139,7 @@ class ResultsPage(RunPage):
 
     def action_view(self, step: int) -> None:
         assert self.view
-        self.tabs.kind = following(self.view.kinds, self.view.kind, step)
+        self.tabs.kind = next_option(self.view.kinds, self.view.kind, step)
         self.query_one(Table).cursor = 0
         self.live.redraw()
 
@@ -148,7 +148,7 @@ class ResultsPage(RunPage):
         if len(options := axes(self.view.estimates)) < 2:
             self.app.tell("There is no other axis to plot along.")
         else:
-            self.axis = following(options, self.view.axis)
+            self.axis = next_option(options, self.view.axis)
             self.live.redraw()
 
     def action_fix(self) -> None:

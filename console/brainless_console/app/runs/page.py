@@ -10,10 +10,10 @@ from textual.binding import Binding, BindingType
 from textual.widgets import Input
 
 from brainless_console.app.dialogs import Confirm
-from brainless_console.app.publishing import PublishingKeys
-from brainless_console.app.run_page import RunPage, layered
+from brainless_console.app.manage_keys import ManageKeys
+from brainless_console.app.publish_keys import PublishKeys
+from brainless_console.app.run_page import RunPage, merge_bindings
 from brainless_console.app.runs.listing import HEADER, ORDERS, Entry, Listing
-from brainless_console.app.steering import SteeringKeys
 from brainless_console.app.table import Table
 from brainless_console.app.widgets import Line
 from brainless_console.render.grids import Grid
@@ -31,9 +31,9 @@ class RunsPage(RunPage):
         "Any that has stopped short can be resumed."
     )
     AUTO_FOCUS = "Table"
-    BINDINGS: ClassVar[list[BindingType]] = layered(
-        SteeringKeys.BINDINGS,
-        PublishingKeys.BINDINGS,
+    BINDINGS: ClassVar[list[BindingType]] = merge_bindings(
+        ManageKeys.BINDINGS,
+        PublishKeys.BINDINGS,
         [
             Binding("enter", "open", "Open", tooltip="Open the run's results, or its monitor if it is unfinished"),
             Binding("n", "app.go('plans')", "New", tooltip="Make a new plan"),
@@ -58,8 +58,8 @@ class RunsPage(RunPage):
 
     def __init__(self) -> None:
         super().__init__()
-        self.add_part(SteeringKeys(self))
-        self.add_part(PublishingKeys(self))
+        self.add_part(ManageKeys(self))
+        self.add_part(PublishKeys(self))
         self.entries: list[Entry] | None = None
         self.shown: list[Entry] = []
         self.order = 0

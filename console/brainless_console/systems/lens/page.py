@@ -240,7 +240,7 @@ class LensPage(Page):
         step = self.guide.step
         assert step
         if self.guide.done:
-            self._go(self.guide.following())
+            self._go(self.guide.next_option())
         else:
             self.show(step.bench)
             if self.tick not in step.ticks:

@@ -30,7 +30,7 @@ def _compute(record: Record, query: Query) -> tuple[Answer, dict[str, str]]:
     return answer, calibration_notes(record, query.outcome)
 
 
-def following(options: list[Any], current: Any, step: int = 1) -> Any:
+def next_option(options: list[Any], current: Any, step: int = 1) -> Any:
     """Step through the options in a circle. From a value that is not among them, go to the first."""
     return options[(options.index(current) + step) % len(options)] if current in options else options[0]
 
@@ -145,18 +145,18 @@ class LiveResults(Part):
 
     def action_task(self, step: int) -> None:
         assert self.answer
-        self.task_label = following(list(self.answer.plan.factors["task"]), self.task_label, step)
+        self.task_label = next_option(list(self.answer.plan.factors["task"]), self.task_label, step)
         self.redraw()
 
     def action_contrast(self, step: int) -> None:
         assert self.answer
         # The conditions come straight after the primary contrast, as the two are looked at most.
         names = list(self.answer.expressions)
-        self.contrast = following([*names[:1], "", *names[1:]], self.contrast, step)
+        self.contrast = next_option([*names[:1], "", *names[1:]], self.contrast, step)
         self.redraw()
 
     def action_outcome(self, step: int) -> None:
         assert self.answer
         plan = self.answer.plan
         others = [name for name in plan.outcomes if name != "raw" or plan.geometric]  # else the main one is `raw`
-        self.ask(outcome=following([MAIN, *others, *quantities(plan)], self.query.outcome, step))
+        self.ask(outcome=next_option([MAIN, *others, *quantities(plan)], self.query.outcome, step))

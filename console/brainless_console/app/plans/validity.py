@@ -7,7 +7,7 @@ from textual.content import Content
 from textual.message import Message
 from textual.widgets import Static
 
-from brainless_console.app.plans.text import line
+from brainless_console.app.plans.one_line import one_line
 from brainless_console.render.text import count, duration
 from brainless_engine.plan.estimate import estimate
 from brainless_engine.plan.faults import Fault, PlanError
@@ -15,10 +15,10 @@ from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs.options import Options
 
 
-class Verdict(Static):
-    DEFAULT_CSS = "Verdict { height: 2; padding: 0 1; }"
+class Validity(Static):
+    DEFAULT_CSS = "Validity { height: 2; padding: 0 1; }"
 
-    class Reached(Message):
+    class Checked(Message):
         """`faults` are now those of the latest text."""
 
     def __init__(self) -> None:
@@ -36,7 +36,7 @@ class Verdict(Static):
     def point_at(self, fault: Fault) -> None:
         place = f"Fault {self.faults.index(fault) + 1} of {len(self.faults):,} (f goes to it)"
         where = f", line {fault.line}" if fault.line else ""
-        said = line(fault._replace(source="", line=None), 400)
+        said = one_line(fault._replace(source="", line=None), 400)
         self.update(Content.assemble((f"! {place}{where}: ", "bold $text-error"), said))
 
     async def _check(self) -> None:
@@ -50,7 +50,7 @@ class Verdict(Static):
             self.point_at(faults[0])
         else:
             self.update(Content.assemble(("✓ Valid: ", "bold $text-success"), size))
-        self.post_message(self.Reached())
+        self.post_message(self.Checked())
 
 
 def _judge(text: str) -> tuple[list[Fault], str]:

@@ -18,7 +18,7 @@ from brainless_engine.runs.outputs import destination
 T = TypeVar("T")
 
 
-class PublishingKeys(Part):
+class PublishKeys(Part):
     BINDINGS: ClassVar[list[Binding]] = [
         Binding("k", "confirm", show=False, tooltip="Confirm the peaks and crossings on fresh seeds"),
         Binding("y", "verify", show=False, tooltip="Verify the record's files, decisions and trials"),

@@ -17,7 +17,7 @@ from brainless_engine.runs.options import Options
 from brainless_engine.systems.parameters import spell
 
 
-class SteeringKeys(Part):
+class ManageKeys(Part):
     BINDINGS: ClassVar[list[Binding]] = [
         Binding("p", "pause", "Pause", tooltip="Pause the run; nothing finished is lost"),
         Binding("r", "resume", "Resume", tooltip="Resume the run, repairing any damaged file"),

@@ -5,7 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from brainless_engine.plan import contrasts, design, document, limits, settings
-from brainless_engine.systems.parameters import MOST_ITEMS, spell
+from brainless_engine.systems.parameters import MOST_ITEMS, format_value
 from brainless_engine.systems.registry import MODELS, SYSTEMS, TASKS, system_of
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
@@ -30,10 +30,10 @@ def markdown(header, rows):
 
 def parameters(declared, required=()):
     def row(p):
-        default = "required" if p.name in required else f"`{spell(p.default)}`" if p.default != "" else "none"
+        default = "required" if p.name in required else f"`{format_value(p.default)}`" if p.default != "" else "none"
         if declared is settings.HEAD and p.name in ("blocks", "trials"):
             default = ", ".join(f"{each.name.replace('_', ' ')} `{getattr(each, p.name)}`" for each in SYSTEMS)
-        needs = "".join(f"; needs `{name} = {spell(value)}`" for name, value in p.needs.items())
+        needs = "".join(f"; needs `{name} = {format_value(value)}`" for name, value in p.needs.items())
         return f"`{p.name}`", default, p.allowed, p.help + needs
 
     return markdown(["Key", "Default", "Allowed", "Meaning"], map(row, declared))
@@ -50,7 +50,7 @@ def keys(kind, common):
     """Its own in a table, and those of `common` by name unless it has them all."""
     own = [p for p in kind.parameters if p.name not in common]
     names = ", ".join(
-        f"`{p.name}{f' = {spell(p.default)}' * (p.default != common[p.name].default)}`"
+        f"`{p.name}{f' = {format_value(p.default)}' * (p.default != common[p.name].default)}`"
         for p in kind.parameters
         if p.name in common
     )
@@ -71,7 +71,7 @@ def tables():
         "limits": markdown(["What", "At most"], [(what, f"{most:,}") for what, most in LIMITS.items()]),
     }
     for name, kind in (MODELS | TASKS).items():
-        presets = ", ".join(f"`{key} = {spell(value)}`" for key, value in kind.preset.items())
+        presets = ", ".join(f"`{key} = {format_value(value)}`" for key, value in kind.preset.items())
         first = next(other for other in (MODELS | TASKS).values() if other.parameters is kind.parameters)
         own = keys(kind, common.get(name, {})) if first is kind else f"`{name}` has the keys of `{first.name}`.\n"
         found[name] = own + f"\nPreset for the model: {presets}.\n" * bool(presets)

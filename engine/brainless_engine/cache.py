@@ -15,7 +15,16 @@ from brainless_engine import environment
 from brainless_engine.disk import replacing
 
 # These files of systems/ describe or report work. None of their code is compiled or gives a preparation's numbers.
-DESCRIPTIVE = ("analyses.py", "base.py", "courses.py", "parameters.py", "preparations.py", "registry.py")
+DESCRIPTIVE = (
+    "analyses.py",
+    "base.py",
+    "cell_names.py",
+    "interface.py",
+    "progress_curves.py",
+    "parameters.py",
+    "preparations.py",
+    "registry.py",
+)
 PLUGINS = "plugins"  # as an owner, it stands for any user's task or model
 
 

@@ -14,7 +14,7 @@ from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control, logout
 from brainless_engine.runs.options import Options
-from brainless_engine.systems.parameters import spell
+from brainless_engine.systems.parameters import format_value
 
 
 class ManageKeys(Part):
@@ -82,7 +82,9 @@ class ManageKeys(Part):
         record = self.app.record
         assert record
         plan, stored = record.plan(), record.plan_file()
-        before = {"blocks": str(plan.blocks)} | {f"sweep.{axis}": spell(values) for axis, values in plan.axes.items()}
+        before = {"blocks": str(plan.blocks)} | {
+            f"sweep.{axis}": format_value(values) for axis, values in plan.axes.items()
+        }
 
         def extend(*answers: Any) -> bool:
             *values, more, path, options = answers

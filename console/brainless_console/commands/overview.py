@@ -15,13 +15,14 @@ from brainless_console.render.plots import plot
 from brainless_console.render.summaries import calibration_notes
 from brainless_console.render.text import plain
 from brainless_console.systems import exhibit, exhibits
-from brainless_engine.analysis.curves import curves, outcome_name
+from brainless_engine.analysis.curves import curves
 from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.results import Estimate, Results
+from brainless_engine.analysis.titles import outcome_name
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.schema import MAIN
 from brainless_engine.runs.record import Record
-from brainless_engine.systems.parameters import spell
+from brainless_engine.systems.parameters import format_value
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -39,7 +40,7 @@ def show_overview(answer: Answer) -> None:
     expressions = answer.query.contrasts or plan.primary
     estimates = answer.estimate([outcome], expressions)
     show(plain(plan.name, "bold"), *([plain(plan.question)] if plan.question else []))
-    if picked := [f"{factor} {', '.join(map(spell, levels))}" for factor, levels in answer.query.levels.items()]:
+    if picked := [f"{factor} {', '.join(map(format_value, levels))}" for factor, levels in answer.query.levels.items()]:
         show(plain(f"Only at {'; '.join(picked)}."))
     if results.means.provisional:
         show(PROVISIONAL)

@@ -50,7 +50,8 @@ def trace(
 
     from brainless_console.commands.output import err, out, show_json
     from brainless_console.render.text import plain
-    from brainless_engine.analysis.replay import file_name, replay, saved_at
+    from brainless_engine.analysis.replay import replay
+    from brainless_engine.analysis.replay_files import file_name, saved_at
 
     record = arguments.reading(context, run, runs).record
     cell = _cell(record.plan(), {"model": model, "task": task, "condition": condition}, at or [])
@@ -74,13 +75,13 @@ def trace(
 
 def _cell(plan: "Plan", labels: dict[str, str | None], places: list[str]) -> "Cell":
     from brainless_engine.plan.picking import cells_at, open_factors, picked_levels, typed_places
-    from brainless_engine.systems.parameters import spell
+    from brainless_engine.systems.parameters import format_value
 
     wanted = [(factor, label) for factor, label in labels.items() if label is not None]
     cells = cells_at(plan, picked_levels(plan, [*wanted, *typed_places(places)]))
     if len(cells) > 1:
         lines = [
-            f"  {f'--{factor} ' if factor in labels else f'--at {factor}='}{' | '.join(map(spell, choices))}"
+            f"  {f'--{factor} ' if factor in labels else f'--at {factor}='}{' | '.join(map(format_value, choices))}"
             for factor, choices in open_factors(cells).items()
         ]
         raise BrainlessError("\n".join([f"{len(cells):,} cells match; choose one with", *lines]))

@@ -7,10 +7,11 @@ from rich.text import Text
 from brainless_console.render.tables import notes
 from brainless_console.render.text import plain
 from brainless_engine.analysis.crossings import describe, find
-from brainless_engine.analysis.curves import Curve, level_name
+from brainless_engine.analysis.curves import Curve
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.sentences import averaged, meaning, ranking, statement
 from brainless_engine.plan.schema import MAIN, Claim
+from brainless_engine.systems.cell_names import level_name
 
 
 def claim_text(claim: Claim) -> str:

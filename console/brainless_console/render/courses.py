@@ -6,12 +6,12 @@ from rich.text import Text
 
 from brainless_console.render.drawing import beside
 from brainless_console.render.lines import Line, legend, lines
-from brainless_engine.systems.courses import Course
+from brainless_engine.systems.progress_curves import ProgressCurve
 
 NARROWEST = 24  # columns for one plot
 
 
-def course_plots(courses: Sequence[Course], width: int, height: int) -> Text:
+def course_plots(courses: Sequence[ProgressCurve], width: int, height: int) -> Text:
     """A plot for each quantity of the last course, with a line for every course that has the same ones."""
     axis, *names = courses[-1].series
     courses = [course for course in courses if course.series.keys() == courses[-1].series.keys()]

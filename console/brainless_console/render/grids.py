@@ -9,7 +9,7 @@ from rich.cells import cell_len, set_cell_size
 from rich.text import Text
 
 from brainless_console.render.text import plain
-from brainless_engine.systems.parameters import spell
+from brainless_engine.systems.parameters import format_value
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -34,7 +34,7 @@ def frame_grid(frame: "pd.DataFrame", digits: int = FULL) -> Grid:
     def cell(value: Any) -> str:
         if isinstance(value, float):  # fewer digits never cost a number its whole part
             return f"{value:.{max(digits, min(FULL, len(f'{abs(value):.0f}')))}g}"
-        return "-" if value is None else spell(value)
+        return "-" if value is None else format_value(value)
 
     rows = frame.astype(object).where(frame.notna(), None).to_numpy().tolist()
     return Grid(list(frame.columns), [[cell(value) for value in row] for row in rows])

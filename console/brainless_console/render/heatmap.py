@@ -9,8 +9,9 @@ from rich.style import Style
 from rich.text import Text
 
 from brainless_console.render.text import number, plain
-from brainless_engine.analysis.curves import ordered, tick
 from brainless_engine.analysis.results import Estimate
+from brainless_engine.analysis.scales import ordered
+from brainless_engine.analysis.titles import tick
 
 PALE, BLUE, ORANGE = ColorTriplet(240, 240, 236), ColorTriplet(70, 150, 220), ColorTriplet(240, 140, 50)
 

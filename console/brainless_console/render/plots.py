@@ -14,8 +14,10 @@ from brainless_console.render.grids import table
 from brainless_console.render.lines import whiskers
 from brainless_console.render.tables import estimate_grid
 from brainless_console.render.text import plain, safe
-from brainless_engine.analysis.curves import Curve, planned, positions, tick
+from brainless_engine.analysis.curves import Curve, planned
 from brainless_engine.analysis.results import Estimate
+from brainless_engine.analysis.scales import positions
+from brainless_engine.analysis.titles import tick
 
 
 def _ends(estimates: Sequence[Estimate]) -> list[float]:

@@ -14,7 +14,7 @@ from brainless_engine.plan.pairing import pairing
 from brainless_engine.plan.schema import GEOMETRIC, MAIN, Plan
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import Status
-from brainless_engine.systems.parameters import spell
+from brainless_engine.systems.parameters import format_value
 
 if TYPE_CHECKING:
     from brainless_engine.analysis.verify import Check
@@ -39,7 +39,7 @@ def plan_summary(plan: Plan, workers: int, data: Sequence[str] = ()) -> Table:
         longest = duration(estimate(replace(plan, blocks=cap), workers).seconds)
         more = f", then more until intervals are {plan.precision.width:g} wide; at the cap of {cap:,}, about {longest}"
     rows = {
-        **{factor: ", ".join(map(spell, levels)) for factor, levels in plan.factors.items()},
+        **{factor: ", ".join(map(format_value, levels)) for factor, levels in plan.factors.items()},
         "contrasts": "\n".join(f"{name} = {expression}" for name, expression in plan.contrasts.items()) or "none",
         "cells": f"{sum(plan.expected_cells.values()):,}{refined}",
         "trials": f"{plan.expected_total:,}: {count(plan.blocks, 'block')} of {plan.trials:,} in each cell{more}",

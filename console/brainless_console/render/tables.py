@@ -9,7 +9,7 @@ from brainless_console.render.grids import Grid
 from brainless_console.render.text import count, number, plain
 from brainless_engine.analysis.curves import varying
 from brainless_engine.analysis.results import Estimate
-from brainless_engine.systems.parameters import spell
+from brainless_engine.systems.parameters import format_value
 
 
 def figures(estimate: Estimate) -> list[str]:
@@ -46,7 +46,7 @@ def estimate_grid(estimates: Sequence[Estimate], named: bool = False) -> Grid:
         [
             [
                 *(column[row] for column in extras.values()),
-                *(spell(estimate.levels.get(factor, "")) for factor in factors),
+                *(format_value(estimate.levels.get(factor, "")) for factor in factors),
                 *(column[row] for column in labels.values()),
                 *figures(estimate)[: 1 + len(spans)],
                 *(column[row] for column in counts.values()),
@@ -60,7 +60,7 @@ def _descriptions(estimates: Sequence[Estimate]) -> dict[str, list[str]]:
     """Columns for the labels and parameters that tell conditions apart. A contrast may be named after a condition."""
     rows = [e.results.plan.descriptions.get(e.levels.get("condition", e.name), {}) for e in estimates]
     columns = {
-        name.removeprefix("condition_"): ["" if row.get(name) is None else spell(row[name]) for row in rows]
+        name.removeprefix("condition_"): ["" if row.get(name) is None else format_value(row[name]) for row in rows]
         for name in dict.fromkeys(name for row in rows for name in row)
     }
     return {name: column for name, column in columns.items() if len(set(column)) > 1}

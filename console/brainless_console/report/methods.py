@@ -10,7 +10,7 @@ from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.survey import survey
 from brainless_engine.plan.schema import MAIN, Plan
 from brainless_engine.runs import layout
-from brainless_engine.systems.parameters import spell
+from brainless_engine.systems.parameters import format_value
 from brainless_engine.systems.registry import MODELS, TASKS
 from brainless_engine.systems.seeds import SCHEME
 
@@ -28,14 +28,14 @@ def methods(results: Results, environments: list[dict[str, str]]) -> str:
     sentences = [
         f"Trials were computed with brainless-console {releases}.",
         f"The models and tasks were {kinds}.",
-        *(f"{axis} took the values {', '.join(map(spell, values))}." for axis, values in plan.axes.items()),
+        *(f"{axis} took the values {', '.join(map(format_value, values))}." for axis, values in plan.axes.items()),
         f"The design had {count(len(plan.cells), 'cell')} of {count(plan.blocks, 'block')}, with "
         f"{count(plan.trials, 'trial')} in each; a block is one {plan.unit}.",
         f"Of {count(plan.total, 'trial')}, {done:,} were run and {failed:,} failed"
         + "; an estimate that rests on a failed trial is withheld" * bool(failed)
         + ".",
-        f"The blocks were a fixed set: {plan.census.reason}."
-        if plan.census
+        f"The blocks were a fixed set: {plan.fixed_blocks.reason}."
+        if plan.fixed_blocks
         else f"Random streams follow the {SCHEME} scheme, from root seed {plan.seed} and partition “{plan.partition}”.",
         *["Trials were averaged within blocks."] * (plan.trials > 1),
         *["Contrasts were taken within blocks."] * bool(plan.contrasts),

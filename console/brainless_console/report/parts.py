@@ -13,10 +13,11 @@ from brainless_console.render.svg import svg
 from brainless_console.render.text import safe
 from brainless_console.systems import exhibits
 from brainless_engine.analysis.catalogue import offered
-from brainless_engine.analysis.curves import Curve, curves, headings, panels
+from brainless_engine.analysis.curves import Curve, curves, panels
 from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.survey import survey
+from brainless_engine.analysis.titles import headings
 from brainless_engine.analysis.trajectories import quantities
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.schema import MAIN

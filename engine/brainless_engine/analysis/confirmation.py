@@ -6,8 +6,9 @@ from itertools import count, pairwise
 
 import tomli_w
 
-from brainless_engine.analysis.curves import Curve, by_panel, logarithmic, numeric, ordered
+from brainless_engine.analysis.curves import Curve, by_panel
 from brainless_engine.analysis.results import Estimate, Results
+from brainless_engine.analysis.scales import logarithmic, numeric, ordered
 from brainless_engine.analysis.survey import split
 from brainless_engine.environment import digest
 from brainless_engine.errors import BrainlessError
@@ -18,7 +19,7 @@ from brainless_engine.plan.settings import ANALYSIS
 from brainless_engine.runs.data_files import with_found_files
 from brainless_engine.runs.growth import check_dynamics, supply
 from brainless_engine.runs.record import Record
-from brainless_engine.systems.parameters import Value, spell
+from brainless_engine.systems.parameters import Value, format_value
 
 
 def select(curve: Curve) -> Iterator[tuple[str, dict[str, Estimate]]]:
@@ -39,8 +40,8 @@ def confirmation(record: Record, blocks: int | None = None, by: str | None = Non
 
     `by` overrides what the run's plan splits its results by.
     """
-    if census := record.plan().census:
-        raise BrainlessError(f"fresh seeds would only repeat {record.id}: {census.reason}")
+    if fixed_blocks := record.plan().fixed_blocks:
+        raise BrainlessError(f"fresh seeds would only repeat {record.id}: {fixed_blocks.reason}")
     if (state := record.status().state) != "completed":
         raise BrainlessError(f"{record.id} is {state}; only a completed run can be confirmed")
     supply(record.id, record.stored_plan())
@@ -95,8 +96,8 @@ def _check_settings(old: Plan, new: Plan) -> None:
         for name, value in used.get(frozenset(cell.levels.items()), {}).items():
             if cell.values.get(name, value) != value:
                 raise BrainlessError(
-                    f"the run had {name} = {spell(value)}, and its plan now gives {spell(cell.values[name])}; "
-                    "confirm it with the release named in its environments folder"
+                    f"the run had {name} = {format_value(value)}, and its plan now gives "
+                    f"{format_value(cell.values[name])}; confirm it with the release named in its environments folder"
                 )
 
 

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from brainless_engine.analysis.curves import Curve, logarithmic, numeric
+from brainless_engine.analysis.curves import Curve
+from brainless_engine.analysis.scales import logarithmic, numeric
 from brainless_engine.analysis.spread import Spread
 from brainless_engine.analysis.verdicts import Reading, judge
 from brainless_engine.kernels.lanes import Floats

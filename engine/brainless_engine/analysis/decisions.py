@@ -20,7 +20,7 @@ from brainless_engine.plan.refinement import with_points
 from brainless_engine.plan.schema import MAIN, Plan, Precision, Refine, RefinedValue
 from brainless_engine.runs import layout
 from brainless_engine.runs.record import Record
-from brainless_engine.systems.parameters import Value, spell
+from brainless_engine.systems.parameters import Value, format_value
 
 
 class Input(BaseModel, frozen=True):
@@ -83,7 +83,7 @@ def _more_points(results: Results, refine: Refine, revision: int) -> Decision:
         lines = [[level(each) for each in curve.estimates] for curve in curves(own, axis)]
         points += [RefinedValue(str(task), axis, *choice) for choice in midpoints(lines, refine.points, published)]
     none = "no gap is left" + " between two estimates" * any(math.isnan(each.value) for each in estimates)
-    chosen = "; ".join(f"{point.task} at {spell(point.value)}" for point in points) or none
+    chosen = "; ".join(f"{point.task} at {format_value(point.value)}" for point in points) or none
     return Decision(
         kind="refinement",
         revision=revision,

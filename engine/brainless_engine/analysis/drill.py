@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from brainless_engine.analysis.curves import level_name
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.trials import TrialTable
+from brainless_engine.systems.cell_names import level_name
 
 
 def blocks(estimate: Estimate) -> pd.DataFrame:

@@ -15,8 +15,10 @@ import matplotlib as mpl
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from brainless_engine.analysis.curves import Curve, curves, headings, panels, planned, positions, tick
+from brainless_engine.analysis.curves import Curve, curves, panels, planned
 from brainless_engine.analysis.results import Estimate
+from brainless_engine.analysis.scales import positions
+from brainless_engine.analysis.titles import headings, tick
 from brainless_engine.errors import BrainlessError
 
 MOST_PANELS = 32

@@ -8,17 +8,16 @@ from pathlib import Path
 import numpy as np
 
 from brainless_engine import environment
-from brainless_engine.errors import BrainlessError, RecordError, hint
+from brainless_engine.analysis.replay_files import write_replay
+from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs import same_draws
 from brainless_engine.runs.anonymous import Anonymous
 from brainless_engine.runs.growth import supply
-from brainless_engine.runs.outputs import destination, writing
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.snapshot import Snapshot
 from brainless_engine.systems.base import Arrays, Cell, Progress
-from brainless_engine.systems.parameters import Value, spell
-from brainless_engine.systems.registry import system_of
+from brainless_engine.systems.parameters import format_value
 
 
 @dataclass(frozen=True, repr=False)
@@ -59,20 +58,16 @@ class Replay:
             if self.error:
                 return f"The replay fails, as the recorded trial did: {self.error}."
             also = f" Also as recorded: {', '.join(self.others)}." * bool(self.others)
-            return f"The replayed score equals the recorded one: {spell(self.score)}.{also}"
+            return f"The replayed score equals the recorded one: {format_value(self.score)}.{also}"
         name, pair = next(iter(self.differences.items()))
-        new, old = ("a failure" if isnan(each) else spell(each) for each in pair)
+        new, old = ("a failure" if isnan(each) else format_value(each) for each in pair)
         new += f" for {name}" * (name != "raw")
         difference = f"The replay differs from the record: it gives {new}, and the record has {old}."
         return "\n".join([difference, *filter(None, [self.cause]), *environment.compared(self.environments)])
 
     def save(self, path: Path, overwrite: bool = False) -> None:
-        """In the format that the path's ending names."""
-        with writing(path, overwrite) as file:
-            if own := system_of(self.cell).formats.get(_ending(path)):
-                file.write(own.write(self.arrays))
-            else:
-                np.savez_compressed(file, allow_pickle=False, **self.arrays)
+        """Save the replay in the format that the path's ending names."""
+        write_replay(self.cell, self.arrays, path, overwrite)
 
 
 def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progress = lambda share: None) -> Replay:
@@ -124,45 +119,3 @@ def check_place(plan: Plan, block: int, trial: int) -> None:
     for word, given, count in (("block", block, plan.blocks), ("trial", trial, plan.trials)):
         if not 0 <= given < count:
             raise BrainlessError(f"no {word} {given}. Allowed: 0{f' to {count - 1}' * (count > 1)}")
-
-
-def formats(cell: Cell) -> dict[str, str]:
-    """What its replays can be saved as: each ending, and what such a file holds."""
-    return {"npz": "the trial's arrays"} | {name: each.help for name, each in system_of(cell).formats.items()}
-
-
-def saved_at(given: Path, cell: Cell, form: str | None = None) -> Path:
-    """The path with the ending of that format; by default its own, if that names one, and else .npz."""
-    known = formats(cell)
-    form = form.strip(" .").lower() if form else _ending(given) if _ending(given) in known else "npz"
-    if form not in known:
-        raise BrainlessError(f"trials of {cell.model_kind} have no format '{form[:64]}'. {hint(form, known)}")
-    if _ending(given) in known.keys() - {form}:
-        raise BrainlessError(f"{given} has the ending of another format than {form}")
-    return destination(given, f".{form}", overwrite=True)
-
-
-def _ending(path: Path) -> str:
-    return path.suffix.lower().removeprefix(".")
-
-
-def file_name(record: Record, cell: Cell, block: int, trial: int) -> str:
-    """With no ending. By the cell's number, since its labels are the user's text."""
-    return f"{record.id}-cell{cell.id}-block{block}-trial{trial}"
-
-
-def levels(cells: list[Cell], factor: str) -> list[Value]:
-    return list(dict.fromkeys(cell.levels[factor] for cell in cells))
-
-
-def twins(plan: Plan, cell: Cell) -> dict[tuple[str, Value], Cell]:
-    """Cells on the same task that differ from this one in a single factor, by that factor and their level of it.
-
-    Other conditions come first.
-    """
-    found = {}
-    for other in plan.cells:
-        differences = [(factor, level) for factor, level in other.levels.items() if level != cell.levels[factor]]
-        if len(differences) == 1 and other.task == cell.task:
-            found[differences[0]] = other
-    return dict(sorted(found.items(), key=lambda item: (item[0][0] != "condition", item[0][0])))

@@ -6,12 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from brainless_engine.analysis.curves import Curve, level_title, numeric, varying
+from brainless_engine.analysis.curves import Curve, varying
 from brainless_engine.analysis.results import Estimate
+from brainless_engine.analysis.scales import numeric
 from brainless_engine.analysis.spread import combined
+from brainless_engine.analysis.titles import level_title
 from brainless_engine.analysis.verdicts import Reading, judge
 from brainless_engine.systems.analyses import rounded_up
-from brainless_engine.systems.parameters import spell
+from brainless_engine.systems.parameters import format_value
 
 
 def averaged(estimate: Estimate) -> str:
@@ -92,7 +94,7 @@ def statement(curve: Curve) -> str:
             return ""
         if len(estimates) == len(curve.estimates) and _whole(curve):
             return f" at {every} {axis} tried"
-        return f" at {axis} {', '.join(spell(estimate.levels[axis]) for estimate in estimates)}"
+        return f" at {axis} {', '.join(format_value(estimate.levels[axis]) for estimate in estimates)}"
 
     sides, neutral = _sides(first), int(first.ratio)
     claims = [f"'{name}' is higher" for name in sides] if sides else [f"above {neutral}", f"below {neutral}"]
@@ -110,7 +112,7 @@ def statement(curve: Curve) -> str:
     if lacking := [each for each in curve.estimates if math.isnan(each.verdict.low)]:
         clauses.append(f"no verdict{where(lacking)}")
     changes = [
-        f"between {spell(one.levels[axis])} and {spell(other.levels[axis])}"
+        f"between {format_value(one.levels[axis])} and {format_value(other.levels[axis])}"
         for one, other in pairwise(each for each in judged if each.side)
         if axis and one.side != other.side and numeric(each.levels[axis] for each in judged)
     ]

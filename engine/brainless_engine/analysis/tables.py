@@ -12,7 +12,7 @@ from brainless_engine.analysis.trials import TrialTable
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.base import Cell
-from brainless_engine.systems.parameters import Value, spell
+from brainless_engine.systems.parameters import Value, format_value
 
 _CALIBRATION = (
     "task",
@@ -65,7 +65,7 @@ def calibration(results: Results) -> pd.DataFrame:
     rows = {}
     for cell in results.plan.cells:
         if each := results.means.calibrations.get(cell.id):
-            options = ", ".join(f"{name} {spell(value)}" for name, value in each.signature["options"].items())
+            options = ", ".join(f"{name} {format_value(value)}" for name, value in each.signature["options"].items())
             figures = (each.null_mean, each.standard_error, each.upper_bound, len(each.scores))
             geometric = each.geometric_mean if cell.id in results.plan.geometric else nan
             rows[cell.task, each.id] = (cell.task, each.id, each.method, *figures, options, geometric)
@@ -88,7 +88,7 @@ def write_csv(frame: pd.DataFrame, file: TextIO, header: bool = True) -> None:
     def text(value: Any) -> str:
         if isinstance(value, str):
             return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
-        return spell(value)
+        return format_value(value)
 
     def plain(column: "pd.Series[Any]") -> "pd.Series[Any]":
         if column.dtype.kind in "iuf":

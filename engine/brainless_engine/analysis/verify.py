@@ -21,7 +21,7 @@ from brainless_engine.runs.growth import check_dynamics, supply
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.snapshot import in_multiples, widened
 from brainless_engine.systems.base import Progress
-from brainless_engine.systems.parameters import spell
+from brainless_engine.systems.parameters import format_value
 from brainless_engine.systems.preparations import SLOW, Job, Preparation
 
 T = TypeVar("T")
@@ -175,7 +175,7 @@ class _Verifier:
             values = ((name, old[name][row].as_py(), new[name][row].as_py()) for name in unequal)
             for name, was, now in islice((each for each in values if each[1] != each[2]), 1):
                 place = self.rows.place(unit.cells[row // unit.trials].id, unit.blocks[0])
-                change = f"{name} is recorded as {spell(was)[:60]}, and is now {spell(now)[:60]}"
+                change = f"{name} is recorded as {format_value(was)[:60]}, and is now {format_value(now)[:60]}"
                 faults.append(f"{place}, trial {row % unit.trials}: {change}")
         return len(new), faults
 

@@ -19,7 +19,7 @@ from brainless_engine.runs import archive, control, home
 from brainless_engine.runs.options import Options
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.status import Status
-from brainless_engine.systems.parameters import spell
+from brainless_engine.systems.parameters import format_value
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -297,5 +297,5 @@ def _count(name: str, given: Any, low: int) -> int:
     """A whole number, of Python's or of NumPy's."""
     number = builtin(given, name)
     if type(number) not in (int, float) or not (number >= low and number % 1 == 0):
-        raise BrainlessError(f"{name} must be a whole number of at least {low}, not {spell(number)[:40]}")
+        raise BrainlessError(f"{name} must be a whole number of at least {low}, not {format_value(number)[:40]}")
     return int(number)

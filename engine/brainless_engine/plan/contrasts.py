@@ -16,7 +16,7 @@ from brainless_engine.plan.faults import label_hint
 from brainless_engine.plan.rounding import Numbers
 from brainless_engine.plan.typed import read_list, read_text, read_word
 from brainless_engine.systems.base import Cell
-from brainless_engine.systems.parameters import Value, spell
+from brainless_engine.systems.parameters import Value, format_value
 
 LONGEST = 500
 _FORM = "write a sum or difference such as 'a - b', a ratio 'a / b', or 'scale[1] - scale[0]'; quote an unusual label"
@@ -95,7 +95,9 @@ class Levels:
 
     def __init__(self, factors: Factors, labels: Mapping[str, str] | None = None) -> None:
         """A condition can also be found by its label in `labels`, unless another has the same."""
-        self._factors = {name: {spell(level).casefold(): level for level in levels} for name, levels in factors.items()}
+        self._factors = {
+            name: {format_value(level).casefold(): level for level in levels} for name, levels in factors.items()
+        }
         counts = Counter(label.casefold() for label in (labels or {}).values())
         self._labelled = {
             label.casefold(): name for name, label in (labels or {}).items() if counts[label.casefold()] == 1
@@ -115,7 +117,7 @@ class Levels:
             case str():
                 return self._labelled.get(text.casefold()) if factor == "condition" else None
             case tuple():
-                return levels.get(spell(read_list(text)))
+                return levels.get(format_value(read_list(text)))
         number: Any = read_word(text)
         return self._numbers[factor].find(number) if type(number) in (int, float) and abs(number) < 1e300 else None
 
@@ -162,13 +164,13 @@ class Levels:
         labelled = ("condition", "model")
         if fits := {name for name in labelled if term.level.casefold() in self._factors[name]}:
             return fits
-        labels = (spell(level) for name in labelled for level in self._factors[name].values())
+        labels = (format_value(level) for name in labelled for level in self._factors[name].values())
         known = (label if label.isidentifier() else f'"{label}"' for label in labels)
         raise ValueError(f"'{term.level}' is neither a condition nor a model. {label_hint(term.level, known)}")
 
     def _level(self, text: str, factor: str) -> Value:
         if (level := self.find(factor, text)) is None:
-            known = map(spell, self._factors[factor].values())
+            known = map(format_value, self._factors[factor].values())
             raise ValueError(f"{factor} has no value {text[:64]}. {label_hint(text, known)}")
         return level
 

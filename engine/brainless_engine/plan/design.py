@@ -14,7 +14,7 @@ from brainless_engine.plan.rounding import spaced
 from brainless_engine.plan.settings import HEAD, LABEL_TEXT, PLAIN, TABLES
 from brainless_engine.plugins.loading import load_installed
 from brainless_engine.systems.base import Cell, Kind
-from brainless_engine.systems.parameters import Parameter, Value, spell
+from brainless_engine.systems.parameters import Parameter, Value, format_value
 from brainless_engine.systems.registry import MODELS, TASKS, offered, plan_name
 
 RANGE = (
@@ -220,7 +220,7 @@ class Design:
                     self.fault(entry.key, f"each value {error}" if str(error).startswith("must") else str(error))
                     continue
                 if value in values:
-                    self.fault(entry.key, f"has {spell(value)} more than once")
+                    self.fault(entry.key, f"has {format_value(value)} more than once")
                 values[value] = None
             if values:
                 yield name, Entry(entry.key, tuple(values))

@@ -185,10 +185,10 @@ def _check_whole(design: Design, plan: Plan, sound: bool) -> None:
         for name, message in plan.system.faults(cell, plan.seeds, plan.trials):
             entries = design.setters(cell, name)
             design.fault(entries[-1].key if entries else design.keys.get(name, (name,)), message)
-    if sound and plan.census:
-        for name, given, most in (("blocks", plan.blocks, plan.census.blocks), ("trials", plan.trials, 1)):
+    if sound and plan.fixed_blocks:
+        for name, given, most in (("blocks", plan.blocks, plan.fixed_blocks.blocks), ("trials", plan.trials, 1)):
             if given > most:
-                message = f"must be at most {most}, since more would not be replicates: {plan.census.reason}"
+                message = f"must be at most {most}, since more would not be replicates: {plan.fixed_blocks.reason}"
                 design.fault(design.keys.get(name, ()), message)
     if plan.total > MOST_TRIALS:
         design.fault(design.keys.get("blocks", ()), f"the plan has {plan.total:,} trials; the limit is {MOST_TRIALS:,}")

@@ -9,7 +9,7 @@ from brainless_engine.plan.contrasts import Levels
 from brainless_engine.plan.design import Design, Entry
 from brainless_engine.plan.limits import MOST_CELLS, MOST_TRIALS
 from brainless_engine.plan.schema import GEOMETRIC, MAIN, Claim, Plan, Precision, Refine
-from brainless_engine.systems.parameters import Value, spell
+from brainless_engine.systems.parameters import Value, format_value
 
 
 def with_follow_ups(design: Design, plan: Plan) -> Plan:
@@ -41,8 +41,8 @@ def with_follow_ups(design: Design, plan: Plan) -> Plan:
     if any(table == "precision" for table, _ in design.plain_keys):
         precision = Precision(**design.plain["precision"])
         plan = replace(plan, precision=(precision := replace(precision, outcome=precision.outcome.lower())))
-        if plan.census:
-            fault("precision", "", f"has no fresh blocks to add: {plan.census.reason}")
+        if plan.fixed_blocks:
+            fault("precision", "", f"has no fresh blocks to add: {plan.fixed_blocks.reason}")
         elif ("precision", "width") not in design.plain_keys:
             fault("precision", "", "needs a width, as in width = 0.05")
         if precision.outcome not in (MAIN, *plan.reported):
@@ -114,8 +114,10 @@ def _place(
             design.fault(key, f"must be a whole number, as the {by} that a trial draws is")
     for factor, options in factors.items():
         key, given = entries.get(factor, Entry(table.key, options[0] if len(options) == 1 else ""))
-        if (level := levels.find(factor, spell(given))) is None:
-            design.fault(key, f"needs one {factor} of the plan. {hint(spell(given), map(spell, options))}")
+        if (level := levels.find(factor, format_value(given))) is None:
+            design.fault(
+                key, f"needs one {factor} of the plan. {hint(format_value(given), map(format_value, options))}"
+            )
         else:
             place[factor] = level
     return place, part

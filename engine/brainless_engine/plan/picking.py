@@ -9,7 +9,7 @@ from brainless_engine.plan.faults import label_hint
 from brainless_engine.plan.schema import Plan
 from brainless_engine.plan.typed import read_list
 from brainless_engine.systems.base import Cell
-from brainless_engine.systems.parameters import Value, spell
+from brainless_engine.systems.parameters import Value, format_value
 
 Wanted = Mapping[str, Any] | Sequence[tuple[str, Any]]  # for each factor, a level or several, as values or typed text
 
@@ -33,7 +33,7 @@ def picked_levels(plan: Plan, wanted: Wanted) -> dict[str, list[Value]]:
         picked.setdefault(factor, []).extend(_named(plan, levels, factor, given))
     picked = {factor: list(dict.fromkeys(own)) for factor, own in picked.items()}
     if not cells_at(plan, picked):
-        place = " and ".join(f"{factor} {' or '.join(map(spell, own))}" for factor, own in picked.items())
+        place = " and ".join(f"{factor} {' or '.join(map(format_value, own))}" for factor, own in picked.items())
         raise BrainlessError(f"no cell of the plan has {place}")
     return picked
 
@@ -50,12 +50,14 @@ def open_factors(cells: Sequence[Cell]) -> dict[str, list[Value]]:
 
 def _named(plan: Plan, levels: Levels, factor: str, given: Any) -> list[Value]:
     """The level that `given` names, or else those that its items name. A level can itself be a list."""
-    if (level := levels.find(factor, spell(given))) is not None:
+    if (level := levels.find(factor, format_value(given))) is not None:
         return [level]
     items = read_list(given.strip(), str) if isinstance(given, str) else given
     found = []
-    for text in map(spell, items if items and isinstance(items, list) else [given]):
+    for text in map(format_value, items if items and isinstance(items, list) else [given]):
         if (level := levels.find(factor, text)) is None:
-            raise BrainlessError(f"no {factor} '{text[:64]}'. {label_hint(text, map(spell, plan.factors[factor]))}")
+            raise BrainlessError(
+                f"no {factor} '{text[:64]}'. {label_hint(text, map(format_value, plan.factors[factor]))}"
+            )
         found.append(level)
     return found

@@ -12,8 +12,9 @@ from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.plan.points import Axes, lines_along
 from brainless_engine.plan.settings import ANALYSIS
 from brainless_engine.systems.analyses import Analysis
-from brainless_engine.systems.base import Cell, Census, Column, System
+from brainless_engine.systems.base import Cell, Column, FixedBlocks
 from brainless_engine.systems.calibration import KIND
+from brainless_engine.systems.interface import System
 from brainless_engine.systems.parameters import Value
 from brainless_engine.systems.preparations import Preparation
 from brainless_engine.systems.registry import system_of
@@ -153,9 +154,9 @@ class Plan:
         return {name: each for name, each in self.system.analyses.items() if each.applies(self.cells)}
 
     @cached_property
-    def census(self) -> Census | None:
+    def fixed_blocks(self) -> FixedBlocks | None:
         """The smallest fixed set of blocks that any cell is limited to, or None if fresh blocks can always be drawn."""
-        return min(filter(None, map(self.system.census, self.cells)), default=None)
+        return min(filter(None, map(self.system.fixed_blocks, self.cells)), default=None)
 
     @property
     def total(self) -> int:

@@ -3,7 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
-from brainless_engine.systems.base import System
+from brainless_engine.systems.interface import System
 from brainless_engine.systems.parameters import Parameter
 
 _LARGEST_SEED = 2**63 - 1  # TOML's largest integer

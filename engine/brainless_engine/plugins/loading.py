@@ -100,7 +100,7 @@ def _fit(source: Source, given: Task | Model, siblings: Sequence[str]) -> Plugin
 
 def _admit(declared: TaskDeclaration | ModelDeclaration, kind: Kind) -> None:
     _DECLARED[declared.key] = declared
-    registry.admit(SYSTEM, f"{declared.role}s", kind)
+    registry.register(SYSTEM, f"{declared.role}s", kind)
 
 
 def _name(plugin: Plugin, file: Path) -> None:

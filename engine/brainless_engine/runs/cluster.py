@@ -25,7 +25,7 @@ from brainless_engine.runs.members import Members
 from brainless_engine.runs.options import Options
 from brainless_engine.runs.roster import MOST_REPORTS, Roster
 from brainless_engine.runs.setbacks import Setbacks
-from brainless_engine.systems.courses import Course, listener
+from brainless_engine.systems.progress_curves import ProgressCurve, listener
 
 log = logging.getLogger("supervisor")
 T = TypeVar("T")
@@ -57,7 +57,7 @@ class Cluster(Executor):
 
     def __init__(self, options: Options, run: str) -> None:
         self.executor = self
-        self.reports = deque[Course](maxlen=MOST_REPORTS)
+        self.reports = deque[ProgressCurve](maxlen=MOST_REPORTS)
         self._topic = uuid.uuid4().hex  # other runs may share the scheduler
         self._plugins = list(loading.sources().values())  # a supervisor has only those of its own run
         # A worker's environment vouches for the engine's own draws, but not for the others that a plug-in makes.
@@ -158,7 +158,7 @@ class Cluster(Executor):
 
     def _hear(self, event: tuple[float, tuple[int, str]]) -> None:
         number, text = event[1]
-        self.reports.append(course := Course.model_validate_json(text))
+        self.reports.append(course := ProgressCurve.model_validate_json(text))
         # Work that is taken up further on than before has a checkpoint, and so can outlast any number of workers.
         if number == 0 and course.share > self._starts.get(course.label, 0):
             self._starts[course.label] = course.share

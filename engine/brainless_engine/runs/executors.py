@@ -10,14 +10,14 @@ from brainless_engine import environment
 from brainless_engine.runs import queue
 from brainless_engine.runs.options import Options
 from brainless_engine.runs.roster import MOST_REPORTS, Roster, Workers
-from brainless_engine.systems.courses import Course, listener
+from brainless_engine.systems.progress_curves import ProgressCurve, listener
 
 
 class Threads:
     unit_seconds = 0.1
 
     def __init__(self, count: int, ticket: Path | None) -> None:
-        self.reports = deque[Course](maxlen=MOST_REPORTS)
+        self.reports = deque[ProgressCurve](maxlen=MOST_REPORTS)
         # Kernels release the GIL.
         self.executor = ThreadPoolExecutor(count, initializer=listener.set, initargs=(self.reports.append,))
         self._count, self._ticket = count, ticket

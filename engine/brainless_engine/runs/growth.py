@@ -14,7 +14,7 @@ from brainless_engine.plan.schema import MAIN, Plan
 from brainless_engine.plugins import loading
 from brainless_engine.runs.layout import StoredPlan
 from brainless_engine.systems.base import Cell
-from brainless_engine.systems.parameters import spell
+from brainless_engine.systems.parameters import format_value
 
 
 def supply(run: str, stored: StoredPlan) -> None:
@@ -113,5 +113,5 @@ def _loss(cell: Cell, namesakes: list[Cell]) -> str:
         before, after = ({"model": c.model_kind, "task": c.task_kind} | c.values for c in (cell, other))
         for name, value in before.items():
             if after.get(name, value) != value:
-                return f"changes {name} from {spell(value)} to {spell(after[name])} in the cell ({cell})"
+                return f"changes {name} from {format_value(value)} to {format_value(after[name])} in the cell ({cell})"
     return f"lacks the cell ({cell})"

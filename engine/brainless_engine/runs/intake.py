@@ -19,5 +19,5 @@ def intake(plan: Plan, recorded: Callable[[str], bytes | None] = lambda name: No
             known[name] = made[name] = plan.system.prepare(each, Job({}, 1))
     blocks = max(plan.blocks, plan.precision.max_blocks if plan.precision else 0)
     for cell in plan.cells:
-        plan.system.admit(cell, plan.seeds, blocks, known)
+        plan.system.check_local_data(cell, plan.seeds, blocks, known)
     return made

@@ -5,7 +5,7 @@ from concurrent.futures import Executor
 from typing import NamedTuple, Protocol
 
 from brainless_engine.runs.job_status import SlurmJob
-from brainless_engine.systems.courses import Course
+from brainless_engine.systems.progress_curves import ProgressCurve
 
 MOST_REPORTS = 256  # that wait to be read
 
@@ -21,7 +21,7 @@ class Roster(NamedTuple):
 
 class Workers(Protocol):
     unit_seconds: float  # the size of unit that makes the cost of handing it over negligible
-    reports: deque[Course]  # as they arrive
+    reports: deque[ProgressCurve]  # as they arrive
 
     @property
     def executor(self) -> Executor:

@@ -20,7 +20,7 @@ def difference(record: Record, ledger: layout.Ledger | None = None) -> str:
     """Say how NumPy's draws here differ from the record's. It is empty if they do not, or the record does not say."""
     ledger = ledger or record.ledger()
     stored = record.stored_plan(ledger)
-    if layout.DRAWS not in ledger or stored.plan.census:  # nothing is random in a census
+    if layout.DRAWS not in ledger or stored.plan.fixed_blocks:  # nothing is random in a fixed set of blocks
         return ""
     expected = record.parse(layout.DRAWS, TypeAdapter(draws.Fingerprint).validate_json, ledger)
     own = {loading.stored_as(each.sha256) for each in stored.plugins}

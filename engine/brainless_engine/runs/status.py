@@ -9,7 +9,7 @@ from pydantic import AwareDatetime, BaseModel, Field, PlainSerializer
 
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs.job_status import SlurmJob, describe_jobs, describe_leftovers
-from brainless_engine.systems.courses import Course
+from brainless_engine.systems.progress_curves import ProgressCurve
 
 State = Literal["queued", "running", "paused", "interrupted", "failed", "damaged", "completed"]
 # Text that may quote a path. Any byte of it that is not UTF-8 is stored as a question mark.
@@ -51,7 +51,7 @@ class Status(BaseModel):
     revision: int = 1  # of the plan that the totals count
     ledger: str = ""  # a digest of the ledger whose trials it counts
     turn: int = 0  # that of its writer
-    courses: list[Course] = []  # the latest that the workers have reported
+    courses: list[ProgressCurve] = []  # the latest that the workers have reported
     workers: int = 0
     jobs: list[SlurmJob] = []  # those in SLURM's queue
     job_folder: Quoting = ""  # which holds their script and key

@@ -13,7 +13,7 @@ Settings = Mapping[str, Any]
 MOST_ITEMS = 256  # in a list, which every cell carries
 
 
-def spell(value: object) -> str:
+def format_value(value: object) -> str:
     """A value as a person would write it: 1 for 1.0, true for True, and every digit that matters."""
     match value:
         case bool():
@@ -21,7 +21,7 @@ def spell(value: object) -> str:
         case float():
             return repr(float(value) + 0.0).removesuffix(".0")
         case tuple() | list():
-            return f"[{', '.join(map(spell, value))}]"
+            return f"[{', '.join(map(format_value, value))}]"
     return str(value)
 
 
@@ -45,12 +45,12 @@ class Parameter:
 
     def lacks(self, settings: Settings) -> str:
         """What it would need to have an effect among these settings; empty if it has one."""
-        unmet = [f"{name} = {spell(value)}" for name, value in self.needs.items() if settings[name] != value]
+        unmet = [f"{name} = {format_value(value)}" for name, value in self.needs.items() if settings[name] != value]
         return " and ".join(unmet) or self.wants(settings)
 
     @property
     def allowed(self) -> str:
-        span = f"from {spell(self.low)} to {spell(self.high)}"
+        span = f"from {format_value(self.low)} to {format_value(self.high)}"
         match self.default:
             case bool():
                 return "true or false"
@@ -108,5 +108,5 @@ class Parameter:
 def _quote(given: object) -> str:
     if isinstance(given, dict):
         return "a table"
-    text = json.dumps(given, ensure_ascii=False) if isinstance(given, str) else spell(given)
+    text = json.dumps(given, ensure_ascii=False) if isinstance(given, str) else format_value(given)
     return text if len(text) <= 40 else f"{text[:37]}..."

@@ -9,7 +9,8 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
-from brainless_engine.systems.base import Cell, Kind, System
+from brainless_engine.systems.base import Cell, Kind
+from brainless_engine.systems.interface import System
 from brainless_engine.systems.parameters import Settings
 
 SYSTEMS: tuple[System, ...] = tuple(
@@ -22,7 +23,7 @@ _BY_MODEL = {name: system for system in SYSTEMS for name in system.models}
 ALIASES: dict[str, str] = {}  # a loaded plug-in's NAME to its NAME@HASH
 
 
-def admit(system: System, table: str, kind: Kind) -> None:
+def register(system: System, table: str, kind: Kind) -> None:
     """Add a plug-in to a system's "models" or "tasks"."""
     getattr(system, table)[kind.name] = (MODELS if table == "models" else TASKS)[kind.name] = kind
     if table == "models":

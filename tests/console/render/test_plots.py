@@ -9,8 +9,9 @@ from brainless_console.render.heatmap import heatmap
 from brainless_console.render.plots import plot
 from brainless_console.render.tables import table_notes
 from brainless_console.render.text import number, percent, to_ascii
-from brainless_engine.analysis.curves import curves, positions
+from brainless_engine.analysis.curves import curves
 from brainless_engine.analysis.results import Estimate
+from brainless_engine.analysis.scales import positions
 from brainless_engine.analysis.sentences import statement
 from brainless_engine.plan.contrasts import parse_contrast
 from brainless_engine.systems.analyses import Verdict

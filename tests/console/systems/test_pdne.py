@@ -12,7 +12,7 @@ from brainless_console.commands import app
 from brainless_console.render.text import to_ascii
 from brainless_console.systems import exhibits
 from brainless_engine.analysis.evidence import Evidence
-from brainless_engine.analysis.replay import saved_at
+from brainless_engine.analysis.replay_files import saved_at
 from brainless_engine.analysis.results import Results
 from brainless_engine.errors import BrainlessError
 from brainless_engine.runs import archive

@@ -15,10 +15,10 @@ from brainless_engine.analysis import decisions, tables
 from brainless_engine.analysis.catalogue import finding
 from brainless_engine.analysis.claims import judgements
 from brainless_engine.analysis.confirmation import confirmation, spaced_like
-from brainless_engine.analysis.curves import logarithmic
 from brainless_engine.analysis.midpoints import Level, midpoints
 from brainless_engine.analysis.query import Answer, Query
 from brainless_engine.analysis.results import Results
+from brainless_engine.analysis.scales import logarithmic
 from brainless_engine.analysis.verify import verify
 from brainless_engine.api import Run
 from brainless_engine.errors import BrainlessError

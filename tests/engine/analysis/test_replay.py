@@ -6,7 +6,8 @@ import pytest
 
 from brainless_engine import environment
 from brainless_engine.analysis import tables
-from brainless_engine.analysis.replay import replay, twins
+from brainless_engine.analysis.replay import replay
+from brainless_engine.analysis.twins import twins
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.picking import cells_at, picked_levels
 from brainless_engine.runs import layout

@@ -10,7 +10,7 @@ import pytest
 from brainless_engine.errors import BrainlessError
 from brainless_engine.runs import executors
 from brainless_engine.runs.options import Options
-from brainless_engine.systems import courses
+from brainless_engine.systems import progress_curves
 from tests.support import until
 
 distributed = pytest.importorskip("distributed")
@@ -23,7 +23,7 @@ LOCAL = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None, "
 
 def hold(share):
     """Work that reports how far it is, and does not finish."""
-    courses.report("training", share, step=[0])
+    progress_curves.report("training", share, step=[0])
     RELEASE.wait(60)
 
 

@@ -9,7 +9,7 @@ from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import executors, work
 from brainless_engine.runs.options import Options
 from brainless_engine.runs.schedule import Schedule
-from brainless_engine.systems import courses
+from brainless_engine.systems import progress_curves
 from brainless_engine.systems.preparations import Preparation
 from tests.engine.runs import rig
 from tests.support import until
@@ -47,10 +47,10 @@ def test_the_cache_goes_by_content_and_never_holds_the_users_files(plan, monkeyp
 def test_a_workers_course_arrives_thinned_with_both_ends():
     steps = list(range(1000))
     with executors.workers(Options(workers=1), None) as workers:
-        workers.executor.submit(courses.report, "fit", 1, step=steps, loss=[math.nan, *steps[1:]]).result()
-        courses.report("from no worker", 1, step=steps)
+        workers.executor.submit(progress_curves.report, "fit", 1, step=steps, loss=[math.nan, *steps[1:]]).result()
+        progress_curves.report("from no worker", 1, step=steps)
         (course,) = workers.reports
-    assert len(course.series["step"]) == courses.MOST_POINTS
+    assert len(course.series["step"]) == progress_curves.MOST_POINTS
     assert (course.series["loss"][0], course.series["loss"][-1]) == (None, 999)
 
 
@@ -59,7 +59,7 @@ def test_a_course_arrives_from_a_cluster(tmp_path):
         cluster.worker()
         with executors.workers(Options(scheduler=cluster.address), None) as workers:
             until(lambda: workers.roster().size)
-            workers.executor.submit(courses.report, "fit", 1, step=[0, 1], loss=[2, math.inf]).result()
+            workers.executor.submit(progress_curves.report, "fit", 1, step=[0, 1], loss=[2, math.inf]).result()
             assert until(lambda: workers.reports)[0].series == {"step": [0, 1], "loss": [2, None]}
 
 

@@ -4,11 +4,11 @@ from textual.app import App
 
 from brainless_console.app.app import Trial
 from brainless_console.app.dialogs import Ask, Choose
-from brainless_engine.analysis.replay import levels
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.base import Cell
-from brainless_engine.systems.parameters import spell
+from brainless_engine.systems.cell_names import levels
+from brainless_engine.systems.parameters import format_value
 
 
 def whole(word: str, last: int, text: str) -> int:
@@ -24,7 +24,9 @@ async def choose_trial(app: App[None], plan: Plan, cell: Cell, now: Trial) -> Tr
     for factor in plan.factors:
         if len(choices := levels(cells, factor)) > 1:
             first = choices.index(cell.levels[factor]) if cell.levels[factor] in choices else 0
-            level = await app.push_screen_wait(Choose(f"Which {factor}?", [(spell(c), c) for c in choices], first))
+            level = await app.push_screen_wait(
+                Choose(f"Which {factor}?", [(format_value(c), c) for c in choices], first)
+            )
             if level is None:
                 return None
             cells = [each for each in cells if each.levels[factor] == level]

@@ -25,12 +25,14 @@ from brainless_console.app.replay.player import Player
 from brainless_console.app.replay.view import View
 from brainless_console.render.text import plain
 from brainless_console.systems import replay_view
-from brainless_engine.analysis.replay import file_name, formats, replay, saved_at, twins
+from brainless_engine.analysis.replay import replay
+from brainless_engine.analysis.replay_files import file_name, formats, saved_at
+from brainless_engine.analysis.twins import twins
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.base import Cell
-from brainless_engine.systems.parameters import Value, spell
+from brainless_engine.systems.parameters import Value, format_value
 
 _NEED_VIEWS = {"play", "step", "step_frame", "scrub", "speed", "go_to", "magnify", "save", "about"}
 
@@ -199,7 +201,7 @@ class ReplayPage(Page):
             return
         factor = self.twin[0] if self.twin else "condition"
         prefix = "" if factor in ("condition", "model") else f"{factor} "
-        labels = [prefix + spell(view.replay.cell.levels[factor]) for view in event.outcome]
+        labels = [prefix + format_value(view.replay.cell.levels[factor]) for view in event.outcome]
         self.player.show(event.outcome, labels, self._frame)
         self._reveal(True)
 
@@ -256,7 +258,7 @@ class ReplayPage(Page):
             self.app.tell("This trial has no twin: its task has just one cell.")
             return
         options = [*others, None]
-        labels = [*(f"{factor} {spell(level)}" for factor, level in others), "no twin"]
+        labels = [*(f"{factor} {format_value(level)}" for factor, level in others), "no twin"]
         first = len(others) if self.twin in others else 0
         choice = await self.app.push_screen_wait(Choose("Twin", [(each, n) for n, each in enumerate(labels)], first))
         if choice is not None:
@@ -302,6 +304,6 @@ def _destinations(cell: Cell, form: str, *names: str) -> list[Path]:
 
 def _describe(cell: Cell, plan: Plan) -> str:
     """Without a model or a condition that is the plan's only one."""
-    named = {factor: f"{factor} {spell(level)}" for factor, level in cell.point.items()}
+    named = {factor: f"{factor} {format_value(level)}" for factor, level in cell.point.items()}
     telling = [factor for factor in cell.levels if factor == "task" or len(plan.factors[factor]) > 1]
     return ", ".join(named.get(factor) or str(cell.levels[factor]) for factor in telling)

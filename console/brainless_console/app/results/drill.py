@@ -11,9 +11,9 @@ from brainless_console.app.app import Trial
 from brainless_console.app.dialogs import Dialog
 from brainless_console.app.table import Table
 from brainless_console.render.grids import Grid, frame_grid
-from brainless_engine.analysis.curves import level_name
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.errors import BrainlessError, explain
+from brainless_engine.systems.cell_names import level_name
 
 
 class Rows(Dialog[Trial]):

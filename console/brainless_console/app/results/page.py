@@ -23,10 +23,12 @@ from brainless_console.app.run_page import RunPage, merge_bindings
 from brainless_console.app.table import Table
 from brainless_console.app.widgets import Chart, Line
 from brainless_console.systems import exhibits
-from brainless_engine.analysis.curves import axes, level_name, ordered, varying
+from brainless_engine.analysis.curves import axes, varying
 from brainless_engine.analysis.query import Answer
+from brainless_engine.analysis.scales import ordered
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.schema import Plan
+from brainless_engine.systems.cell_names import level_name
 from brainless_engine.systems.parameters import Value
 
 WIDE = 130  # from this width, a plot has its table beside it

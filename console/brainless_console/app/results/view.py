@@ -12,11 +12,13 @@ from brainless_console.render.exhibit import Exhibit
 from brainless_console.render.heatmap import heatmap
 from brainless_console.render.plots import plot
 from brainless_console.render.text import plain
-from brainless_engine.analysis.curves import axes, curves, level_name, outcome_name, varying
+from brainless_engine.analysis.curves import axes, curves, varying
 from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.results import Estimate
+from brainless_engine.analysis.titles import outcome_name
 from brainless_engine.runs.outputs import stem
 from brainless_engine.systems.analyses import Finding
+from brainless_engine.systems.cell_names import level_name
 from brainless_engine.systems.parameters import Value
 
 if TYPE_CHECKING:

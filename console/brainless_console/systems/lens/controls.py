@@ -3,7 +3,7 @@
 from brainless_console.app.replay.canvas import Canvas, Ink
 from brainless_engine.systems.lens.bench import CONTROLS, Bench
 from brainless_engine.systems.lens.oja import PRESENTATIONS
-from brainless_engine.systems.parameters import spell
+from brainless_engine.systems.parameters import format_value
 
 STEPS = {"extent": 0.1, "leak": 0.25, "delay": 4}
 _KEYS = {  # name to keys and a short label, in the order shown
@@ -26,8 +26,8 @@ def draw(canvas: Canvas, bench: Bench) -> None:
     entries = []
     for name, (keys, label) in _KEYS.items():
         value, control = bench.settings[name], CONTROLS[name]
-        shown = ("off", "on")[value] if isinstance(value, bool) else spell(value)
-        span = f" ({spell(control.low)} to {spell(control.high)})" * (name in STEPS)
+        shown = ("off", "on")[value] if isinstance(value, bool) else format_value(value)
+        span = f" ({format_value(control.low)} to {format_value(control.high)})" * (name in STEPS)
         entries.append((keys, f"{label} {shown}".strip(), control.help + span, value != control.default))
     entries += [(*action, False) for action in _ACTIONS]
     if listed := canvas.height > len(entries):

@@ -15,6 +15,7 @@ from brainless_console.systems.lens.panels import figure
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.analyses import Interval
+from brainless_engine.systems.cell_names import cell_names
 from brainless_engine.systems.lens import persistence
 
 if TYPE_CHECKING:
@@ -50,7 +51,8 @@ class Lasting(Exhibit):
     def _listing(self, width: int, height: int) -> list[Text]:
         """Intervals come with the ratios if there is room for them; the table always has them."""
         listed = self.found[: min(len(ascii_lowercase), height - 2)]
-        names = [plain(persistence.label(each.cell, self.evidence.cells)) for each in listed]
+        by_id = cell_names(self.evidence.cells)
+        names = [plain(by_id[each.cell.id]) for each in listed]
         longest = max(name.cell_len for name in names)
 
         def spelt(interval: Interval, ends: bool) -> str:

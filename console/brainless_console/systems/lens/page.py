@@ -29,7 +29,7 @@ from brainless_engine.systems.lens import handover, pictures
 from brainless_engine.systems.lens.bench import CONTROLS, Bench
 from brainless_engine.systems.lens.cable import TICKS
 from brainless_engine.systems.lens.scene import COLUMNS, MEASUREMENTS, PRESETS, ROWS, Patch
-from brainless_engine.systems.parameters import spell
+from brainless_engine.systems.parameters import format_value
 
 T = TypeVar("T")
 PACE = 60  # ticks a second
@@ -199,7 +199,9 @@ class LensPage(Page):
         def accept(*texts: str) -> Bench:
             return self.bench.set(**dict(zip(names, map(_number, texts), strict=True)))
 
-        fields = {f"{name.title()}: {CONTROLS[name].allowed}": spell(self.bench.settings[name]) for name in names}
+        fields = {
+            f"{name.title()}: {CONTROLS[name].allowed}": format_value(self.bench.settings[name]) for name in names
+        }
         if bench := await self.app.push_screen_wait(Ask("Type values (Tab moves on)", fields, accept)):
             self.show(bench)
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from brainless_console.app.replay.canvas import Canvas, Ink
 from brainless_engine.kernels.lanes import Floats
-from brainless_engine.systems.lens.cable import BRANCHES, INPUT, LENGTH, RETURN, SOMA, TICKS, WAITING, Course
+from brainless_engine.systems.lens.cable import BRANCHES, INPUT, LENGTH, RETURN, SOMA, TICKS, WAITING, Simulation
 from brainless_engine.systems.lens.oja import cosine
 from brainless_engine.systems.lens.scene import Four
 
@@ -25,7 +25,7 @@ def figure(value: float) -> str:
 class Pair:
     """The current lens and the original, drawn on scales that hold for the whole run."""
 
-    def __init__(self, current: Course, original: Course) -> None:
+    def __init__(self, current: Simulation, original: Simulation) -> None:
         self.current, self.original = current, original
         self._charts: dict[str, tuple[object, Canvas]] = {}
 

@@ -10,7 +10,7 @@ from brainless_console.app.replay.view import Moment, View
 from brainless_console.systems.lens import panels
 from brainless_console.systems.lens.scene import RAMP
 from brainless_engine.analysis.replay import Replay
-from brainless_engine.systems.lens.cable import TICKS, Course, Lens
+from brainless_engine.systems.lens.cable import TICKS, Lens, Simulation
 from brainless_engine.systems.lens.oja import PRESENTATIONS
 from brainless_engine.systems.lens.scene import SIDE, Patch
 
@@ -23,8 +23,8 @@ class LensView(View):
         super().__init__(replay)
         arrays, lens = replay.arrays, Lens.of(replay.cell.settings)
         self.pair = panels.Pair(
-            Course(lens, arrays["currents"], arrays["voltages"]),
-            Course(lens.original, arrays["original_currents"], arrays["original_voltages"]),
+            Simulation(lens, arrays["currents"], arrays["voltages"]),
+            Simulation(lens.original, arrays["original_currents"], arrays["original_voltages"]),
         )
 
     def draw(self, panel: str, canvas: Canvas, moment: Moment, shown: Sequence[Self]) -> int | None:

@@ -4,19 +4,16 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from brainless_console.render.exhibit import BLOCK, Choice
-from brainless_engine.analysis.curves import level_name
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.errors import BrainlessError
 from brainless_engine.systems.base import Cell
+from brainless_engine.systems.cell_names import cell_names
 
 
 def named(cells: Sequence[Cell]) -> dict[str, Cell]:
     """By the levels that tell them apart, or by its arm if one stands alone."""
-    telling = [factor for factor in cells[0].levels if len({cell.levels[factor] for cell in cells}) > 1]
-    return {
-        ", ".join(level_name(factor, cell.levels[factor]) for factor in telling) or cell.settings["arm"]: cell
-        for cell in cells
-    }
+    names = cell_names(cells)
+    return {names[cell.id] or cell.settings["arm"]: cell for cell in cells}
 
 
 CELL = Choice("cell", "The cell to show", lambda evidence: list(named(evidence.cells)))

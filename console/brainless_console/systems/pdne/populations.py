@@ -13,7 +13,7 @@ from brainless_console.render.lines import Span, whiskers
 from brainless_console.render.text import count, number, plain
 from brainless_console.systems.pdne.choices import CELL, named
 from brainless_engine.analysis.evidence import Evidence
-from brainless_engine.systems.parameters import spell
+from brainless_engine.systems.parameters import format_value
 from brainless_engine.systems.pdne.columns import columns
 from brainless_engine.systems.pdne.kinds import FLOWS, ORIENTED, ROLE_NAMES, ROLES, UNORIENTED, arrow, conventions
 from brainless_engine.systems.pdne.summary import Summary, failures, summarise
@@ -116,7 +116,7 @@ class Signs(OverRuns):
         rows = []
         for source in "ei":
             flows = [f"{source}_to_{to}" for to in "ei"]
-            circuit = [f"{'+' * (self.couplings[flow] > 0)}{spell(self.couplings[flow])}" for flow in flows]
+            circuit = [f"{'+' * (self.couplings[flow] > 0)}{format_value(self.couplings[flow])}" for flow in flows]
             rows.append([f"from {source.upper()}", *(worded(_span(self.found[flow])) for flow in flows), "│", *circuit])
         grid = Grid(["", "into E", "into I", "│", "into E", "into I"], rows)
         left = sum(grid.widths[1:4]) + 6

@@ -11,11 +11,12 @@ from brainless_console.render.exhibit import Exhibit
 from brainless_console.render.plots import plot
 from brainless_console.render.text import count, number
 from brainless_console.systems.ping.choices import AT, STRENGTH, compared, series
-from brainless_engine.analysis.curves import Curve, tick
+from brainless_engine.analysis.curves import Curve
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.sentences import largest_difference
+from brainless_engine.analysis.titles import tick
 from brainless_engine.plan.schema import Plan
-from brainless_engine.systems.parameters import spell
+from brainless_engine.systems.parameters import format_value
 from brainless_engine.systems.ping.block import scored
 
 if TYPE_CHECKING:
@@ -53,7 +54,7 @@ class Loop(Exhibit):
     def _change(self, outcome: str, name: str, unit: str = "") -> str:
         """Say how an outcome differs between the weakest and the strongest loop, by the verdict on that contrast."""
         first, last = self.cells[0], self.cells[-1]
-        expression = " - ".join(f"{STRENGTH}[{spell(cell.levels[STRENGTH])}]" for cell in (last, first))
+        expression = " - ".join(f"{STRENGTH}[{format_value(cell.levels[STRENGTH])}]" for cell in (last, first))
         before, after = (self.estimates[outcome][end].value for end in (0, -1))
         contrasts = self.evidence.results.contrasts([outcome], {"change": expression}) if first != last else []
         change = next((each for each in contrasts if last.id in each.weights), None)

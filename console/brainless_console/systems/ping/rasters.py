@@ -12,9 +12,9 @@ from brainless_console.render.drawing import PENS
 from brainless_console.render.exhibit import BLOCK, Choice, Exhibit
 from brainless_console.render.text import number, plain
 from brainless_console.systems.ping.choices import AT, compared, series
-from brainless_engine.analysis.curves import tick
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.replay import Replay, replay
+from brainless_engine.analysis.titles import tick
 
 if TYPE_CHECKING:
     import pandas as pd

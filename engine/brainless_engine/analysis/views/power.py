@@ -22,5 +22,5 @@ def table(answer: Answer) -> Finding:
 
 
 VIEW = TableView[Answer, Plan](
-    table, "Blocks needed to find an effect", lambda plan: plan.contrasts and not plan.census
+    table, "Blocks needed to find an effect", lambda plan: plan.contrasts and not plan.fixed_blocks
 )

@@ -1,10 +1,10 @@
 """The contrasts estimated again without the blocks that have a flaw."""
 
 from brainless_engine.analysis import tables
-from brainless_engine.analysis.curves import level_name
 from brainless_engine.analysis.query import Answer
 from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.analyses import Finding, TableView
+from brainless_engine.systems.cell_names import level_name
 
 
 def table(answer: Answer) -> Finding:

@@ -9,7 +9,7 @@ from typing import Any
 from brainless_engine.plan.brainlesslab.targets import Target
 from brainless_engine.plan.precedence import weakest_first
 from brainless_engine.plan.statements import dotted, written
-from brainless_engine.systems.parameters import spell
+from brainless_engine.systems.parameters import format_value
 from brainless_engine.systems.registry import MODELS, TASKS, defaults, system_of
 
 RESAMPLES = 2000  # BrainlessLab's
@@ -89,7 +89,7 @@ def _condition(
     settings = {name: value for name, value in _reached(target).items() if value != inherited[name] or name in kept}
     label = target.label
     if swept and not label and re.fullmatch("[0-9a-f]{16}", target.id):  # a hash of its parameters
-        label = ", ".join(f"{name} {spell(value)}" for name, value in settings.items() if name in varied)[:2000]
+        label = ", ".join(f"{name} {format_value(value)}" for name, value in settings.items() if name in varied)[:2000]
     return own | settings | ({"label": label} if label else {})
 
 

@@ -11,7 +11,7 @@ from brainless_engine.plan.editor.toml_edits import put, remove
 from brainless_engine.plan.faults import Key
 from brainless_engine.plan.statements import written
 from brainless_engine.plan.typed import read_word
-from brainless_engine.systems.parameters import Value, spell
+from brainless_engine.systems.parameters import Value, format_value
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,8 @@ class Field:
         if self.value is None:
             return ""
         if isinstance(self.value, list) and self.shape in ("list", "lists"):
-            return ", ".join(map(spell, self.value))
-        return written(self.value) if isinstance(self.value, dict) else spell(self.value)
+            return ", ".join(map(format_value, self.value))
+        return written(self.value) if isinstance(self.value, dict) else format_value(self.value)
 
     def enter(self, text: str, typed: str) -> str:
         """The plan with this typed here. A mistake goes in as it is, for validation to explain."""

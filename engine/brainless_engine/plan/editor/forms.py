@@ -13,7 +13,7 @@ from brainless_engine.plan.faults import Fault, Key
 from brainless_engine.plan.precedence import weakest_first, wins_over
 from brainless_engine.plan.settings import HEAD, LABEL_TEXT, PLAIN, TABLES, head
 from brainless_engine.systems.base import Kind
-from brainless_engine.systems.parameters import Parameter, spell
+from brainless_engine.systems.parameters import Parameter, format_value
 from brainless_engine.systems.registry import MODELS, SYSTEMS, TASKS, kind_defaults, offered, system_of
 
 # Tables of the user's own labels: what one entry is called, and what it is for.
@@ -72,7 +72,7 @@ class Form:
         if not section.is_entry:
             return LABELLED[section.table][1] if section.table else "What the run asks, and how much it computes."
         if section.table == "sweep" and (values := axis_values(self.document, section.key)):
-            return f"Takes {', '.join(map(spell, values[:40]))}{', ...' * (len(values) > 40)}"
+            return f"Takes {', '.join(map(format_value, values[:40]))}{', ...' * (len(values) > 40)}"
         if section.table == "conditions":
             return "What is set here wins over the models and tasks."
         return next((layer.kind.help for layer in self._own(section) if layer.kind), "")
@@ -110,7 +110,7 @@ class Form:
             value,
             parameter.help,
             parameter.allowed,
-            spell(default),
+            format_value(default),
             ("true", "false") if isinstance(default, bool) else parameter.choices,
             "text" if isinstance(default, str) else "list" if isinstance(default, tuple) else "value",
         )
@@ -198,5 +198,5 @@ def _inherited(name: str, table: str, models: list[Layer], tasks: list[Layer]) -
     for (model, on_model), (task, on_task) in product(distinct(models, "models"), distinct(tasks, "tasks")):
         if name in (defaults := kind_defaults(model, task)):
             ranked = [defaults[name], *weakest_first({"models": on_model, "tasks": on_task})]
-            values[spell(next(value for value in reversed(ranked) if value is not None))] = None
+            values[format_value(next(value for value in reversed(ranked) if value is not None))] = None
     return " or ".join(list(values)[:4]) + " or others" * (len(values) > 4)

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from brainless_engine.kernels.lanes import Floats
-from brainless_engine.systems.base import Arrays, Cell, Column, Construction, Cost, Kind, Progress, Rows, System
+from brainless_engine.systems.base import Arrays, Cell, Column, Construction, Cost, Kind, Progress, Rows
 from brainless_engine.systems.calibration import Calibration
 from brainless_engine.systems.closed_loop import (
     construction,
@@ -28,6 +28,7 @@ from brainless_engine.systems.closed_loop.measures.tape import taping
 from brainless_engine.systems.closed_loop.model import Wiring
 from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.tasks import TASKS
+from brainless_engine.systems.interface import System
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.preparations import Job, Preparation
 from brainless_engine.systems.seeds import Seeds

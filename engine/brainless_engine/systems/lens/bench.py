@@ -7,7 +7,7 @@ from typing import Any, Self
 from brainless_engine.errors import BrainlessError
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.lens import oja
-from brainless_engine.systems.lens.cable import Course, Lens, simulate
+from brainless_engine.systems.lens.cable import Lens, Simulation, simulate
 from brainless_engine.systems.lens.kinds import LENS, PATCHES
 from brainless_engine.systems.lens.pictures import Picture
 from brainless_engine.systems.lens.scene import COLUMNS, PRESETS, ROWS, SIDE, Four, Patch, measure, painted
@@ -52,11 +52,11 @@ class Bench:
         return measure(self.scene, self.patch, self.settings["measurement"])
 
     @cached_property
-    def current(self) -> Course:
+    def current(self) -> Simulation:
         return simulate(self.lens, self.x, self.weights)
 
     @cached_property
-    def original(self) -> Course:
+    def original(self) -> Simulation:
         return simulate(self.lens.original, self.x, oja.UNIFORM)
 
     def set(self, **changes: object) -> Self:

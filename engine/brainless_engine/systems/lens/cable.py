@@ -62,7 +62,7 @@ class Lens(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Course:
+class Simulation:
     """A run from rest. Arrays are [tick, node], and the currents of tick t turn voltages t into voltages t + 1."""
 
     lens: Lens
@@ -129,12 +129,12 @@ def _compiled() -> Callable[..., None]:
     return kernel(_integrate, "lens")
 
 
-def simulate(lens: Lens, x: Four, weights: Four, substeps: int = SUBSTEPS) -> Course:
+def simulate(lens: Lens, x: Four, weights: Four, substeps: int = SUBSTEPS) -> Simulation:
     """The first call in a process loads or compiles the kernel; later ones take a fraction of a millisecond."""
     injected = currents(lens, x, weights)
     voltages, gain = np.zeros_like(injected), 0.004 * lens.amplification
     _compiled()(voltages, injected, np.zeros(SOMA + 1), float(lens.extent), float(lens.leak), gain, substeps)
-    return Course(lens, injected, voltages)
+    return Simulation(lens, injected, voltages)
 
 
 def departure(lens: Lens, x: Four, weights: Four, pulse: str) -> float:

@@ -9,10 +9,10 @@ import numpy as np
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.analyses import Evidence, Finding, Interval
 from brainless_engine.systems.base import Cell, Column
+from brainless_engine.systems.cell_names import cell_names
 from brainless_engine.systems.lens import scenes
 from brainless_engine.systems.lens.kinds import LENS, PATCHES
 from brainless_engine.systems.lens.outcomes import RETENTION, SLOPE
-from brainless_engine.systems.parameters import spell
 
 _DEFAULTS = {each.name: each.default for each in (*LENS.parameters, *PATCHES.parameters)}
 _COLUMNS = ("retention_ratio", "slope_ratio", "longer", "steeper", "blocks")
@@ -85,17 +85,9 @@ def applies(cells: Sequence[Cell]) -> bool:
     return len({cell.settings["picture"] for cell in cells}) < len(cells)
 
 
-def label(cell: Cell, cells: Sequence[Cell]) -> str:
-    """By the levels in which the cells differ."""
-    return ", ".join(
-        f"{factor} {spell(level)}" if factor in cell.point else str(level)
-        for factor, level in cell.levels.items()
-        if any(other.levels[factor] != level for other in cells)
-    )
-
-
 def references(found: Sequence[Comparison], cells: Sequence[Cell]) -> str:
-    return " or ".join(dict.fromkeys(label(each.reference, cells) for each in found))
+    names = cell_names(cells)
+    return " or ".join(dict.fromkeys(names[each.reference.id] for each in found))
 
 
 def answer(found: Sequence[Comparison], cells: Sequence[Cell]) -> str:
@@ -107,7 +99,7 @@ def answer(found: Sequence[Comparison], cells: Sequence[Cell]) -> str:
         return f"The slope is clearly steeper in {tally}, and clearly flatter in none."
     flattest = min(flatter, key=lambda each: each.slope.mean)
     return (
-        f"Longer persistence does not mean a steeper slope: {label(flattest.cell, cells)} has"
+        f"Longer persistence does not mean a steeper slope: {cell_names(cells)[flattest.cell.id]} has"
         f" {flattest.retention.mean:.4g} times the retention and {flattest.slope.mean:.3g} times the slope."
         f" The slope is clearly steeper in {tally}."
     )

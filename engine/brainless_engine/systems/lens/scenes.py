@@ -40,7 +40,7 @@ def of(cell: Cell, prepared: Mapping[str, bytes]) -> tuple[Floats, list[Patch]]:
     return scene, blocks(scene)
 
 
-def admit(cell: Cell, planned: int, prepared: Mapping[str, bytes]) -> None:
+def check_blocks(cell: Cell, planned: int, prepared: Mapping[str, bytes]) -> None:
     """A picture's patches are taken whole. The default count of blocks would leave out its lowest ones, unasked."""
     if (picture := cell.settings["picture"]) and (count := len(of(cell, prepared)[1])) != planned:
         raise BrainlessError(

@@ -8,7 +8,8 @@ import numpy as np
 
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.analyses import Analysis
-from brainless_engine.systems.base import Arrays, Cell, Census, Column, Cost, Progress, Rows, System
+from brainless_engine.systems.base import Arrays, Cell, Column, Cost, FixedBlocks, Progress, Rows
+from brainless_engine.systems.interface import System
 from brainless_engine.systems.lens import cable, oja, persistence, scenes
 from brainless_engine.systems.lens.cable import BRANCHES, WAITING, Lens
 from brainless_engine.systems.lens.kinds import LENS, PATCHES
@@ -34,11 +35,11 @@ class DendriticLens(System):
             )
         }
 
-    def census(self, cell: Cell) -> Census:
+    def fixed_blocks(self, cell: Cell) -> FixedBlocks:
         most, scene = (
             (len(TILES), "a picture has at most") if cell.settings["picture"] else (BUILT_IN, "the scene has just")
         )
-        return Census(most, f"{scene} {most} patches, and nothing in the lens is random")
+        return FixedBlocks(most, f"{scene} {most} patches, and nothing in the lens is random")
 
     def faults(self, cell: Cell, seeds: Seeds, trials: int) -> Iterator[tuple[str, str]]:
         if len(cell.settings["weights"]) != BRANCHES:
@@ -61,8 +62,8 @@ class DendriticLens(System):
     def origin(self, preparation: Preparation, data: bytes) -> tuple[str, str]:
         return scenes.origin(preparation.signature["picture"], data)
 
-    def admit(self, cell: Cell, seeds: Seeds, blocks: int, prepared: Mapping[str, bytes]) -> None:
-        scenes.admit(cell, blocks, prepared)
+    def check_local_data(self, cell: Cell, seeds: Seeds, blocks: int, prepared: Mapping[str, bytes]) -> None:
+        scenes.check_blocks(cell, blocks, prepared)
 
     def columns(self, cell: Cell) -> Sequence[Column]:
         return *COLUMNS, *(column for pulse, column in DEPARTURES.items() if cell.settings[pulse])

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from brainless_engine.errors import BrainlessError
-from brainless_engine.systems import courses
+from brainless_engine.systems import progress_curves
 from brainless_engine.systems.analyses import Analysis
-from brainless_engine.systems.base import Arrays, Cell, Column, Cost, Format, Progress, Rows, System
+from brainless_engine.systems.base import Arrays, Cell, Column, Cost, Format, Progress, Rows
+from brainless_engine.systems.interface import System
 from brainless_engine.systems.pdne import controls, memory, summary
 from brainless_engine.systems.pdne.columns import columns
 from brainless_engine.systems.pdne.evolution import Stage
@@ -123,7 +124,7 @@ def _report(block: int, arm: str, share: float, stages: Sequence[Stage]) -> None
     so_far = history(stages)
     with np.errstate(divide="ignore"):
         errors = {f"log10_error_{name}": np.log10(so_far[f"selection_{name.lower()}"]) for name in "EI"}
-    courses.report(f"{arm} {block}", share, step=so_far["step"], nodes=so_far["nodes"], **errors)
+    progress_curves.report(f"{arm} {block}", share, step=so_far["step"], nodes=so_far["nodes"], **errors)
 
 
 SYSTEM = Pdne()

@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from brainless_engine.systems.analyses import Analysis
-from brainless_engine.systems.base import Arrays, Cell, Column, Cost, Progress, Rows, System
+from brainless_engine.systems.base import Arrays, Cell, Column, Cost, Progress, Rows
+from brainless_engine.systems.interface import System
 from brainless_engine.systems.ping import digits, kinds, rhythm, tables, training
 from brainless_engine.systems.ping.block import DRIVEN, SCORED, Block, scored, streams, trained, training_of
 from brainless_engine.systems.ping.forward import seconds_of
@@ -73,7 +74,7 @@ class Ping(System):
             return digits.prepare(preparation.signature)
         return training.prepare(preparation, job)
 
-    def admit(self, cell: Cell, seeds: Seeds, blocks: int, prepared: Mapping[str, bytes]) -> None:
+    def check_local_data(self, cell: Cell, seeds: Seeds, blocks: int, prepared: Mapping[str, bytes]) -> None:
         if scored(cell):
             data = prepared.get(digits.preparation(cell.settings, seeds).file)
             digits.share(cell.settings, len(digits.load(data).score.labels) if data else DOWNLOAD_TEST_DIGITS, blocks)

@@ -12,8 +12,8 @@ import numpy as np
 
 from brainless_engine import cache
 from brainless_engine.kernels.lanes import Floats, Singles
-from brainless_engine.systems import courses
-from brainless_engine.systems.parameters import Settings, spell
+from brainless_engine.systems import progress_curves
+from brainless_engine.systems.parameters import Settings, format_value
 from brainless_engine.systems.ping import adam, digits, kinds
 from brainless_engine.systems.ping.forward import seconds_of
 from brainless_engine.systems.ping.learner import Example, Learner, Map, Marks
@@ -75,7 +75,7 @@ class Training:
         signature = preparation.signature
         self.settings, self.seeds, self.number = signature["settings"], Seeds(*signature["seeds"]), signature["number"]
         self.train, self.validation = data.train, data.validation
-        self.label = f"training {preparation.id[:4]} (loop {spell(self.settings['ei_strength'])})"
+        self.label = f"training {preparation.id[:4]} (loop {format_value(self.settings['ei_strength'])})"
         self.weights = draw_weights(self._generator("weights"), PIXELS, self.settings)
         loop = draw_loop(self._generator("loop"), self.settings)
         self.learner = Learner(assemble(self.weights, loop, self.settings), self.settings, each)
@@ -126,7 +126,9 @@ class Training:
         sums, starts = np.vstack([0 * self.marks[:1], self.marks[:done].cumsum(axis=0)]), np.maximum(ends - SMOOTHED, 0)
         loss, accuracy, e_rate, _ = (sums[ends] - sums[starts]).T / (ends - starts)
         share = done / len(self.marks)
-        courses.report(self.label, share, epoch=ends / self.batches, loss=loss, accuracy=accuracy, e_rate=e_rate)
+        progress_curves.report(
+            self.label, share, epoch=ends / self.batches, loss=loss, accuracy=accuracy, e_rate=e_rate
+        )
 
     def save(self, path: Path | None) -> None:
         np.savez(file := io.BytesIO(), *self.state)

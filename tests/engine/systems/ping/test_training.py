@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.systems import courses
+from brainless_engine.systems import progress_curves
 from brainless_engine.systems.ping import digits, training
 from brainless_engine.systems.preparations import Job
 from brainless_engine.systems.registry import defaults
@@ -52,7 +52,7 @@ def test_an_interrupted_training_goes_on_to_the_same_bits(whole, tmp_path, monke
         if len(shares) == 17:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(courses, "report", report)
+    monkeypatch.setattr(progress_curves, "report", report)
     with pytest.raises(KeyboardInterrupt):
         training.prepare(preparation, work)
     monkeypatch.setattr(training, "CHECKPOINT_SECONDS", 60)

@@ -16,7 +16,7 @@ from brainless_engine.systems.closed_loop.measures.decoder import DECODE
 from brainless_engine.systems.closed_loop.task import LABEL, MOST_TICKS, Faults, Task, input_gain, toss
 from brainless_engine.systems.closed_loop.tasks import rounds
 from brainless_engine.systems.closed_loop.tasks.shortcuts import shortcut
-from brainless_engine.systems.parameters import Parameter, Settings, spell
+from brainless_engine.systems.parameters import Parameter, Settings, format_value
 
 MOST_EVENTS = 10_000  # pulses or rounds in a trial
 LONGEST = 3 * MOST_TICKS
@@ -135,7 +135,7 @@ def _train(rng: np.random.Generator, settings: Settings, label: int) -> list[int
 def _train_rules(settings: Settings) -> Faults:
     count, majority = settings["pulse_count"], _majority(settings)
     if not (math.isclose(majority, round(majority), rel_tol=1e-12) and count / 2 < round(majority) < count):
-        rule = f"must be a whole number above {spell(count / 2)} and below {count}"
+        rule = f"must be a whole number above {format_value(count / 2)} and below {count}"
         yield "evidence_fraction", f"the majority, pulse_count (1 + evidence_fraction) / 2, {rule}, not {majority:.10g}"
 
 
@@ -291,7 +291,7 @@ def _reversal_rules(settings: Settings) -> Faults:
     span, last = settings["reversal_range"], settings["rounds"] - rounds.SCORED_ROUNDS + 1
     if len(span) != 2 or any(end % 1 for end in span) or not span[0] <= span[1] <= last:
         rule = f"must be two whole numbers in order, from 2 to rounds - {rounds.SCORED_ROUNDS - 1} = {last}"
-        yield "reversal_range", f"{rule}, not {spell(span[:4])}"
+        yield "reversal_range", f"{rule}, not {format_value(span[:4])}"
 
 
 REVERSAL = _probe(

@@ -14,13 +14,15 @@ MOST_POINTS = 120
 SECONDS_APART = 0.25
 
 
-class Course(BaseModel, frozen=True):
+class ProgressCurve(BaseModel, frozen=True):
     label: str
     share: float  # of the work that is done
     series: dict[str, list[float | None]]  # the first runs along the bottom; None where one is not finite
 
 
-listener: ContextVar[Callable[[Course], None] | None] = ContextVar("listener", default=None)  # of a worker's thread
+listener: ContextVar[Callable[[ProgressCurve], None] | None] = ContextVar(
+    "listener", default=None
+)  # of a worker's thread
 _due = ContextVar("due", default=0.0)
 
 
@@ -35,4 +37,4 @@ def report(label: str, share: float, **series: Sequence[float] | NDArray[Any]) -
         name: [float(f"{value:.6g}") if math.isfinite(value) else None for value in np.asarray(values)[kept].tolist()]
         for name, values in series.items()
     }
-    tell(Course(label=label, share=share, series=thinned))
+    tell(ProgressCurve(label=label, share=share, series=thinned))

@@ -1,0 +1,36 @@
+"""Titles and labels for the plots and tables of a run's estimates."""
+
+from brainless_engine.analysis.results import Estimate
+from brainless_engine.plan.schema import GEOMETRIC, MAIN, Plan
+from brainless_engine.systems.cell_names import level_name
+from brainless_engine.systems.parameters import Value, format_value
+
+
+def level_title(plan: Plan, factor: str, level: Value) -> str:
+    """Like `level_name`, but a condition that has a label goes by it."""
+    return plan.titles[level] if factor == "condition" and level in plan.titles else level_name(factor, level)
+
+
+def outcome_name(plan: Plan, task: str, outcome: str) -> str:
+    """What an outcome measures on a task."""
+    cell = next(cell for cell in plan.cells if cell.task == task)
+    columns = plan.averaged[cell.id]
+    if outcome in (MAIN, GEOMETRIC) and cell.id in plan.geometric:
+        return f"{columns['raw'].help}, geometric mean"
+    return columns[name].help if (name := outcome or "raw") in columns else outcome
+
+
+def headings(estimate: Estimate) -> tuple[str, str]:
+    """The title of an estimate's panel, and what it measures."""
+    plan, task, name, outcome = estimate.results.plan, estimate.levels.get("task"), estimate.name, estimate.outcome
+    quantity = outcome_name(plan, str(task), outcome) if task else outcome
+    subject = "conditions" if outcome in ("raw", GEOMETRIC) else outcome
+    if name:
+        subject = f"{name} = {plan.contrasts[name]}" if plan.contrasts.get(name, name) != name else name
+        quantity = f"{'ratio of' if estimate.ratio else 'contrast in'} {quantity}"
+    return f"{task or 'between tasks'}: {subject}", quantity
+
+
+def tick(level: Value) -> str:
+    """A level of an axis, kept short."""
+    return f"{level:.4g}" if isinstance(level, float) else format_value(level)

@@ -4,7 +4,7 @@ import shutil
 from dataclasses import replace
 
 from brainless_engine.runs.record import Record
-from brainless_engine.runs.writer import Writer
+from brainless_engine.runs.record.writer import Writer
 
 FOUR = """
 name = "four"

@@ -9,11 +9,12 @@ from pathlib import Path
 from unittest import mock
 
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs import control, layout
+from brainless_engine.runs import control
 from brainless_engine.runs.options import Options, Order
-from brainless_engine.runs.snapshot import Snapshot
+from brainless_engine.runs.record import layout
+from brainless_engine.runs.record.snapshot import Snapshot
+from brainless_engine.runs.record.writer import Writer
 from brainless_engine.runs.supervisor import Supervisor
-from brainless_engine.runs.writer import Writer
 
 SHARED = Path(__file__).parents[2] / "shared"
 COMMAND = [sys.executable, "-m", "brainless_console"]

@@ -38,7 +38,9 @@ READERS = {
 RUN = """
 import sys
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs import control, home, options
+from brainless_engine.runs import control
+from brainless_engine.runs import home
+from brainless_engine.runs import options
 from tests.support import supervise_here
 control._supervise = supervise_here
 assert control.launch(PlanFile(sys.argv[1]), home.runs_folder(None), options.Options(workers=2)).status().done

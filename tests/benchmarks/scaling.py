@@ -18,8 +18,8 @@ from brainless_engine.environment import cores
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control, work
 from brainless_engine.runs.options import Options, Order
+from brainless_engine.runs.record.writer import Writer
 from brainless_engine.runs.supervisor import Supervisor
-from brainless_engine.runs.writer import Writer
 from tests.engine.runs import rig
 from tests.support import until
 

@@ -101,7 +101,7 @@ def compiles():
 
 
 def calibration():
-    cell, preparation = next(iter(PlanFile.open("smoke").plan().groundwork.values()))
+    cell, preparation = next(iter(PlanFile.open("smoke").plan().all_preparations.values()))
     return work.prepare(cell, preparation, {}, 1)
 
 

@@ -12,5 +12,5 @@ def test_no_files_import_each_other_even_lazily():
     imports = {
         name: graph.find_modules_directly_imported_by(name) for name in graph.modules if name.startswith(FOLDERS)
     }
-    assert "brainless_engine.runs.inspection" in imports["brainless_engine.runs.record"]  # a lazy import is seen
+    assert "brainless_engine.runs.record.inspection" in imports["brainless_engine.runs.record.reader"]  # a lazy one
     TopologicalSorter(imports).prepare()  # raises a CycleError that names the files

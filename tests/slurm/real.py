@@ -15,8 +15,9 @@ from pathlib import Path
 
 import pytest
 
-from brainless_engine.runs import control, layout
+from brainless_engine.runs import control
 from brainless_engine.runs.options import Options
+from brainless_engine.runs.record import layout
 from tests.engine.runs import rig
 from tests.engine.runs.conftest import customise, undisturbed  # noqa: F401
 from tests.support import command, stopped, until
@@ -44,7 +45,7 @@ elif "--multiprocessing-fork" in sys.orig_argv:
 SLOW_TO_SAVE = """
 import sys, time
 if "brainless_engine.runs.supervisor" in sys.orig_argv:
-    from brainless_engine.runs.status import Status
+    from brainless_engine.runs.record.status import Status
     usual_stopped = Status.stopped
     Status.stopped = lambda *arguments: time.sleep(8) or usual_stopped(*arguments)
 """

@@ -25,7 +25,7 @@ from brainless_engine.plan.editor.autosave import left_behind
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs.home import is_record
 from brainless_engine.runs.record import Record
-from brainless_engine.runs.status import Status
+from brainless_engine.runs.record.status import Status
 
 POLL_SECONDS = 0.5
 

@@ -85,7 +85,7 @@ class PublishKeys(Part):
         self.app.push_screen(Ask("Report", fields, accept))
 
     def action_export(self) -> None:
-        from brainless_engine.runs.archive import SUFFIX
+        from brainless_engine.runs.record.archive import SUFFIX
 
         run = self._selected
 

@@ -19,7 +19,7 @@ from brainless_engine.errors import RecordError
 from brainless_engine.runs import control, logout
 from brainless_engine.runs.home import runs_folder
 from brainless_engine.runs.record import Record
-from brainless_engine.runs.status import STARTING, Status
+from brainless_engine.runs.record.status import STARTING, Status
 
 POLL_SECONDS = 0.05
 QUIET_SECONDS = 30  # between lines of progress in a log file

@@ -13,7 +13,7 @@ from rich.text import Text
 from brainless_console.render.text import SMALLEST_PICTURE, plain, to_ascii
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs.record import Record
-from brainless_engine.runs.status import Status
+from brainless_engine.runs.record.status import Status
 
 WIDEST_PICTURE = 110  # columns
 

@@ -11,9 +11,8 @@ from brainless_console.commands.output import out, show, show_json, show_warning
 from brainless_console.render.summaries import calibration_notes, state, task_progress
 from brainless_console.render.text import count, percent, plain
 from brainless_engine.errors import RecordError
-from brainless_engine.runs import layout
 from brainless_engine.runs.home import records
-from brainless_engine.runs.record import Record
+from brainless_engine.runs.record import Record, layout
 
 
 def show_one(record: Record, as_json: bool) -> None:

@@ -13,7 +13,7 @@ from brainless_engine.plan.limits import MOST_RECORDED
 from brainless_engine.plan.pairing import pairing
 from brainless_engine.plan.schema import GEOMETRIC, MAIN, Plan
 from brainless_engine.runs.record import Record
-from brainless_engine.runs.status import Status
+from brainless_engine.runs.record.status import Status
 from brainless_engine.systems.parameters import format_value
 
 if TYPE_CHECKING:

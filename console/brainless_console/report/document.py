@@ -12,9 +12,9 @@ from brainless_console.report.methods import methods
 from brainless_engine.analysis.results import Results
 from brainless_engine.errors import BrainlessError
 from brainless_engine.optional import missing_extra
-from brainless_engine.runs.anonymous import PublicRecord
 from brainless_engine.runs.outputs import destination, stem, writing
 from brainless_engine.runs.record import Record
+from brainless_engine.runs.record.anonymous import PublicRecord
 
 MOST_FIGURES = 200
 

@@ -9,7 +9,7 @@ from brainless_engine.analysis import bootstrap
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.survey import survey
 from brainless_engine.plan.schema import MAIN, Plan
-from brainless_engine.runs import layout
+from brainless_engine.runs.record import layout
 from brainless_engine.systems.parameters import format_value
 from brainless_engine.systems.registry import MODELS, TASKS
 from brainless_engine.systems.seeds import SCHEME

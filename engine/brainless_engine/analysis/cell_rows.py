@@ -8,7 +8,7 @@ import pyarrow as pa
 from numpy.typing import NDArray
 
 from brainless_engine.runs.record import Record
-from brainless_engine.runs.snapshot import Snapshot
+from brainless_engine.runs.record.snapshot import Snapshot
 
 READ_BYTES = 2**24  # of one column that are read in a pass over the record, unless one cell has more
 KEPT_BYTES = 2**26

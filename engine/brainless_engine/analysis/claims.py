@@ -7,7 +7,7 @@ from typing import NamedTuple
 from brainless_engine.analysis.means import BlockMeans
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.survey import split
-from brainless_engine.runs import layout
+from brainless_engine.runs.record import layout
 from brainless_engine.systems.parameters import Value
 
 

@@ -16,8 +16,8 @@ from brainless_engine.plan.document import parse
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import MAIN, AnalysisSettings, Claim, Plan
 from brainless_engine.plan.settings import ANALYSIS
+from brainless_engine.runs.compatibility import check_dynamics, require_plugins
 from brainless_engine.runs.data_files import with_found_files
-from brainless_engine.runs.growth import check_dynamics, supply
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.parameters import Value, format_value
 
@@ -44,7 +44,7 @@ def confirmation(record: Record, blocks: int | None = None, by: str | None = Non
         raise BrainlessError(f"fresh seeds would only repeat {record.id}: {fixed_blocks.reason}")
     if (state := record.status().state) != "completed":
         raise BrainlessError(f"{record.id} is {state}; only a completed run can be confirmed")
-    supply(record.id, record.stored_plan())
+    require_plugins(record.id, record.stored_plan())
     check_dynamics(record.id, record.stored_plan())
     _check_settings(record.plan(), replace(record.plan_file(), recorded=True).plan())
     results = Results(record, record.analysis(by=by))

@@ -16,9 +16,9 @@ from brainless_engine.plan.schema import AnalysisSettings, Claim, Plan, Precisio
 from brainless_engine.plan.settings import HEAD
 from brainless_engine.plan.statements import key_lines
 from brainless_engine.plugins.loading import stored_as
-from brainless_engine.runs.growth import claimed
+from brainless_engine.runs.extend import claims_with_contrasts
 from brainless_engine.runs.record import Record
-from brainless_engine.runs.snapshot import Snapshot, in_multiples
+from brainless_engine.runs.record.snapshot import Snapshot, in_multiples
 
 SHOWN = 5  # faults named in one check
 _MISCOUNTED = "trials are missing or repeated, or are not in the order of their block means"
@@ -32,7 +32,11 @@ def plans(record: Record) -> tuple[str, list[str]]:
     old, number = None, 0
     for number, new in enumerate(record.plans(), 1):
         faults += _departures(new, record.plan_file(None, number))
-        if old and (old.seeds, old.trials, claimed(old)) != (new.seeds, new.trials, claimed(new)):
+        if old and (old.seeds, old.trials, claims_with_contrasts(old)) != (
+            new.seeds,
+            new.trials,
+            claims_with_contrasts(new),
+        ):
             faults.append(f"revision {number} changes the seeds, the trials in a block or the claims")
         if old and not _identities(old) <= _identities(new):
             faults.append(f"revision {number} does not keep every cell as it was")

@@ -18,8 +18,7 @@ from brainless_engine.analysis.midpoints import Level, midpoints
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.plan.refinement import with_points
 from brainless_engine.plan.schema import MAIN, Plan, Precision, Refine, RefinedValue
-from brainless_engine.runs import layout
-from brainless_engine.runs.record import Record
+from brainless_engine.runs.record import Record, layout
 from brainless_engine.systems.parameters import Value, format_value
 
 

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plan.schema import GEOMETRIC, Plan
 from brainless_engine.runs.record import Record
-from brainless_engine.runs.snapshot import Snapshot
+from brainless_engine.runs.record.snapshot import Snapshot
 from brainless_engine.systems.calibration import Calibration
 
 _TRIAL_VALUES = 2**20  # held at once

@@ -12,10 +12,10 @@ from brainless_engine.analysis.replay_files import write_replay
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs import same_draws
-from brainless_engine.runs.anonymous import Anonymous
-from brainless_engine.runs.growth import supply
+from brainless_engine.runs.compatibility import require_plugins
 from brainless_engine.runs.record import Record
-from brainless_engine.runs.snapshot import Snapshot
+from brainless_engine.runs.record.anonymous import Anonymous
+from brainless_engine.runs.record.snapshot import Snapshot
 from brainless_engine.systems.base import Arrays, Cell, Progress
 from brainless_engine.systems.parameters import format_value
 
@@ -79,7 +79,9 @@ def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progres
                 f"{record.id} was computed with version {stored.dynamics.get(kind)} of {kind}, and this installation"
                 f" has version {version}; replay it with the release named in its environments folder"
             )
-    supply(record.id, stored.model_copy(update={"plugins": [each for each in stored.plugins if each.key in kinds]}))
+    require_plugins(
+        record.id, stored.model_copy(update={"plugins": [each for each in stored.plugins if each.key in kinds]})
+    )
     check_place(plan, block, trial)
     trials = Snapshot(record, "trials")
     pieces = trials.read(trials.types, [cell.id], [block])

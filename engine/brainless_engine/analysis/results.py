@@ -17,8 +17,7 @@ from brainless_engine.errors import BrainlessError
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plan.contrasts import Contrast, parse_contrast
 from brainless_engine.plan.schema import GEOMETRIC, MAIN, AnalysisSettings
-from brainless_engine.runs import layout
-from brainless_engine.runs.record import Record
+from brainless_engine.runs.record import Record, layout
 from brainless_engine.systems.analyses import Verdict
 from brainless_engine.systems.parameters import Value
 

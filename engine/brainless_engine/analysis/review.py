@@ -15,7 +15,7 @@ import numpy as np
 from brainless_engine.analysis.results import Results
 from brainless_engine.environment import digest
 from brainless_engine.plan.estimate import bundles
-from brainless_engine.runs.growth import check_dynamics
+from brainless_engine.runs.compatibility import check_dynamics
 from brainless_engine.systems.base import Cell
 
 COMPARED = 4000  # constructions, at most, to prove the pairing; beyond that it takes the first blocks

@@ -12,7 +12,7 @@ from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plan.schema import Plan
-from brainless_engine.runs.snapshot import Snapshot
+from brainless_engine.runs.record.snapshot import Snapshot
 
 # A thinned curve has at most CURVE_POINTS. It has fewer if its task would have over TASK_POINTS, but not under FEWEST.
 CURVE_POINTS, TASK_POINTS, FEWEST = 100, 2500, 5

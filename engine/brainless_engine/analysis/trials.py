@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from brainless_engine.analysis.columns import TRIAL_COLUMNS, with_levels
 from brainless_engine.runs.record import Record
-from brainless_engine.runs.snapshot import Snapshot
+from brainless_engine.runs.record.snapshot import Snapshot
 
 SORTED_ROWS = 2**17  # that are put in order at once
 FRAME_ROWS = 2**14  # in each frame of a table that is streamed

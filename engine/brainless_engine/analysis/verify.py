@@ -16,10 +16,10 @@ from brainless_engine.analysis import consistency, decisions
 from brainless_engine.analysis.consistency import SHOWN
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plan.estimate import bundles
-from brainless_engine.runs import layout, same_draws, work
-from brainless_engine.runs.growth import check_dynamics, supply
-from brainless_engine.runs.record import Record
-from brainless_engine.runs.snapshot import in_multiples, widened
+from brainless_engine.runs import same_draws, work
+from brainless_engine.runs.compatibility import check_dynamics, require_plugins
+from brainless_engine.runs.record import Record, layout
+from brainless_engine.runs.record.snapshot import in_multiples, widened
 from brainless_engine.systems.base import Progress
 from brainless_engine.systems.parameters import format_value
 from brainless_engine.systems.preparations import SLOW, Job, Preparation
@@ -54,7 +54,7 @@ def verify(
     if damage:
         return  # the other checks would read those files
     with suppress(RecordError):  # the checks will tell of that
-        supply(record.id, record.stored_plan())
+        require_plugins(record.id, record.stored_plan())
     verifier = _Verifier(record, workers, progress)
     checks: dict[str, Callable[[], tuple[str, list[str]]]] = {
         "plans": lambda: consistency.plans(record),
@@ -98,7 +98,7 @@ class _Verifier:
             for each in stored.plan.preparations[cell]:
                 if each.block is None and each.file not in self.ledger:
                     raise RecordError(f"{each.file} is missing; resume the run to repair it")
-        return {name: each for name, (_, each) in stored.plan.groundwork.items()}
+        return {name: each for name, (_, each) in stored.plan.all_preparations.items()}
 
     def _read(self, preparations: Iterable[Preparation]) -> dict[str, bytes]:
         return {name: self.record.read(name, self.ledger) for name in {each.file for each in preparations}}

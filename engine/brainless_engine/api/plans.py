@@ -17,7 +17,7 @@ from brainless_engine.plan.estimate import estimate
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.rounding import axis_levels, denoised
 from brainless_engine.plan.statements import written
-from brainless_engine.runs.intake import intake
+from brainless_engine.runs.local_files import read_local_files
 from brainless_engine.runs.options import Options
 
 PlanLike = PlanFile | str | Path  # a plan, a path, or the name of a shipped plan
@@ -53,7 +53,7 @@ def make_plan(**tables: Any) -> PlanFile:
 def check(plan: PlanLike, workers: int | None = None) -> Size:
     """How large a plan is, and about how long it takes on that many workers."""
     resolved = opened(plan).plan()
-    given, counts = intake(resolved), (resolved.blocks, resolved.trials)
+    given, counts = read_local_files(resolved), (resolved.blocks, resolved.trials)
     used = dict.fromkeys(resolved.system.data_used(cell, resolved.seeds, *counts, given) for cell in resolved.cells)
     seconds, memory = estimate(resolved, Options(workers=workers).threads)
     cells = sum(resolved.expected_cells.values())

@@ -15,10 +15,10 @@ from brainless_engine.optional import missing_extra
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.picking import Wanted, cells_at, open_factors, picked_levels
 from brainless_engine.plugins import PluginError, loading
-from brainless_engine.runs import archive, control, home
+from brainless_engine.runs import control, home
 from brainless_engine.runs.options import Options
-from brainless_engine.runs.record import Record
-from brainless_engine.runs.status import Status
+from brainless_engine.runs.record import Record, archive
+from brainless_engine.runs.record.status import Status
 from brainless_engine.systems.parameters import format_value
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 from brainless_engine.errors import hint
 from brainless_engine.plan.faults import label_hint
 from brainless_engine.plan.rounding import Numbers
-from brainless_engine.plan.typed import read_list, read_text, read_word
+from brainless_engine.plan.typed_values import read_list, read_text, read_word
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import Value, format_value
 

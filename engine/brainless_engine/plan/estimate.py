@@ -77,7 +77,7 @@ def estimate(plan: Plan, workers: int) -> Estimate:
     """The time from the launch to the results, and the supervisor's memory with that many workers as its threads."""
     costs = [(cells, plan.system.cost(cells, plan.trials)) for cells in bundles(plan)]
     seconds = [cost.seconds for _, cost in costs]
-    preparing = sum(KEEPING_SECONDS + each.seconds / workers for _, each in plan.groundwork.values())
+    preparing = sum(KEEPING_SECONDS + each.seconds / workers for _, each in plan.all_preparations.values())
     workers = min(workers, len(seconds) * plan.blocks)
     blocks, sizes = plan.blocks * plan.expected_total / plan.total, [block_bytes(plan, *each) for each in costs]
     writing = sum(sizes) * blocks / WRITTEN_A_SECOND  # by the supervisor alone

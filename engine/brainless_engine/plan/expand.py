@@ -17,9 +17,9 @@ from brainless_engine.plan.limits import (
     MOST_RECORDED,
     MOST_TRIALS,
 )
-from brainless_engine.plan.reach import check_reach
 from brainless_engine.plan.schema import AnalysisSettings, Plan
 from brainless_engine.plan.settings import PLAIN, head
+from brainless_engine.plan.unused_overrides import check_reach
 from brainless_engine.plugins import loading
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.registry import defaults, offered, system_of

@@ -8,10 +8,10 @@ from typing import Any, NamedTuple
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.design import Design
 from brainless_engine.plan.document import MOST_DEPTH, Table, entries, find, fold, parse
-from brainless_engine.plan.editor.toml_edits import put, put_each
 from brainless_engine.plan.faults import Key
 from brainless_engine.plan.settings import HEAD, LABEL_TEXT, PLAIN, TABLES
-from brainless_engine.plan.typed import read_list, read_text, read_value, read_word
+from brainless_engine.plan.toml_edits import put, put_each
+from brainless_engine.plan.typed_values import read_list, read_text, read_value, read_word
 from brainless_engine.systems.parameters import Parameter
 
 _TOP = (*(parameter.name for parameter in HEAD), *TABLES)

@@ -7,7 +7,7 @@ from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.plan.contrasts import Levels
 from brainless_engine.plan.faults import label_hint
 from brainless_engine.plan.schema import Plan
-from brainless_engine.plan.typed import read_list
+from brainless_engine.plan.typed_values import read_list
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import Value, format_value
 

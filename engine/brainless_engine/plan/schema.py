@@ -209,7 +209,7 @@ class Plan:
         return {cell.id: system.preparations(cell, seeds, blocks) for cell in self.cells}
 
     @cached_property
-    def groundwork(self) -> dict[str, tuple[Cell, Preparation]]:
+    def all_preparations(self) -> dict[str, tuple[Cell, Preparation]]:
         """Every preparation by file name, after those that it needs, with the first cell that rests on it."""
         found: dict[str, tuple[Cell, Preparation]] = {}
 

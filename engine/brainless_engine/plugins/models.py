@@ -25,7 +25,7 @@ from brainless_engine.systems.closed_loop.model import (
     Model,
     Wiring,
     all_finite,
-    rulebook,
+    parameter_table,
     start_weights,
 )
 from brainless_engine.systems.closed_loop.models.falandays import FALANDAYS
@@ -138,7 +138,7 @@ def adapt(source: Source, model: interface.Model, declared: ModelDeclaration) ->
             return _vetted(model.wire(rng, Only(settings, known.wired_by), receptors), settings["nodes"], receptors)
 
     def build(wiring: Wiring, cells: Sequence[Settings], width: int) -> Network:
-        rules = rulebook(cells, lambda cell: [cell[name] for name in ("scale", *numeric)])
+        rules = parameter_table(cells, lambda cell: [cell[name] for name in ("scale", *numeric)])
         synapses, nodes = Links.of(wiring.mask, wiring.weights), len(wiring.mask)
         return Network(
             synapses=synapses,

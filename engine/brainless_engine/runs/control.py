@@ -23,13 +23,14 @@ from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
 from brainless_engine.plugins import loading
-from brainless_engine.runs import growth, layout, logout, queue, same_draws, turns
+from brainless_engine.runs import compatibility, logout, queue, same_draws
 from brainless_engine.runs.data_files import remember_folder
-from brainless_engine.runs.intake import intake
+from brainless_engine.runs.extend import next_revision
+from brainless_engine.runs.local_files import read_local_files
 from brainless_engine.runs.options import STOP_SIGNALS, Options, Order
-from brainless_engine.runs.record import Record
-from brainless_engine.runs.status import STARTING, Status, now
-from brainless_engine.runs.writer import Writer
+from brainless_engine.runs.record import Record, layout, turns
+from brainless_engine.runs.record.status import STARTING, Status, now
+from brainless_engine.runs.record.writer import Writer
 
 PATIENCE = 10  # seconds to wait for a lock whose holder is on its way out
 Tell = Callable[[str], object]  # is given each sentence that the user should read
@@ -42,7 +43,7 @@ def _ignore(sentence: str) -> None:
 def launch(file: PlanFile, folder: Path, options: Options | None = None) -> Record:
     """Make a record for a plan, and start its supervisor. The run outlives this process."""
     plan, created = file.plan(), now()
-    given = intake(plan) | same_draws.lacking({})
+    given = read_local_files(plan) | same_draws.lacking({})
     slug = re.sub(r"[^a-z0-9]+", "-", plan.name.lower())[:40].strip("-") or "run"
     path = folder / f"{created:%Y%m%d-%H%M%S}-{slug}-{secrets.token_hex(3)}"
     # It is made under a hidden name, so that viewers never meet half a record.
@@ -111,7 +112,7 @@ def delete(record: Record) -> None:
 
 def check_deletable(record: Record) -> None:
     """Many folders have a file called `checksums.sha256`, so the name alone is not enough."""
-    header, ledger = (layout.remains(record.path / name) for name in (layout.HEADER, layout.LEDGER))
+    header, ledger = (layout.read_or_empty(record.path / name) for name in (layout.HEADER, layout.LEDGER))
     plan = layout.plan_file(1, ".json")
     signs = (layout.FORMAT.encode() in header, f"  {plan}\n".encode() in ledger, (record.path / plan).is_file())
     if sum(signs) < 2:
@@ -130,8 +131,8 @@ def _restart(
     blocks: int | None = None,
     file: PlanFile | None = None,
 ) -> list[str]:
-    from brainless_engine.runs import repair  # with pyarrow, which a launch does without
-    from brainless_engine.runs.inspection import Inspection
+    from brainless_engine.runs.record import repair  # with pyarrow, which a launch does without
+    from brainless_engine.runs.record.inspection import Inspection
 
     record.header  # noqa: B018 - a newer format is refused before its lock is touched
     with _explained(f"cannot {verb} {record.id}"), _owning(record, verb) as (lock, writer):
@@ -143,13 +144,13 @@ def _restart(
         revision: tuple[str, Plan] | None = None
         if verb == "resume" and found.complete:
             return []
-        growth.supply(record.id, stored)
+        compatibility.require_plugins(record.id, stored)
         if verb == "extend":
-            revision = growth.grown(stored.plan, record.plan_file(sound), blocks, file)
-        growth.check_dynamics(record.id, stored)
+            revision = next_revision(stored.plan, record.plan_file(sound), blocks, file)
+        compatibility.check_dynamics(record.id, stored)
         same_draws.check(record, sound)
         plan = revision[1] if revision else stored.plan
-        given = intake(plan, lambda name: record.read(name, sound) if name in sound else None)
+        given = read_local_files(plan, lambda name: record.read(name, sound) if name in sound else None)
         given |= same_draws.lacking(sound)
         repair.check_unchanged(found, given)
         status = repair.repair(found, writer, tell)
@@ -238,7 +239,7 @@ def _supervise(path: Path, lock: BinaryIO, status: Status, options: Options | No
     plugins = [source for name, source in loading.sources().items() if name in ledger]
     # -P keeps files in the working folder from being imported in place of a library. The name is only for `ps`.
     command = [sys.executable, "-P", "-X", "faulthandler", "-m", "brainless_engine.runs.supervisor", path.name]
-    command[:0] = logout.shelter().prefix
+    command[:0] = logout.protection().prefix
     writer.note(STARTING)
     with (
         (path / layout.LOG).open("ab") as log,

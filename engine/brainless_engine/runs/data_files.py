@@ -11,8 +11,7 @@ from typing import Any
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.document import fold
 from brainless_engine.plan.schema import Plan
-from brainless_engine.runs import layout
-from brainless_engine.runs.record import Record
+from brainless_engine.runs.record import Record, layout
 from brainless_engine.systems.preparations import SLOW, Job, Preparation
 
 LAUNCHED_IN = ".launched-in"  # outside the ledger, so that no export has it
@@ -20,7 +19,7 @@ LAUNCHED_IN = ".launched-in"  # outside the ledger, so that no export has it
 
 def remember_folder(record: Path, plan: Plan) -> None:
     """Note the folder that a new run's relative paths start from."""
-    if any(each.local for _, each in plan.groundwork.values()):
+    if any(each.local for _, each in plan.all_preparations.values()):
         (record / LAUNCHED_IN).write_bytes(os.fsencode(Path.cwd()))
 
 
@@ -28,7 +27,7 @@ def with_found_files(document: dict[str, Any], record: Record) -> dict[str, Any]
     """A plan's document, in which each data path leads from this folder to the file that the run read."""
     plan, moved = record.plan(), {}
     parameter = plan.system.path_parameter
-    for _, each in plan.groundwork.values():
+    for _, each in plan.all_preparations.values():
         if each.local and each.seconds < SLOW and each.signature[parameter] not in moved:
             moved[each.signature[parameter]] = _find(record, each)
 
@@ -57,7 +56,7 @@ def _find(record: Record, preparation: Preparation) -> str:
     given = preparation.signature[system.path_parameter]
     _, checksum = system.origin(preparation, record.read(preparation.file, record.ledger()))
     # A record that does not say where it was launched is probably still in that folder's `runs`.
-    folder = Path(os.fsdecode(layout.remains(record.path / LAUNCHED_IN)) or record.path.parents[1])
+    folder = Path(os.fsdecode(layout.read_or_empty(record.path / LAUNCHED_IN)) or record.path.parents[1])
     for path in dict.fromkeys([given, str(folder / given), Path(given).name]):
         trial = replace(preparation, signature=preparation.signature | {system.path_parameter: path})
         with suppress(BrainlessError, OSError, UnicodeEncodeError):

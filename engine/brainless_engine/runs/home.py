@@ -7,8 +7,7 @@ from pathlib import Path
 
 from brainless_engine.disk import exists, expanded, retry_stale
 from brainless_engine.errors import RecordError
-from brainless_engine.runs import layout
-from brainless_engine.runs.record import Record
+from brainless_engine.runs.record import Record, layout
 
 
 def runs_folder(given: str | Path | None = None) -> Path:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from brainless_engine import forks
-from brainless_engine.runs import layout
+from brainless_engine.runs.record import layout
 
 CGROUP = Path("/proc/self/cgroup")
 # A scope runs its command in the calling process, so the supervisor keeps its process id and the record's lock.
@@ -16,27 +16,27 @@ _LOGIND = ("org.freedesktop.login1", "/org/freedesktop/login1", "org.freedesktop
 _DANGER = "This machine ends your processes when you log out, which would stop the run until you resume it."
 
 
-class Shelter(NamedTuple):
+class Protection(NamedTuple):
     prefix: tuple[str, ...] = ()  # goes before the supervisor's command
     warning: str | None = None
 
 
 def warning() -> str | None:
     """What to tell the user at launch, if a run started now would not outlive their login."""
-    return shelter().warning
+    return protection().warning
 
 
-def shelter() -> Shelter:
-    group = layout.remains(CGROUP)
+def protection() -> Protection:
+    group = layout.read_or_empty(CGROUP)
     # A desktop's terminals belong to the user's service manager, which stops at the last logout unless it lingers.
     if not (b"/user@" in group or (b"/session-" in group and _kills_sessions())):
-        return Shelter()
+        return Protection()
     prefix = _SCOPE if _ask(*_SCOPE, "true") is not None else ()
     if not prefix:
-        return Shelter((), f"{_DANGER} 'systemd-run --user' does not work here, so stay logged in or use a cluster.")
+        return Protection((), f"{_DANGER} 'systemd-run --user' does not work here, so stay logged in or use a cluster.")
     if _ask("loginctl", "show-user", str(os.getuid()), "--property=Linger") != "Linger=yes":
-        return Shelter(prefix, f"{_DANGER} To prevent that, run: loginctl enable-linger")
-    return Shelter(prefix)
+        return Protection(prefix, f"{_DANGER} To prevent that, run: loginctl enable-linger")
+    return Protection(prefix)
 
 
 def _kills_sessions() -> bool:

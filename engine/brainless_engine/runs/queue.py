@@ -15,9 +15,9 @@ from pydantic import BaseModel
 
 from brainless_engine import disk, locks
 from brainless_engine.environment import cores, usable_cores
-from brainless_engine.runs import layout
 from brainless_engine.runs.options import Options
-from brainless_engine.runs.status import Quoting
+from brainless_engine.runs.record import layout
+from brainless_engine.runs.record.status import Quoting
 
 
 class Claim(BaseModel, frozen=True):
@@ -65,7 +65,7 @@ def _join(claim: Claim) -> Ticket:
 
 
 @disk.retry_stale
-def obstacle(mine: Path) -> str | None:
+def waiting_reason(mine: Path) -> str | None:
     """What the holder of this ticket has to wait for, if anything."""
     claims = {}
     for path in sorted(mine.parent.glob("*.json")):
@@ -74,13 +74,13 @@ def obstacle(mine: Path) -> str | None:
                 path.unlink()
             elif path <= mine:
                 claims[path] = Claim.model_validate_json(path.read_bytes())
-    if not (claim := claims.pop(mine, None)) or not (ahead := in_the_way(claim, list(claims.values()))):
+    if not (claim := claims.pop(mine, None)) or not (ahead := runs_in_the_way(claim, list(claims.values()))):
         return None
     others = f" and {len(ahead) - 1} more" if ahead[1:] else ""
     return f"waiting for {claim.workers} core{'s' * (claim.workers > 1)}, behind {ahead[0].run}{others}"
 
 
-def in_the_way(claim: Claim, earlier: list[Claim]) -> list[Claim]:
+def runs_in_the_way(claim: Claim, earlier: list[Claim]) -> list[Claim]:
     """Earlier runs count even while they wait, so that small runs cannot starve a large one."""
     rivals = [other for other in earlier if other.cores & claim.cores]
     for pool in (claim.cores, claim.cores.union(*(other.cores for other in rivals))):

@@ -7,8 +7,7 @@ from pydantic import TypeAdapter
 from brainless_engine import draws
 from brainless_engine.errors import RecordError
 from brainless_engine.plugins import loading
-from brainless_engine.runs import layout
-from brainless_engine.runs.record import Record
+from brainless_engine.runs.record import Record, layout
 
 
 def lacking(ledger: layout.Ledger) -> dict[str, bytes]:

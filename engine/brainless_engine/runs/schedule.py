@@ -9,9 +9,9 @@ import pyarrow as pa
 
 from brainless_engine.plan.estimate import UNIT_BYTES, block_bytes, bundles
 from brainless_engine.plan.schema import Plan
-from brainless_engine.runs import batches, layout
-from brainless_engine.runs.record_files import RecordFiles
-from brainless_engine.runs.status import Progress
+from brainless_engine.runs.record import batches, layout
+from brainless_engine.runs.record.files import RecordFiles
+from brainless_engine.runs.record.status import Progress
 from brainless_engine.runs.work import Unit
 from brainless_engine.systems.preparations import SLOW
 
@@ -55,7 +55,7 @@ class Schedule:
 
     def seconds_to_prepare(self, ledger: layout.Ledger) -> float:
         """For the preparations that the record lacks, such as the trainings of later blocks."""
-        return sum(each.seconds for name, (_, each) in self.plan.groundwork.items() if name not in ledger)
+        return sum(each.seconds for name, (_, each) in self.plan.all_preparations.items() if name not in ledger)
 
     def progress(self) -> dict[str, Progress]:
         return {
@@ -74,7 +74,7 @@ class Schedule:
         """
         lacking = sorted(
             each.block
-            for name, (_, each) in self.plan.groundwork.items()
+            for name, (_, each) in self.plan.all_preparations.items()
             if each.block is not None and each.seconds >= SLOW and name not in prepared
         )
         return range(first, lacking[at_once - 1] + 1 if len(lacking) > at_once else self.plan.blocks)

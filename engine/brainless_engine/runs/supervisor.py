@@ -18,15 +18,15 @@ from brainless_engine import disk
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plan.estimate import COMMIT_BYTES
 from brainless_engine.plugins import PluginError, loading
-from brainless_engine.runs import batches, executors, layout, same_draws, turns, work
+from brainless_engine.runs import executors, same_draws, work
+from brainless_engine.runs.executors.roster import Workers
+from brainless_engine.runs.executors.setbacks import ClusterError
 from brainless_engine.runs.options import STOP_SIGNALS, Order
-from brainless_engine.runs.record import Record
-from brainless_engine.runs.roster import Workers
+from brainless_engine.runs.record import Record, batches, layout, turns
+from brainless_engine.runs.record.status import Progress, State
+from brainless_engine.runs.record.turns import Displaced
+from brainless_engine.runs.record.writer import Writer
 from brainless_engine.runs.schedule import Schedule
-from brainless_engine.runs.setbacks import ClusterError
-from brainless_engine.runs.status import Progress, State
-from brainless_engine.runs.turns import Displaced
-from brainless_engine.runs.writer import Writer
 from brainless_engine.systems.preparations import SLOW
 
 log = logging.getLogger("supervisor")
@@ -130,7 +130,7 @@ class Supervisor:
     def _compute(self, workers: Workers) -> None:
         """Compute whatever the schedule lacks, in stages, so that no curve waits for a later block's training."""
         plan, ledger, stage = self.schedule.plan, self.writer.ledger, range(0)
-        prepared = {name: self.record.read(name, ledger) for name in plan.groundwork if name in ledger}
+        prepared = {name: self.record.read(name, ledger) for name in plan.all_preparations if name in ledger}
         while stage.stop < plan.blocks:
             roster = workers.roster()
             # Until there is a curve, all the threads of a process work on the same preparation.
@@ -147,7 +147,7 @@ class Supervisor:
 
     def _prepare(self, workers: Workers, stage: range, prepared: dict[str, bytes]) -> None:
         """Add to `prepared`, by file name, the results that it lacks for the blocks up to the end of a stage."""
-        needed = self.schedule.plan.groundwork
+        needed = self.schedule.plan.all_preparations
         while ready := [
             (cell, each, {need.file: prepared[need.file] for need in each.needs})
             for name, (cell, each) in needed.items()

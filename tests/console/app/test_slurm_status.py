@@ -1,5 +1,5 @@
 from brainless_engine import api, locks
-from brainless_engine.runs import layout
+from brainless_engine.runs.record import layout
 from tests.console.app.driving import console
 from tests.engine.runs import rig
 from tests.support import command, finished

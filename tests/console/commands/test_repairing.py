@@ -12,9 +12,9 @@ from brainless_console.app.runs.listing import Listing
 from brainless_console.commands import app
 from brainless_engine import api
 from brainless_engine.errors import RecordError
-from brainless_engine.runs import batches, control, layout, supervisor
-from brainless_engine.runs.record import Record
-from brainless_engine.runs.writer import Writer
+from brainless_engine.runs import control, supervisor
+from brainless_engine.runs.record import Record, batches, layout
+from brainless_engine.runs.record.writer import Writer
 from tests.engine.runs import rig
 from tests.support import finished, supervise_here
 

@@ -13,8 +13,9 @@ from typer.testing import CliRunner
 from brainless_console.commands import app, arguments
 from brainless_engine import api
 from brainless_engine.errors import BrainlessError
-from brainless_engine.runs import control, layout
+from brainless_engine.runs import control
 from brainless_engine.runs.home import find, records
+from brainless_engine.runs.record import layout
 from tests.engine.runs import rig
 from tests.support import COMMAND, command, finished, stopped, until
 

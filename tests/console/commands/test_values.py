@@ -14,7 +14,8 @@ import brainless_engine as brainless
 from brainless_console.commands import app, arguments
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs import archive, control, home
+from brainless_engine.runs import control, home
+from brainless_engine.runs.record import archive
 from tests.support import finished, supervise_here
 
 TESTS = Path(__file__).parents[2]

@@ -15,7 +15,7 @@ from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.replay_files import saved_at
 from brainless_engine.analysis.results import Results
 from brainless_engine.errors import BrainlessError
-from brainless_engine.runs import archive
+from brainless_engine.runs.record import archive
 from brainless_engine.systems.pdne.network import Network
 from brainless_engine.systems.pdne.stimuli import listed
 from brainless_engine.systems.pdne.wilson_cowan import signals

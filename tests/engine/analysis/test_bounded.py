@@ -24,10 +24,10 @@ from brainless_engine.analysis.verify import verify
 from brainless_engine.api import Run
 from brainless_engine.plan.estimate import UNIT_BYTES
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs import archive, batches, control, layout, snapshot
-from brainless_engine.runs.record import Record
+from brainless_engine.runs import control
+from brainless_engine.runs.record import Record, archive, batches, layout, snapshot
+from brainless_engine.runs.record.writer import Writer
 from brainless_engine.runs.schedule import Schedule
-from brainless_engine.runs.writer import Writer
 from tests.support import finished, reseal, supervise_here
 
 PLAN = """name = "pieces"
@@ -94,7 +94,7 @@ def test_row_groups_are_bounded_in_bytes_through_a_merge(grouped):
 
 def test_units_of_work_are_bounded_in_bytes():
     plan = PlanFile(PLAN, overrides=["blocks=1000"]).plan()
-    units = Schedule(plan).units(range(1000), dict.fromkeys(plan.groundwork, b""), seconds=1e9)
+    units = Schedule(plan).units(range(1000), dict.fromkeys(plan.all_preparations, b""), seconds=1e9)
     assert UNIT_BYTES / 2 < max(len(unit.blocks) * len(unit.cells) * 3 * ROW for unit in units) <= UNIT_BYTES
 
 

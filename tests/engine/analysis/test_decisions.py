@@ -24,8 +24,8 @@ from brainless_engine.api import Run
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs import archive, control
-from brainless_engine.runs.record import Record
+from brainless_engine.runs import control
+from brainless_engine.runs.record import Record, archive
 from tests.support import finished, stopped, until
 
 PLAN = """name = "refined"

@@ -10,8 +10,8 @@ from brainless_engine.analysis.replay import replay
 from brainless_engine.analysis.twins import twins
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.picking import cells_at, picked_levels
-from brainless_engine.runs import layout
 from brainless_engine.runs.outputs import destination
+from brainless_engine.runs.record import layout
 from tests.replaying import FAILING, FOUR, altered, cell_at
 from tests.support import finished
 

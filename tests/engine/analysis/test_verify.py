@@ -15,11 +15,11 @@ from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.verify import verify
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs import archive, control, growth, layout
-from brainless_engine.runs.inspection import Inspection
-from brainless_engine.runs.record import Record
-from brainless_engine.runs.repair import repair
-from brainless_engine.runs.writer import Writer
+from brainless_engine.runs import control, extend
+from brainless_engine.runs.record import Record, archive, layout
+from brainless_engine.runs.record.inspection import Inspection
+from brainless_engine.runs.record.repair import repair
+from brainless_engine.runs.record.writer import Writer
 from tests.engine.runs.rig import rewrite_status
 from tests.support import finished, reseal, stopped
 
@@ -85,7 +85,7 @@ def test_a_refined_run_grows_from_the_plan_as_first_written(runs):
 @pytest.mark.parametrize("change", ["contrasts.primary=both - targets", "claims.helps.outcome=normalised"])
 def test_an_extension_cannot_change_what_a_claim_means(original, change):
     with pytest.raises(BrainlessError, match="claims are fixed"):
-        growth.grown(original.plan(), original.plan_file(), 10, PlanFile(PLAN, overrides=[change]))
+        extend.next_revision(original.plan(), original.plan_file(), 10, PlanFile(PLAN, overrides=[change]))
 
 
 def test_a_repaired_record_is_sound_before_and_after_its_rows_are_back(original, record):

@@ -8,7 +8,7 @@ from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.editor import drafts
 from brainless_engine.plan.editor.autosave import Autosave, left_behind
 from brainless_engine.plan.editor.drafts import Conflict, Draft
-from brainless_engine.plan.editor.toml_edits import put
+from brainless_engine.plan.toml_edits import put
 
 
 @pytest.fixture

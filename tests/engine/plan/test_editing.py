@@ -10,8 +10,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from brainless_engine.errors import BrainlessError
-from brainless_engine.plan.editor.toml_edits import move_first, put, remove, rename
 from brainless_engine.plan.statements import line_of, statements
+from brainless_engine.plan.toml_edits import move_first, put, remove, rename
 
 names = st.sampled_from(["a", "B", "c-1", "two words", "x.y", 'q"#[', "é", "7"])
 words = st.text(st.sampled_from("ab #[]{}=\"'\\\n\x1b\u2028é"), max_size=6)

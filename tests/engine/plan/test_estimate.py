@@ -27,7 +27,7 @@ def plan(*overrides):
 def test_each_calibration_is_counted_by_the_length_of_its_trials():
     """200 calibrations of Tracking take 13 CPU seconds."""
     many, one = (plan(f"sweep.{axis}={{from=0.1,to=4,points=200}}") for axis in ("stimulus_speed", "scale"))
-    assert (len(many.groundwork), len(one.groundwork)) == (200, 1)
+    assert (len(many.all_preparations), len(one.all_preparations)) == (200, 1)
     assert 13 / 2 < estimate.estimate(many, 1).seconds - estimate.estimate(one, 1).seconds < 13 * 2
     assert estimate.estimate(plan("ticks=200000", "blocks=1"), 1).seconds > estimate.START_SECONDS + 3
 

@@ -13,7 +13,7 @@ from brainless_engine.plan.expand import resolve
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile, shipped_plans
 from brainless_engine.plan.pairing import pairing
-from brainless_engine.runs.layout import StoredPlan
+from brainless_engine.runs.record.layout import StoredPlan
 
 LEAST = {"name": "x", "models": {"falandays": {}}, "tasks": {"tracking": {}}}
 

@@ -19,8 +19,8 @@ from brainless_engine import api, plugins
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.editor.forms import Form
 from brainless_engine.plugins import loading
-from brainless_engine.runs import layout
-from brainless_engine.runs.writer import Writer
+from brainless_engine.runs.record import layout
+from brainless_engine.runs.record.writer import Writer
 from brainless_engine.systems.closed_loop import null
 from tests.benchmarks.plugin import plain_trial
 from tests.engine.plugins import tutorial

@@ -11,8 +11,9 @@ from contextlib import contextmanager, suppress
 
 from brainless_engine import locks
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs import control, layout
+from brainless_engine.runs import control
 from brainless_engine.runs.options import Options
+from brainless_engine.runs.record import layout
 from tests.support import stopped, stored_table, until
 
 TWO = Options(workers=2)  # so that a slowed run lasts as long on any machine

@@ -5,16 +5,17 @@ import sys
 
 import pytest
 
-from brainless_engine.runs import control, layout
+from brainless_engine.runs import control
+from brainless_engine.runs.executors.setbacks import Setbacks
 from brainless_engine.runs.options import Options, Slurm
-from brainless_engine.runs.setbacks import Setbacks
+from brainless_engine.runs.record import layout
 from tests.engine.runs import rig
 from tests.engine.runs.mock_slurm import MockSlurm
 from tests.support import stopped, until
 
 dask_config = pytest.importorskip("dask.config")
 distributed = pytest.importorskip("distributed")
-on_slurm = pytest.importorskip("brainless_engine.runs.slurm")
+on_slurm = pytest.importorskip("brainless_engine.runs.executors.slurm")
 
 NO_KEYS = distributed.Security(tls_ca_file="/my cert", tls_worker_cert="/my cert", tls_worker_key="/my key")
 SLOW = rig.SLOW.format(seconds=0.02)
@@ -28,7 +29,8 @@ OTHER_LIBRARY = "from brainless_engine import environment; environment.versions(
 IMPATIENT = """
 import sys
 if "brainless_engine.runs.supervisor" in sys.orig_argv:
-    from brainless_engine.runs import cluster, members
+    from brainless_engine.runs.executors import cluster
+    from brainless_engine.runs.executors import members
     members.GRACE_SECONDS = cluster.CONNECT_SECONDS = 1
 """
 

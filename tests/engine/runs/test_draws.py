@@ -9,8 +9,9 @@ from brainless_engine import draws, environment
 from brainless_engine.analysis.replay import replay
 from brainless_engine.analysis.verify import verify
 from brainless_engine.errors import RecordError
-from brainless_engine.runs import control, layout
+from brainless_engine.runs import control
 from brainless_engine.runs.options import Options
+from brainless_engine.runs.record import layout
 from brainless_engine.systems import seeds
 from tests.engine.runs import rig
 from tests.support import reseal, stopped

@@ -17,8 +17,9 @@ from brainless_console.report.document import write_report
 from brainless_engine.analysis import tables
 from brainless_engine.analysis.replay import replay
 from brainless_engine.analysis.verify import verify
-from brainless_engine.runs import archive, control, layout
-from brainless_engine.runs.anonymous import Anonymous
+from brainless_engine.runs import control
+from brainless_engine.runs.record import archive, layout
+from brainless_engine.runs.record.anonymous import Anonymous
 from brainless_engine.systems.lens import scene
 from tests.engine.runs import rig
 from tests.engine.systems.ping import small

@@ -24,9 +24,9 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, ru
 from brainless_engine.analysis.verify import verify
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs import control, layout
+from brainless_engine.runs import control
 from brainless_engine.runs.home import records
-from brainless_engine.runs.record import Record
+from brainless_engine.runs.record import Record, layout
 from tests.engine.runs import rig
 from tests.support import finished
 

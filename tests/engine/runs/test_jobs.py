@@ -10,11 +10,11 @@ from hypothesis import strategies as st
 
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs import cleanup, jobs, setbacks
-from brainless_engine.runs.job_status import SlurmJob, describe_jobs, describe_leftovers
+from brainless_engine.runs.executors import cleanup, jobs, setbacks
+from brainless_engine.runs.executors.setbacks import MOST_IN_A_ROW, Setbacks
 from brainless_engine.runs.options import Slurm
-from brainless_engine.runs.setbacks import MOST_IN_A_ROW, Setbacks
-from brainless_engine.runs.status import Status
+from brainless_engine.runs.record.job_status import SlurmJob, describe_jobs, describe_leftovers
+from brainless_engine.runs.record.status import Status
 from tests.engine.runs import rig
 from tests.engine.runs.mock_slurm import MockSlurm
 from tests.support import until
@@ -268,7 +268,7 @@ def test_a_status_from_elsewhere_cannot_have_another_folder_offered_for_removal(
 
 def test_the_cleanup_outlives_kill_9(slurm, folder):
     code = (
-        "import os, pathlib, sys; from brainless_engine.runs.cleanup import Cleanup; "
+        "import os, pathlib, sys; from brainless_engine.runs.executors.cleanup import Cleanup; "
         "kept = Cleanup(pathlib.Path(sys.argv[1])); kept.expect_jobs(settled=True); os.killpg(0, 9)"
     )
     subprocess.run(["sbatch", folder / "job.sh"], check=True)

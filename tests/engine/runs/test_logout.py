@@ -43,7 +43,7 @@ def systemd(tmp_path, monkeypatch):
 )
 def test_a_run_is_sheltered_or_the_user_is_told(systemd, machine, scoped, warning):
     systemd(**machine)
-    assert bool(logout.shelter().prefix) == scoped
+    assert bool(logout.protection().prefix) == scoped
     assert warning in logout.warning() if warning else logout.warning() is None
 
 

@@ -15,7 +15,7 @@ from tests.support import until
 
 distributed = pytest.importorskip("distributed")
 
-from brainless_engine.runs import cluster, members  # noqa: E402
+from brainless_engine.runs.executors import cluster, members  # noqa: E402
 
 RELEASE = threading.Event()
 LOCAL = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None, "processes": False}

@@ -25,7 +25,7 @@ def plan():
 
 def test_a_preparation_comes_after_those_that_it_needs(plan, monkeypatch):
     monkeypatch.setattr(type(plan.system), "preparations", lambda *given: [FIT])
-    assert list(replace(plan).groundwork) == [DATA.file, FIT.file]
+    assert list(replace(plan).all_preparations) == [DATA.file, FIT.file]
 
 
 def test_the_cache_goes_by_content_and_never_holds_the_users_files(plan, monkeypatch, tmp_path):
@@ -65,7 +65,7 @@ def test_a_course_arrives_from_a_cluster(tmp_path):
 
 def test_the_time_left_counts_the_trainings_that_are_still_to_come():
     plan = PlanFile.open("ping-loop").plan()
-    trainings = {name: each.seconds for name, (_, each) in plan.groundwork.items() if each.block is not None}
-    ledger = dict.fromkeys(plan.groundwork.keys() - list(trainings)[1:], "")
+    trainings = {name: each.seconds for name, (_, each) in plan.all_preparations.items() if each.block is not None}
+    ledger = dict.fromkeys(plan.all_preparations.keys() - list(trainings)[1:], "")
     assert Schedule(plan).seconds_to_prepare(ledger) == pytest.approx(4 * min(trainings.values()))
     assert Schedule(plan).seconds_to_prepare(ledger) > Schedule(plan).seconds_left

@@ -26,7 +26,7 @@ def claim(run, cores, workers):
 )
 def test_runs_wait_only_where_their_workers_do_not_fit(earlier, mine, behind):
     claims = [claim(run, *each) for run, each in zip("abc", earlier, strict=False)]
-    assert "".join(each.run for each in queue.in_the_way(claim("me", *mine), claims)) == behind
+    assert "".join(each.run for each in queue.runs_in_the_way(claim("me", *mine), claims)) == behind
 
 
 def test_runs_go_in_order_and_neither_a_paused_nor_a_dead_one_blocks(runs, customise):
@@ -45,11 +45,11 @@ def test_runs_go_in_order_and_neither_a_paused_nor_a_dead_one_blocks(runs, custo
 
 def test_each_state_folder_has_its_own_queue(monkeypatch, tmp_path):
     with queue.ticket("a", Options(workers=1024)) as first, queue.ticket("b", Options()) as second:
-        assert queue.obstacle(first.path) is None
-        assert "behind a" in queue.obstacle(second.path)
+        assert queue.waiting_reason(first.path) is None
+        assert "behind a" in queue.waiting_reason(second.path)
         monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "other"))
         with queue.ticket("c", Options()) as third:
-            assert queue.obstacle(third.path) is None
+            assert queue.waiting_reason(third.path) is None
 
 
 def test_a_state_folder_that_cannot_be_made_stops_no_run(monkeypatch, tmp_path):

@@ -9,12 +9,12 @@ import pyarrow as pa
 import pytest
 
 from brainless_engine.errors import RecordError
-from brainless_engine.runs import batches, control, layout, work
+from brainless_engine.runs import control, work
 from brainless_engine.runs.home import records
-from brainless_engine.runs.record import Record
-from brainless_engine.runs.snapshot import Snapshot
-from brainless_engine.runs.status import SILENCE, now
-from brainless_engine.runs.writer import Writer
+from brainless_engine.runs.record import Record, batches, layout
+from brainless_engine.runs.record.snapshot import Snapshot
+from brainless_engine.runs.record.status import SILENCE, now
+from brainless_engine.runs.record.writer import Writer
 from tests.engine.runs import rig
 from tests.support import stored_table
 

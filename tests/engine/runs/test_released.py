@@ -13,8 +13,8 @@ import pytest
 from brainless_engine.analysis import tables
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.verify import verify
-from brainless_engine.runs import archive, control, layout
-from brainless_engine.runs.record import Record
+from brainless_engine.runs import control
+from brainless_engine.runs.record import Record, archive, layout
 from tests.engine.runs import rig
 from tests.support import reseal, stopped
 

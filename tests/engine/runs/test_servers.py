@@ -19,11 +19,12 @@ import pytest
 from brainless_console.app.runs.listing import Listing
 from brainless_engine import api, disk, locks
 from brainless_engine.errors import RecordError
-from brainless_engine.runs import control, layout, queue, turns, work
+from brainless_engine.runs import control, queue, work
 from brainless_engine.runs.home import records
 from brainless_engine.runs.options import Options
-from brainless_engine.runs.status import SILENCE, now
-from brainless_engine.runs.writer import Writer
+from brainless_engine.runs.record import layout, turns
+from brainless_engine.runs.record.status import SILENCE, now
+from brainless_engine.runs.record.writer import Writer
 from tests.engine.runs import rig
 from tests.support import stopped, until
 
@@ -199,15 +200,16 @@ def test_a_containers_quota_sets_the_workers_and_the_queue(monkeypatch, files, w
     monkeypatch.setattr(os, "sched_getaffinity", lambda pid: set(range(64)), raising=False)
     assert (Options().threads, Options(workers=7).threads) == (workers, 7)
     with queue.ticket("a", Options()) as first, queue.ticket("b", Options(workers=1)) as second:
-        assert queue.obstacle(first.path) is None
-        assert "behind a" in queue.obstacle(second.path)
+        assert queue.waiting_reason(first.path) is None
+        assert "behind a" in queue.waiting_reason(second.path)
 
 
 FORKING = """
 import os, subprocess, sys, threading, time
 from pathlib import Path
 from brainless_engine import api, locks
-from brainless_engine.runs import layout, writer
+from brainless_engine.runs.record import layout
+from brainless_engine.runs.record import writer
 
 children, (idle, release) = [], os.pipe()
 def fork():

@@ -20,8 +20,8 @@ from brainless_console.app.plans.outline import Outline
 from brainless_console.app.plans.toml_view import TomlView
 from brainless_console.app.plans.validity import Validity
 from brainless_engine.errors import BrainlessError
+from brainless_engine.plan import toml_edits
 from brainless_engine.plan.document import find, parse
-from brainless_engine.plan.editor import toml_edits
 from brainless_engine.plan.editor.fields import Field
 from brainless_engine.plan.editor.forms import LABELLED, Form
 from brainless_engine.plan.faults import PlanError

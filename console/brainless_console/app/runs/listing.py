@@ -11,10 +11,9 @@ from brainless_console.render.summaries import state
 from brainless_console.render.text import bar, percent
 from brainless_engine.disk import retry_stale
 from brainless_engine.errors import RecordError
-from brainless_engine.runs import layout
 from brainless_engine.runs.home import records
-from brainless_engine.runs.record import Record
-from brainless_engine.runs.status import Status
+from brainless_engine.runs.record import Record, layout
+from brainless_engine.runs.record.status import Status
 
 HEADER = ["name", "state", "progress", "trials", "started", "question"]
 

@@ -4,7 +4,7 @@ from brainless_engine.analysis import tables
 from brainless_engine.analysis.claims import judgements
 from brainless_engine.analysis.query import Answer
 from brainless_engine.plan.schema import Plan
-from brainless_engine.runs import layout
+from brainless_engine.runs.record import layout
 from brainless_engine.systems.analyses import Finding, TableView
 
 

@@ -7,10 +7,10 @@ from typing import Any, Literal
 
 from brainless_engine.plan.design import Design
 from brainless_engine.plan.document import entries, find, parse
-from brainless_engine.plan.editor.toml_edits import put, remove
 from brainless_engine.plan.faults import Key
 from brainless_engine.plan.statements import written
-from brainless_engine.plan.typed import read_word
+from brainless_engine.plan.toml_edits import put, remove
+from brainless_engine.plan.typed_values import read_word
 from brainless_engine.systems.parameters import Value, format_value
 
 

@@ -7,8 +7,8 @@ import re
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.design import Design
 from brainless_engine.plan.document import Table, entries, find, fold, parse
-from brainless_engine.plan.editor.toml_edits import put, rename
 from brainless_engine.plan.faults import Key
+from brainless_engine.plan.toml_edits import put, rename
 from brainless_engine.systems.registry import plan_name
 
 _LEVEL = r""""(?:[^"\\]|\\.)*"|'[^']*'|(?<![\w.])[^\W\d]\w*"""

@@ -80,7 +80,7 @@ class Model(Kind):
     weight: Callable[[Any, int, Any, Any, Floats], Any]
 
 
-def rulebook(cells: Sequence[Settings], own: Callable[[Settings], Sequence[float]]) -> Floats:
+def parameter_table(cells: Sequence[Settings], own: Callable[[Settings], Sequence[float]]) -> Floats:
     """[cell, rule], where `own` gives the rules from SCALE on."""
     return np.array([(cell["adapt_weights"], cell["adapt_targets"], *own(cell)) for cell in cells], np.float64)
 

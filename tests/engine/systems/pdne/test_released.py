@@ -13,8 +13,9 @@ from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.verify import verify
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.plan.former import add_newer_parameters, with_former_defaults
-from brainless_engine.runs import archive, control
+from brainless_engine.plan.former_defaults import add_newer_parameters, with_former_defaults
+from brainless_engine.runs import control
+from brainless_engine.runs.record import archive
 from tests.support import stopped
 
 HERE = Path(__file__).parent

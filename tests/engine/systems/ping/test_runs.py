@@ -14,7 +14,8 @@ from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.verify import verify
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs import archive, control, schedule
+from brainless_engine.runs import control, schedule
+from brainless_engine.runs.record import archive
 from brainless_engine.systems.ping.system import Ping
 from tests.engine.runs.test_released import RELEASED
 from tests.engine.systems.ping.small import arrays
@@ -47,7 +48,7 @@ def test_a_training_is_the_unit_unless_a_plan_says_otherwise():
     bare = 'name = "bare"\n[models.ping]\n[tasks.mnist]\n'
     for overrides, trainings, subject in (([], 5, ""), (["trainings=shared"], 1, "for this one trained network")):
         plan = PlanFile(bare, overrides=overrides).plan()
-        assert sum(each.kind == "training" for _, each in plan.groundwork.values()) == trainings
+        assert sum(each.kind == "training" for _, each in plan.all_preparations.values()) == trainings
         assert plan.system.subject(plan.cells[0]) == subject
 
 

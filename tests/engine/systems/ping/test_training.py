@@ -79,5 +79,5 @@ def test_the_recipes_have_their_stated_lengths():
     ],
 )
 def test_cells_that_differ_only_in_their_trials_share_a_training(overrides, count):
-    groundwork = PlanFile.open("ping-loop", ["blocks=3", *overrides]).plan().groundwork
-    assert sorted(each.kind for _, each in groundwork.values()) == ["digit"] + ["training"] * 3 * count
+    all_preparations = PlanFile.open("ping-loop", ["blocks=3", *overrides]).plan().all_preparations
+    assert sorted(each.kind for _, each in all_preparations.values()) == ["digit"] + ["training"] * 3 * count

@@ -33,7 +33,7 @@ from brainless_engine.systems.closed_loop.model import (
     Wiring,
     all_finite,
     frozen_sums,
-    rulebook,
+    parameter_table,
     start_weights,
 )
 from brainless_engine.systems.closed_loop.models import falandays_wiring
@@ -88,7 +88,7 @@ class Network(NamedTuple):
 
 
 def build(wiring: Wiring, cells: Sequence[Settings], width: int) -> Network:
-    rules = rulebook(
+    rules = parameter_table(
         cells,
         lambda cell: (
             cell["scale"],

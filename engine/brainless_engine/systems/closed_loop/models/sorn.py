@@ -43,7 +43,7 @@ from brainless_engine.systems.closed_loop.model import (
     Wiring,
     all_finite,
     frozen_sums,
-    rulebook,
+    parameter_table,
     start_weights,
 )
 from brainless_engine.systems.parameters import Parameter, Settings
@@ -146,7 +146,7 @@ def _grouped(matrix: Floats) -> Floats:
 
 def build(wiring: Wiring, cells: Sequence[Settings], width: int) -> Network:
     own = ("scale", "stdp_rate", "threshold_rate", "firing_goal", "threshold_range", "inhibitory_range")
-    rules = rulebook(
+    rules = parameter_table(
         cells, lambda cell: (cell["scale"] * cell["initial_scale"], plastic(cell), *(cell[name] for name in own))
     )
     synapses, nodes, e = Links.of(wiring.mask, wiring.weights), len(wiring.mask), populations(cells[0])["excitatory"]

@@ -5,8 +5,8 @@ from functools import lru_cache
 from pathlib import Path
 
 from brainless_engine.disk import retry_stale
-from brainless_engine.runs import layout
-from brainless_engine.runs.status import Status
+from brainless_engine.runs.record import layout
+from brainless_engine.runs.record.status import Status
 
 LARGE = 2**20  # bytes, beyond which only a thorough look reads a file, so that a list of runs stays quick
 SLACK = 1.0  # seconds by which a file system's clock may lag
@@ -16,7 +16,7 @@ SLACK = 1.0  # seconds by which a file system's clock may lag
 def as_left(record: Path, status: Status) -> bool:
     """Whether the status counts this very ledger, and each of its files is there and seems unchanged."""
     try:
-        ledger = layout.parse_ledger(layout.remains(record / layout.LEDGER))
+        ledger = layout.parse_ledger(layout.read_or_empty(record / layout.LEDGER))
     except ValueError:
         return False
     if status.ledger:
@@ -46,7 +46,7 @@ def seems_intact(path: Path, checksum: str, since: float = 0) -> bool:
 @retry_stale
 def signature(record: Path) -> Hashable:
     """A value that changes whenever a file that an inspection reads does."""
-    copies = [layout.remains(record / name) for name in (layout.LEDGER, layout.SPARE)]
+    copies = [layout.read_or_empty(record / name) for name in (layout.LEDGER, layout.SPARE)]
     names = sorted({layout.STATUS, *(name for copy in copies for name in layout.entries(copy))})
     return *copies, *(_changed_at(record / name) for name in names)
 

@@ -137,20 +137,20 @@ def irreplaceable(name: str) -> bool:
     return name.startswith(("plan", DECISIONS, HEADER))
 
 
-def restoring(name: str) -> str:
+def restore_advice(name: str) -> str:
     """What to do about damage to a file that cannot be made again."""
     if name.endswith(".toml"):
         return "undo the edit, or restore it from a copy. To grow the run, give `extend --plan` an edited copy"
     return "restore it from a copy"
 
 
-def cure(record: Path, name: str) -> str:
+def repair_advice(record: Path, name: str) -> str:
     """What to do about a file that does not read as it should."""
-    spare = remains(record / SPARE)
-    if name == LEDGER and not (whole(spare) or rebuilt(record)):
+    spare = read_or_empty(record / SPARE)
+    if name == LEDGER and not (is_whole_ledger(spare) or rebuilt(record)):
         return "restore it from a copy"
     if irreplaceable(name) and not intact(record / name, entries(spare).get(name, "")):
-        return restoring(name)
+        return restore_advice(name)
     return "resume the run to repair it"
 
 
@@ -170,7 +170,7 @@ def rebuilt(record: Path) -> Ledger:
     Only that digest can show that no file has been changed, or has come from another copy.
     """
     try:
-        counted = json.loads(remains(record / STATUS))["ledger"]
+        counted = json.loads(read_or_empty(record / STATUS))["ledger"]
     except (ValueError, KeyError, TypeError, RecursionError):
         return {}
     first = [plan_file(1, suffix) for suffix in (".toml", ".json", ".brainlesslab.toml")]
@@ -179,7 +179,7 @@ def rebuilt(record: Path) -> Ledger:
     return ledger if ledger_digest(ledger) == counted else {}
 
 
-def remains(path: Path) -> bytes:
+def read_or_empty(path: Path) -> bytes:
     """Whatever is left of a small file."""
     try:
         return read_bytes(path)
@@ -193,7 +193,7 @@ def entries(data: bytes) -> Ledger:
     return {entry[2]: entry[1] for line in lines if (entry := _ENTRY.fullmatch(line))}
 
 
-def whole(data: bytes) -> bool:
+def is_whole_ledger(data: bytes) -> bool:
     """Whether these bytes are a ledger as a writer leaves one."""
     ledger = entries(data)
     trials, means = ([name.partition("/")[2] for name in parts(ledger, folder)] for folder in ("trials", "means"))
@@ -202,7 +202,7 @@ def whole(data: bytes) -> bool:
 
 
 def parse_ledger(data: bytes) -> Ledger:
-    if not whole(data):
+    if not is_whole_ledger(data):
         raise ValueError("not a whole list of checksums")
     return entries(data)
 

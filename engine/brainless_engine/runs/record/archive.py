@@ -14,10 +14,10 @@ from pathlib import Path
 
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plan.settings import ANALYSIS
-from brainless_engine.runs import layout
-from brainless_engine.runs.anonymous import PublicRecord
 from brainless_engine.runs.outputs import destination, writing
-from brainless_engine.runs.record import Record
+from brainless_engine.runs.record import layout
+from brainless_engine.runs.record.anonymous import PublicRecord
+from brainless_engine.runs.record.reader import Record
 from brainless_engine.systems.registry import MODELS, TASKS
 
 SUFFIX = ".zip"

@@ -6,7 +6,8 @@ import pytest
 from brainless_engine.analysis.means import BlockMeans
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs import control, layout, work
+from brainless_engine.runs import control, work
+from brainless_engine.runs.record import layout
 from tests.engine.runs import rig
 
 pytestmark = pytest.mark.usefixtures("inline")

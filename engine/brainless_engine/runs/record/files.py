@@ -10,11 +10,11 @@ from typing import TypeVar
 
 from brainless_engine import disk
 from brainless_engine.errors import RecordError
-from brainless_engine.plan.former import add_newer_parameters
+from brainless_engine.plan.former_defaults import add_newer_parameters
 from brainless_engine.plugins import loading
-from brainless_engine.runs import layout
-from brainless_engine.runs.layout import Header, Ledger, StoredPlan
-from brainless_engine.runs.status import STARTING, Status
+from brainless_engine.runs.record import layout
+from brainless_engine.runs.record.layout import Header, Ledger, StoredPlan
+from brainless_engine.runs.record.status import STARTING, Status
 
 T = TypeVar("T")
 
@@ -103,4 +103,4 @@ class RecordFiles:
             fault = "is damaged"
         except (ValueError, RecursionError):
             fault = "is damaged"
-        raise RecordError(f"{self.id}: {name} {fault}; {layout.cure(self.path, name)}")
+        raise RecordError(f"{self.id}: {name} {fault}; {layout.repair_advice(self.path, name)}")

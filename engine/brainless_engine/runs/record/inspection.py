@@ -8,11 +8,11 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from brainless_engine.errors import RecordError
-from brainless_engine.runs import batches, changes, layout
-from brainless_engine.runs.layout import Ledger
-from brainless_engine.runs.record_files import RecordFiles
+from brainless_engine.runs.record import batches, changes, layout
+from brainless_engine.runs.record.files import RecordFiles
+from brainless_engine.runs.record.layout import Ledger
+from brainless_engine.runs.record.status import Status
 from brainless_engine.runs.schedule import COUNTED, Schedule
-from brainless_engine.runs.status import Status
 
 MISSING = "is missing or damaged"
 MOST_NAMED = 3  # files in one sentence
@@ -24,13 +24,15 @@ class Contents:
     def __init__(self, record: RecordFiles, listed: Ledger, intact: Ledger) -> None:
         self.listed = listed
         self.faults = {name: MISSING for name in listed if name not in intact}
-        self.sound = {name: intact[name] for name in intact if all(twin in intact for twin in batches.twins(name))}
+        self.sound = {
+            name: intact[name] for name in intact if all(twin in intact for twin in batches.paired_files(name))
+        }
         self.revision = layout.revision(listed)
         self.plan = record.stored_plan(self.sound).plan
         self._schedule = Schedule(self.plan)
         for name in layout.parts(self.sound, "means"):
             if fault := self._count(record, name):
-                for twin in batches.twins(name):
+                for twin in batches.paired_files(name):
                     self.faults[twin] = fault
                     del self.sound[twin]
         self.tasks = self._schedule.progress()
@@ -69,11 +71,11 @@ class Inspection:
         self._intact = cache(lambda name, checksum: intact(record.path / name, checksum))
         self.stored: Status | None = None
         with suppress(ValueError):
-            self.stored = Status.model_validate_json(layout.remains(record.path / layout.STATUS))
-        data = layout.remains(record.path / layout.LEDGER)
-        listed, spare = layout.entries(data), layout.entries(second := layout.remains(record.path / layout.SPARE))
-        self._whole = layout.whole(data)
-        if not (self._whole or layout.whole(second)):
+            self.stored = Status.model_validate_json(layout.read_or_empty(record.path / layout.STATUS))
+        data = layout.read_or_empty(record.path / layout.LEDGER)
+        listed, spare = layout.entries(data), layout.entries(second := layout.read_or_empty(record.path / layout.SPARE))
+        self._whole = layout.is_whole_ledger(data)
+        if not (self._whole or layout.is_whole_ledger(second)):
             spare = layout.rebuilt(record.path) or spare
         self._read = self._contents(listed)  # what readers of the record see
         self.kept = self._choose(listed, spare)  # what a repair keeps; None if it cannot be repaired
@@ -139,7 +141,7 @@ class Inspection:
         kept, stored = self.kept, self.stored
         if not (kept and stored) or self.faults or self.unlisted:
             return False
-        prepared = kept.plan.groundwork.keys() <= kept.sound.keys()
+        prepared = kept.plan.all_preparations.keys() <= kept.sound.keys()
         return stored.state == "completed" and stored.revision == kept.revision and prepared
 
     def status(self) -> Status:
@@ -163,7 +165,7 @@ class Inspection:
             if layout.LEDGER in self.faults:
                 return f"{layout.LEDGER} {self.faults[layout.LEDGER]}; restore one from a copy, or run its plan again"
             name = min(filter(layout.irreplaceable, self.faults))
-            return f"{name} {MISSING}; {layout.restoring(name)}"
+            return f"{name} {MISSING}; {layout.restore_advice(name)}"
         faults = [f"{name} {fault}" for name, fault in self.faults.items()]
         advice = "resume the run to repair it"
         if self.unlisted and self.stored and self.stored.done > self.kept.done:

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from pydantic import AwareDatetime, BaseModel, Field, PlainSerializer
 
 from brainless_engine.plan.schema import Plan
-from brainless_engine.runs.job_status import SlurmJob, describe_jobs, describe_leftovers
+from brainless_engine.runs.record.job_status import SlurmJob, describe_jobs, describe_leftovers
 from brainless_engine.systems.progress_curves import ProgressCurve
 
 State = Literal["queued", "running", "paused", "interrupted", "failed", "damaged", "completed"]

@@ -13,10 +13,10 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from brainless_engine.runs.cleanup import Cleanup, slurm_environment
-from brainless_engine.runs.job_status import SlurmJob, describe_jobs
+from brainless_engine.runs.executors.cleanup import Cleanup, slurm_environment
+from brainless_engine.runs.executors.setbacks import MOST_IN_A_ROW, Cause, ClusterError, Setbacks
 from brainless_engine.runs.options import Slurm
-from brainless_engine.runs.setbacks import MOST_IN_A_ROW, Cause, ClusterError, Setbacks
+from brainless_engine.runs.record.job_status import SlurmJob, describe_jobs
 
 log = logging.getLogger("supervisor")
 

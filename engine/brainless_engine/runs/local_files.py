@@ -9,10 +9,10 @@ from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.preparations import SLOW, Job
 
 
-def intake(plan: Plan, recorded: Callable[[str], bytes | None] = lambda name: None) -> dict[str, bytes]:
+def read_local_files(plan: Plan, recorded: Callable[[str], bytes | None] = lambda name: None) -> dict[str, bytes]:
     """The local preparations that a record lacks, by file name. Slow ones (a download) wait for its supervisor."""
     known, made = {}, {}
-    for name, (_, each) in plan.groundwork.items():
+    for name, (_, each) in plan.all_preparations.items():
         if each.local and (data := recorded(name)):
             known[name] = data
         elif each.local and each.seconds < SLOW and not each.needs:

@@ -16,9 +16,9 @@ from typing import Any, TypeVar
 
 from brainless_engine.disk import expanded
 from brainless_engine.plan.statements import Statement, skeleton, statements
-from brainless_engine.runs import layout
-from brainless_engine.runs.record import Record
-from brainless_engine.runs.status import Status
+from brainless_engine.runs.record import layout
+from brainless_engine.runs.record.reader import Record
+from brainless_engine.runs.record.status import Status
 from brainless_engine.systems.parameters import Settings
 
 T = TypeVar("T")
@@ -75,12 +75,12 @@ class Anonymous:
         plan = record.stored_plan(ledger).plan
         self._parameter = plan.system.path_parameter
         self._paths: dict[str, str] = {}  # each as the plan gives it, and as it is published
-        for name, (_, each) in plan.groundwork.items():
+        for name, (_, each) in plan.all_preparations.items():
             if each.local and name in ledger and (given := each.signature[self._parameter]) not in self._paths:
                 self._paths[given] = self._public(given, *plan.system.origin(each, record.read(name, ledger)))
         # A preparation's name is a digest of its settings, which include the path.
         cells = tuple(replace(cell, values=self.settings(cell.values)) for cell in plan.cells)
-        self.renamed = dict(zip(plan.groundwork, replace(plan, cells=cells).groundwork, strict=True))
+        self.renamed = dict(zip(plan.all_preparations, replace(plan, cells=cells).all_preparations, strict=True))
 
     def _public(self, given: str, name: str, checksum: str) -> str:
         if given == name or _PUBLIC.fullmatch(given):

@@ -9,12 +9,12 @@ from typing import Any
 from brainless_engine import disk, locks
 from brainless_engine.errors import RecordError, explain
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.plan.former import states_interval, with_former_defaults
+from brainless_engine.plan.former_defaults import states_interval, with_former_defaults
 from brainless_engine.plan.schema import AnalysisSettings, Plan
-from brainless_engine.runs import changes, layout
-from brainless_engine.runs.layout import Ledger
-from brainless_engine.runs.record_files import RecordFiles
-from brainless_engine.runs.status import Status
+from brainless_engine.runs.record import changes, layout
+from brainless_engine.runs.record.files import RecordFiles
+from brainless_engine.runs.record.layout import Ledger
+from brainless_engine.runs.record.status import Status
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.calibration import KIND, Calibration
 
@@ -57,7 +57,9 @@ class Record(RecordFiles):
         try:
             if stored and from_file and not thorough and changes.as_left(self.path, stored):
                 return from_file
-            from brainless_engine.runs.inspection import Inspection  # with pyarrow, which most viewers do without
+            from brainless_engine.runs.record.inspection import (
+                Inspection,  # with pyarrow, which most viewers do without
+            )
 
             signature = changes.signature(self.path)
             if thorough or self._inspected is None or self._inspected[0] != signature:

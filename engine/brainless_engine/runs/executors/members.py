@@ -11,8 +11,8 @@ from typing import Any
 from distributed import Client
 
 from brainless_engine import environment
-from brainless_engine.runs.jobs import Jobs
-from brainless_engine.runs.setbacks import MOST_IN_A_ROW, ClusterError, Setbacks
+from brainless_engine.runs.executors.jobs import Jobs
+from brainless_engine.runs.executors.setbacks import MOST_IN_A_ROW, ClusterError, Setbacks
 
 log = logging.getLogger("supervisor")
 

@@ -6,10 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from brainless_engine.runs import layout
-from brainless_engine.runs.record_files import RecordFiles
-from brainless_engine.runs.snapshot import Part, widened
-from brainless_engine.runs.writer import Writer
+from brainless_engine.runs.record import layout
+from brainless_engine.runs.record.files import RecordFiles
+from brainless_engine.runs.record.snapshot import Part, widened
+from brainless_engine.runs.record.writer import Writer
 
 FOLDERS = ("trials", "means")
 FAN_IN = 4  # n commits leave about log2(n) pairs, and a row is rewritten about as many times
@@ -27,7 +27,7 @@ def _spans(ledger: layout.Ledger) -> list[tuple[int, int]]:
     return sorted((int(first), int(last)) for first, last in found)
 
 
-def twins(name: str) -> list[str]:
+def paired_files(name: str) -> list[str]:
     """The files that stand or fall with this one."""
     folder, _, file = name.partition("/")
     return [f"{each}/{file}" for each in FOLDERS] if folder in FOLDERS else [name]

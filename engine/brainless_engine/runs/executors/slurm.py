@@ -20,11 +20,11 @@ from distributed import Scheduler, Security, SpecCluster
 from brainless_engine.disk import expanded
 from brainless_engine.environment import digest
 from brainless_engine.errors import BrainlessError
-from brainless_engine.runs import layout
-from brainless_engine.runs.cleanup import Cleanup
-from brainless_engine.runs.jobs import Jobs
+from brainless_engine.runs.executors.cleanup import Cleanup
+from brainless_engine.runs.executors.jobs import Jobs
+from brainless_engine.runs.executors.setbacks import Setbacks
 from brainless_engine.runs.options import Slurm
-from brainless_engine.runs.setbacks import Setbacks
+from brainless_engine.runs.record import layout
 
 _interrupt = signal.getsignal(signal.SIGINT)
 from dask_jobqueue.slurm import SLURMJob  # noqa: E402

@@ -4,7 +4,7 @@ from collections import deque
 from concurrent.futures import Executor
 from typing import NamedTuple, Protocol
 
-from brainless_engine.runs.job_status import SlurmJob
+from brainless_engine.runs.record.job_status import SlurmJob
 from brainless_engine.systems.progress_curves import ProgressCurve
 
 MOST_REPORTS = 256  # that wait to be read

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 
 from brainless_engine.disk import retry_stale
 from brainless_engine.errors import RecordError
-from brainless_engine.runs import layout
-from brainless_engine.runs.record_files import RecordFiles
+from brainless_engine.runs.record import layout
+from brainless_engine.runs.record.files import RecordFiles
 
 PIECE_BYTES = 4 * 2**20  # of rows that are decoded at once
 _SMALL_BYTES = 2**20
@@ -96,7 +96,7 @@ class Snapshot:
         self.types = dict.fromkeys(self._keys, pa.int32()) | dict.fromkeys(plan.outcomes, pa.float64())
         for part in self.parts:
             with record.reading(part.name):
-                self._admit(part.schema)
+                self._check_columns(part.schema)
 
     def __len__(self) -> int:
         return sum(map(len, self.parts))
@@ -140,7 +140,7 @@ class Snapshot:
         wanted[list(values)] = True
         return wanted
 
-    def _admit(self, schema: pa.Schema) -> None:
+    def _check_columns(self, schema: pa.Schema) -> None:
         """A record may come from anyone, so its files must have the format's columns, and agree on their types."""
         lacking = {*self._keys, "error"} - {*schema.names}
         if lacking or any(self.types.setdefault(field.name, field.type) != field.type for field in schema):

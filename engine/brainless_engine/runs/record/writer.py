@@ -17,9 +17,9 @@ from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
 from brainless_engine.plugins import loading
-from brainless_engine.runs import layout, turns
-from brainless_engine.runs.layout import Ledger, StoredPlan
-from brainless_engine.runs.status import Status, now
+from brainless_engine.runs.record import layout, turns
+from brainless_engine.runs.record.layout import Ledger, StoredPlan
+from brainless_engine.runs.record.status import Status, now
 
 
 class Writer:
@@ -53,13 +53,13 @@ class Writer:
         self._added = {}
         try:
             yield
-            listed = layout.remains(self.path / layout.LEDGER)
-            if listed != layout.format_ledger(self.ledger) and layout.whole(listed):
+            listed = layout.read_or_empty(self.path / layout.LEDGER)
+            if listed != layout.format_ledger(self.ledger) and layout.is_whole_ledger(listed):
                 raise RecordError(f"{layout.LEDGER} was replaced while the run was going; resume the run to go on")
             self.list_files({name: each for name, each in self.ledger.items() if name not in drop} | self._added)
         except Exception:
             # A commit that fails at its very end has happened.
-            now_listed = layout.entries(layout.remains(self.path / layout.LEDGER))
+            now_listed = layout.entries(layout.read_or_empty(self.path / layout.LEDGER))
             self._remove([name for name in self._added if name not in now_listed])
             raise
         self._remove(drop)
@@ -81,7 +81,7 @@ class Writer:
                 (self._own / ".." / name).rename(self.path / self._place_aside(name))
 
     def copy_aside(self, name: str) -> None:
-        if data := layout.remains(self.path / name):
+        if data := layout.read_or_empty(self.path / name):
             with self._replacing(self._place_aside(name)) as file:
                 file.write(data)
 
@@ -130,7 +130,7 @@ class Writer:
 
     def _version(self) -> int:
         """The record's format, which stays that of the release that began it."""
-        return layout.Header.model_validate_json(layout.remains(self.path / layout.HEADER)).version
+        return layout.Header.model_validate_json(layout.read_or_empty(self.path / layout.HEADER)).version
 
     def add_sources(self, stored: StoredPlan) -> None:
         """Of its plug-ins, unless the record has them already. They are there to be read, and are never run."""

@@ -20,11 +20,11 @@ from distributed import Future as Task
 from brainless_engine import draws, environment
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plugins import loading
-from brainless_engine.runs.job_status import describe_jobs
-from brainless_engine.runs.members import Members
+from brainless_engine.runs.executors.members import Members
+from brainless_engine.runs.executors.roster import MOST_REPORTS, Roster
+from brainless_engine.runs.executors.setbacks import Setbacks
 from brainless_engine.runs.options import Options
-from brainless_engine.runs.roster import MOST_REPORTS, Roster
-from brainless_engine.runs.setbacks import Setbacks
+from brainless_engine.runs.record.job_status import describe_jobs
 from brainless_engine.systems.progress_curves import ProgressCurve, listener
 
 log = logging.getLogger("supervisor")
@@ -66,7 +66,7 @@ class Cluster(Executor):
         self._setbacks = Setbacks()
         self._jobs = None
         if options.slurm:
-            from brainless_engine.runs import slurm
+            from brainless_engine.runs.executors import slurm
 
             self._jobs = slurm.prepare_jobs(options.slurm, run, self._setbacks)
             self._scheduler = slurm.scheduler(self._jobs)

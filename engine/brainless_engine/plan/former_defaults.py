@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from brainless_engine.plan.document import Table, find, parse
-from brainless_engine.plan.editor.toml_edits import put
 from brainless_engine.plan.faults import Key
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
+from brainless_engine.plan.toml_edits import put
 from brainless_engine.systems.parameters import Value
 from brainless_engine.systems.registry import MODELS, TASKS, defaults
 

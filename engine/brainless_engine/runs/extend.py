@@ -8,56 +8,37 @@ from itertools import count
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.alignment import aligned
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.plan.former import with_former_defaults
+from brainless_engine.plan.former_defaults import with_former_defaults
 from brainless_engine.plan.refinement import with_points
 from brainless_engine.plan.schema import MAIN, Plan
-from brainless_engine.plugins import loading
-from brainless_engine.runs.layout import StoredPlan
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import format_value
 
 
-def supply(run: str, stored: StoredPlan) -> None:
-    """For what sets out to compute: the run's plug-ins must be installed or given. Only viewing never asks."""
-    if stored.plugins:
-        loading.load_installed()
-        loading.require(run, stored.plugins)
-
-
-def check_dynamics(run: str, stored: StoredPlan) -> None:
-    loading.require(run, stored.plugins)
-    changes = [
-        f"{name} was version {stored.dynamics.get(name)} and is now {version}"
-        + (f" ({change.words})" if (change := stored.change(name)) else "")
-        for name, version in stored.changes().items()
-    ]
-    if changes:
-        raise RecordError(
-            f"the dynamics have changed since {run} began: {'; '.join(changes)}. New trials would not go with its "
-            "old ones, so start a new run, or install the version that its environments folder names"
-        )
-
-
-def grown(old: Plan, written: PlanFile, blocks: int | None, file: PlanFile | None) -> tuple[str, Plan]:
+def next_revision(old: Plan, written: PlanFile, blocks: int | None, file: PlanFile | None) -> tuple[str, Plan]:
     """The text and the plan of the next revision."""
     given = with_former_defaults(file, old) if file else replace(written, recorded=True)
     if blocks is not None:
         given = replace(given, overrides=[*given.overrides, f"blocks={blocks}"])
     new = given.plan()
     if blocks is None and new.precision and new.blocks < old.blocks:  # under that rule, `blocks` is only the start
-        return grown(old, written, old.blocks, file)
+        return next_revision(old, written, old.blocks, file)
     # More blocks alone must not bring in any default that has changed since the launch.
-    new = succeed(old, _refined(old, _same_claims(old, aligned(new, old)))) if file else replace(old, blocks=new.blocks)
+    new = (
+        _with_stored_ids(old, _refined(old, _same_claims(old, aligned(new, old))))
+        if file
+        else replace(old, blocks=new.blocks)
+    )
     if new.blocks < old.blocks:
         raise RecordError(f"the run has {old.blocks:,} blocks and cannot shrink to {new.blocks:,}")
     if new == old:
         raise RecordError(f"the run has all of those cells and {old.blocks:,} blocks already; resume finishes it")
-    if claimed(new) != claimed(old):
+    if claims_with_contrasts(new) != claims_with_contrasts(old):
         raise RecordError("claims are fixed before a run, so an extension cannot change them or how they are judged")
     return given.effective(), replace(new, settled=False)
 
 
-def claimed(plan: Plan) -> object:
+def claims_with_contrasts(plan: Plan) -> object:
     """The claims, and all that decides whether they hold on given trials."""
     return {name: (claim, plan.contrasts.get(claim.contrast)) for name, claim in plan.claims.items()}
 
@@ -79,7 +60,7 @@ def _refined(old: Plan, new: Plan) -> Plan:
     return replace(with_points(new, old.refined), rounds=old.rounds, settled=old.settled)
 
 
-def succeed(old: Plan, new: Plan) -> Plan:
+def _with_stored_ids(old: Plan, new: Plan) -> Plan:
     """`new`, with the ids that its cells have in `old`, and fresh ids for the others."""
     for name in ("seed", "partition", "trials"):
         if (before := getattr(old, name)) != (after := getattr(new, name)):

@@ -5,18 +5,18 @@ import re
 from collections.abc import Callable, Mapping
 
 from brainless_engine.errors import RecordError
-from brainless_engine.runs import batches, layout
-from brainless_engine.runs.inspection import Inspection
-from brainless_engine.runs.status import Status
-from brainless_engine.runs.writer import Writer
+from brainless_engine.runs.record import batches, layout
+from brainless_engine.runs.record.inspection import Inspection
+from brainless_engine.runs.record.status import Status
+from brainless_engine.runs.record.writer import Writer
 
 
 def check_unchanged(found: Inspection, reread: Mapping[str, bytes]) -> None:
     """Refuse a damaged file's replacement if it differs, since the trials that are kept rest on the old content."""
     path = found.record.path
-    copies = [layout.entries(layout.remains(path / name)) for name in (layout.LEDGER, layout.SPARE)]
+    copies = [layout.entries(layout.read_or_empty(path / name)) for name in (layout.LEDGER, layout.SPARE)]
     for name, data in reread.items():
-        if name == layout.DRAWS and data == layout.remains(path / name):
+        if name == layout.DRAWS and data == layout.read_or_empty(path / name):
             continue  # it was its line in the ledger that was damaged
         if name in found.faults and hashlib.sha256(data).hexdigest() not in (copy.get(name) for copy in copies):
             cause = (
@@ -46,7 +46,7 @@ def repair(found: Inspection, writer: Writer, tell: Callable[[str], object]) -> 
         writer.copy_aside(layout.STATUS)
     if found.unlisted or layout.LEDGER in found.faults:
         for name in (layout.LEDGER, layout.SPARE):
-            if layout.remains(path / name) != layout.format_ledger(kept.listed):
+            if layout.read_or_empty(path / name) != layout.format_ledger(kept.listed):
                 writer.copy_aside(name)  # it may hold the checksums of what is set aside
     status = Status.starting(kept.plan, kept.revision)
     status.tasks, status.turn = kept.tasks, writer.turn
@@ -62,10 +62,10 @@ def _account(found: Inspection, lost: list[str]) -> list[str]:
     """What a repair is about to do, in sentences."""
     aside, sentences = found.record.path / layout.DAMAGED, []
     for name, fault in found.faults.items():
-        left = [twin for twin in batches.twins(name) if (found.record.path / twin).exists()]
+        left = [twin for twin in batches.paired_files(name) if (found.record.path / twin).exists()]
         moved = f" Set aside in {aside}: {', '.join(left)}." if left else ""
         sentences.append(f"{name} {fault}; it is being made again.{moved}")
-    if halves := [name for name in lost if found.faults.keys().isdisjoint(batches.twins(name))]:
+    if halves := [name for name in lost if found.faults.keys().isdisjoint(batches.paired_files(name))]:
         sentences.append(f"Set aside in {aside}, since trials and means count only in pairs: {', '.join(halves)}.")
     if found.unlisted:
         sentences.append(

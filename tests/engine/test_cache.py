@@ -10,10 +10,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brainless_engine import cache, environment
+from brainless_engine import cache, environment, kernels
 from brainless_engine.analysis.replay import replay
 from brainless_engine.analysis.verify import verify
-from brainless_engine.kernels import lanes
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import work
 from brainless_engine.systems.lens import cable
@@ -31,7 +30,7 @@ SYSTEMS = {"closed_loop", "lens", "pdne", "ping"}
         ("systems/ping/forward.py", {"ping", cache.PLUGINS}),
         ("systems/closed_loop/tasks/pong.py", {"closed_loop", cache.PLUGINS}),
         ("kernels/vectors.py", {*SYSTEMS, cache.PLUGINS}),
-        ("kernels/bands.py", {*SYSTEMS, cache.PLUGINS}),
+        ("kernels/row_groups.py", {*SYSTEMS, cache.PLUGINS}),
         ("systems/seeds.py", {*SYSTEMS, cache.PLUGINS}),
     ],
 )
@@ -95,7 +94,7 @@ def triple(number):
 
 def compiles():
     """Whether a new process would have to compile a kernel. It works either way."""
-    kernel = lanes.kernel(triple, "triple")
+    kernel = kernels.kernel(triple, "triple")
     assert kernel(14) == 42
     return not kernel.stats.cache_hits
 
@@ -136,7 +135,7 @@ def test_a_cache_that_takes_no_writes_stops_nothing_and_is_left_clean(tmp_path, 
 
 def test_kernels_that_differ_in_their_types_or_closures_are_kept_apart(home):
     def scaler(factor):
-        return lanes.kernel(lambda number: factor * number, "scaler")
+        return kernels.kernel(lambda number: factor * number, "scaler")
 
     assert [scaler(2)(1), scaler(3)(1), scaler(2)(0.25), scaler(2)(1)] == [2, 3, 0.5, 2]
     assert len(files(home)) == 3
@@ -144,10 +143,11 @@ def test_kernels_that_differ_in_their_types_or_closures_are_kept_apart(home):
 
 SCALERS = """
 import sys
+from brainless_engine import kernels
 from brainless_engine.kernels import lanes
 def scaler(factor):
     scale = lanes.compiled(lambda number: factor * number)
-    return lanes.kernel(lambda number: scale(number), "scaler")
+    return kernels.kernel(lambda number: scale(number), "scaler")
 kernels = [scaler(int(factor)) for factor in sys.argv[1:]]
 print(*[kernel(1) for kernel in kernels * 2], sum(len(kernel.stats.cache_hits) for kernel in kernels))
 """

@@ -34,13 +34,6 @@ def compiled(function: Function) -> Function:
     return function
 
 
-def kernel(function: Function, name: str) -> Function:
-    """`function` as machine code that releases the GIL. It is compiled at its first call, and kept on disk."""
-    from brainless_engine.kernels.compiler import build
-
-    return build(function, name)
-
-
 def aligned(rows: int, kind: type[Real], width: int = WIDTH) -> NDArray[Real]:
     """Zeroed [row, lane] state, placed so that no row straddles a cache line."""
     room = np.zeros(rows * width + 16, kind)

@@ -14,7 +14,7 @@ from typing import Any, NoReturn, Self
 
 from brainless_engine.disk import expanded
 from brainless_engine.errors import BrainlessError, hint
-from brainless_engine.plugins.habits import bad_habits
+from brainless_engine.plugins.lint import bad_habits
 from brainless_engine.systems.parameters import Settings
 
 MOST_BYTES = 1_000_000

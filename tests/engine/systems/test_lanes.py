@@ -12,7 +12,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import brainless_engine
-from brainless_engine.kernels.bands import Bands, weighted_sums
+from brainless_engine.kernels.row_groups import RowGroups, weighted_sums
 from brainless_engine.systems.closed_loop import loop
 from tests.engine.systems.direct import plan_of, rows
 
@@ -22,7 +22,7 @@ def test_bands_sum_each_row_in_column_order(height, length, density, seed):
     rng = np.random.default_rng(seed)
     mask, weights = rng.random((height, length)) < density, rng.normal(size=(height, length))
     values, sums = rng.normal(size=(length, 2)), np.full((height, 2), np.nan)
-    weighted_sums(Bands.of(mask, weights), values, sums)
+    weighted_sums(RowGroups.of(mask, weights), values, sums)
     np.testing.assert_array_equal(sums, np.cumsum((weights * mask)[..., None] * values, axis=1)[:, -1])
 
 
@@ -51,11 +51,11 @@ CALLEE = "from brainless_engine.kernels.lanes import compiled\n@compiled\ndef va
 CALL = """
 import pathlib, sys
 from brainless_engine import environment
-from brainless_engine.kernels import lanes
+from brainless_engine import kernels
 from brainless_engine.systems import caller
 for text in sys.argv[1:]:  # an upgrade, after the old code was imported
     pathlib.Path(caller.__file__).with_name("callee.py").write_text(text)
-print(lanes.kernel(caller.caller, "test")())
+print(kernels.kernel(caller.caller, "test")())
 """
 
 

@@ -4,14 +4,14 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from brainless_engine.kernels.bands import Bands, weighted_sums
 from brainless_engine.kernels.lanes import Floats, Indices, allocate, compiled, lit_rows, load, store, zero
+from brainless_engine.kernels.row_groups import RowGroups, weighted_sums
 from brainless_engine.systems.closed_loop.model import EFFECTORS, Links, Wiring
 
 
 class Body(NamedTuple):
     inputs: Links  # the input weights, by receptor
-    by_node: Bands  # the same weights, by node
+    by_node: RowGroups  # the same weights, by node
     outputs: Links  # by effector
     gain: Floats  # [1, lane]
     receptors: Floats  # [receptor, lane]
@@ -27,7 +27,7 @@ class Body(NamedTuple):
         nodes, receptors = inputs.shape
         return cls(
             inputs=Links.of(inputs.T != 0, inputs.T),
-            by_node=Bands.of(inputs[:fed] != 0, inputs[:fed]),
+            by_node=RowGroups.of(inputs[:fed] != 0, inputs[:fed]),
             outputs=Links.of(outputs, outputs.astype(np.float64)),
             gain=allocate(1, width),
             receptors=allocate(receptors, width),

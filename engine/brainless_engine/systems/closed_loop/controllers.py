@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from brainless_engine.kernels.lanes import Floats, kernel
+from brainless_engine.kernels import kernel
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.closed_loop.measures.tape import Tape
 from brainless_engine.systems.closed_loop.task import CONTROLLER, SHORTCUTS, Program, Task, choose
 from brainless_engine.systems.parameters import Settings

@@ -11,7 +11,8 @@ from typing import Any
 
 import numpy as np
 
-from brainless_engine.kernels.lanes import WIDTH, Floats, kernel, narrowed
+from brainless_engine.kernels import kernel
+from brainless_engine.kernels.lanes import WIDTH, Floats, narrowed
 from brainless_engine.systems.closed_loop import interventions
 from brainless_engine.systems.closed_loop.body import Body, clear_effectors, feed_nodes, read_effectors, start_body
 from brainless_engine.systems.closed_loop.hooks import IDLE, Frame, Generators, HookMaker, Setup, Trials, combined

@@ -8,8 +8,8 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.kernels.bands import Bands, weighted_sums
 from brainless_engine.kernels.lanes import Floats, Indices, Lanes, compiled, load, some, store
+from brainless_engine.kernels.row_groups import RowGroups, weighted_sums
 from brainless_engine.systems.base import Kind
 from brainless_engine.systems.parameters import Parameter, Settings
 
@@ -94,7 +94,7 @@ def start_weights(network: Any, lane: int, cell: int) -> None:
 
 
 @compiled
-def frozen_sums(shared: Bands, scale: Lanes, spikes: Floats, scaled: Floats, sums: Floats) -> None:
+def frozen_sums(shared: RowGroups, scale: Lanes, spikes: Floats, scaled: Floats, sums: Floats) -> None:
     """Each node's recurrent input, when no lane adapts. `scaled` is scratch.
 
     Such lanes differ only by their scale, so they share one copy of the weights, which stays in the cache.

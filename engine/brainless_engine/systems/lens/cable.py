@@ -17,7 +17,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brainless_engine.kernels.lanes import Floats, kernel
+from brainless_engine.kernels import kernel
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.lens.scene import Four
 from brainless_engine.systems.parameters import Settings
 

@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brainless_engine.kernels.lanes import WIDTH, Floats, Indices, Mask, allocate, kernel, load_at, store_at, zero
+from brainless_engine.kernels import kernel
+from brainless_engine.kernels.lanes import WIDTH, Floats, Indices, Mask, allocate, load_at, store_at, zero
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.pdne.network import Network
 from brainless_engine.systems.pdne.radius import Words, radius_room, spectral_radius

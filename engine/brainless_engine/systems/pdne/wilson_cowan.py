@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brainless_engine.kernels.lanes import WIDTH, Floats, Lanes, compiled, kernel, load, store, zero
+from brainless_engine.kernels import kernel
+from brainless_engine.kernels.lanes import WIDTH, Floats, Lanes, compiled, load, store, zero
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.pdne.filters import filtered
 from brainless_engine.systems.pdne.kinds import CHANNELS, FILTERS, UNRELATED

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from brainless_engine.kernels import lanes
+from brainless_engine import kernels
 from brainless_engine.kernels.lanes import Singles
 
 BETAS, EPSILON, MOST_NORM = (0.9, 0.999), 1e-8, 1.0
@@ -33,7 +33,7 @@ def _add_rows(total: Singles, rows: Any, part: Singles) -> None:
 
 @cache
 def _kernel(function: Any) -> Any:
-    return lanes.kernel(function, f"ping{function.__name__}")
+    return kernels.kernel(function, f"ping{function.__name__}")
 
 
 def add_rows(total: Singles, rows: Any, part: Singles) -> None:

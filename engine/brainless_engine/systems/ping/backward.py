@@ -20,7 +20,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.kernels import lanes
+from brainless_engine import kernels
 from brainless_engine.kernels.lanes import WIDTH, Singles, aligned, compiled, load, singles, store, where
 from brainless_engine.systems.ping import forward
 from brainless_engine.systems.ping.cells import (
@@ -241,7 +241,7 @@ def _run(
 
 @cache
 def _kernel() -> Any:
-    return lanes.kernel(_run, "ping-backward")
+    return kernels.kernel(_run, "ping-backward")
 
 
 def run(

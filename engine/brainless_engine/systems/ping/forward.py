@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from brainless_engine import kernels
 from brainless_engine.kernels import lanes
 from brainless_engine.kernels.lanes import WIDTH, Singles, aligned, compiled, load, lowest, store, where
 from brainless_engine.systems.parameters import Settings
@@ -150,7 +151,7 @@ def _run(network: Network, spikes: Spikes, now: Activity, saved: Singles) -> Non
 
 @cache
 def _kernel() -> Any:
-    return lanes.kernel(_run, "ping-forward")
+    return kernels.kernel(_run, "ping-forward")
 
 
 def run(network: Network, spikes: Spikes, now: Activity, saved: Singles = NOTHING) -> None:

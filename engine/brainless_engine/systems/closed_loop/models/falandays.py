@@ -19,8 +19,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from brainless_engine.kernels.bands import Bands
 from brainless_engine.kernels.lanes import Floats, Lanes, allocate, compiled, gated_add, load, some, store, where, zero
+from brainless_engine.kernels.row_groups import RowGroups
 from brainless_engine.systems.closed_loop import interventions, measures, streams
 from brainless_engine.systems.closed_loop.model import (
     ADAPT_TARGETS,
@@ -75,7 +75,7 @@ RETAINED, THRESHOLD, FLOOR, LOWEST, WEIGHT_RATE, TARGET_RATE, NOISE, NOISE_GAIN 
 
 class Network(NamedTuple):
     synapses: Links
-    shared: Bands  # the same, for lanes that are all frozen
+    shared: RowGroups  # the same, for lanes that are all frozen
     signs: Floats  # [node]: of its outgoing weights; all 0 without Dale's law
     cells: Floats  # [cell, rule]
     rules: Floats  # [rule, lane]
@@ -104,7 +104,7 @@ def build(wiring: Wiring, cells: Sequence[Settings], width: int) -> Network:
     )
     synapses, nodes = Links.of(wiring.mask, wiring.weights), len(wiring.mask)
     rows = (rules.shape[1], len(synapses.weights), nodes, nodes, nodes, nodes, nodes * any(map(noisy, cells)))
-    shared, signs = Bands.of(wiring.mask, wiring.weights), np.resize(wiring.signs, nodes)
+    shared, signs = RowGroups.of(wiring.mask, wiring.weights), np.resize(wiring.signs, nodes)
     return Network(synapses, shared, signs, rules, *(allocate(count, width) for count in rows))
 
 

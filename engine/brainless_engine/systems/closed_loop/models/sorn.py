@@ -16,7 +16,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.kernels.bands import Bands
 from brainless_engine.kernels.lanes import (
     Floats,
     Indices,
@@ -30,6 +29,7 @@ from brainless_engine.kernels.lanes import (
     where,
     zero,
 )
+from brainless_engine.kernels.row_groups import RowGroups
 from brainless_engine.systems.closed_loop import interventions, measures, streams
 from brainless_engine.systems.closed_loop.model import (
     ADAPT_TARGETS,
@@ -87,7 +87,7 @@ ROWS = 6  # of a fixed matrix, summed at once: enough independent sums to keep t
 
 class Network(NamedTuple):
     synapses: Links  # E-E
-    shared: Bands  # the same, for lanes that never adapt
+    shared: RowGroups  # the same, for lanes that never adapt
     ei: Floats  # [group of ROWS destinations, source, destination in the group]
     ie: Floats  # likewise
     thresholds: Floats  # [node], at a range of 1
@@ -151,7 +151,7 @@ def build(wiring: Wiring, cells: Sequence[Settings], width: int) -> Network:
     )
     synapses, nodes, e = Links.of(wiring.mask, wiring.weights), len(wiring.mask), populations(cells[0])["excitatory"]
     ei, ie = _grouped(wiring.weights[:e, e:]), _grouped(wiring.weights[e:, :e])
-    shared, room = Bands.of(wiring.mask[:e], wiring.weights), np.zeros(nodes, np.uint32)
+    shared, room = RowGroups.of(wiring.mask[:e], wiring.weights), np.zeros(nodes, np.uint32)
     state = (allocate(rows, width) for rows in (rules.shape[1], len(synapses.weights), e, e, nodes + ROWS))
     network = Network(synapses, shared, ei, ie, wiring.thresholds, room, rules, *state)
     network.target[:] = network.rules[INHIBITORY_RANGE] = math.inf  # an unused lane is silent, so it costs nothing

@@ -14,7 +14,7 @@ from brainless_engine.kernels.lanes import Floats, Indices, compiled, load, stor
 ABREAST = 4
 
 
-class Bands(NamedTuple):
+class RowGroups(NamedTuple):
     rows: Indices  # [band × place]; the last band may repeat one
     starts: Indices  # [band + 1]: its first step
     columns: Indices  # [step × place]
@@ -35,7 +35,7 @@ class Bands(NamedTuple):
 
 
 @compiled
-def weighted_sums(bands: Bands, values: Floats, sums: Floats) -> None:
+def weighted_sums(bands: RowGroups, values: Floats, sums: Floats) -> None:
     """sums[row] = the sum of weight * values[column]. The values must be finite, for the padding's sake."""
     rows, starts, columns, weights = bands
     for band in range(len(starts) - 1):

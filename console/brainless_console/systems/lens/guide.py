@@ -27,7 +27,7 @@ class Guide(Line):
     def step(self) -> Step | None:
         return EXERCISES[self.place[0]].steps[self.place[1]] if self.place else None
 
-    def next_option(self) -> tuple[int, int] | None:
+    def following(self) -> tuple[int, int] | None:
         assert self.place
         exercise, step = self.place
         if step + 1 < len(EXERCISES[exercise].steps):
@@ -44,7 +44,7 @@ class Guide(Line):
         self.done = bool(finding) and tick in step.ticks
         title, steps = EXERCISES[exercise]
         if self.done:
-            self._say(f"[✓] {finding} [Enter: {'next' if self.next_option() else 'finish'}]")
+            self._say(f"[✓] {finding} [Enter: {'next' if self.following() else 'finish'}]")
         else:
             self._say(f"[{exercise + 1}. {title}, {number + 1} of {len(steps)}.] {step.ask} [Enter] does it for you.")
 

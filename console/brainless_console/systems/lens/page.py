@@ -242,7 +242,7 @@ class LensPage(Page):
         step = self.guide.step
         assert step
         if self.guide.done:
-            self._go(self.guide.next_option())
+            self._go(self.guide.following())
         else:
             self.show(step.bench)
             if self.tick not in step.ticks:

@@ -7,13 +7,14 @@ import tempfile
 from pathlib import Path
 
 from brainless_console.app.app import ConsoleApp
+from brainless_engine import Run
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control
 from brainless_engine.runs.home import find, runs_folder
 
 
 async def picture(record):
-    app = ConsoleApp(record.path.parent, record)
+    app = ConsoleApp(record.path.parent, Run(record))
     async with app.run_test(size=(160, 44)) as pilot:
         await pilot.pause()
         while not app.screen.live.answer or app.screen.live.answer.results.means.provisional or app.status.active:

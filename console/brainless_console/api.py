@@ -21,12 +21,12 @@ def report(run: Run, path: str | Path | None = None, figures: str | None = None,
     """Write the run as one HTML file, and return what was written. `figures` adds a folder of SVG or PDF files."""
     from brainless_console.report.document import write_report
 
-    return write_report(_checked(run).record, Path(path or f"{run.record.id}.html"), figure_format(figures), overwrite)
+    return write_report(_checked(run).record, Path(path or f"{run.id}.html"), figure_format(figures), overwrite)
 
 
 def list_views(run: Run) -> dict[str, str]:
     """Name each of the system's own views that this run has, with what it shows."""
-    return {name: each.help for name, each in exhibits(_checked(run).record.plan()).items()}
+    return {name: each.help for name, each in exhibits(_checked(run).resolved_plan()).items()}
 
 
 def view(run: Run, name: str, choose: Mapping[str, object] | None = None, **how: Unpack[How]) -> "Exhibit":
@@ -36,7 +36,7 @@ def view(run: Run, name: str, choose: Mapping[str, object] | None = None, **how:
     if not isinstance(choose, Mapping | None):
         raise BrainlessError(f"choose must be a dict such as {{'block': 3}}, not {type(choose).__name__}")
     asked = {str(key).strip().lower(): str(value) for key, value in (choose or {}).items() if value is not None}
-    return exhibit(_checked(run).read("cells", None, None, how).results, str(name), asked)
+    return exhibit(_checked(run).read("cells", **how).results, str(name), asked)
 
 
 def figure_format(given: str | None) -> str | None:
@@ -47,6 +47,7 @@ def figure_format(given: str | None) -> str | None:
 
 
 def _checked(run: Run) -> Run:
+    """Return the argument if it is a Run, and otherwise raise a clear error."""
     if not isinstance(run, Run):
         raise BrainlessError(f"give a run, as open_run returns it, not a {type(run).__name__}")
     return run

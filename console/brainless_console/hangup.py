@@ -1,4 +1,4 @@
-"""Leaves when the terminal closes. SIGHUP does that too, but it may be ignored, or never be sent."""
+"""Ends this process when its terminal closes. SIGHUP does that too, but it may be ignored, or never be sent."""
 
 import os
 import signal
@@ -9,7 +9,7 @@ POLL_SECONDS = 0.2
 
 
 def leave_with_terminal(descriptor: int) -> None:
-    """Does nothing unless `descriptor` is a terminal now."""
+    """Start a thread that exits the process once this terminal hangs up. Do nothing if it is not a terminal now."""
 
     def watch() -> None:
         while os.isatty(descriptor):  # one that has hung up no longer answers as a terminal

@@ -12,20 +12,9 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from brainless_engine.api import (
-        BrainlessError,
-        PlanFile,
-        Run,
-        check,
-        launch,
-        list_runs,
-        load_plan,
-        make_plan,
-        open_run,
-        run,
-    )
+    from brainless_engine.api import *  # noqa: F403
 
-__all__ = [
+__all__ = [  # noqa: F405
     "BrainlessError",
     "PlanFile",
     "Run",
@@ -33,9 +22,12 @@ __all__ = [
     "launch",
     "list_runs",
     "load_plan",
+    "logout_warning",
     "make_plan",
     "open_run",
     "run",
+    "runs_folder",
+    "shipped_plans",
 ]
 
 

@@ -12,6 +12,7 @@ from textual.content import Content
 from textual.screen import ModalScreen
 from textual.widgets import Footer, Input, OptionList, Static
 
+from brainless_console.app.widgets import text_box
 from brainless_console.render.text import plain, safe
 from brainless_engine.errors import BrainlessError, explain
 
@@ -19,7 +20,7 @@ T = TypeVar("T")
 
 
 class Dialog(ModalScreen[T | None], Generic[T]):
-    """Dismissed with None when cancelled. A subclass gives `body`."""
+    """A window that closes with its result, or with None if it is cancelled. A subclass implements `body`."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Close")]
     DEFAULT_CSS = """
@@ -51,7 +52,7 @@ class Dialog(ModalScreen[T | None], Generic[T]):
 
 
 class Reading(Dialog[None]):
-    """Something to read and scroll."""
+    """A dialog with text or tables to read and scroll."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("q,question_mark", "dismiss", show=False)]
 
@@ -68,7 +69,7 @@ class Reading(Dialog[None]):
 
 
 class Confirm(Dialog[bool]):
-    """Only `y` agrees, so that a stray Enter destroys nothing."""
+    """A yes-or-no question. Only `y` agrees, so that a stray Enter destroys nothing."""
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("y", "dismiss(True)", "Yes"), Binding("n", "dismiss", "No")]
 
@@ -81,7 +82,7 @@ class Confirm(Dialog[bool]):
 
 
 class Choose(Dialog[T]):
-    """One of a list of (label, value)."""
+    """A menu of (label, value) pairs, which closes with the chosen value. The cursor starts on row `first`."""
 
     def __init__(self, title: str, choices: Sequence[tuple[str | Text, T]], first: int = 0) -> None:
         super().__init__(title)
@@ -99,7 +100,11 @@ class Choose(Dialog[T]):
 
 
 class Ask(Dialog[T]):
-    """Lines of text, given as prompt to first value. `accept` takes them in order, and may raise to keep asking."""
+    """A form of text boxes. `fields` maps each prompt to its initial text.
+
+    On Enter, `accept` is called with the answers in order, and the dialog closes with its result. If it raises, the
+    error is shown and the dialog stays open.
+    """
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "accept", "Accept", priority=True)]
 
@@ -110,15 +115,15 @@ class Ask(Dialog[T]):
     def body(self) -> ComposeResult:
         for prompt, value in self.fields.items():
             yield Static(plain(prompt))
-            field = Input(safe(value), compact=True)
-            field.cursor_blink = False  # an idle console sends nothing
-            yield field
+            yield text_box(safe(value))
         yield Static(id="fault")
 
     def answers(self) -> list[str]:
+        """Return the text in each of the fields' boxes. A subclass's further boxes are left out."""
         return [field.value.strip() for field in self.query(Input)][: len(self.fields)]
 
     def say(self, words: str) -> None:
+        """Show a message below the fields."""
         self.query_one("#fault", Static).update(plain(words))
 
     def action_accept(self) -> None:

@@ -14,24 +14,24 @@ from brainless_console.app.run_page import Part, RunPage
 from brainless_console.app.widgets import Line
 from brainless_console.render.summaries import calibration_notes
 from brainless_console.render.text import plain
+from brainless_engine import Run
 from brainless_engine.analysis.query import Answer, Query
 from brainless_engine.analysis.trajectories import quantities
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.schema import MAIN
-from brainless_engine.runs.record import Record
 
-CELLS_A_SECOND = 2500  # of screen repainted while a run goes, which keeps the output under 20 KB/s
+CELLS_A_SECOND = 2500  # screen cells repainted while a run goes, which keeps the output under 20 KB/s
 
 
-def _compute(record: Record, query: Query) -> tuple[Answer, dict[str, str]]:
-    """Answer the query and note each task's null. All slow work is done here, so that drawing is then instant."""
-    answer = query.answer(record)
+def _compute(run: Run, query: Query) -> tuple[Answer, dict[str, str]]:
+    """Answer the query, and describe each task's null. All slow work is done here, so that drawing is then instant."""
+    answer = run.answer(query)
     answer.estimates  # noqa: B018 - computed on first use
-    return answer, calibration_notes(record, query.outcome)
+    return answer, calibration_notes(answer.results.record, query.outcome)
 
 
 def next_option(options: list[Any], current: Any, step: int = 1) -> Any:
-    """Step through the options in a circle. From a value that is not among them, go to the first."""
+    """Return the option `step` places after the current one, wrapping round. If that is no option, return the first."""
     return options[(options.index(current) + step) % len(options)] if current in options else options[0]
 
 
@@ -59,51 +59,52 @@ class LiveResults(Part):
         self.nulls: dict[str, str] = {}  # by task, what random actions earn, in words
         self.task_label = ""
         self.contrast = ""  # empty for the conditions
-        self._record: Record | None = None
+        self._run: Run | None = None
         self._last_read: tuple[object, ...] = ()
         self._reading = False
-        self._due = 0.0
+        self._due = 0.0  # when a run that is going may next be read
 
     def on_mount(self) -> None:
-        self.page.set_interval(0.5, self.keep_up)
-        self.page.watch(self.app, "status", self.keep_up)
+        self.page.set_interval(0.5, self.update)
+        self.page.watch(self.app, "status", self.update)
 
     def catch_up(self) -> None:
         """Show the run as it is now, when the user comes back to the page."""
-        self.keep_up()
+        self.update()
         self.redraw()
 
     def ask(self, **changes: Any) -> None:
         """Change the query, and have it answered at once."""
         self.query, self._due = replace(self.query, **changes), 0
-        self.keep_up()
+        self.update()
 
-    def keep_up(self) -> None:
+    def update(self) -> None:
         """Read the record again if the run or the query has changed, at a limited rate while the run goes."""
         if not self.page.is_current:
             return
-        record, status = self.app.record, self.app.status
-        if record is not self._record:
-            self._record, self._due = record, 0
+        run, status = self.app.selected, self.app.status
+        if run is not self._run:
+            self._run, self._due = run, 0
             self.query, self.answer, self.page.problem, self.task_label = Query(), None, "", ""
             self._reset()
             self.redraw()
-        now = (record, self.query, status and (status.done, status.total, status.state, status.note))
+        now = (run, self.query, status and (status.done, status.total, status.state, status.note))
         live = status and status.active and status.done and self.answer and self.answer.results.means.leading.any()
-        if record and now != self._last_read and not self._reading and (not live or time.monotonic() >= self._due):
+        if run and now != self._last_read and not self._reading and (not live or time.monotonic() >= self._due):
             self._last_read, self._reading = now, True
-            self.page.start(partial(self._read, record, self.query))
+            self.page.start(partial(self._read, run, self.query))
 
-    async def _read(self, record: Record, query: Query) -> None:
+    async def _read(self, run: Run, query: Query) -> None:
+        """Answer the query in another thread, and show the answer unless the run or the query has changed meanwhile."""
         began = time.monotonic()
         answer, problem = None, ""
         nulls: dict[str, str] = {}
         try:
-            answer, nulls = await to_thread(_compute, record, query)
+            answer, nulls = await to_thread(_compute, run, query)
         except (BrainlessError, OSError) as error:
             problem = explain(error)
         self._reading = False
-        if (record, query) == (self._record, self.query):
+        if (run, query) == (self._run, self.query):
             self._due = time.monotonic() + max(self.page.size.area / CELLS_A_SECOND, 4 * (time.monotonic() - began))
             if problem and query.overlay:
                 self.app.complain(BrainlessError(problem))
@@ -114,11 +115,12 @@ class LiveResults(Part):
                 self.contrast = next(iter(answer.expressions), "")
             self.answer, self.nulls, self.page.problem = answer, nulls, problem
             self.redraw()
-        self.keep_up()
+        self.update()
 
     def redraw(self) -> None:
+        """Draw the latest answer, or else a message that says why there is none."""
         message = Text()
-        if not self.app.record:
+        if not self.app.selected:
             message = Text("No run is selected.\n\nPress 1 to choose one, or 2 to make a plan and launch it.")
         elif not self.answer:
             message = plain(self.page.problem or "Reading the record...")
@@ -129,7 +131,7 @@ class LiveResults(Part):
             self._draw(self.answer)
 
     def enabled(self) -> dict[str, bool]:
-        """Each key works only if it has something else to show."""
+        """Enable each key only if it has something else to show."""
         if not self.answer:
             return dict.fromkeys(("task", "contrast", "outcome"), False)
         tasks = self.answer.plan.factors["task"]
@@ -141,7 +143,7 @@ class LiveResults(Part):
             return ""
         plan = self.answer.plan
         null = " The null is what random actions earn; null-adjusted scores put it at 0 and the best score at 1."
-        return f"Here a block is one {plan.unit}.{null * bool(plan.calibrations)}"
+        return f"Here a block is one {plan.unit}.{null if plan.calibrations else ''}"
 
     def action_task(self, step: int) -> None:
         assert self.answer

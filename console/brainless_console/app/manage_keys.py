@@ -1,6 +1,8 @@
-"""The keys that act on the selected run, on every page that shows one."""
+"""The keys that pause, resume and extend the selected run, and show its log."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any, ClassVar
 
 from textual.binding import Binding
@@ -9,11 +11,9 @@ from brainless_console.app.dialogs import Reading
 from brainless_console.app.placement import AskPlace
 from brainless_console.app.run_page import Part
 from brainless_console.render.text import plain
-from brainless_engine.api import Run
+from brainless_engine import PlanFile, Run, logout_warning
+from brainless_engine.api.runs import Where
 from brainless_engine.errors import BrainlessError
-from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs import control, logout
-from brainless_engine.runs.options import Options
 from brainless_engine.systems.parameters import format_value
 
 
@@ -27,79 +27,67 @@ class ManageKeys(Part):
     ]
 
     def enabled(self) -> dict[str, bool]:
-        record, status = self.app.record, self.app.status
+        run, status = self.app.selected, self.app.status
         active = bool(status and status.active)
         return {
             "pause": active,
-            "resume": bool(record) and not active and self.page.needs_resuming(),
+            "resume": bool(run) and not active and self.page.needs_resuming(),
             "repair": not self.page.needs_resuming(),
             "extend": bool(status) and not active,
-            "log": bool(record),
+            "log": bool(run),
         }
 
     def action_pause(self) -> None:
-        self.page.run_worker(self._pause, thread=True)
+        self.page.run_worker(partial(self._pause, self.run), thread=True)
 
-    def _pause(self) -> None:
-        if record := self.app.record:
-            try:
-                control.pause(record)
-            except (BrainlessError, OSError) as error:
-                self.app.complain(error)
-            self.app.call_from_thread(self.app.poll)
+    def _pause(self, run: Run) -> None:
+        with self.app.showing_errors():
+            run.pause(wait=False)
+        self.app.call_from_thread(self.app.poll)
 
     def action_resume(self) -> None:
-        record = self.app.record
-        assert record
-
-        def resume(options: Options) -> None:
-            repairs: list[str] = []
-            Run(record).resume(tell=repairs.append, **options.model_dump())
-            self._started(repairs)
-
-        dialog = AskPlace("Resume", {}, resume)
-        self.app.push_screen(dialog, lambda _: self.app.poll())
+        self.app.push_screen(AskPlace("Resume", {}, partial(self._start, self.run.resume)), lambda _: self.app.poll())
 
     def action_repair(self) -> None:
-        """Resume a completed run. The footer leaves it out, as damage to a large file shows only when it is read."""
+        """Resume a completed run, since damage to a large file shows only when it is read. The footer omits it."""
         self.action_resume()
 
-    def _started(self, repairs: list[str]) -> None:
-        """Tell of any repairs, and warn if logging out would end the run. It is safe from any thread."""
+    def _start(self, method: Callable[..., Run], where: Where) -> Run:
+        """Call a run's `resume` or `extend`, report any repairs, and warn if a logout would end the run."""
+        repairs: list[str] = []
+        run = method(tell=repairs.append, **where)
         if repairs:
             more = f" And {len(repairs) - 1} more; press l for the log." if repairs[1:] else ""
             self.app.tell(f"Repaired: {repairs[-1]}{more}", seconds=20)
-        if warning := logout.warning():
+        if warning := logout_warning():
             self.app.complain(BrainlessError(warning))
+        return run
 
     def action_log(self) -> None:
-        assert self.app.record
         status = self.app.status
         cause = [plain(f"\n{status.state}: {status.note}", "bold")] if status and status.note else []
-        self.app.push_screen(Reading("Log", plain(self.app.record.log().rstrip() or "Empty."), *cause, at_end=True))
+        self.app.push_screen(Reading("Log", plain(self.run.log().rstrip() or "Empty."), *cause, at_end=True))
 
     def action_extend(self) -> None:
-        record = self.app.record
-        assert record
-        plan, stored = record.plan(), record.plan_file()
+        """Ask for more blocks, more values of an axis or a larger plan, and extend the run with them."""
+        run = self.run
+        plan, stored = run.resolved_plan(), run.plan()
         before = {"blocks": str(plan.blocks)} | {
             f"sweep.{axis}": format_value(values) for axis, values in plan.axes.items()
         }
 
-        def extend(*answers: Any) -> bool:
-            *values, more, path, options = answers
+        def extend(*answers: Any) -> Run:
+            *values, more, path, where = answers
             changes = [
                 f"{key}={value}" for (key, old), value in zip(before.items(), values, strict=True) if value != old
             ]
             changes += filter(None, [more])
             if not (changes or path):
                 raise BrainlessError("nothing is changed yet; raise the blocks, or add cells")
-            same_cells = all(change.startswith("blocks=") for change in changes)  # so newer limits on them do not apply
+            # A run that only gains blocks keeps its cells, so any newer limits on cells must not apply.
+            same_cells = all(change.startswith("blocks=") for change in changes)
             file = PlanFile.open(path, changes) if path else replace(stored, overrides=changes, recorded=same_cells)
-            repairs: list[str] = []
-            Run(record).extend(plan=file, tell=repairs.append, **options.model_dump())
-            self._started(repairs)
-            return True
+            return self._start(partial(run.extend, plan=file), where)
 
         prompts = ["Blocks", *(f"Values of {axis}" for axis in plan.axes)]
         fields = dict(zip(prompts, before.values(), strict=True)) | {
@@ -107,4 +95,4 @@ class ManageKeys(Part):
             "Or a plan file with more cells (optional)": "",
         }
         dialog = AskPlace("Extend: only what is new is computed", fields, extend)
-        self.app.push_screen(dialog, lambda done: self.app.open_run(record, "monitor") if done else None)
+        self.app.push_screen(dialog, lambda done: self.app.open_run(run, "monitor") if done else None)

@@ -24,7 +24,10 @@ PAGES = ("runs", "plans", "monitor", "results", "replay", "lens")
 
 
 class Page(Screen[None]):
-    """A subclass gives `body`, `HELP` and its bindings. A binding's tooltip is its line in the help and palette."""
+    """The base of every page. A subclass gives `body`, `HELP` and its key bindings.
+
+    A binding's tooltip is its line in the help and in the command palette.
+    """
 
     app: "ConsoleApp"
     HELP = ""
@@ -36,14 +39,14 @@ class Page(Screen[None]):
     Page {
         & > #top { dock: top; height: 1; background: $panel; }
         & #pages { width: auto; link-style: none; link-style-hover: underline; }
-        & #standing { width: 1fr; padding: 0 1; text-align: right; text-wrap: nowrap; text-overflow: ellipsis; }
+        & #status { width: 1fr; padding: 0 1; text-align: right; text-wrap: nowrap; text-overflow: ellipsis; }
         & .empty { height: 1fr; padding: 0 4; content-align: center middle; text-align: center; }
         & * { scrollbar-size: 1 1; }
     }
     """
 
     class Opened(Message, bubble=False):
-        """Another page has sent the user here with something: a plan to edit, or a trial to replay."""
+        """The message that hands a page what another page opened it with: a plan to edit, or a trial to replay."""
 
         def __init__(self, subject: object) -> None:
             super().__init__()
@@ -55,42 +58,45 @@ class Page(Screen[None]):
     def compose(self) -> ComposeResult:
         with Horizontal(id="top"):
             yield Static(self._tabs(), id="pages")
-            yield Static(id="standing")
+            yield Static(id="status")
         yield from self.body()
         yield Footer(compact=True, show_command_palette=False)
 
     def _tabs(self) -> str:
-        """Neighbours share a space, which leaves room for the run's name at 80 columns."""
+        """Write the top bar's tabs as markup, one space apart, to leave room for the run's name at 80 columns."""
         tabs = [f"[@click=app.go('{name}')]{number} [b]{name.title()}[/][/]" for number, name in enumerate(PAGES, 1)]
         here = PAGES.index(type(self).__name__.removesuffix("Page").lower())
         before, after = "".join(f" {tab}" for tab in tabs[:here]), "".join(f"{tab} " for tab in tabs[here + 1 :])
         return f"{before}[reverse] {tabs[here]} [/]{after}"
 
     def on_mount(self) -> None:
-        self.watch(self.app, "status", self._show_standing)
+        self.watch(self.app, "status", self._show_status)
 
     def on_resize(self) -> None:
-        self._show_standing()
+        self._show_status()
 
-    def _show_standing(self) -> None:
+    def _show_status(self) -> None:
+        """Show the selected run's name, state and progress at the right of the top bar."""
         shown = Text()
         if status := self.app.status:
-            shown = state(status) + Text(f" {percent(status.done, status.total)}" * (status.state != "completed"))
+            shown = state(status) + Text(
+                "" if status.state == "completed" else f" {percent(status.done, status.total)}"
+            )
             name = plain(status.name)
             name.truncate(max(1, self.size.width - 55 - len(shown)), overflow="ellipsis")
             shown = Text(" ").join([name, shown])
-        if shown != (label := self.query_one("#standing", Static)).content:
+        if shown != (label := self.query_one("#status", Static)).content:
             label.update(shown, layout=False)
 
     def keys(self) -> Iterator[tuple[str, DOMNode, Binding]]:
-        """This product's keys that work now, without those that every Textual widget has."""
+        """Yield each of our keys that works now, with its widget and binding. Textual's own are left out."""
         for owner, binding, enabled, _ in self.active_bindings.values():
             ours = binding.tooltip or binding.action.startswith(("go(", "toggle_dark"))
             if enabled and ours and binding.action not in ("quit", "command_palette"):
                 yield self.app.get_key_display(binding), owner, binding
 
     def note(self) -> str:
-        """Help that holds only for the run on show."""
+        """Return any further help that holds only for the selected run."""
         return ""
 
     def action_help(self) -> None:

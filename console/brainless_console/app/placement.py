@@ -1,4 +1,4 @@
-"""The choice of where a run's trials are computed. Its fields come from the declarations of `Options`."""
+"""The form that asks where a run's trials are computed. Its fields come from the engine's `Options`."""
 
 from asyncio import to_thread
 from typing import ClassVar, TypeVar
@@ -12,22 +12,25 @@ from textual.message import Message
 from textual.widgets import Input, Static
 
 from brainless_console.app.dialogs import Ask
+from brainless_console.app.widgets import text_box
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.runs.options import Options, Slurm
 
 T = TypeVar("T")
-DECLARED = Options.model_fields | Slurm.model_fields
+FIELDS = Options.model_fields | Slurm.model_fields
 PLACES = {"this machine": ["workers"], "a Dask scheduler": ["scheduler"], "SLURM": list(Slurm.model_fields)}
 
 
 class Places(Static, can_focus=True):
+    """A row of radio buttons: this machine, a Dask scheduler or SLURM."""
+
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("right,space", "step(1)", "Change the place", key_display="←→"),
         Binding("left", "step(-1)", show=False),
     ]
 
     class Changed(Message):
-        """Another place is chosen."""
+        """The user has chosen another place."""
 
     place = next(iter(PLACES))
 
@@ -48,6 +51,8 @@ class Places(Static, can_focus=True):
 
 
 class Placement(VerticalGroup):
+    """The choice of a place, above a text box for each of that place's settings."""
+
     DEFAULT_CSS = """
     Placement {
         & > Horizontal { height: 1; }
@@ -67,10 +72,9 @@ class Placement(VerticalGroup):
     def compose(self) -> ComposeResult:
         yield Horizontal(Static("run on", classes="name"), self._places)
         for name in (name for names in PLACES.values() for name in names):
-            first = Options().threads if name == "workers" else DECLARED[name].default
-            box = self._boxes[name] = Input(str(first or ""), compact=True, id=name)
-            box.cursor_blink = False
-            about = Static(DECLARED[name].description or "", classes="help", markup=False)
+            default = Options().threads if name == "workers" else FIELDS[name].default
+            box = self._boxes[name] = text_box(str(default or ""), id=name)
+            about = Static(FIELDS[name].description or "", classes="help", markup=False)
             yield Horizontal(Static(name, classes="name"), box, about)
 
     def on_mount(self) -> None:
@@ -81,6 +85,7 @@ class Placement(VerticalGroup):
             box.query_ancestor(Horizontal).display = name in PLACES[self._places.place]
 
     def options(self) -> Options:
+        """Validate what is typed for the chosen place. Raises BrainlessError."""
         typed = {name: self._boxes[name].value for name in PLACES[self._places.place]}
         if not typed.get("scheduler", "unused").strip():  # else the run would quietly start on this machine
             raise BrainlessError("scheduler: give its address, such as tcp://HOST:8786")
@@ -88,9 +93,10 @@ class Placement(VerticalGroup):
 
 
 class AskPlace(Ask[T]):
-    """Asks where trials should run, below any other fields.
+    """A dialog that starts a run. It asks where the trials should run, below any other fields.
 
-    `accept` takes the Options last. It is called off the screen's thread, as starting a run checks every file first.
+    The last argument of `accept` is that place, as keyword arguments for the API. `accept` is called in another thread,
+    since starting a run checks every file first.
     """
 
     BINDINGS: ClassVar[list[BindingType]] = [
@@ -106,7 +112,7 @@ class AskPlace(Ask[T]):
         yield from (*fields, Placement(), fault)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        """A second Enter must not start it twice, and Escape could no longer stop it."""
+        """Disable Enter and Escape while the run starts, as it can neither start twice nor be cancelled."""
         return not (self._starting and action in ("accept", "dismiss"))
 
     def action_accept(self) -> None:
@@ -117,7 +123,9 @@ class AskPlace(Ask[T]):
     @work
     async def _start(self) -> None:
         try:
-            self.dismiss(await to_thread(self.accept, *self.answers(), self.query_one(Placement).options()))
+            self.dismiss(
+                await to_thread(self.accept, *self.answers(), self.query_one(Placement).options().model_dump())
+            )
         except (BrainlessError, OSError) as error:
             self._starting = False
             self.say(f"! {explain(error)}")

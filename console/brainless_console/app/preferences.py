@@ -1,4 +1,4 @@
-"""The looks that a user has chosen, kept between logins."""
+"""The user's choice of theme and of ASCII drawing, kept in a file between logins."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -18,11 +18,13 @@ class Preferences(BaseModel):
 
     @classmethod
     def load(cls) -> Self:
+        """Read the saved preferences, or give the defaults if they cannot be read."""
         with suppress(OSError, ValueError):
             return cls.model_validate_json(_path().read_bytes())
         return cls()
 
-    def keep(self, **choices: object) -> None:
+    def save(self, **choices: object) -> None:
+        """Change some preferences, and write them all to the file."""
         for name, value in choices.items():
             setattr(self, name, value)
         with suppress(OSError):  # a choice that cannot be saved still holds until the console closes

@@ -11,7 +11,7 @@ from textual.binding import Binding
 from brainless_console import api
 from brainless_console.app.dialogs import Ask, Choose, Reading
 from brainless_console.app.run_page import Part
-from brainless_engine.api import Run
+from brainless_engine.api.runs import SAMPLE
 from brainless_engine.errors import BrainlessError
 from brainless_engine.runs.outputs import destination
 
@@ -27,36 +27,29 @@ class PublishKeys(Part):
     ]
 
     def enabled(self) -> dict[str, bool]:
-        return dict.fromkeys(("confirm", "verify", "report", "export"), bool(self.app.record))
+        return dict.fromkeys(("confirm", "verify", "report", "export"), bool(self.app.selected))
 
     def _in_background(self, doing: str, job: Callable[[], T], then: Callable[[T], object]) -> None:
-        """Do a slow job off the screen's thread, and pass its result to `then`."""
-        self.page.start(partial(self._do, doing, job, then))
+        """Do a slow job in another thread, with a notice that says what it is `doing`. Pass its result to `then`."""
 
-    async def _do(self, doing: str, job: Callable[[], T], then: Callable[[T], object]) -> None:
-        self.app.tell(f"{doing}...")
-        try:
-            outcome = await to_thread(job)
-        except (BrainlessError, OSError) as error:
-            self.app.clear_notifications()
-            self.app.complain(error)
-        else:
-            self.app.clear_notifications()
-            self.app.call_later(then, outcome)
+        async def work() -> None:
+            self.app.tell(f"{doing}...")
+            with self.app.showing_errors():
+                try:
+                    result = await to_thread(job)
+                finally:
+                    self.app.clear_notifications()
+                self.app.call_later(then, result)
 
-    @property
-    def _selected(self) -> Run:
-        assert self.app.record
-        return Run(self.app.record)
+        self.page.start(work)
 
     def action_confirm(self) -> None:
-        self._in_background("Choosing the claims", self._selected.confirmation, self.app.edit_plan)
+        self._in_background("Choosing the claims", self.run.confirmation, self.app.edit_plan)
 
     def action_verify(self) -> None:
         from brainless_console.render.summaries import check_lines
-        from brainless_engine.analysis.verify import SAMPLE
 
-        run = self._selected
+        run = self.run
 
         def progress(share: float) -> None:
             if not self.app.is_running:  # or leaving the console would wait for the last trial
@@ -67,33 +60,32 @@ class PublishKeys(Part):
                 self._in_background(
                     "Verifying",
                     partial(run.verify, choice[0], progress=progress),
-                    lambda checks: self.app.push_screen(Reading(f"Verify {run.record.id}", check_lines(checks))),
+                    lambda checks: self.app.push_screen(Reading(f"Verify {run.id}", check_lines(checks))),
                 )
 
         choices = [(f"{SAMPLE} random blocks of every cell", (SAMPLE,)), ("Every trial", (None,))]
         self.app.push_screen(Choose[tuple[int | None]]("Compute again", choices), begin)
 
     def action_report(self) -> None:
-        run = self._selected
+        run = self.run
 
         def accept(name: str, form: str) -> bool:
             job = partial(api.report, run, destination(Path(name), ".html"), api.figure_format(form))
-            self._in_background("Writing the report", job, lambda paths: self._saved(*paths))
+            self._in_background("Writing the report", job, lambda paths: self._tell_saved(*paths))
             return True
 
-        fields = {"File": f"{run.record.id}.html", "Also save its figures as svg or pdf (optional)": ""}
+        fields = {"File": f"{run.id}.html", "Also save its figures as svg or pdf (optional)": ""}
         self.app.push_screen(Ask("Report", fields, accept))
 
     def action_export(self) -> None:
-        from brainless_engine.runs.record.archive import SUFFIX
 
-        run = self._selected
+        run = self.run
 
         def accept(name: str) -> bool:
-            self._in_background("Packing", partial(run.export, destination(Path(name), SUFFIX)), self._saved)
+            self._in_background("Packing", partial(run.export, destination(Path(name), ".zip")), self._tell_saved)
             return True
 
-        self.app.push_screen(Ask("Export", {"File": f"{run.record.id}{SUFFIX}"}, accept))
+        self.app.push_screen(Ask("Export", {"File": f"{run.id}.zip"}, accept))
 
-    def _saved(self, *paths: Path) -> None:
+    def _tell_saved(self, *paths: Path) -> None:
         self.app.tell(f"Saved {' and '.join(str(path.resolve()) for path in paths)}")

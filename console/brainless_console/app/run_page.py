@@ -8,13 +8,14 @@ from textual import work
 from textual.binding import Binding, BindingType
 
 from brainless_console.app.page import Page
+from brainless_engine import Run
 
 if TYPE_CHECKING:
     from brainless_console.app.app import ConsoleApp
 
 
 class Part:
-    """Some related keys, with their `action_` methods and the state that they need."""
+    """One part of a page: a group of related keys, with their `action_` methods and the state that they need."""
 
     BINDINGS: ClassVar[list[Binding]] = []
 
@@ -25,8 +26,14 @@ class Part:
     def app(self) -> "ConsoleApp":
         return self.page.app
 
+    @property
+    def run(self) -> Run:
+        """The selected run, for actions that are enabled only while there is one."""
+        assert self.app.selected
+        return self.app.selected
+
     def enabled(self) -> dict[str, bool]:
-        """Say of each action whether it works now. One that is left out always works."""
+        """Map action names to whether they work now. An action that is left out always works."""
         return {}
 
     def on_mount(self) -> None:
@@ -43,7 +50,10 @@ def merge_bindings(*groups: Sequence[Binding]) -> list[BindingType]:
 
 
 class RunPage(Page):
-    """A subclass adds its parts as it is made, and lists their bindings with its own, by `merge_bindings`."""
+    """A page that shows the selected run.
+
+    A subclass calls `add_part` in its constructor, and joins the parts' bindings to its own with `merge_bindings`.
+    """
 
     def __init__(self) -> None:
         super().__init__()
@@ -52,7 +62,7 @@ class RunPage(Page):
         self._last_enabled: dict[str, bool] = {}
 
     def add_part(self, part: AnyPart) -> AnyPart:
-        """Textual looks for a key's action on the page, so the part's actions become the page's."""
+        """Add a part, and make its actions the page's own, since that is where Textual looks for a key's action."""
         self._parts.append(part)
         for name in dir(part):
             if name.startswith("action_"):
@@ -63,7 +73,7 @@ class RunPage(Page):
         for part in self._parts:
             part.on_mount()
         self.watch(self.app, "status", self.refresh_keys)
-        self.watch(self.app, "record", self.refresh_keys)
+        self.watch(self.app, "selected", self.refresh_keys)
 
     @work
     async def start(self, job: Callable[[], Awaitable[None]]) -> None:
@@ -75,7 +85,7 @@ class RunPage(Page):
         return not self.app.status or self.app.status.state != "completed" or bool(self.problem)
 
     def enabled(self) -> dict[str, bool]:
-        """Say of each action whether it works now. A subclass adds its own actions to those of its parts."""
+        """Map action names to whether they work now. A subclass adds its own actions to those of its parts."""
         return {action: works for part in self._parts for action, works in part.enabled().items()}
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool | None:

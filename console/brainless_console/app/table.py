@@ -1,4 +1,4 @@
-"""A table with a row cursor. It draws only the rows in view: Textual's DataTable measures every cell first."""
+"""A table with a row cursor. It draws only the rows in view, where Textual's DataTable measures every cell first."""
 
 import re
 from collections.abc import Mapping
@@ -18,8 +18,8 @@ from brainless_console.render.grids import Grid, padded
 from brainless_console.render.text import safe
 
 
-def _uncut(text: str, left: int, right: int) -> str:
-    """With a mark for any number that the columns `left` to `right` show only part of, as that reads as another."""
+def _hide_cut_numbers(text: str, left: int, right: int) -> str:
+    """Replace by an ellipsis any number that the columns `left` to `right` cut, as it would read as another number."""
 
     def marked(word: re.Match[str]) -> str:
         start, width = cell_len(text[: word.start()]), cell_len(word[0])
@@ -57,7 +57,7 @@ class Table(ScrollView, can_focus=True):
         """The user has clicked the row that the cursor was on."""
 
     def __init__(self, styles: Mapping[str, str] | None = None) -> None:
-        """`styles` colours a cell by its first word."""
+        """Make an empty table. `styles` maps the first word of a cell to the style that the cell is drawn in."""
         super().__init__()
         self.grid = Grid([], [])
         self.cursor = 0
@@ -65,11 +65,12 @@ class Table(ScrollView, can_focus=True):
         self._word_styles = styles or {}
 
     def show(self, grid: Grid, cursor: int | None = None) -> None:
+        """Show these rows, with the cursor on the given row or else where it was."""
         if grid != self.grid:
             self.grid, self._widths = grid, grid.widths
             self.virtual_size = Size(sum(self._widths) + 2 * len(self._widths), len(grid.rows) + 1)
             self.refresh()
-        self._place(self.cursor if cursor is None else cursor)
+        self._put_cursor(self.cursor if cursor is None else cursor)
 
     def render_line(self, y: int) -> Strip:
         (left, top), width = self.scroll_offset, self.scrollable_content_region.width
@@ -82,10 +83,12 @@ class Table(ScrollView, can_focus=True):
         for text in padded(row, self._widths) if row else ():
             start = left - Segment.get_line_length(segments)
             own = "" if here or y == 0 else self._word_styles.get(text.split(" ")[0].rstrip(","), "")
-            segments.append(Segment(f"{_uncut(safe(text), start, start + width)}  ", style + Style.parse(own)))
+            segments.append(
+                Segment(f"{_hide_cut_numbers(safe(text), start, start + width)}  ", style + Style.parse(own))
+            )
         return Strip(segments).crop_extend(left, left + width, style)
 
-    def _place(self, row: int) -> None:
+    def _put_cursor(self, row: int) -> None:
         before, self.cursor = self.cursor, max(0, min(row, len(self.grid.rows) - 1))
         if self.cursor != before:
             self.refresh_line(before + 1)
@@ -94,10 +97,11 @@ class Table(ScrollView, can_focus=True):
             self.scroll_to_region(Region(self.scroll_offset.x, self.cursor, 1, 2), animate=False, force=True)
 
     def action_move(self, rows: int) -> None:
-        self._place(self.cursor + rows)
+        self._put_cursor(self.cursor + rows)
         self.post_message(self.Moved())
 
     def action_turn(self, pages: int) -> None:
+        """Move the cursor by whole pages."""
         self.action_move(pages * max(1, self.size.height - 2))
 
     def on_click(self, event: events.Click) -> None:

@@ -11,13 +11,15 @@ from textual import events
 from textual.app import App
 from textual.message_pump import MessagePump
 
-PATIENCE = 1.0  # seconds to wait for a widget that may have closed meanwhile
+TIMEOUT_SECONDS = 1.0  # to wait for a widget that may have closed meanwhile
 
 
 class TypeaheadApp(App[None]):
+    """An app that passes on each key only after the one before it has been handled."""
+
     def __init__(self) -> None:
         super().__init__()
-        self._ahead: list[events.Event] = []  # the first is being handled
+        self._ahead: list[events.Event] = []  # keys and pastes in order; the first is being handled
 
     async def on_event(self, event: events.Event) -> None:
         if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
@@ -29,14 +31,14 @@ class TypeaheadApp(App[None]):
 
     async def _handle_first(self) -> None:
         await super().on_event(self._ahead[0])
-        self.run_worker(self._settle(), group="typeahead")
+        self.run_worker(self._wait_until_handled(), group="typeahead")
 
-    async def _settle(self) -> None:
-        """Follow the key as it bubbles up, and again for as long as it has moved the focus."""
+    async def _wait_until_handled(self) -> None:
+        """Wait for the key to bubble up from the focused widget, and again if the focus moved. Then take the next."""
         before = None
         while self.screen_stack and before != (before := (self.screen, self.focused)):
             for node in (self.focused or self.screen).ancestors_with_self:
-                await _drained(node)
+                await _wait_for_messages(node)
         self.call_later(self._next)
 
     async def _next(self) -> None:
@@ -45,8 +47,9 @@ class TypeaheadApp(App[None]):
             await self._handle_first()
 
 
-async def _drained(node: MessagePump) -> None:
+async def _wait_for_messages(node: MessagePump) -> None:
+    """Wait until a widget has handled every message that is now in its queue."""
     reached = asyncio.Event()
     if node.call_later(reached.set):
         with suppress(TimeoutError):
-            await asyncio.wait_for(reached.wait(), PATIENCE)
+            await asyncio.wait_for(reached.wait(), TIMEOUT_SECONDS)

@@ -1,4 +1,4 @@
-"""Widgets that repaint only when what they show has changed, since every repaint crosses the connection."""
+"""Small widgets that repaint only when what they show has changed, since every repaint crosses the SSH connection."""
 
 from collections.abc import Callable
 
@@ -6,15 +6,22 @@ from rich.segment import Segment
 from rich.text import Text
 from textual.strip import Strip
 from textual.widget import Widget
-from textual.widgets import Static
+from textual.widgets import Input, Static
 
 from brainless_console.render.text import SMALLEST_PICTURE
 
 Drawing = Callable[[int, int], Text]  # (width, height)
 
 
+def text_box(value: str = "", placeholder: str = "", id: str | None = None) -> Input:
+    """Make a one-line input whose cursor does not blink, so that an idle console sends nothing."""
+    box = Input(value, placeholder, compact=True, id=id)
+    box.cursor_blink = False
+    return box
+
+
 class Line(Static):
-    """Some text, which takes no room while it is empty."""
+    """A piece of text that takes no room while it is empty."""
 
     def show(self, text: Text) -> None:
         self.display = bool(text)
@@ -22,13 +29,13 @@ class Line(Static):
             self.update(text)
 
     def show_within(self, text: Text, width: int, height: int, hint: str) -> None:
-        """Words that do not fit end in a hint, so that a caution is never dropped unseen."""
+        """Show text in this much room. If it is cut short, end it with the hint, so that no caution is lost unseen."""
         lines = text.wrap(self.app.console, max(1, width))
         self.show(Text("\n").join([*lines[: height - 1], Text(f"… {hint}", "dim")]) if len(lines) > height else text)
 
 
 class Chart(Widget):
-    """A drawing made to the size of the widget."""
+    """A widget that shows a drawing, and draws it again to fit whenever its size changes."""
 
     DEFAULT_CSS = "Chart { height: 1fr; }"
 

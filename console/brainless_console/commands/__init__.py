@@ -7,13 +7,30 @@ from pathlib import Path
 
 import typer
 
-from brainless_console.commands import arguments, importing, launching, publishing, steering, tracing, viewing
+from brainless_console.commands import (
+    arguments,
+    check,
+    confirm,
+    console,
+    export,
+    import_plan,
+    manage,
+    results,
+    run,
+    status,
+    trace,
+    verify,
+)
 from brainless_engine.errors import BrainlessError, explain
 
 app = typer.Typer(cls=arguments.Commands, rich_markup_mode=None, pretty_exceptions_enable=False)
-app.callback(invoke_without_command=True)(viewing.console)
-for group in (launching, steering, viewing, publishing, tracing, importing):
-    app.add_typer(group.app)
+app.callback(invoke_without_command=True)(console.console)
+for command in (  # in the order of `--help`
+    *(check.check, run.run, manage.wait, manage.pause, manage.resume, manage.extend, manage.delete),
+    *(status.status, results.results, confirm.confirm, verify.verify, export.report, export.export, trace.trace),
+):
+    app.command()(command)
+app.command("import")(import_plan.import_plan)
 
 
 def _reopen_closed_streams() -> None:
@@ -24,6 +41,7 @@ def _reopen_closed_streams() -> None:
 
 
 def main() -> None:
+    """Run the command line. A user's mistake or a file error prints one message and exits with 2."""
     _reopen_closed_streams()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a viewer must leave the cores to the run
     gc.set_threshold(20_000)  # the usual 700 slows the imports, which make many objects and no garbage

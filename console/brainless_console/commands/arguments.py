@@ -1,4 +1,4 @@
-"""Arguments that several commands take."""
+"""The arguments and options that several commands take, and the functions that interpret them."""
 
 from collections.abc import Iterable
 from pathlib import Path
@@ -7,29 +7,26 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Context, Option
 from typer.core import TyperGroup
 
-from brainless_console.commands import completing
+import brainless_engine as brainless
+from brainless_console.commands import completion
 from brainless_engine.errors import BrainlessError
 
 if TYPE_CHECKING:
     from brainless_engine.api.runs import Run, Where
-    from brainless_engine.runs.record import Record
 
 PlanName = Annotated[
     str,
     Argument(
         metavar="PLAN",
         help="A plan file, ours or BrainlessLab's, or the name of a shipped plan.",
-        autocompletion=completing.plans,
+        autocompletion=completion.plans,
     ),
 ]
 RunName = Annotated[
     str,
     Argument(
-        metavar="RUN", help="A record's path, name, id or part of an id, or 'latest'.", autocompletion=completing.runs
+        metavar="RUN", help="A record's path, name, id or part of an id, or 'latest'.", autocompletion=completion.runs
     ),
-]
-Runs = Annotated[
-    Path | None, Option("--runs", metavar="DIR", help="Where records are kept. Default: $BRAINLESS_RUNS, else ./runs.")
 ]
 Overrides = Annotated[
     list[str] | None,
@@ -52,7 +49,14 @@ Detach = Annotated[bool, Option("--detach", help="Leave the run going, and retur
 Json = Annotated[bool, Option("--json", help="Print JSON on standard output, and nothing else.")]
 
 
-def _load(context: Context, given: list[str] | None) -> None:
+def _remember_folder(context: Context, given: Path | None) -> None:
+    """Keep the value of `--runs` for `folder`. One after the command's name replaces one before it."""
+    if given:
+        context.meta["runs"] = given
+
+
+def _load_plugins(context: Context, given: list[str] | None) -> None:
+    """Load each file that `--plugin` names, and refuse two files that define the same name."""
     if given:
         from brainless_engine.plugins import loading
 
@@ -63,12 +67,22 @@ def _load(context: Context, given: list[str] | None) -> None:
                     raise BrainlessError(f"{first} and {path} both define '{name}'; give only one of them")
 
 
+Runs = Annotated[
+    Path | None,
+    Option(
+        "--runs",
+        metavar="DIR",
+        callback=_remember_folder,
+        expose_value=False,
+        help="Where records are kept. Default: $BRAINLESS_RUNS, else ./runs.",
+    ),
+]
 Plugins = Annotated[
     list[str] | None,
     Option(
         "--plugin",
         metavar="FILE",
-        callback=_load,
+        callback=_load_plugins,
         expose_value=False,
         help="Run this Python file, so that its tasks and models can be used. Repeatable.",
     ),
@@ -76,23 +90,21 @@ Plugins = Annotated[
 
 
 class Commands(TyperGroup):
-    """Every command takes the console's `--plugin`, which does its work as it is parsed."""
+    """The group of commands. Each also takes the program's `--runs` and `--plugin`, which act as they are parsed."""
 
     def __init__(self, **settings: Any) -> None:
         super().__init__(**settings)
         for command in self.commands.values():
-            command.params += [each for each in self.params if each.name == "plugins"]
+            command.params += [each for each in self.params if each.name in ("runs", "plugins")]
 
 
-def folder(context: Context, runs: Path | None) -> Path:
-    """`--runs` counts before the command's name as well as after it."""
-    from brainless_engine.runs.home import runs_folder
-
-    return runs_folder(runs or context.find_root().params["runs"])
+def folder(context: Context) -> Path:
+    """Return the folder that holds the runs: that of `--runs`, or else the default."""
+    return brainless.runs_folder(context.meta.get("runs"))
 
 
 def settings(option: str, example: str, given: Iterable[str]) -> dict[str, str]:
-    """An option's KEY=VALUE pairs. As with `--set`, a later value of a key replaces an earlier one, with a note."""
+    """Parse an option's KEY=VALUE pairs. As with `--set`, a key's later value replaces an earlier one, with a note."""
     from brainless_console.commands.output import show_note
 
     found: dict[str, str] = {}
@@ -107,6 +119,7 @@ def settings(option: str, example: str, given: Iterable[str]) -> dict[str, str]:
 
 
 def where(workers: int | None, scheduler: str | None, slurm: list[str] | None) -> "Where":
+    """Turn `--workers`, `--scheduler` and `--slurm` into the API's keyword arguments of the same names."""
     # An unset shell variable must not quietly put a cluster's work on the login node.
     if scheduler is not None and not scheduler.strip():
         raise BrainlessError("--scheduler needs an address, such as tcp://HOST:8786")
@@ -114,24 +127,26 @@ def where(workers: int | None, scheduler: str | None, slurm: list[str] | None) -
     return {"workers": workers, "scheduler": scheduler, "slurm": jobs}
 
 
-def record(context: Context, run: str, runs: Path | None) -> "Record":
-    from brainless_engine.runs.home import find
+def open_plan(name: str, overrides: list[str] | None = None) -> "brainless.PlanFile":
+    """Read a plan with its `--set` overrides, and print a note wherever it departs from what the user gave."""
+    from brainless_console.commands.output import show_note
 
-    return find(run, folder(context, runs))
-
-
-def opened(context: Context, run: str, runs: Path | None) -> "Run":
-    """A record, or an exported archive."""
-    from brainless_engine.api import open_run
-
-    return open_run(run, runs=folder(context, runs))
+    file = brainless.PlanFile.open(name, overrides or ())
+    for note in file.notes:
+        show_note(note)
+    return file
 
 
-def reading(context: Context, run: str, runs: Path | None) -> "Run":
-    """A run whose rows are about to be read. Any damage is told first."""
+def open_run(context: Context, name: str) -> "Run":
+    """Open the record or exported archive that the argument RUN names."""
+    return brainless.open_run(name, runs=folder(context))
+
+
+def open_to_read(context: Context, name: str) -> "Run":
+    """Open a run whose trials are about to be read, and print a warning if it is damaged."""
     from brainless_console.commands.output import show_warning
 
-    found = opened(context, run, runs)
-    if (status := found.status()).state == "damaged":
-        show_warning(f"{found.record.id} is damaged: {status.note}")
-    return found
+    run = open_run(context, name)
+    if (status := run.status()).state == "damaged":
+        show_warning(f"{run.id} is damaged: {status.note}")
+    return run

@@ -1,4 +1,4 @@
-"""What commands print. Results go to standard output, and progress to standard error."""
+"""Printing for the commands. Results go to standard output, and progress and warnings to standard error."""
 
 import json
 import os
@@ -11,8 +11,7 @@ from rich.segment import Segment, Segments
 from rich.text import Text
 
 from brainless_console.render.text import SMALLEST_PICTURE, plain, to_ascii
-from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs.record import Record
+from brainless_engine import Run
 from brainless_engine.runs.record.status import Status
 
 WIDEST_PICTURE = 110  # columns
@@ -23,7 +22,7 @@ err = Console(markup=False, highlight=False, emoji=False, stderr=True)
 
 
 def drawn(renderable: RenderableType) -> RenderableType:
-    """In ASCII, if that was asked for or is all that the terminal takes."""
+    """Convert a picture or table to ASCII, if the user asked for that or the terminal takes nothing else."""
     if not (os.environ.get("BRAINLESS_ASCII") or out.options.ascii_only):
         return renderable
     return Segments([Segment(to_ascii(text), style) for text, style, _ in out.render(renderable)])
@@ -34,15 +33,9 @@ def picture_width() -> int:
 
 
 def show(*renderables: RenderableType) -> None:
+    """Print to standard output, in ASCII where that is needed."""
     for renderable in renderables:
         out.print(drawn(renderable), soft_wrap=isinstance(renderable, Text) and renderable.overflow == "ignore")
-
-
-def show_notes(file: PlanFile) -> PlanFile:
-    """Say where the plan that runs departs from what the user gave, and hand it back."""
-    for note in file.notes:
-        show_note(note)
-    return file
 
 
 def show_note(note: str) -> None:
@@ -61,11 +54,11 @@ def show_path(path: Path) -> None:
     out.print(plain(path), soft_wrap=True)
 
 
-def summary(record: Record, status: Status) -> dict[str, Any]:
-    """The object that `--json` prints for a run."""
+def run_json(run: Run, status: Status) -> dict[str, Any]:
+    """Describe a run and its status as the object that `--json` prints."""
     return {
-        "run": str(record.path),
-        "id": record.id,
+        "run": str(run.path),
+        "id": run.id,
         "trials_done": status.done,
         "trials_failed": status.failed,
         "trials_total": status.total,

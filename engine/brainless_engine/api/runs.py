@@ -1,42 +1,46 @@
-"""Runs from Python: start one, steer it, and read it."""
+"""Launches, manages and reads runs from Python."""
 
 import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from datetime import datetime
 from importlib.util import find_spec
+from itertools import groupby
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, TypedDict, Unpack
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, Unpack
 
-from brainless_engine.api.plans import PlanLike, builtin, opened
-from brainless_engine.disk import expanded
+from brainless_engine.api.plans import PlanLike, as_plan_file
+from brainless_engine.api.values import builtin, whole_number
+from brainless_engine.disk import expanded, retry_stale
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.optional import missing_extra
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.picking import Wanted, cells_at, open_factors, picked_levels
+from brainless_engine.plan.schema import Plan
 from brainless_engine.plugins import PluginError, loading
-from brainless_engine.runs import control, home
+from brainless_engine.runs import control, home, logout
 from brainless_engine.runs.options import Options
-from brainless_engine.runs.record import Record, archive
+from brainless_engine.runs.record import Record, archive, layout
 from brainless_engine.runs.record.status import Status
-from brainless_engine.systems.parameters import format_value
+from brainless_engine.systems.base import Cell, Progress
 
 if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
-    from brainless_engine.analysis.query import Answer
+    from brainless_engine.analysis.query import Answer, Query
     from brainless_engine.analysis.replay import Replay
     from brainless_engine.analysis.verify import Check
-    from brainless_engine.systems.base import Progress
 
 POLL_SECONDS = 0.05
+SAMPLE = 2  # blocks of every cell that `verify` computes again, by default
 Watcher = Callable[[Status], object]
 Contrasts = str | Sequence[str] | None  # by name or as expressions
 
 
 class Where(TypedDict, total=False):
-    """Where trials are computed: threads here by default. None of it changes a number."""
+    """The keyword arguments that say where trials are computed: by default on this machine. They change no number."""
 
     workers: int | None
     scheduler: str | None
@@ -44,7 +48,7 @@ class Where(TypedDict, total=False):
 
 
 class How(TypedDict, total=False):
-    """How estimates are made, where that is not as the plan says."""
+    """The keyword arguments that change how estimates are made, from what the plan says."""
 
     at: Wanted | None  # only these levels, as in {"task": "pong", "scale": [0.1, 1]}
     complete_blocks: bool | None
@@ -54,11 +58,19 @@ class How(TypedDict, total=False):
     effect: float | None
 
 
-class Run:
-    """A record. It reads the disk afresh at every call, so it follows a run that is still going."""
+class Damage(NamedTuple):
+    """What is wrong with a record's files. Each is named by its path within the record."""
 
-    def __init__(self, record: Record, unpacked: bool = False) -> None:
-        self.record, self._unpacked = record, unpacked
+    damaged: list[str]  # in the ledger, but missing or changed
+    unlisted: list[str]  # not in the ledger, and so not counted
+    set_aside: list[str]  # moved to the record's `damaged` folder by a repair
+
+
+class Run:
+    """A run and its record. Every call reads the disk afresh, so it follows a run that is still going."""
+
+    def __init__(self, record: Record, from_archive: bool = False) -> None:
+        self.record, self._from_archive = record, from_archive
         self.repaired: list[str] = []  # the files that the last `resume` or `extend` found damaged, or set aside
 
     def __repr__(self) -> str:
@@ -66,40 +78,90 @@ class Run:
             status = self.status()
         except RecordError as error:
             return f"<Run {error}>"
-        failed = f", {status.failed:,} failed" * bool(status.failed)
-        return f"<Run {self.record.id}: {status.state}, {status.done:,} of {status.total:,} trials{failed}>"
+        failed = f", {status.failed:,} failed" if status.failed else ""
+        return f"<Run {self.id}: {status.state}, {status.done:,} of {status.total:,} trials{failed}>"
+
+    @property
+    def id(self) -> str:
+        return self.record.id
 
     @property
     def path(self) -> Path:
         return self.record.path
 
+    @property
+    def created(self) -> datetime:
+        return self.record.header.created
+
+    def exists(self) -> bool:
+        """Whether the record is still at its path, even if it is damaged."""
+        return home.is_record(self.path)
+
+    @retry_stale
+    def modified(self) -> int:
+        """Return when the record was last written to, in nanoseconds since the epoch, without opening any file."""
+        # Every commit renames a file in the record's folder, and a copy over the record rewrites the ledger in place.
+        ledger = self.path / layout.LEDGER
+        return max(self.path.stat().st_mtime_ns, ledger.stat().st_ctime_ns if ledger.exists() else 0)
+
     def plan(self) -> PlanFile:
+        """Return the plan in force, which includes any refinement and extension so far."""
         return self.record.plan_file()
 
-    def status(self) -> Status:
-        """Read how the run stands: its `state`, `done`, `failed`, `total`, `seconds_left`, `note` and `jobs`."""
-        return self.record.status()
+    def resolved_plan(self) -> Plan:
+        """Return the plan in force as data, with its cells, factors and contrasts worked out."""
+        return self.record.plan()
+
+    def status(self, thorough: bool = False) -> Status:
+        """Read the run's state and progress. With `thorough`, a stopped run's files are all checked for damage."""
+        return self.record.status(thorough)
+
+    def damage(self) -> Damage:
+        """Compare the record's files with its ledger. If the ledger is itself damaged, only the status says so."""
+        damaged, unlisted = [], []
+        with suppress(RecordError):
+            damaged = self.record.damage()
+            unlisted = [] if self.status().active else layout.unlisted(self.path, self.record.ledger())
+        set_aside = sorted(str(path.relative_to(self.path)) for path in self.path.glob(f"{layout.DAMAGED}/*"))
+        return Damage(damaged, unlisted, set_aside)
+
+    def log(self) -> str:
+        """Read the end of the supervisor's log."""
+        return self.record.log()
+
+    def follow(self) -> Iterator[Status]:
+        """Yield the run's status many times a second, changed or not. The last one is that of the stopped run."""
+        while (status := self.status()).active:
+            yield status
+            time.sleep(POLL_SECONDS)
+        yield status
 
     def wait(self, watch: Watcher | None = None) -> Self:
-        """Wait until the run is complete, and raise if it stops short. `watch` is told each new status.
+        """Wait until the run is complete, and raise if it stops short. `watch` is called with each new status.
 
         An interrupt ends only the waiting.
         """
-        status = self._stopped(watch)
+        for status, _ in groupby(self.follow()):
+            if watch:
+                watch(status)
         if status.state != "completed":
-            raise RecordError(f"{self.record.id} is {status.state}{f': {status.note}' * bool(status.note)}")
+            raise RecordError(f"{self.id} is {status.state}{f': {status.note}' if status.note else ''}")
         return self
 
-    def pause(self) -> Self:
-        """Stop it, keeping all that it has finished."""
-        control.pause(self._own())
-        self._stopped()
+    def pause(self, wait: bool = True) -> Self:
+        """Ask the run to stop, keeping all that it has finished, and by default wait until it has."""
+        control.pause(self._writable_record())
+        while wait and self.status().active:
+            time.sleep(POLL_SECONDS)
         return self
 
     def resume(self, *, tell: control.Tell | None = None, **where: Unpack[Where]) -> Self:
-        """Go on in the background, and repair any damage. Each repair is a warning, or else is passed to `tell`."""
+        """Continue a stopped run in the background, after repairing any damage.
+
+        Each repair is described to `tell`, or without that in a warning.
+        """
         with _warning_of_repairs(tell) as tell:
-            self.repaired = control.resume(self._own(), Options.model_validate(where), tell)
+            self.repaired = control.resume(self._writable_record(), Options.model_validate(where), tell)
         return self
 
     def extend(
@@ -110,17 +172,17 @@ class Run:
         tell: control.Tell | None = None,
         **where: Unpack[Where],
     ) -> Self:
-        """Grow it in the background, to that many blocks or to a plan with more cells."""
-        file = None if plan is None else opened(plan)
+        """Grow a stopped run to that many blocks, or to a plan with more cells, and resume it as `resume` does."""
+        file = None if plan is None else as_plan_file(plan)
         with _warning_of_repairs(tell) as tell:
-            self.repaired = control.extend(self._own(), blocks, file, Options.model_validate(where), tell)
+            self.repaired = control.extend(self._writable_record(), blocks, file, Options.model_validate(where), tell)
         return self
 
-    def delete(self) -> None:
-        """Remove the record for good. A run that is still going is refused."""
-        if self._unpacked:
-            raise RecordError(f"{self.record.id} was opened from an archive; to be rid of it, delete the zip file")
-        control.delete(self.record)
+    def delete(self, dry_run: bool = False) -> None:
+        """Remove a stopped run's record for good. With `dry_run`, only raise if that would be refused."""
+        if self._from_archive:
+            raise RecordError(f"{self.id} was opened from an archive; to be rid of it, delete the zip file")
+        (control.check_deletable if dry_run else control.delete)(self.record)
 
     def confirmation(self, blocks: int | None = None, by: str | None = None) -> PlanFile:
         """Make the plan that tests this run's peaks and crossings on fresh seeds, without running it.
@@ -129,7 +191,7 @@ class Run:
         """
         from brainless_engine.analysis.confirmation import confirmation
 
-        count = None if blocks is None else _count("blocks", blocks, 2)
+        count = None if blocks is None else whole_number("blocks", blocks, 2)
         return confirmation(self.record, count, None if by is None else builtin(by, "by"))
 
     def confirm(
@@ -144,48 +206,66 @@ class Run:
         return launch(self.confirmation(blocks, by), runs=runs, **where)
 
     def trials(self) -> "pd.DataFrame":
-        """A row for each trial."""
-        return _frame(self.read("trials", None, (), {}))
+        """Return a table with a row for each trial."""
+        return _frame(self.read("trials"))
 
     def cells(self, outcome: str | None = None, **how: Unpack[How]) -> "pd.DataFrame":
-        """Each cell's mean and 95% interval, for one outcome or all."""
-        return _frame(self.read("cells", outcome, (), how))
+        """Return a table of each cell's mean and 95% interval, for one outcome or all."""
+        return _frame(self.read("cells", outcome, **how))
 
     def contrasts(self, outcome: str | None = None, contrast: Contrasts = None, **how: Unpack[How]) -> "pd.DataFrame":
-        """The plan's contrasts, or those given by name or as an expression."""
-        return _frame(self.read("contrasts", outcome, contrast, how))
+        """Return a table of the plan's contrasts, or of those given by name or as expressions."""
+        return _frame(self.read("contrasts", outcome, contrast, **how))
 
     def table(
         self, name: str, outcome: str | None = None, contrast: Contrasts = None, **how: Unpack[How]
     ) -> "pd.DataFrame":
-        """Any table of `results --table`. What it shows is said in its `attrs["words"]`."""
-        return _frame(self.read(name, outcome, contrast, how))
+        """Return any table of `results --table`. Its `attrs["words"]` says what it shows."""
+        return _frame(self.read(name, outcome, contrast, **how))
 
     def figure(self, outcome: str | None = None, contrast: Contrasts = None, **how: Unpack[How]) -> "Figure":
-        """The conditions, or the contrasts given, with a panel for each task. It needs the `reports` extra."""
-        answer = self.read("contrasts" if _contrasts(contrast) else "cells", outcome, contrast, how)
+        """Draw the conditions, or the contrasts given, with a panel for each task. It needs the `reports` extra."""
+        answer = self.read("contrasts" if _contrast_list(contrast) else "cells", outcome, contrast, **how)
         if not find_spec("matplotlib"):
             raise missing_extra("reports", "figures need matplotlib")
         from brainless_engine.analysis.figures import panel_figure
 
         return panel_figure(answer.estimates)
 
-    def replay(self, block: int | None = 0, trial: int | None = 0, at: Wanted | None = None) -> "Replay":
-        """One trial computed again, with its course in `arrays`, and whether its score `matches` the record."""
-        from brainless_engine.analysis import replay
+    def find_cells(self, at: Wanted | None = None) -> list[Cell]:
+        """List the plan's cells at these levels, as in {"task": "pong"}. There is always at least one."""
+        plan = self.resolved_plan()
+        return cells_at(plan, picked_levels(plan, _level_pairs(at)))
 
-        cells = cells_at(plan := self.record.plan(), picked_levels(plan, _places(at)))
+    def replay(
+        self,
+        block: int | None = 0,
+        trial: int | None = 0,
+        at: Wanted | Cell | None = None,
+        progress: Progress | None = None,
+    ) -> "Replay":
+        """Compute one trial again. The result has its course in `arrays`, and says whether its score `matches`.
+
+        `at` is a cell, or levels that only one cell has. `progress` is called with the share that is done.
+        """
+        from brainless_engine.analysis.replay import replay
+
+        cells = [at] if isinstance(at, Cell) else self.find_cells(at)
         if factors := open_factors(cells):
             raise BrainlessError(f"{len(cells):,} cells match; say in `at` which {' and '.join(factors)}")
-        return replay.replay(self.record, cells[0], _count("block", block or 0, 0), _count("trial", trial or 0, 0))
+        block, trial = whole_number("block", block or 0, 0), whole_number("trial", trial or 0, 0)
+        return replay(self.record, cells[0], block, trial, progress or (lambda share: None))
 
     def verify(
-        self, sample: int | None = 2, workers: int | None = None, progress: "Progress | None" = None
+        self, sample: int | None = SAMPLE, workers: int | None = None, progress: Progress | None = None
     ) -> list["Check"]:
-        """Each check with its `faults`. `sample` blocks of every cell are computed again; None means all."""
+        """Check the record's files, decisions and trials, and return each check with its `faults`.
+
+        `sample` blocks of every cell are computed again; None means all.
+        """
         from brainless_engine.analysis.verify import verify
 
-        blocks = None if sample is None else _count("sample", sample, 1)
+        blocks = None if sample is None else whole_number("sample", sample, 1)
         return list(verify(self.record, blocks, Options(workers=workers).threads, progress or (lambda share: None)))
 
     def export(self, path: str | Path) -> Path:
@@ -195,43 +275,39 @@ class Run:
     def select(
         self, table: str | None, outcome: str | None = None, contrast: Contrasts = None, **how: Unpack[How]
     ) -> "Answer":
-        """Put a query to the run. Every table and figure is made from its answer."""
+        """Make a query from names as a user types them, and answer it. Tables and figures are made from the answer."""
         from brainless_engine.analysis.query import Query
 
-        places = _places(how.pop("at", None))
+        places = _level_pairs(how.pop("at", None))
         settings: dict[str, Any] = {name: builtin(value, name) for name, value in how.items() if value is not None}
         for name in settings.keys() - How.__annotations__.keys():
             raise TypeError(f"unexpected argument '{name}'; choose from {', '.join(How.__annotations__)}")
-        query = Query.parse(self.record.plan(), table, outcome, _contrasts(contrast), places, **settings)
+        query = Query.parse(self.resolved_plan(), table, outcome, _contrast_list(contrast), places, **settings)
+        return self.answer(query)
+
+    def answer(self, query: "Query") -> "Answer":
+        """Answer a query that is already made, from the record as it is now."""
         return query.answer(self.record)
 
-    def read(self, table: str, outcome: str | None, contrast: Contrasts, how: How) -> "Answer":
-        """Select for a public call, and warn its caller if the run is damaged or not finished."""
+    def read(self, table: str, outcome: str | None = None, contrast: Contrasts = None, **how: Unpack[How]) -> "Answer":
+        """Do as `select` does, and warn if the run is damaged or not finished."""
         if (status := self.status()).state == "damaged":
-            warnings.warn(f"{self.record.id} is damaged: {status.note}", stacklevel=3)
+            warnings.warn(f"{self.id} is damaged: {status.note}", stacklevel=3)
         answer = self.select(table, outcome, contrast, **how)
         if answer.results.means.provisional:
-            warnings.warn(f"provisional: {self.record.id} is not finished", stacklevel=3)
+            warnings.warn(f"provisional: {self.id} is not finished", stacklevel=3)
         return answer
 
-    def _stopped(self, watch: Watcher | None = None) -> Status:
-        last = None
-        while True:
-            if (status := self.status()) != last and watch:
-                watch(last := status)
-            if not status.active:
-                return status
-            time.sleep(POLL_SECONDS)
-
-    def _own(self) -> Record:
-        if self._unpacked:
-            raise RecordError(f"{self.record.id} was opened from an archive; unzip it to go on with it")
+    def _writable_record(self) -> Record:
+        """Return the record, unless it is a temporary copy from an archive, in which new work would be lost."""
+        if self._from_archive:
+            raise RecordError(f"{self.id} was opened from an archive; unzip it to go on with it")
         return self.record
 
 
 def launch(plan: PlanLike, *, runs: str | Path | None = None, **where: Unpack[Where]) -> Run:
     """Start a plan in the background. The run outlives this process."""
-    file = opened(plan)
+    file = as_plan_file(plan)
     if edited := loading.edited():
         for cell in file.plan().cells:
             if path := edited.get(cell.model_kind) or edited.get(cell.task_kind):
@@ -241,7 +317,7 @@ def launch(plan: PlanLike, *, runs: str | Path | None = None, **where: Unpack[Wh
 
 def run(plan: PlanLike, *, runs: str | Path | None = None, watch: Watcher | None = None, **where: Unpack[Where]) -> Run:
     """Launch a plan, and wait until it is complete. An interrupt pauses it."""
-    started = launch(opened(plan), runs=runs, **where)
+    started = launch(as_plan_file(plan), runs=runs, **where)
     try:
         return started.wait(watch)
     except KeyboardInterrupt:
@@ -254,7 +330,7 @@ def open_run(name: str | Path | None = "latest", *, runs: str | Path | None = No
     """Open a run by its path, its name, its id or a part of it, or the path of an exported archive."""
     name = "latest" if name is None else name
     if str(name).lower().endswith(archive.SUFFIX) and (path := expanded(name)).is_file():
-        return Run(archive.unpack_temporarily(path), unpacked=True)
+        return Run(archive.unpack_temporarily(path), from_archive=True)
     return Run(home.find(str(name), home.runs_folder(runs)))
 
 
@@ -263,9 +339,17 @@ def list_runs(runs: str | Path | None = None) -> list[Run]:
     return [Run(record) for record in home.records(home.runs_folder(runs))]
 
 
+def logout_warning() -> str | None:
+    """Return a warning if this machine would end a run when its user logs out, and otherwise None."""
+    return logout.warning()
+
+
 @contextmanager
 def _warning_of_repairs(tell: control.Tell | None) -> Iterator[control.Tell]:
-    """Warn only afterwards, so that a warning which is set to raise cannot cut a repair short."""
+    """Yield `tell`, or else a function whose sentences become warnings at the end of the block.
+
+    They wait until then so that a warning which is set to raise cannot cut a repair short.
+    """
     sentences: list[str] = []
     try:
         yield tell or sentences.append
@@ -275,6 +359,7 @@ def _warning_of_repairs(tell: control.Tell | None) -> Iterator[control.Tell]:
 
 
 def _frame(answer: "Answer") -> "pd.DataFrame":
+    """Make the answer's table, with the words that describe it in its `attrs`."""
     from brainless_engine.analysis.catalogue import finding
 
     frame, words = finding(answer)
@@ -282,20 +367,14 @@ def _frame(answer: "Answer") -> "pd.DataFrame":
     return frame
 
 
-def _places(at: Wanted | None) -> Wanted:
+def _level_pairs(at: Wanted | None) -> Wanted:
+    """Convert the argument `at` to (factor, level) pairs of plain values, leaving out levels that are None."""
     if not isinstance(at, Mapping | list | tuple | None):
         raise BrainlessError(f"at must be a dict such as {{'task': 'pong'}}, not {type(at).__name__}")
     pairs = at.items() if isinstance(at, Mapping) else at or ()
     return [(str(factor), builtin(level, factor)) for factor, level in pairs if level is not None]
 
 
-def _contrasts(given: Contrasts) -> list[str]:
+def _contrast_list(given: Contrasts) -> list[str]:
+    """Convert the argument `contrast`, which is None, one contrast or several, to a list."""
     return [] if given is None else [str(each) for each in ([given] if isinstance(given, str) else given)]
-
-
-def _count(name: str, given: Any, low: int) -> int:
-    """A whole number, of Python's or of NumPy's."""
-    number = builtin(given, name)
-    if type(number) not in (int, float) or not (number >= low and number % 1 == 0):
-        raise BrainlessError(f"{name} must be a whole number of at least {low}, not {format_value(number)[:40]}")
-    return int(number)

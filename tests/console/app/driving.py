@@ -7,6 +7,7 @@ from contextlib import asynccontextmanager
 from pathlib import Path
 
 from brainless_console.app.app import ConsoleApp
+from brainless_engine import Run
 
 
 class User:
@@ -47,5 +48,5 @@ class User:
 
 @asynccontextmanager
 async def console(folder, record=None, size=(80, 24)):
-    async with ConsoleApp(folder, record).run_test(size=size, notifications=True) as pilot:
+    async with ConsoleApp(folder, record and Run(record)).run_test(size=size, notifications=True) as pilot:
         yield User(pilot)

@@ -10,6 +10,7 @@ from brainless_console.app.replay.canvas import Canvas
 from brainless_console.app.replay.view import Moment
 from brainless_console.render.text import number
 from brainless_console.systems.closed_loop.replay import REPLAY
+from brainless_engine import Run
 from brainless_engine.analysis import tables
 from brainless_engine.analysis.replay import replay
 from tests.console.app.driving import console
@@ -126,12 +127,12 @@ async def test_failed_and_differing_trials_say_so(four, runs, tmp_path):
     async with console(runs) as user:
         await user.press("5")
         await user.sees("No run is open")
-        user.app.select(finished(FAILING, runs))
+        user.app.select(Run(finished(FAILING, runs)))
         await user.press("1", "5")
         await user.sees("fails, as recorded: the network's state overflowed")
         await user.press("end")
         await user.sees("Weights not finite")
-        user.app.select(altered(four, tmp_path, seed=1))
+        user.app.select(Run(altered(four, tmp_path, seed=1)))
         await user.press("1", "5")
         await user.sees("DIFFERS from the record")
         await user.press("i")

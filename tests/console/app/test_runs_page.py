@@ -4,6 +4,7 @@ import pytest
 from rich.cells import cell_len
 
 from brainless_console.app.runs.listing import Entry
+from brainless_engine import Run
 from brainless_engine.analysis import tables
 from brainless_engine.plan import expand
 from brainless_engine.plan.files import PlanFile
@@ -41,7 +42,7 @@ async def test_an_empty_folder_tells_a_newcomer_what_to_press(runs):
 
 
 def test_a_wide_name_leaves_room_for_the_state(runs):
-    assert cell_len(Entry.read(finished(CUE.format("試" * 20, "", 1), runs)).row[0]) == 24
+    assert cell_len(Entry.read(Run(finished(CUE.format("試" * 20, "", 1), runs))).row[0]) == 24
 
 
 async def test_users_text_stays_text(folder):

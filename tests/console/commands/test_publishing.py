@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from brainless_console.commands.viewing import TABLES
+from brainless_console.commands.results import TABLES
 from brainless_console.report import document
 from brainless_engine.analysis.catalogue import GENERAL
 from brainless_engine.analysis.verify import verify

@@ -1,1 +1,1 @@
-"""A run while it goes: progress, calibration, and curves that sharpen."""
+"""The Monitor page, which shows a run while it goes."""

@@ -1,4 +1,4 @@
-"""The Monitor page."""
+"""The Monitor page: each task's progress, the work under way, and curves from the blocks that have finished."""
 
 from functools import partial
 from typing import ClassVar
@@ -24,13 +24,15 @@ from brainless_console.render.text import plain, safe
 from brainless_engine.analysis.curves import curves
 from brainless_engine.analysis.query import Answer
 
-PANEL = (78, 17)  # the least room for one task's curves
+PANEL = (78, 17)  # the fewest columns and lines for one task's curves
 MOST_PANELS = 6
-TALL = 40  # lines, from which the work under way and the curves both fit
+TALL = 40  # lines in which both the work under way, such as a training, and the results' curves fit
 FRAME_SECONDS = 0.03
 
 
 class Panel(Vertical):
+    """One task's curves, above its findings in words."""
+
     DEFAULT_CSS = """
     Panel {
         border: round $primary; border-title-color: $text; border-title-style: bold; border-subtitle-color: $text-muted;
@@ -68,8 +70,8 @@ class MonitorPage(RunPage):
     }
     """
 
-    _shown: object = None
-    _work_first = True  # where there is room for only the work under way or the curves
+    _shown: object = None  # what the tasks' progress bars were last drawn from
+    _work_first = True  # whether to show the work under way, where there is no room for the curves too
 
     def __init__(self) -> None:
         super().__init__()
@@ -98,6 +100,7 @@ class MonitorPage(RunPage):
         self.live.redraw()
 
     def _show_progress(self) -> None:
+        """Show the run's headline, each task's progress bar, and the curves of any work under way."""
         status = self.app.status
         jobs = plain(f"; {status.job_note}" if status and status.job_note else "")
         self.query_one("#headline", Line).show(headline(status) + jobs if status else Text())
@@ -121,6 +124,7 @@ class MonitorPage(RunPage):
         self.live.redraw()
 
     def draw(self, answer: Answer) -> None:
+        """Lay out as many panels as fit, starting with the chosen task's, and begin to fill them."""
         self._show_progress()
         tasks = [str(task) for task in answer.plan.factors["task"]]
         room = self.size.height - 3 - min(len(tasks), max(4, self.size.height // 5))
@@ -137,12 +141,13 @@ class MonitorPage(RunPage):
         self._fill_next()
 
     def _fill_next(self) -> None:
-        """One panel to a frame, so that a key is answered at once even when it redraws them all."""
+        """Fill one panel, and schedule the next, so that keys are answered at once even while all are redrawn."""
         if self._waiting:
             self._waiting.pop(0)()
             self.set_timer(FRAME_SECONDS, self._fill_next)
 
     def _fill(self, panel: Panel, answer: Answer, task: str) -> None:
+        """Draw one task's chosen contrast, or its conditions, in a panel."""
         contrast = self.live.contrast if self.live.contrast in answer.expressions else ""
         estimates = answer.pick(task, [contrast])
         lines = curves(estimates)
@@ -150,7 +155,7 @@ class MonitorPage(RunPage):
         outcome = (estimates[0].outcome if estimates else answer.outcome or "raw").replace(
             "normalised", "null-adjusted"
         )
-        provisional = ", provisional" * answer.results.means.provisional
+        provisional = ", provisional" if answer.results.means.provisional else ""
         panel.border_title = Content(safe(f"{task}: {subject}, {outcome}{provisional}"))
         panel.border_subtitle = Content(tables.basis(estimates) if estimates else "")
         panel.query_one(Chart).show(lambda width, height: plot_with_table(lines, width, height))

@@ -1,1 +1,1 @@
-"""The page on which plans are written and launched."""
+"""The Plans page, on which plans are written and launched."""

@@ -1,4 +1,4 @@
-"""The outline, the fields and the TOML of one plan. The text is the only truth, and all three are views of it."""
+"""The plan editor. It holds the plan's text, of which the outline, the fields and the TOML pane are all views."""
 
 from collections.abc import Awaitable, Callable
 from typing import TYPE_CHECKING, ClassVar
@@ -13,7 +13,7 @@ from textual.timer import Timer
 from textual.widgets import Input, OptionList, TextArea
 
 from brainless_console.app.dialogs import Choose
-from brainless_console.app.plans.add_rename import Change, add_part, rename_part
+from brainless_console.app.plans.add_rename import Change, add_entry, rename_entry
 from brainless_console.app.plans.field_list import FieldInput, FieldList
 from brainless_console.app.plans.one_line import one_line
 from brainless_console.app.plans.outline import Outline
@@ -30,9 +30,9 @@ from brainless_engine.plan.statements import line_of
 if TYPE_CHECKING:
     from brainless_console.app.app import ConsoleApp
 
-PAUSE_SECONDS = 0.15  # in typing, after which the text is taken in
-SIDE_BY_SIDE = 130  # columns
-MOST_UNDONE = 200
+PAUSE_SECONDS = 0.15  # without a key, after which what was typed is applied
+SIDE_BY_SIDE = 130  # columns, from which the TOML is shown beside the form
+MOST_UNDONE = 200  # changes that can be undone
 
 
 class Editor(Vertical):
@@ -67,7 +67,7 @@ class Editor(Vertical):
     """
 
     class Changed(Message):
-        """`text` has changed."""
+        """The plan's text has changed."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -75,25 +75,27 @@ class Editor(Vertical):
         self.form: Form | None = None  # None while the text is not TOML
         self.outline, self.fields, self.toml, self.validity = Outline(), FieldList(), TomlView(), Validity()
         self._history: list[str] = []
-        self._open: tuple[Field, str, str] | None = None  # the field being typed in, and its value and the text before
-        self._pause: Timer | None = None
+        # The field that is being typed in, with its value and the plan's text from when it was opened.
+        self._open_field: tuple[Field, str, str] | None = None
+        self._typing_timer: Timer | None = None
         self._in_toml = False
-        self._fault = -1
+        self._fault = -1  # the index of the fault that `f` last went to
 
     def compose(self) -> ComposeResult:
         yield Horizontal(self.outline, self.fields, self.toml)
         yield self.validity
 
     def load(self, text: str) -> None:
-        self._close(keep=False)
+        """Start editing this text, with nothing to undo."""
+        self._close_field(keep=False)
         self._history, self.validity.faults = [], ()
-        self._adopt(text)
+        self._set_text(text)
         self.outline.go(())
         self._show_toml(self.form is None)
         self._draw()
 
-    def settle(self) -> str:
-        """Take in whatever has been typed up to this moment, and return the text."""
+    def apply_typing(self) -> str:
+        """Apply whatever has been typed up to this moment to the plan's text, and return the text."""
         try:
             text = self.latest()
         except BrainlessError as error:
@@ -102,24 +104,26 @@ class Editor(Vertical):
         if self.toml.take():
             self._change(text, typed=True)
         elif text != self.text:
-            self._adopt(text)
+            self._set_text(text)
         return text
 
     def latest(self) -> str:
-        """The text as `settle` would leave it."""
+        """Return the text that `apply_typing` would give, without changing anything."""
         if self.toml.edited:
             return self.toml.text
-        if not self._open:
+        if not self._open_field:
             return self.text
-        field, first, before = self._open
+        field, first, before = self._open_field
         return before if self.fields.typed == first else field.enter(before, self.fields.typed)
 
     def _change(self, text: str, typed: bool = False) -> None:
+        """Replace the plan's text, as a step that can be undone."""
         if text != self.text:
             self._history = [*self._history[-MOST_UNDONE:], self.text]
-            self._adopt(text, typed)
+            self._set_text(text, typed)
 
-    def _adopt(self, text: str, typed: bool = False) -> None:
+    def _set_text(self, text: str, typed: bool = False) -> None:
+        """Replace the plan's text, validate it, and redraw. With `typed`, the TOML pane has it already."""
         self.text, self._fault = text, -1
         try:
             self.form = Form(parse(text))
@@ -131,23 +135,24 @@ class Editor(Vertical):
         self._draw()
         self.post_message(self.Changed())
 
-    def _attempt(self, edit: Callable[[str], str]) -> None:
-        try:
-            self._change(edit(self.settle()))
-        except BrainlessError as error:
-            self.app.complain(error)
+    def _apply(self, edit: Callable[[str], str]) -> None:
+        """Change the plan's text by a function of it, and show any error."""
+        with self.app.showing_errors():
+            self._change(edit(self.apply_typing()))
 
     @on(Input.Changed)
     @on(TextArea.Changed)
     def _typed(self) -> None:
-        if self._pause:
-            self._pause.stop()
-        # A long text takes longer to take in, so that waits for a real pause.
-        self._pause = self.set_timer(PAUSE_SECONDS + min(0.6, len(self.text) / 50_000), self.settle)
+        """Put off applying what is typed until the user pauses."""
+        if self._typing_timer:
+            self._typing_timer.stop()
+        # A long text takes longer to apply, so it waits for a longer pause.
+        self._typing_timer = self.set_timer(PAUSE_SECONDS + min(0.6, len(self.text) / 50_000), self.apply_typing)
 
     @on(Validity.Checked)
     @on(OptionList.OptionHighlighted)
     def _draw(self) -> None:
+        """Show the outline, the selected section's fields and the faults."""
         faults, form = self.validity.faults, self.form
         self.toml.mark({fault.line for fault in faults if fault.line})
         self.outline.disabled = form is None
@@ -174,6 +179,7 @@ class Editor(Vertical):
         self._arrange()
 
     def _arrange(self) -> None:
+        """Show the form or the TOML pane, or both where the screen is wide."""
         self.toml.display = self._in_toml or self.has_class("wide")
         self.outline.display = self.fields.display = not self._in_toml or self.has_class("wide")
 
@@ -183,7 +189,7 @@ class Editor(Vertical):
         self.screen.set_focus(self.toml if shown else self.outline if self.form else self.fields)
 
     def on_descendant_focus(self) -> None:
-        self.settle()
+        self.apply_typing()
         self._in_toml = self.screen.focused is self.toml
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -200,6 +206,7 @@ class Editor(Vertical):
         }.get(action, True)
 
     def _removable(self) -> bool:
+        """Whether the selected section's table is written in the plan, so that there is something to remove."""
         key = self.outline.section.key
         return bool(key and self.form and key[0] in self.form.document)
 
@@ -207,7 +214,7 @@ class Editor(Vertical):
         self._show_toml(True)
 
     def action_form(self) -> None:
-        self.settle()
+        self.apply_typing()
         self._show_toml(False)
 
     def action_outline(self) -> None:
@@ -219,7 +226,8 @@ class Editor(Vertical):
             self.screen.set_focus(self.fields)
 
     def on_field_list_chosen(self) -> None:
-        self._close(keep=True)
+        """Edit the current field: in a menu if it has fixed choices, and otherwise in a text box."""
+        self._close_field(keep=True)
         if (field := self.fields.field) is None:
             return
         if field.choices:
@@ -229,26 +237,27 @@ class Editor(Vertical):
 
             def chosen(choice: str | None) -> None:
                 if choice is not None:
-                    self._attempt(lambda text: field.enter(text, choice))
+                    self._apply(lambda text: field.enter(text, choice))
 
             self.app.push_screen(Choose(field.name, choices, first), chosen)
         else:
             self.fields.open()
-            self._open = field, self.fields.typed, self.text
+            self._open_field = field, self.fields.typed, self.text
 
     def on_field_input_closed(self, event: FieldInput.Closed) -> None:
-        self._close(event.keep)
+        self._close_field(event.keep)
 
-    def _close(self, keep: bool) -> None:
-        if self._open:
-            before = self._open[2]
-            after = self.settle() if keep else before
-            self._open = None
+    def _close_field(self, keep: bool) -> None:
+        """Close any open text box. Keep what was typed as one step to undo, or else restore the text."""
+        if self._open_field:
+            before = self._open_field[2]
+            after = self.apply_typing() if keep else before
+            self._open_field = None
             self.fields.close()
             if after != before:
                 self._history.append(before)
             if after != self.text:
-                self._adopt(after)
+                self._set_text(after)
 
     def action_add(self) -> None:
         async def ask(form: Form, table: str) -> None:
@@ -257,7 +266,7 @@ class Editor(Vertical):
                 chosen = await self.app.push_screen_wait(Choose[str]("Add what?", choices))
                 table = chosen or ""
             if table:
-                await self._reshape(table, add_part(self.app, form, self.text, table))
+                await self._add_or_rename(table, add_entry(self.app, form, self.text, table))
 
         assert self.form
         self.run_worker(ask(self.form, self.outline.section.table))
@@ -265,36 +274,36 @@ class Editor(Vertical):
     def action_rename(self) -> None:
         assert self.form
         section = self.outline.section
-        self.run_worker(self._reshape(section.table, rename_part(self.app, self.form, self.text, section)))
+        self.run_worker(self._add_or_rename(section.table, rename_entry(self.app, self.form, self.text, section)))
 
-    async def _reshape(self, table: str, asking: Awaitable[Change]) -> None:
-        try:
+    async def _add_or_rename(self, table: str, asking: Awaitable[Change]) -> None:
+        """Wait for a dialog that adds or renames an entry of a table, apply its change, and select the entry."""
+        with self.app.showing_errors():
             if change := await asking:
                 self._change(change[0])
                 self.outline.go(find(parse(self.text), (table, change[1]))[0])
                 self._draw()
-        except BrainlessError as error:
-            self.app.complain(error)
 
     def action_remove(self) -> None:
         if self.fields.has_focus and (field := self.fields.field):
             if not field.required:
-                self._attempt(lambda text: toml_edits.remove(text, field.key))
+                self._apply(lambda text: toml_edits.remove(text, field.key))
         else:
             key = self.outline.section.key
-            self._attempt(lambda text: toml_edits.remove(text, key))
+            self._apply(lambda text: toml_edits.remove(text, key))
             self.app.tell(f"Removed {'.'.join(key)}. Press u to undo.")
 
     def action_primary(self) -> None:
-        self._attempt(lambda text: toml_edits.move_first(text, self.outline.section.key))
+        self._apply(lambda text: toml_edits.move_first(text, self.outline.section.key))
 
     def action_undo(self) -> None:
-        self.settle()
+        self.apply_typing()
         if self._history:
-            self._adopt(self._history.pop())
+            self._set_text(self._history.pop())
 
     def action_fault(self) -> None:
-        self._close(keep=True)
+        """Go to the next fault, in the form and in the TOML pane."""
+        self._close_field(keep=True)
         if not (faults := self.validity.faults):
             return
         self._fault = (self._fault + 1) % len(faults)

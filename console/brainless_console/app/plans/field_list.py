@@ -1,4 +1,4 @@
-"""The fields of one part of a plan, each with its help and its faults. One at a time is open for typing."""
+"""The fields of one section of a plan, each with its help and its faults. One at a time is open for typing."""
 
 from collections.abc import Sequence
 from typing import ClassVar
@@ -12,6 +12,7 @@ from textual.message import Message
 from textual.widgets import Input, Static
 
 from brainless_console.app.plans.one_line import one_line
+from brainless_console.app.widgets import text_box
 from brainless_engine.plan.editor.fields import Field
 from brainless_engine.plan.faults import Fault, Key
 from brainless_engine.plan.limits import MOST_BYTES
@@ -19,7 +20,7 @@ from brainless_engine.plan.statements import within
 
 
 class FieldInput(Horizontal):
-    """Takes the place of a field's first line while it is open."""
+    """The text box that takes the place of a field's first line while that field is being edited."""
 
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("enter", "close(True)", "Accept"),
@@ -27,13 +28,14 @@ class FieldInput(Horizontal):
     ]
 
     class Closed(Message):
+        """The user has left the box, and wants to keep what was typed or not."""
+
         def __init__(self, keep: bool) -> None:
             super().__init__()
             self.keep = keep
 
     def __init__(self) -> None:
-        self.label, self.box = Static(), Input(compact=True)
-        self.box.cursor_blink = False
+        self.label, self.box = Static(), text_box()
         super().__init__(self.label, self.box)
 
     def action_close(self, keep: bool) -> None:
@@ -76,10 +78,10 @@ class FieldList(VerticalScroll):
         super().__init__()
         self.fields: list[Field] = []
         self.cursor = 0
-        self._part: Key | None = None
+        self._section: Key | None = None
         self._faults: Sequence[Fault] = ()
         self._about = Static(id="about")
-        self._rows: list[Static] = []  # used again for each part, as mounting is slow
+        self._rows: list[Static] = []  # used again for each section, as mounting is slow
         self._input = FieldInput()
 
     def compose(self) -> ComposeResult:
@@ -91,16 +93,17 @@ class FieldList(VerticalScroll):
 
     @property
     def field(self) -> Field | None:
+        """The field under the cursor."""
         return self.fields[self.cursor] if self.fields else None
 
     @property
     def typed(self) -> str:
         return self._input.box.value
 
-    def show(self, part: Key, about: str, fields: list[Field], faults: Sequence[Fault]) -> None:
-        """Within a part the fields keep their places, so that none jumps away from the cursor."""
-        if part != self._part:
-            self._part, self.cursor = part, 0
+    def show(self, section: Key, about: str, fields: list[Field], faults: Sequence[Fault]) -> None:
+        """Show a section's fields. Within a section they keep their order, so that none jumps away from the cursor."""
+        if section != self._section:
+            self._section, self.cursor = section, 0
             self.scroll_home(animate=False)
         elif {field.name for field in fields} == set(names := [field.name for field in self.fields]):
             fields = sorted(fields, key=lambda field: names.index(field.name))
@@ -111,20 +114,22 @@ class FieldList(VerticalScroll):
         self.fields, self._faults = fields, faults
         loose = [fault for fault in faults if not any(within(fault.key, field.key) for field in fields)]
         lines = [Content(one_line(text)) for text in about.split("\n")]
-        _update(self._about, Content("\n").join([*lines, *_faults(loose)]))
+        _update(self._about, Content("\n").join([*lines, *_fault_lines(loose)]))
         while len(self._rows) < len(fields):
             self._rows.append(Static(classes="field"))
             self.mount(self._rows[-1])
         self._draw()
 
     def go(self, key: Key) -> None:
+        """Put the cursor on the field that holds this key, or else on the first."""
         self._put_cursor(next((n for n, field in enumerate(self.fields) if within(key, field.key)), 0))
 
     def open(self) -> None:
+        """Open the text box on the current field."""
         assert self.field
         self.move_child(self._input, before=self._rows[self.cursor])
         self._input.display = True
-        self._input.label.update(Content(self._name_of(self.field)))
+        self._input.label.update(Content(self._padded_name(self.field)))
         box = self._input.box
         with box.prevent(Input.Changed):
             box.value = one_line(self.field.shown, MOST_BYTES)
@@ -161,15 +166,15 @@ class FieldList(VerticalScroll):
     def _put_cursor(self, index: int) -> None:
         self.cursor = index
         self._draw()
-        self.call_after_refresh(self._reveal)
+        self.call_after_refresh(self._scroll_to_cursor)
 
-    def _reveal(self) -> None:
+    def _scroll_to_cursor(self) -> None:
         if self.cursor:
             self.scroll_to_widget(self._rows[self.cursor], animate=False)
         else:
             self.scroll_home(animate=False)
 
-    def _name_of(self, field: Field) -> str:
+    def _padded_name(self, field: Field) -> str:
         return one_line(field.name, 24).ljust(min(24, max(len(each.name) for each in self.fields)) + 2)
 
     def _draw(self) -> None:
@@ -177,31 +182,32 @@ class FieldList(VerticalScroll):
             row.display = index < len(self.fields)
             if row.display:
                 field, current = self.fields[index], index == self.cursor
-                faults = _faults([fault for fault in self._faults if within(fault.key, field.key)])
-                head = [] if current and self._input.display else [_head(self._name_of(field), field)]
-                if _update(row, Content("\n").join([*head, *faults, _notes(field)])) and current and faults:
-                    self.call_after_refresh(self._reveal)
+                faults = _fault_lines([fault for fault in self._faults if within(fault.key, field.key)])
+                head = [] if current and self._input.display else [_name_and_value(self._padded_name(field), field)]
+                if _update(row, Content("\n").join([*head, *faults, _help_line(field)])) and current and faults:
+                    self.call_after_refresh(self._scroll_to_cursor)
                 row.set_class(current, "current")
 
 
 def _update(label: Static, content: Content) -> bool:
+    """Update a label only if its content differs, and return whether it did."""
     changed = not (isinstance(label.content, Content) and label.content.is_same(content))
     if changed:
         label.update(content)
     return changed
 
 
-def _head(label: str, field: Field) -> Content:
+def _name_and_value(label: str, field: Field) -> Content:
     name = (label, "bold")
     if field.value is None:
         return Content.assemble(name, (f"({one_line(field.default) or 'not set'})", "$foreground-muted"))
     return Content.assemble(name, (one_line(field.shown, 400), "bold $text-accent"))
 
 
-def _notes(field: Field) -> Content:
+def _help_line(field: Field) -> Content:
     notes = (field.help, field.allowed, field.default and f"default {field.default}")
     return Content.styled(one_line(" · ".join(filter(None, notes)), 600), "$foreground-muted")
 
 
-def _faults(faults: Sequence[Fault]) -> list[Content]:
+def _fault_lines(faults: Sequence[Fault]) -> list[Content]:
     return [Content.styled(f"! {one_line(fault.message, 400)}", "bold $text-error") for fault in faults[:5]]

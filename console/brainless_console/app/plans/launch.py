@@ -1,4 +1,4 @@
-"""The last look before a launch: what the plan amounts to, and where it should run."""
+"""The dialog that launches a plan, after showing its size and asking where it should run."""
 
 import asyncio
 from pathlib import Path
@@ -10,25 +10,18 @@ from textual.binding import Binding, BindingType
 from textual.containers import VerticalScroll
 from textual.widgets import Input, Static
 
-from brainless_console.app.dialogs import Dialog
-from brainless_console.app.placement import Placement, Places
+from brainless_console.app.placement import AskPlace, Placement, Places
 from brainless_console.render.summaries import plan_summary
 from brainless_console.render.text import plain
-from brainless_engine import api
-from brainless_engine.errors import BrainlessError, explain
-from brainless_engine.plan.files import PlanFile
+from brainless_engine import PlanFile, Run, launch, logout_warning
+from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.schema import Plan
-from brainless_engine.runs import logout
-from brainless_engine.runs.record import Record
 
 
-class Launch(Dialog[Record]):
+class Launch(AskPlace[Run]):
     AUTO_FOCUS = "Places"
     BINDINGS: ClassVar[list[BindingType]] = [
-        Binding("enter", "launch", "Launch"),
-        Binding("escape", "close", "Close"),
-        Binding("down", "app.focus_next", "Field", key_display="↑↓"),
-        Binding("up", "app.focus_previous", show=False),
+        Binding("enter", "accept", "Launch", priority=True),
         Binding("pageup", "page(-1)", "Scroll", key_display="pgup"),
         Binding("pagedown", "page(1)", show=False),
     ]
@@ -41,10 +34,9 @@ class Launch(Dialog[Record]):
     """
 
     def __init__(self, file: PlanFile, plan: Plan, folder: Path) -> None:
-        super().__init__(f"Launch {plan.name}")
-        self.file, self.plan, self.folder = file, plan, folder
-        self._launching = False
-        self._estimated = 0  # for this many workers
+        super().__init__(f"Launch {plan.name}", {}, lambda where: launch(file, runs=folder, **where))
+        self.plan = plan
+        self._workers = 0  # for which the time and memory were last estimated
 
     def body(self) -> ComposeResult:
         yield VerticalScroll(Static("Estimating...", id="summary"), can_focus=False)
@@ -53,33 +45,31 @@ class Launch(Dialog[Record]):
         yield Static(id="fault")
 
     def on_mount(self) -> None:
-        self._changed()
-        self._warn()
+        self._place_changed()
+        self._warn_of_logout()
 
     @work
-    async def _warn(self) -> None:
-        if warning := await asyncio.to_thread(logout.warning):
+    async def _warn_of_logout(self) -> None:
+        if warning := await asyncio.to_thread(logout_warning):
             label = self.query_one("#warning", Static)
             label.update(plain(f"! {warning}"))
             label.display = True
 
-    def _say(self, fault: str) -> None:
-        self.query_one("#fault", Static).update(plain(fault and f"! {fault}"))
-
     @on(Input.Changed)
     @on(Places.Changed)
-    def _changed(self) -> None:
+    def _place_changed(self) -> None:
+        """Check the place as it is typed, and estimate again if its number of workers has changed."""
         try:
             options = self.query_one(Placement).options()
         except BrainlessError as error:
-            self._say(str(error))
+            self.say(f"! {error}")
         else:
-            self._say("")
+            self.say("")
             # A scheduler's size is not known before it is reached.
             slurm = options.slurm
             workers = slurm.jobs * slurm.cores if slurm else 1 if options.scheduler else options.threads
-            if workers != self._estimated:
-                self._estimated = workers
+            if workers != self._workers:
+                self._workers = workers
                 self._estimate(workers)
 
     @work(exclusive=True, group="estimate")
@@ -87,26 +77,7 @@ class Launch(Dialog[Record]):
         self.query_one("#summary", Static).update(await asyncio.to_thread(plan_summary, self.plan, workers))
         self.query_one(VerticalScroll).anchor()  # the time and memory come last, and matter most
 
-    @on(Input.Submitted)
-    def action_launch(self) -> None:
-        if not self._launching:  # a second Enter must not start a second run
-            self._launching = True
-            self._launch()
-
-    @work
-    async def _launch(self) -> None:
-        try:
-            options = self.query_one(Placement).options()
-            run = await asyncio.to_thread(api.launch, self.file, runs=self.folder, **options.model_dump())
-            self.dismiss(run.record)
-        except (BrainlessError, OSError) as error:
-            self._launching = False
-            self._say(explain(error))
-
-    def action_close(self) -> None:
-        if not self._launching:
-            self.dismiss()
-
     def action_page(self, by: int) -> None:
+        """Scroll the plan's summary by whole pages."""
         summary = self.query_one(VerticalScroll)
         summary.scroll_relative(y=by * summary.size.height, animate=False)

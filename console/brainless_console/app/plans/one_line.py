@@ -1,4 +1,4 @@
-"""Users' text, fitted to the page's rows."""
+"""Fits users' text into the rows of the Plans page."""
 
 import re
 
@@ -6,6 +6,6 @@ from brainless_console.render.text import safe
 
 
 def one_line(text: object, most: int = 2000) -> str:
-    """On one line, and cut short where it is too long to be worth laying out."""
+    """Make text safe to show on one line, and cut it to `most` characters, as more is not worth laying out."""
     whole = re.sub(r"[^\S ]", " ", safe(text))
     return whole if len(whole) <= most else f"{whole[: most - 3]}..."

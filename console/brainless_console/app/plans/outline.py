@@ -1,4 +1,4 @@
-"""The parts of a plan, down the left."""
+"""The list of a plan's sections, at the left of the editor."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -22,9 +22,11 @@ class Outline(OptionList):
 
     @property
     def section(self) -> Section:
+        """The section under the cursor."""
         return self._sections[self.highlighted or 0]
 
     def show(self, form: Form, faults: Sequence[Fault]) -> None:
+        """List the form's sections, marking those with faults. The cursor stays on its section if it can."""
         counts = Counter(map(form.section_of, faults))
         rows = [(section, counts[section]) for section in form.sections.values()]
         if rows == self._rows:
@@ -36,6 +38,7 @@ class Outline(OptionList):
         self.highlighted = self._sections.index(here) if here in self._sections else min(place, len(rows) - 1)
 
     def go(self, key: Key) -> None:
+        """Put the cursor on the section with this key, if there is one."""
         self.highlighted = next((n for n, each in enumerate(self._sections) if each.key == key), self.highlighted)
 
 

@@ -1,4 +1,4 @@
-"""The Plans page: where a draft comes from, and where it goes. No step here loses unsaved work."""
+"""The Plans page, which opens, autosaves, saves and launches the draft in its editor. No step loses unsaved work."""
 
 import asyncio
 from collections.abc import Coroutine
@@ -18,13 +18,12 @@ from brainless_console.app.plans.launch import Launch
 from brainless_console.app.plans.one_line import one_line
 from brainless_console.app.plans.start import Source, Start
 from brainless_console.render.text import plain
+from brainless_engine import PlanFile, list_runs
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.document import find
 from brainless_engine.plan.editor.autosave import Autosave, Left
 from brainless_engine.plan.editor.drafts import BLANK, Conflict, Draft
 from brainless_engine.plan.faults import PlanError
-from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs.home import records
 from brainless_engine.runs.outputs import stem
 
 
@@ -40,7 +39,7 @@ class PlansPage(Page):
         Binding("S", "save(True)", "Save as", show=False, tooltip="Save the plan as another file"),
         Binding("l,ctrl+l", "launch", "Launch", tooltip="Review the plan and launch it (ctrl+l while typing)"),
         Binding("o", "start", "Open", tooltip="Start another plan; unsaved work is kept as a draft"),
-        Binding("escape", "resume", "Back"),
+        Binding("escape", "back", "Back"),
     ]
     DEFAULT_CSS = "PlansPage > #draft { height: 1; padding: 0 1; text-wrap: nowrap; text-overflow: ellipsis; }"
 
@@ -49,7 +48,7 @@ class PlansPage(Page):
         self.draft: Draft | None = None
         self.start, self.editor, self._heading = Start(), Editor(), Static(id="draft")
         self._autosave = Autosave()
-        self._unkept = ""  # why the last autosave failed
+        self._autosave_error = ""  # why the last autosave failed, if it did
         self._busy = False
 
     def body(self) -> ComposeResult:
@@ -63,7 +62,7 @@ class PlansPage(Page):
             self.start.show()  # another console may have left a draft meanwhile
 
     def on_unmount(self) -> None:
-        self._store()
+        self._write_autosave()
         self._autosave.release()
 
     def on_page_opened(self, event: Page.Opened) -> None:
@@ -71,36 +70,38 @@ class PlansPage(Page):
         self.run_worker(self._open(Draft.copy(event.subject, f"copy of {Path(event.subject.source).name}")))
 
     def on_start_chosen(self, event: Start.Chosen) -> None:
-        self._do(self._open_source(event.source))
+        self._run_steps(self._open_source(event.source))
 
     def on_editor_changed(self) -> None:
-        self._keep()
+        self._autosave_and_show()
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action == "resume":
+        if action == "back":
             return self.start.display and self.draft is not None
         return self.editor.display or action not in ("save", "launch", "start")
 
     def action_start(self) -> None:
+        """Show the list of what a plan can start from, in place of the editor."""
         self._show(editing=False)
         self.start.show()
 
-    def action_resume(self) -> None:
+    def action_back(self) -> None:
+        """Go back from that list to the editor."""
         self._show(editing=True)
         self.editor.action_form()
 
     def action_save(self, elsewhere: bool = False) -> None:
-        self._do(self._save(elsewhere))
+        self._run_steps(self._save(elsewhere))
 
     def action_launch(self) -> None:
-        self._do(self._launch())
+        self._run_steps(self._launch())
 
     def _show(self, editing: bool) -> None:
         self.start.display = not editing
         self.editor.display = self._heading.display = editing
 
-    def _do(self, steps: Coroutine[None, None, None]) -> None:
-        """Carry out something that asks questions, unless something else is under way."""
+    def _run_steps(self, steps: Coroutine[None, None, None]) -> None:
+        """Run a coroutine that opens dialogs, and show any error. It is dropped if another is under way."""
 
         async def attempt() -> None:
             try:
@@ -118,32 +119,38 @@ class PlansPage(Page):
             self._busy = True
             self.run_worker(attempt())
 
-    def _store(self) -> None:
+    def _write_autosave(self) -> None:
+        """Write the editor's latest text to the autosave file, and note any failure."""
         if self.draft:
             self.draft.text = self.editor.text
             with suppress(BrainlessError):
                 self.draft.text = self.editor.latest()
             try:
                 self._autosave.keep(self.draft)
-                self._unkept = ""
+                self._autosave_error = ""
             except (BrainlessError, OSError) as error:
-                self._unkept = explain(error)
+                self._autosave_error = explain(error)
 
-    def _keep(self) -> None:
-        """Autosave the draft, and say how it stands."""
-        self._store()
+    def _autosave_and_show(self) -> None:
+        """Autosave the draft, and show in the heading whether it is saved."""
+        self._write_autosave()
         if draft := self.draft:
-            state = ("  unsaved, kept as a draft", "$text-warning") if draft.unsaved else "  saved" * bool(draft.path)
-            if self._unkept:
-                state = (f"  ! unsaved, and no draft can be kept: {one_line(self._unkept)}", "bold $text-error")
+            state = (
+                ("  unsaved, kept as a draft", "$text-warning") if draft.unsaved else "  saved" if draft.path else ""
+            )
+            if self._autosave_error:
+                state = (f"  ! unsaved, and no draft can be kept: {one_line(self._autosave_error)}", "bold $text-error")
             self._heading.update(Content.assemble((one_line(draft.origin, 40), "bold"), state))
 
     async def _open(self, draft: Draft, autosave: Autosave | None = None) -> None:
-        self.editor.settle()
-        self._keep()
+        """Put another draft in the editor. Ask first if that would lose unsaved work."""
+        self.editor.apply_typing()
+        self._autosave_and_show()
         if self.draft and self.draft.unsaved:
-            question = f"No draft of {self.draft.origin} can be kept ({self._unkept}). Lose its unsaved changes?"
-            if not self._unkept:
+            question = (
+                f"No draft of {self.draft.origin} can be kept ({self._autosave_error}). Lose its unsaved changes?"
+            )
+            if not self._autosave_error:
                 self.app.tell(f"Your unsaved work on {self.draft.origin} is kept. Press o to recover it.")
             elif not await self.app.push_screen_wait(Confirm("Unsaved work", question)):
                 return
@@ -153,6 +160,7 @@ class PlansPage(Page):
         self.editor.load(draft.text)
 
     async def _open_source(self, source: Source) -> None:
+        """Open what the user chose to start from, asking for the file or the run where that is needed."""
         if isinstance(source, Left):
             autosave = Autosave(source.path)
             await self._open(autosave.recover(), autosave)
@@ -163,15 +171,16 @@ class PlansPage(Page):
         elif source == "file":
             if draft := await self.app.push_screen_wait(Ask("Open a plan", {"Its path": ""}, Draft.open)):
                 await self._open(draft)
-        elif not (past := [(record.id, record) for record in records(self.app.folder)]):
+        elif not (past := [(run.id, run) for run in list_runs(self.app.folder)]):
             self.app.tell(f"There are no runs in {self.app.folder} yet.")
-        elif record := await self.app.push_screen_wait(Choose("Copy the plan of a run", past)):
-            await self._open(Draft.copy(record.plan_file(), f"copy of run {record.id}"))
+        elif run := await self.app.push_screen_wait(Choose("Copy the plan of a run", past)):
+            await self._open(Draft.copy(run.plan(), f"copy of run {run.id}"))
 
     async def _save(self, elsewhere: bool) -> None:
+        """Save the draft, asking for a name if it has none or `elsewhere` is set. Ask before replacing a file."""
         draft = self.draft
         assert draft
-        draft.text = self.editor.settle()
+        draft.text = self.editor.apply_typing()
 
         def save(name: str, replacing: str = "") -> tuple[str, Conflict | None]:
             if not name:
@@ -182,28 +191,30 @@ class PlansPage(Page):
                 return name, conflict
             return name, None
 
-        outcome = save(draft.path) if draft.path and not elsewhere else None
+        result = save(draft.path) if draft.path and not elsewhere else None
         while True:
-            outcome = outcome or await self.app.push_screen_wait(Ask("Save as", {"Path": self._file_name()}, save))
-            if outcome is None:
+            result = result or await self.app.push_screen_wait(Ask("Save as", {"Path": self._file_name()}, save))
+            if result is None:
                 return
-            name, conflict = outcome
+            name, conflict = result
             if conflict is None:
                 break
             question = f"{conflict}. Replace it with your version? If not, you can save yours under another name."
             agreed = await self.app.push_screen_wait(Confirm("Replace the file?", question))
-            outcome = save(name, conflict.found) if agreed else None
-        self._keep()
+            result = save(name, conflict.found) if agreed else None
+        self._autosave_and_show()
         self.app.tell(f"Saved {draft.path}")
 
     def _file_name(self) -> str:
+        """Suggest a file name, from the plan's name."""
         name = find(self.editor.form.document, ("name",))[1] if self.editor.form else ""
         return f"{stem(str(name or '').lower()) or 'plan'}.toml"
 
     async def _launch(self) -> None:
+        """Validate the plan, and open the launch dialog. If the plan has faults, go to the first."""
         draft = self.draft
         assert draft
-        draft.text = self.editor.settle()
+        draft.text = self.editor.apply_typing()
         file = draft.file()
         try:
             plan = await asyncio.to_thread(file.plan)
@@ -211,8 +222,8 @@ class PlansPage(Page):
             self.editor.validity.faults = error.faults
             self.editor.action_fault()
             raise BrainlessError("The plan cannot be launched until its faults are put right.") from None
-        if record := await self.app.push_screen_wait(Launch(file, plan, self.app.folder)):
+        if run := await self.app.push_screen_wait(Launch(file, plan, self.app.folder)):
             if not draft.path:
                 draft.kept = draft.text  # the record has it now
-                self._keep()
-            self.app.open_run(record, "monitor")
+                self._autosave_and_show()
+            self.app.open_run(run, "monitor")

@@ -1,4 +1,4 @@
-"""What a plan can start from."""
+"""The list of what a plan can start from: an unsaved draft, nothing, a shipped plan, a past run or a file."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -14,19 +14,18 @@ from textual.widgets import OptionList, Static
 
 from brainless_console.app.dialogs import Confirm
 from brainless_console.app.plans.one_line import one_line
-from brainless_engine.errors import BrainlessError
+from brainless_engine import PlanFile, shipped_plans
 from brainless_engine.plan.brainlesslab.importing import recognised
 from brainless_engine.plan.document import find, parse
 from brainless_engine.plan.editor.autosave import Autosave, Left, left_behind
 from brainless_engine.plan.faults import PlanError
-from brainless_engine.plan.files import PlanFile, shipped_plans
 
 if TYPE_CHECKING:
     from brainless_console.app.app import ConsoleApp
 
 Source = Left | Path | Literal["nothing", "file", "run"]
 MAIN_STUDY = "weight-scale"  # listed first, where a small screen shows it
-MOST_NEARBY = 20
+MOST_NEARBY = 20  # TOML files of the working folder that are looked at
 
 
 class Start(Vertical):
@@ -46,6 +45,8 @@ class Start(Vertical):
     """
 
     class Chosen(Message):
+        """The user has chosen what to start from."""
+
         def __init__(self, source: Source) -> None:
             super().__init__()
             self.source = source
@@ -91,10 +92,8 @@ class Start(Vertical):
 
         def discard(agreed: bool | None) -> None:
             if agreed:
-                try:
+                with self.app.showing_errors():
                     Autosave(left.path).discard()
-                except (BrainlessError, OSError) as error:
-                    self.app.complain(error)
                 self.show()
 
         question = f"Discard the unsaved work on {left.draft.origin}? It cannot be brought back."
@@ -102,24 +101,26 @@ class Start(Vertical):
 
 
 def _sources() -> Iterator[tuple[Source, str, str, str]]:
+    """Yield each row of the list: its source, a verb, a name and a description."""
     for left in left_behind():
-        name = _said(left.draft.text, "name") or "a draft"
+        name = _top_level_value(left.draft.text, "name") or "a draft"
         yield left, "Recover", name, f"Unsaved work of {left.when:%d %b %H:%M}, on {left.draft.origin}"
     yield "nothing", "New", "an empty plan", "Add a model and a task, and it is ready to launch"
     for name, path in sorted(shipped_plans().items(), key=lambda item: item[0] != MAIN_STUDY):
-        yield path, "Copy", name, _said(PlanFile.open(path).text, "question")
+        yield path, "Copy", name, _top_level_value(PlanFile.open(path).text, "question")
     yield "run", "Copy", "a past run...", "The plan of any run in the list"
     for path in sorted(Path().glob("*.toml"))[:MOST_NEARBY]:
         with suppress(PlanError):
             text = PlanFile.open(path).text if path.is_file() else ""
             if recognised(text):
                 yield path, "Import", path.name, "A BrainlessLab plan; the file stays as it is"
-            elif name := _said(text, "name"):
+            elif name := _top_level_value(text, "name"):
                 yield path, "Open", path.name, name
     yield "file", "Open", "a file...", "Any plan, by its path"
 
 
-def _said(text: str, key: str) -> str:
+def _top_level_value(text: str, key: str) -> str:
+    """Read one top-level key of a plan's text. It is empty if the key is missing or the text is not TOML."""
     with suppress(PlanError):
         return str(find(parse(text), (key,))[1] or "")
     return ""

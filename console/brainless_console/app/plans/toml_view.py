@@ -1,4 +1,4 @@
-"""The plan as text."""
+"""The editor's TOML pane, which colours the plan's syntax and underlines the lines that have faults."""
 
 import re
 from collections.abc import Collection
@@ -8,6 +8,7 @@ from textual.widgets import TextArea
 
 from brainless_console.render.text import plain
 
+# Each group is named after the style in which its match is drawn.
 _SYNTAX = re.compile(
     r"""(?P<green>"(?:[^"\\]|\\.)*"|'[^']*')|(?P<dim>\#.*)|(?P<bold>^\s*\[[^\],#]*\])"""
     r"|(?P<cyan>(?<![\w.-])(?:-?\d[\w.+-]*|true|false)\b)"
@@ -25,6 +26,7 @@ class TomlView(TextArea):
         self._faulty: Collection[int] = ()
 
     def show(self, text: str) -> None:
+        """Replace the text, keeping the cursor and the scroll position."""
         self._seen = _BREAKS.sub(lambda found: f"\\u{ord(found[0]):04x}", text)
         if self._seen != self.text:
             cursor, scroll = self.cursor_location, self.scroll_y
@@ -39,14 +41,17 @@ class TomlView(TextArea):
         return self.text != self._seen
 
     def take(self) -> bool:
+        """Mark the user's edits as applied, and return whether there were any."""
         edited, self._seen = self.edited, self.text
         return edited
 
     def go(self, line: int) -> None:
+        """Move the cursor to a line, counted from 1."""
         if line - 1 != self.cursor_location[0]:
             self.move_cursor((line - 1, 0), center=True)
 
     def mark(self, lines: Collection[int]) -> None:
+        """Underline these lines, counted from 1, as faulty."""
         if lines != self._faulty:
             self._faulty = lines
             self.notify_style_update()  # which drops the lines that it has drawn

@@ -1,4 +1,4 @@
-"""The line that says whether the plan is valid. Checking happens on a thread, as a large plan takes a second."""
+"""The line that says whether the plan is valid. It checks in another thread, as a large plan takes a second."""
 
 import asyncio
 from collections.abc import Sequence
@@ -9,9 +9,9 @@ from textual.widgets import Static
 
 from brainless_console.app.plans.one_line import one_line
 from brainless_console.render.text import count, duration
+from brainless_engine import PlanFile
 from brainless_engine.plan.estimate import estimate
 from brainless_engine.plan.faults import Fault, PlanError
-from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs.options import Options
 
 
@@ -19,7 +19,7 @@ class Validity(Static):
     DEFAULT_CSS = "Validity { height: 2; padding: 0 1; }"
 
     class Checked(Message):
-        """`faults` are now those of the latest text."""
+        """The latest text has been checked, and `faults` are now its own."""
 
     def __init__(self) -> None:
         super().__init__()
@@ -28,23 +28,25 @@ class Validity(Static):
         self._checking = False
 
     def check(self, text: str) -> None:
+        """Have this text checked in the background."""
         self._text = text
         if not self._checking:
             self._checking = True
             self.run_worker(self._check())
 
     def point_at(self, fault: Fault) -> None:
+        """Show this fault, with its number and its line."""
         place = f"Fault {self.faults.index(fault) + 1} of {len(self.faults):,} (f goes to it)"
         where = f", line {fault.line}" if fault.line else ""
         said = one_line(fault._replace(source="", line=None), 400)
         self.update(Content.assemble((f"! {place}{where}: ", "bold $text-error"), said))
 
     async def _check(self) -> None:
-        """One check at a time: texts that come and go meanwhile are never looked at."""
+        """Check the latest text, and again if it changed meanwhile. Any texts in between are skipped."""
         text = None
         while text != self._text:
             text = self._text
-            faults, size = await asyncio.to_thread(_judge, text)
+            faults, size = await asyncio.to_thread(_validate, text)
         self.faults, self._checking = faults, False
         if faults:
             self.point_at(faults[0])
@@ -53,7 +55,8 @@ class Validity(Static):
         self.post_message(self.Checked())
 
 
-def _judge(text: str) -> tuple[list[Fault], str]:
+def _validate(text: str) -> tuple[list[Fault], str]:
+    """Return a plan's faults and, if it has none, its size and running time in words."""
     try:
         plan = PlanFile(text).plan()
     except PlanError as error:

@@ -23,6 +23,7 @@ from brainless_console.app.run_page import RunPage, merge_bindings
 from brainless_console.app.table import Table
 from brainless_console.app.widgets import Chart, Line
 from brainless_console.systems import exhibits
+from brainless_engine import Run
 from brainless_engine.analysis.curves import axes, varying
 from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.scales import ordered
@@ -228,7 +229,7 @@ class ResultsPage(RunPage):
 
             def replay(trial: Trial | None) -> None:
                 if trial:
-                    self.app.select(estimate.results.record)
+                    self.app.select(Run(estimate.results.record))
                     self.app.call_later(self.app.replay, trial)
 
             self.app.push_screen(Blocks(estimate), replay)

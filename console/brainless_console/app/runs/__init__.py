@@ -1,1 +1,1 @@
-"""The list of records."""
+"""The Runs page, which lists the runs in a folder."""

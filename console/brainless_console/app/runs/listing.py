@@ -1,4 +1,4 @@
-"""The records in a folder, read again only where they have changed."""
+"""The rows of the Runs page: the runs in a folder, each read again only when it has changed."""
 
 from collections.abc import Callable
 from datetime import UTC, datetime
@@ -9,29 +9,29 @@ from rich.cells import cell_len, set_cell_size
 
 from brainless_console.render.summaries import state
 from brainless_console.render.text import bar, percent
-from brainless_engine.disk import retry_stale
+from brainless_engine import Run, list_runs
 from brainless_engine.errors import RecordError
-from brainless_engine.runs.home import records
-from brainless_engine.runs.record import Record, layout
 from brainless_engine.runs.record.status import Status
 
 HEADER = ["name", "state", "progress", "trials", "started", "question"]
 
 
 class Entry(NamedTuple):
-    record: Record
+    """One run in the list, with the texts of its row under HEADER."""
+
+    run: Run
     created: datetime
     status: Status | None  # None if the record cannot be read
     problem: str
     row: list[str]
 
     @classmethod
-    def read(cls, record: Record) -> "Entry":
+    def read(cls, run: Run) -> "Entry":
         try:
-            status, created = record.status(), record.header.created
+            status, created = run.status(), run.created
         except RecordError as error:
-            row = [record.id[-24:], "unreadable", "", "", "", ""]
-            return cls(record, datetime.fromtimestamp(0, UTC), None, str(error), row)
+            row = [run.id[-24:], "unreadable", "", "", "", ""]
+            return cls(run, datetime.fromtimestamp(0, UTC), None, str(error), row)
         row = [
             status.name if cell_len(status.name) <= 24 else f"{set_cell_size(status.name, 23)}…",
             state(status).plain,
@@ -40,10 +40,15 @@ class Entry(NamedTuple):
             f"{created.astimezone():%Y-%m-%d %H:%M}",
             " ".join(status.question.split()),
         ]
-        return cls(record, created, status, "", row)
+        return cls(run, created, status, "", row)
+
+    @property
+    def record(self) -> Any:
+        return self.run.record
 
     def matches(self, words: str) -> bool:
-        text = " ".join([self.record.id, *self.row, self.status.name if self.status else ""]).casefold()
+        """Whether every word of a filter occurs in the run's id, name or row."""
+        text = " ".join([self.run.id, *self.row, self.status.name if self.status else ""]).casefold()
         return all(word in text for word in words.casefold().split())
 
 
@@ -57,32 +62,27 @@ ORDERS: dict[str, Callable[[Entry], Any]] = {
 }
 
 
-@retry_stale
-def _written(record: Path) -> int:
-    """Every commit renames a file in the record's folder, and a copy over it rewrites the ledger in place."""
-    ledger = record / layout.LEDGER
-    return max(record.stat().st_mtime_ns, ledger.stat().st_ctime_ns if ledger.exists() else 0)
-
-
 class Listing:
+    """The runs in a folder. It remembers each entry, with the time at which its record was last modified."""
+
     def __init__(self, folder: Path) -> None:
         self.folder = folder
         self._known: dict[str, tuple[int, Entry]] = {}
 
-    def read(self, selected: Record | None = None) -> list[Entry]:
-        """Every record. The selected one is read afresh, since damage to a file leaves no mark on its folder."""
+    def read(self, selected: Run | None = None) -> list[Entry]:
+        """List every run. The selected one is always read again, as damage to a file leaves its folder unchanged."""
         known = {}
-        for record in records(self.folder):
+        for run in list_runs(self.folder):
             try:
-                stamp = _written(record.path)
+                stamp = run.modified()
             except OSError:
                 continue  # deleted this moment
-            seen, entry = self._known.get(record.id, (0, None))
+            last_stamp, entry = self._known.get(run.id, (0, None))
             # A supervisor's death changes no file, so a live run is always read again.
-            if selected and selected.path == record.path:
+            if selected and selected.path == run.path:
                 entry = Entry.read(selected)
-            elif entry is None or seen != stamp or not entry.status or entry.status.active:
-                entry = Entry.read(record)
-            known[record.id] = stamp, entry
+            elif entry is None or last_stamp != stamp or not entry.status or entry.status.active:
+                entry = Entry.read(run)
+            known[run.id] = stamp, entry
         self._known = known
         return [entry for _, entry in known.values()]

@@ -1,4 +1,4 @@
-"""The Runs page."""
+"""The Runs page: the list of runs, with its filter, its order and the details of the selected run."""
 
 import time
 from typing import ClassVar
@@ -15,13 +15,11 @@ from brainless_console.app.publish_keys import PublishKeys
 from brainless_console.app.run_page import RunPage, merge_bindings
 from brainless_console.app.runs.listing import HEADER, ORDERS, Entry, Listing
 from brainless_console.app.table import Table
-from brainless_console.app.widgets import Line
+from brainless_console.app.widgets import Line, text_box
 from brainless_console.render.grids import Grid
 from brainless_console.render.summaries import STATE_STYLES
 from brainless_console.render.text import count, plain
-from brainless_engine.api import Run
-from brainless_engine.errors import BrainlessError
-from brainless_engine.plan.files import PlanFile
+from brainless_engine import PlanFile
 
 
 class RunsPage(RunPage):
@@ -67,49 +65,49 @@ class RunsPage(RunPage):
 
     def body(self) -> ComposeResult:
         yield Line(id="count")
-        words = Input(placeholder="Filter; enter keeps it, escape clears it", compact=True)
-        words.cursor_blink = False
-        yield words
+        yield text_box(placeholder="Filter; enter keeps it, escape clears it")
         yield Table(STATE_STYLES | {"unreadable": "bold red"})
         yield Line(id="detail")
         yield Line(classes="empty")
 
     def on_mount(self) -> None:
         self.listing = Listing(self.app.folder)
-        self.set_interval(1, self._look)
+        self.set_interval(1, self._read_if_due)
 
     def on_screen_resume(self) -> None:
         self._read(always=True)  # the cursor moves to a run that another page has selected
 
-    def _look(self) -> None:
+    def _read_if_due(self) -> None:
         if self.is_active and time.monotonic() > self._due:
             self._read()
 
     @work(thread=True, exclusive=True, group="listing")
     def _read(self, always: bool = False) -> None:
+        """Read the list in another thread, and show it if it has changed or if `always` is set."""
         self._due, began = float("inf"), time.thread_time()
         try:
-            entries = self.listing.read(self.app.record)
+            entries = self.listing.read(self.app.selected)
         except OSError as error:
             entries = []
             self.app.call_from_thread(self.app.complain, error)
         else:
-            self._due = time.monotonic() + min(10, 100 * (time.thread_time() - began))  # a hundredth of a core
+            self._due = time.monotonic() + min(10, 100 * (time.thread_time() - began))  # so it uses 1% of a core
         if always or entries != self.entries:
             self.entries = entries
             self.app.call_from_thread(self._show)
 
     def _show(self) -> None:
+        """Filter and sort the entries, and show them with the cursor on the selected run."""
         entries, words, (order, key) = self.entries or [], self.query_one(Input).value, [*ORDERS.items()][self.order]
         newest = sorted((entry for entry in entries if entry.matches(words)), key=ORDERS["newest first"])
         self.shown = sorted(newest, key=key)
-        table, paths = self.query_one(Table), [entry.record.path for entry in self.shown]
-        selected = self.app.record.path if self.app.record else None
+        table, paths = self.query_one(Table), [entry.run.path for entry in self.shown]
+        selected = self.app.selected.path if self.app.selected else None
         table.show(
             Grid(HEADER, [entry.row for entry in self.shown]), paths.index(selected) if selected in paths else None
         )
         table.display = bool(entries)
-        some = f"{len(self.shown):,} of " * bool(words)
+        some = f"{len(self.shown):,} of " if words else ""
         self.query_one("#count", Line).show(plain(f"{some}{count(len(entries), 'run')}, {order}, in {self.app.folder}"))
         welcome = "No runs yet.\n\nPress w to try the weight-scale study,\nn to make a plan of your own, or ? for help."
         self.query_one(".empty", Line).show(Text("" if entries else welcome))
@@ -122,19 +120,21 @@ class RunsPage(RunPage):
 
     @property
     def entry(self) -> Entry | None:
+        """The entry under the cursor."""
         return self.shown[self.query_one(Table).cursor] if self.shown else None
 
     def on_table_moved(self) -> None:
+        """Select the run under the cursor, and show its details."""
         entry, detail = self.entry, Text()
-        self.app.select(entry.record if entry else None)
+        self.app.select(entry.run if entry else None)
         if entry:
             status = entry.status
-            lines = [plain(entry.record.id, "bold"), plain(entry.problem or (status and status.note) or "", "yellow")]
+            lines = [plain(entry.run.id, "bold"), plain(entry.problem or (status and status.note) or "", "yellow")]
             detail = Text("\n").join(filter(None, [*lines, plain(status.question if status else "")]))
         self.query_one("#detail", Line).show(detail)
 
     def enabled(self) -> dict[str, bool]:
-        selected = self.app.record is not None
+        selected = self.app.selected is not None
         own = {"filter": selected or bool(self.entries), "example": not self.entries}
         return super().enabled() | dict.fromkeys(("open", "sort", "copy", "delete"), selected) | own
 
@@ -142,8 +142,8 @@ class RunsPage(RunPage):
         self.action_open()
 
     def action_open(self) -> None:
-        if self.app.record:
-            self.app.open_run(self.app.record, "monitor" if self.needs_resuming() else "results")
+        if self.app.selected:
+            self.app.open_run(self.app.selected, "monitor" if self.needs_resuming() else "results")
 
     async def action_example(self) -> None:
         await self.app.edit_plan(PlanFile.open("weight-scale"))
@@ -170,22 +170,19 @@ class RunsPage(RunPage):
         self._show()
 
     async def action_copy(self) -> None:
-        assert self.app.record
-        await self.app.edit_plan(self.app.record.plan_file())
+        assert self.app.selected
+        await self.app.edit_plan(self.app.selected.plan())
 
     def action_delete(self) -> None:
-        record, status = self.app.record, self.app.status
-        assert record
+        run, status = self.app.selected, self.app.status
+        assert run
 
         def delete(agreed: bool | None) -> None:
             if agreed:
-                try:
-                    Run(record).delete()
-                except (BrainlessError, OSError) as error:
-                    self.app.complain(error)
-                else:
+                with self.app.showing_errors():
+                    run.delete()
                     self.app.select(None)
                 self._read()
 
         trials = f" and its {count(status.done, 'trial')}" if status else ""
-        self.app.push_screen(Confirm("Delete", f"Delete {record.id}{trials}? This cannot be undone."), delete)
+        self.app.push_screen(Confirm("Delete", f"Delete {run.id}{trials}? This cannot be undone."), delete)

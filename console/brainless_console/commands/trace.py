@@ -1,23 +1,21 @@
-"""The command that saves one trial's replay."""
+"""The `trace` command, which saves one trial's replay."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Context, Exit, Option, Typer
+from typer import Context, Exit, Option
 
 from brainless_console.commands import arguments
-from brainless_console.commands.arguments import Json, RunName, Runs
+from brainless_console.commands.arguments import Json, RunName
 from brainless_engine.errors import BrainlessError
 
 if TYPE_CHECKING:
-    from brainless_engine.plan.schema import Plan
+    from brainless_engine import Run
     from brainless_engine.systems.base import Cell
 
-app = Typer()
 Label = Annotated[str | None, Option(metavar="NAME", help="Needed if the plan has several.")]
 
 
-@app.command()
 def trace(
     context: Context,
     run: RunName = "latest",
@@ -42,7 +40,6 @@ def trace(
         ),
     ] = None,
     force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
-    runs: Runs = None,
     as_json: Json = False,
 ) -> None:
     """Replay one trial, and save it to a file. Exits with 1 if its score differs from the recorded one."""
@@ -50,21 +47,20 @@ def trace(
 
     from brainless_console.commands.output import err, out, show_json
     from brainless_console.render.text import plain
-    from brainless_engine.analysis.replay import replay
     from brainless_engine.analysis.replay_files import file_name, saved_at
 
-    record = arguments.reading(context, run, runs).record
-    cell = _cell(record.plan(), {"model": model, "task": task, "condition": condition}, at or [])
-    path = saved_at(output or Path(file_name(record, cell, block, trial)), cell, form)
+    opened = arguments.open_to_read(context, run)
+    cell = _one_cell(opened, {"model": model, "task": task, "condition": condition}, at or [])
+    path = saved_at(output or Path(file_name(opened.record, cell, block, trial)), cell, form)
     if path.exists() and not force:
         raise BrainlessError(f"{path} exists; name another file with --output, or replace it with --force")
     with err.status("Replaying", spinner="line") as status:
-        found = replay(record, cell, block, trial, lambda share: status.update(f"Replaying {share:.0%}"))
+        found = opened.replay(block, trial, cell, lambda share: status.update(f"Replaying {share:.0%}"))
         found.save(path, force)
     if as_json:
         scores = {"raw": found.score, "recorded_raw": found.recorded}
         show_json(
-            {"run": str(record.path), "file": str(path.resolve()), "cell": cell.levels, "block": block, "trial": trial}
+            {"run": str(opened.path), "file": str(path.resolve()), "cell": cell.levels, "block": block, "trial": trial}
             | {name: None if isnan(score) else score for name, score in scores.items()}
             | {"matches": found.matches, "verdict": found.verdict}
         )
@@ -73,12 +69,13 @@ def trace(
     raise Exit(0 if found.matches else 1)
 
 
-def _cell(plan: "Plan", labels: dict[str, str | None], places: list[str]) -> "Cell":
-    from brainless_engine.plan.picking import cells_at, open_factors, picked_levels, typed_places
+def _one_cell(run: "Run", labels: dict[str, str | None], places: list[str]) -> "Cell":
+    """Find the cell that the options name. If several match, raise an error that lists the options to choose by."""
+    from brainless_engine.plan.picking import open_factors, typed_places
     from brainless_engine.systems.parameters import format_value
 
     wanted = [(factor, label) for factor, label in labels.items() if label is not None]
-    cells = cells_at(plan, picked_levels(plan, [*wanted, *typed_places(places)]))
+    cells = run.find_cells([*wanted, *typed_places(places)])
     if len(cells) > 1:
         lines = [
             f"  {f'--{factor} ' if factor in labels else f'--at {factor}='}{' | '.join(map(format_value, choices))}"

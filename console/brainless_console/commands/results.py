@@ -1,65 +1,19 @@
-"""Commands that only read records."""
+"""The `results` command. `overview.py` and `tables.py` print what it shows."""
 
-import os
-import sys
 from enum import StrEnum
 from typing import Annotated
 
-from typer import Argument, Context, Exit, Option, Typer
+from typer import Context, Option
 
-from brainless_console.commands import arguments, completing
-from brainless_console.commands.arguments import Json, RunName, Runs
+from brainless_console.commands import arguments
+from brainless_console.commands.arguments import Json, RunName
 from brainless_engine.analysis import views
 from brainless_engine.errors import BrainlessError
 
-app = Typer()
 TABLES = ", ".join(["cells", "contrasts", "trials", *views.NAMES])
 Interval = StrEnum("Interval", "guarded expanded percentile")
 
 
-def console(
-    context: Context,
-    runs: Runs = None,
-    ascii_only: Annotated[bool, Option("--ascii", help="Draw with ASCII only, for poor fonts.")] = False,
-    version: Annotated[bool, Option("--version", help="Print the version, and leave.")] = False,
-    plugins: arguments.Plugins = None,
-) -> None:
-    """Paired experiments on small self-organising neural systems. With no command, opens the console."""
-    if version:
-        from importlib import metadata
-
-        print("brainless-console", metadata.version("brainless-console"))
-        raise Exit
-    if ascii_only:
-        os.environ["BRAINLESS_ASCII"] = "1"
-    if context.invoked_subcommand is None:
-        if not (sys.stdin.isatty() and sys.stdout.isatty()):
-            raise BrainlessError("the console needs a terminal (over SSH, use ssh -t); --help lists the commands")
-        from brainless_console.app.app import ConsoleApp
-
-        ConsoleApp(arguments.folder(context, runs)).run()
-
-
-@app.command()
-def status(
-    context: Context,
-    run: Annotated[
-        str | None,
-        Argument(metavar="[RUN]", help="A run; without one, all are listed.", autocompletion=completing.runs),
-    ] = None,
-    runs: Runs = None,
-    as_json: Json = False,
-) -> None:
-    """Show how one run stands, or list them all."""
-    from brainless_console.commands.standing import show_all, show_one
-
-    if run is None:
-        show_all(arguments.folder(context, runs), as_json)
-    else:
-        show_one(arguments.opened(context, run, runs).record, as_json)
-
-
-@app.command()
 def results(
     context: Context,
     run: RunName = "latest",
@@ -93,7 +47,6 @@ def results(
         bool, Option("--complete-blocks", help="Leave out blocks with a failed trial, instead of withholding the mean.")
     ] = False,
     csv: Annotated[bool, Option("--csv", help="Print only the table, as CSV at full precision.")] = False,
-    runs: Runs = None,
     as_json: Json = False,
 ) -> None:
     """Show a run's curves or tables."""
@@ -107,7 +60,7 @@ def results(
     if choices and not view:
         raise BrainlessError("--choose goes with --view")
     form = "csv" if csv else "json" if as_json else "text"
-    answer = arguments.reading(context, run, runs).select(
+    answer = arguments.open_to_read(context, run).select(
         table or (None if form == "text" else "contrasts" if contrast else "cells"),
         outcome,
         contrast or (),

@@ -1,0 +1,38 @@
+"""The `report` and `export` commands, which write a run to a file for others."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Context, Option
+
+from brainless_console.commands import arguments
+from brainless_console.commands.arguments import RunName
+
+FigureFormat = StrEnum("FigureFormat", "svg pdf")
+Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Default: named after the run.")]
+
+
+def report(
+    context: Context,
+    run: RunName,
+    output: Output = None,
+    figures: Annotated[
+        FigureFormat | None, Option(case_sensitive=False, help="Also save each figure, in a folder beside the report.")
+    ] = None,
+    overwrite: Annotated[bool, Option("--force", help="Replace files that are there.")] = False,
+) -> None:
+    """Write a run as one self-contained HTML file."""
+    from brainless_console import api
+    from brainless_console.commands.output import show_path
+
+    for path in api.report(arguments.open_to_read(context, run), output, figures, overwrite):
+        show_path(path)
+
+
+def export(context: Context, run: RunName, output: Output = None) -> None:
+    """Pack a record into one zip file that others can verify."""
+    from brainless_console.commands.output import show_path
+
+    found = arguments.open_run(context, run)
+    show_path(found.export(output or found.id))

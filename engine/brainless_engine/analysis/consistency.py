@@ -12,7 +12,8 @@ from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plan.alignment import aligned
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.plan.schema import AnalysisSettings, Claim, Plan, Precision, Refine
+from brainless_engine.plan.former_defaults import with_former_defaults
+from brainless_engine.plan.schema import Plan
 from brainless_engine.plan.settings import HEAD
 from brainless_engine.plan.statements import key_lines
 from brainless_engine.plugins.loading import stored_as
@@ -23,7 +24,6 @@ from brainless_engine.runs.record.snapshot import Snapshot, in_multiples
 SHOWN = 5  # faults named in one check
 _MISCOUNTED = "trials are missing or repeated, or are not in the order of their block means"
 _WRITTEN = (*(parameter.name for parameter in HEAD), "axes", "analysis", "refine", "precision", "claims", "labels")
-_DEFAULTED = ("interval", "rule", "outcome", "axis")  # settings whose defaults differ between releases
 
 
 def plans(record: Record) -> tuple[str, list[str]]:
@@ -31,12 +31,9 @@ def plans(record: Record) -> tuple[str, list[str]]:
     faults: list[str] = []
     old, number = None, 0
     for number, new in enumerate(record.plans(), 1):
-        faults += _departures(new, record.plan_file(None, number))
-        if old and (old.seeds, old.trials, claims_with_contrasts(old)) != (
-            new.seeds,
-            new.trials,
-            claims_with_contrasts(new),
-        ):
+        file = with_former_defaults(record.plan_file(None, number), new, record.header.legacy, interval=True)
+        faults += _departures(new, file)
+        if old and _fixed(old) != _fixed(new):
             faults.append(f"revision {number} changes the seeds, the trials in a block or the claims")
         if old and not _identities(old) <= _identities(new):
             faults.append(f"revision {number} does not keep every cell as it was")
@@ -45,6 +42,11 @@ def plans(record: Record) -> tuple[str, list[str]]:
         if record.ledger().get(name := stored_as(each.sha256)) != each.sha256:
             faults.append(f"{name} is not the source of {each.key}")
     return f"{number} as resolved against as written", faults[:SHOWN]
+
+
+def _fixed(plan: Plan) -> tuple[object, ...]:
+    """Return the parts of a plan that no revision may change."""
+    return plan.seeds, plan.trials, claims_with_contrasts(plan)
 
 
 def _identities(plan: Plan) -> set[object]:
@@ -57,16 +59,11 @@ def _departures(stored: Plan, file: PlanFile) -> Iterator[str]:
     except PlanError as error:
         yield str(error.faults[0])
         return
-    # Only the settings that the text names are compared, since a default may have changed since the launch.
+    differing = [name for name in _WRITTEN if getattr(stored, name) != getattr(written, name)]
+    if list(stored.contrasts.items()) != list(written.contrasts.items()):
+        differing.append("contrasts")
+    # Cells are compared in the parameters that the text names. One without effect may keep an older default.
     named = {key[-1].strip().lower() for key in key_lines(file.text)}
-
-    def stated(value: object) -> object:
-        if isinstance(value, AnalysisSettings | Refine | Precision | Claim):
-            return {name: each for name, each in vars(value).items() if name in named or name not in _DEFAULTED}
-        return {key: stated(each) for key, each in value.items()} if isinstance(value, dict) else value
-
-    differing = [name for name in _WRITTEN if stated(getattr(stored, name)) != stated(getattr(written, name))]
-    differing += ["contrasts"] * (list(stored.contrasts.items()) != list(written.contrasts.items()))
 
     def cells(plan: Plan, refined: bool) -> set[object]:
         return {

@@ -73,6 +73,10 @@ def find(document: Table, key: Key) -> tuple[Key, Any]:
     return tuple(spelt), value
 
 
+def has(document: Table, key: Key) -> bool:
+    return find(document, key)[1] is not None
+
+
 def entries(document: Table, key: Key) -> Table:
     """The table at `key`; empty if there is none, or something else."""
     value = find(document, key)[1]

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.design import Design
-from brainless_engine.plan.document import MOST_DEPTH, Table, entries, find, fold, parse
+from brainless_engine.plan.document import MOST_DEPTH, Table, entries, find, fold, has, parse
 from brainless_engine.plan.faults import Key
 from brainless_engine.plan.settings import HEAD, LABEL_TEXT, PLAIN, TABLES
 from brainless_engine.plan.toml_edits import put, put_each
@@ -42,9 +42,9 @@ def apply_override(text: str, document: Table, override: str) -> Applied:
     paths = _places(document, design, fold(path[0])) if len(path) == 1 and fold(path[0]) not in _TOP else [path]
     value = _value(tuple(map(fold, paths[0])), typed, design.parameters)
     keys = [find(document, path)[0] for path in paths]
-    made = [key[:length] for key in keys for length in range(1, len(key)) if not _has(document, key[:length])]
+    made = [key[:length] for key in keys for length in range(1, len(key)) if not has(document, key[:length])]
     text = put_each(text, keys, value)
-    if len(keys) == 1 and len(keys[0]) == 2 and _has(document, keys[0]):
+    if len(keys) == 1 and len(keys[0]) == 2 and has(document, keys[0]):
         # A table with a header moves when it is replaced, and the order of its siblings is that of the cells.
         siblings = entries(document, keys[0][:1])
         if list(entries(parse(text), keys[0][:1])) != list(siblings):
@@ -52,15 +52,11 @@ def apply_override(text: str, document: Table, override: str) -> Applied:
     return Applied(text, keys, made)
 
 
-def _has(document: Table, key: Key) -> bool:
-    return find(document, key)[1] is not None
-
-
 def _places(document: Table, design: Design, name: str) -> list[Key]:
     """Where a bare parameter goes: on its axis if it has one, and else on the models and each task that sets it."""
     if name not in design.parameters:
         raise BrainlessError(f"unknown key. {_nearest(name, design)}")
-    if _has(document, ("sweep", name)):
+    if has(document, ("sweep", name)):
         return [("sweep", name)]
     models, tasks = ([(table, label, name) for label in entries(document, (table,))] for table in ("models", "tasks"))
     if not models:
@@ -71,7 +67,7 @@ def _places(document: Table, design: Design, name: str) -> list[Key]:
         for layer in design.models.values()
         if layer.kind and any(parameter.name == name for parameter in layer.kind.parameters)
     ]
-    return [*(owners or models), *(key for key in tasks if _has(document, key))]
+    return [*(owners or models), *(key for key in tasks if has(document, key))]
 
 
 def _nearest(name: str, design: Design) -> str:

@@ -27,6 +27,7 @@ ANALYSIS = (
         "guarded",
         "How 95% intervals are made; the others cover less, and are for replication",
         choices=("guarded", "expanded", "percentile"),
+        formerly="expanded",
     ),
     Parameter("bands", False, "Whether curves get a simultaneous band beside their pointwise intervals"),
     Parameter("by", "", "Splits results by something that each trial draws, such as delay", 0, 64),
@@ -47,13 +48,22 @@ REFINE = (
         "verdicts",
         "What leads it: clear verdicts first, or the signs of raw means, as the weight-scale study published",
         choices=("verdicts", "published"),
+        formerly="published",
     ),
 )
 PRECISION = (
     Parameter("width", 0.05, "Add blocks until every interval of the primary contrast is this narrow", 1e-9, 1e9),
     Parameter("max_blocks", 1024, "The cap on those blocks", 1, 1_000_000),
-    Parameter("outcome", "", "The outcome in whose units the width is given; by default each task's main one", 0, 64),
+    Parameter(
+        "outcome",
+        "",
+        "The outcome in whose units the width is given; by default each task's main one",
+        0,
+        64,
+        formerly="raw",
+    ),
 )
+CLAIM_OUTCOME = Parameter("outcome", "", "The outcome that a claim is about", 0, 64, formerly="raw")
 # Tables of plain parameters, with what each is for
 PLAIN = {
     "analysis": (ANALYSIS, "How intervals are made. None of this changes a trial."),

@@ -4,7 +4,6 @@ Whoever holds a record's lock is its only writer: first this process, then the s
 """
 
 import os
-import re
 import secrets
 import shutil
 import signal
@@ -28,6 +27,7 @@ from brainless_engine.runs.data_files import remember_folder
 from brainless_engine.runs.extend import next_revision
 from brainless_engine.runs.local_files import read_local_files
 from brainless_engine.runs.options import STOP_SIGNALS, Options, Order
+from brainless_engine.runs.outputs import stem
 from brainless_engine.runs.record import Record, layout, turns
 from brainless_engine.runs.record.status import STARTING, Status, now
 from brainless_engine.runs.record.writer import Writer
@@ -44,7 +44,7 @@ def launch(file: PlanFile, folder: Path, options: Options | None = None) -> Reco
     """Make a record for a plan, and start its supervisor. The run outlives this process."""
     plan, created = file.plan(), now()
     given = read_local_files(plan) | same_draws.lacking({})
-    slug = re.sub(r"[^a-z0-9]+", "-", plan.name.lower())[:40].strip("-") or "run"
+    slug = stem(plan.name.lower(), 40, ascii_only=True) or "run"  # so that any keyboard can type the run's id
     path = folder / f"{created:%Y%m%d-%H%M%S}-{slug}-{secrets.token_hex(3)}"
     # It is made under a hidden name, so that viewers never meet half a record.
     draft = path.with_name(f".{path.name}")
@@ -146,7 +146,7 @@ def _restart(
             return []
         compatibility.require_plugins(record.id, stored)
         if verb == "extend":
-            revision = next_revision(stored.plan, record.plan_file(sound), blocks, file)
+            revision = next_revision(stored.plan, record.plan_file(sound), blocks, file, record.header.legacy)
         compatibility.check_dynamics(record.id, stored)
         same_draws.check(record, sound)
         plan = revision[1] if revision else stored.plan

@@ -10,25 +10,23 @@ from brainless_engine.plan.alignment import aligned
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.former_defaults import with_former_defaults
 from brainless_engine.plan.refinement import with_points
-from brainless_engine.plan.schema import MAIN, Plan
+from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import format_value
 
 
-def next_revision(old: Plan, written: PlanFile, blocks: int | None, file: PlanFile | None) -> tuple[str, Plan]:
+def next_revision(
+    old: Plan, written: PlanFile, blocks: int | None, file: PlanFile | None, legacy: bool = False
+) -> tuple[str, Plan]:
     """The text and the plan of the next revision."""
-    given = with_former_defaults(file, old) if file else replace(written, recorded=True)
+    given = with_former_defaults(file, old, legacy) if file else replace(written, recorded=True)
     if blocks is not None:
         given = replace(given, overrides=[*given.overrides, f"blocks={blocks}"])
     new = given.plan()
     if blocks is None and new.precision and new.blocks < old.blocks:  # under that rule, `blocks` is only the start
-        return next_revision(old, written, old.blocks, file)
+        return next_revision(old, written, old.blocks, file, legacy)
     # More blocks alone must not bring in any default that has changed since the launch.
-    new = (
-        _with_stored_ids(old, _refined(old, _same_claims(old, aligned(new, old))))
-        if file
-        else replace(old, blocks=new.blocks)
-    )
+    new = _with_stored_ids(old, _refined(old, aligned(new, old))) if file else replace(old, blocks=new.blocks)
     if new.blocks < old.blocks:
         raise RecordError(f"the run has {old.blocks:,} blocks and cannot shrink to {new.blocks:,}")
     if new == old:
@@ -41,16 +39,6 @@ def next_revision(old: Plan, written: PlanFile, blocks: int | None, file: PlanFi
 def claims_with_contrasts(plan: Plan) -> object:
     """The claims, and all that decides whether they hold on given trials."""
     return {name: (claim, plan.contrasts.get(claim.contrast)) for name, claim in plan.claims.items()}
-
-
-def _same_claims(old: Plan, new: Plan) -> Plan:
-    """A claim that names no outcome was about `raw` in release 0.2.0, and stays so in a run of that release."""
-    former = {name for name, claim in old.claims.items() if claim.outcome == "raw"}
-    claims = {
-        name: replace(claim, outcome="raw") if name in former and claim.outcome == MAIN else claim
-        for name, claim in new.claims.items()
-    }
-    return replace(new, claims=claims)
 
 
 def _refined(old: Plan, new: Plan) -> Plan:

@@ -10,10 +10,13 @@ from typing import BinaryIO
 from brainless_engine.disk import expanded, replacing
 from brainless_engine.errors import BrainlessError
 
+MOST_STEM_BYTES = 100  # a file name may have 255 bytes, and some are made of two stems
 
-def stem(text: str) -> str:
-    """A user's words as part of a file's name, which can hold no path."""
-    return re.sub(r"\W+", "-", text).strip("-")[:60].rstrip("-")
+
+def stem(text: str, most: int = 60, ascii_only: bool = False) -> str:
+    """Turn a user's text into part of a file name: its words joined by hyphens, in at most `most` characters."""
+    words = re.sub(r"[^A-Za-z0-9]+" if ascii_only else r"\W+", "-", text).strip("-")[:most]
+    return words.encode()[:MOST_STEM_BYTES].decode(errors="ignore").rstrip("-")
 
 
 def destination(given: Path, suffix: str, overwrite: bool = False) -> Path:

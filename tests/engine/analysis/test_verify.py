@@ -80,6 +80,8 @@ def test_a_refined_run_grows_from_the_plan_as_first_written(runs):
     latest = layout.plan_file(layout.revision(record.ledger()), ".json")
     replace_in(record, latest, '"exploratory":true', '"exploratory":false')
     assert "does not keep every cell as it was" in faults(record)
+    replace_in(record, latest, '"points":2,"axis":"scale"', '"points":2,"axis":"leak"')
+    assert "differ in their refine" in faults(record)
 
 
 @pytest.mark.parametrize("change", ["contrasts.primary=both - targets", "claims.helps.outcome=normalised"])
@@ -109,6 +111,10 @@ def test_a_repaired_record_is_sound_before_and_after_its_rows_are_back(original,
         ("plan*.json", "targets - both", "both - targets", "differ in their contrasts"),
         ("plan*.json", '"helps"', '"hoped"', "differ in their claims"),
         ("plan*.json", '"resamples":5000', '"resamples":500', "differ in their analysis"),
+        ("plan*.json", '"guarded"', '"expanded"', "differ in their analysis"),
+        ("plan*.json", '"verdicts"', '"published"', "differ in their refine"),
+        ("plan*.json", '"points":2,"axis":"scale"', '"points":2,"axis":"leak"', "is damaged"),
+        ("plan*.json", '"outcome":""', '"outcome":"raw"', "differ in their precision, claims"),
         ("plan-*", "helps", "hoped", "revision 2 changes the seeds, the trials in a block or the claims"),
         ("plan*.json", '"task_kind":"tracking"', '"task_kind":"maze"', "uses maze, which this installation lacks"),
         ("plan*.json", '"id":0', '"id":-1', "is damaged"),

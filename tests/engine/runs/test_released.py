@@ -10,9 +10,10 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
-from brainless_engine.analysis import tables
+from brainless_engine.analysis import consistency, tables
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.verify import verify
+from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control
 from brainless_engine.runs.record import Record, archive, layout
 from tests.engine.runs import rig
@@ -62,3 +63,24 @@ def test_its_refinement_adds_no_revision_that_its_own_format_lacks(tmp_path, mon
     assert (stopped(record).state, record.header.version) == ("completed", 1)
     stored = [json.loads(record.read(layout.plan_file(number, ".json"), record.ledger())) for number in range(1, 5)]
     assert [len(each["plan"]["cells"]) for each in stored] == [4, 6, 8, 10]
+
+
+def test_an_extension_keeps_the_former_defaults_that_its_plan_does_not_name(tmp_path):
+    record = archive.unpack(RELEASED.parents[1] / "analysis" / "decided-by-0.2.0.zip", tmp_path)
+    old, as_written = record.plan(), PlanFile((record.path / "plan.toml").read_text())
+    control.extend(record, 41, as_written)
+    assert stopped(record).state == "completed"
+    new = record.plan()
+    assert (new.refine, new.precision, new.claims) == (old.refine, old.precision, old.claims)
+    assert (new.refine.rule, new.precision.outcome, new.claims["early"].outcome) == ("published", "raw", "raw")
+    assert record.analysis().interval == "guarded"
+    assert consistency.plans(record)[1] == []
+
+
+def test_a_stored_interval_that_was_never_a_default_is_caught(record):
+    for path in record.path.glob("plan*.json"):
+        stored = json.loads(path.read_text())
+        stored["plan"]["analysis"]["interval"] = "percentile"
+        path.write_text(json.dumps(stored))
+    reseal(record)
+    assert "differ in their analysis" in consistency.plans(Record(record.path))[1][0]

@@ -51,6 +51,11 @@ class Header(BaseModel, frozen=True):
     version: int = VERSION
     created: datetime
 
+    @property
+    def legacy(self) -> bool:
+        """Whether the record was begun by release 0.2.0 or earlier, when some settings had other defaults."""
+        return self.version == 1
+
 
 class StoredPlan(BaseModel, frozen=True, defer_build=True):  # a list of runs never reads one
     plan: Plan
@@ -68,6 +73,7 @@ class StoredPlan(BaseModel, frozen=True, defer_build=True):  # a list of runs ne
             sorted(cell.id for cell in plan.cells) == list(range(len(plan.cells)))
             and min(len(plan.cells), plan.blocks, plan.trials) > 0
             and plan.total <= MOST_TRIALS
+            and (not plan.refine or plan.refine.axis in plan.axes)
             and all(cell.point.keys() == plan.axes.keys() for cell in plan.cells)
         ):
             raise ValueError("not a plan that a run could have")

@@ -9,7 +9,7 @@ from typing import Any
 from brainless_engine import disk, locks
 from brainless_engine.errors import RecordError, explain
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.plan.former_defaults import states_interval, with_former_defaults
+from brainless_engine.plan.former_defaults import INTERVAL, former_defaults, with_former_defaults
 from brainless_engine.plan.schema import AnalysisSettings, Plan
 from brainless_engine.runs.record import changes, layout
 from brainless_engine.runs.record.files import RecordFiles
@@ -93,10 +93,10 @@ class Record(RecordFiles):
 
     def analysis(self, **changes: Any) -> AnalysisSettings:
         """How its results are shown: as its plan says, with those changes that are not None."""
-        plan = self.plan()
-        # Release 0.2.0 stored `expanded` as its default. Decisions go on reading that, but nobody chose it.
-        if plan.analysis.interval == "expanded" and changes.get("interval") is None:
-            changes["interval"] = "expanded" if states_interval(self.plan_file()) else "guarded"
+        plan, legacy = self.plan(), self.header.legacy
+        # The run's decisions go on using the former default interval, but its results are shown with today's.
+        if legacy and changes.get("interval") is None and INTERVAL in former_defaults(self.plan_file(), plan, legacy):
+            changes["interval"] = "guarded"
         return plan.analysed(**changes)
 
     def plans(self) -> Iterator[Plan]:
@@ -109,7 +109,7 @@ class Record(RecordFiles):
         ledger = ledger or self.ledger()
         name = layout.plan_file(revision or layout.revision(ledger), ".toml")
         written = PlanFile(self.parse(name, bytes.decode, ledger), name)
-        return with_former_defaults(written, self.stored_plan(ledger, revision).plan)
+        return with_former_defaults(written, self.stored_plan(ledger, revision).plan, self.header.legacy)
 
     def calibrations(self, ledger: Ledger | None = None) -> dict[str, Calibration]:
         """Those made so far, by id."""

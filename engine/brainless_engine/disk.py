@@ -10,6 +10,8 @@ from functools import wraps
 from pathlib import Path
 from typing import BinaryIO, ParamSpec, TypeVar
 
+from platformdirs import user_state_path
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -39,6 +41,14 @@ def retry_stale(read: Callable[P, T]) -> Callable[P, T]:
 @retry_stale
 def read_bytes(path: Path) -> bytes:
     return path.read_bytes()
+
+
+@retry_stale
+def read_end(path: Path, most: int) -> str:
+    """Return the last `most` bytes of a file as text."""
+    with path.open("rb") as file:
+        file.seek(max(0, os.fstat(file.fileno()).st_size - most))
+        return file.read().decode(errors="replace")
 
 
 @retry_stale
@@ -79,3 +89,8 @@ def replacing(path: Path, drafts: Path | None = None) -> Iterator[BinaryIO]:
 def expanded(path: str | Path) -> Path:
     """With a leading ~ replaced. One that names no user stays as it is, where `Path.expanduser` would raise."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
+
+
+def state_folder() -> Path:
+    """Return the user's folder for what belongs to no one record: the queue, SLURM's job files and unsaved drafts."""
+    return user_state_path("brainless-console")

@@ -15,9 +15,9 @@ from pathlib import Path
 
 import pytest
 
+from brainless_engine.disk import state_folder
 from brainless_engine.runs import control
 from brainless_engine.runs.options import Options
-from brainless_engine.runs.record import layout
 from tests.engine.runs import rig
 from tests.engine.runs.conftest import customise, undisturbed  # noqa: F401
 from tests.support import command, stopped, until
@@ -102,7 +102,7 @@ def finish(record):
 
 
 def assert_nothing_left(record):
-    until(lambda: not list(layout.state_folder().glob("brainless-*")))
+    until(lambda: not list(state_folder().glob("brainless-*")))
     assert not slurm("squeue", "--noheader", "--states=pending,running", f"--name={job_name(record)}")
 
 
@@ -244,14 +244,14 @@ def test_a_pause_while_the_controller_is_down_names_the_jobs_and_cancels_them_la
         assert status.state == "paused"
         assert f"jobs {jobs[0].id}, {jobs[1].id}" in status.note
         assert f"scancel --name={job_name(record)}" in status.note
-        assert not list(layout.state_folder().rglob("*.pem"))
+        assert not list(state_folder().rglob("*.pem"))
     assert_nothing_left(record)
 
 
 def test_after_kill_9_the_jobs_and_the_key_are_removed(launch):
     record = launch(partition="small", jobs=2)
     watch(record, lambda status: sorted(job.state for job in status.jobs) == ["pending", "running"])
-    assert list(layout.state_folder().rglob("key.pem"))
+    assert list(state_folder().rglob("key.pem"))
     rig.kill(record)
     assert_nothing_left(record)
     assert record.status().state == "interrupted"

@@ -17,7 +17,7 @@ from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import MAIN, AnalysisSettings, Claim, Plan
 from brainless_engine.plan.settings import ANALYSIS
 from brainless_engine.runs.compatibility import check_dynamics, require_plugins
-from brainless_engine.runs.data_files import with_found_files
+from brainless_engine.runs.local_files import with_found_files
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.parameters import Value, format_value
 

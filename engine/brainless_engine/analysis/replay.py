@@ -11,7 +11,7 @@ from brainless_engine import environment
 from brainless_engine.analysis.replay_files import write_replay
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plan.schema import Plan
-from brainless_engine.runs import same_draws
+from brainless_engine.runs import compatibility
 from brainless_engine.runs.compatibility import require_plugins
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.record.anonymous import Anonymous
@@ -113,7 +113,7 @@ def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progres
         "about": np.array(json.dumps(about)),
     }
     return Replay(
-        cell, block, trial, arrays, row["error"], record.environments(), others, same_draws.difference(record)
+        cell, block, trial, arrays, row["error"], record.environments(), others, compatibility.draws_difference(record)
     )
 
 

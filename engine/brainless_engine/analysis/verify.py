@@ -16,7 +16,7 @@ from brainless_engine.analysis import consistency, decisions
 from brainless_engine.analysis.consistency import SHOWN
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plan.estimate import bundles
-from brainless_engine.runs import same_draws, work
+from brainless_engine.runs import compatibility, work
 from brainless_engine.runs.compatibility import check_dynamics, require_plugins
 from brainless_engine.runs.record import Record, layout
 from brainless_engine.runs.record.snapshot import in_multiples, widened
@@ -180,5 +180,5 @@ class _Verifier:
         return len(new), faults
 
     def _environments(self) -> list[str]:
-        cause = same_draws.difference(self.record)
+        cause = compatibility.draws_difference(self.record)
         return [*filter(None, [cause]), *environment.compared(self.record.environments())]

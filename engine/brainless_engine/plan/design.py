@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 from brainless_engine.errors import hint
+from brainless_engine.plan.document import Table, table_at
 from brainless_engine.plan.faults import Fault, Key, label_hint
 from brainless_engine.plan.limits import MOST_FAULTS, MOST_LABELS
 from brainless_engine.plan.points import Grid, Point, PointSource
@@ -86,6 +87,11 @@ class Design:
             entries = self.named(tables[table], [p.name for p in parameters])
             self.plain[table] = {p.name: p.default for p in parameters} | self._read(entries, parameters)
             self.plain_keys |= {(table, name): entry.key for name, entry in entries.items()}
+
+    @classmethod
+    def of_kinds(cls, document: Table, **others: Any) -> Self:
+        """Read only a document's models and tasks, and any other tables that are given."""
+        return cls({table: table_at(document, (table,)) for table in ("models", "tasks")} | others)
 
     def fault(self, key: Key, message: str) -> None:
         if (fault := Fault(key, message)) not in self._seen:

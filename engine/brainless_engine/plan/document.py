@@ -77,7 +77,7 @@ def has(document: Table, key: Key) -> bool:
     return find(document, key)[1] is not None
 
 
-def entries(document: Table, key: Key) -> Table:
+def table_at(document: Table, key: Key) -> Table:
     """The table at `key`; empty if there is none, or something else."""
     value = find(document, key)[1]
     return value if isinstance(value, dict) else {}

@@ -40,9 +40,8 @@ def worker_memory(plan: Plan) -> int:
 
 def recorded(plan: Plan) -> int:
     """The most bytes of recorded quantities, with all that refinement and a precision rule could add."""
-    blocks = max(plan.blocks, plan.precision.max_blocks if plan.precision else 0)
     block = sum(plan.system.cost(cells, plan.trials).recorded for cells in bundles(plan))
-    return block * blocks * plan.expected_total // plan.total
+    return block * plan.most_blocks * plan.expected_total // plan.total
 
 
 def block_bytes(plan: Plan, cells: Sequence[Cell], cost: Cost) -> int:
@@ -92,7 +91,6 @@ def estimate(plan: Plan, workers: int) -> Estimate:
 
 def _plan_memory(plan: Plan) -> int:
     """For the cells and which of their blocks are done, and for the block means if a decision reads them."""
-    cells = sum(plan.expected_cells.values())
-    blocks = max(plan.blocks, plan.precision.max_blocks if plan.precision else 0)
+    cells, blocks = sum(plan.expected_cells.values()), plan.most_blocks
     deciding = DECIDING_MEMORY + cells * blocks * (16 + 8 * len(plan.outcomes)) if plan.undecided else 0
     return cells * (CELL_BYTES + blocks) + deciding

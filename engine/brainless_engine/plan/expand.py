@@ -7,19 +7,12 @@ from typing import Any
 from brainless_engine.plan import estimate
 from brainless_engine.plan.contrasts import Factors, GroupChecker, Levels
 from brainless_engine.plan.design import Design, Layer
-from brainless_engine.plan.faults import Fault, Key, PlanError
+from brainless_engine.plan.faults import Key, PlanError, first_faults
 from brainless_engine.plan.follow_ups import with_follow_ups
-from brainless_engine.plan.limits import (
-    MOST_CELLS,
-    MOST_ESTIMATES,
-    MOST_FAULTS,
-    MOST_MEMORY,
-    MOST_RECORDED,
-    MOST_TRIALS,
-)
+from brainless_engine.plan.limits import MOST_CELLS, MOST_ESTIMATES, MOST_MEMORY, MOST_RECORDED, MOST_TRIALS
 from brainless_engine.plan.schema import AnalysisSettings, Plan
 from brainless_engine.plan.settings import PLAIN, head
-from brainless_engine.plan.unused_overrides import check_reach
+from brainless_engine.plan.unused_overrides import check_overrides
 from brainless_engine.plugins import loading
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.registry import defaults, offered, system_of
@@ -55,10 +48,9 @@ def resolve(document: Mapping[str, Any], overridden: Mapping[Key, str] | None = 
             if not (recorded or design.faults):
                 _check_estimates(design, plan)
         if overridden and not design.faults:
-            check_reach(design, cells, overridden)
+            check_overrides(design, cells, overridden)
     if design.faults:
-        more = [Fault((), f"has more than {MOST_FAULTS} faults; these are the first")] if design.crowded else []
-        raise PlanError(design.faults[:MOST_FAULTS] + more)
+        raise PlanError(first_faults(design.faults))
     return plan
 
 

@@ -5,6 +5,7 @@ from itertools import islice
 from typing import NamedTuple
 
 from brainless_engine.errors import BrainlessError, hint
+from brainless_engine.plan.limits import MOST_FAULTS
 
 Key = tuple[str, ...]
 MOST_OFFERED = 30
@@ -25,6 +26,12 @@ class PlanError(BrainlessError):
     def __init__(self, faults: Sequence[Fault]) -> None:
         super().__init__("\n".join(map(str, faults)))
         self.faults = list(faults)
+
+
+def first_faults(faults: list[Fault], source: str = "") -> list[Fault]:
+    """Return as many faults as are reported at once, with a last one that says so if there are more."""
+    more = Fault((), f"has more than {MOST_FAULTS} faults; these are the first", source=source)
+    return [*faults[:MOST_FAULTS], more] if len(faults) > MOST_FAULTS else faults
 
 
 def label_hint(name: str, labels: Iterable[str]) -> str:

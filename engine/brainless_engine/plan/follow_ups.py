@@ -48,8 +48,8 @@ def with_follow_ups(design: Design, plan: Plan) -> Plan:
         if precision.outcome not in (MAIN, *plan.reported):
             fault("precision", "outcome", f"no such outcome. {hint(precision.outcome, plan.reported)}")
 
-    blocks = max(plan.blocks, plan.precision.max_blocks if plan.precision else 0)
-    if not design.faults and (trials := sum(plan.expected_cells.values()) * blocks * plan.trials) > MOST_TRIALS:
+    trials = sum(plan.expected_cells.values()) * plan.most_blocks * plan.trials
+    if not design.faults and trials > MOST_TRIALS:
         message = f"could bring the plan to {trials:,} trials; the limit is {MOST_TRIALS:,}"
         fault("precision" if plan.precision else "refine", "max_blocks", message)
 
@@ -89,9 +89,8 @@ def _claim(design: Design, plan: Plan, levels: Levels, table: Entry) -> Claim | 
         place, part = _place(design, levels, free, plan.analysis.by, entry)
         places[side] = place | part
         cells = [cell for cell in plan.cells if place.items() <= cell.levels.items()] if len(place) == len(free) else []
-        if len(design.faults) == before and not contrast.weights.keys() <= {
-            cell.levels[contrast.factor] for cell in cells
-        }:
+        present = {cell.levels[contrast.factor] for cell in cells}
+        if len(design.faults) == before and not contrast.weights.keys() <= present:
             design.fault(entry.key, f"{name} cannot be taken there, because one of its terms has no cell")
         elif outcome == GEOMETRIC and not plan.geometric.issuperset(cell.id for cell in cells):
             design.fault(entry.key, "that task has no geometric mean")
@@ -115,9 +114,8 @@ def _place(
     for factor, options in factors.items():
         key, given = entries.get(factor, Entry(table.key, options[0] if len(options) == 1 else ""))
         if (level := levels.find(factor, format_value(given))) is None:
-            design.fault(
-                key, f"needs one {factor} of the plan. {hint(format_value(given), map(format_value, options))}"
-            )
+            nearest = hint(format_value(given), map(format_value, options))
+            design.fault(key, f"needs one {factor} of the plan. {nearest}")
         else:
             place[factor] = level
     return place, part

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.design import Design
-from brainless_engine.plan.document import MOST_DEPTH, Table, entries, find, fold, has, parse
+from brainless_engine.plan.document import MOST_DEPTH, Table, find, fold, has, parse, table_at
 from brainless_engine.plan.faults import Key
 from brainless_engine.plan.settings import HEAD, LABEL_TEXT, PLAIN, TABLES
 from brainless_engine.plan.toml_edits import put, put_each
@@ -38,27 +38,27 @@ def apply_override(text: str, document: Table, override: str) -> Applied:
     path = key_path(name)
     if len(path) > MOST_DEPTH:
         raise BrainlessError(f"is nested deeper than the limit of {MOST_DEPTH} levels")
-    design = Design({table: entries(document, (table,)) for table in ("models", "tasks")})
-    paths = _places(document, design, fold(path[0])) if len(path) == 1 and fold(path[0]) not in _TOP else [path]
+    design = Design.of_kinds(document)
+    paths = _keys_for(document, design, fold(path[0])) if len(path) == 1 and fold(path[0]) not in _TOP else [path]
     value = _value(tuple(map(fold, paths[0])), typed, design.parameters)
     keys = [find(document, path)[0] for path in paths]
     made = [key[:length] for key in keys for length in range(1, len(key)) if not has(document, key[:length])]
     text = put_each(text, keys, value)
     if len(keys) == 1 and len(keys[0]) == 2 and has(document, keys[0]):
         # A table with a header moves when it is replaced, and the order of its siblings is that of the cells.
-        siblings = entries(document, keys[0][:1])
-        if list(entries(parse(text), keys[0][:1])) != list(siblings):
+        siblings = table_at(document, keys[0][:1])
+        if list(table_at(parse(text), keys[0][:1])) != list(siblings):
             text = put(text, keys[0][:1], siblings | {keys[0][1]: value})
     return Applied(text, keys, made)
 
 
-def _places(document: Table, design: Design, name: str) -> list[Key]:
+def _keys_for(document: Table, design: Design, name: str) -> list[Key]:
     """Where a bare parameter goes: on its axis if it has one, and else on the models and each task that sets it."""
     if name not in design.parameters:
         raise BrainlessError(f"unknown key. {_nearest(name, design)}")
     if has(document, ("sweep", name)):
         return [("sweep", name)]
-    models, tasks = ([(table, label, name) for label in entries(document, (table,))] for table in ("models", "tasks"))
+    models, tasks = ([(table, label, name) for label in table_at(document, (table,))] for table in ("models", "tasks"))
     if not models:
         raise BrainlessError("the plan has no model to set it on")
     # A parameter of one kind of model would be refused on the others.

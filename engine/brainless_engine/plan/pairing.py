@@ -34,6 +34,7 @@ def pairing(plan: Plan) -> list[str]:
         varied = [factor for factor in factors if len({levels[factor] for levels in drawing}) > 1]
         same = [factor for factor in varied if shared(stream, factor)]
         apart = [factor for factor in varied if factor not in same]
-        parts = [f"shared across {', '.join(same)}"] * bool(same) + [f"differ by {', '.join(apart)}"] * bool(apart)
-        sentences += [f"{stream} draws: {'; '.join(parts)}"] * bool(parts)
+        kinds = {"shared across": same, "differ by": apart}
+        if parts := [f"{words} {', '.join(names)}" for words, names in kinds.items() if names]:
+            sentences.append(f"{stream} draws: {'; '.join(parts)}")
     return sentences

@@ -56,8 +56,7 @@ def _named(plan: Plan, levels: Levels, factor: str, given: Any) -> list[Value]:
     found = []
     for text in map(format_value, items if items and isinstance(items, list) else [given]):
         if (level := levels.find(factor, text)) is None:
-            raise BrainlessError(
-                f"no {factor} '{text[:64]}'. {label_hint(text, map(format_value, plan.factors[factor]))}"
-            )
+            nearest = label_hint(text, map(format_value, plan.factors[factor]))
+            raise BrainlessError(f"no {factor} '{text[:64]}'. {nearest}")
         found.append(level)
     return found

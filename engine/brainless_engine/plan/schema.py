@@ -107,6 +107,11 @@ class Plan:
         return dict(cells)
 
     @property
+    def most_blocks(self) -> int:
+        """The number of blocks that the run may reach, if its precision rule adds all that it is allowed."""
+        return max(self.blocks, self.precision.max_blocks if self.precision else 0)
+
+    @property
     def expected_total(self) -> int:
         return sum(self.expected_cells.values()) * self.blocks * self.trials
 

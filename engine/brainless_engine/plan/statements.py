@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
@@ -83,7 +84,7 @@ class Statement:
 
     def with_name(self, depth: int, name: str) -> Self:
         """With one part of its key changed, if it spells that part itself."""
-        place = depth - len(self.table) * self.assigns
+        place = depth - len(self.table) if self.assigns else depth
         if place < 0:
             return self
         part = list(_PART.finditer(self.text, *self._lead.span(2)))[place]
@@ -122,12 +123,17 @@ def line_of(text: str, key: Key) -> int:
 def key_lines(text: str) -> Mapping[Key, int]:
     """The line on which each key of a valid document first appears. No TOML library reports this."""
     lines: dict[Key, int] = {}
+    items: Counter[Key] = Counter()  # how many items each list of tables has so far
     number = 1
     for statement in statements(text):
-        for length in range(1, len(statement.key) + 1):
-            lines.setdefault(statement.key[:length], number)
+        key: Key = ()
+        for depth, name in enumerate(statement.key, 1):
+            lines.setdefault(key := (*key, name), number)
+            items[key] += depth == len(statement.key) and statement.text.lstrip().startswith("[[")
+            if items[key]:
+                lines.setdefault(key := (*key, str(items[key] - 1)), number)
         if statement.assigns and "{" in statement.text:
-            lines |= dict.fromkeys(_inner_keys(statement.key, statement.value), number)
+            lines |= dict.fromkeys(_inner_keys(key, statement.value), number)
         number += statement.text.count("\n")
     return lines
 

@@ -120,7 +120,7 @@ def _insert(lines: list[Statement], key: Key, value: Any, end: str) -> None:
         elif lines[index].key:
             break
     added = f"[{dotted(key)}]" if as_header else f"[{dotted(parent)}]{end}{dotted(key[-1:])} = {written(value)}"
-    lines.insert(place, Statement(end * bool(place) + added + end, parent, key))
+    lines.insert(place, Statement((end if place else "") + added + end, parent, key))
 
 
 def _join(lines: list[Statement]) -> str:

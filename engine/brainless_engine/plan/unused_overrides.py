@@ -12,7 +12,7 @@ from brainless_engine.systems.registry import MODELS, TASKS, system_of
 MOST_NAMED = 3
 
 
-def check_reach(design: Design, cells: Sequence[Cell], overridden: Mapping[Key, str]) -> None:
+def check_overrides(design: Design, cells: Sequence[Cell], overridden: Mapping[Key, str]) -> None:
     """Add a fault for each override that reaches no cell. `overridden` has the option that set each key."""
 
     def option(key: Key) -> str | None:

@@ -1,7 +1,13 @@
 """Checks that this installation has the code that made a record's trials, before it computes any more of them."""
 
+import json
+
+from pydantic import TypeAdapter
+
+from brainless_engine import draws
 from brainless_engine.errors import RecordError
 from brainless_engine.plugins import loading
+from brainless_engine.runs.record import Record, layout
 from brainless_engine.runs.record.layout import StoredPlan
 
 
@@ -23,4 +29,31 @@ def check_dynamics(run: str, stored: StoredPlan) -> None:
         raise RecordError(
             f"the dynamics have changed since {run} began: {'; '.join(changes)}. New trials would not go with its "
             "old ones, so start a new run, or install the version that its environments folder names"
+        )
+
+
+def missing_fingerprint(ledger: layout.Ledger) -> dict[str, bytes]:
+    """The file to add to a record that has no fingerprint yet."""
+    return {} if layout.DRAWS in ledger else {layout.DRAWS: json.dumps(draws.fingerprint(), indent=1).encode()}
+
+
+def draws_difference(record: Record, ledger: layout.Ledger | None = None) -> str:
+    """Say how NumPy's draws here differ from the record's. It is empty if they do not, or the record does not say."""
+    ledger = ledger or record.ledger()
+    stored = record.stored_plan(ledger)
+    if layout.DRAWS not in ledger or stored.plan.fixed_blocks:  # nothing is random in a fixed set of blocks
+        return ""
+    expected = record.parse(layout.DRAWS, TypeAdapter(draws.Fingerprint).validate_json, ledger)
+    own = {loading.stored_as(each.sha256) for each in stored.plugins}
+    methods = draws.used(source.text for name, source in loading.sources().items() if name in own)
+    if not (found := draws.difference(expected, methods)):
+        return ""
+    return f"{found} than those that {record.id} was made with"
+
+
+def check_draws(record: Record, ledger: layout.Ledger) -> None:
+    if found := draws_difference(record, ledger):
+        raise RecordError(
+            f"{found}. New trials would not go with its old ones, so start a new run, "
+            "or install the NumPy that its environments folder names"
         )

@@ -22,10 +22,9 @@ from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
 from brainless_engine.plugins import loading
-from brainless_engine.runs import compatibility, logout, queue, same_draws
-from brainless_engine.runs.data_files import remember_folder
+from brainless_engine.runs import compatibility, logout, queue
 from brainless_engine.runs.extend import next_revision
-from brainless_engine.runs.local_files import read_local_files
+from brainless_engine.runs.local_files import read_local_files, remember_folder
 from brainless_engine.runs.options import STOP_SIGNALS, Options, Order
 from brainless_engine.runs.outputs import stem
 from brainless_engine.runs.record import Record, layout, turns
@@ -43,12 +42,12 @@ def _ignore(sentence: str) -> None:
 def launch(file: PlanFile, folder: Path, options: Options | None = None) -> Record:
     """Make a record for a plan, and start its supervisor. The run outlives this process."""
     plan, created = file.plan(), now()
-    given = read_local_files(plan) | same_draws.lacking({})
+    given = read_local_files(plan) | compatibility.missing_fingerprint({})
     slug = stem(plan.name.lower(), 40, ascii_only=True) or "run"  # so that any keyboard can type the run's id
     path = folder / f"{created:%Y%m%d-%H%M%S}-{slug}-{secrets.token_hex(3)}"
     # It is made under a hidden name, so that viewers never meet half a record.
     draft = path.with_name(f".{path.name}")
-    with _explained(f"cannot start a run in {folder}"):
+    with _as_record_error(f"cannot start a run in {folder}"):
         draft.mkdir(parents=True)
         try:
             lock = _lock(draft)
@@ -75,7 +74,7 @@ def pause(record: Record) -> None:
     status = record.status()
     if not status.active:
         raise RecordError(f"{record.id} is {status.state}, so there is nothing to pause")
-    with _explained(f"cannot pause {record.id}"):
+    with _as_record_error(f"cannot pause {record.id}"):
         (record.path / layout.PAUSE).touch()
 
 
@@ -104,7 +103,7 @@ def delete(record: Record) -> None:
     """Remove a stopped run for good."""
     check_deletable(record)
     hidden = record.path.with_name(f".{record.id}.deleted")
-    with _explained(f"cannot delete {record.id}"):
+    with _as_record_error(f"cannot delete {record.id}"):
         with _locked(record, "delete"):
             record.path.rename(hidden)  # in one step, so that no half of a record is ever listed
         shutil.rmtree(hidden)
@@ -135,7 +134,7 @@ def _restart(
     from brainless_engine.runs.record.inspection import Inspection
 
     record.header  # noqa: B018 - a newer format is refused before its lock is touched
-    with _explained(f"cannot {verb} {record.id}"), _owning(record, verb) as (lock, writer):
+    with _as_record_error(f"cannot {verb} {record.id}"), _owning(record, verb) as (lock, writer):
         found = Inspection(record)
         if not found.kept:
             raise RecordError(f"{record.id}: {found.diagnosis()}")
@@ -148,10 +147,10 @@ def _restart(
         if verb == "extend":
             revision = next_revision(stored.plan, record.plan_file(sound), blocks, file, record.header.legacy)
         compatibility.check_dynamics(record.id, stored)
-        same_draws.check(record, sound)
+        compatibility.check_draws(record, sound)
         plan = revision[1] if revision else stored.plan
         given = read_local_files(plan, lambda name: record.read(name, sound) if name in sound else None)
-        given |= same_draws.lacking(sound)
+        given |= compatibility.missing_fingerprint(sound)
         repair.check_unchanged(found, given)
         status = repair.repair(found, writer, tell)
         if stored.plugins:
@@ -175,10 +174,10 @@ def _refuse_live(record: Record, verb: str) -> None:
     except RecordError:
         return  # then the lock alone decides
     if status.active:
-        raise _already(record, status, verb)
+        raise _already_active(record, status, verb)
 
 
-def _already(record: Record, status: Status, verb: str) -> RecordError:
+def _already_active(record: Record, status: Status, verb: str) -> RecordError:
     advice = "" if verb == "resume" else f"; pause it before you {verb} it"
     return RecordError(f"{record.id} is already {status.state} on {status.host}{advice}")
 
@@ -209,7 +208,7 @@ def _locked(record: Record, verb: str) -> Iterator[tuple[BinaryIO, Status | None
         with suppress(RecordError):  # a damaged status is mended later
             status = record.stored_status()
         if status and (status.beating_elsewhere if locks.supported(lock) else status.beating):
-            raise _already(record, status, verb)
+            raise _already_active(record, status, verb)
         yield lock, status, max(turn, status.turn if status else 0)
 
 
@@ -224,7 +223,7 @@ def _owning(record: Record, verb: str) -> Iterator[tuple[BinaryIO, Writer]]:
 
 
 @contextmanager
-def _explained(failure: str) -> Iterator[None]:
+def _as_record_error(failure: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
@@ -244,7 +243,7 @@ def _supervise(path: Path, lock: BinaryIO, status: Status, options: Options | No
     with (
         (path / layout.LOG).open("ab") as log,
         queue.ticket(path.name, options) as ticket,
-        _signals_held(),
+        _signals_blocked(),
         forks.postponed,
     ):
         process = subprocess.Popen(
@@ -277,7 +276,7 @@ def _supervise(path: Path, lock: BinaryIO, status: Status, options: Options | No
 
 
 @contextmanager
-def _signals_held() -> Iterator[None]:
+def _signals_blocked() -> Iterator[None]:
     """A child starts with its parent's mask, so a signal waits until the supervisor is ready for it."""
     usual = signal.pthread_sigmask(signal.SIG_BLOCK, (*STOP_SIGNALS, signal.SIGHUP))
     try:

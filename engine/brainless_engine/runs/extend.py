@@ -26,7 +26,9 @@ def next_revision(
     if blocks is None and new.precision and new.blocks < old.blocks:  # under that rule, `blocks` is only the start
         return next_revision(old, written, old.blocks, file, legacy)
     # More blocks alone must not bring in any default that has changed since the launch.
-    new = _with_stored_ids(old, _refined(old, aligned(new, old))) if file else replace(old, blocks=new.blocks)
+    new = (
+        _with_stored_ids(old, _with_refined_points(old, aligned(new, old))) if file else replace(old, blocks=new.blocks)
+    )
     if new.blocks < old.blocks:
         raise RecordError(f"the run has {old.blocks:,} blocks and cannot shrink to {new.blocks:,}")
     if new == old:
@@ -41,7 +43,7 @@ def claims_with_contrasts(plan: Plan) -> object:
     return {name: (claim, plan.contrasts.get(claim.contrast)) for name, claim in plan.claims.items()}
 
 
-def _refined(old: Plan, new: Plan) -> Plan:
+def _with_refined_points(old: Plan, new: Plan) -> Plan:
     """Stored decisions stay: their points join the new plan too."""
     if lost := {point.axis for point in old.refined} - new.axes.keys():
         raise RecordError(f"this plan has no axis {min(lost)}, which the run has refined")
@@ -67,18 +69,20 @@ def _with_stored_ids(old: Plan, new: Plan) -> Plan:
         alike[labels(cell), settings(cell)].append(cell)
     ids = {}
     for cell in old.cells:
-        if not (heirs := alike[labels(cell), settings(cell)]):
-            namesakes = [other for other in new.cells if labels(other) == labels(cell)]
-            raise RecordError(f"this plan {_loss(cell, namesakes)}. An extension must keep every cell as it is")
-        ids[heirs.pop(0).id] = cell.id
+        if not (matches := alike[labels(cell), settings(cell)]):
+            same_labels = [other for other in new.cells if labels(other) == labels(cell)]
+            raise RecordError(
+                f"this plan {_describe_difference(cell, same_labels)}. An extension must keep every cell as it is"
+            )
+        ids[matches.pop(0).id] = cell.id
     fresh = count(len(old.cells))
     return replace(
         new, cells=tuple(replace(cell, id=ids[cell.id] if cell.id in ids else next(fresh)) for cell in new.cells)
     )
 
 
-def _loss(cell: Cell, namesakes: list[Cell]) -> str:
-    for other in namesakes[:1]:
+def _describe_difference(cell: Cell, same_labels: list[Cell]) -> str:
+    for other in same_labels[:1]:
         before, after = ({"model": c.model_kind, "task": c.task_kind} | c.values for c in (cell, other))
         for name, value in before.items():
             if after.get(name, value) != value:

@@ -3,10 +3,22 @@
 So a relative path means what it did to them, a bad file refuses a launch, and the record never needs the file again.
 """
 
+import json
+import os
+import re
 from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
 
+from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.document import fold
 from brainless_engine.plan.schema import Plan
-from brainless_engine.systems.preparations import SLOW, Job
+from brainless_engine.runs.record import Record, layout
+from brainless_engine.systems.preparations import SLOW, Job, Preparation
+
+LAUNCHED_IN = ".launched-in"  # outside the ledger, so that no export has it
 
 
 def read_local_files(plan: Plan, recorded: Callable[[str], bytes | None] = lambda name: None) -> dict[str, bytes]:
@@ -17,7 +29,58 @@ def read_local_files(plan: Plan, recorded: Callable[[str], bytes | None] = lambd
             known[name] = data
         elif each.local and each.seconds < SLOW and not each.needs:
             known[name] = made[name] = plan.system.prepare(each, Job({}, 1))
-    blocks = max(plan.blocks, plan.precision.max_blocks if plan.precision else 0)
     for cell in plan.cells:
-        plan.system.check_local_data(cell, plan.seeds, blocks, known)
+        plan.system.check_local_data(cell, plan.seeds, plan.most_blocks, known)
     return made
+
+
+def remember_folder(record: Path, plan: Plan) -> None:
+    """Note the folder that a new run's relative paths start from."""
+    if any(each.local for _, each in plan.all_preparations.values()):
+        (record / LAUNCHED_IN).write_bytes(os.fsencode(Path.cwd()))
+
+
+def with_found_files(document: dict[str, Any], record: Record) -> dict[str, Any]:
+    """A plan's document, in which each data path leads from this folder to the file that the run read."""
+    plan, moved = record.plan(), {}
+    parameter = plan.system.path_parameter
+    for _, each in plan.all_preparations.values():
+        if each.local and each.seconds < SLOW and each.signature[parameter] not in moved:
+            moved[each.signature[parameter]] = _find(record, each)
+
+    def term(found: re.Match[str]) -> str:
+        paths = (path for given, path in moved.items() if path != given and fold(given) == fold(found[2]))
+        return next((f"{parameter}[{json.dumps(path, ensure_ascii=False)}]" for path in paths), found[0])
+
+    def rewritten(value: Any, key: tuple[str, ...]) -> Any:
+        match value, key:
+            case dict(), _:
+                return {name: rewritten(item, (*key, fold(name))) for name, item in value.items()}
+            case list(), _:
+                return [rewritten(item, key) for item in value]
+            case str(), ("contrasts", _):
+                return re.sub(rf"""(?i)\b{parameter}\s*\[\s*(["']?)(.*?)\1\s*\]""", term, value)
+            case str(), (*_, name) if name == parameter:
+                return moved.get(value.strip(), value)
+        return value
+
+    return rewritten(document, ()) if moved else document
+
+
+def _find(record: Record, preparation: Preparation) -> str:
+    """A path to the file that a preparation was read from. Another file of the same name is told apart by its hash."""
+    system = record.plan().system
+    given = preparation.signature[system.path_parameter]
+    _, checksum = system.origin(preparation, record.read(preparation.file, record.ledger()))
+    # A record that does not say where it was launched is probably still in that folder's `runs`.
+    folder = Path(os.fsdecode(layout.read_or_empty(record.path / LAUNCHED_IN)) or record.path.parents[1])
+    for path in dict.fromkeys([given, str(folder / given), Path(given).name]):
+        trial = replace(preparation, signature=preparation.signature | {system.path_parameter: path})
+        with suppress(BrainlessError, OSError, UnicodeEncodeError):
+            path.encode()  # a plan can hold only UTF-8
+            if system.origin(trial, system.prepare(trial, Job({}, 1, Path(os.devnull))))[1] == checksum:
+                return path
+    raise BrainlessError(
+        f"{record.id} read its {system.path_parameter} from {given}, and that file ({checksum[:19]}) is neither there"
+        f" nor in {folder} any more; put a copy of it in this folder"
+    )

@@ -31,12 +31,11 @@ def protection() -> Protection:
     # A desktop's terminals belong to the user's service manager, which stops at the last logout unless it lingers.
     if not (b"/user@" in group or (b"/session-" in group and _kills_sessions())):
         return Protection()
-    prefix = _SCOPE if _ask(*_SCOPE, "true") is not None else ()
-    if not prefix:
+    if _ask(*_SCOPE, "true") is None:
         return Protection((), f"{_DANGER} 'systemd-run --user' does not work here, so stay logged in or use a cluster.")
     if _ask("loginctl", "show-user", str(os.getuid()), "--property=Linger") != "Linger=yes":
-        return Protection(prefix, f"{_DANGER} To prevent that, run: loginctl enable-linger")
-    return Protection(prefix)
+        return Protection(_SCOPE, f"{_DANGER} To prevent that, run: loginctl enable-linger")
+    return Protection(_SCOPE)
 
 
 def _kills_sessions() -> bool:

@@ -14,9 +14,9 @@ from typing import BinaryIO, NamedTuple
 from pydantic import BaseModel
 
 from brainless_engine import disk, locks
+from brainless_engine.disk import state_folder
 from brainless_engine.environment import cores, usable_cores
 from brainless_engine.runs.options import Options
-from brainless_engine.runs.record import layout
 from brainless_engine.runs.record.status import Quoting
 
 
@@ -50,7 +50,7 @@ def ticket(run: str, options: Options) -> Iterator[Ticket | None]:
 
 
 def _join(claim: Claim) -> Ticket:
-    folder = layout.state_folder() / "queue" / socket.gethostname()
+    folder = state_folder() / "queue" / socket.gethostname()
     folder.mkdir(parents=True, exist_ok=True)
     # This clock is the same for all of a host's processes and never steps back. No ticket outlives a reboot.
     path = folder / f"{time.monotonic_ns():020}-{os.getpid()}.json"
@@ -77,7 +77,7 @@ def waiting_reason(mine: Path) -> str | None:
     if not (claim := claims.pop(mine, None)) or not (ahead := runs_in_the_way(claim, list(claims.values()))):
         return None
     others = f" and {len(ahead) - 1} more" if ahead[1:] else ""
-    return f"waiting for {claim.workers} core{'s' * (claim.workers > 1)}, behind {ahead[0].run}{others}"
+    return f"waiting for {claim.workers} core{'s' if claim.workers > 1 else ''}, behind {ahead[0].run}{others}"
 
 
 def runs_in_the_way(claim: Claim, earlier: list[Claim]) -> list[Claim]:

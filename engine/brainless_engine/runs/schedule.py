@@ -9,8 +9,9 @@ import pyarrow as pa
 
 from brainless_engine.plan.estimate import UNIT_BYTES, block_bytes, bundles
 from brainless_engine.plan.schema import Plan
-from brainless_engine.runs.record import batches, layout
+from brainless_engine.runs.record import layout
 from brainless_engine.runs.record.files import RecordFiles
+from brainless_engine.runs.record.snapshot import Part
 from brainless_engine.runs.record.status import Progress
 from brainless_engine.runs.work import Unit
 from brainless_engine.systems.preparations import SLOW
@@ -37,7 +38,7 @@ class Schedule:
     def recount(self, record: RecordFiles, ledger: layout.Ledger) -> None:
         """Take note of all that a record holds."""
         for name in layout.parts(ledger, "means"):
-            for means in batches.read(record, name, ledger, COUNTED):
+            for means in Part(record, name, ledger).pieces(COUNTED):
                 self.count(means)
 
     def count(self, means: pa.Table) -> None:

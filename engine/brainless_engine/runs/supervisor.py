@@ -18,7 +18,7 @@ from brainless_engine import disk
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plan.estimate import COMMIT_BYTES
 from brainless_engine.plugins import PluginError, loading
-from brainless_engine.runs import executors, same_draws, work
+from brainless_engine.runs import compatibility, executors, work
 from brainless_engine.runs.executors.roster import Workers
 from brainless_engine.runs.executors.setbacks import ClusterError
 from brainless_engine.runs.options import STOP_SIGNALS, Order
@@ -35,7 +35,7 @@ T = TypeVar("T")
 COMMIT_SECONDS = 1.0
 HEARTBEAT_SECONDS = 10.0
 POLL_SECONDS = 0.1
-MOST_COURSES = 4
+MOST_CURVES = 4
 RATE_COMMITS = 30  # speed is measured over this many
 
 
@@ -83,12 +83,14 @@ class Supervisor:
         (self.record.path / layout.RESERVE).write_bytes(os.urandom(256 * 1024))  # random, lest it be compressed
         for source in self.order.plugins:
             loading.adopt(source)
-        same_draws.check(self.record, self.writer.ledger)  # a launcher that has run for long may have another NumPy
+        compatibility.check_draws(
+            self.record, self.writer.ledger
+        )  # a launcher that has run for long may have another NumPy
         self.schedule.recount(self.record, self.writer.ledger)
         self.status.tasks = self.schedule.progress()
         with executors.workers(self.order.options, self.order.ticket, str(self.record.path)) as workers:
-            while not self._muster(workers):
-                self._tick()
+            while not self._update_workers(workers):
+                self._commit_if_due()
                 time.sleep(POLL_SECONDS)
             try:
                 self._compute(workers)
@@ -103,11 +105,11 @@ class Supervisor:
         from brainless_engine.analysis.decisions import decide  # the one place where results flow back into a run
 
         self._commit()
-        self._say("choosing what to run next")
+        self._set_note("choosing what to run next")
         plan, revision = self.schedule.plan, layout.revision(self.writer.ledger)
-        decision = self._aside(partial(decide, self.record, plan, revision))
+        decision = self._in_background(partial(decide, self.record, plan, revision))
         grown = decision.apply(plan)
-        overrides = [f"blocks={grown.blocks}"] * (grown.blocks != plan.blocks)
+        overrides = [f"blocks={grown.blocks}"] if grown.blocks != plan.blocks else []
         self._check_owner()
         with self.writer.commit():
             self.writer.add(layout.decision_file(revision), decision.model_dump_json(indent=1).encode())
@@ -118,13 +120,13 @@ class Supervisor:
         self.status.revision, self.status.tasks = revision + 1, self.schedule.progress()
         self._history.clear()
 
-    def _aside(self, job: Callable[[], T]) -> T:
+    def _in_background(self, job: Callable[[], T]) -> T:
         """Do it here, but on another thread, so that the heartbeat goes on and a pause need not wait."""
         aside = ThreadPoolExecutor(1)
         future = aside.submit(job)
         aside.shutdown(wait=False)
         while not wait([future], POLL_SECONDS).done:
-            self._pulse()
+            self._heartbeat()
         return future.result()
 
     def _compute(self, workers: Workers) -> None:
@@ -137,7 +139,7 @@ class Supervisor:
             at_once = roster.size if stage or self.status.done else roster.size // roster.together
             stage = self.schedule.stage(stage.stop, prepared, max(1, at_once))
             self._prepare(workers, stage, prepared)
-            self._say("" if self.status.done else "starting the workers; a first run compiles for a few seconds")
+            self._set_note("" if self.status.done else "starting the workers; a first run compiles for a few seconds")
             seconds = min(workers.unit_seconds, self.schedule.seconds_left / (8 * max(1, self.status.workers)))
             units = self.schedule.units(stage, prepared, seconds)
             for batch in self._results(workers, (partial(work.compute, unit) for unit in units)):
@@ -155,12 +157,12 @@ class Supervisor:
             and (each.block or 0) < stage.stop
             and all(need.file in prepared for need in each.needs)
         ]:
-            self._say(f"preparing the {ready[0][1].kind}s")
+            self._set_note(f"preparing the {ready[0][1].kind}s")
             roster = workers.roster()
             slow = max(1, sum(each.seconds >= SLOW for _, each, _ in ready))
             threads = max(1, min(roster.together, -(-roster.size // slow)))
             jobs = [(each.local, partial(work.prepare, cell, each, inputs, threads)) for cell, each, inputs in ready]
-            here = (self._aside(job) for local, job in jobs if local)
+            here = (self._in_background(job) for local, job in jobs if local)
             for name, data in chain(here, self._results(workers, (job for local, job in jobs if not local))):
                 self._check_owner()
                 with self.writer.commit():
@@ -174,9 +176,9 @@ class Supervisor:
         running: dict[Future[T], Callable[[], T]] = {}
         waiting = deque(islice(jobs, 1))
         while waiting or running:
-            size = self._muster(workers)
-            self._tick()
-            self._listen(workers)
+            size = self._update_workers(workers)
+            self._commit_if_due()
+            self._show_curves(workers)
             while waiting and len(running) < 3 * size:
                 job = waiting.popleft()
                 running[workers.executor.submit(job)] = job
@@ -191,7 +193,7 @@ class Supervisor:
                 del running[future]
                 yield future.result()
 
-    def _muster(self, workers: Workers) -> int:
+    def _update_workers(self, workers: Workers) -> int:
         """How many workers there are. Their environments are in the record before any of their rows."""
         roster = workers.roster((self.status.seconds_left or 0) * self.status.workers)
         size, environments = roster.size, roster.environments
@@ -206,40 +208,40 @@ class Supervisor:
         changed = (self.status.jobs, self.status.job_folder) != (list(roster.jobs), roster.job_folder)
         self.status.jobs, self.status.job_folder = list(roster.jobs), roster.job_folder
         if not size:
-            self._say(roster.waiting)
+            self._set_note(roster.waiting)
         elif not before:
             log.info("running on %s, from %d of %d trials", self.status.host, self.status.done, self.status.total)
-            self._say("")
+            self._set_note("")
         if changed:
             self._publish()
         return size
 
-    def _listen(self, workers: Workers) -> None:
-        """Show the courses under way, and in any room left, the latest that have ended."""
+    def _show_curves(self, workers: Workers) -> None:
+        """Show the curves under way, and in any room left, the latest that have ended."""
         if workers.reports and time.monotonic() - self._published >= COMMIT_SECONDS / 2:
-            courses = {course.label: course for course in self.status.courses}
+            curves = {curve.label: curve for curve in self.status.courses}
             while workers.reports:
-                course = workers.reports.popleft()
-                courses[course.label] = course
-            self.status.courses = sorted(courses.values(), key=lambda course: course.share < 1)[-MOST_COURSES:]
+                curve = workers.reports.popleft()
+                curves[curve.label] = curve
+            self.status.courses = sorted(curves.values(), key=lambda curve: curve.share < 1)[-MOST_CURVES:]
             self._publish()
 
-    def _say(self, note: str) -> None:
+    def _set_note(self, note: str) -> None:
         if note != self.status.note:
             if note:
                 log.info(note)
             self.status.note = note
             self._publish()
 
-    def _tick(self) -> None:
-        self._pulse()
+    def _commit_if_due(self) -> None:
+        self._heartbeat()
         if self.finished and (time.monotonic() - self._saved >= COMMIT_SECONDS or self._held >= COMMIT_BYTES):
             self._saved = time.monotonic()
             self._commit()
             self._publish()
-            batches.compact(self.writer, self._pulse)
+            batches.compact(self.writer, self._heartbeat)
 
-    def _pulse(self) -> None:
+    def _heartbeat(self) -> None:
         """Called often, even in a long merge."""
         if self.signalled:
             raise Pause(f"stopped by {self.signalled}")

@@ -62,7 +62,7 @@ def compute(unit: Unit) -> Batch:
     try:
         rows = _run(unit)
     except Exception as error:
-        raise WorkError(_blame(unit, error)) from error
+        raise WorkError(_describe_failure(unit, error)) from error
     ids = np.array([cell.id for cell in unit.cells], np.int32)
     places = {"cell": np.tile(ids, len(unit.blocks)), "block": np.array(unit.blocks, np.int32).repeat(len(ids))}
     count = len(ids) * len(unit.blocks)
@@ -93,7 +93,7 @@ def _run(unit: Unit) -> Rows:
     return system_of(unit.cells[0]).run(unit.cells, unit.blocks, unit.trials, unit.seeds, unit.prepared)
 
 
-def _blame(unit: Unit, error: Exception) -> str:
+def _describe_failure(unit: Unit, error: Exception) -> str:
     """Cells run together, so find the one at fault by running them alone."""
     cell, block, others = unit.cells[0], unit.blocks[0], " or those run with it"
     for suspect, number in ((cell, block) for block in unit.blocks for cell in unit.cells):

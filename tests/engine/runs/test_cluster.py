@@ -5,6 +5,7 @@ import sys
 
 import pytest
 
+from brainless_engine.disk import state_folder
 from brainless_engine.runs import control
 from brainless_engine.runs.executors.setbacks import Setbacks
 from brainless_engine.runs.options import Options, Slurm
@@ -141,7 +142,7 @@ def test_slurm_jobs_use_tls_and_are_replaced_and_cancelled(runs, tmp_path, slurm
     customise(rig.LOOPBACK_ONLY + rig.SLOW.format(seconds="(3600 if blocks[0] > 9 else 0)"))
     record = control.launch(rig.plan("blocks=40"), runs, Options(slurm=slurm.slurm))
     until(lambda: not (status := record.status()).active or (status.done and status.job_note == "job 1 running"))
-    assert [key.stat().st_mode & 0o777 for key in layout.state_folder().rglob("key.pem")] == [0o600], record.log()
+    assert [key.stat().st_mode & 0o777 for key in state_folder().rglob("key.pem")] == [0o600], record.log()
     customise(rig.LOOPBACK_ONLY)
     slurm.change(1, "TIMEOUT")
     slurm.kill()
@@ -150,7 +151,7 @@ def test_slurm_jobs_use_tls_and_are_replaced_and_cancelled(runs, tmp_path, slurm
     script = (slurm.folder / "script").read_text()
     for part in ("#SBATCH -p short", "#SBATCH -t 00:10:00", "--cpus-per-task=2", " tls://127.0.0.1:", "--tls-key"):
         assert part in script
-    until(lambda: not list(layout.state_folder().glob("brainless-*")))
+    until(lambda: not list(state_folder().glob("brainless-*")))
     assert slurm.states() == ["TIMEOUT", "CANCELLED"]
 
 

@@ -9,7 +9,7 @@ from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.document import parse
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control
-from brainless_engine.runs.data_files import with_found_files
+from brainless_engine.runs.local_files import with_found_files
 from tests.engine.systems.ping.small import arrays
 
 SMALL = ["blocks=2", "trials=3", "block_digits=10", "data=digits.npz"]

@@ -207,7 +207,7 @@ def test_a_containers_quota_sets_the_workers_and_the_queue(monkeypatch, files, w
 FORKING = """
 import os, subprocess, sys, threading, time
 from pathlib import Path
-from brainless_engine import api, locks
+from brainless_engine import api, disk, locks
 from brainless_engine.runs.record import layout
 from brainless_engine.runs.record import writer
 
@@ -230,7 +230,7 @@ def forking(usual):
 for owner, name in ((os, "pipe"), (locks, "take"), (writer.Writer, "publish")):
     setattr(owner, name, forking(getattr(owner, name)))
 run = api.launch(api.PlanFile(sys.argv[1]), workers=1).wait()
-while any(map(locks.held, [run.path / layout.LOCK, *layout.state_folder().glob("queue/*/*.json")])):
+while any(map(locks.held, [run.path / layout.LOCK, *disk.state_folder().glob("queue/*/*.json")])):
     time.sleep(0.02)
 assert len(children) >= 6
 

@@ -6,13 +6,13 @@ from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 from brainless_engine.plan.brainlesslab import vocabulary as lab
-from brainless_engine.plan.brainlesslab.tables import Given, Remarks, Table, key_lines
+from brainless_engine.plan.brainlesslab.tables import Given, Remarks, Table
 from brainless_engine.plan.brainlesslab.targets import Target, read_target
 from brainless_engine.plan.brainlesslab.writing import write
 from brainless_engine.plan.document import parse
-from brainless_engine.plan.faults import Fault, PlanError
-from brainless_engine.plan.limits import MOST_FAULTS, MOST_LABELS
-from brainless_engine.plan.statements import skeleton
+from brainless_engine.plan.faults import Fault, PlanError, first_faults
+from brainless_engine.plan.limits import MOST_LABELS
+from brainless_engine.plan.statements import key_lines, prefixes, skeleton
 
 MOST_BYTES = 4_000_000  # more than for ours, since such a plan spells out every cell
 CALIBRATION_TRIALS = 1024
@@ -64,16 +64,15 @@ def convert(text: str, source: str) -> Imported:
         lines = key_lines(text) if found else {}
         placed = []
         for key, message, _, _ in dict.fromkeys(found):
-            line = next((lines[key[:length]] for length in range(len(key), 0, -1) if key[:length] in lines), None)
+            line = next((lines[each] for each in prefixes(key) if each in lines), None)
             if key[:1] == ("targets",) and len(key) > 1:
                 key = (f"targets[{ids[int(key[1])]}]", *key[2:])
             placed.append(Fault(key, message, line, source))
         return sorted(placed, key=lambda fault: fault.line or 0)
 
     if faults := placed(remarks.faults):
-        more = [Fault((), f"has more than {MOST_FAULTS} faults; these are the first", source=source)]
-        raise PlanError(faults[:MOST_FAULTS] + more * (len(faults) > MOST_FAULTS))
-    notes = _gathered(placed(remarks.notes))
+        raise PlanError(first_faults(faults, source))
+    notes = _merged_notes(placed(remarks.notes))
     return Imported(write(plan.values, targets, references, notes), notes)
 
 
@@ -86,18 +85,21 @@ def _ids(tables: Sequence[Table]) -> list[str]:
         ids.append(name[:40] if name and isinstance(name, str) else table.key[-1])
         if isinstance(name, str):
             if (other := first.get(name.casefold())) is not None:
-                case = "; letter case does not tell conditions apart here" * (other != name)
+                case = "; letter case does not tell conditions apart here" if other != name else ""
                 table.remarks.fault((*table.key, "id"), f"repeats '{other[:64]}'{case}")
             first.setdefault(name.casefold(), name)
     return ids
 
 
-def _gathered(notes: Iterable[Fault]) -> list[str]:
+def _merged_notes(notes: Iterable[Fault]) -> list[str]:
     """A sweep would repeat a note for every one of its cells."""
     alike: dict[Hashable, list[Fault]] = defaultdict(list)
     for note in notes:
         alike[note.key[1:], note.message].append(Fault(note.key, note.message))
-    return [f"{first}{f' (also in {len(rest):,} more of the targets)' * bool(rest)}" for first, *rest in alike.values()]
+    return [
+        f"{first} (also in {len(rest):,} more of the targets)" if rest else str(first)
+        for first, *rest in alike.values()
+    ]
 
 
 def _check_calibration(plan: Given, targets: Sequence[Target], remarks: Remarks) -> None:

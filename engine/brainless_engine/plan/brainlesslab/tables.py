@@ -1,7 +1,6 @@
 """Walks the tables of a BrainlessLab plan, and keeps what is to be said of its keys."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,7 +8,6 @@ from brainless_engine.errors import hint
 from brainless_engine.plan.brainlesslab.vocabulary import Terms, reader
 from brainless_engine.plan.faults import Fault, Key
 from brainless_engine.plan.limits import MOST_FAULTS
-from brainless_engine.plan.statements import statements
 from brainless_engine.systems.parameters import Parameter
 
 
@@ -85,21 +83,3 @@ class Table:
                 # Searching for the nearest names of faults that go unreported could take minutes.
                 nearest = hint(name, self._known) if len(self.remarks.faults) < MOST_FAULTS else ""
                 self.remarks.fault((*self.key, name), f"unknown key. {nearest}")
-
-
-def key_lines(text: str) -> Mapping[Key, int]:
-    """The line on which each key first appears, with the position of each [[table]] as a part of its key."""
-    lines: dict[Key, int] = {}
-    items: Counter[Key] = Counter()
-    number = 1
-    for statement in statements(text):
-        key: Key = ()
-        for depth, name in enumerate(statement.key, 1):
-            key = (*key, name)
-            lines.setdefault(key, number)
-            items[key] += depth == len(statement.key) and statement.text.lstrip().startswith("[[")
-            if items[key]:
-                key = (*key, str(items[key] - 1))
-                lines.setdefault(key, number)
-        number += statement.text.count("\n")
-    return lines

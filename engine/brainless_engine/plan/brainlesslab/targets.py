@@ -46,13 +46,13 @@ def read_target(table: Table, plan: Given) -> Target | None:
     explicit = given.values.keys() & usual.keys()
     target = Target(table.key, name, label, model, task, settings, (task, settings["pairing_key"], *world), explicit)
 
-    for key, message in (*_timing(target, kind, given, plan), *_pointless(settings, given)):
+    for key, message in (*_timing_faults(target, kind, given, plan), *_ineffective_interventions(settings, given)):
         remarks.fault(key, message)
-    _drop_inert(target, settings, given, remarks)
+    _reset_ineffective(target, settings, given, remarks)
     cell = Cell(0, model, task, {}, name, model, task, settings)
     seeds = Seeds(plan.values["seed"], plan.values["partition"])
     for ours, message in system_of(cell).faults(cell, seeds, plan.values["trials"]):
-        if ours != "warmup":  # which `_timing` has judged, in the file's own words
+        if ours != "warmup":  # which `_timing_faults` has judged, in the file's own words
             remarks.fault(given.keys.get(ours) or plan.keys.get(ours, table.key), message)
     for ours, message in _departures(target):
         remarks.note(given.keys[ours], message)
@@ -125,13 +125,13 @@ def _read_interventions(target: Table, into: Given) -> None:
             into.values[name], into.keys[name] = one.values["tick"], table.key
 
 
-def _longest(target: Target) -> int:
+def _most_ticks(target: Target) -> int:
     task: Any = TASKS[target.task]
     return int(task.most_ticks(target.settings))
 
 
-def _timing(target: Target, kind: str, given: Given, plan: Given) -> Iterator[tuple[Key, str]]:
-    longest, warmup = _longest(target), plan.values["warmup"]
+def _timing_faults(target: Target, kind: str, given: Given, plan: Given) -> Iterator[tuple[Key, str]]:
+    longest, warmup = _most_ticks(target), plan.values["warmup"]
     horizon, least = plan.values.get("ticks", longest), lab.WORLDS[kind].least
     if warmup and "warmup" not in target.settings:
         yield plan.keys["warmup"], f"must be 0, since {kind} has no warm-up"
@@ -147,7 +147,7 @@ def _timing(target: Target, kind: str, given: Given, plan: Given) -> Iterator[tu
             yield given.keys[name], f"{verb} at tick {target.settings[name]} is beyond the horizon of {horizon}"
 
 
-def _pointless(settings: Settings, given: Given) -> Iterator[tuple[Key, str]]:
+def _ineffective_interventions(settings: Settings, given: Given) -> Iterator[tuple[Key, str]]:
     """The interventions that BrainlessLab refuses."""
     weights, plasticity, blind, shuffle = (settings[name] for name in lab.VERBS.values())
     still = settings.get("weight_rate") == 0
@@ -166,12 +166,12 @@ def _pointless(settings: Settings, given: Given) -> Iterator[tuple[Key, str]]:
             yield given.keys[name], f"{verb} has no effect {cause}"
 
 
-def _drop_inert(target: Target, settings: dict[str, Any], given: Given, remarks: Remarks) -> None:
+def _reset_ineffective(target: Target, settings: dict[str, Any], given: Given, remarks: Remarks) -> None:
     """A plan of ours may not hold a setting that does nothing, so each such one goes back to our default."""
     usual = defaults(target.model, target.task)
     lab_usual = {**usual, **lab.NODES[target.model].defaults}
     inert = {
-        name: "every episode has ended by then" for name in lab.VERBS.values() if settings[name] > _longest(target)
+        name: "every episode has ended by then" for name in lab.VERBS.values() if settings[name] > _most_ticks(target)
     }
     for parameter in (*MODELS[target.model].parameters, *TASKS[target.task].parameters):
         if settings[parameter.name] != usual[parameter.name] and (lacking := parameter.lacks(settings)):

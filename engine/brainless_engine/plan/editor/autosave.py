@@ -12,23 +12,19 @@ from datetime import datetime
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
-from platformdirs import user_state_path
-
 from brainless_engine import locks
-from brainless_engine.disk import replacing
+from brainless_engine.disk import replacing, state_folder
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.editor.drafts import Draft
 
-
-def _folder() -> Path:
-    return user_state_path("brainless-console") / "drafts"
+FOLDER = "drafts"  # in the state folder
 
 
 class Autosave:
     """The place of one draft."""
 
     def __init__(self, path: Path | None = None) -> None:
-        self.path = path or _folder() / f"{os.urandom(8).hex()}.json"
+        self.path = path or state_folder() / FOLDER / f"{os.urandom(8).hex()}.json"
         self._lock: BinaryIO | None = None
 
     def keep(self, draft: Draft) -> None:
@@ -79,7 +75,7 @@ class Left(NamedTuple):
 def left_behind() -> list[Left]:
     """Newest first."""
     found = []
-    for path in _folder().glob("*.json"):
+    for path in (state_folder() / FOLDER).glob("*.json"):
         place = Autosave(path)
         with suppress(BrainlessError, OSError):
             found.append(Left(path, datetime.fromtimestamp(path.stat().st_mtime), place.recover()))

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from brainless_engine.plan.design import Design
-from brainless_engine.plan.document import entries, find, parse
+from brainless_engine.plan.document import find, parse, table_at
 from brainless_engine.plan.faults import Key
 from brainless_engine.plan.statements import written
 from brainless_engine.plan.toml_edits import put, remove
@@ -51,7 +51,7 @@ class Spacing(Field):
         values = list(axis_values(document, axis))
         if typed == "list":
             return text if isinstance(find(document, axis)[1], list) else put(text, axis, values)
-        if entries(document, axis):
+        if table_at(document, axis):
             return put(text, self.key, typed)
         numbers = [each for each in values if isinstance(each, int | float) and (typed != "log" or each > 0)] or [1]
         span = {"from": min(numbers), "to": max(numbers), "points": max(2, len(numbers)), "spacing": typed}
@@ -60,8 +60,7 @@ class Spacing(Field):
 
 def axis_values(document: dict[str, Any], axis: Key) -> tuple[Value, ...]:
     """The valid values of an axis, with a range spelt out."""
-    parts = {table: entries(document, (table,)) for table in ("models", "tasks")}
-    axes = Design(parts | {"sweep": {axis[1]: find(document, axis)[1]}}).axes
+    axes = Design.of_kinds(document, sweep={axis[1]: find(document, axis)[1]}).axes
     return next((entry.value for entry in axes.values()), ())
 
 

@@ -6,7 +6,7 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from brainless_engine.plan.design import RANGE, Design, Layer
-from brainless_engine.plan.document import Table, entries, find
+from brainless_engine.plan.document import Table, find, table_at
 from brainless_engine.plan.editor.fields import Field, Spacing, axis_values
 from brainless_engine.plan.editor.labels import term
 from brainless_engine.plan.faults import Fault, Key
@@ -38,7 +38,7 @@ class Section(NamedTuple):
 class Form:
     def __init__(self, document: Table) -> None:
         self.document = document
-        design = Design({table: entries(document, (table,)) for table in ("models", "tasks")})
+        design = Design.of_kinds(document)
         self._layers = {"models": design.models, "tasks": design.tasks}
         self.swept = {label.strip().lower() for label in self.labels("sweep")}
         self.sections = {(): Section(())} | {section.key: section for section in self._sections()}
@@ -48,13 +48,13 @@ class Form:
             key = find(self.document, (table,))[0]
             yield Section(key, table)
             if table in LABELLED:
-                yield from (Section((*key, label), table) for label in entries(self.document, key))
+                yield from (Section((*key, label), table) for label in table_at(self.document, key))
 
     def section_of(self, fault: Fault) -> Section:
         return next(self.sections[key] for key in (fault.key[:2], fault.key[:1], ()) if key in self.sections)
 
     def labels(self, table: str) -> list[str]:
-        return list(entries(self.document, (table,)))
+        return list(table_at(self.document, (table,)))
 
     def kinds(self, table: str) -> dict[str, Kind]:
         """The kinds of model or task that go with what the plan has in the other table."""
@@ -72,7 +72,7 @@ class Form:
         if not section.is_entry:
             return LABELLED[section.table][1] if section.table else "What the run asks, and how much it computes."
         if section.table == "sweep" and (values := axis_values(self.document, section.key)):
-            return f"Takes {', '.join(map(format_value, values[:40]))}{', ...' * (len(values) > 40)}"
+            return f"Takes {', '.join(map(format_value, values[:40]))}{', ...' if len(values) > 40 else ''}"
         if section.table == "conditions":
             return "What is set here wins over the models and tasks."
         return next((layer.kind.help for layer in self._own(section) if layer.kind), "")
@@ -91,7 +91,7 @@ class Form:
             parameters = PLAIN[section.table][0] if section.table else self._head()
             fields = [self._field(section.key, parameter) for parameter in parameters]
         known = {field.key for field in fields} | {find(self.document, (table,))[0] for table in TABLES}
-        strays = list(entries(self.document, section.key).items())
+        strays = list(table_at(self.document, section.key).items())
         return [
             *fields,
             *(
@@ -137,7 +137,7 @@ class Form:
             choosers = [Parameter("kind", key[1], f"Which {LABELLED[section.table][0]} this is", choices=tuple(known))]
         fields = [self._field(key, chooser) for chooser in choosers if chooser.choices]
         for name, parameter in _declared([*models, *tasks]).items():
-            note = ". The sweep sets it" * (name in self.swept)
+            note = ". The sweep sets it" if name in self.swept else ""
             default = _inherited(name, section.table, models, tasks)
             fields.append(self._field(key, parameter, default=default, help=parameter.help + note))
         if section.table == "conditions" and LABEL_TEXT.name not in self.parameters():
@@ -199,4 +199,4 @@ def _inherited(name: str, table: str, models: list[Layer], tasks: list[Layer]) -
         if name in (defaults := kind_defaults(model, task)):
             ranked = [defaults[name], *weakest_first({"models": on_model, "tasks": on_task})]
             values[format_value(next(value for value in reversed(ranked) if value is not None))] = None
-    return " or ".join(list(values)[:4]) + " or others" * (len(values) > 4)
+    return " or ".join(list(values)[:4]) + (" or others" if len(values) > 4 else "")

@@ -6,7 +6,7 @@ import re
 
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.design import Design
-from brainless_engine.plan.document import Table, entries, find, fold, parse
+from brainless_engine.plan.document import Table, find, fold, has, parse, table_at
 from brainless_engine.plan.faults import Key
 from brainless_engine.plan.toml_edits import put, rename
 from brainless_engine.systems.registry import plan_name
@@ -23,7 +23,7 @@ def term(label: str) -> str:
 
 def free_label(document: Table, table: str, wanted: str) -> str:
     """`wanted`, with a number after it if it is taken."""
-    taken = {fold(label) for label in entries(document, (table,))}
+    taken = {fold(label) for label in table_at(document, (table,))}
     candidates = (wanted, *(f"{wanted}_{number}" for number in range(2, len(taken) + 2)))
     return next(label for label in candidates if fold(label) not in taken)
 
@@ -47,21 +47,24 @@ def relabel(text: str, key: Key, label: str) -> str:
         _check(document, table, label)
         design = Design(document)
         for layer in (*design.models.values(), *design.tasks.values()):
-            if layer.key == find(document, key)[0] and layer.kind and find(document, (*key, "kind"))[1] is None:
+            if layer.key == find(document, key)[0] and layer.kind and not has(document, (*key, "kind")):
                 text = put(text, (*key, "kind"), plan_name(layer.kind))  # until now, the label said so
     text = rename(text, key, label)
-    for condition in entries(document, ("conditions",)) if table in ("models", "tasks") else ():
+    for condition in table_at(document, ("conditions",)) if table in ("models", "tasks") else ():
         confined = ("conditions", condition, table.removesuffix("s"))
         if isinstance(named := find(document, confined)[1], str) and fold(named) == fold(old):
             text = put(text, confined, label)
-    labels = {fold(each) for each in entries(document, (table,))}
-    for name, expression in entries(document, ("contrasts",)).items():
-        if isinstance(expression, str) and (new := _follow(expression, table, labels, old, label)) != expression:
+    labels = {fold(each) for each in table_at(document, (table,))}
+    for name, expression in table_at(document, ("contrasts",)).items():
+        if (
+            isinstance(expression, str)
+            and (new := _renamed_in_contrast(expression, table, labels, old, label)) != expression
+        ):
             text = put(text, ("contrasts", name), new)
     return text
 
 
-def _follow(expression: str, table: str, labels: set[str], old: str, new: str) -> str:
+def _renamed_in_contrast(expression: str, table: str, labels: set[str], old: str, new: str) -> str:
     """A contrast, after one of the `labels` of `table` has been renamed."""
 
     def label(written: str) -> str:

@@ -39,14 +39,14 @@ PLACEHOLDERS_PER_THREAD = 20  # so that it at most doubles at each step
 MOST_PLACEHOLDERS = 5000
 
 
-def _checked(environments: tuple[dict[str, str], ...], drawn: draws.Fingerprint, topic: str, job: bytes) -> Any:
+def _run_checked(environments: tuple[dict[str, str], ...], drawn: draws.Fingerprint, topic: str, job: bytes) -> Any:
     """Runs on a worker, which could have taken over the address of one that was accepted."""
     if environment.versions() not in environments:
         raise BrainlessError("a worker was replaced by one with other code; resume the run to go on without it")
     if difference := draws.difference(drawn, drawn):
         raise BrainlessError(f"on a worker, {difference} than the run's; install the same NumPy there, and resume")
     numbers = count()
-    listener.set(lambda course: get_worker().log_event(topic, (next(numbers), course.model_dump_json())))
+    listener.set(lambda curve: get_worker().log_event(topic, (next(numbers), curve.model_dump_json())))
     return pickle.loads(job)()
 
 
@@ -73,16 +73,16 @@ class Cluster(Executor):
         self._place = options.scheduler or "SLURM"
         self._roster = Roster(0, f"connecting to {self._place}")
         self._accepted: list[str] = []
-        self._out: dict[str, tuple[Task, list[str]]] = {}  # by key: each task, and the workers that may take it
+        self._submitted: dict[str, tuple[Task, list[str]]] = {}  # by key: each task, and the workers that may take it
         self._idle = False  # whether all the work that was given has been done
-        self._starts: dict[str, float] = {}  # the furthest share from which each course has been taken up
+        self._starts: dict[str, float] = {}  # the furthest share from which each curve has been taken up
         self._seconds_left = 0.0
         self._placeholders: list[Task] = []
         self._error: Exception | None = None
         self._closing = threading.Event()
         self._connected = False
         self._deadline = time.monotonic() + 2 * CONNECT_SECONDS  # Dask's own limit does not cover its handshake
-        self._thread = threading.Thread(target=self._attend, daemon=True)
+        self._thread = threading.Thread(target=self._connect_and_watch, daemon=True)
         self._thread.start()
 
     def roster(self, seconds_left: float | None = None) -> Roster:
@@ -106,9 +106,9 @@ class Cluster(Executor):
             return future
         # As bytes, so that neither Dask nor a worker with other code looks inside it.
         packed = pickle.dumps(partial(loading.supplied, self._plugins, partial(job, *args, **kwargs)))
-        checked = partial(_checked, self._roster.environments, self._drawn, self._topic, packed)
+        checked = partial(_run_checked, self._roster.environments, self._drawn, self._topic, packed)
         task = self._client.submit(checked, workers=allowed, pure=False)
-        self._out[task.key], self._idle = (task, allowed), False
+        self._submitted[task.key], self._idle = (task, allowed), False
         return asyncio.run_coroutine_threadsafe(self._fetch(task), self._client.loop.asyncio_loop)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
@@ -134,18 +134,18 @@ class Cluster(Executor):
                 raise
             raise asyncio.CancelledError from None  # the scheduler is lost, as `roster` will say
         finally:
-            del self._out[task.key]
+            del self._submitted[task.key]
             task.release()
         self._setbacks.note_progress()
-        self._idle = not self._out
+        self._idle = not self._submitted
         return result
 
-    def _attend(self) -> None:
+    def _connect_and_watch(self) -> None:
         with ExitStack() as stack:
             try:
                 target = stack.enter_context(self._scheduler) if self._jobs else self._address
                 self._client = stack.enter_context(Client(target, timeout=CONNECT_SECONDS, set_as_default=False))
-                self._client.subscribe_topic(self._topic, self._hear)
+                self._client.subscribe_topic(self._topic, self._note_curve)
                 self._connected = True
                 self._watch()
             except BrainlessError as error:
@@ -156,12 +156,12 @@ class Cluster(Executor):
                 trouble = "lost" if self._connected else "cannot start" if self._jobs else "cannot reach"
                 self._error = BrainlessError(f"{trouble} the scheduler of {self._place}: {error}")
 
-    def _hear(self, event: tuple[float, tuple[int, str]]) -> None:
+    def _note_curve(self, event: tuple[float, tuple[int, str]]) -> None:
         number, text = event[1]
-        self.reports.append(course := ProgressCurve.model_validate_json(text))
+        self.reports.append(curve := ProgressCurve.model_validate_json(text))
         # Work that is taken up further on than before has a checkpoint, and so can outlast any number of workers.
-        if number == 0 and course.share > self._starts.get(course.label, 0):
-            self._starts[course.label] = course.share
+        if number == 0 and curve.share > self._starts.get(curve.label, 0):
+            self._starts[curve.label] = curve.share
             self._setbacks.note_progress()
 
     def _watch(self) -> None:
@@ -187,7 +187,7 @@ class Cluster(Executor):
         full = [address for address, member in members.present.items() if member.full]
         stranded = {key for keys in self._client.processing(full).values() for key in keys} if full else set()
         alive = set(self._accepted)
-        out = self._out.copy().values()
+        out = self._submitted.copy().values()
         if lost := [task for task, allowed in out if task.key in stranded or alive.isdisjoint(allowed)]:
             self._client.cancel(lost)
 

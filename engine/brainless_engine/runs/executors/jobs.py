@@ -13,6 +13,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
+from brainless_engine.disk import read_end
 from brainless_engine.runs.executors.cleanup import Cleanup, slurm_environment
 from brainless_engine.runs.executors.setbacks import MOST_IN_A_ROW, Cause, ClusterError, Setbacks
 from brainless_engine.runs.options import Slurm
@@ -135,9 +136,7 @@ class Jobs:
         """Return a sentence with the last error in a job's output, or nothing if there is no such file."""
         path = Path(self._logs, f"{self.folder.name}-{job}.err") if self._logs else Path(f"slurm-{job}.out")
         try:
-            with path.open("rb") as file:
-                file.seek(max(0, path.stat().st_size - 20_000))
-                lines = file.read().decode(errors="replace").strip().splitlines()
+            lines = read_end(path, 20_000).strip().splitlines()
         except OSError:
             return ""
         errors = [line for line in lines if re.search(r"Error|Timed out|not found|No such|denied|by signal", line)]
@@ -196,10 +195,8 @@ class Jobs:
         raise ClusterError(f"{MOST_IN_A_ROW[cause]} jobs in a row did no work. Last of all, {fate}.{output}")
 
     def _show(self) -> None:
-        self.shown = tuple(
-            SlurmJob(id=job, state=tracked.state.lower(), reason=tracked.reason)
-            for job, tracked in self._tracked.items()
-        )
+        jobs = self._tracked.items()
+        self.shown = tuple(SlurmJob(id=job, state=each.state.lower(), reason=each.reason) for job, each in jobs)
 
     def _check_stuck(self) -> None:
         """Raise if, twice running, every job waits for something that will not happen."""

@@ -42,7 +42,7 @@ class Members:
         self.environments: list[dict[str, str]] = []  # of every worker that was accepted
         self._client, self._setbacks, self._jobs = client, setbacks, jobs
         self._left: deque[tuple[str, Member]] = deque(maxlen=1000)
-        self._hopeful = time.monotonic()
+        self._usable_at = time.monotonic()
         self._overflows: deque[dict[str, Any]] = deque()
         # A worker's nanny reports this as it kills the worker.
         client.subscribe_topic("worker-restart-memory", lambda event: self._overflows.append(event[1]))
@@ -72,7 +72,7 @@ class Members:
             elif member.full_since is None:
                 log.info("worker %s is too near its memory limit to start any work", address)
                 member.full_since = time.monotonic()
-        self._check_hope()
+        self._check_usable()
 
     def _note_arrival(self, address: str, facts: dict[str, Any]) -> None:
         self.present[address] = member = Member(
@@ -152,11 +152,11 @@ class Members:
         if member.refusal and member.refusal != before:
             log.info("worker %s is refused: %s", address, member.refusal)
 
-    def _check_hope(self) -> None:
+    def _check_usable(self) -> None:
         """Raise if there are workers, and for some time none of them has been of use."""
         if not self.present or any(not (member.refusal or member.full) for member in self.present.values()):
-            self._hopeful = time.monotonic()
-        elif time.monotonic() - self._hopeful > GRACE_SECONDS:
+            self._usable_at = time.monotonic()
+        elif time.monotonic() - self._usable_at > GRACE_SECONDS:
             address, member = max(self.present.items(), key=lambda pair: pair[1].full)
             if member.full:
                 raise ClusterError(

@@ -17,14 +17,13 @@ from typing import Any
 import dask
 from distributed import Scheduler, Security, SpecCluster
 
-from brainless_engine.disk import expanded
+from brainless_engine.disk import expanded, state_folder
 from brainless_engine.environment import digest
 from brainless_engine.errors import BrainlessError
 from brainless_engine.runs.executors.cleanup import Cleanup
 from brainless_engine.runs.executors.jobs import Jobs
 from brainless_engine.runs.executors.setbacks import Setbacks
 from brainless_engine.runs.options import Slurm
-from brainless_engine.runs.record import layout
 
 _interrupt = signal.getsignal(signal.SIGINT)
 from dask_jobqueue.slurm import SLURMJob  # noqa: E402
@@ -40,7 +39,7 @@ def prepare_jobs(settings: Slurm, run: str, setbacks: Setbacks) -> Jobs:
     """Make the private folder of a run's jobs, and clear away any that an earlier supervisor of the run has left."""
     if not shutil.which("sbatch"):
         raise BrainlessError("there is no sbatch here; start the run on one of SLURM's login nodes")
-    shared = expanded(os.path.expandvars(_configured("shared-temp-directory") or "") or layout.state_folder())
+    shared = expanded(os.path.expandvars(_configured("shared-temp-directory") or "") or state_folder())
     shared.mkdir(parents=True, exist_ok=True)
     prefix = f"brainless-{digest(os.fsencode(run))[:8]}"
     for left in shared.glob(f"{prefix}-*"):  # as after a reboot, which ends the cleanup too

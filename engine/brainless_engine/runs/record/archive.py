@@ -86,12 +86,12 @@ def unpack(path: Path, folder: Path) -> Record:
         raise RecordError(f"{path} is not a whole zip archive: {error}") from None
     record = Record(folder / name)
     with suppress(RecordError):  # damage is for the command to report, and `verify` has its own way
-        if fault := next(_unfit(record.stored_plan()), None):
+        if fault := next(_invalid_settings(record.stored_plan()), None):
             raise BrainlessError(f"{path} holds a plan that no run could have: {fault}")
     return record
 
 
-def _unfit(stored: layout.StoredPlan) -> Iterator[str]:
+def _invalid_settings(stored: layout.StoredPlan) -> Iterator[str]:
     """Kernels trust their settings, and these did not come through this machine's checks."""
     plan, kinds = stored.plan, MODELS | TASKS
     given = [(parameter, asdict(plan.analysis)) for parameter in ANALYSIS]

@@ -33,11 +33,6 @@ def paired_files(name: str) -> list[str]:
     return [f"{each}/{file}" for each in FOLDERS] if folder in FOLDERS else [name]
 
 
-def read(record: RecordFiles, name: str, ledger: layout.Ledger, columns: Sequence[str]) -> Iterator[pa.Table]:
-    """Some columns of one file, a piece at a time."""
-    return Part(record, name, ledger).pieces(columns)
-
-
 def append(writer: Writer, batches: Sequence[tuple[pa.Table, pa.Table]]) -> pa.Table:
     """Commit (trials, means) tables as one pair, and return its means."""
     pair = [pa.concat_tables(tables) for tables in zip(*batches, strict=True)]

@@ -23,12 +23,9 @@ def as_left(record: Path, status: Status) -> bool:
         counted = status.ledger == layout.ledger_digest(ledger)
     else:  # the status does not say which ledger it counted
         counted = status.state == "completed" and status.done == status.total and not layout.unlisted(record, ledger)
-    return counted and status.revision == layout.revision(ledger) and _untouched(record, ledger, status)
-
-
-def _untouched(record: Path, ledger: layout.Ledger, status: Status) -> bool:
-    left = status.updated.timestamp() - SLACK
-    return all(seems_intact(record / name, checksum, left) for name, checksum in ledger.items())
+    stopped = status.updated.timestamp() - SLACK
+    intact = (seems_intact(record / name, checksum, stopped) for name, checksum in ledger.items())
+    return counted and status.revision == layout.revision(ledger) and all(intact)
 
 
 @retry_stale

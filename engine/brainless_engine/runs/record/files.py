@@ -1,7 +1,6 @@
 """Reads the files of a record, and checks each committed one against its checksum in the ledger."""
 
 import hashlib
-import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -72,13 +71,10 @@ class RecordFiles:
         """A committed file, checked against its checksum."""
         return self.parse(name, bytes, ledger)
 
-    @disk.retry_stale
     def log(self, most: int = 200_000) -> str:
         """The end of the supervisor's log."""
         try:
-            with (self.path / layout.LOG).open("rb") as file:
-                file.seek(max(0, os.fstat(file.fileno()).st_size - most))
-                return file.read().decode(errors="replace")
+            return disk.read_end(self.path / layout.LOG, most)
         except FileNotFoundError:
             return ""
 

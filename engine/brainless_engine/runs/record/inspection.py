@@ -11,6 +11,7 @@ from brainless_engine.errors import RecordError
 from brainless_engine.runs.record import batches, changes, layout
 from brainless_engine.runs.record.files import RecordFiles
 from brainless_engine.runs.record.layout import Ledger
+from brainless_engine.runs.record.snapshot import Part
 from brainless_engine.runs.record.status import Status
 from brainless_engine.runs.schedule import COUNTED, Schedule
 
@@ -24,17 +25,15 @@ class Contents:
     def __init__(self, record: RecordFiles, listed: Ledger, intact: Ledger) -> None:
         self.listed = listed
         self.faults = {name: MISSING for name in listed if name not in intact}
-        self.sound = {
-            name: intact[name] for name in intact if all(twin in intact for twin in batches.paired_files(name))
-        }
+        self.sound = {name: intact[name] for name in intact if intact.keys() >= set(batches.paired_files(name))}
         self.revision = layout.revision(listed)
         self.plan = record.stored_plan(self.sound).plan
         self._schedule = Schedule(self.plan)
         for name in layout.parts(self.sound, "means"):
             if fault := self._count(record, name):
-                for twin in batches.paired_files(name):
-                    self.faults[twin] = fault
-                    del self.sound[twin]
+                for paired in batches.paired_files(name):
+                    self.faults[paired] = fault
+                    del self.sound[paired]
         self.tasks = self._schedule.progress()
         self.done = sum(task.done for task in self.tasks.values())
         self.failed = sum(task.failed for task in self.tasks.values())
@@ -44,7 +43,8 @@ class Contents:
         """Count a file's blocks, or say why they cannot count."""
         held, rows = np.zeros_like(self._schedule.done), 0
         try:
-            for means in batches.read(record, name, self.sound, COUNTED):
+            part = Part(record, name, self.sound)
+            for means in part.pieces(COUNTED):
                 cells, blocks, _ = (means[column].to_numpy() for column in COUNTED)
                 held.flat[np.ravel_multi_index((cells, blocks), held.shape)] = True
                 rows += len(means)
@@ -52,12 +52,12 @@ class Contents:
             return "is damaged, or holds rows that are not of this plan"
         if np.count_nonzero(held & ~self._schedule.done) < rows:
             return "repeats trials that are already counted"
-        for means in batches.read(record, name, self.sound, COUNTED):
+        for means in part.pieces(COUNTED):
             self._schedule.count(means)
         return ""
 
     @property
-    def worth(self) -> tuple[int, int, int]:
+    def rank(self) -> tuple[int, int, int]:
         others = [name for name in self.sound if name.partition("/")[0] not in batches.FOLDERS]
         return self.revision, self.done, len(others)
 
@@ -121,7 +121,7 @@ class Inspection:
         revision, ours = layout.revision(spare), layout.revision(listed)
         if revision < ours or (self._whole and stored and revision > max(ours, stored.revision)):
             return read
-        return max(filter(None, [read, self._contents(spare)]), key=lambda each: each.worth, default=None)
+        return max(filter(None, [read, self._contents(spare)]), key=lambda each: each.rank, default=None)
 
     def _overstated(self, contents: Contents) -> bool:
         """Whether the stored status says more than is there. A crash can only leave it saying less."""
@@ -172,7 +172,7 @@ class Inspection:
             advice += (
                 f". That sets aside {self.describe_unlisted()}. To keep them instead, restore a newer {layout.LEDGER}"
             )
-        return f"{_some(faults, '; ')}; {advice}"
+        return f"{_first_few(faults, '; ')}; {advice}"
 
     def describe_unlisted(self) -> str:
         rows = 0
@@ -183,9 +183,9 @@ class Inspection:
         holding = f", with {rows:,} trial row{'s' if rows > 1 else ''}" if rows else ""
         files = "a file" if len(self.unlisted) == 1 else f"{len(self.unlisted):,} files"
         named = sorted(self.unlisted, key=lambda name: not name.startswith("trials/"))
-        return f"{files} that the ledger does not list ({_some(named, ', ')}){holding}"
+        return f"{files} that the ledger does not list ({_first_few(named, ', ')}){holding}"
 
 
-def _some(items: list[str], separator: str) -> str:
+def _first_few(items: list[str], separator: str) -> str:
     more = [f"and {len(items) - MOST_NAMED:,} more"] if len(items) > MOST_NAMED else []
     return separator.join([*items[:MOST_NAMED], *more])

@@ -9,7 +9,6 @@ from datetime import datetime
 from pathlib import Path
 from typing import Literal, Self
 
-from platformdirs import user_state_path
 from pydantic import BaseModel, model_validator
 
 from brainless_engine.disk import read_bytes, retry_stale
@@ -66,7 +65,7 @@ class StoredPlan(BaseModel, frozen=True, defer_build=True):  # a list of runs ne
     interim: bool = False
 
     @model_validator(mode="after")
-    def _whole(self) -> Self:
+    def _check_sizes(self) -> Self:
         """Cell ids index arrays, and the counts size them."""
         plan = self.plan
         if not self.interim and not (
@@ -89,7 +88,7 @@ class StoredPlan(BaseModel, frozen=True, defer_build=True):  # a list of runs ne
         return {
             name: version
             for name, version in dynamics(self.plan).items()
-            if version != self.dynamics.get(name) and not self._spared(name)
+            if version != self.dynamics.get(name) and not self._unaffected(name)
         }
 
     def change(self, name: str) -> Change | None:
@@ -97,7 +96,7 @@ class StoredPlan(BaseModel, frozen=True, defer_build=True):  # a list of runs ne
         kind = MODELS.get(name) or TASKS.get(name)
         return kind.change if kind and self.dynamics.get(name) == kind.version - 1 else None
 
-    def _spared(self, name: str) -> bool:
+    def _unaffected(self, name: str) -> bool:
         """Whether the new version of a model or task gives all of these cells the numbers that they had."""
         cells = (cell for cell in self.plan.cells if name in (cell.model_kind, cell.task_kind))
         return (change := self.change(name)) is not None and not any(change.reaches(cell.values) for cell in cells)
@@ -107,11 +106,6 @@ def dynamics(plan: Plan) -> dict[str, int]:
     """Today's version of each model and task in a plan; 0 for one that this installation lacks."""
     kinds = {kind for cell in plan.cells for kind in (cell.model_kind, cell.task_kind)}
     return {name: getattr(MODELS.get(name) or TASKS.get(name), "version", 0) for name in sorted(kinds)}
-
-
-def state_folder() -> Path:
-    """For what belongs to the user's runs and to no one record."""
-    return user_state_path("brainless-console")
 
 
 def plan_file(revision: int, suffix: str) -> str:

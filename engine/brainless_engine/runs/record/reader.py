@@ -31,18 +31,18 @@ class Record(RecordFiles):
         """
         self.header  # noqa: B018 - a newer format is refused before anything is read by this one's rules
         try:
-            stored = self._stated()
-            while not (stored and stored.active and self._supervised(stored)):
+            stored = self._readable_status()
+            while not (stored and stored.active and self._supervisor_alive(stored)):
                 status = self._stopped_status(stored, thorough)
                 # The supervisor may have finished, or another begun, in the meantime.
-                before, stored = stored, self._stated()
+                before, stored = stored, self._readable_status()
                 if stored == before:
                     return status
         except OSError as error:
             raise RecordError(f"{self.id} cannot be read: {explain(error)}") from None
         return stored
 
-    def _stated(self) -> Status | None:
+    def _readable_status(self) -> Status | None:
         """The stored status, or None if a stopped run's cannot be read."""
         try:
             return self.stored_status()
@@ -70,7 +70,7 @@ class Record(RecordFiles):
                 raise
             return from_file  # its plan may need another release, or its files other permissions; a reader will say so
 
-    def _supervised(self, status: Status) -> bool:
+    def _supervisor_alive(self, status: Status) -> bool:
         try:
             return status.beating_elsewhere or locks.held(self.path / layout.LOCK)
         except locks.Unsupported:

@@ -32,7 +32,7 @@ def repair(found: Inspection, writer: Writer, tell: Callable[[str], object]) -> 
     kept, path = found.kept, found.record.path
     assert kept
     lost = [name for name in kept.listed if name not in kept.sound]
-    for sentence in _account(found, lost):
+    for sentence in _describe_repairs(found, lost):
         writer.note(sentence)
         tell(sentence)
     for name in (layout.PAUSE, layout.RESERVE):
@@ -58,11 +58,11 @@ def repair(found: Inspection, writer: Writer, tell: Callable[[str], object]) -> 
     return status
 
 
-def _account(found: Inspection, lost: list[str]) -> list[str]:
+def _describe_repairs(found: Inspection, lost: list[str]) -> list[str]:
     """What a repair is about to do, in sentences."""
     aside, sentences = found.record.path / layout.DAMAGED, []
     for name, fault in found.faults.items():
-        left = [twin for twin in batches.paired_files(name) if (found.record.path / twin).exists()]
+        left = [each for each in batches.paired_files(name) if (found.record.path / each).exists()]
         moved = f" Set aside in {aside}: {', '.join(left)}." if left else ""
         sentences.append(f"{name} {fault}; it is being made again.{moved}")
     if halves := [name for name in lost if found.faults.keys().isdisjoint(batches.paired_files(name))]:

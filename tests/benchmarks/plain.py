@@ -75,7 +75,7 @@ def fresh(model, wiring, settings):
 @cache
 def closed_loop(step, program):
     enlist()
-    frames, start, sense, act, score = program.frames, program.start, program.sense, program.act, program.score
+    frames, start, sense, advance, score = program.frames, program.start, program.sense, program.advance, program.score
 
     @njit
     def trial(state, outputs, receptors, worlds, draws, adapt_weights, adapt_targets):
@@ -96,8 +96,7 @@ def closed_loop(step, program):
                     for node in range(len(spikes)):
                         fired += outputs[node, effector] * spikes[node]
                     votes[effector] += fired / sizes[effector]
-            ended = act(world, votes[0], votes[1], draws)
-            world.tick += 1
+            ended = advance(world, votes[0], votes[1], draws)
         return score(world), world.tick
 
     return trial
@@ -108,7 +107,7 @@ def trials(plan, cells, block, count):
     batch = Batch(cells, block, range(count), plan.seeds)
     model, task, wiring = batch.model, batch.task, batch.wiring()
     trial, outputs = (
-        closed_loop({"falandays": falandays, "sorn": sorn}[model.name], task.compiled),
+        closed_loop({"falandays": falandays, "sorn": sorn}[model.name], task.code),
         1.0 * wiring.outputs,
     )
     found, seconds = [], 0.0

@@ -45,7 +45,7 @@ def allocate(rows: int, width: int = WIDTH) -> Floats:
     return aligned(rows, np.float64, width)
 
 
-def frozen(array: NDArray[Any]) -> NDArray[Any]:
+def read_only(array: NDArray[Any]) -> NDArray[Any]:
     """The same array, to be read only."""
     view = array.view()
     view.flags.writeable = False

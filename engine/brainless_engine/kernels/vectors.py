@@ -67,8 +67,8 @@ def _retyped(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return impl_ret_borrowed(context, builder, signature.return_type, values[0])
 
 
-type_callable(lanes.frozen)(lambda context: lambda array: array.copy(readonly=True))
-lower_builtin(lanes.frozen, types.Array)(_retyped)
+type_callable(lanes.read_only)(lambda context: lambda array: array.copy(readonly=True))
+lower_builtin(lanes.read_only, types.Array)(_retyped)
 lower_builtin(lanes.narrowed, types.Any, types.Integer)(_retyped)
 
 

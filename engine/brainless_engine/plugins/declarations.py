@@ -4,22 +4,33 @@ import keyword
 from collections import Counter
 from collections.abc import Iterable
 from math import inf
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, NoReturn, Self
 
 from pydantic import AfterValidator, BaseModel, Field, model_validator
 
 from brainless_engine.errors import hint
+from brainless_engine.plugins.source import PluginError
 from brainless_engine.systems.base import Column
+from brainless_engine.systems.closed_loop.measures import MEASURES
+from brainless_engine.systems.closed_loop.measures.decoder import DECODE
+from brainless_engine.systems.closed_loop.model import Model
+from brainless_engine.systems.closed_loop.models.defaults import with_defaults
+from brainless_engine.systems.closed_loop.models.falandays import FALANDAYS
+from brainless_engine.systems.closed_loop.network import NetworkCode
+from brainless_engine.systems.closed_loop.system import COLUMNS
+from brainless_engine.systems.closed_loop.task import CONTROLLER, Task
 from brainless_engine.systems.parameters import Parameter, Value
 
-# Words that mean something else in a plan, and columns that every trial has.
-_PLAN_WORDS = (
-    *("name", "question", "seed", "partition", "blocks", "trials", "kind", "model", "task", "condition"),
-    *("controller", "decode"),
-)
-_COLUMNS = (
-    *("model", "task", "condition", "cell", "block", "trial", "status", "error", "failed", "raw", "normalised"),
-    *("ticks", "scored_ticks", "calibration", "firing_rate", "weight_change", "mean_target"),
+# Words that mean something else in a plan, so that no parameter may have them as its name.
+_FACTORS = ("model", "task", "condition")
+_PLAN_KEYS = ("name", "question", "seed", "partition", "blocks", "trials", "kind")
+_PLAN_WORDS = (*_FACTORS, *_PLAN_KEYS, CONTROLLER.name, DECODE.name)
+# Columns that the trials of any task can have: the record's own, the loop's, and those of the measures that every model
+# has parameters for.
+RESERVED_COLUMNS = (
+    *(*_FACTORS, "cell", "block", "trial", "status", "error", "failed", "raw"),
+    *(each.name for each in COLUMNS),
+    *(each.name for measure in MEASURES if measure.parameters for each in measure.columns(FALANDAYS)),
 )
 
 
@@ -56,7 +67,7 @@ class _Data(BaseModel, frozen=True, allow_inf_nan=False, from_attributes=True, d
     pass
 
 
-class Setting(_Data, frozen=True):
+class StoredParameter(_Data, frozen=True):
     name: Name
     default: Value
     help: Words
@@ -80,7 +91,7 @@ class Setting(_Data, frozen=True):
         return self
 
 
-class Kept(_Data, frozen=True):
+class KeptColumn(_Data, frozen=True):
     name: Name
     whole: bool
     help: Words
@@ -116,7 +127,7 @@ class Declaration(_Data, frozen=True):
     file: Words  # the name of its source, without the folder
     sha256: str = Field(pattern="^[0-9a-f]{64}$")  # of its source
     help: Words
-    parameters: tuple[Setting, ...] = Field(max_length=200)
+    parameters: tuple[StoredParameter, ...] = Field(max_length=200)
     state: tuple[Name, ...] = Field(max_length=200)
 
     @property
@@ -128,6 +139,17 @@ class Declaration(_Data, frozen=True):
     def names(self) -> list[str]:
         return [each.name for each in self.parameters]
 
+    def missing(self, *arguments: object) -> NoReturn:
+        """Stand in for each function of a plug-in that is known only from a record."""
+        raise PluginError(f"this needs the plug-in {self.key}, from {self.file}; supply it with --plugin FILE")
+
+    def _fields(self, *copied: str) -> dict[str, Any]:
+        """Return the fields that a `Task` and a `Model` both have, and the named ones as they are stored."""
+        parameters = tuple(each.parameter for each in self.parameters)
+        # Seeds go by the name without the hash, so that an edit leaves the worlds and wirings as they were.
+        named = {"name": self.key, "seed_name": self.name, "parameters": parameters}
+        return named | {name: getattr(self, name) for name in ("help", "state", *copied)}
+
     @model_validator(mode="after")
     def _needs(self) -> Self:
         for each in self.parameters:
@@ -136,11 +158,13 @@ class Declaration(_Data, frozen=True):
 
 
 class TaskDeclaration(Declaration, frozen=True):
+    FUNCTIONS: ClassVar = ("best", "draw", "start", "sense", "act", "score", "null")  # besides an oracle
+
     role: Literal["task"] = "task"
     preset: dict[Name, Value]
     receptors: int = Field(ge=1, le=10_000, strict=True)
     frames: int = Field(ge=1, le=1000, strict=True)
-    kept: tuple[Kept, ...]
+    kept: tuple[KeptColumn, ...]
     score_help: Words
     worst: float | None = None
     jump: float | None = Field(None, gt=0)
@@ -148,12 +172,19 @@ class TaskDeclaration(Declaration, frozen=True):
     oracle: bool
     drawn_by: tuple[Name, ...]
 
+    def kind(self) -> Task:
+        """Return the task without its code."""
+        fields = self._fields("preset", "receptors", "frames", "score_help", "worst", "jump", "chance", "drawn_by")
+        fields |= dict.fromkeys(self.FUNCTIONS, self.missing)
+        kept = tuple(each.column for each in self.kept)
+        return Task(**fields, kept=kept, oracle=self.missing if self.oracle else None)
+
     @model_validator(mode="after")
     def _consistent(self) -> Self:
         if not self.state:
             raise ValueError("state must name at least one field")
         _distinct(["tick", *self.state, *self.names])
-        _distinct([*_COLUMNS, *(each.name for each in self.kept)])
+        _distinct([*RESERVED_COLUMNS, *(each.name for each in self.kept)])
         _among("kept", (each.name for each in self.kept), self.state)
         _among("drawn_by", self.drawn_by, [name for name in self.names if name != "input_gain"])
         if not {"ticks", "input_gain"} <= set(self.names):
@@ -167,7 +198,23 @@ class ModelDeclaration(Declaration, frozen=True):
     noisy: bool
     wired_by: tuple[Name, ...] | None  # None where it takes the wiring of falandays
     plastic: bool  # whether it has a rule for its weights
-    homeostatic: bool  # and for its targets
+    homeostatic: bool  # whether it has a rule for its targets
+
+    def bare(self) -> Model:
+        """Return the model without its code, and without what every model is given."""
+        missing = self.missing
+        return Model(
+            **self._fields("synapse_state", "noisy", "wired_by"),
+            wire=None if self.wired_by is None else missing,
+            step=missing,
+            adapt_weights=missing if self.plastic else None,
+            adapt_targets=missing if self.homeostatic else None,
+            code=NetworkCode(self.key, 1, missing, missing, missing, missing, missing),
+        )
+
+    def kind(self) -> Model:
+        """Return the model without its code."""
+        return with_defaults(self.bare())
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:

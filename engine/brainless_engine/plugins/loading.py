@@ -9,7 +9,7 @@ from functools import cache, partial
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 from pydantic import ValidationError
 
@@ -17,11 +17,12 @@ from brainless_engine.cache import PLUGINS, place, read, write
 from brainless_engine.disk import expanded
 from brainless_engine.plugins import models, tasks
 from brainless_engine.plugins.declarations import ModelDeclaration, TaskDeclaration
-from brainless_engine.plugins.interface import Model, Task
 from brainless_engine.plugins.source import PluginError, Source
 from brainless_engine.systems import registry
 from brainless_engine.systems.base import Kind
+from brainless_engine.systems.closed_loop.model import Model
 from brainless_engine.systems.closed_loop.system import SYSTEM
+from brainless_engine.systems.closed_loop.task import Task
 
 GROUP = "brainless_console.plugins"
 T = TypeVar("T")
@@ -33,7 +34,7 @@ class Plugin(NamedTuple):
     source: Source
     declared: TaskDeclaration | ModelDeclaration
     kind: Kind
-    rehearse: Callable[[], None]
+    try_out: Callable[[], None]
 
 
 _LOCK = threading.RLock()
@@ -54,9 +55,9 @@ def load(path: str | os.PathLike[str]) -> tuple[str, ...]:
         del _NAMED[name], _FILES[name], registry.ALIASES[name]
     plugins = adopt(Source.read(Path(path)))
     for plugin in plugins:
-        _rehearse(plugin)
+        _try_out(plugin)
     for plugin in plugins:
-        _name(plugin, file)
+        _offer(plugin, file)
     return tuple(plugin.declared.name for plugin in plugins)
 
 
@@ -65,23 +66,26 @@ def adopt(source: Source) -> list[Plugin]:
     with _LOCK:
         source.remember()
         if source.sha256 not in _LOADED:
-            found = {id(each): each for each in vars(source.execute()).values() if isinstance(each, Task | Model)}
+            names = reversed(vars(source.execute()).items())  # so that a kind with two names keeps the first
+            found = {each: name for name, each in names if isinstance(each, Task | Model)}
             if not found:
                 source.refuse(0, "defines no task or model, as in MINE = brainless_engine.plugins.Task(...)")
             plugins: list[Plugin] = []
-            for each in found.values():
-                plugins.append(_fit(source, each, [plugin.declared.name for plugin in plugins]))
+            for kind, name in reversed(found.items()):
+                taken = [plugin.declared.name for plugin in plugins]
+                plugins.append(_check(source, source.line_assigning(name), kind, taken))
             for plugin in plugins:
-                _admit(plugin.declared, plugin.kind)
+                _register(plugin.declared, plugin.kind)
             _LOADED[source.sha256] = plugins
         return _LOADED[source.sha256]
 
 
-def _fit(source: Source, given: Task | Model, siblings: Sequence[str]) -> Plugin:
-    origin = {"file": Path(source.path).name, "sha256": source.sha256}
-    with source.blamed(given.line):
+def _check(source: Source, line: int, given: Task | Model, siblings: Sequence[str]) -> Plugin:
+    """Check a task or model that the source declares at that line. `siblings` are the names of the earlier ones."""
+    checks: Any = tasks if isinstance(given, Task) else models
+    with source.blamed(line):
         try:
-            declared = tasks.declare(given, **origin) if isinstance(given, Task) else models.declare(given, **origin)
+            declared = checks.declare(given, file=Path(source.path).name, sha256=source.sha256)
         except ValidationError as error:
             fault = error.errors()[0]
             said = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
@@ -89,21 +93,16 @@ def _fit(source: Source, given: Task | Model, siblings: Sequence[str]) -> Plugin
         if declared.name in (*registry.MODELS, *registry.TASKS, *siblings):
             whose = "used twice in this file" if declared.name in siblings else "that of a built-in task or model"
             raise PluginError(f"the name '{declared.name}' is {whose}; choose another")
-    if isinstance(given, Task) and isinstance(declared, TaskDeclaration):
-        task = tasks.adapt(source, given, declared)
-        return Plugin(source, declared, task, partial(tasks.rehearse, source, given.line, task))
-    assert isinstance(given, Model)
-    assert isinstance(declared, ModelDeclaration)
-    model = models.adapt(source, given, declared)
-    return Plugin(source, declared, model, partial(models.rehearse, source, given.line, model))
+    kind = checks.guard(source, line, given, declared)
+    return Plugin(source, declared, kind, partial(checks.try_out, source, line, kind))
 
 
-def _admit(declared: TaskDeclaration | ModelDeclaration, kind: Kind) -> None:
+def _register(declared: TaskDeclaration | ModelDeclaration, kind: Kind) -> None:
     _DECLARED[declared.key] = declared
     registry.register(SYSTEM, f"{declared.role}s", kind)
 
 
-def _name(plugin: Plugin, file: Path) -> None:
+def _offer(plugin: Plugin, file: Path) -> None:
     name = plugin.declared.name
     _NAMED[name], _FILES[name], registry.ALIASES[name] = plugin, file, plugin.declared.key
 
@@ -118,12 +117,12 @@ def edited() -> dict[str, Path]:
     return found
 
 
-def _rehearse(plugin: Plugin) -> None:
+def _try_out(plugin: Plugin) -> None:
     """That takes a few seconds, so a success is remembered."""
     passed = place(PLUGINS, f"rehearsed/{plugin.declared.key}")
     if read(passed) is None:
         try:
-            plugin.rehearse()
+            plugin.try_out()
         except PluginError as error:  # it names the author's line, which numba's frames would bury in a notebook
             raise error.with_traceback(None) from None
         write(passed, b"")
@@ -161,7 +160,7 @@ def load_installed() -> list[str]:
         if counts[name := plugin.declared.name] > 1:
             faults.append(f"'{name}' is installed more than once; for this one, give --plugin {file}")
         elif name not in _NAMED:
-            _name(plugin, file)
+            _offer(plugin, file)
     return faults
 
 
@@ -170,7 +169,7 @@ def declare(declarations: Iterable[TaskDeclaration | ModelDeclaration]) -> None:
     with _LOCK:
         for each in declarations:
             if each.key not in _DECLARED:
-                _admit(each, tasks.outline(each) if isinstance(each, TaskDeclaration) else models.outline(each))
+                _register(each, each.kind())
 
 
 def declarations(kinds: Iterable[str]) -> list[TaskDeclaration | ModelDeclaration]:
@@ -194,7 +193,7 @@ def faults(kind: Kind, others: Iterable[Kind]) -> Iterator[str]:
             except ValueError as error:
                 yield f"{registry.plan_name(other)} has a preset for {name}, which here {error}"
     try:
-        _rehearse(plugin)
+        _try_out(plugin)
     except PluginError as error:
         yield str(error).partition("\n")[0]
 

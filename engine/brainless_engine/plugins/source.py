@@ -87,6 +87,12 @@ class Source:
             exec(code, vars(module))
         return module
 
+    def line_assigning(self, name: str) -> int:
+        """Find the last line that assigns to this name outside any function, or 0."""
+        outer = (each for each in ast.parse(self.text.encode()).body if not isinstance(each, ast.FunctionDef))
+        names = (node for each in outer for node in ast.walk(each) if isinstance(node, ast.Name))
+        return max((each.lineno for each in names if each.id == name and isinstance(each.ctx, ast.Store)), default=0)
+
     @contextmanager
     def blamed(self, line: int) -> Iterator[None]:
         """Whatever the author's plain Python raises becomes a mistake, at its own line or else at this one."""
@@ -96,11 +102,11 @@ class Source:
             raise
         except (Exception, SystemExit) as error:
             lines = (at for frame, at in traceback.walk_tb(error.__traceback__) if _authored(frame))
-            kind = "" if isinstance(error, PluginError) else f"{type(error).__name__}: "
+            kind = "" if isinstance(error, BrainlessError) else f"{type(error).__name__}: "
             self.refuse([line, *lines][-1], f"{kind}{str(error)[:400]}".replace(".__init__", ""))
 
 
-class Only(dict[str, Any]):
+class ReadableSettings(dict[str, Any]):
     """The settings that a function has declared. Trials that differ in the others share its result."""
 
     def __init__(self, settings: Settings, names: tuple[str, ...]) -> None:
@@ -115,11 +121,6 @@ class Only(dict[str, Any]):
 
 def _authored(frame: Any) -> bool:
     return bool(frame.f_code.co_filename.startswith(MODULE))
-
-
-def current_line() -> int:
-    """The line of a plug-in that is being run."""
-    return next((line for frame, line in traceback.walk_stack(sys._getframe()) if _authored(frame)), 0)
 
 
 def line_of(function: object, otherwise: int) -> int:

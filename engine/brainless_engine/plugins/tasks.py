@@ -1,4 +1,4 @@
-"""Fits an author's task to the closed loop."""
+"""Checks a plug-in's task: its declaration as it is loaded, and its functions whenever they run."""
 
 import math
 from dataclasses import replace
@@ -7,24 +7,25 @@ from typing import Any
 import numpy as np
 
 from brainless_engine.errors import hint
-from brainless_engine.kernels.lanes import Floats, compiled, frozen
-from brainless_engine.plugins import interface
-from brainless_engine.plugins.declarations import Kept, TaskDeclaration
-from brainless_engine.plugins.roles import Role, absent, compiled_roles, repeatable, standard
-from brainless_engine.plugins.source import Mistake, Only, PluginError, Source, line_of
+from brainless_engine.kernels.lanes import Floats, compiled, read_only
+from brainless_engine.plugins.checks import compile_lazily, refuse_other_fields, repeatable
+from brainless_engine.plugins.declarations import KeptColumn, TaskDeclaration
+from brainless_engine.plugins.roles import Role
+from brainless_engine.plugins.source import Mistake, PluginError, ReadableSettings, Source, line_of
 from brainless_engine.systems.base import Column
 from brainless_engine.systems.closed_loop.models import MODELS
-from brainless_engine.systems.closed_loop.task import WARMUP, Task, World, input_gain, ticks
+from brainless_engine.systems.closed_loop.task import CONTROLLER, Task, World
 from brainless_engine.systems.parameters import Settings
 
-REHEARSED_FRAMES = 20_000
+TRIED_FRAMES = 20_000
 MOST_DRAWS = 10_000_000
 
 
-def declare(task: interface.Task, **origin: str) -> TaskDeclaration:
-    parameters = standard(task.parameters, (ticks(1000), input_gain()), WARMUP)
+def declare(task: Task, **origin: str) -> TaskDeclaration:
+    """Check a task's fields, and return them as data. `origin` gives its file's name and hash."""
+    refuse_other_fields(task, {*TaskDeclaration.model_fields, *TaskDeclaration.FUNCTIONS})
     of_models = {p.name: p for name, model in list(MODELS.items()) if "@" not in name for p in model.parameters}
-    for name in sorted({each.name for each in parameters} & of_models.keys()):
+    for name in sorted({each.name for each in task.parameters} & of_models.keys()):
         raise PluginError(f"'{name}' is a parameter of a built-in model; give the task's another name")
     preset = {}
     for name, value in task.preset.items():
@@ -37,54 +38,21 @@ def declare(task: interface.Task, **origin: str) -> TaskDeclaration:
     for column in task.kept:
         if not isinstance(column, Column) or column.type not in ((float,) if column.outcome else (int, float)):
             raise PluginError("each of kept is a Column of type int or float, and an outcome's is float")
-    anything = [each.name for each in parameters if each.name != "input_gain"]
-    return TaskDeclaration.model_validate(
-        vars(task)
-        | origin
-        | {
-            "parameters": parameters,
-            "preset": preset,
-            "oracle": bool(task.oracle),
-            "kept": [Kept.of(each) for each in task.kept],
-            "drawn_by": anything if task.drawn_by is None else task.drawn_by,
-        }
-    )
+    as_data = {
+        "parameters": [each for each in task.parameters if each is not CONTROLLER],
+        "preset": preset,
+        "oracle": bool(task.oracle),
+        "kept": [KeptColumn.of(each) for each in task.kept],
+    }
+    return TaskDeclaration.model_validate(vars(task) | origin | as_data)
 
 
-def outline(declared: TaskDeclaration) -> Task:
-    """All that can be known without the code."""
-    missing = absent(declared)
-    return Task(
-        name=declared.key,
-        seed_name=declared.name,  # so that an edit leaves the worlds as they were
-        version=1,
-        help=declared.help,
-        parameters=tuple(each.parameter for each in declared.parameters),
-        preset=declared.preset,
-        receptors=declared.receptors,
-        frames=declared.frames,
-        score_help=declared.score_help,
-        state=declared.state,
-        kept=tuple(each.column for each in declared.kept),
-        worst=-np.inf if declared.worst is None else declared.worst,
-        jump=declared.jump or 0.0,
-        chance=declared.chance,
-        drawn_by=declared.drawn_by,
-        best=missing,
-        draw=missing,
-        start=missing,
-        sense=missing,
-        act=missing,
-        score=missing,
-        null=missing,
-        oracle=missing if declared.oracle else None,
-    )
-
-
-def adapt(source: Source, task: interface.Task, declared: TaskDeclaration) -> Task:
+def guard(source: Source, line: int, task: Task, declared: TaskDeclaration) -> Task:
+    """Return the task with checks around each of its functions. `line` is where the source declares it."""
     changes = {"writes": declared.state, "whole": tuple(each.name for each in declared.kept if each.whole)}
-    code = compiled_roles(
+    code = compile_lazily(
         source,
+        line,
         task,
         start=Role(task.start, "world, draws", "nothing", **changes),
         # Calibrations run without `sense`, so a world that it changed would have the wrong null.
@@ -94,12 +62,12 @@ def adapt(source: Source, task: interface.Task, declared: TaskDeclaration) -> Ta
         null=Role(task.null, "draw", "two numbers"),
         **({"oracle": Role(task.oracle, "world", "two numbers")} if task.oracle else {}),
     )
-    digest, sensing = source.digest, line_of(task.sense, task.line)
+    digest, sense_line = source.digest, line_of(task.sense, line)
     lengths: dict[tuple[Any, ...], int] = {}
 
     def draw(rng: np.random.Generator, settings: Settings) -> Floats:
-        with source.blamed(line_of(task.draw, task.line)):
-            draws = np.array(task.draw(rng, Only(settings, declared.drawn_by)), np.float64)
+        with source.blamed(line_of(task.draw, line)):
+            draws = np.array(task.draw(rng, ReadableSettings(settings, declared.drawn_by)), np.float64)
             if draws.ndim != 1 or len(draws) > MOST_DRAWS or not np.isfinite(draws).all():
                 raise PluginError(f"draw must return a flat list or array of finite numbers, {MOST_DRAWS:,} at most")
             usual = lengths.setdefault(tuple(settings[name] for name in declared.drawn_by), len(draws))
@@ -108,29 +76,29 @@ def adapt(source: Source, task: interface.Task, declared: TaskDeclaration) -> Ta
         return draws
 
     def best(settings: Settings) -> float:
-        with source.blamed(line_of(task.best, task.line)):
+        with source.blamed(line_of(task.best, line)):
             readable = tuple(name for name in declared.names if name != "input_gain")
-            top = float(task.best(Only(settings, readable)) if callable(task.best) else task.best)
+            top = float(task.best_score(ReadableSettings(settings, readable)))
             if not math.isfinite(top):
                 raise PluginError("best must be a finite number")
         return top
 
     @compiled
     def start(world: World, draws: Floats) -> None:
-        code.start(world, frozen(draws))  # other trials meet the same draws
+        code.start(world, read_only(draws))  # other trials meet the same draws
 
     @compiled
     def sense(world: World, frame: int, receptors: Floats) -> None:
         code.sense(world, frame, receptors)
-        sound = True
+        finite = True
         for receptor in range(len(receptors)):
-            sound &= math.isfinite(receptors[receptor])
-        if not sound:
-            raise Mistake(digest, sensing, "sense gives a receptor a value that is not a finite number")
+            finite &= math.isfinite(receptors[receptor])
+        if not finite:
+            raise Mistake(digest, sense_line, "sense gives a receptor a value that is not a finite number")
 
     @compiled
     def act(world: World, e1: float, e2: float, draws: Floats) -> bool:
-        return bool(code.act(world, e1, e2, frozen(draws))) or bool(world.tick + 1 >= world.ticks)
+        return bool(code.act(world, e1, e2, read_only(draws)))
 
     @compiled
     def score(world: World) -> float:
@@ -146,26 +114,26 @@ def adapt(source: Source, task: interface.Task, declared: TaskDeclaration) -> Ta
         e1, e2 = code.oracle(world)
         return float(e1), float(e2)
 
-    whole = replace(outline(declared), best=best, draw=draw, start=start, sense=sense, act=act, score=score, null=null)
-    return replace(whole, oracle=oracle) if task.oracle else whole
+    # The rest comes from the data, so that the task is the same whether or not a record is opened with its code.
+    guarded = replace(declared.kind(), best=best, draw=draw, start=start, sense=sense, act=act, score=score, null=null)
+    return replace(guarded, oracle=oracle) if task.oracle else guarded
 
 
-def rehearse(source: Source, line: int, task: Task) -> None:
-    """One trial of random actions at the defaults, or the start of a long one."""
-    assert task.null
+def try_out(source: Source, line: int, task: Task) -> None:
+    """Run one trial of random actions at the defaults, or the start of a long one, to find mistakes early."""
     settings = {parameter.name: parameter.default for parameter in task.parameters}
-    draws = repeatable(source, line, "draw", lambda rng: task.draw(rng, settings))
+    draws = np.asarray(repeatable(source, line, "draw", lambda rng: task.draw(rng, settings)))
+    # The receptors are one column of an array, as in the loop, so that `sense` is compiled only once.
     rng, world, receptors = np.random.default_rng(0), task.worlds([settings])[0], np.zeros((task.receptors, 2))[:, 0]
     task.start(world, draws)
     ended = False
-    while not ended and world["tick"] * task.frames < REHEARSED_FRAMES:
+    while not ended and world.tick * task.frames < TRIED_FRAMES:
         for frame in range(task.frames):
             receptors[:] = 0.0
             task.sense(world, frame, receptors)
         if task.oracle:
             task.oracle(world)
-        ended = task.act(world, *task.null(rng.random()), draws)
-        world["tick"] += 1
-    best = task.best(settings)
+        ended = task.code.advance(world, *task.null(rng.random()), draws)
+    best = task.best_score(settings)
     if ended and (score := task.score(world)) > best:
         source.refuse(line, f"random actions scored {score:g}, which is above `best`, {best:g}")

@@ -51,6 +51,9 @@ TASK_MISTAKES = [
     (SENSE + "receptors = np.ones(4) #", "receptors[:] ="),
     ("def start(world): pass #", "a function of (world, draws)"),
     ("given = dict(recepters=3)", "unexpected keyword argument 'recepters'"),
+    ("given = dict(trial_jump=0.5)", "a plug-in cannot set trial_jump"),
+    ("given = dict(parameters=[ticks(0)])", "the default of ticks must be"),
+    ("given = dict(state=['mean_target'], kept=[Column('mean_target', float, 'x')])", "'mean_target' is taken"),
     ("given = dict(name='pong')", "built-in"),
     ("given = dict(name='My Task')", "lower-case word"),
     ("given = dict(state='angle')", "state: should be a valid tuple"),
@@ -92,6 +95,8 @@ TASK_MISTAKES = [
     ("def score(world): return world.tick", "scored 9, which is above `best`"),
 ]
 MODEL_MISTAKES = [
+    ("given = dict(plastic=bool)", "a plug-in cannot set plastic"),
+    ("given = dict(step=None)", "step must be a function of (net, sensory, previous, spikes)"),
     ("given = dict(parameters=[Parameter('scale', 1.0, 'Mine', 0, 1)])", "the loop gives"),
     ("def wire(rng, s, count): return Wiring(*[np.ones((64, 64))] * 4) #\ngiven = dict(wire=wire)", "inputs must be"),
     (STEP + "net.weights[0] += 1 #", "only in adapt_weights"),

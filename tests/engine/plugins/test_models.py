@@ -75,3 +75,12 @@ def test_a_rule_that_a_model_lacks_cannot_be_frozen(tmp_path):
     for setting in ({"adapt_weights": False}, {"freeze_weights_at": 5}):
         with pytest.raises(BrainlessError, match="has an effect in no cell"):
             direct.plan_of("pong", [setting], "hebb")
+
+
+@pytest.mark.usefixtures("_loaded")
+def test_each_borrowed_parameter_of_the_wiring_can_be_varied():
+    changes = {"ports": "bernoulli", "link_probability": 0.3, "input_weight": 1.0, "weight_init": "legacy_normal"}
+    conditions = [{}, *({name: value} for name, value in changes.items())]
+    ours, theirs = (direct.plan_of("tracking", conditions, model) for model in ("hebb", "falandays"))
+    for pair in zip(ours.cells, theirs.cells, strict=True):
+        np.testing.assert_equal(*(ours.system.wiring(cell, 0, ours.seeds) for cell in pair))

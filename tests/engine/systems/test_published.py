@@ -5,8 +5,8 @@ import pytest
 
 from brainless_engine.systems.closed_loop import null
 from brainless_engine.systems.closed_loop.loop import Loop
-from brainless_engine.systems.closed_loop.model import Wiring
 from brainless_engine.systems.closed_loop.models import MODELS
+from brainless_engine.systems.closed_loop.network import Wiring
 from brainless_engine.systems.closed_loop.tasks import TASKS
 from brainless_engine.systems.seeds import Seeds
 from tests.benchmarks import baseline

@@ -20,7 +20,7 @@ conditions = [{}, {"adapt_weights": False}, {"blind_at": 900, "samples": 2}]
 plan = plan_of("tracking", conditions, scale=0.7)
 print(rows(plan, range(3), 9)["raw"].tobytes().hex())
 hooks = interventions.BLIND.hooks, measures.SAMPLES.hooks
-kernel = loop._kernel(models.MODELS["falandays"], tasks.TASKS["tracking"].compiled, hooks, 8)
+kernel = loop._kernel(models.MODELS["falandays"].code, tasks.TASKS["tracking"].code, hooks, 8)
 assert kernel.signatures
 print(sum(kernel.stats.cache_misses.values()))
 """

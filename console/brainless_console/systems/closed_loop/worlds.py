@@ -80,4 +80,4 @@ WORLDS: dict[str, Callable[[Canvas, Past, Settings], None]] = {
     "reversal_adaptation": probes.reversal,
     **{kind: partial(probes.one_round, kind) for kind in probes.ROWS},
 }
-WORLDS |= {task.name: WORLDS[task.program] for task in PAPER}
+WORLDS |= {task.name: WORLDS[task.code_name] for task in PAPER}

@@ -11,15 +11,17 @@ from brainless_engine.systems.base import Cell, Column, Rows
 from brainless_engine.systems.closed_loop import controllers, interventions, measures, streams
 from brainless_engine.systems.closed_loop.loop import Loop
 from brainless_engine.systems.closed_loop.measures.measure import Measure
-from brainless_engine.systems.closed_loop.model import Wiring
 from brainless_engine.systems.closed_loop.models import MODELS
+from brainless_engine.systems.closed_loop.network import Wiring
 from brainless_engine.systems.closed_loop.task import Task, distinct
 from brainless_engine.systems.closed_loop.tasks import TASKS
 from brainless_engine.systems.seeds import Seeds
 
 
 def task_of(cell: Cell) -> Task:
-    return TASKS[cell.task_kind].shaped(cell.settings)
+    """Return a cell's task, or the variant of it that the cell's settings call for."""
+    task = TASKS[cell.task_kind]
+    return task.variant(cell.settings) or task
 
 
 def networked(cell: Cell) -> bool:
@@ -54,6 +56,7 @@ class Batch:
 
     def wiring(self) -> Wiring:
         keys = streams.keys("construction", self.model, self.task, self.cells[0], self.block, self.trials[0])
+        assert self.model.wire
         return self.model.wire(self.seeds.generator("construction", keys), self.cells[0], self.task.receptors)
 
     def loop(self, taken: Sequence[Measure]) -> tuple[Loop, list[int]]:

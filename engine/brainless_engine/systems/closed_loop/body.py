@@ -6,7 +6,7 @@ import numpy as np
 
 from brainless_engine.kernels.lanes import Floats, Indices, allocate, compiled, lit_rows, load, store, zero
 from brainless_engine.kernels.row_groups import RowGroups, weighted_sums
-from brainless_engine.systems.closed_loop.model import EFFECTORS, Links, Wiring
+from brainless_engine.systems.closed_loop.network import EFFECTORS, Links, Wiring
 
 
 class Body(NamedTuple):

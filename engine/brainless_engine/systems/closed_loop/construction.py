@@ -8,7 +8,7 @@ import numpy as np
 from brainless_engine.environment import digest
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Construction
-from brainless_engine.systems.closed_loop.model import Wiring
+from brainless_engine.systems.closed_loop.network import Wiring
 from brainless_engine.systems.closed_loop.task import Task
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from brainless_engine.kernels import kernel
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.closed_loop.measures.tape import Tape
-from brainless_engine.systems.closed_loop.task import CONTROLLER, SHORTCUTS, Program, Task, choose
+from brainless_engine.systems.closed_loop.task import CONTROLLER, SHORTCUTS, Task, WorldCode, choose
 from brainless_engine.systems.parameters import Settings
 
 NULL, ORACLE, LEFT, RIGHT, FIRST_SHORTCUT = map(
@@ -19,14 +19,14 @@ MEMORY = 3, 3  # the shape of a shortcut's
 
 
 def offered(task: Task) -> list[str]:
-    declared = ["null"] * bool(task.null) + ["oracle"] * bool(task.oracle)
-    return ["reservoir", *declared, "constant_left", "constant_right", *task.shortcuts]
+    oracle = ["oracle"] if task.oracle else []
+    return ["reservoir", "null", *oracle, "constant_left", "constant_right", *task.shortcuts]
 
 
 @cache
-def _kernel(program: Program) -> Callable[..., float]:
-    start, act, score = program.start, program.act, program.score
-    null, oracle, shortcut = program.null, program.oracle, program.shortcut
+def _kernel(task: WorldCode) -> Callable[..., float]:
+    start, advance, score = task.start, task.advance, task.score
+    null, oracle, shortcut = task.null, task.oracle, task.shortcut
 
     def trajectory(
         worlds: Any, draws: Floats, controller: int, uniforms: Floats, held: int, memory: Floats, tape: Tape
@@ -43,15 +43,14 @@ def _kernel(program: Program) -> Callable[..., float]:
                 e1, e2 = shortcut(world, controller - FIRST_SHORTCUT, memory)
             else:
                 e1, e2 = choose(controller == RIGHT)
-            ended = act(world, e1, e2, draws)
-            world.tick += 1
+            ended = advance(world, e1, e2, draws)
             if tick < len(tape.worlds):
                 tape.worlds[tick] = world
                 tape.effectors[tick, 0], tape.effectors[tick, 1] = e1, e2
             ended |= controller == NULL and world.tick >= held * len(uniforms)
         return score(world)
 
-    return kernel(trajectory, f"controllers-{program.name}")
+    return kernel(trajectory, f"controllers-{task.name}")
 
 
 class Trials:
@@ -71,11 +70,11 @@ class Trials:
         self.worlds = task.worlds(cells).repeat(len(draws))
         self.scores = np.zeros(len(self.worlds))
         self.tape = Tape.blank(taped, task.frames, 0, self.worlds.dtype)
-        trajectory, done = _kernel(task.compiled), dict[tuple[Any, ...], int]()
+        trajectory, done = _kernel(task.code), dict[tuple[Any, ...], int]()
         for place, cell in enumerate(cells):
             first, controller = place * len(draws), CONTROLLER.choices.index(cell["controller"])
             # Cells that differ only in their network, as along a sweep of scales, have the same trials.
-            same = done.setdefault(task.own(cell), first)
+            same = done.setdefault(task.own_values(cell), first)
             if same != first:
                 for results in (self.worlds, self.scores):
                     results[first : first + len(draws)] = results[same : same + len(draws)]

@@ -14,16 +14,16 @@ from brainless_engine.systems.closed_loop.models import MODELS
 def cost(cells: Sequence[Cell], trials: int) -> Cost:
     """Estimate one block of these cells, which are of one bundle."""
     model, task, shared = MODELS[cells[0].model_kind], task_of(cells[0]), cells[0].settings
-    nodes, synapses, fixed = shared["nodes"], model.synapses(shared), model.fixed(shared)
+    nodes, synapses, fixed = shared["nodes"], model.synapses(shared), model.fixed_weights(shared)
     # Lanes are refilled as they come free, but a long trial holds its lane however idle the others are.
     lengths = [task.usual_ticks(cell.settings) for cell in cells]
-    queue = trials * (600 * len(cells) + 16 * task.draws(shared))
+    queue = trials * (600 * len(cells) + 16 * task.draw_count(shared))
     if not networked(cells[0]):
         return Cost(1e-9 * trials * sum(6e4 + 40 * length for length in lengths), queue + 8 * task.most_ticks(shared))
     longest, wirings = max(lengths), len(streams.by_wiring(shared, trials))
     settings = [cell.settings for cell in cells]
-    repeats = not (model.noisy(shared) or any(map(interventions.random_streams, settings)))  # a world is run once
-    each = int(min(trials // wirings, task.variety(shared) if repeats else trials))
+    repeats = not (model.has_noise(shared) or any(map(interventions.random_streams, settings)))  # a world is run once
+    each = int(min(trials // wirings, task.distinct_worlds(shared) if repeats else trials))
     width = lanes_for(each * len(cells), nodes * task.frames * longest)
     ticks = wirings * max(sum(lengths) * each / width, longest * -(-lengths.count(longest) * each // width))
     # A synapse that adapts costs more, and more again once the weights outgrow the cache.
@@ -32,7 +32,7 @@ def cost(cells: Sequence[Cell], trials: int) -> Cost:
     frame = 300 + 11 * nodes + synapse * synapses + 0.45 * fixed
     frame *= (2 + width) / (2 + WIDTH)
     building = wirings * (12e5 + 25 * nodes**2) + 4e4 * trials
-    noise = model.noisy(shared) * 15 * nodes * sum(lengths) * trials
+    noise = model.has_noise(shared) * 15 * nodes * sum(lengths) * trials
     seconds = 1e-9 * ((ticks * frame + noise) * task.frames + building + 2 * synapses * wirings * each * len(cells))
     network = 40_000 + 20 * nodes**2 + (24 + 8 * width) * synapses
     work = Workload(model, task, settings, trials, wirings * each)

@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 
 from brainless_engine.kernels.lanes import Floats, compiled, narrowed
 from brainless_engine.systems.closed_loop.body import Body
-from brainless_engine.systems.closed_loop.model import Model
-from brainless_engine.systems.closed_loop.task import Program, Task
+from brainless_engine.systems.closed_loop.network import NetworkCode
+from brainless_engine.systems.closed_loop.task import Task, WorldCode
 from brainless_engine.systems.parameters import Settings
 
 IDLE = -1
@@ -67,7 +67,7 @@ class Hooks(NamedTuple):
     ended: Hook = _nothing  # the trial has its score, and is about to leave the lane
 
 
-HookMaker = Callable[[Model, Program], Hooks]
+HookMaker = Callable[[NetworkCode, WorldCode], Hooks]
 
 
 def combined(parts: Sequence[Hooks], width: int) -> Hooks:

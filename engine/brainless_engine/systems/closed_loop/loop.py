@@ -18,9 +18,10 @@ from brainless_engine.systems.closed_loop.body import Body, clear_effectors, fee
 from brainless_engine.systems.closed_loop.hooks import IDLE, Frame, Generators, HookMaker, Setup, Trials, combined
 from brainless_engine.systems.closed_loop.interventions.intervention import Intervention
 from brainless_engine.systems.closed_loop.measures.measure import Measure
-from brainless_engine.systems.closed_loop.model import Model, Wiring
+from brainless_engine.systems.closed_loop.model import Model
+from brainless_engine.systems.closed_loop.network import NetworkCode, Wiring
 from brainless_engine.systems.closed_loop.noise import Drive, Noise
-from brainless_engine.systems.closed_loop.task import Program, Task
+from brainless_engine.systems.closed_loop.task import Task, WorldCode
 from brainless_engine.systems.parameters import Settings
 
 NARROW = (2, 4)  # one lane is slower than two, since its choices become branches
@@ -28,9 +29,9 @@ WORTH_NARROWING = 50_000  # node-frames in a trial; a shorter one would not repa
 
 
 @cache
-def _kernel(model: Model, task: Program, hooks: tuple[HookMaker, ...], width: int) -> Callable[..., bool]:
-    start_network, step_network, drive, finite = model.start, model.step, model.drive, model.finite
-    start_world, sense_world, move_world, score = task.start, task.sense, task.act, task.score
+def _kernel(model: NetworkCode, task: WorldCode, hooks: tuple[HookMaker, ...], width: int) -> Callable[..., bool]:
+    start_network, step_network, set_noise, finite = model.start, model.step, model.set_noise, model.finite
+    start_world, sense_world, move_world, score = task.start, task.sense, task.advance, task.score
     frames, kept = task.frames, model.memory + 1
     started, sensed, stepped, acted, ended = combined([make(model, task) for make in hooks], width)
 
@@ -62,7 +63,7 @@ def _kernel(model: Model, task: Program, hooks: tuple[HookMaker, ...], width: in
                     return False
             for lane in range(width):
                 if lanes[lane] != IDLE:
-                    drive(network, lane, noise.normals[lane, -noise.left[lane]])
+                    set_noise(network, lane, noise.normals[lane, -noise.left[lane]])
                     noise.left[lane] -= 1
             return True
 
@@ -84,7 +85,6 @@ def _kernel(model: Model, task: Program, hooks: tuple[HookMaker, ...], width: in
                 if trial != IDLE:
                     world = worlds[trial]
                     over = move_world(world, body.effectors[0, lane], body.effectors[1, lane], draws[number[trial]])
-                    world.tick += 1
                     acted(states, now, lane)
                     if over:
                         scores[trial] = score(world) if finite(network, lane) else math.nan
@@ -134,8 +134,10 @@ class Loop:
     ) -> None:
         nodes, count = len(wiring.mask), len(draws)
         width = lanes_for(len(cells) * count, nodes * task.frames * task.usual_ticks(cells[0]))
-        self.network = model.build(wiring, cells, width)
-        self.body = Body.of(wiring, len(self.network.target), model.memory + 1, width)
+        assert model.code
+        self.code = model.code
+        self.network = self.code.build(wiring, cells, width)
+        self.body = Body.of(wiring, len(self.network.target), self.code.memory + 1, width)
         self.trials = Trials(
             cell=np.arange(len(cells)).repeat(count),
             number=np.tile(np.arange(count), len(cells)),
@@ -149,7 +151,7 @@ class Loop:
         self.setup = Setup(task, cells, self.network, self.trials, generators)
         parts: list[Intervention | Measure] = [*interventions.used(cells), *measures]
         self.states: dict[Intervention | Measure, Any] = {part: part.state(self.setup) for part in parts}
-        self._advance = _kernel(model, task.compiled, tuple(part.hooks for part in parts), width)
+        self._advance = _kernel(self.code, task.code, tuple(part.hooks for part in parts), width)
 
     def advance(self, frames: int = sys.maxsize) -> bool:
         """Run that many neural frames. False if the last trial ended before they were used up."""

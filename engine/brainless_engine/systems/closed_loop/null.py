@@ -20,18 +20,18 @@ from brainless_engine.systems.seeds import SCHEME, Seeds
 SEEDS = Seeds(91337, "calibration")
 TRAJECTORIES = 1024
 _DRAWS = 2**17  # of the worlds that are held at once
-UNMET = ("input_gain", "controller", "decode")  # by random actions, as the model is
+WITHOUT_EFFECT = ("input_gain", "controller", "decode")  # parameters of a task that cannot change its null
 
 
 def preparation(task: Task, settings: Settings) -> Preparation:
-    return _preparation(task, task.own(settings))
+    return _preparation(task, task.own_values(settings))
 
 
 @lru_cache(maxsize=256)  # every unit of work asks, for each of its cells
 def _preparation(task: Task, own: tuple[Any, ...]) -> Preparation:
     settings = dict(zip((p.name for p in task.parameters), own, strict=True))
-    unsigned = {*UNMET, *(p.name for p in task.parameters if p.name in task.unsigned and settings[p.name] == p.default)}
-    options = {p.name: settings[p.name] for p in task.parameters if p.name not in unsigned}
+    unchanged = {p.name for p in task.parameters if p.name in task.signed_if_changed and settings[p.name] == p.default}
+    options = {name: value for name, value in settings.items() if name not in {*WITHOUT_EFFECT, *unchanged}}
     signature = {"task": task.name, "version": task.version, "options": options}
     if task.chance is None:
         signature |= {"policy": "iid-uniform-random-action-v1", "seeds": [SCHEME, *SEEDS], "trajectories": TRAJECTORIES}
@@ -52,7 +52,7 @@ def calibrate(preparation: Preparation) -> calibration.Calibration:
     scores: list[float] = []
     while task.chance is None and len(scores) < TRAJECTORIES:
         draws = np.array(
-            [task.draw(world, settings) for world in islice(worlds, 1 + _DRAWS // max(1, task.draws(settings)))]
+            [task.draw(world, settings) for world in islice(worlds, 1 + _DRAWS // max(1, task.draw_count(settings)))]
         )
         scores += controllers.Trials(task, [settings], draws, partial(islice, controls, len(draws))).scores.tolist()
     return calibration.Calibration(
@@ -60,6 +60,6 @@ def calibrate(preparation: Preparation) -> calibration.Calibration:
         signature=preparation.signature,
         method="empirical" if scores else "analytic",
         null_mean=math.fsum(scores) / len(scores) if task.chance is None else task.chance,
-        upper_bound=task.best(settings),
+        upper_bound=task.best_score(settings),
         scores=scores,
     )

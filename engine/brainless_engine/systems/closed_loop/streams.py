@@ -3,7 +3,8 @@
 from collections.abc import Callable
 
 from brainless_engine.systems.closed_loop import interventions
-from brainless_engine.systems.closed_loop.model import EFFECTORS, Model
+from brainless_engine.systems.closed_loop.model import Model
+from brainless_engine.systems.closed_loop.network import EFFECTORS
 from brainless_engine.systems.closed_loop.task import Task
 from brainless_engine.systems.parameters import Parameter, Settings
 
@@ -22,7 +23,7 @@ SCOPES = {
 }
 
 
-def parameters(noisy: Callable[[Settings], bool] = lambda settings: False) -> tuple[Parameter, ...]:
+def parameters(noisy: Callable[[Settings], bool]) -> tuple[Parameter, ...]:
     """For a model that has a noise drive under the settings that `noisy` accepts."""
 
     def drawn(settings: Settings) -> str:
@@ -60,7 +61,7 @@ def used(model: Model, settings: Settings) -> list[str]:
         "construction",
         "world",
         *interventions.random_streams(settings),
-        *["drive"] * model.noisy(settings),
+        *["drive"] * model.has_noise(settings),
     ]
 
 

@@ -23,10 +23,10 @@ from brainless_engine.systems.closed_loop import (
 )
 from brainless_engine.systems.closed_loop.batch import Batch, kept, networked, task_of
 from brainless_engine.systems.closed_loop.cost import cost
-from brainless_engine.systems.closed_loop.measures import MEASURES, samples
+from brainless_engine.systems.closed_loop.measures import MEASURES
 from brainless_engine.systems.closed_loop.measures.tape import taping
-from brainless_engine.systems.closed_loop.model import Wiring
 from brainless_engine.systems.closed_loop.models import MODELS
+from brainless_engine.systems.closed_loop.network import Wiring
 from brainless_engine.systems.closed_loop.tasks import TASKS
 from brainless_engine.systems.interface import System
 from brainless_engine.systems.parameters import Settings
@@ -34,6 +34,12 @@ from brainless_engine.systems.preparations import Job, Preparation
 from brainless_engine.systems.seeds import Seeds
 
 NOT_FINITE = "the network's state overflowed (a membrane, target or weight is not finite)"
+COLUMNS = (  # those that every cell has, besides its task's score
+    Column("normalised", float, "null-adjusted: 0 is random action, 1 the best score", outcome=True),
+    Column("ticks", int, "World steps run"),
+    Column("scored_ticks", int, "Those after the warm-up"),
+    Column("calibration", str, "The id of the calibration behind `normalised`"),
+)
 _TICK_PARAMETERS = (
     *(each.name for each in interventions.INTERVENTIONS),
     *(name for measure in MEASURES for name in measure.tick_parameters),
@@ -102,25 +108,23 @@ class ClosedLoop(System):
     def columns(self, cell: Cell) -> Sequence[Column]:
         return (
             task_of(cell).score_column,
-            Column("normalised", float, "null-adjusted: 0 is random action, 1 the best score", outcome=True),
-            Column("ticks", int, "World steps run"),
-            Column("scored_ticks", int, "Those after the warm-up"),
-            Column("calibration", str, "The id of the calibration behind `normalised`"),
+            *COLUMNS,
             *kept(cell),
             *(column for each in measures.used([cell.settings]) for column in each.columns(MODELS[cell.model_kind])),
         )
 
     def samples(self, cell: Cell) -> Sequence[int]:
-        return samples.ticks(task_of(cell), cell.settings) if networked(cell) else ()
+        return [tick for each in measures.used([cell.settings]) for tick in each.ticks(task_of(cell), cell.settings)]
 
     def bundle(self, cell: Cell) -> Hashable:
         """The same wiring and the same draws for the worlds, the shuffles and any noise."""
         model, task, settings = MODELS[cell.model_kind], task_of(cell), cell.settings
-        worlds = cell.model_kind, cell.task_kind, task.bearings, *map(settings.get, (*task.drawn_by, *streams.NAMES))
+        drawn_by = *(task.drawn_by or ()), *streams.NAMES
+        worlds = cell.model_kind, cell.task_kind, task.bearings, *map(settings.get, drawn_by)
         if not networked(cell):
             return worlds
         apart = (measure.asked(settings) for measure in MEASURES if measure.apart)
-        return *worlds, model.noisy(settings), *apart, *(settings[name] for name in model.wired_by)
+        return *worlds, model.has_noise(settings), *apart, *(settings[name] for name in model.wired_by or ())
 
     def cost(self, cells: Sequence[Cell], trials: int) -> Cost:
         return cost(cells, trials)

@@ -1,15 +1,19 @@
-"""What the loop needs from a world. A task is written for one trial, and knows nothing of lanes."""
+"""The declaration of a task: a world that a network senses and acts in. Built-in tasks and plug-ins both use it.
+
+A task is written for one trial, and knows nothing of lanes.
+"""
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, cached_property
 from operator import itemgetter
 from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
+from brainless_engine.errors import BrainlessError
 from brainless_engine.kernels.lanes import Floats, compiled
 from brainless_engine.systems.base import Column, Kind
 from brainless_engine.systems.parameters import Parameter, Settings
@@ -26,7 +30,7 @@ CONTROLLER = Parameter(
     "What acts: the network, or a yardstick in its place",
     choices=("reservoir", "null", "oracle", "constant_left", "constant_right", *SHORTCUTS),
 )
-MOMENTS = ("cue_end", "delay_end", "response")  # at which a probe's spikes can be kept for the decoder
+MOMENTS = ("cue_end", "delay_end", "response")  # the times in a probe at which the decoder can keep the spikes
 LABEL = Column("label", int, "The right choice", drawn=True)
 
 
@@ -38,14 +42,58 @@ def input_gain(default: float = 1.0) -> Parameter:
     return Parameter("input_gain", default, "Multiplies every receptor", 0, 1000)
 
 
-@compiled
-def _still(unused: Any) -> tuple[float, float]:
-    """In place of a controller that a task does not offer."""
-    return 0.0, 0.0
+def with_standard(own: Sequence[Parameter], needed: Sequence[Parameter], *optional: Parameter) -> list[Parameter]:
+    """Return a task's or model's own parameters, preceded by those of `needed` that it does not list.
+
+    The loop relies on the type and range of the needed and optional parameters, so only their defaults can be changed.
+    """
+    if not isinstance(own, tuple | list) or not all(isinstance(each, Parameter) for each in own):
+        raise BrainlessError("parameters must be a list of Parameter")
+    standard = {each.name: each for each in (*needed, *optional)}
+    found = [each for each in needed if each.name not in (other.name for other in own)]
+    for each in own:
+        try:
+            known = standard.get(each.name)
+            found.append(replace(known, default=known.read(each.default)) if known else each)
+        except ValueError as error:
+            raise BrainlessError(f"the default of {each.name} {error}") from None
+    return found
 
 
 @compiled
-def _no_shortcut(world: World, rule: int, memory: Floats) -> tuple[float, float]:
+def wrap(angle: float, half: float) -> float:
+    """Wrap an angle into ±half. It equals (angle + half) % (2 half) - half to the bit, but seldom has to divide."""
+    shifted = angle + half
+    return (shifted if 0.0 <= shifted < 2.0 * half else shifted % (2.0 * half)) - half
+
+
+@compiled
+def push(amount: float) -> tuple[float, float]:
+    """Return the effectors whose difference, e1 - e2, is nearest to `amount`."""
+    return min(1.0, max(0.0, amount)), min(1.0, max(0.0, -amount))
+
+
+@compiled
+def steer(draw: float) -> tuple[float, float]:
+    """Turn a uniform draw into a random action, for a body that moves by e1 - e2."""
+    return push(2.0 * draw - 1.0)
+
+
+@compiled
+def choose(second: bool) -> tuple[float, float]:
+    """Return the effectors that make the first of two choices, or the second."""
+    return (0.0, 1.0) if second else (1.0, 0.0)
+
+
+@compiled
+def toss(draw: float) -> tuple[float, float]:
+    """Turn a uniform draw into a random action, for a body that makes one of two choices."""
+    return choose(draw >= 0.5)
+
+
+@compiled
+def _no_controller(world: World, rule: int = 0, memory: Any = None) -> tuple[float, float]:
+    """Stand in for an oracle or a shortcut that a task does not offer, since its kernel must call something."""
     return 0.0, 0.0
 
 
@@ -54,14 +102,14 @@ def _no_moments(world: World) -> int:
     return 0
 
 
-class Program(NamedTuple):
-    """The compiled parts of a task. Tasks that have the same share their kernels."""
+class WorldCode(NamedTuple):
+    """The compiled parts of a task. Tasks whose code is equal share their kernels."""
 
     name: str
     frames: int
     start: Callable[[World, Floats], None]
     sense: Callable[[World, int, Floats], None]
-    act: Callable[[World, float, float, Floats], bool]
+    advance: Callable[[World, float, float, Floats], bool]  # acts, counts the tick, and says whether the trial is over
     score: Callable[[World], float]
     null: Callable[[float], tuple[float, float]]
     oracle: Callable[[World], tuple[float, float]]
@@ -69,128 +117,116 @@ class Program(NamedTuple):
     moments: Callable[[World], int]
 
 
+@cache
+def _advancing(act: Callable[..., bool | None]) -> Callable[[World, float, float, Floats], bool]:
+    @compiled
+    def advance(world: World, e1: float, e2: float, draws: Floats) -> bool:
+        over = bool(act(world, e1, e2, draws))
+        world.tick += 1
+        return over or bool(world.tick >= world.ticks)
+
+    return advance
+
+
+_TICKS = itemgetter("ticks")
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Task(Kind):
+    """A world. It is given `ticks` and `input_gain` if it does not list them, and a trial ends by `ticks`."""
+
+    version: int = 1
+    parameters: Sequence[Parameter] = ()  # type: ignore[assignment]
     receptors: int
-    bearings: tuple[float, ...] = ()  # where each receptor points, in degrees, if they point
     frames: int = 1  # neural frames in one world step
+    state: Sequence[str]  # the world's changing fields, which start at 0
+    kept: Sequence[Column] = ()  # the fields that go into the trial rows
     score_help: str
-    state: tuple[str, ...]  # the world's changing fields, which start at 0
-    kept: tuple[Column, ...] = ()  # those of them that go into the trial rows
-    chance: float | None = None  # the null score, where it is known without a run
-    best: Callable[[Settings], float] = lambda settings: 1.0
-    worst: float = 0.0
-    # The score's jumps, which `Column` explains. With none, intervals allow for its whole range.
-    jump: float = 0.0
-    trial_jump: float = 0.0
+    best: float | Callable[[Settings], float]  # the highest possible score
+    worst: float | None = None  # the lowest possible score
+    jump: float | None = None  # how far a rare block's mean may lie from the rest; by default, the whole range
+    chance: float | None = None  # the score of random actions, where it is known without a run
+    draw: Callable[[np.random.Generator, Settings], ArrayLike]  # gives all of a trial's random numbers
+    drawn_by: Sequence[str] | None = None  # the parameters that `draw` reads; by default, all but `input_gain`
+
+    # These functions are compiled.
+    start: Callable[[World, Floats], None]  # (world, draws)
+    sense: Callable[[World, int, Floats], None]  # (world, frame, receptors): sets the receptors that are not 0
+    act: Callable[[World, float, float, Floats], bool | None]  # (world, e1, e2, draws): True ends the trial early
+    score: Callable[[World], float]
+    null: Callable[[float], tuple[float, float]] = steer  # a random action's effectors, from one uniform draw
+    oracle: Callable[[World], tuple[float, float]] | None = None  # the effectors of a policy that knows the world
+
+    # Only built-in tasks may set the rest, since a record could not describe it without a plug-in's code.
+    bearings: tuple[float, ...] = ()  # where each receptor points, in degrees, if they point
+    trial_jump: float = 0.0  # `Column` explains these two jumps of the score
     log_jump: float = 0.0
-    most_ticks: Callable[[Settings], int] = lambda settings: settings["ticks"]
-    usual_ticks: Callable[[Settings], float] = lambda settings: settings["ticks"]
-    draw: Callable[[np.random.Generator, Settings], Floats]  # all of a trial's randomness, from the world stream
-    drawn_by: tuple[str, ...] = ()  # the parameters that `draw` reads
-    draws: Callable[[Settings], int] = lambda settings: 4  # how many numbers it gives, for estimates of memory
-    variety: Callable[[Settings], float] = lambda settings: math.inf  # how many different draws, for estimates of time
+    # The length of the longest trial. A task that gives it has no `ticks` parameter, so its `constants` must give one.
+    most_ticks: Callable[[Settings], int] = _TICKS
+    usual_ticks: Callable[[Settings], float] = _TICKS  # for estimates of time
+    draw_count: Callable[[Settings], int] = lambda settings: 4  # how many numbers `draw` gives, for estimates of memory
+    distinct_worlds: Callable[[Settings], float] = lambda settings: math.inf  # for estimates of time
     faults: Callable[[Settings], Faults] = lambda settings: ()  # settings that are each allowed, but not together
-    unsigned: tuple[str, ...] = ()  # parameters that a calibration's signature leaves out at their defaults
+    signed_if_changed: tuple[str, ...] = ()  # parameters that a calibration's signature leaves out at their defaults
     # A world's fixed fields, if they are not just its numeric parameters. A tuple makes an array.
     constants: Callable[[Settings], Mapping[str, Any]] | None = None
-    program: str = ""  # the name of its kernels, if other tasks have the same compiled parts and fields
-    variant: Callable[[Settings], "Task | None"] = lambda settings: None  # where settings change its receptors
-    null_ticks: Callable[[Settings], int] = lambda settings: 1  # for which a random action is held
-    shortcuts: tuple[str, ...] = ()  # those of SHORTCUTS that it offers
-    # The rest is compiled.
-    start: Callable[[World, Floats], None]  # (world, draws)
-    sense: Callable[[World, int, Floats], None]  # (world, frame, receptors): set those that are not 0
-    act: Callable[[World, float, float, Floats], bool]  # (world, e1, e2, draws): whether the trial is over
-    score: Callable[[World], float]
-    null: Callable[[float], tuple[float, float]] | None = None  # a random action's effectors, from one uniform draw
-    oracle: Callable[[World], tuple[float, float]] | None = None  # the effectors of a policy that knows the world
-    shortcut: Callable[[World, int, Floats], tuple[float, float]] = _no_shortcut  # (world, which, its memory)
-    moments: Callable[[World], int] = _no_moments  # a bit for each of MOMENTS that the present tick belongs to
+    code_name: str = ""  # the name of its kernels, if other tasks have the same compiled parts and fields
+    variant: Callable[[Settings], "Task | None"] = lambda settings: None  # for settings that change its receptors
+    null_ticks: Callable[[Settings], int] = lambda settings: 1  # how long a random action is held
+    shortcuts: tuple[str, ...] = ()  # which of SHORTCUTS it offers
+    shortcut: Callable[[World, int, Floats], tuple[float, float]] = _no_controller  # compiled: (world, which, memory)
+    moments: Callable[[World], int] = _no_moments  # compiled: a bit for each of MOMENTS that the present tick is in
 
     def __post_init__(self) -> None:
-        if CONTROLLER not in self.parameters:
-            object.__setattr__(self, "parameters", (*self.parameters, CONTROLLER))
+        needed = (ticks(1000), input_gain()) if self.most_ticks is _TICKS else (input_gain(),)
+        own = [each for each in with_standard(self.parameters, needed, WARMUP) if each is not CONTROLLER]
+        object.__setattr__(self, "parameters", (*own, CONTROLLER))
+        if self.drawn_by is None:
+            object.__setattr__(self, "drawn_by", tuple(each.name for each in own if each.name != "input_gain"))
 
     @cached_property
     def score_column(self) -> Column:
-        """Its upper end is left to the calibration, which records it even where a plug-in's code is absent."""
-        return Column(
-            "raw",
-            float,
-            self.score_help,
-            outcome=True,
-            low=self.worst,
-            jump=self.jump,
-            trial_jump=self.trial_jump,
-            log_jump=self.log_jump,
-        )
+        """The column `raw`. Its upper end is left to the calibration, which a record has without a plug-in's code."""
+        low = -math.inf if self.worst is None else self.worst
+        column = Column("raw", float, self.score_help, outcome=True, low=low)
+        return column._replace(jump=self.jump or 0.0, trial_jump=self.trial_jump, log_jump=self.log_jump)
 
-    def shaped(self, settings: Settings) -> "Task":
-        return self.variant(settings) or self
+    def best_score(self, settings: Settings) -> float:
+        return self.best(settings) if callable(self.best) else self.best
 
     @cached_property
-    def compiled(self) -> Program:
-        world = self.frames, self.start, self.sense, self.act, self.score
-        controllers = self.null or _still, self.oracle or _still, self.shortcut
-        return Program(self.program or self.name, *world, *controllers, self.moments)
+    def code(self) -> WorldCode:
+        world = self.frames, self.start, self.sense, _advancing(self.act), self.score
+        controllers = self.null, self.oracle or _no_controller, self.shortcut
+        return WorldCode(self.code_name or self.name, *world, *controllers, self.moments)
 
     @cached_property
-    def own(self) -> Callable[[Settings], tuple[Any, ...]]:
-        """Gives the values of its parameters. Cells that differ only in their network have the same."""
+    def own_values(self) -> Callable[[Settings], tuple[Any, ...]]:
+        """A function that picks the values of this task's parameters from a cell's settings."""
         return itemgetter(*(parameter.name for parameter in self.parameters))
 
-    @cached_property
-    def _numeric(self) -> list[str]:
-        return [parameter.name for parameter in self.parameters if isinstance(parameter.default, int | float)]
-
     def worlds(self, cells: Sequence[Settings]) -> NDArray[Any]:
-        """One world for each of these settings, not yet started."""
-        blank = dict.fromkeys(("tick", *self.state), 0.0)
-        fixed = self.constants or (lambda cell: {name: cell[name] for name in self._numeric})
-        firsts, places = distinct(map(self.own, cells))
-        worlds = [{**blank, **fixed(cells[first])} for first in firsts]
+        """Make one world for each of these settings, not yet started."""
+        blank, numeric = dict.fromkeys(("tick", *self.state), 0.0), numeric_names(self.parameters)
+        constants = self.constants or (lambda cell: {name: cell[name] for name in numeric})
+        firsts, places = distinct(map(self.own_values, cells))
+        worlds = [{**blank, **constants(cells[first])} for first in firsts]
         fields = tuple((name, len(value) if isinstance(value, tuple) else ()) for name, value in worlds[0].items())
-        return np.array([tuple(world.values()) for world in worlds], _record(fields))[places]
+        return np.array([tuple(world.values()) for world in worlds], _record_type(fields))[places]
+
+
+def numeric_names(parameters: Iterable[Parameter]) -> list[str]:
+    """Name the parameters that compiled code can read, which are the numbers and the switches."""
+    return [each.name for each in parameters if isinstance(each.default, int | float)]
 
 
 def distinct(keys: Iterable[Hashable]) -> tuple[list[int], list[int]]:
-    """Where each different key first comes; and for every key, which of those it is."""
+    """Find the distinct keys. Return the position where each first comes, and for every key, which of them it is."""
     seen: dict[Hashable, tuple[int, int]] = {}
     places = [seen.setdefault(key, (position, len(seen)))[1] for position, key in enumerate(keys)]
     return [first for first, _ in seen.values()], places
 
 
 @cache
-def _record(fields: tuple[tuple[str, Any], ...]) -> np.dtype[Any]:
+def _record_type(fields: tuple[tuple[str, Any], ...]) -> np.dtype[Any]:
     return np.dtype((np.record, [(name, np.float64, shape) for name, shape in fields]), align=True)
-
-
-@compiled
-def wrap(angle: float, half: float) -> float:
-    """(angle + half) % (2 half) - half, to the bit, without the slow division in the usual case."""
-    shifted = angle + half
-    return (shifted if 0.0 <= shifted < 2.0 * half else shifted % (2.0 * half)) - half
-
-
-@compiled
-def drive(push: float) -> tuple[float, float]:
-    """The effectors whose e1 - e2 is nearest to `push`."""
-    return min(1.0, max(0.0, push)), min(1.0, max(0.0, -push))
-
-
-@compiled
-def steer(draw: float) -> tuple[float, float]:
-    """A random action for a body that is driven by e1 - e2."""
-    return drive(2.0 * draw - 1.0)
-
-
-@compiled
-def choose(second: bool) -> tuple[float, float]:
-    return (0.0, 1.0) if second else (1.0, 0.0)
-
-
-@compiled
-def toss(draw: float) -> tuple[float, float]:
-    """A random action for a body that makes one of two choices."""
-    return choose(draw >= 0.5)

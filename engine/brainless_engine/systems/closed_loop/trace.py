@@ -73,13 +73,13 @@ def trace(model: Model, loop: Loop, tape: Tape, progress: Callable[[int], None])
         progress(frame)
         admit(model, settings, frame)  # in another environment, a trial can outlast its record
         with np.errstate(all="ignore"):  # a failing trial overflows
-            weights = model.weight(
+            weights = loop.code.weight(
                 loop.network, 0, destinations, kept, loop.body.spikes[(frame - 2) % len(loop.body.spikes)]
             )
         return frame, weights, loop.network.target[:, 0].copy()
 
     # The kernel starts a trial and runs its first frame in one go, so the state between them is made here.
-    model.start(loop.network, 0, 0)
+    loop.code.start(loop.network, 0, 0)
     samples, stride = [sample()], 1
     while len(samples) == 1 or loop.trials.lanes[0] != IDLE:
         if len(samples) > MOST_SAMPLES:

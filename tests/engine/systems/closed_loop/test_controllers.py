@@ -22,7 +22,7 @@ def world_stream(task, trial):
 @pytest.mark.parametrize("task", reference.WORLDS)
 def test_the_oracle_earns_the_best_score(task):
     settings = {"warmup": 30} if task == "tracking" else {}  # time to turn round
-    best = TASKS[task].best(plan_of(task).cells[0].values)
+    best = TASKS[task].best_score(plan_of(task).cells[0].values)
     np.testing.assert_allclose(scores(task, "oracle", **settings), best, rtol=0, atol=1e-12)
 
 

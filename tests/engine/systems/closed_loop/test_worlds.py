@@ -50,7 +50,7 @@ def test_a_probe_shows_and_scores_what_its_definition_says(name, data, seed):
     expected = reference.WORLDS[name](np.random.default_rng(seed), values)
     draws, world = task.draw(np.random.default_rng(seed), values), task.worlds([values])[0]
     task.start(world, draws)
-    assert len(draws) <= task.draws(values)
+    assert len(draws) <= task.draw_count(values)
     frames = next(expected)
     for tick, effectors in enumerate(np.random.default_rng(seed).integers(0, 3, (task.most_ticks(values), 2)) / 2, 1):
         task.sense(world, 0, receptors := np.zeros(task.receptors))
@@ -109,7 +109,7 @@ def test_a_probe_ignores_a_models_settings_that_have_the_names_of_other_probes()
 
 def test_the_probes_share_their_kernels():
     worlds = [task.worlds([plan_of(task.name).cells[0].values]) for task in PROBES]
-    assert len({(task.compiled, world.dtype) for task, world in zip(PROBES, worlds, strict=True)}) == 1
+    assert len({(task.code, world.dtype) for task, world in zip(PROBES, worlds, strict=True)}) == 1
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from typing import Any
 from brainless_engine.kernels.lanes import compiled
 from brainless_engine.systems.closed_loop.hooks import Frame
 from brainless_engine.systems.closed_loop.interventions.intervention import Adapting, Intervention
-from brainless_engine.systems.closed_loop.model import ADAPT_TARGETS, ADAPT_WEIGHTS
+from brainless_engine.systems.closed_loop.network import ADAPT_TARGETS, ADAPT_WEIGHTS
 from brainless_engine.systems.parameters import Settings
 
 

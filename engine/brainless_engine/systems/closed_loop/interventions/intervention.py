@@ -9,8 +9,8 @@ import numpy as np
 
 from brainless_engine.kernels.lanes import Floats, compiled
 from brainless_engine.systems.closed_loop.hooks import Frame, Hook, Hooks, Setup
-from brainless_engine.systems.closed_loop.model import Model
-from brainless_engine.systems.closed_loop.task import MOST_TICKS, Program
+from brainless_engine.systems.closed_loop.network import NetworkCode
+from brainless_engine.systems.closed_loop.task import MOST_TICKS, WorldCode
 from brainless_engine.systems.parameters import Parameter, Settings
 
 
@@ -39,7 +39,7 @@ class Intervention:
         delays = [cell[self.name] - 1.0 if cell[self.name] else math.inf for cell in setup.cells]
         return np.array(delays), self.prepare(setup)
 
-    def hooks(self, model: Model, task: Program) -> Hooks:
+    def hooks(self, model: NetworkCode, task: WorldCode) -> Hooks:
         apply = self.apply
 
         @compiled

@@ -15,8 +15,8 @@ from brainless_engine.systems.analyses import Analysis, Evidence, Finding
 from brainless_engine.systems.base import Cell, Column, Cost
 from brainless_engine.systems.closed_loop.hooks import IDLE, Frame, Hooks, Setup
 from brainless_engine.systems.closed_loop.measures.measure import Measure, Workload
-from brainless_engine.systems.closed_loop.model import Model
-from brainless_engine.systems.closed_loop.task import LABEL, MOMENTS, Faults, Program
+from brainless_engine.systems.closed_loop.network import NetworkCode
+from brainless_engine.systems.closed_loop.task import LABEL, MOMENTS, Faults, WorldCode
 from brainless_engine.systems.parameters import Parameter, Settings
 from brainless_engine.systems.seeds import generator
 
@@ -65,7 +65,7 @@ def _allocate(setup: Setup) -> NDArray[np.uint32]:
     return np.zeros((len(setup.trials.worlds), len(MOMENTS), setup.cells[0]["nodes"]), np.uint32)
 
 
-def _hooks(model: Model, task: Program) -> Hooks:
+def _hooks(model: NetworkCode, task: WorldCode) -> Hooks:
     moments_of, frames = task.moments, task.frames
 
     @compiled

@@ -32,6 +32,8 @@ class Measure:
     asked: Callable[[Settings], bool] = lambda settings: False
     faults: Callable[[Settings, int], Faults] = lambda settings, trials: ()  # what it cannot work with
     columns: Callable[[Model], Sequence[Column]] = lambda model: ()
+    # The ticks at which its `list` columns are recorded. A record has room for the ticks of only one measure.
+    ticks: Callable[[Task, Settings], Sequence[int]] = lambda task, settings: ()
     kept: tuple[Column, ...] = ()  # the fields of the world that it needs beside its columns
     rows: Callable[[Any, Setup], Mapping[str, Any]] = lambda state, setup: {}  # each column, as an array [trial]
     cost: Callable[[Workload], Cost] = lambda work: Cost(0.0, 0)

@@ -9,8 +9,9 @@ from brainless_engine.kernels.lanes import Floats, allocate, compiled, load, sto
 from brainless_engine.systems.base import Column, Cost
 from brainless_engine.systems.closed_loop.hooks import Frame, Hooks, Setup
 from brainless_engine.systems.closed_loop.measures.measure import Measure, Workload
-from brainless_engine.systems.closed_loop.model import SCALE, Model
-from brainless_engine.systems.closed_loop.task import MOST_TICKS, Program, Task
+from brainless_engine.systems.closed_loop.model import Model
+from brainless_engine.systems.closed_loop.network import SCALE, NetworkCode
+from brainless_engine.systems.closed_loop.task import MOST_TICKS, Task, WorldCode
 from brainless_engine.systems.parameters import Parameter, Settings
 
 PARAMETERS = (
@@ -82,7 +83,7 @@ def _count_spikes(samples: Samples, now: Frame) -> None:
     store(samples.spikes, 0, total)
 
 
-def _hooks(model: Model, task: Program) -> Hooks:
+def _hooks(model: NetworkCode, task: WorldCode) -> Hooks:
     weight, frames = model.weight, task.frames
 
     @compiled
@@ -131,6 +132,7 @@ SAMPLES = Measure(
     tick_parameters=("sample_until",),
     asked=lambda settings: settings["samples"] > 0,
     columns=_columns,
+    ticks=ticks,
     state=_allocate,
     hooks=_hooks,
     rows=_rows,

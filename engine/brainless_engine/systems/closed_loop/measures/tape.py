@@ -8,8 +8,8 @@ from numpy.typing import NDArray
 from brainless_engine.kernels.lanes import Floats, compiled
 from brainless_engine.systems.closed_loop.hooks import Frame, Hooks, Setup
 from brainless_engine.systems.closed_loop.measures.measure import Measure
-from brainless_engine.systems.closed_loop.model import EFFECTORS, Model
-from brainless_engine.systems.closed_loop.task import Program
+from brainless_engine.systems.closed_loop.network import EFFECTORS, NetworkCode
+from brainless_engine.systems.closed_loop.task import WorldCode
 
 
 class Tape(NamedTuple):
@@ -42,7 +42,7 @@ def _keep_action(tape: Tape, now: Frame, lane: int) -> None:
             tape.effectors[tick, effector] = now.body.effectors[effector, lane]
 
 
-def _hooks(model: Model, task: Program) -> Hooks:
+def _hooks(model: NetworkCode, task: WorldCode) -> Hooks:
     return Hooks(stepped=_keep_spikes, acted=_keep_action)
 
 

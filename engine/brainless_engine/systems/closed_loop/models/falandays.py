@@ -21,22 +21,21 @@ import numpy as np
 
 from brainless_engine.kernels.lanes import Floats, Lanes, allocate, compiled, gated_add, load, some, store, where, zero
 from brainless_engine.kernels.row_groups import RowGroups
-from brainless_engine.systems.closed_loop import interventions, measures, streams
-from brainless_engine.systems.closed_loop.model import (
+from brainless_engine.systems.closed_loop.model import NODES, SWITCHES, WEIGHT_SCALE, Model
+from brainless_engine.systems.closed_loop.models import falandays_wiring
+from brainless_engine.systems.closed_loop.network import (
     ADAPT_TARGETS,
     ADAPT_WEIGHTS,
     OWN_RULES,
     SCALE,
-    SWITCHES,
     Links,
-    Model,
+    NetworkCode,
     Wiring,
     all_finite,
     frozen_sums,
     parameter_table,
     start_weights,
 )
-from brainless_engine.systems.closed_loop.models import falandays_wiring
 from brainless_engine.systems.parameters import Parameter, Settings
 
 
@@ -49,8 +48,8 @@ def noisy(settings: Settings) -> bool:
 
 
 PARAMETERS = (
-    Parameter("nodes", 64, "Nodes in the reservoir", 1, 5000),
-    Parameter("scale", 1.0, "Multiplies the initial recurrent weights", 0, 1e6),
+    NODES,
+    WEIGHT_SCALE,
     *SWITCHES,
     Parameter(
         "weight_rate", 1.0, "Share of a node's error taken off its weights", 0, 100, needs={"adapt_weights": True}
@@ -65,9 +64,6 @@ PARAMETERS = (
     Parameter("membrane_noise", 0.0, "SD of the noise that a membrane gains in each frame", 0, 1000),
     Parameter("noise_gain", 0.0, "What that SD grows by, for each unit that the membrane is below threshold", 0, 1000),
     *falandays_wiring.PARAMETERS,
-    *interventions.parameters(plastic, lambda settings: settings["adapt_targets"] and settings["target_rate"]),
-    *measures.PARAMETERS,
-    *streams.parameters(noisy),
 )
 
 RETAINED, THRESHOLD, FLOOR, LOWEST, WEIGHT_RATE, TARGET_RATE, NOISE, NOISE_GAIN = range(OWN_RULES, OWN_RULES + 8)
@@ -117,7 +113,7 @@ def start(network: Network, lane: int, cell: int) -> None:
 
 
 @compiled
-def drive(network: Network, lane: int, normals: Floats) -> None:
+def set_noise(network: Network, lane: int, normals: Floats) -> None:
     for node in range(len(normals)):
         network.normals[node, lane] = normals[node]
 
@@ -200,20 +196,14 @@ def weight(network: Network, lane: int, node: int, synapse: int, previous: Float
 
 FALANDAYS = Model(
     name="falandays",
-    version=1,
     help="Leaky spiking nodes whose weights and targets adapt to hold the membrane at its target",
     parameters=PARAMETERS,
-    wired_by=("nodes", *(parameter.name for parameter in falandays_wiring.PARAMETERS)),
+    wired_by=tuple(parameter.name for parameter in falandays_wiring.PARAMETERS),
     wire=falandays_wiring.wire,
     weight_change_jump=2.0,
-    build=build,
     synapses=lambda settings: settings["link_probability"] * settings["nodes"] ** 2,
     plastic=plastic,
+    homeostatic=lambda settings: settings["adapt_targets"] and settings["target_rate"],
     noisy=noisy,
-    memory=2,
-    start=start,
-    step=step,
-    drive=drive,
-    finite=finite,
-    weight=weight,
+    code=NetworkCode("falandays", 2, build, start, step, finite, weight, set_noise),
 )

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainless_engine.kernels.lanes import Floats
-from brainless_engine.systems.closed_loop.model import EFFECTORS, Wiring
+from brainless_engine.systems.closed_loop.network import EFFECTORS, Wiring
 from brainless_engine.systems.parameters import Parameter, Settings
 
 PARAMETERS = (

@@ -30,16 +30,15 @@ from brainless_engine.kernels.lanes import (
     zero,
 )
 from brainless_engine.kernels.row_groups import RowGroups
-from brainless_engine.systems.closed_loop import interventions, measures, streams
-from brainless_engine.systems.closed_loop.model import (
+from brainless_engine.systems.closed_loop.model import SWITCHES, Model
+from brainless_engine.systems.closed_loop.network import (
     ADAPT_TARGETS,
     ADAPT_WEIGHTS,
     EFFECTORS,
     OWN_RULES,
     SCALE,
-    SWITCHES,
     Links,
-    Model,
+    NetworkCode,
     Wiring,
     all_finite,
     frozen_sums,
@@ -76,9 +75,6 @@ PARAMETERS = (
     Parameter("threshold_range", 0.5, "Excitatory thresholds start between 0 and this", 0, 1000),
     Parameter("inhibitory_range", 1.0, "Inhibitory thresholds lie between 0 and this", 0, 1000),
     *WIRING,
-    *interventions.parameters(plastic, lambda settings: settings["adapt_targets"] and settings["threshold_rate"]),
-    *measures.PARAMETERS,
-    *streams.parameters(),
 )
 
 PLASTIC, ROW_SUM, STDP_RATE, THRESHOLD_RATE, GOAL, RANGE, INHIBITORY_RANGE = range(OWN_RULES, OWN_RULES + 7)
@@ -246,19 +242,14 @@ def _synapses(settings: Settings) -> float:
 
 SORN = Model(
     name="sorn",
-    version=1,
     help="Binary excitatory and inhibitory nodes, with spike-timing plasticity and adapting thresholds",
     parameters=PARAMETERS,
-    wired_by=("nodes", *(parameter.name for parameter in WIRING)),
+    wired_by=tuple(parameter.name for parameter in WIRING),
     wire=wire,
-    build=build,
     synapses=_synapses,
-    fixed=lambda settings: 2 * math.prod(populations(settings).values()),
+    fixed_weights=lambda settings: 2 * math.prod(populations(settings).values()),
     plastic=plastic,
+    homeostatic=lambda settings: settings["adapt_targets"] and settings["threshold_rate"],
     groups=populations,
-    memory=1,
-    start=start,
-    step=step,
-    finite=finite,
-    weight=weight,
+    code=NetworkCode("sorn", 1, build, start, step, finite, weight),
 )

@@ -18,7 +18,7 @@ def _paper(task: Task, **preset: float) -> Task:
         help=f"{task.help}, with the 2024 paper's network",
         preset={**task.preset, **preset},
         seed_name=task.stream_name,
-        program=task.compiled.name,
+        code_name=task.code.name,
     )
 
 

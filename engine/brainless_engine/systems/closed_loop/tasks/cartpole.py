@@ -55,7 +55,7 @@ def act(world: World, e1: float, e2: float, draws: Floats) -> bool:
     world.angle += DT * world.spin
     world.velocity += DT * linear
     world.spin += DT * angular
-    return bool(abs(world.x) > TRACK or abs(world.angle) > TILT or world.tick + 1 >= world.ticks)
+    return bool(abs(world.x) > TRACK or abs(world.angle) > TILT)
 
 
 @compiled
@@ -72,7 +72,6 @@ def oracle(world: World) -> tuple[float, float]:
 CARTPOLE = Task(
     name="cartpole",
     seed_name="cartpole_plank_easy",
-    version=1,
     help="Push a cart to keep its pole up",
     score_help="steps until the pole falls",
     worst=1.0,
@@ -83,7 +82,7 @@ CARTPOLE = Task(
         Parameter("initial_ranges", STARTS, "The lowest and highest initial x, velocity, angle and spin", -100, 100),
     ),
     faults=faults,
-    unsigned=("initial_ranges",),
+    signed_if_changed=("initial_ranges",),
     receptors=2 * len(RANGES),
     frames=PULSES * PULSE_FRAMES,
     state=("x", "velocity", "angle", "spin", "force"),

@@ -14,9 +14,8 @@ from brainless_engine.systems.closed_loop.task import (
     WARMUP,
     Task,
     World,
-    drive,
     input_gain,
-    steer,
+    push,
     ticks,
     wrap,
 )
@@ -84,7 +83,7 @@ def sense(world: World, frame: int, receptors: Floats) -> None:
 
 
 @compiled
-def act(world: World, e1: float, e2: float, draws: Floats) -> bool:
+def act(world: World, e1: float, e2: float, draws: Floats) -> None:
     scored = world.tick >= world.warmup
     world.paddle = min(450.0, max(50.0, world.paddle + 100.0 * (e1 - e2)))
     world.x += world.vx
@@ -105,7 +104,6 @@ def act(world: World, e1: float, e2: float, draws: Floats) -> bool:
         world.misses += scored
         _serve(world, draws)
     look(world)
-    return bool(world.tick + 1 >= world.ticks)
 
 
 @compiled
@@ -116,28 +114,28 @@ def score(world: World) -> float:
 @compiled
 def oracle(world: World) -> tuple[float, float]:
     """Keeps the paddle level with the ball."""
-    return drive((world.y + world.vy - world.paddle) / 100.0)
+    return push((world.y + world.vy - world.paddle) / 100.0)
 
 
 PONG = Task(
     name="pong",
-    version=1,
     help="Move a paddle to meet a bouncing ball",
     score_help="share of balls hit",
+    best=1.0,
+    worst=0.0,
     jump=0.125,
     parameters=(ticks(7200), WARMUP, input_gain(), SENSORY_GAIN),
-    unsigned=("sensory_gain",),
+    signed_if_changed=("sensory_gain",),
     preset={"weight_init": "pong_mixed"},
     receptors=SENSORS,
     bearings=tuple(range(-90, 91, 4)),
     state=("x", "y", "vx", "vy", "paddle", "past", "hits", "misses", "serves", "place"),
     draw=draw,
     drawn_by=("ticks",),
-    draws=most_draws,
+    draw_count=most_draws,
     start=start,
     sense=sense,
     act=act,
     score=score,
-    null=steer,
     oracle=oracle,
 )

@@ -5,6 +5,8 @@ is 2 if e2 sums to more than e1 over the window, else 1. Receptors are 0 or 1, a
 them shows a value: the lower one for 1, the upper for 2. probes.py says what each probe draws.
 """
 
+import math
+
 from brainless_engine.kernels.lanes import Floats, compiled
 from brainless_engine.systems.closed_loop.task import World, choose
 
@@ -15,6 +17,7 @@ STATE = ("cue", "delay", "first", "second", "label", "choice", "correct", "lit",
 # What a world knows of its settings, and the value for a probe that has no use for it.
 CONSTANTS = {
     "probe": 0,
+    "ticks": math.inf,  # `act` ends the trial, after its last round
     "input_gain": 1,
     "pairs": 1,  # of receptors that show stimuli
     "go": 0,  # the receptor that marks the response window

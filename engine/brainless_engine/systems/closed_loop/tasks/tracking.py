@@ -19,9 +19,8 @@ from brainless_engine.systems.closed_loop.task import (
     Faults,
     Task,
     World,
-    drive,
     input_gain,
-    steer,
+    push,
     ticks,
     wrap,
 )
@@ -101,14 +100,13 @@ def sense_anywhere(world: World, frame: int, receptors: Floats) -> None:
 
 
 @compiled
-def act(world: World, e1: float, e2: float, draws: Floats) -> bool:
+def act(world: World, e1: float, e2: float, draws: Floats) -> None:
     world.heading = wrap(world.heading + math.radians(world.turn_rate * (e1 - e2)), math.pi)
     world.stimulus = wrap(world.stimulus + world.direction * math.radians(world.stimulus_speed), math.pi)
     if int(world.tick + 1) % FLIP_TICKS == 0:
         world.direction = -world.direction
     if world.tick >= world.warmup:
         world.alignment += math.cos(world.heading - world.stimulus)
-    return bool(world.tick + 1 >= world.ticks)
 
 
 @compiled
@@ -120,7 +118,7 @@ def score(world: World) -> float:
 def oracle(world: World) -> tuple[float, float]:
     """Turns to where the stimulus is about to be."""
     away = math.degrees(wrap(world.stimulus - world.heading, math.pi)) + world.direction * world.stimulus_speed
-    return drive(away / world.turn_rate if world.turn_rate else 0.0)
+    return push(away / world.turn_rate if world.turn_rate else 0.0)
 
 
 def _bearings(eye_offset: float, sensor_offsets: tuple[float, ...]) -> tuple[float, ...]:
@@ -135,7 +133,7 @@ def _with_eyes(eye_offset: float, sensor_offsets: tuple[float, ...]) -> Task | N
         TRACKING,
         receptors=len(bearings),
         bearings=bearings,
-        program=f"tracking-{len(bearings)}",
+        code_name=f"tracking-{len(bearings)}",
         constants=lambda settings: constants(settings) | {"bearings": bearings},
         sense=sense_anywhere,
     )
@@ -154,10 +152,10 @@ EYES = (
 )
 TRACKING = Task(
     name="tracking",
-    version=1,
     help="Turn to face a stimulus that circles and reverses",
     score_help="mean cosine between heading and stimulus",
     worst=-1.0,
+    best=1.0,
     jump=0.25,
     parameters=(
         ticks(2000),
@@ -169,7 +167,7 @@ TRACKING = Task(
         *EYES,
     ),
     faults=faults,
-    unsigned=tuple(p.name for p in (*START, *EYES)),
+    signed_if_changed=tuple(p.name for p in (*START, *EYES)),
     constants=constants,
     variant=lambda settings: _with_eyes(settings["eye_offset_deg"], tuple(settings["sensor_offsets_deg"])),
     receptors=2 * EYE,
@@ -181,6 +179,5 @@ TRACKING = Task(
     sense=sense,
     act=act,
     score=score,
-    null=steer,
     oracle=oracle,
 )

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from brainless_engine.kernels.lanes import Floats, compiled
-from brainless_engine.systems.closed_loop.task import Task, World, input_gain, steer, ticks, wrap
+from brainless_engine.systems.closed_loop.task import Task, World, input_gain, ticks, wrap
 from brainless_engine.systems.parameters import Settings
 
 BOX, RADIUS = 15.0, 0.5
@@ -43,7 +43,7 @@ def sense(world: World, frame: int, receptors: Floats) -> None:
 
 
 @compiled
-def act(world: World, e1: float, e2: float, draws: Floats) -> bool:
+def act(world: World, e1: float, e2: float, draws: Floats) -> None:
     speed = (e1 + e2) / 2
     x, y = world.x + speed * math.cos(world.heading), world.y + speed * math.sin(world.heading)
     inside_x, inside_y = min(BOX - RADIUS, max(RADIUS, x)), min(BOX - RADIUS, max(RADIUS, y))
@@ -53,7 +53,6 @@ def act(world: World, e1: float, e2: float, draws: Floats) -> bool:
         turn = math.pi / 4 if draws[int(world.collisions)] >= 0.5 else -math.pi / 4
         world.heading = wrap(world.heading + turn, math.pi)
         world.collisions += 1
-    return bool(world.tick + 1 >= world.ticks)
 
 
 @compiled
@@ -69,9 +68,10 @@ def oracle(world: World) -> tuple[float, float]:
 
 WALL = Task(
     name="wall",
-    version=1,
     help="Keep moving in a box without touching its walls",
     score_help="share of ticks without a collision, less for moving slowly",
+    best=1.0,
+    worst=0.0,
     jump=0.5,
     parameters=(ticks(1000), input_gain()),
     preset={"input_weight": 4.0},
@@ -80,11 +80,10 @@ WALL = Task(
     state=("x", "y", "heading", "collisions", "distance"),
     draw=draw,
     drawn_by=("ticks",),
-    draws=lambda settings: settings["ticks"],
+    draw_count=lambda settings: settings["ticks"],
     start=start,
     sense=sense,
     act=act,
     score=score,
-    null=steer,
     oracle=oracle,
 )

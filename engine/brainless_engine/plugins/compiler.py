@@ -43,7 +43,7 @@ class Scope(NamedTuple):
         return self.label.partition(".")[2]
 
 
-def twin(source: Source, name: str, role: Role, line: int) -> Any:
+def compile_role(source: Source, name: str, role: Role, line: int) -> Any:
     """The compiled form of a role's function, which calls the compiled forms of the other functions in its file."""
     compiler.enlist()
     function = _plain(role.function)

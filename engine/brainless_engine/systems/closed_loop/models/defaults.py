@@ -1,0 +1,62 @@
+"""Fills in what a model's declaration leaves out. Every model passes through here, whether built in or a plug-in."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from brainless_engine.systems.closed_loop import interventions, measures, streams
+from brainless_engine.systems.closed_loop.model import NODES, SWITCHES, WEIGHT_SCALE, Model
+from brainless_engine.systems.closed_loop.models import falandays_wiring, lane_by_lane
+from brainless_engine.systems.closed_loop.models.falandays import FALANDAYS
+from brainless_engine.systems.closed_loop.network import Wiring
+from brainless_engine.systems.parameters import Parameter, Settings
+
+_BORROWED = ("ports", "link_probability", "input_weight", "weight_init")  # by a model with no `wire` of its own
+
+
+def given_parameters(model: Model) -> list[Parameter]:
+    """List the parameters that a model is given, unless it has its own of the same name."""
+    has_weight_rule, has_target_rule = _rules(model)
+    weights, targets = SWITCHES
+    borrowed = [each for each in falandays_wiring.PARAMETERS if each.name in _BORROWED and not model.wire]
+    return [
+        NODES,
+        WEIGHT_SCALE,
+        replace(weights, wants=lambda settings: "" if has_weight_rule else "a model with adapt_weights"),
+        replace(targets, wants=lambda settings: "" if has_target_rule else "a model with adapt_targets"),
+        *(replace(each, needs={}) for each in borrowed),  # they need only that `dale` is off, and it is not borrowed
+        *interventions.parameters(
+            lambda settings: has_weight_rule and model.plastic(settings),
+            lambda settings: has_target_rule and model.homeostatic(settings),
+        ),
+        *measures.PARAMETERS,
+        *streams.parameters(model.has_noise),
+    ]
+
+
+def _rules(model: Model) -> tuple[bool, bool]:
+    """Say whether a model has a rule for its weights, and one for its targets."""
+    return (bool(model.adapt_weights), bool(model.adapt_targets)) if model.step else (True, True)
+
+
+def with_defaults(model: Model) -> Model:
+    """Return a model as the loop runs it: with the parameters that all models have, a wiring, and code for lanes."""
+    own = [each.name for each in model.parameters]
+    whole = replace(
+        model,
+        parameters=(*model.parameters, *(each for each in given_parameters(model) if each.name not in own)),
+        wired_by=("nodes", *(own if model.wired_by is None else model.wired_by)),
+        plastic=model.plastic if _rules(model)[0] else lambda settings: False,
+        code=model.code or lane_by_lane.network_code(model),
+    )
+    if not model.wire:
+        # With the draws of falandays as well as its method, the two models are paired.
+        wired_by, synapses = ("nodes", *_BORROWED), FALANDAYS.synapses
+        whole = replace(whole, wire=_wire_as_falandays, wired_by=wired_by, seed_name=FALANDAYS.name, synapses=synapses)
+    # Stepping the lanes one by one takes about as long as 40 shared weights for each synapse would.
+    return replace(whole, fixed_weights=lambda settings: 40 * whole.synapses(settings)) if model.step else whole
+
+
+def _wire_as_falandays(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring:
+    usual = {each.name: each.default for each in falandays_wiring.PARAMETERS}
+    return falandays_wiring.wire(rng, usual | {name: settings[name] for name in ("nodes", *_BORROWED)}, receptors)

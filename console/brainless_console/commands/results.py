@@ -50,7 +50,8 @@ def results(
     as_json: Json = False,
 ) -> None:
     """Show a run's curves or tables."""
-    from brainless_console.commands.overview import show_exhibit, show_overview, show_table
+    from brainless_console.commands.overview import show_exhibit, show_overview
+    from brainless_console.commands.tables import show_table
     from brainless_engine.plan.picking import typed_places
 
     if csv and as_json:

@@ -12,7 +12,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brainless_console.commands import overview
+from brainless_console.commands import tables as printing
 from brainless_console.report import parts
 from brainless_engine.analysis import cell_rows, decisions, drill, means, precision, trajectories, trials
 from brainless_engine.analysis.catalogue import finding
@@ -147,12 +147,12 @@ def test_one_forged_value_in_the_last_piece_is_caught(grouped, runs, decoded, na
 
 @pytest.mark.parametrize("form", ["csv", "json"])
 def test_the_streamed_table_is_the_whole_one(record, rows, decoded, monkeypatch, capsys, form):
-    overview.show_table(Run(record).select("trials"), form)
+    printing.show_table(Run(record).select("trials"), form)
     whole = capsys.readouterr().out
     monkeypatch.setattr(trials, "SORTED_ROWS", 50)
     monkeypatch.setattr(trials, "FRAME_ROWS", 20)
     monkeypatch.setattr(snapshot, "PIECE_BYTES", 2000)
-    overview.show_table(Run(record).select("trials"), form)
+    printing.show_table(Run(record).select("trials"), form)
     assert capsys.readouterr().out == whole
     assert form == "csv" or [row["raw"] for row in json.loads(whole)] == rows.raw.tolist()
     assert not any("firing_rate" in piece.column_names for piece in decoded)

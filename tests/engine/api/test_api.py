@@ -4,6 +4,7 @@ import csv
 import gc
 import io
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -45,7 +46,7 @@ def test_the_manuals_example_runs(example, run):
 
 
 def test_the_manual_names_all_that_is_public():
-    calls = [name for name in vars(brainless.Run) if not name.startswith("_") and name not in ("select", "read")]
+    calls = [name for name in vars(brainless.Run) if not name.startswith("_")]
     assert [name for name in calls if f"run.{name}" not in PAGE] == []
     assert [name for name in brainless.__all__ if name[0].islower() and f"`{name}(" not in PAGE] == []
 
@@ -154,3 +155,24 @@ def test_an_interrupt_pauses_and_a_short_run_is_never_taken_for_a_whole_one(runs
     with pytest.warns(UserWarning, match="provisional") as caught:
         assert 0 < paused.cells("raw")["blocks"].max() < 1000
     assert caught[0].filename == __file__
+
+
+def test_an_answer_has_the_numbers_of_the_table_and_can_be_asked_for_again(run):
+    answer = run.select("cells", "raw", at={"condition": "frozen"})
+    means = run.trials().query("condition == 'frozen'").groupby("leak")["raw"].mean().to_dict()
+    for each in (answer, run.answer(answer.query)):
+        assert {estimate.levels["leak"]: estimate.value for estimate in each.estimates} == pytest.approx(means)
+    assert [cell.levels["leak"] for cell in run.find_cells({"condition": "frozen"})] == list(means)
+
+
+def test_damage_is_named_and_a_dry_run_deletes_nothing(run, tmp_path):
+    copy = brainless.open_run(shutil.copytree(run.path, tmp_path / "copy"))
+    assert copy.damage() == ([], [], [])
+    assert [status.state for status in copy.follow()] == ["completed"]
+    lost = min((copy.path / "trials").iterdir())
+    lost.rename(lost.with_name("mine.parquet"))
+    assert copy.damage() == ([f"trials/{lost.name}"], ["trials/mine.parquet"], [])
+    copy.delete(dry_run=True)
+    assert copy.exists()
+    copy.delete()
+    assert not copy.exists()

@@ -16,7 +16,7 @@ from brainless_engine.analysis.results import Results
 from brainless_engine.runs.home import find, runs_folder
 from brainless_engine.systems.pdne.evaluation import Evaluator
 from brainless_engine.systems.pdne.kinds import ARMS, ORIENTED, UNORIENTED
-from brainless_engine.systems.pdne.memory import SUPPORTED, USUAL_EFFECT, Study, judge
+from brainless_engine.systems.pdne.memory import SUPPORTED, USUAL_EFFECT, Study, memory_verdict
 from brainless_engine.systems.pdne.network import Network
 from brainless_engine.systems.pdne.trial import predict
 from brainless_engine.systems.pdne.wilson_cowan import signals
@@ -59,7 +59,7 @@ def rates(evidence):
             for picks in rng.integers(len(evolved) * COPIES, size=(STUDIES, runs)):
                 made = Made(**{name: part(pool, picks) for name, pool in pools.items()})
                 deciding = Study(made, made.cells[0]).deciding(ORIENTED)
-                verdicts[judge(deciding, USUAL_EFFECT)[0]] += 1
+                verdicts[memory_verdict(deciding, USUAL_EFFECT)[0]] += 1
                 above += deciding["excess"].low > 0
             print(f"  {STUDIES} studies of {runs} runs: {dict(verdicts)}; the excess alone is above 0 in {above}")
             passed &= {0: above <= 0.05 * STUDIES, 1: verdicts[SUPPORTED] >= 0.8 * STUDIES}.get(share, True)

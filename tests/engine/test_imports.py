@@ -4,7 +4,12 @@ from graphlib import TopologicalSorter
 
 import grimp
 
-FOLDERS = ("brainless_engine.plan.", "brainless_engine.runs.", "brainless_engine.analysis.")
+FOLDERS = (
+    "brainless_engine.plan.",
+    "brainless_engine.runs.",
+    "brainless_engine.analysis.",
+    "brainless_engine.systems.",
+)
 
 
 def test_no_files_import_each_other_even_lazily():

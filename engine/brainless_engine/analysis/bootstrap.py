@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.special import ndtr, stdtrit
 
-from brainless_engine.analysis.spread import Spread, clipped, guard
+from brainless_engine.analysis.spread import Spread, clipped, guard, standard_errors
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plan.schema import AnalysisSettings
 
@@ -94,7 +94,7 @@ def margins(values: Floats, extra: Floats, settings: AnalysisSettings) -> Floats
     if not name:
         return np.full((len(values), 2), np.nan)
     if name.endswith("-t"):
-        error = np.sqrt((values - values[:, :1]).var(axis=1, ddof=1) / blocks + extra.var(axis=1))
+        error = standard_errors(values, extra.var(axis=1))
         return np.outer(stdtrit(blocks - 1, 0.975) * error, [-1, 1])
     share = tail(blocks, name)
     return np.asarray(np.quantile(deviations(values, settings) + extra, [share, 1 - share], axis=1).T)

@@ -23,9 +23,8 @@ def as_planned(results: Results) -> Results:
     if not (extensions := layout.extensions(ledger)):
         return results
     plan = replace(record.stored_plan(ledger, extensions[0] - 1).plan, refine=None, precision=None)
-    planned = results.with_means(BlockMeans(record, plan))
-    planned.sequential = planned.means.provisional
-    return planned
+    means = BlockMeans(record, plan)
+    return Results(record, results.settings, results.complete_blocks, means, means.provisional, results.parts)
 
 
 def judgements(results: Results) -> list[Judgement]:
@@ -35,8 +34,10 @@ def judgements(results: Results) -> list[Judgement]:
 
     @cache
     def estimates(name: str, outcome: str, by: str) -> list[Estimate]:
-        own = planned.with_means(planned.means)
-        own.settings = replace(planned.settings, by=by)
+        settings = replace(planned.settings, by=by)
+        own = Results(
+            planned.record, settings, planned.complete_blocks, planned.means, planned.sequential, planned.parts
+        )
         return split(own, lambda part: part.contrasts([outcome], {name: plan.contrasts[name]}))
 
     def at(name: str, outcome: str, place: dict[str, Value]) -> Estimate:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
-from itertools import count, pairwise
+from itertools import chain, count, pairwise
 
 import tomli_w
 
@@ -56,7 +56,7 @@ def confirmation(record: Record, blocks: int | None = None, by: str | None = Non
     for curve in by_panel(split(results, lambda part: part.contrasts([MAIN], primary)), plan.main_axis):
         for word, parts in select(curve):
             stem = f"{str(curve.estimates[0].levels.get('task', 'tasks'))[:40]}_{word}"
-            name = next(name for number in count(1) if (name := stem + f"_{number}" * (number > 1)) not in claims)
+            name = next(each for each in chain([stem], (f"{stem}_{n}" for n in count(2))) if each not in claims)
             above, below = (parts[where].levels if where in parts else None for where in ("above", "below"))
             claims[name] = Claim(next(iter(primary)), above, below, curve.estimates[0].outcome)
             places += [each.levels for each in parts.values()]

@@ -51,11 +51,8 @@ def stretches(
     def root(line: Floats, index: int) -> float:
         """The level at which `line` is zero, between this place and the next."""
         gap, step = divmod(index, STEPS)
-        first, last, share = (
-            levels[gap],
-            levels[gap + 1],
-            (step + line[index] / (line[index] - line[index + 1])) / STEPS,
-        )
+        first, last = levels[gap], levels[gap + 1]
+        share = (step + line[index] / (line[index] - line[index + 1])) / STEPS
         return float(first ** (1 - share) * last**share if log and first > 0 else (1 - share) * first + share * last)
 
     gaps = len(levels) - 1

@@ -43,9 +43,10 @@ class Decision(BaseModel, frozen=True):
 
 def decide(record: Record, plan: Plan, revision: int) -> Decision:
     """For a plan that is undecided, and whose trials are all in the record."""
-    results = Results(record, means=BlockMeans(record, plan))
+    means = BlockMeans(record, plan)
     # It looks once, when the revision's trials are in. A later extension must not change what it saw.
-    results.sequential = any(number <= revision for number in layout.extensions(results.means.ledger))
+    extended = any(number <= revision for number in layout.extensions(means.ledger))
+    results = Results(record, means=means, sequential=extended)
     if plan.precision and not plan.settled:
         return _more_blocks(results, plan.precision, revision)
     assert plan.refine
@@ -62,10 +63,13 @@ def _more_blocks(results: Results, precision: Precision, revision: int) -> Decis
     seen, outcome = "there is no interval", f"going on to {blocks:,}" if blocks > plan.blocks else "stopped"
     if widths:
         lacking = len(estimates) - len(widths)
-        seen = f"the widest interval is {widest:.3g}" + f", and {lacking} of {len(estimates)} have none" * bool(lacking)
+        seen = f"the widest interval is {widest:.3g}" + (
+            f", and {lacking} of {len(estimates)} have none" if lacking else ""
+        )
         if blocks == plan.blocks:
-            outcome += ", at the cap" if widest > precision.width else f", {'the rest ' * bool(lacking)}narrow enough"
-    summary = f"at {plan.blocks:,} block{'s' * (plan.blocks > 1)} {seen}: {outcome}"
+            narrow = ", the rest narrow enough" if lacking else ", narrow enough"
+            outcome += ", at the cap" if widest > precision.width else narrow
+    summary = f"at {plan.blocks:,} block{'s' if plan.blocks > 1 else ''} {seen}: {outcome}"
     return Decision(kind="precision", revision=revision, blocks=blocks, summary=summary, inputs=widths)
 
 
@@ -81,7 +85,8 @@ def _more_points(results: Results, refine: Refine, revision: int) -> Decision:
     for (task, _, _), own in panels(estimates).items():
         lines = [[level(each) for each in curve.estimates] for curve in curves(own, axis)]
         points += [RefinedValue(str(task), axis, *choice) for choice in midpoints(lines, refine.points, published)]
-    none = "no gap is left" + " between two estimates" * any(math.isnan(each.value) for each in estimates)
+    lacking = any(math.isnan(each.value) for each in estimates)
+    none = "no gap is left between two estimates" if lacking else "no gap is left"
     chosen = "; ".join(f"{point.task} at {format_value(point.value)}" for point in points) or none
     return Decision(
         kind="refinement",
@@ -110,7 +115,7 @@ def stored(record: Record) -> list[Decision]:
     return [record.parse(name, Decision.model_validate_json, ledger) for name in layout.parts(ledger, layout.DECISIONS)]
 
 
-def replay(record: Record) -> tuple[str, list[str]]:
+def recheck(record: Record) -> tuple[str, list[str]]:
     """Make every decision again from the rows. Gives what was checked, and each way in which the record differs."""
     ledger, decisions = record.ledger(), stored(record)
     made = {decision.revision: decision for decision in decisions}
@@ -132,7 +137,7 @@ def replay(record: Record) -> tuple[str, list[str]]:
             faults.append(f"revision {number} left nothing to decide")
         elif difference := _difference(decide(record, plan, number), decision):
             faults.append(f"the decision on revision {number} {difference}")
-    unchecked = f"; {waiting} cannot be until the run is resumed" * bool(waiting)
+    unchecked = f"; {waiting} cannot be until the run is resumed" if waiting else ""
     return f"{len(made) - waiting} made again from the rows{unchecked}", faults
 
 

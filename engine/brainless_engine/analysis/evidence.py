@@ -25,8 +25,7 @@ class Evidence:
         self.results, means = results, results.means
         self.cells: Sequence[Cell] = results.plan.cells
         self.seeds, self.effect, self.provisional = results.plan.seeds, results.settings.effect, means.provisional
-        left_out = means.absent | (results.complete_blocks & (means.failed > 0))
-        self.blocks: Sequence[int] = np.flatnonzero(~left_out[:, : means.leading.min()].any(axis=0)).tolist()
+        self.blocks: Sequence[int] = results.shared_blocks(list(results.by_id)).tolist()
 
     @cached_property
     def _columns(self) -> CellColumns:

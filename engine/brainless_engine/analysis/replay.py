@@ -10,7 +10,6 @@ import numpy as np
 from brainless_engine import environment
 from brainless_engine.analysis.replay_files import write_replay
 from brainless_engine.errors import BrainlessError, RecordError
-from brainless_engine.plan.schema import Plan
 from brainless_engine.runs import compatibility
 from brainless_engine.runs.compatibility import require_plugins
 from brainless_engine.runs.record import Record
@@ -57,11 +56,11 @@ class Replay:
         if self.matches:
             if self.error:
                 return f"The replay fails, as the recorded trial did: {self.error}."
-            also = f" Also as recorded: {', '.join(self.others)}." * bool(self.others)
+            also = f" Also as recorded: {', '.join(self.others)}." if self.others else ""
             return f"The replayed score equals the recorded one: {format_value(self.score)}.{also}"
         name, pair = next(iter(self.differences.items()))
         new, old = ("a failure" if isnan(each) else format_value(each) for each in pair)
-        new += f" for {name}" * (name != "raw")
+        new += f" for {name}" if name != "raw" else ""
         difference = f"The replay differs from the record: it gives {new}, and the record has {old}."
         return "\n".join([difference, *filter(None, [self.cause]), *environment.compared(self.environments)])
 
@@ -82,7 +81,9 @@ def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progres
     require_plugins(
         record.id, stored.model_copy(update={"plugins": [each for each in stored.plugins if each.key in kinds]})
     )
-    check_place(plan, block, trial)
+    for word, given, count in (("block", block, plan.blocks), ("trial", trial, plan.trials)):
+        if not 0 <= given < count:
+            raise BrainlessError(f"no {word} {given}. Allowed: 0{f' to {count - 1}' if count > 1 else ''}")
     trials = Snapshot(record, "trials")
     pieces = trials.read(trials.types, [cell.id], [block])
     found = (piece.filter(piece["trial"].to_numpy() == trial) for piece in pieces)
@@ -115,9 +116,3 @@ def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progres
     return Replay(
         cell, block, trial, arrays, row["error"], record.environments(), others, compatibility.draws_difference(record)
     )
-
-
-def check_place(plan: Plan, block: int, trial: int) -> None:
-    for word, given, count in (("block", block, plan.blocks), ("trial", trial, plan.trials)):
-        if not 0 <= given < count:
-            raise BrainlessError(f"no {word} {given}. Allowed: 0{f' to {count - 1}' * (count > 1)}")

@@ -88,6 +88,8 @@ class Results:
         settings: AnalysisSettings | None = None,
         complete_blocks: bool = False,
         means: BlockMeans | None = None,
+        sequential: bool | None = None,
+        parts: Mapping[int, int] | None = None,
     ) -> None:
         self.record = record
         self.means = means or BlockMeans(record)
@@ -96,15 +98,12 @@ class Results:
         self.complete_blocks = complete_blocks
         self.by_id = {cell.id: cell for cell in self.plan.cells}
         self.spreads = Spreads(self.means)
-        # Whether the reader may have chosen when to look: the run is still going, or it has been extended.
-        self.sequential = self.means.provisional or bool(layout.extensions(self.means.ledger))
-        self.parts: Mapping[int, int] = {}  # by cell id, how many estimates it is split into
+        still_open = self.means.provisional or bool(layout.extensions(self.means.ledger))
+        self.sequential = still_open if sequential is None else sequential
+        self.parts = parts or {}
 
     def with_means(self, means: BlockMeans, parts: Mapping[int, int] | None = None) -> "Results":
-        """For some of the same trials. With `parts`, they are one of several such selections that are read together."""
-        results = Results(self.record, self.settings, self.complete_blocks, means)
-        results.sequential, results.parts = self.sequential, parts or self.parts
-        return results
+        return Results(self.record, self.settings, self.complete_blocks, means, self.sequential, parts or self.parts)
 
     def cells(self, outcomes: Sequence[str] = ()) -> list[Estimate]:
         return self.fill(self._blank_cells(outcomes))
@@ -127,7 +126,9 @@ class Results:
 
     def blocks(self, estimate: Estimate) -> NDArray[np.intp]:
         """The blocks that an estimate uses."""
-        ids = list(estimate.weights)
+        return self.shared_blocks(list(estimate.weights))
+
+    def shared_blocks(self, ids: list[int]) -> NDArray[np.intp]:
         count = self.means.leading[ids].min()
         left_out = self.means.absent[ids, :count] | (self.complete_blocks & (self.means.failed[ids, :count] > 0))
         return np.flatnonzero(~left_out.any(axis=0))
@@ -138,7 +139,7 @@ class Results:
 
     def spread(self, estimate: Estimate) -> Spread:
         """The range and the jump of that series."""
-        of = self.spreads.of_logarithm if _of_logarithms(estimate) else self.spreads.of
+        of = self.spreads.of_logarithm if _takes_logarithms(estimate) else self.spreads.of
         return combined((weight, of(cell, estimate.outcome)) for cell, weight in estimate.weights.items())
 
     def reading(self, estimate: Estimate) -> Reading:
@@ -150,26 +151,28 @@ class Results:
         return replace(self.settings, interval="guarded") if few else self.settings
 
     def _blank_cells(self, outcomes: Sequence[str]) -> list[Estimate]:
-        among = self._count([[cell] for cell in self.by_id])
+        among = self._family_size([[cell] for cell in self.by_id])
         return [
             Estimate(self, cell.levels, outcome, {cell.id: 1.0}, among)
             for cell in self.plan.cells
-            for outcome in self._own(outcomes, [cell.id])
+            for outcome in self._applicable_outcomes(outcomes, [cell.id])
         ]
 
     def _blank_contrasts(self, outcomes: Sequence[str], expressions: Mapping[str, str] | None) -> list[Estimate]:
         estimates = []
         for name, expression in (self.plan.contrasts if expressions is None else expressions).items():
             contrast, groups = self.contrast(expression)
-            among = self._count(groups)
+            among = self._family_size(groups)
             for weights in groups:
                 levels = dict(self.by_id[next(iter(weights))].levels)
                 del levels[contrast.factor]
-                for outcome in self._own(outcomes, weights, contrast):
+                for outcome in self._applicable_outcomes(outcomes, weights, contrast):
                     estimates.append(Estimate(self, levels, outcome, weights, among, name, contrast))
         return estimates
 
-    def _own(self, outcomes: Sequence[str], cells: Collection[int], contrast: Contrast | None = None) -> Iterator[str]:
+    def _applicable_outcomes(
+        self, outcomes: Sequence[str], cells: Collection[int], contrast: Contrast | None = None
+    ) -> Iterator[str]:
         """The outcomes that were asked for, or else all, as they apply to these cells."""
         geometric = self.plan.geometric.issuperset(cells)
         for outcome in outcomes or self.plan.reported:
@@ -178,7 +181,7 @@ class Results:
             elif outcome != GEOMETRIC or geometric or not self.plan.geometric:
                 yield outcome
 
-    def _count(self, groups: Sequence[Collection[int]]) -> int:
+    def _family_size(self, groups: Sequence[Collection[int]]) -> int:
         """The estimates that these groups of cells give, with those that refinement has yet to add."""
         now = sum(max(self.parts.get(cell, 1) for cell in group) for group in groups)
         return max(1, ceil(now * sum(self.plan.expected_cells.values()) / len(self.plan.cells)))
@@ -190,7 +193,7 @@ class Results:
     @staticmethod
     def combine(estimate: Estimate, terms: Floats) -> Floats:
         """From block means as [term, block]."""
-        if _of_logarithms(estimate):
+        if _takes_logarithms(estimate):
             terms = np.log(np.where(terms > 0, terms, nan))
         weighted = np.array(list(estimate.weights.values()))[:, None] * terms
         return bootstrap.snapped(weighted.sum(axis=0), weighted)
@@ -213,7 +216,9 @@ class Results:
         estimate.blocks, estimate.failed = terms.shape[1], int(self.means.failed[ids].sum())
         if estimate.failed:
             cause = next(self.means.causes[cell] for cell in ids if cell in self.means.causes)
-            estimate.note = f"{'complete blocks only; ' * self.complete_blocks}{estimate.failed} failed: {cause}"
+            estimate.note = (
+                f"{'complete blocks only; ' if self.complete_blocks else ''}{estimate.failed} failed: {cause}"
+            )
             if not (self.complete_blocks and estimate.blocks):
                 return False
         if not estimate.blocks:
@@ -222,7 +227,7 @@ class Results:
             estimate.note = "a contrast of geometric means needs weights that add up to 0"
         elif np.isnan(terms).any():
             estimate.note = f"{estimate.outcome} is undefined in {np.isnan(terms).any(axis=0).sum()} blocks"
-        elif _of_logarithms(estimate) and (terms <= 0).any():
+        elif _takes_logarithms(estimate) and (terms <= 0).any():
             estimate.note = f"a ratio needs positive means, which {(terms <= 0).any(axis=0).sum()} blocks lack"
         else:
             return True
@@ -263,11 +268,11 @@ class Results:
             for (cell, weight), scores in zip(estimate.weights.items(), self._terms(estimate), strict=True):
                 if (calibration := self.means.calibrations.get(cell)) and calibration.scores:
                     reach = np.mean((scores - 1) / scores if estimate.ratio else scores - 1)
-                    error += weight * reach * self._stretches[calibration.id]
+                    error += weight * reach * self._null_rescalings[calibration.id]
         return error
 
     @cached_property
-    def _stretches(self) -> dict[str, Floats]:
+    def _null_rescalings(self) -> dict[str, Floats]:
         """span / (span - d) - 1 for each resample of each empirical null; NaN where the null reaches the best."""
         nulls = {each.id: each for each in self.means.calibrations.values() if each.scores}
         shifts = bootstrap.null_deviations(np.array([each.scores for each in nulls.values()]), self.settings)
@@ -277,7 +282,7 @@ class Results:
         }
 
 
-def _of_logarithms(estimate: Estimate) -> bool:
+def _takes_logarithms(estimate: Estimate) -> bool:
     """Whether it combines the logarithms of block means. Those of `geometric` are logarithms already."""
     return estimate.ratio and not estimate.geometric
 

@@ -30,7 +30,7 @@ def positions(levels: Iterable[Any]) -> tuple[dict[Value, float], bool]:
     places = levels if numeric(levels) else list(range(len(levels)))
     if log := numeric(levels) and logarithmic(levels):
         logs = [log10(level) for level in levels if level > 0]
-        places = [logs[0] - (logs[-1] - logs[0]) / 5] * (levels[0] == 0) + logs
+        places = [logs[0] - (logs[-1] - logs[0]) / 5, *logs] if levels[0] == 0 else logs
     span = places[-1] - places[0]
     return {
         level: (place - places[0]) / span if span else 0.5 for level, place in zip(levels, places, strict=True)

@@ -25,7 +25,8 @@ def averaged(estimate: Estimate) -> str:
         quantity = "null-adjusted score"
     else:
         quantity = helps.pop() if len(helps) == 1 else "each task's score" if name == "raw" else name
-    average = "geometric mean over trials" if estimate.geometric else f"{'geometric ' * estimate.ratio}mean over blocks"
+    over_blocks = "geometric mean over blocks" if estimate.ratio else "mean over blocks"
+    average = "geometric mean over trials" if estimate.geometric else over_blocks
     limits = filter(None, dict.fromkeys(map(plan.system.subject, cells)))
     return f"{quantity[:1].upper()}{quantity[1:]} ({', '.join([average, *limits])})"
 
@@ -54,7 +55,7 @@ def meaning(estimate: Estimate) -> str:
     assert estimate.contrast
     # Equal levels do not cancel in a contrast such as '2 * a - b', so its sign says nothing without the weights.
     weighed = not estimate.contrast.balanced and not estimate.ratio
-    named = {f"{abs(w):g} × " * (weighed and abs(w) != 1) + f"'{name}'": w for name, w in terms.items()}
+    named = {f"{abs(w):g} × '{name}'" if weighed and abs(w) != 1 else f"'{name}'": w for name, w in terms.items()}
     raised, lowered = (" and ".join(name for name, weight in named.items() if weight * sign > 0) for sign in (1, -1))
     return f"above {neutral}: {raised} outweigh {lowered}" if raised and lowered else "a sum, not a comparison"
 
@@ -69,7 +70,7 @@ def largest_difference(estimates: Sequence[Estimate]) -> str:
     return f"a factor of {rounded_up(largest, 3)}" if ratio else rounded_up(largest)
 
 
-def _whole(curve: Curve) -> bool:
+def _covers_axis(curve: Curve) -> bool:
     """Whether it has every level of its axis that was tried, and not just some that the reader picked."""
     first = curve.estimates[0]
     plan, task = first.results.plan, first.levels.get("task")
@@ -92,7 +93,7 @@ def statement(curve: Curve) -> str:
     def where(estimates: Sequence[Estimate], every: str = "every") -> str:
         if axis is None:
             return ""
-        if len(estimates) == len(curve.estimates) and _whole(curve):
+        if len(estimates) == len(curve.estimates) and _covers_axis(curve):
             return f" at {every} {axis} tried"
         return f" at {axis} {', '.join(format_value(estimate.levels[axis]) for estimate in estimates)}"
 
@@ -104,7 +105,7 @@ def statement(curve: Curve) -> str:
         if (found := [each for each in judged if each.side == sign])
     ]
     if unclear := [each for each in judged if not each.side]:
-        rest = clauses and len(unclear) > 2 and len(judged) == len(curve.estimates) and _whole(curve)
+        rest = clauses and len(unclear) > 2 and len(judged) == len(curve.estimates) and _covers_axis(curve)
         bound = largest_difference(unclear)
         place = " at the others" if rest else where(unclear, "any" if bound else "every")
         within = "no difference larger than" if first.contrast.balanced else f"no further from {neutral} than"
@@ -116,7 +117,7 @@ def statement(curve: Curve) -> str:
         for one, other in pairwise(each for each in judged if each.side)
         if axis and one.side != other.side and numeric(each.levels[axis] for each in judged)
     ]
-    return f"{'; '.join(clauses)}." + f" The sign changes {', and '.join(changes)}." * bool(changes)
+    return f"{'; '.join(clauses)}." + (f" The sign changes {', and '.join(changes)}." if changes else "")
 
 
 def ties(chosen: Estimate, cells: Sequence[Estimate]) -> list[Estimate]:
@@ -151,4 +152,4 @@ def ranking(cells: Sequence[Estimate]) -> str:
         return f"{', '.join(level_title(cell.results.plan, name, cell.levels[name]) for name in factors)} ({among})"
 
     picked = f"Picked as highest: {choice(highest)}; as lowest: {choice(lowest)}. Picking tends to widen the gap."
-    return picked + " Cells with no mean are left out." * (len(known) < len(cells))
+    return f"{picked} Cells with no mean are left out." if len(known) < len(cells) else picked

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -29,8 +29,8 @@ class Spread(NamedTuple):
         a count of rare events that has always been 0, the jump is NaN, and no guarded interval or verdict follows.
         """
         # A declaration that the data contradict must not cut an interval short.
-        low = column.low if values.min() >= column.low - _rounding(column.low) else -math.inf
-        high = column.high if values.max() <= column.high + _rounding(column.high) else math.inf
+        low = column.low if values.min() >= column.low - 1e-9 * abs(column.low) else -math.inf
+        high = column.high if values.max() <= column.high + 1e-9 * abs(column.high) else math.inf
         if column.jump or column.trial_jump or column.relative_jump:
             jump = max(column.jump, column.trial_jump / trials, column.relative_jump * abs(values.mean()))
         else:
@@ -41,15 +41,12 @@ class Spread(NamedTuple):
         return cls(low, high, float(jump))
 
 
-def _rounding(end: float) -> float:
-    return 1e-9 * abs(end)
-
-
 class Spreads:
     """Those of a run's cells."""
 
     def __init__(self, means: BlockMeans) -> None:
         self._means = means
+        self._tasks = {cell.id: cell.task for cell in means.plan.cells}
         self.of = cache(self._of)
         self._seen = cache(self._all_seen)
 
@@ -76,10 +73,6 @@ class Spreads:
         values: Floats = self._means.outcomes[outcome][cell]
         return np.extract(~np.isnan(values) & ~self._means.absent[cell], values)
 
-    @cached_property
-    def _tasks(self) -> dict[int, str]:
-        return {cell.id: cell.task for cell in self._means.plan.cells}
-
     def _all_seen(self, task: str, outcome: str) -> Floats:
         """The lowest and highest value on a task, in any cell or in a trial of its calibration."""
         cells = [cell for cell, own in self._tasks.items() if own == task]
@@ -98,6 +91,14 @@ def combined(terms: Iterable[tuple[float, Spread]]) -> Spread:
     scaled = [(*sorted((weight * each.low, weight * each.high)), abs(weight) * each.jump) for weight, each in terms]
     lows, highs, jumps = zip(*scaled, strict=True)
     return Spread(sum(lows), sum(highs), float(np.max(jumps)))
+
+
+def standard_errors(values: Floats, outside: Floats | float) -> Floats:
+    """Return the standard error of each mean of `values` [series, block], with `outside` added to its variance."""
+    blocks = values.shape[1]
+    # Subtracting the first block makes the variance of equal values exactly 0.
+    variances = (values - values[:, :1]).var(axis=1, ddof=min(1, blocks - 1))
+    return np.asarray(np.sqrt(variances / blocks + outside))
 
 
 def guard(spreads: Sequence[Spread], blocks: int, error_rate: float) -> Floats:

@@ -45,9 +45,7 @@ def _estimates(plan: Plan, estimates: Sequence[Estimate], columns: Sequence[str]
         (e.name, e.outcome, e.value, e.low, e.high, e.blocks, e.failed, e.interval, e.note, e.caution, e.exploratory)
         for e in estimates
     ]
-    frame = with_levels(
-        plan, [estimate.levels for estimate in estimates], [row[-len(columns) :] for row in rows], columns
-    )
+    frame = with_levels(plan, [e.levels for e in estimates], [row[-len(columns) :] for row in rows], columns)
     if any(estimate.results.settings.bands for estimate in estimates):
         frame["band_low"], frame["band_high"] = zip(*(estimate.band for estimate in estimates), strict=True)
     return frame

@@ -48,13 +48,13 @@ class TrialTable:
         if len(self) <= SORTED_ROWS:
             yield self.frame()
             return
-        for stretch in self._stretches():
-            for first in range(0, len(stretch), FRAME_ROWS):
-                yield self._labelled(stretch.slice(first, FRAME_ROWS))
+        for chunk in self._sorted_chunks():
+            for first in range(0, len(chunk), FRAME_ROWS):
+                yield self._labelled(chunk.slice(first, FRAME_ROWS))
 
-    def _stretches(self) -> Iterator[pa.Table]:
-        """The rows in order, a stretch at a time. One pass over the record deals them out into a temporary file."""
-        batches: dict[int, list[int]] = defaultdict(list)  # for each stretch, the numbers of its batches in that file
+    def _sorted_chunks(self) -> Iterator[pa.Table]:
+        """The rows in order, a chunk at a time. One pass over the record deals them out into a temporary file."""
+        batches: dict[int, list[int]] = defaultdict(list)  # for each chunk, the numbers of its batches in that file
         schema = self._stored.schema(self._columns)
         options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
         with TemporaryFile() as file:
@@ -62,12 +62,12 @@ class TrialTable:
                 for piece in map(self._sorted, self._stored.read(self._columns)):
                     (rows,) = piece.to_batches()
                     found = np.unique(self._ranks(piece) // SORTED_ROWS, return_index=True, return_counts=True)
-                    for stretch, first, count in zip(*found, strict=True):
-                        batches[stretch].append(writer.stats.num_record_batches)
+                    for chunk, first, count in zip(*found, strict=True):
+                        batches[chunk].append(writer.stats.num_record_batches)
                         writer.write_batch(rows.slice(first, count))
             reader = pa.ipc.open_file(file, options=pa.ipc.IpcReadOptions(use_threads=False))
-            for stretch in sorted(batches):
-                yield self._sorted(pa.Table.from_batches(map(reader.get_batch, batches[stretch])))
+            for chunk in sorted(batches):
+                yield self._sorted(pa.Table.from_batches(map(reader.get_batch, batches[chunk])))
 
     def _ranks(self, rows: pa.Table) -> NDArray[np.int64]:
         """The place that each row has in the table of a finished run."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from brainless_engine.analysis.spread import Spread, clipped, guard
+from brainless_engine.analysis.spread import Spread, clipped, guard, standard_errors
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.analyses import Verdict
 
@@ -44,9 +44,7 @@ def half_widths(errors: Floats, spreads: Sequence[Spread], blocks: int, reading:
 
 def judge(values: Floats, spreads: Sequence[Spread], reading: Reading, outside: Floats | float = 0.0) -> list[Verdict]:
     """For each series of `values` [series, block]. `outside` is variance that its blocks do not show."""
-    blocks = values.shape[1]
-    variances = (values - values[:, :1]).var(axis=1, ddof=min(1, blocks - 1)) / blocks + outside
-    halves = half_widths(np.sqrt(variances), spreads, blocks, reading)
+    halves = half_widths(standard_errors(values, outside), spreads, values.shape[1], reading)
     bounds = values.mean(axis=1, keepdims=True) + np.outer(halves, [-1, 1])
     sides = (bounds[:, 0] > 0).astype(int) - (bounds[:, 1] < 0)
     return [Verdict(side, *ends) for side, ends in zip(sides.tolist(), clipped(bounds, spreads).tolist(), strict=True)]

@@ -59,7 +59,7 @@ def verify(
     checks: dict[str, Callable[[], tuple[str, list[str]]]] = {
         "plans": lambda: consistency.plans(record),
         "rows": verifier.rows.counted,
-        "decisions": lambda: decisions.replay(record),
+        "decisions": lambda: decisions.recheck(record),
         "preparations": lambda: verifier.preparations(slow=blocks is None),
         "trials": lambda: verifier.trials(blocks),
     }
@@ -72,7 +72,7 @@ def verify(
             return
 
 
-def _in_turn(job: Callable[..., T], arguments: Iterable[tuple[Any, ...]], workers: int) -> Iterator[T]:
+def _map_in_threads(job: Callable[..., T], arguments: Iterable[tuple[Any, ...]], workers: int) -> Iterator[T]:
     """The results of jobs that run on several threads. Unlike a pool's `map`, it takes on only a few at once."""
     pool, running = ThreadPoolExecutor(workers), deque[Future[T]]()
     try:
@@ -114,21 +114,23 @@ class _Verifier:
         prepared = sorted(needed.keys() & self.ledger)
         remade = [name for name in prepared if not needed[name].local and (slow or needed[name].seconds < SLOW)]
         faults = [f"{name} differs from a fresh one" for name in remade if not self._is_reproduced(needed[name])]
-        faults += self._environments() * bool(faults)
+        faults += self._possible_causes() if faults else []
         for kind in sorted({each.kind for each in needed.values()}):
             faults += [f"{name} is of no cell" for name in layout.parts(self.ledger, f"{kind}s") if name not in needed]
         trusted = [needed[name] for name in prepared if name not in remade]
         given = sum(each.local for each in trusted)
-        checked = [f"{len(remade)} made again" + ", and the scores adjusted by them" * bool(plan.calibrations)]
-        checked += [f"{given} read from files at the launch, and taken as stored"] * bool(given)
-        checked += [f"{len(trusted) - given} slow, and NOT made again (--all does that)"] * (len(trusted) > given)
+        checked = [f"{len(remade)} made again" + (", and the scores adjusted by them" if plan.calibrations else "")]
+        checked += [f"{given} read from files at the launch, and taken as stored"] if given else []
+        checked += (
+            [f"{len(trusted) - given} slow, and NOT made again (--all does that)"] if len(trusted) > given else []
+        )
         return "; ".join(checked), faults + self.rows.misadjusted()
 
     def trials(self, count: int | None) -> tuple[str, list[str]]:
         self._needed()
         plan, chosen = self.record.plan(), self._chosen(count)
         total, done, differing, faults = int(np.count_nonzero(chosen)) * plan.trials, 0, 0, list[str]()
-        for rows, found in _in_turn(self._differences, self._units(chosen), self.workers):
+        for rows, found in _map_in_threads(self._differences, self._units(chosen), self.workers):
             done, differing, faults = done + rows, differing + len(found), (faults + found)[:SHOWN]
             self.progress(done / total)
         if done != total:
@@ -136,7 +138,7 @@ class _Verifier:
         if differing > SHOWN:
             faults.append(f"and {differing - SHOWN:,} more")
         checked = f"{done:,} of {len(self.rows.trials):,} computed again"
-        return checked, faults + self._environments() if faults else []
+        return checked, faults + self._possible_causes() if faults else []
 
     def _chosen(self, count: int | None) -> NDArray[np.bool_]:
         """Which blocks to compute again, as [cell id, block]: for each bundle, that many of those that it has."""
@@ -179,6 +181,6 @@ class _Verifier:
                 faults.append(f"{place}, trial {row % unit.trials}: {change}")
         return len(new), faults
 
-    def _environments(self) -> list[str]:
+    def _possible_causes(self) -> list[str]:
         cause = compatibility.draws_difference(self.record)
         return [*filter(None, [cause]), *environment.compared(self.record.environments())]

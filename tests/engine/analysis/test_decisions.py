@@ -120,7 +120,7 @@ def test_a_decision_holds_the_estimates_that_it_read(refined):
     for each in first.inputs:
         difference = np.subtract(*means.loc[(each.levels["task"], each.levels["scale"]), ["targets", "both"]])
         assert each.figure == pytest.approx(np.exp(difference) if each.levels["task"] == "cartpole" else difference)
-    assert decisions.replay(refined) == ("2 made again from the rows", [])
+    assert decisions.recheck(refined) == ("2 made again from the rows", [])
 
 
 def test_a_run_stopped_after_a_decision_ends_the_same(refined, runs):
@@ -139,7 +139,7 @@ def test_extending_keeps_the_decisions(refined, runs):
     control.extend(record, 14, PlanFile(REFINED, overrides=["conditions.leaky.leak=0.5"]))
     assert stopped(record).done == 2 * 9 * 3 * 14 * 4
     assert record.plan().refined == refined.plan().refined
-    assert decisions.replay(record) == ("2 made again from the rows", [])
+    assert decisions.recheck(record) == ("2 made again from the rows", [])
     kept = tables.trials(record).query("block < 12 and condition != 'leaky'").reset_index(drop=True)
     pd.testing.assert_frame_equal(kept, tables.trials(refined))
 
@@ -151,7 +151,7 @@ def test_blocks_are_added_until_the_intervals_are_narrow(runs, cap, reason):
     assert 12 < record.plan().blocks == estimates[0].blocks == record.plan_file().plan().blocks <= cap
     assert (max(each.high - each.low for each in estimates) <= 0.07) == (cap == 500)
     assert reason in decisions.stored(record)[-1].summary
-    assert decisions.replay(record)[1] == []
+    assert decisions.recheck(record)[1] == []
 
 
 def test_confirmation_fixes_its_claims_and_uses_fresh_seeds(refined, runs):
@@ -294,7 +294,7 @@ def test_a_claim_on_a_value_that_no_trial_drew_is_not_confirmed(runs):
 def test_decisions_and_claims_stored_by_a_release_keep_their_own_rules(tmp_path):
     """They read CartPole's plain mean and unguarded intervals. Never make this file again."""
     record = archive.unpack(Path(__file__).parent / "decided-by-0.2.0.zip", tmp_path)
-    assert decisions.replay(record) == ("4 made again from the rows", [])
+    assert decisions.recheck(record) == ("4 made again from the rows", [])
     assert [check for check in verify(record, 1, 1) if check.faults] == []
     assert judgements(Results(record))[0].parts[0][1].outcome == "raw"
     logs = np.log(tables.trials(record).query("scale == 0.1 and condition == 'both'")["raw"])

@@ -96,11 +96,11 @@ def test_a_repaired_record_is_sound_before_and_after_its_rows_are_back(original,
     status = repair(Inspection(record), writer := Writer(record.path, {}), print)
     writer.publish(status.stopped("paused"))
     assert faults(record) == ""
-    assert decisions.replay(record) == ("0 made again from the rows; 4 cannot be until the run is resumed", [])
+    assert decisions.recheck(record) == ("0 made again from the rows; 4 cannot be until the run is resumed", [])
     control.resume(record)
     assert stopped(record).state == "completed"
     pd.testing.assert_frame_equal(tables.trials(record), tables.trials(original))
-    assert decisions.replay(record) == ("4 made again from the rows", [])
+    assert decisions.recheck(record) == ("4 made again from the rows", [])
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ from brainless_console.systems.lens.scene import Scene
 from brainless_console.systems.lens.shading import Shaded
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.systems.lens import handover, pictures
+from brainless_engine.systems.lens import pictures, plan_export
 from brainless_engine.systems.lens.bench import CONTROLS, Bench
 from brainless_engine.systems.lens.cable import TICKS
 from brainless_engine.systems.lens.scene import COLUMNS, MEASUREMENTS, PRESETS, ROWS, Patch
@@ -228,8 +228,8 @@ class LensPage(Page):
             return
 
     async def action_plan(self) -> None:
-        await self.app.edit_plan(PlanFile(handover.plan_text(self.bench), "the lens"))
-        self.app.tell(" ".join(handover.remarks(self.bench)), seconds=10)
+        await self.app.edit_plan(PlanFile(plan_export.plan_text(self.bench), "the lens"))
+        self.app.tell(" ".join(plan_export.remarks(self.bench)), seconds=10)
 
     @work
     async def action_exercises(self) -> None:

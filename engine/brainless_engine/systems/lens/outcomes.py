@@ -9,6 +9,10 @@ def _size(name: str, help: str, relative_jump: float) -> Column:
     return Column(name, float, help, outcome=True, low=0, relative_jump=relative_jump)
 
 
+def _bounded(name: str, help: str, low: float, high: float, jump: float) -> Column:
+    return Column(name, float, help, outcome=True, low=low, high=high, jump=jump)
+
+
 def _departure(name: str, tick: str) -> Column:
     return Column(name, float, f"the soma's excess over superposition at tick {tick}", outcome=True, relative_jump=1.5)
 
@@ -21,16 +25,8 @@ COLUMNS = (
     _size("peak_slope", "the largest S of the run", 0.25),
     _size("activity", "A[200], the branch activity while waiting", 5),
     _size("soma_peak", "the soma's highest voltage", 1),
-    Column("soma_peak_tick", float, "the tick of the soma's peak", outcome=True, low=0, high=TICKS, jump=5),
-    Column(
-        "cosine",
-        float,
-        "the cosine between the weights and the patch's inputs",
-        outcome=True,
-        low=-1,
-        high=1,
-        jump=0.125,
-    ),
+    _bounded("soma_peak_tick", "the tick of the soma's peak", 0, TICKS, jump=5),
+    _bounded("cosine", "the cosine between the weights and the patch's inputs", -1, 1, jump=0.125),
     _size("moved_peak", "the soma's peak on the next patch, with the weights kept", 1),
     Column("patch_column", int, "The patch's left column"),
     Column("patch_row", int, "The patch's top row"),

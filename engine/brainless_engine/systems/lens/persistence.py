@@ -10,7 +10,7 @@ from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.analyses import Evidence, Finding, Interval
 from brainless_engine.systems.base import Cell, Column
 from brainless_engine.systems.cell_names import cell_names
-from brainless_engine.systems.lens import scenes
+from brainless_engine.systems.lens import stored_scene
 from brainless_engine.systems.lens.kinds import LENS, PATCHES
 from brainless_engine.systems.lens.outcomes import RETENTION, SLOPE
 
@@ -112,5 +112,5 @@ def cautions(found: Sequence[Comparison], evidence: Evidence) -> Iterator[str]:
     if any(cell.settings["context"] or cell.settings["return_pulse"] for cell in evidence.cells):
         yield "A context or return pulse is on, and adds its own response to these read-outs."
     first = evidence.cells[0]
-    if len(evidence.blocks) < (count := len(scenes.of(first, evidence.prepared(first))[1])):
+    if len(evidence.blocks) < (count := len(stored_scene.of(first, evidence.prepared(first))[1])):
         yield f"Only {len(evidence.blocks)} of the scene's {count} patches are in."

@@ -10,7 +10,7 @@ from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.analyses import Analysis
 from brainless_engine.systems.base import Arrays, Cell, Column, Cost, FixedBlocks, Progress, Rows
 from brainless_engine.systems.interface import System
-from brainless_engine.systems.lens import cable, oja, persistence, scenes
+from brainless_engine.systems.lens import cable, oja, persistence, stored_scene
 from brainless_engine.systems.lens.cable import BRANCHES, WAITING, Lens
 from brainless_engine.systems.lens.kinds import LENS, PATCHES
 from brainless_engine.systems.lens.outcomes import COLUMNS, DEPARTURES
@@ -36,9 +36,8 @@ class DendriticLens(System):
         }
 
     def fixed_blocks(self, cell: Cell) -> FixedBlocks:
-        most, scene = (
-            (len(TILES), "a picture has at most") if cell.settings["picture"] else (BUILT_IN, "the scene has just")
-        )
+        picture = cell.settings["picture"]
+        most, scene = (len(TILES), "a picture has at most") if picture else (BUILT_IN, "the scene has just")
         return FixedBlocks(most, f"{scene} {most} patches, and nothing in the lens is random")
 
     def faults(self, cell: Cell, seeds: Seeds, trials: int) -> Iterator[tuple[str, str]]:
@@ -52,18 +51,18 @@ class DendriticLens(System):
         return "for the patches of this one scene"
 
     def preparations(self, cell: Cell, seeds: Seeds, blocks: range) -> Sequence[Preparation]:
-        return scenes.preparations(cell)
+        return stored_scene.preparations(cell)
 
     def prepare(self, preparation: Preparation, job: Job) -> bytes:
-        return scenes.read(**preparation.signature)
+        return stored_scene.read(**preparation.signature)
 
     path_parameter = "picture"
 
     def origin(self, preparation: Preparation, data: bytes) -> tuple[str, str]:
-        return scenes.origin(preparation.signature["picture"], data)
+        return stored_scene.origin(preparation.signature["picture"], data)
 
     def check_local_data(self, cell: Cell, seeds: Seeds, blocks: int, prepared: Mapping[str, bytes]) -> None:
-        scenes.check_blocks(cell, blocks, prepared)
+        stored_scene.check_blocks(cell, blocks, prepared)
 
     def columns(self, cell: Cell) -> Sequence[Column]:
         return *COLUMNS, *(column for pulse, column in DEPARTURES.items() if cell.settings[pulse])
@@ -85,18 +84,18 @@ class DendriticLens(System):
     def run(
         self, cells: Sequence[Cell], blocks: Sequence[int], trials: int, seeds: Seeds, prepared: Mapping[str, bytes]
     ) -> Rows:
-        scene, patches = scenes.of(cells[0], prepared)
+        scene, patches = stored_scene.of(cells[0], prepared)
         rows = [_row(cell, scene, patches, block) for block in blocks for cell in cells]
         return {name: [row[name] for row in rows] for name in rows[0]}
 
     def replay(
         self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, prepared: Mapping[str, bytes], progress: Progress
     ) -> Arrays:
-        scene, patches = scenes.of(cell, prepared)
+        scene, patches = stored_scene.of(cell, prepared)
         lens, x, weights = _trial(cell, scene, patch := patches[row["block"]])
-        course, original = cable.simulate(lens, x, weights), cable.simulate(lens.original, x, oja.UNIFORM)
-        arrays = {"raw": course.retention, "scene": scene, "patch": patch, "x": x, "weights": weights}
-        for prefix, each in (("", course), ("original_", original)):
+        current, original = cable.simulate(lens, x, weights), cable.simulate(lens.original, x, oja.UNIFORM)
+        arrays = {"raw": current.retention, "scene": scene, "patch": patch, "x": x, "weights": weights}
+        for prefix, each in (("", current), ("original_", original)):
             arrays |= {prefix + name: getattr(each, name) for name in ("voltages", "currents", "activity", "slope")}
         return {name: np.array(value) for name, value in arrays.items()}
 
@@ -110,16 +109,16 @@ def _trial(cell: Cell, scene: Floats, patch: Patch) -> tuple[Lens, Four, Four]:
 def _row(cell: Cell, scene: Floats, patches: Sequence[Patch], block: int) -> dict[str, Any]:
     patch, following = patches[block], patches[(block + 1) % len(patches)]
     lens, x, weights = _trial(cell, scene, patch)
-    course = cable.simulate(lens, x, weights)
+    current = cable.simulate(lens, x, weights)
     moved = cable.simulate(lens, measure(scene, following, cell.settings["measurement"]), weights)
     pulses = {column.name: pulse for pulse, column in DEPARTURES.items() if cell.settings[pulse]}
     return {
-        "raw": course.retention,
-        "slope": course.slope[WAITING],
-        "peak_slope": course.slope.max(),
-        "activity": course.activity[WAITING],
-        "soma_peak": course.soma.max(),
-        "soma_peak_tick": float(course.soma.argmax()) if course.soma.max() > 0 else nan,
+        "raw": current.retention,
+        "slope": current.slope[WAITING],
+        "peak_slope": current.slope.max(),
+        "activity": current.activity[WAITING],
+        "soma_peak": current.soma.max(),
+        "soma_peak_tick": float(current.soma.argmax()) if current.soma.max() > 0 else nan,
         "cosine": oja.cosine(weights, x),
         "moved_peak": nan if following == patch else moved.soma.max(),
         "patch_column": patch.column,

@@ -21,7 +21,7 @@ def _outcome(name: str, help: str, spread: dict[str, Any]) -> Column:
     return Column(name, float, help, outcome=True, **spread)
 
 
-def _sometimes(name: str, help: str, spread: dict[str, Any]) -> Column:
+def _optional(name: str, help: str, spread: dict[str, Any]) -> Column:
     """A network can lack it, so it is no outcome. The structure table averages it and counts those that lack it."""
     return Column(name, float, f"The {help}; empty with none", **spread)
 
@@ -35,7 +35,7 @@ def _signs(convention: Convention, settings: Settings) -> list[Column]:
         _outcome(convention.chance, f"mean {name} agreement when the E and I labels are permuted", _AGREEMENT),
         _outcome(convention.excess, f"{name} agreement less its chance level", _EXCESS),
         *(
-            _sometimes(convention.entry(flow), f"mean {name} weight of the edges that carry {arrow(flow)}", weight)
+            _optional(convention.entry(flow), f"mean {name} weight of the edges that carry {arrow(flow)}", weight)
             for flow in FLOWS
         ),
     ]
@@ -58,7 +58,7 @@ def columns(settings: Settings) -> dict[str, Column]:
         *(_outcome(f"share_{role}", f"share of the nodes that are {name}", _SHARE) for role, name in roles),
         _outcome("gain", "mean gain of the nodes", _GAIN),
         *(column for convention in conventions(settings) for column in _signs(convention, settings)),
-        *(_sometimes(f"gain_{role}", f"mean gain of the {name} nodes", _ROLE_GAIN) for role, name in roles),
+        *(_optional(f"gain_{role}", f"mean gain of the {name} nodes", _ROLE_GAIN) for role, name in roles),
         Column("chance_exact", int, "1 if the chance levels count every labelling, 0 if they draw a sample"),
         Column("steps", int, "Steps taken", **_EFFORT),
         Column("evaluations", int, "Networks tried on the way", **_EFFORT),

@@ -37,11 +37,11 @@ def _evaluate(
     driven: Mask,
     readout: Mask,
     radius: float,
-    bar: float,
+    limit: float,
     constants: tuple[float, float, float, float],
     sizes: tuple[int, int, int, int, int, int, int],
     stimuli: Floats,
-    emphasis: Floats,
+    error_weights: Floats,
     traces: Floats,
     state: Floats,
     summed: Floats,
@@ -92,9 +92,9 @@ def _evaluate(
         squares = zero()
         for at in range(0, predicted.shape[1], WIDTH):
             miss = load_at(predicted[channel], at) - load_at(traces, channel * stride + split + at)
-            squares += miss * miss * load_at(emphasis[channel], at)
+            squares += miss * miss * load_at(error_weights[channel], at)
         error = total(squares, summed)
-        if channel == 0 and error > bar:
+        if channel == 0 and error > limit:
             return math.inf, math.inf
     return first, error
 
@@ -112,12 +112,12 @@ def radius(weights: Floats) -> float:
     return _kernels()[0](weights, *radius_room(len(weights)))
 
 
-def _whole(count: int) -> int:
+def _padded(count: int) -> int:
     return -(-count // WIDTH) * WIDTH
 
 
 def _flat(count: int) -> Floats:
-    return allocate(_whole(count + SLACK) // WIDTH).ravel()
+    return allocate(_padded(count + SLACK) // WIDTH).ravel()
 
 
 def _means(values: Floats) -> Floats:
@@ -137,22 +137,22 @@ class Evaluator:
         ticks, warmup = settings["ticks"], settings["warmup"]
         self._shape = ticks - warmup, len(scored.stimuli)
         self._targets = [each.targets[:, :, warmup:].transpose(1, 2, 0).reshape(2, -1) for each in (train, scored)]
-        self._split, self._length = _whole(self._targets[0].shape[1]) + WIDTH, _whole(math.prod(self._shape))
+        self._split, self._length = _padded(self._targets[0].shape[1]) + WIDTH, _padded(math.prod(self._shape))
         self._stride = (self._split + self._length + WIDTH) | WIDTH  # an odd number of cache lines spreads the rows
         stimuli = np.vstack([train.stimuli, scored.stimuli]).T
         self._width, onset = stimuli.shape[1], int(stimuli.any(axis=1).argmax())
-        emphasis = np.zeros((2, self._length))
+        error_weights = np.zeros((2, self._length))
         self._truth = scored.targets[:, :, warmup:]
         floors = settings["variance_floor"] * _means(_variances(train.targets[:, :, warmup:]).T)
         variances = np.maximum(_variances(self._truth), floors)
         self._divisors = np.where(variances > _FLAT, variances, math.nan)  # [stimulus, channel]
         weight = 1 / (self._divisors.T * math.prod(self._shape))
-        emphasis[:, : math.prod(self._shape)] = np.tile(weight, self._shape[0])
+        error_weights[:, : math.prod(self._shape)] = np.tile(weight, self._shape[0])
         self._task = (
             tuple(settings[name] for name in ("radius", "input_weight", "leak", "ridge")),
             (ticks, warmup, onset, len(train.stimuli), len(scored.stimuli), self._split, self._stride),
             np.append(stimuli, zero()),
-            emphasis,
+            error_weights,
         )
         self._capacity = 0
 
@@ -170,13 +170,13 @@ class Evaluator:
             *(np.zeros(nodes + 1, np.uint32), np.zeros((nodes + 2, nodes + 2)), self._fitted, self._predicted),
         )
 
-    def errors(self, network: Network, bar: float = math.inf) -> Errors:
-        """`REJECTED` with no cycle or an empty readout, and as soon as E's error is seen to exceed the bar."""
+    def errors(self, network: Network, limit: float = math.inf) -> Errors:
+        """`REJECTED` with no cycle or an empty readout, and as soon as E's error is seen to exceed the limit."""
         if network.nodes > self._capacity:
             self._make_room(network.nodes + 16)
         radius_of, evaluate = _kernels()
         found = radius_of(network.weights, *self._radius_room)
-        return evaluate(*network, found, bar, *self._task, *self._room) if found > 0 else REJECTED
+        return evaluate(*network, found, limit, *self._task, *self._room) if found > 0 else REJECTED
 
     def fit(self, network: Network, cap: float = 0) -> Fit:
         """With a `cap` above 0, no stimulus counts for more than that in a channel's error."""

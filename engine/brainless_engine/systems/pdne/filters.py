@@ -29,12 +29,12 @@ def _section(signal: Floats, pole: float, now: float, before: float) -> Floats:
     return filtered
 
 
-def filtered(drives: Floats, settings: Settings) -> Floats:
+def filtered(amplitudes: Floats, settings: Settings) -> Floats:
     """From stimuli as [stimulus, tick] to the two targets as [stimulus, channel, tick]."""
     channels = []
     for factor, sections in SECTIONS.items():
         pole = _pole(settings[factor] * settings["tau_e"])
-        signal = _section(np.square(drives.T / _USUAL_AMPLITUDE), pole, 0, 1 - pole)
+        signal = _section(np.square(amplitudes.T / _USUAL_AMPLITUDE), pole, 0, 1 - pole)
         pole = _pole(LAG * settings["tau_e"] / sections)
         for _ in range(sections):
             signal = _section(signal, pole, -pole, 1)

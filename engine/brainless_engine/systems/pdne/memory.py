@@ -29,7 +29,7 @@ MOST_CORRELATION = 0.4
 MOST_FACTORS = {"raw": ("zero-shot error", 2.0), "nodes": ("size", 1.5)}
 
 
-class Measure(NamedTuple):
+class Statistic(NamedTuple):
     measure: str
     mean: float
     low: float
@@ -43,8 +43,10 @@ class Measure(NamedTuple):
 class Examination(NamedTuple):
     """The test of one evolved cell."""
 
-    measures: list[Measure]
-    deciding: dict[str, Measure]  # of the matched runs: "excess", then that less each control's, by the control's name
+    measures: list[Statistic]
+    deciding: dict[
+        str, Statistic
+    ]  # of the matched runs: "excess", then that less each control's, by the control's name
     effect: float
     verdict: str
     words: str
@@ -86,14 +88,14 @@ class Study:
         span = column.high - column.low
         return values - by_run(self.control_rows[control], outcome), column._replace(low=-span, high=span)
 
-    def _estimate(self, name: str, outcome: str, control: str = "", runs: Mask | slice = slice(None)) -> Measure:
+    def _estimate(self, name: str, outcome: str, control: str = "", runs: Mask | slice = slice(None)) -> Statistic:
         values, column = self._series(outcome, control)
         value, low, high = self.evidence.interval(values[runs], column)
         if not high - low > 1e-12:  # an unguarded interval has no width when a few runs are alike by luck
             low = high = math.nan
-        return Measure(name, value, max(low, column.low), min(high, column.high), len(values[runs]))
+        return Statistic(name, value, max(low, column.low), min(high, column.high), len(values[runs]))
 
-    def deciding(self, convention: Convention) -> dict[str, Measure]:
+    def deciding(self, convention: Convention) -> dict[str, Statistic]:
         """With a verdict's bounds for ends.
 
         Support takes all of these at once, so their number adds no chance of a false one. Each evolved cell does.
@@ -103,16 +105,16 @@ class Study:
             values, column = self._series(convention.excess, control)
             values, name = values[self.matched], _name(convention, "excess", control)
             _, low, high = self.evidence.verdict(values, column, among)
-            found[control or "excess"] = Measure(f"{name}, matched", mean(values), low, high, len(values))
+            found[control or "excess"] = Statistic(f"{name}, matched", mean(values), low, high, len(values))
         return found
 
-    def overall(self, convention: Convention) -> Iterator[Measure]:
+    def overall(self, convention: Convention) -> Iterator[Statistic]:
         for what in ("agreement", "chance", "excess"):
             yield self._estimate(_name(convention, what), getattr(convention, what))
         for control in self.controls:
             yield self._estimate(_name(convention, "excess", control), convention.excess, control)
 
-    def agreements(self, convention: Convention) -> Iterator[Measure]:
+    def agreements(self, convention: Convention) -> Iterator[Statistic]:
         """Against each control, in the matched runs, and in each quarter of the runs by error."""
         name, outcome, error = _name(convention, "agreement"), convention.agreement, by_run(self.rows, "raw")
         for control in self.controls:
@@ -192,7 +194,7 @@ def examine(evidence: Evidence, cell: Cell) -> Examination:
     if missing := list(study.missing()):
         verdict, reason = UNDECIDED, " ".join(missing)
     else:
-        verdict, ground = judge(deciding, effect)
+        verdict, ground = memory_verdict(deciding, effect)
         reason = (
             f"Over {study.matched_runs()}, mean oriented sign agreement less its chance level is"
             f" {deciding['excess']}. {ground}{study.edgeless()}"
@@ -202,7 +204,7 @@ def examine(evidence: Evidence, cell: Cell) -> Examination:
     return Examination(measures, deciding, effect, verdict, f"Material memory is {verdict}. {reason}")
 
 
-def judge(deciding: Mapping[str, Measure], effect: float) -> tuple[str, str]:
+def memory_verdict(deciding: Mapping[str, Statistic], effect: float) -> tuple[str, str]:
     """The verdict that these bounds give, and its ground."""
     excess, smallest = deciding["excess"], f"the smallest effect of interest, {effect:g}"
     unbeaten = [name for name, each in deciding.items() if not each.low > 0]
@@ -225,4 +227,4 @@ def falsify(evidence: Evidence) -> Finding:
         cells += [cell] * len(test.measures)
         found += [(*measure, test.verdict) for measure in test.measures]
         words.append(f"{cell}: {test.words}" if len(tested) > 1 else test.words)
-    return Finding(evidence.frame(cells, found, [*Measure._fields, "verdict"]), "\n".join(words))
+    return Finding(evidence.frame(cells, found, [*Statistic._fields, "verdict"]), "\n".join(words))

@@ -20,22 +20,22 @@ def listed(text: str) -> list[str]:
 
 def stimulus(text: str, settings: Settings) -> Floats:
     """Its amplitude at each tick."""
-    drive = np.zeros(settings["ticks"])
+    amplitude = np.zeros(settings["ticks"])
     for term in text.split("+"):
         if not (found := _TERM.fullmatch(term.strip())):
             raise BrainlessError(
                 f"'{term.strip()[:40]}' is not a stimulus. Write AMPLITUDE@START,START as in 3.1@20,85;"
                 " 30-90 gives a pulse its end, and + adds pulses of another amplitude"
             )
-        held = np.zeros(len(drive), bool)
+        held = np.zeros(len(amplitude), bool)
         for span in found[2].split(","):
             start, *ends = map(int, span.split("-"))
             end = ends[0] if ends else start + settings["pulse_ticks"]
-            if start >= min(end, len(drive)):
-                raise BrainlessError(f"the pulse at {span.strip()} holds no tick from 0 to {len(drive) - 1}")
+            if start >= min(end, len(amplitude)):
+                raise BrainlessError(f"the pulse at {span.strip()} holds no tick from 0 to {len(amplitude) - 1}")
             held[start:end] = True
-        drive += float(found[1]) * held
-    return drive
+        amplitude += float(found[1]) * held
+    return amplitude
 
 
 def stimuli(text: str, settings: Settings) -> Floats:

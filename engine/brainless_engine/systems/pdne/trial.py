@@ -45,7 +45,7 @@ class Trial:
 
     def __init__(self, settings: Settings, block: int, trial: int, seeds: Seeds, watch: Watch) -> None:
         self._settings, self._place, self._seeds, self._watch = settings, (block, trial), seeds, watch
-        self._courses: dict[str, list[Stage]] = {}
+        self._stages: dict[str, list[Stage]] = {}
 
     def _rng(self, stream: str, arm: str) -> np.random.Generator:
         return self._seeds.generator(stream, streams(arm, *self._place)[stream])
@@ -53,24 +53,24 @@ class Trial:
     def _evaluator(self, settings: Settings) -> Evaluator:
         return Evaluator(signals(settings["train"], settings), signals(settings["select"], settings), settings)
 
-    def course(self, arm: str) -> list[Stage]:
-        if arm not in self._courses:
+    def stages(self, arm: str) -> list[Stage]:
+        if arm not in self._stages:
             settings = {**self._settings, "arm": arm}
             start = starting_network(self._rng("start", arm), settings)
             evolution = Evolution(start, self._evaluator(settings), self._rng("evolution", arm), settings)
             stages, steps = [evolution.stage], settings["steps"]
             if arm == UNSELECTED:
-                stages += evolution.unselected(self.course(EVOLVED)[-1].network.nodes)
+                stages += evolution.unselected(self.stages(EVOLVED)[-1].network.nodes)
             elif arm != UNEXPOSED:
                 for stage in evolution.selected():
                     self._watch(arm, stages[-1].step / steps, stages)
                     stages.append(stage)
                 self._watch(arm, 1.0, stages)
-            self._courses[arm] = stages
-        return self._courses[arm]
+            self._stages[arm] = stages
+        return self._stages[arm]
 
     def row(self, arm: str) -> dict[str, Any]:
-        settings, stages = {**self._settings, "arm": arm}, self.course(arm)
+        settings, stages = {**self._settings, "arm": arm}, self.stages(arm)
         steps, network, selection, evaluations = stages[-1]
         _, fit = predict(network, settings["zero_shot"], settings, settings["error_cap"])
         if not math.isfinite(sum(fit.errors) + sum(selection)):
@@ -98,7 +98,7 @@ class Trial:
 
     def trace(self, arm: str) -> Arrays:
         """The final network with its zero-shot predictions, and its structure after every step."""
-        settings, stages = {**self._settings, "arm": arm}, self.course(arm)
+        settings, stages = {**self._settings, "arm": arm}, self.stages(arm)
         network, threshold = stages[-1].network, settings["role_threshold"]
         scored, final = predict(network, settings["zero_shot"], settings)
         evaluator = self._evaluator(settings)

@@ -29,20 +29,20 @@ class Signals(NamedTuple):
 
 
 @compiled
-def _rate(population: Population, own: Lanes, e: Lanes, i: Lanes, drive: Lanes) -> Lanes:
+def _rate(population: Population, own: Lanes, e: Lanes, i: Lanes, amplitude: Lanes) -> Lanes:
     from_e, from_i, slope, threshold, tau = population
-    return (0.5 + 0.5 * tanh(0.5 * slope * (from_e * e + from_i * i + drive - threshold)) - own) / tau
+    return (0.5 + 0.5 * tanh(0.5 * slope * (from_e * e + from_i * i + amplitude - threshold)) - own) / tau
 
 
-def _integrate(drive: Floats, of_e: Population, of_i: Population, substeps: int, es: Floats, is_: Floats) -> None:
-    """Runge-Kutta 4 from the first row of `es` and `is_`, which are [tick, lane] like `drive`."""
+def _integrate(amplitude: Floats, of_e: Population, of_i: Population, substeps: int, es: Floats, is_: Floats) -> None:
+    """Runge-Kutta 4 from the first row of `es` and `is_`, which are [tick, lane] like `amplitude`."""
     step, e, i = 1.0 / substeps, load(es, 0), load(is_, 0)
-    for tick in range(len(drive) - 1):
+    for tick in range(len(amplitude) - 1):
         for _ in range(substeps):
             rate_e, rate_i, sum_e, sum_i = zero(), zero(), zero(), zero()
             for ahead, weight in ((0.0, 1.0), (0.5, 2.0), (0.5, 2.0), (1.0, 1.0)):
                 at_e, at_i = e + ahead * step * rate_e, i + ahead * step * rate_i
-                rate_e = _rate(of_e, at_e, at_e, at_i, load(drive, tick))
+                rate_e = _rate(of_e, at_e, at_e, at_i, load(amplitude, tick))
                 rate_i = _rate(of_i, at_i, at_e, at_i, zero())
                 sum_e, sum_i = sum_e + weight * rate_e, sum_i + weight * rate_i
             e, i = e + step / 6.0 * sum_e, i + step / 6.0 * sum_i
@@ -55,24 +55,24 @@ def _kernel() -> Callable[..., None]:
     return kernel(_integrate, "wilson-cowan")
 
 
-def _circuit(drives: Floats, settings: Settings, slowing: float = 1.0) -> Floats:
+def _circuit(amplitudes: Floats, settings: Settings, slowing: float = 1.0) -> Floats:
     names = ("weight_e_to_", "weight_i_to_", "slope_", "threshold_")
     of_e, of_i = ((*(settings[name + own] for name in names), slowing * settings[f"tau_{own}"]) for own in CHANNELS)
     parts = []
-    for first in range(0, len(drives), WIDTH):
-        drive = np.resize(drives[first:], (WIDTH, drives.shape[1])).T.copy()
-        activity = np.full((2, *drive.shape), settings["start_activity"])
-        _kernel()(drive, of_e, of_i, settings["substeps"], *activity)
+    for first in range(0, len(amplitudes), WIDTH):
+        amplitude = np.resize(amplitudes[first:], (WIDTH, amplitudes.shape[1])).T.copy()
+        activity = np.full((2, *amplitude.shape), settings["start_activity"])
+        _kernel()(amplitude, of_e, of_i, settings["substeps"], *activity)
         parts.append(activity.transpose(2, 0, 1))
-    return np.concatenate(parts)[: len(drives)]
+    return np.concatenate(parts)[: len(amplitudes)]
 
 
 def signals(text: str, settings: Settings) -> Signals:
     """A set of stimuli, and what a network of this arm has to predict from them."""
-    drives = stimuli(text, settings)
+    amplitudes = stimuli(text, settings)
     if settings["arm"] != UNRELATED:
-        return Signals(drives, _circuit(drives, settings))
+        return Signals(amplitudes, _circuit(amplitudes, settings))
     if settings["unrelated_signals"] == FILTERS:
-        return Signals(drives, filtered(drives, settings))
-    apart = [_circuit(drives, settings, settings[name])[:, 0] for name in ("fast_factor", "slow_factor")]
-    return Signals(drives, np.stack(apart, axis=1))
+        return Signals(amplitudes, filtered(amplitudes, settings))
+    apart = [_circuit(amplitudes, settings, settings[name])[:, 0] for name in ("fast_factor", "slow_factor")]
+    return Signals(amplitudes, np.stack(apart, axis=1))

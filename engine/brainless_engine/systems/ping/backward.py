@@ -23,7 +23,20 @@ from numpy.typing import NDArray
 from brainless_engine import kernels
 from brainless_engine.kernels.lanes import WIDTH, Singles, aligned, compiled, load, singles, store, where
 from brainless_engine.systems.ping import forward
-from brainless_engine.systems.ping.cells import (
+from brainless_engine.systems.ping.forward import Activity, advance, steps_in
+from brainless_engine.systems.ping.network import (
+    CLASSES,
+    OUTPUT_ROWS,
+    TICKS_PER_MS,
+    Network,
+    Population,
+    Spikes,
+    pack,
+    ticks_in,
+    unpack,
+    volley,
+)
+from brainless_engine.systems.ping.neurons import (
     BY_EXCITATION,
     BY_INHIBITION,
     BY_POTENTIAL,
@@ -37,19 +50,6 @@ from brainless_engine.systems.ping.cells import (
     live_rows,
     opaque_one,
     place_of,
-)
-from brainless_engine.systems.ping.forward import Activity, advance, steps_in
-from brainless_engine.systems.ping.network import (
-    CLASSES,
-    OUTPUT_ROWS,
-    TICKS_PER_MS,
-    Network,
-    Population,
-    Spikes,
-    pack,
-    ticks_in,
-    unpack,
-    volley,
 )
 
 
@@ -65,7 +65,7 @@ class Feedback(NamedTuple):
     pressure: Singles  # [row, lane]: the loss's own derivative by each spike of an E cell
 
 
-class Room(NamedTuple):
+class Workspace(NamedTuple):
     """Memory for one trial at a time."""
 
     saved: Singles  # [segment × row × field, lane]
@@ -97,19 +97,19 @@ def with_readout(feedback: Feedback, network: Network, pressure: NDArray[Any]) -
     return feedback._replace(w_out=pack(w_out, network.e.rows), pressure=pack(pressure[None], network.e.rows))
 
 
-def room(network: Network, steps: int) -> Room:
+def workspace(network: Network, steps: int) -> Workspace:
     rows = network.e.rows + network.i.rows
-    reel = SEGMENT * (rows + 1)
+    tape_row = SEGMENT * (rows + 1)
     sizes = (
         -(-steps // SEGMENT) * place_of(rows),
-        reel * TAPED,
-        reel,
+        tape_row * TAPED,
+        tape_row,
         OUTPUT_ROWS,
         SEGMENT * CLASSES,
         rows * FIELDS,
         2,
     )
-    return Room(*(aligned(size, np.float32) for size in sizes))
+    return Workspace(*(aligned(size, np.float32) for size in sizes))
 
 
 @compiled
@@ -119,7 +119,9 @@ def _surrogate(gap: Any, weight: Any, one: Any) -> Any:
 
 
 @compiled
-def _unread(network: Network, now: Activity, work: Room, error: Singles, w_out: Singles, first: int, last: int) -> None:
+def _readout_back(
+    network: Network, now: Activity, work: Workspace, error: Singles, w_out: Singles, first: int, last: int
+) -> None:
     """λ_y for a segment, and the readout's gradient."""
     by_y = work.by_readout
     for step in range(last - 1, first - 1, -1):
@@ -141,7 +143,7 @@ def _unread(network: Network, now: Activity, work: Room, error: Singles, w_out: 
 
 
 @compiled
-def _spread(rows: int, stride: int, feedback: Feedback, work: Room) -> None:
+def _readout_to_spikes(rows: int, stride: int, feedback: Feedback, work: Workspace) -> None:
     """The readout's part of λ_s for a segment. A row's ten weights stay in registers through its steps."""
     w, y = feedback.w_out, work.by_class
     for row in range(rows):
@@ -159,13 +161,13 @@ def _spread(rows: int, stride: int, feedback: Feedback, work: Room) -> None:
 
 @compiled
 def _through_loop(
-    cells: Population, targets: Population, field: int, weights: Singles, gain: Any, work: Room, reel: int
+    cells: Population, targets: Population, field: int, weights: Singles, gain: Any, work: Workspace, tape_row: int
 ) -> None:
     """Add to the λ_s of `cells` what their targets send back, synapse by synapse."""
     for target in range(targets.cells):
         sent = work.adjoint[(targets.first + target // WIDTH) * FIELDS + field, target % WIDTH] * gain
         for row in range(cells.rows):
-            at = reel + cells.first + row
+            at = tape_row + cells.first + row
             store(work.by_spike, at, load(work.by_spike, at) + load(weights, target * cells.rows + row) * sent)
 
 
@@ -178,17 +180,17 @@ def _total(sums: Singles, row: int) -> Any:
 
 
 @compiled
-def _retreat(
-    network: Network, cells: Population, work: Room, reel: int, shared: Any, undamped: Any, inhibited: bool
+def _step_back(
+    network: Network, cells: Population, work: Workspace, tape_row: int, shared: Any, undamped: Any, inhibited: bool
 ) -> Any:
     """One step back, with `shared` added to every λ_s. Gives each lane's sum of the λ_g that the loop drives."""
     tape, adjoint, total = work.tape, work.adjoint, singles(0.0)
     # Every term of λ_u has one factor S, so the weight of S is applied where λ_u passes to the conductances.
     gain = cells.h * undamped * np.float32(TICKS_PER_MS / network.steps_per_ms)
     for row in range(cells.first, cells.first + cells.rows):
-        at, taped = row * FIELDS, (reel + row) * TAPED
+        at, taped = row * FIELDS, (tape_row + row) * TAPED
         gap = load(tape, taped + GAP)
-        by_u = _surrogate(gap, load(work.by_spike, reel + row) + shared, opaque_one(cells))
+        by_u = _surrogate(gap, load(work.by_spike, tape_row + row) + shared, opaque_one(cells))
         by_u = by_u + where(gap < 0.0, load(adjoint, at + POTENTIAL), 0.0)
         store(adjoint, at + POTENTIAL, by_u - by_u * undamped * load(tape, taped + BY_POTENTIAL))
         by_u = by_u * gain
@@ -202,22 +204,22 @@ def _retreat(
 
 
 @compiled
-def _retreat_loop(network: Network, feedback: Feedback, work: Room, reel: int) -> None:
+def _step_back_with_loop(network: Network, feedback: Feedback, work: Workspace, tape_row: int) -> None:
     e, i, to_e, to_i = network.e, network.i, np.float32(0), np.float32(0)
     if len(feedback.w_ei):
         for row in range(i.first, i.first + i.rows):
-            store(work.by_spike, reel + row, singles(0.0))
-        _through_loop(e, i, EXCITATION, feedback.w_ei, network.ei, work, reel)
-        _through_loop(i, e, INHIBITION, feedback.w_ie, network.ie, work, reel)
+            store(work.by_spike, tape_row + row, singles(0.0))
+        _through_loop(e, i, EXCITATION, feedback.w_ei, network.ei, work, tape_row)
+        _through_loop(i, e, INHIBITION, feedback.w_ie, network.ie, work, tape_row)
     else:
         to_e = _total(work.sums, 1) * feedback.mean_ei * network.ei
         to_i = _total(work.sums, 0) * feedback.mean_ie * network.ie
-    store(work.sums, 0, _retreat(network, e, work, reel, to_e, feedback.undamped, True))
-    store(work.sums, 1, _retreat(network, i, work, reel, to_i, feedback.undamped, False))
+    store(work.sums, 0, _step_back(network, e, work, tape_row, to_e, feedback.undamped, True))
+    store(work.sums, 1, _step_back(network, i, work, tape_row, to_i, feedback.undamped, False))
 
 
 def _run(
-    network: Network, feedback: Feedback, spikes: Spikes, now: Activity, work: Room, error: Singles, into: Gradient
+    network: Network, feedback: Feedback, spikes: Spikes, now: Activity, work: Workspace, error: Singles, into: Gradient
 ) -> None:
     e, state, steps, stride = network.e, now.state, steps_in(now), network.e.rows + network.i.rows + 1
     for segment in range((steps - 1) // SEGMENT, -1, -1):
@@ -225,13 +227,13 @@ def _run(
         for row in range(live_rows(network)):
             store(state, row, load(work.saved, segment * len(state) + row))
         advance(network, spikes, now, segment, work.tape, True)
-        _unread(network, now, work, error, into.w_out, first, last)
-        _spread(e.rows, stride, feedback, work)
+        _readout_back(network, now, work, error, into.w_out, first, last)
+        _readout_to_spikes(e.rows, stride, feedback, work)
         for step in range(last - 1, first - 1, -1):
             if network.ei:
-                _retreat_loop(network, feedback, work, (step - first) * stride)
+                _step_back_with_loop(network, feedback, work, (step - first) * stride)
             else:
-                _retreat(network, e, work, (step - first) * stride, np.float32(0), feedback.undamped, False)
+                _step_back(network, e, work, (step - first) * stride, np.float32(0), feedback.undamped, False)
             for place in volley(spikes, step):
                 start = into.sources[place] * e.rows
                 for row in range(e.rows):
@@ -245,7 +247,7 @@ def _kernel() -> Any:
 
 
 def run(
-    network: Network, feedback: Feedback, spikes: Spikes, now: Activity, work: Room, error: NDArray[Any]
+    network: Network, feedback: Feedback, spikes: Spikes, now: Activity, work: Workspace, error: NDArray[Any]
 ) -> Gradient:
     """For the trial that `forward.run` has just left in `now` and `work.saved`. `error` is ∂L/∂z."""
     for array in (work.by_readout, work.adjoint, work.sums):

@@ -2,6 +2,7 @@
 
 import io
 import json
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -85,6 +86,11 @@ def load(data: bytes) -> Digits:
     with np.load(io.BytesIO(data)) as arrays:
         train, validation, score = (Part(*(arrays[f"{part}_{name}"] for name in Part._fields)) for part in PARTS)
         return Digits(train, validation, score, json.loads(str(arrays["about"])))
+
+
+def stored(settings: Settings, seeds: Seeds, prepared: Mapping[str, bytes]) -> Digits | None:
+    data = prepared.get(preparation(settings, seeds).file)
+    return load(data) if data else None
 
 
 def share(settings: Settings, available: int, blocks: int) -> int:

@@ -18,17 +18,6 @@ from brainless_engine import kernels
 from brainless_engine.kernels import lanes
 from brainless_engine.kernels.lanes import WIDTH, Singles, aligned, compiled, load, lowest, store, where
 from brainless_engine.systems.parameters import Settings
-from brainless_engine.systems.ping.cells import (
-    EXCITATION,
-    FREE,
-    INHIBITION,
-    POTENTIAL,
-    SEGMENT,
-    integrate,
-    live_rows,
-    place_of,
-    receive,
-)
 from brainless_engine.systems.ping.network import (
     CLASSES,
     OUTPUT_ROWS,
@@ -40,6 +29,17 @@ from brainless_engine.systems.ping.network import (
     ticks_in,
     timed,
     volley,
+)
+from brainless_engine.systems.ping.neurons import (
+    EXCITATION,
+    FREE,
+    INHIBITION,
+    POTENTIAL,
+    SEGMENT,
+    integrate,
+    live_rows,
+    place_of,
+    receive,
 )
 
 NEGLIGIBLE = 1e-12  # what has decayed this far is set to 0 before it can become denormal, which is slow
@@ -79,7 +79,7 @@ def steps_in(now: Activity) -> int:
 
 
 @compiled
-def _list(cells: Population, now: Activity, own: Spikes, step: int) -> None:
+def _list_spikes(cells: Population, now: Activity, own: Spikes, step: int) -> None:
     end, first = np.uint64(own.starts[step]), cells.first * WIDTH // WORD
     for place in range(cells.rows * WIDTH // WORD):
         word = now.words[np.uint64(first + place)]
@@ -93,7 +93,7 @@ def _list(cells: Population, now: Activity, own: Spikes, step: int) -> None:
 @compiled
 def _fire(cells: Population, now: Activity, own: Spikes, step: int, listed: bool) -> None:
     if not listed:
-        _list(cells, now, own, step)
+        _list_spikes(cells, now, own, step)
     for place in volley(own, step):
         cell = own.sources[place]
         at, lane = place_of(cells.first + cell // WIDTH), cell % WIDTH

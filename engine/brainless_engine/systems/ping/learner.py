@@ -25,7 +25,7 @@ class Example(NamedTuple):
     label: int
 
 
-class Marks(NamedTuple):
+class Metrics(NamedTuple):
     """Of one digit, or the means of several."""
 
     loss: float
@@ -50,22 +50,24 @@ class Learner:
         self.totals = np.zeros_like(network.w_in), np.zeros_like(network.w_out)
         self._own = threading.local()
 
-    def _show(self, spikes: Spikes, saving: bool) -> forward.Activity:
+    def _run_forward(self, spikes: Spikes, saving: bool) -> forward.Activity:
         own, steps = self._own, steps_of(self.settings)
         if not hasattr(own, "now"):
-            own.now, own.room = forward.activity(self.network, steps), backward.room(self.network, steps)
+            own.now, own.workspace = forward.activity(self.network, steps), backward.workspace(self.network, steps)
         now: forward.Activity = own.now
-        forward.run(self.network, spikes, now, own.room.saved if saving else forward.NOTHING)
+        forward.run(self.network, spikes, now, own.workspace.saved if saving else forward.NOTHING)
         return now
 
-    def _mark(self, now: forward.Activity, label: int) -> tuple[Marks, Floats]:
+    def _score(self, now: forward.Activity, label: int) -> tuple[Metrics, Floats]:
         loss, error = cross_entropy(now.logits, label)
         rates = forward.rates(self.network, now, self.settings["duration"])
-        return Marks(loss, float(now.logits.argmax() == label), *rates), error
+        return Metrics(loss, float(now.logits.argmax() == label), *rates), error
 
-    def assess(self, examples: Sequence[Example]) -> Marks:
-        marks = self.each(lambda example: self._mark(self._show(example.spikes(), False), example.label)[0], examples)
-        return Marks(*np.mean(list(marks), axis=0))
+    def assess(self, examples: Sequence[Example]) -> Metrics:
+        metrics = self.each(
+            lambda example: self._score(self._run_forward(example.spikes(), False), example.label)[0], examples
+        )
+        return Metrics(*np.mean(list(metrics), axis=0))
 
     def _excess(self, examples: Sequence[Example]) -> Floats:
         """Each E cell's mean spikes beyond the budget. No digit's gradient is known before the batch has run."""
@@ -74,26 +76,26 @@ class Learner:
             return np.zeros(cells)
 
         def counts(example: Example) -> Any:
-            return np.bincount(timed(self._show(example.spikes(), False).e)[1], minlength=cells)
+            return np.bincount(timed(self._run_forward(example.spikes(), False).e)[1], minlength=cells)
 
         return np.asarray(np.maximum(sum(self.each(counts, examples)) / len(examples) - budget, 0))
 
-    def gradient(self, examples: Sequence[Example]) -> tuple[Marks, tuple[Singles, Singles]]:
-        """The batch's marks, and the gradients of its loss by W_in and W_out, times its size."""
+    def gradient(self, examples: Sequence[Example]) -> tuple[Metrics, tuple[Singles, Singles]]:
+        """The batch's metrics, and the gradients of its loss by W_in and W_out, times its size."""
         excess = self._excess(examples)
         feedback = backward.with_readout(self.feedback, self.network, 2 * BUDGET_WEIGHT * excess)
 
-        def study(example: Example) -> tuple[Marks, backward.Gradient]:
-            now = self._show(spikes := example.spikes(), True)
-            marks, error = self._mark(now, example.label)
-            return marks, backward.run(self.network, feedback, spikes, now, self._own.room, error)
+        def backpropagate(example: Example) -> tuple[Metrics, backward.Gradient]:
+            now = self._run_forward(spikes := example.spikes(), True)
+            metrics, error = self._score(now, example.label)
+            return metrics, backward.run(self.network, feedback, spikes, now, self._own.workspace, error)
 
-        (w_in, w_out), marks = self.totals, []
+        (w_in, w_out), metrics = self.totals, []
         w_in[:], w_out[:] = 0, 0
         by_pixel = w_in.reshape(PIXELS, -1)
-        for own, gradient in self.each(study, examples):
+        for own, gradient in self.each(backpropagate, examples):
             adam.add_rows(by_pixel, gradient.sources, gradient.w_in.reshape(-1, by_pixel.shape[1]))
             w_out += gradient.w_out
-            marks.append(own)
-        mean = Marks(*np.mean(marks, axis=0))
+            metrics.append(own)
+        mean = Metrics(*np.mean(metrics, axis=0))
         return mean._replace(loss=mean.loss + BUDGET_WEIGHT * float((excess * excess).sum())), self.totals

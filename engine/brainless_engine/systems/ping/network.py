@@ -118,9 +118,8 @@ def draw_weights(rng: np.random.Generator, inputs: int, settings: Settings) -> t
 def draw_loop(rng: np.random.Generator, settings: Settings) -> tuple[Singles, Singles]:
     """W_EI and W_IE at a strength and a ratio of 1."""
     e, i, sparsity = settings["e_cells"], settings["i_cells"], settings["loop_sparsity"]
-    return pack(_draw(rng, (e, i), 1, 0.1, sparsity), rows_of(i)), pack(
-        _draw(rng, (i, e), 1, 0.1, sparsity), rows_of(e)
-    )
+    w_ei, w_ie = _draw(rng, (e, i), 1, 0.1, sparsity), _draw(rng, (i, e), 1, 0.1, sparsity)
+    return pack(w_ei, rows_of(i)), pack(w_ie, rows_of(e))
 
 
 def assemble(weights: tuple[Singles, Singles], loop: tuple[Singles, Singles], settings: Settings) -> Network:

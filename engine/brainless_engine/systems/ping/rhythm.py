@@ -18,9 +18,8 @@ def spectrum(volleys: NDArray[np.int64], cells: int, duration: float) -> Singles
     """The mean power density of the population's rate, in Hz²/Hz, at multiples of 1000/duration Hz."""
     steps = volleys.shape[1]
     window = np.hanning(steps + 1)[:-1]
-    waves = np.fft.rfft((volleys - volleys.mean(axis=1, keepdims=True)) * window)[
-        :, : int(HIGHEST * duration / 1000) + 1
-    ]
+    centred = volleys - volleys.mean(axis=1, keepdims=True)
+    waves = np.fft.rfft(centred * window)[:, : int(HIGHEST * duration / 1000) + 1]
     scale = 2000 * steps / (cells**2 * duration * (window * window).sum())
     # In float32, which hides the last digits of the window's cosines, and they depend on the CPU.
     return np.asarray((waves.real**2 + waves.imag**2).mean(axis=0) * scale, np.float32)

@@ -50,9 +50,7 @@ class Ping(System):
         return f"training{own}" if _each_trains(cell) else f"draw of the loop{own}, for one trained network"
 
     def scope(self, cell: Cell) -> str:
-        if trained(cell) and not _each_trains(cell):
-            return "All blocks share one training, so intervals are for this one trained network."
-        return ""
+        return f"All blocks share one training, so intervals are {subject}." if (subject := self.subject(cell)) else ""
 
     def subject(self, cell: Cell) -> str:
         return "for this one trained network" if trained(cell) and not _each_trains(cell) else ""
@@ -60,8 +58,9 @@ class Ping(System):
     def data_used(self, cell: Cell, seeds: Seeds, blocks: int, trials: int, prepared: Mapping[str, bytes]) -> str:
         if not trained(cell):
             return ""
-        data = prepared.get(digits.preparation(cell.settings, seeds).file)
-        return digits.describe(cell.settings, digits.load(data) if data else None, blocks * scored(cell), trials)
+        return digits.describe(
+            cell.settings, digits.stored(cell.settings, seeds, prepared), blocks * scored(cell), trials
+        )
 
     def preparations(self, cell: Cell, seeds: Seeds, blocks: range) -> Sequence[Preparation]:
         if not trained(cell):
@@ -76,8 +75,8 @@ class Ping(System):
 
     def check_local_data(self, cell: Cell, seeds: Seeds, blocks: int, prepared: Mapping[str, bytes]) -> None:
         if scored(cell):
-            data = prepared.get(digits.preparation(cell.settings, seeds).file)
-            digits.share(cell.settings, len(digits.load(data).score.labels) if data else DOWNLOAD_TEST_DIGITS, blocks)
+            data = digits.stored(cell.settings, seeds, prepared)
+            digits.share(cell.settings, len(data.score.labels) if data else DOWNLOAD_TEST_DIGITS, blocks)
 
     path_parameter = "data"
 

@@ -6,7 +6,7 @@ from brainless_engine.systems.analyses import Evidence, Finding
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.ping import digits, training
 from brainless_engine.systems.ping.block import scored, trained, training_of
-from brainless_engine.systems.ping.learner import Marks
+from brainless_engine.systems.ping.learner import Metrics
 from brainless_engine.systems.preparations import Preparation
 
 
@@ -25,15 +25,15 @@ def epochs(evidence: Evidence) -> Finding:
     for cell, each in _trainings(evidence):
         made = training.load(evidence.prepared(cell, each.block or 0)[each.file])
         skipped += made.skipped
-        for epoch, (marks, validation) in enumerate(zip(made.marks.tolist(), made.validation, strict=True), 1):
+        for epoch, (metrics, validation) in enumerate(zip(made.metrics.tolist(), made.validation, strict=True), 1):
             cells.append(cell)
-            rows.append([each.id[:4], epoch, *marks, validation, epoch == made.kept])
+            rows.append([each.id[:4], epoch, *metrics, validation, epoch == made.kept])
     words = (
         "Each training stands under the first cell that uses it. Loss, accuracy and rates are those of the training"
         " digits as they were shown, and validation is the accuracy on digits held out to choose the epoch."
     )
-    words += f" {skipped:,} updates were skipped, because their gradient was not finite." * bool(skipped)
-    return Finding(evidence.frame(cells, rows, ["training", "epoch", *Marks._fields, "validation", "kept"]), words)
+    words += f" {skipped:,} updates were skipped, because their gradient was not finite." if skipped else ""
+    return Finding(evidence.frame(cells, rows, ["training", "epoch", *Metrics._fields, "validation", "kept"]), words)
 
 
 def provenance(evidence: Evidence) -> Finding:

@@ -16,7 +16,7 @@ from brainless_engine.systems import progress_curves
 from brainless_engine.systems.parameters import Settings, format_value
 from brainless_engine.systems.ping import adam, digits, kinds
 from brainless_engine.systems.ping.forward import seconds_of
-from brainless_engine.systems.ping.learner import Example, Learner, Map, Marks
+from brainless_engine.systems.ping.learner import Example, Learner, Map, Metrics
 from brainless_engine.systems.ping.network import (
     CLASSES,
     OUTPUT_ROWS,
@@ -42,7 +42,7 @@ SMOOTHED = 16  # updates that a point of the live course averages
 
 class Trained(NamedTuple):
     weights: tuple[Singles, Singles]
-    marks: Floats  # [epoch, mark]: means over the training digits, as each was shown
+    metrics: Floats  # [epoch, metric]: means over the training digits, as each was shown
     validation: Floats  # [epoch]: accuracy; NaN if the recipe has no validation digits
     kept: int  # the epoch, counted from 1
     skipped: int  # updates whose gradient was not finite
@@ -83,10 +83,10 @@ class Training:
         self.batches = -(-len(self.train.labels) // self.batch)
         self.moments = [np.zeros((2, *matrix.shape), np.float32) for matrix in self.weights]
         self.kept = [matrix.copy() for matrix in self.weights]
-        self.marks = np.zeros((self.epochs * self.batches, len(Marks._fields)))  # [update, mark]
+        self.metrics = np.zeros((self.epochs * self.batches, len(Metrics._fields)))  # [update, metric]
         self.accuracies = np.full(self.epochs, np.nan)  # on the validation digits
         self.counters = np.zeros(3, np.int64)  # updates tried, those skipped, and the epoch kept
-        self.state: list[Any] = [*self.weights, *self.moments, *self.kept, self.marks, self.accuracies, self.counters]
+        self.state: list[Any] = [*self.weights, *self.moments, *self.kept, self.metrics, self.accuracies, self.counters]
 
     def _generator(self, *keys: str | int) -> np.random.Generator:
         return self.seeds.generator("ping-training", [self.number, *keys])
@@ -100,14 +100,14 @@ class Training:
 
     @property
     def finished(self) -> bool:
-        return bool(self.counters[0] == len(self.marks))
+        return bool(self.counters[0] == len(self.metrics))
 
     def update(self) -> None:
         done, skipped, kept = self.counters.tolist()
         epoch, batch = divmod(done, self.batches)
         order = self._generator("order", epoch).permutation(len(self.train.labels))
         places = order[batch * self.batch : (batch + 1) * self.batch].tolist()
-        self.marks[done], totals = self.learner.gradient(self._examples(self.train, places, "spikes", epoch))
+        self.metrics[done], totals = self.learner.gradient(self._examples(self.train, places, "spikes", epoch))
         rate = self.settings["learning_rate"]
         skipped += not adam.update(self.weights, self.moments, totals, len(places), done - skipped, rate)
         if batch == self.batches - 1:
@@ -123,9 +123,12 @@ class Training:
     def report(self) -> None:
         done = int(self.counters[0])
         ends = np.arange(1, done + 1)
-        sums, starts = np.vstack([0 * self.marks[:1], self.marks[:done].cumsum(axis=0)]), np.maximum(ends - SMOOTHED, 0)
+        sums, starts = (
+            np.vstack([0 * self.metrics[:1], self.metrics[:done].cumsum(axis=0)]),
+            np.maximum(ends - SMOOTHED, 0),
+        )
         loss, accuracy, e_rate, _ = (sums[ends] - sums[starts]).T / (ends - starts)
-        share = done / len(self.marks)
+        share = done / len(self.metrics)
         progress_curves.report(
             self.label, share, epoch=ends / self.batches, loss=loss, accuracy=accuracy, e_rate=e_rate
         )
@@ -144,12 +147,12 @@ class Training:
     def result(self) -> bytes:
         """Not compressed, so that its bytes do not depend on a version of zlib."""
         sizes = np.diff(np.arange(self.batches) * self.batch, append=len(self.train.labels))
-        marks = np.average(self.marks.reshape(self.epochs, self.batches, -1), axis=1, weights=sizes)
+        metrics = np.average(self.metrics.reshape(self.epochs, self.batches, -1), axis=1, weights=sizes)
         cells, (_, skipped, kept) = self.settings["e_cells"], self.counters
         arrays: dict[str, Any] = {
             "w_in": unpack(self.kept[0], rows_of(cells), cells),
             "w_out": unpack(self.kept[1], OUTPUT_ROWS, CLASSES),
-            "marks": marks.astype(np.float32),  # which hides the last digit of the maths library's logarithm
+            "marks": metrics.astype(np.float32),  # which hides the last digit of the maths library's logarithm
         }
         np.savez(file := io.BytesIO(), **arrays, validation=self.accuracies, kept=kept, skipped=skipped)
         return file.getvalue()
@@ -174,5 +177,5 @@ def load(data: bytes) -> Trained:
     with np.load(io.BytesIO(data)) as arrays:
         w_in, w_out = arrays["w_in"], arrays["w_out"]
         weights = pack(w_in, rows_of(len(w_out))), pack(w_out, OUTPUT_ROWS)
-        marks = arrays["marks"].astype(np.float64)
-        return Trained(weights, marks, arrays["validation"], int(arrays["kept"]), int(arrays["skipped"]))
+        metrics = arrays["marks"].astype(np.float64)
+        return Trained(weights, metrics, arrays["validation"], int(arrays["kept"]), int(arrays["skipped"]))

@@ -17,7 +17,7 @@ from brainless_engine.analysis.verify import verify
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control
-from brainless_engine.systems.lens import handover, persistence, pictures
+from brainless_engine.systems.lens import persistence, pictures, plan_export
 from brainless_engine.systems.lens.bench import Bench
 from brainless_engine.systems.lens.cable import departure
 from brainless_engine.systems.lens.scene import blocks, painted
@@ -78,7 +78,7 @@ def test_the_screens_plan_gives_the_screens_numbers(moved):
     tile, following = blocks(painted())[5:7]
     bench = bench.set(measurement="brightness").adapted() if moved else bench
     bench = bench.set(**tile._asdict()).adapted().adapted()
-    text = handover.plan_text(bench)
+    text = plan_export.plan_text(bench)
     assert ("learned on other inputs" in text) == moved
     plan = PlanFile(text).plan()
     rows = plan.system.run(plan.cells, [5], 1, plan.seeds, {})
@@ -97,7 +97,7 @@ def test_the_screens_plan_gives_the_screens_numbers(moved):
 def test_a_picture_without_contour_makes_no_plan(tmp_path):
     Image.new("L", (48, 32)).save(tmp_path / "black.png")
     with pytest.raises(BrainlessError, match="no block"):
-        handover.plan_text(Bench(picture=pictures.load(str(tmp_path / "black.png"))))
+        plan_export.plan_text(Bench(picture=pictures.load(str(tmp_path / "black.png"))))
 
 
 def test_a_pictures_record_stands_without_the_file_and_withholds_what_is_undefined(tmp_path, runs):
@@ -105,7 +105,7 @@ def test_a_pictures_record_stands_without_the_file_and_withholds_what_is_undefin
     pixels[:24, 4:8] = 255  # three tiles have an edge
     Image.fromarray(pixels).save(path := tmp_path / "edge.png")
     bench = replace(Bench().set(extent=2, column=0, row=8), picture=pictures.load(str(path)))
-    text = handover.plan_text(bench) + "\n[conditions.silent]\nweights = [0.0, 0.0, 0.0, 0.0]\n"
+    text = plan_export.plan_text(bench) + "\n[conditions.silent]\nweights = [0.0, 0.0, 0.0, 0.0]\n"
     record = finished(text, runs, workers=1)
     path.unlink()
 

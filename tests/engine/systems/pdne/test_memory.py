@@ -9,7 +9,15 @@ from brainless_engine.plan.files import PlanFile
 from brainless_engine.systems.pdne.columns import columns
 from brainless_engine.systems.pdne.controls import controls
 from brainless_engine.systems.pdne.kinds import ARMS, ORIENTED
-from brainless_engine.systems.pdne.memory import NOT_SUPPORTED, SUPPORTED, UNDECIDED, Study, examine, falsify, judge
+from brainless_engine.systems.pdne.memory import (
+    NOT_SUPPORTED,
+    SUPPORTED,
+    UNDECIDED,
+    Study,
+    examine,
+    falsify,
+    memory_verdict,
+)
 from brainless_engine.systems.pdne.summary import summarise
 from tests.engine.systems.pdne.plainly import DEFAULTS
 from tests.engine.systems.pdne.synthetic import PLAN, Made, arm, drawn, fail, flipped, part, statistics
@@ -64,7 +72,7 @@ def test_how_often_signs_are_found_after_nodes_are_flipped(pools, signs, least, 
         sources = [pools[signs], *[pools["random"]] * 3]
         given = [part(pool, rng.integers(len(pool["raw"]), size=100)) for pool in sources]
         evidence = Made(**dict(zip(ARMS, given, strict=True)))
-        verdicts.append(judge(Study(evidence, evidence.cells[0]).deciding(ORIENTED), 0.2)[0])
+        verdicts.append(memory_verdict(Study(evidence, evidence.cells[0]).deciding(ORIENTED), 0.2)[0])
     assert least <= verdicts.count(SUPPORTED) / len(verdicts) <= most
     assert (NOT_SUPPORTED in verdicts) == (signs == "random")
 

@@ -69,9 +69,9 @@ def test_the_gradient_matches_automatic_differentiation(changes):
     w_in, w_out, *loop = matrices(net)
     loss, expected = autograd.value_and_grad(reference.loss)((w_in, w_out), dense(trials), labels, loop, settings)
     examples = [Example(lambda each=each: each, label) for each, label in zip(trials, labels, strict=True)]
-    marks, totals = Learner(net, settings).gradient(examples)
-    assert marks.loss == pytest.approx(loss, rel=1e-5)
-    assert bool(marks.i_rate) == bool(settings["ei_strength"])
+    metrics, totals = Learner(net, settings).gradient(examples)
+    assert metrics.loss == pytest.approx(loss, rel=1e-5)
+    assert bool(metrics.i_rate) == bool(settings["ei_strength"])
     for total, wanted in zip(totals, expected, strict=True):
         total = total.reshape(len(wanted), -1) / 3
         assert np.linalg.norm(total[:, : wanted.shape[1]] - wanted) < 1e-4 * np.linalg.norm(wanted)
@@ -93,9 +93,9 @@ def test_rates_logits_and_gradients_settle_as_the_step_shrinks():
         net, settings = built(dt=0.1 / parts, readout_weight=30.0)
         (coarse,), (label,) = shown(settings | {"dt": 0.1}, 1)
         spikes = network.Spikes(np.append(0, coarse.starts[1:].repeat(parts)), coarse.sources)
-        marks, totals = Learner(net, settings).gradient([Example(lambda spikes=spikes: spikes, label)])
+        metrics, totals = Learner(net, settings).gradient([Example(lambda spikes=spikes: spikes, label)])
         forward.run(net, spikes, now := forward.activity(net, len(spikes.starts) - 1))
-        found.append([marks.e_rate, now.logits.mean(), *map(np.linalg.norm, totals)])
+        found.append([metrics.e_rate, now.logits.mean(), *map(np.linalg.norm, totals)])
     assert found[0][0] > 200  # so the refractory period matters
     assert found[1:] == [pytest.approx(found[0], rel=0.25)] * 2  # what is counted in steps changes severalfold
 

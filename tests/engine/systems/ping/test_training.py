@@ -28,7 +28,7 @@ def whole(tmp_path_factory):
 
 def test_training_learns_and_keeps_its_best_epoch(whole, tmp_path):
     made = training.load(whole)
-    assert (np.diff(made.marks[:, 0]) < 0).all()
+    assert (np.diff(made.metrics[:, 0]) < 0).all()
     assert made.validation.max() > 0.8
     assert made.kept == made.validation.argmax() + 1 < 4
     stopped = training.load(training.prepare(*job(tmp_path, recipe="full", epochs=made.kept)))

@@ -72,7 +72,7 @@ def _sweep(
     """The last arguments are constants at each call, so each use compiles to a loop with no branch."""
     time, one = np.float32(step), opaque_one(cells)
     threshold, excitatory, inhibitory = THRESHOLD * one, EXCITATORY * one, INHIBITORY * one
-    reel = step % SEGMENT * (len(firing) + 1)
+    tape_row = step % SEGMENT * (len(firing) + 1)
     for row in range(cells.first, cells.first + cells.rows):
         at = place_of(row)
         v, excitation = load(state, at + POTENTIAL), load(state, at + EXCITATION)
@@ -87,7 +87,7 @@ def _sweep(
         u = where(free, v + change, 0.0)
         store(state, at + POTENTIAL, u)
         if taped:
-            at, phi = (reel + row) * TAPED, one / q
+            at, phi = (tape_row + row) * TAPED, one / q
             by_excitation = (excitatory - v - change * slope) * phi
             store(tape, at + GAP, where(free, u - threshold, np.inf * one))
             store(tape, at + BY_POTENTIAL, x * phi)

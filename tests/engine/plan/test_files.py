@@ -65,7 +65,7 @@ def test_lines_are_right_among_strings_comments_and_lists(ending):
     ]
     found = {".".join(key): line for key, line in key_lines(ending.join(lines)).items()}
     inner = dict.fromkeys(["f.g].h", "f.g].h.i", "f.g].h.i.j"], 13)
-    assert found == {"a": 1, "c#": 6, "d": 7, "e": 10, "f": 12, "f.g]": 12, **inner, "k": 14}
+    assert found == {"a": 1, "c#": 6, "d": 7, "e": 10, "f": 12, "f.g]": 12, **inner, "k": 14, "k.0": 14}
 
 
 @pytest.mark.parametrize(

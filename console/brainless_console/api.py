@@ -7,12 +7,11 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from brainless_console.systems import exhibit, exhibits
 from brainless_engine.api.runs import How, Run
 from brainless_engine.errors import BrainlessError
 
 if TYPE_CHECKING:
-    from brainless_console.render.exhibit import Exhibit
+    from brainless_console.views import Shown
 
 __all__ = ["list_views", "report", "view"]
 
@@ -26,17 +25,21 @@ def report(run: Run, path: str | Path | None = None, figures: str | None = None,
 
 def list_views(run: Run) -> dict[str, str]:
     """Name each of the system's own views that this run has, with what it shows."""
-    return {name: each.help for name, each in exhibits(_checked(run).resolved_plan()).items()}
+    from brainless_console.views import with_figures
+
+    return {name: each.help for name, each in with_figures(_checked(run).resolved_plan()).items()}
 
 
-def view(run: Run, name: str, choose: Mapping[str, object] | None = None, **how: Unpack[How]) -> "Exhibit":
+def view(run: Run, name: str, choose: Mapping[str, object] | None = None, **how: Unpack[How]) -> "Shown":
     """Make one of the system's own views. `choose` picks what it shows, as in {"block": 3}."""
+    from brainless_console.views import show_figure
+
     if how.get("at"):
         raise BrainlessError("a view goes with `choose`, and not with `at`")
     if not isinstance(choose, Mapping | None):
         raise BrainlessError(f"choose must be a dict such as {{'block': 3}}, not {type(choose).__name__}")
     asked = {str(key).strip().lower(): str(value) for key, value in (choose or {}).items() if value is not None}
-    return exhibit(_checked(run).read("cells", **how).results, str(name), asked)
+    return show_figure(_checked(run).read("cells", **how), str(name), asked)
 
 
 def figure_format(given: str | None) -> str | None:

@@ -23,7 +23,7 @@ def run(tmp_path_factory):
 def test_the_manuals_example_writes_a_report_and_draws_the_views(run, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     exec(re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL)[-1], {"run": run})
-    assert "steeper ↑" in capsys.readouterr().out
+    assert "steeper above 1" in capsys.readouterr().out
     assert "two lenses" in Path("study.html").read_text(encoding="utf-8")
     assert next(Path("study-figures").glob("*.pdf")).read_bytes().startswith(b"%PDF")
     with pytest.raises(BrainlessError, match="exists"):

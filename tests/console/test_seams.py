@@ -5,18 +5,18 @@ import threading
 from html.parser import HTMLParser
 
 import numpy as np
-import pandas as pd
 import pytest
-from rich.text import Text
 from scipy import stats
 
-from brainless_console.app.results import exhibiting
-from brainless_console.render.exhibit import BLOCK, Choice, Exhibit
+from brainless_console.app.results import tabs
 from brainless_console.report import document
-from brainless_engine.analysis import tables
+from brainless_console.systems import BLOCK
+from brainless_engine.analysis import catalogue, tables
 from brainless_engine.analysis.evidence import Evidence
+from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.results import Results
 from brainless_engine.errors import BrainlessError
+from brainless_engine.systems.analyses import Choice, View
 from brainless_engine.systems.base import Column
 from tests.console.app.driving import console
 from tests.support import command, finished
@@ -40,15 +40,9 @@ def record(tmp_path_factory):
     return finished(PLAN, tmp_path_factory.mktemp("runs"), workers=1)
 
 
-class Sample(Exhibit):
-    name = "sample"
-    choices = (BLOCK, Choice("side", "", lambda evidence: ["Left", "Right"], free=True))
-
-    def draw(self, width, height):
-        return Text()
-
-    def frame(self):
-        return pd.DataFrame()
+def chosen(record, **asked):
+    view = View(None, "", choices=(BLOCK, Choice("side", "", lambda evidence: ["Left", "Right"], free=True)))
+    return catalogue.choose("sample", view, Answer(Results(record)), asked)
 
 
 def test_evidence_is_the_record_block_by_block(record):
@@ -64,14 +58,13 @@ def test_evidence_is_the_record_block_by_block(record):
     assert np.isnan(evidence.interval([1, 2, np.nan], column)).all()
 
 
-def test_an_exhibits_choices_are_read_as_typed(record):
-    results = Results(record)
-    assert Sample.of(results).chosen == {"block": "0", "side": "Left"}
-    assert Sample.of(results, {"block": " 2", "side": "RIGHT"}).chosen == {"block": "2", "side": "Right"}
-    assert Sample.of(results, {"side": "middle"}).chosen["side"] == "middle"
+def test_a_views_choices_are_read_as_typed(record):
+    assert chosen(record) == {"block": "0", "side": "Left"}
+    assert chosen(record, block=" 2", side="RIGHT") == {"block": "2", "side": "Right"}
+    assert chosen(record, side="middle")["side"] == "middle"
     for asked, said in (({"block": "3"}, "no block '3'"), ({"blok": "1"}, "no choice 'blok'")):
         with pytest.raises(BrainlessError, match=said):
-            Sample.of(results, asked)
+            chosen(record, **asked)
 
 
 def test_results_says_what_else_there_is(record):
@@ -98,26 +91,26 @@ def test_every_system_has_the_promised_columns(record):
     assert first[7:11] == [""] * 4
 
 
-def test_the_report_has_every_outcome_and_the_exhibits(record, tmp_path, monkeypatch):
+def test_the_report_has_every_outcome_and_the_views(record, tmp_path, monkeypatch):
     monkeypatch.setattr(document, "find_spec", lambda name: None)
     (path,) = document.write_report(record, tmp_path / "report")
     parser, words = HTMLParser(), []
     parser.handle_data = words.append
     parser.feed(html := path.read_text(encoding="utf-8"))
     assert {f"patches: {name}" for name in record.plan().outcomes[1:]} <= set(words)
-    assert html.count('<img class="exhibit" src="data:image/svg+xml') == 1
+    assert html.count('<img class="view" src="data:image/svg+xml') == 1
     assert "Random streams" not in html
 
 
 async def test_a_slow_tab_holds_up_no_other(record, monkeypatch):
-    usual, released = exhibiting._make, threading.Event()
+    usual, released = tabs._make, threading.Event()
 
     def make(answer, tab):
         if tab.kind == "lasting":
             released.wait()
         return usual(answer, tab)
 
-    monkeypatch.setattr(exhibiting, "_make", make)
+    monkeypatch.setattr(tabs, "_make", make)
     async with console(record.path.parent, record) as user:
         try:
             await user.sees("completed")
@@ -128,7 +121,7 @@ async def test_a_slow_tab_holds_up_no_other(record, monkeypatch):
         finally:
             released.set()
         await user.press("V")
-        await user.sees("steeper ↑")
+        await user.sees("steeper above 1")
         await user.press("question_mark")
         await user.sees("a block is one patch")
         assert "null" not in user.screen.lower()

@@ -9,13 +9,13 @@ from brainless_console.commands.output import out, picture_width, show
 from brainless_console.commands.tables import PROVISIONAL, show_frame, show_table, warn_if_provisional
 from brainless_console.render import grids, tables
 from brainless_console.render.captions import contrast_name, findings
-from brainless_console.render.plots import plot
+from brainless_console.render.estimates import plot
 from brainless_console.render.summaries import calibration_notes
 from brainless_console.render.text import plain
-from brainless_console.systems import exhibit, exhibits
+from brainless_console.views import offered, show_figure
 from brainless_engine.analysis.curves import curves
 from brainless_engine.analysis.query import Answer
-from brainless_engine.analysis.results import Estimate, Results
+from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.titles import outcome_name
 from brainless_engine.plan.schema import MAIN
 from brainless_engine.systems.parameters import format_value
@@ -48,19 +48,21 @@ def show_overview(answer: Answer) -> None:
                 if name:
                     show("", plain(contrast_name(name, expressions), "bold"))
                 _show_panel(panel, tabulate=bool(name) or not expressions)
-    views, own = exhibits(plan), plan.analyses
-    # What answers the question comes last, where a terminal leaves it in sight.
-    for name in (name for name, view in views.items() if view.leading and results.means.leading.min()):
-        show("", Rule(Text(name.title(), "bold"), align="left"))
-        show_exhibit(results, name, {}, "text")
-    for name in (*(name for name, each in own.items() if each.leading), *(["claims"] if plan.claims else [])):
-        show("", Rule(Text(name.title(), "bold"), align="left"))
-        show_table(answer.asking(table=name, outcome=MAIN, contrasts={}, levels={}), "text")
+    views, whole = offered(plan), answer.asking(outcome=MAIN, contrasts={}, levels={})
+    figures = [name for name, view in views.items() if view.has_figure]
+    # What answers the question comes last, where a terminal leaves it in sight: figures, tables, and then the claims.
+    for name in sorted(views, key=lambda name: (name not in figures, name == "claims")):
+        if views[name].leading and (name not in figures or results.means.leading.min()):
+            show("", Rule(Text(name.title(), "bold"), align="left"))
+            if name in figures:
+                show_view(whole, name, {}, "text")
+            else:
+                show_table(whole.asking(table=name), "text")
     _show_more_options(
         contrast=[name for name in plan.contrasts if name not in expressions],
         outcome=[name for name in plan.reported if {each.outcome for each in estimates} != {name}],
-        view=[*views],
-        table=[*own],
+        view=figures,
+        table=[*plan.analyses],
     )
 
 
@@ -89,11 +91,11 @@ def _show_panel(estimates: Sequence[Estimate], tabulate: bool) -> None:
         show(words)
 
 
-def show_exhibit(results: Results, name: str, asked: Mapping[str, str], form: str) -> None:
+def show_view(answer: Answer, name: str, asked: Mapping[str, str], form: str) -> None:
     """Print one of the system's own views: its picture in the form `text`, or its numbers as `csv` or `json`."""
-    made = exhibit(results, name, asked)
+    made = show_figure(answer, name, asked)
     if form == "text":
         show(made.picture(picture_width(), max(HEIGHT + 1, min(out.height - 8, 30))))
     else:
-        warn_if_provisional(results)
+        warn_if_provisional(answer.results)
         show_frame(made.frame(), "", form)

@@ -50,7 +50,7 @@ def results(
     as_json: Json = False,
 ) -> None:
     """Show a run's curves or tables."""
-    from brainless_console.commands.overview import show_exhibit, show_overview
+    from brainless_console.commands.overview import show_overview, show_view
     from brainless_console.commands.tables import show_table
     from brainless_engine.plan.picking import typed_places
 
@@ -73,7 +73,7 @@ def results(
         effect=effect,
     )
     if view:
-        show_exhibit(answer.results, view, arguments.settings("--choose", "block=3", choices or ()), form)
+        show_view(answer, view, arguments.settings("--choose", "block=3", choices or ()), form)
     elif answer.query.table:
         show_table(answer, form)
     else:

@@ -31,7 +31,8 @@ def show_table(answer: Answer, form: str) -> None:
     if form != "text" or answer.query.table not in ("cells", "contrasts"):
         from brainless_engine.analysis.catalogue import finding
 
-        show_frame(*finding(answer), form, grids.BRIEF)
+        frame, words, *_ = finding(answer)
+        show_frame(frame, words, form, grids.BRIEF)
         return
     if not (estimates := answer.estimates):
         raise BrainlessError("the plan has no contrasts; give one with --contrast")

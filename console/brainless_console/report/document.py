@@ -9,7 +9,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from brainless_console.render.text import safe
 from brainless_console.report import parts
 from brainless_console.report.methods import methods
-from brainless_engine.analysis.results import Results
+from brainless_engine.analysis.query import Query
 from brainless_engine.errors import BrainlessError
 from brainless_engine.optional import missing_extra
 from brainless_engine.runs.outputs import destination, stem, writing
@@ -20,12 +20,12 @@ MOST_FIGURES = 200
 
 
 def _embedded(svg: bytes) -> str:
-    """As an image, an SVG can neither run a script nor clash with another's ids."""
+    """Make an SVG the address of an image, as which it can neither run a script nor clash with another's ids."""
     return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
 
 
 def write_report(record: Record, given: Path, form: str | None = None, overwrite: bool = False) -> list[Path]:
-    """The report, and with `form` a folder of its figures. Gives what was written."""
+    """Write the report, and a folder of its figures in the format `form` if one is given. Return the paths written."""
     drawable = bool(find_spec("matplotlib"))
     if form and not drawable:
         raise missing_extra("reports", "figure files need matplotlib")
@@ -35,10 +35,11 @@ def write_report(record: Record, given: Path, form: str | None = None, overwrite
         raise BrainlessError(f"{folder} exists; choose another name for the report")
     record = PublicRecord(record)
     status, environments = record.status(), record.environments()
-    results = Results(record, record.analysis(bands=True))
+    answer = Query(settings={"bands": True}).answer(record)
+    results = answer.results
     if not results.means.done.any():
         raise BrainlessError(f"{record.id} has no trials yet")
-    figures, sections = list(parts.figures(results)), list(parts.sections(results))
+    figures, sections = list(parts.figures(answer)), list(parts.sections(answer))
     pages = Environment(
         loader=PackageLoader(__package__, ""), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
@@ -47,7 +48,7 @@ def write_report(record: Record, given: Path, form: str | None = None, overwrite
         status=status,
         plan=results.plan,
         provisional=results.means.provisional,
-        methods=methods(results, environments),
+        methods=methods(answer, environments),
         figures=figures[:MOST_FIGURES],
         left_out=max(0, len(figures) - MOST_FIGURES),
         drawable=drawable,
@@ -61,7 +62,7 @@ def write_report(record: Record, given: Path, form: str | None = None, overwrite
     if not form:
         return [path]
     files = [(f"{stem(each.title.partition(' = ')[0])}.{form}", each.render(form)) for each in figures[:MOST_FIGURES]]
-    files += [(f"{each.name}.svg", each.picture) for each in sections if each.picture]
+    files += [(f"{each.name}.{form}", each.render(form)) for each in sections if each.figure]
     for number, (name, data) in enumerate(files, 1):
         with writing(folder / f"{number:02}-{name}", overwrite) as file:
             file.write(data)

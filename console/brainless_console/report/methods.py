@@ -6,8 +6,7 @@ from math import isnan
 
 from brainless_console.render.text import count
 from brainless_engine.analysis import bootstrap
-from brainless_engine.analysis.results import Results
-from brainless_engine.analysis.survey import survey
+from brainless_engine.analysis.query import Answer
 from brainless_engine.plan.schema import MAIN, Plan
 from brainless_engine.runs.record import layout
 from brainless_engine.systems.parameters import format_value
@@ -15,8 +14,9 @@ from brainless_engine.systems.registry import MODELS, TASKS
 from brainless_engine.systems.seeds import SCHEME
 
 
-def methods(results: Results, environments: list[dict[str, str]]) -> str:
-    plan, means = results.plan, results.means
+def methods(answer: Answer, environments: list[dict[str, str]]) -> str:
+    """Write the paragraph. `environments` holds the versions of the software that computed the trials."""
+    results, plan, means = answer.results, answer.plan, answer.results.means
     dynamics = results.record.stored_plan(means.ledger).dynamics
     kinds = "; ".join(
         f"{name}, version {version}"
@@ -40,7 +40,7 @@ def methods(results: Results, environments: list[dict[str, str]]) -> str:
         *["Trials were averaged within blocks."] * (plan.trials > 1),
         *["Contrasts were taken within blocks."] * bool(plan.contrasts),
         *_geometric(plan),
-        *_intervals(results),
+        *_intervals(answer),
         *filter(None, dict.fromkeys(map(plan.system.scope, plan.cells))),
     ]
     if trajectories := max((len(each.scores) for each in means.calibrations.values()), default=0):
@@ -78,8 +78,9 @@ def _geometric(plan: Plan) -> Iterator[str]:
         yield f"On {' and '.join(tasks)}, the main outcome is the geometric mean over trials, compared by ratios."
 
 
-def _intervals(results: Results) -> Iterator[str]:
-    settings = results.settings
+def _intervals(answer: Answer) -> Iterator[str]:
+    """Say how intervals and verdicts were computed."""
+    results, settings = answer.results, answer.results.settings
     if not (method := bootstrap.method(results.plan.blocks, settings)):
         yield "With one block there are no intervals and no verdicts."
         return
@@ -103,13 +104,13 @@ def _intervals(results: Results) -> Iterator[str]:
         "all the tasks and levels of one contrast, or over all cells. "
         "Each contrast and outcome is corrected on its own."
     )
-    yield from _jumps(results)
+    yield from _jumps(answer)
 
 
-def _jumps(results: Results) -> Iterator[str]:
-    """Without them, a reader could not work out an interval again."""
+def _jumps(answer: Answer) -> Iterator[str]:
+    """State each task's jump, without which a reader could not work out an interval again."""
     found: dict[str, list[float]] = defaultdict(list)
-    for each in survey(results, [MAIN], {}):
+    for each in answer.estimate([MAIN], {}):
         if not isnan(each.value):
             scale = " (of the logarithm)" * each.geometric
             found[f"on {each.levels['task']}{scale}"].append(each.results.spread(each).jump)

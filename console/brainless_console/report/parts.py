@@ -1,4 +1,4 @@
-"""What a report shows: figures of the estimates, and a section for each exhibit and analysis."""
+"""What a report shows: a figure for each panel of estimates, and a section for each view."""
 
 from collections.abc import Iterator, Sequence
 from math import isnan
@@ -6,24 +6,24 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from brainless_console.render import grids, tables
+from brainless_console import views
+from brainless_console.render import grids, tables, terminal
 from brainless_console.render.captions import findings
-from brainless_console.render.plots import plot
+from brainless_console.render.estimates import plot
 from brainless_console.render.svg import svg
 from brainless_console.render.text import safe
-from brainless_console.systems import exhibits
-from brainless_engine.analysis.catalogue import offered
 from brainless_engine.analysis.curves import Curve, curves, panels
+from brainless_engine.analysis.plots import curves_panel
 from brainless_engine.analysis.query import Answer
-from brainless_engine.analysis.results import Estimate, Results
-from brainless_engine.analysis.survey import survey
+from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.titles import headings
 from brainless_engine.analysis.trajectories import quantities
 from brainless_engine.errors import BrainlessError
+from brainless_engine.figures.description import Figure
 from brainless_engine.plan.schema import MAIN
 
 MOST_ROWS = 2000
-EXHIBIT = (120, 30)  # columns and lines
+TERMINAL_SIZE = (120, 30)  # columns and lines for a view's figure, where matplotlib is not installed
 
 
 class Table(NamedTuple):
@@ -42,7 +42,15 @@ class Table(NamedTuple):
         return cls(grids.Grid(header, rows[:MOST_ROWS]), len(rows))
 
 
-class Figure(NamedTuple):
+def _printed(figure: Figure, form: str) -> bytes:
+    from brainless_engine.figures.printing import draw
+
+    return draw(figure).rendered(form)
+
+
+class Estimates(NamedTuple):
+    """One panel of estimates, with its caption and tables."""
+
     task: str
     title: str
     quantity: str
@@ -50,38 +58,49 @@ class Figure(NamedTuple):
     words: str
     basis: str
     table: Table
-    further: bool  # of an outcome besides the main one
-    contrasts: Table  # in such an outcome, which have no figures of their own
+    further: bool  # whether it shows an outcome other than the main one
+    contrasts: Table  # the contrasts in such an outcome, which have no figures of their own
 
     def render(self, form: str) -> bytes:
-        from brainless_engine.analysis.figures import figure
-
-        return figure([(self.curves, safe(self.title), self.quantity)]).rendered(form)
+        """Draw the panel for print, as the bytes of an `svg` or `pdf` file."""
+        return _printed([[curves_panel(self.curves, safe(self.title), self.quantity)]], form)
 
     @property
     def sketch(self) -> str:
+        """The panel as a terminal shows it."""
         return plot(self.curves, 90, 22).plain
 
 
 class Section(NamedTuple):
+    """One view, or the reason in `words` why it cannot be made."""
+
     name: str
     title: str
     words: str
     table: Table = Table()
     leading: bool = False
-    picture: bytes = b""  # as SVG
+    figure: Figure = ()
+
+    def render(self, form: str) -> bytes:
+        """Draw the figure for print, as the bytes of an `svg` or `pdf` file."""
+        return _printed(self.figure, form)
+
+    @property
+    def sketch(self) -> bytes:
+        """The figure as a terminal shows it, in SVG."""
+        return svg(terminal.draw(self.figure, *TERMINAL_SIZE), TERMINAL_SIZE[0]).encode()
 
 
-def figures(results: Results) -> Iterator[Figure]:
-    """The main outcome and any recorded quantities, then the other outcomes, so that a limit drops those first."""
-    plan = results.plan
+def figures(answer: Answer) -> Iterator[Estimates]:
+    """Give the main outcome and any recorded quantities, then the other outcomes, so that a limit drops those first."""
+    plan = answer.plan
     tasks = [*plan.factors["task"], None]
-    estimates = [each for outcome in (MAIN, *quantities(plan)) for each in survey(results, [outcome])]
+    estimates = [each for outcome in (MAIN, *quantities(plan)) for each in answer.asking(outcome=outcome).estimates]
     for _, own in sorted(panels(estimates).items(), key=lambda item: tasks.index(item[0][0])):
         yield _figure(own)
     others = [name for name in plan.outcomes if name != "normalised"]  # which has the shape of raw
     others = [name for name in others if name != "raw" or plan.geometric]
-    found = panels(survey(results, others)) if others else {}
+    found = panels(answer.estimate(others, None)) if others else {}
     led = {(each.levels.get("task"), each.outcome) for each in estimates}
     for (task, name, outcome), own in found.items():
         if not name and (task, outcome) not in led and not all(isnan(each.value) for each in own):
@@ -89,9 +108,9 @@ def figures(results: Results) -> Iterator[Figure]:
             yield _figure(own, contrasts, further=True)
 
 
-def _figure(own: Sequence[Estimate], contrasts: Sequence[Estimate] = (), further: bool = False) -> Figure:
+def _figure(own: Sequence[Estimate], contrasts: Sequence[Estimate] = (), further: bool = False) -> Estimates:
     lines = curves(own)
-    return Figure(
+    return Estimates(
         str(own[0].levels.get("task", "between tasks")),
         *headings(own[0]),
         lines,
@@ -103,20 +122,15 @@ def _figure(own: Sequence[Estimate], contrasts: Sequence[Estimate] = (), further
     )
 
 
-def sections(results: Results) -> Iterator[Section]:
-    answer = Answer(results)
-    for name, view in exhibits(results.plan).items() if results.means.leading.min() else ():
+def sections(answer: Answer) -> Iterator[Section]:
+    """Give the views that have a figure, once a block has finished in every cell, and then the others."""
+    for name, view in sorted(views.offered(answer.plan).items(), key=lambda item: not item[1].has_figure):
+        if view.has_figure and not answer.results.means.leading.min():
+            continue
         try:
-            exhibit = view.of(results)
-        except BrainlessError as error:
+            shown = views.show(answer, name)
+        except BrainlessError as error:  # the review, for one, needs the dynamics that made the record
             yield Section(name, view.help, str(error))
         else:
-            picture = svg(exhibit.draw(*EXHIBIT), EXHIBIT[0]).encode()
-            yield Section(name, exhibit.title, exhibit.words, Table.of(exhibit.frame()), exhibit.leading, picture)
-    for name, table in offered(results.plan).items():
-        try:
-            frame, words = table.make(answer)
-        except BrainlessError as error:  # the review needs the dynamics that made the record
-            yield Section(name, table.help, str(error))
-        else:
-            yield Section(name, table.help, words, Table.of(frame.dropna(axis=1, how="all")), table.leading)
+            table = Table.of(shown.frame().dropna(axis=1, how="all"))
+            yield Section(name, shown.title or view.help, shown.words, table, view.leading, shown.figure)

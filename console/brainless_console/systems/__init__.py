@@ -1,38 +1,41 @@
-"""Each system's own views, in a folder with its name. Nothing else in the console names a system or a task.
+"""How each system is shown, in a folder with its name. Nothing else in the console names a system or a task.
 
-`exhibits.py` there lists its `EXHIBITS`, and `replay.py` names its `REPLAY` view. A system may lack either.
+Each file in its `views/` folder is named after a view and defines its `VIEW`, and that folder's `FIRST` may give their
+order. Its `replay.py` names the `REPLAY` class that draws a replay. A system may lack either.
 """
 
-from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
+from pkgutil import iter_modules
 from typing import TYPE_CHECKING, Any
 
-from brainless_engine.errors import BrainlessError, hint
+from brainless_engine.systems.analyses import Choice
 
 if TYPE_CHECKING:
     from brainless_console.app.replay.view import View
-    from brainless_console.render.exhibit import Exhibit
-    from brainless_engine.analysis.results import Results
+    from brainless_engine.analysis.catalogue import Views
     from brainless_engine.plan.schema import Plan
 
+BLOCK = Choice("block", "The block to show", lambda evidence: [str(block) for block in evidence.blocks])
+TRIAL = Choice("trial", "Within the block", lambda evidence: list(map(str, range(evidence.results.plan.trials))))
 
-def _own(plan: "Plan", module: str) -> Any:
-    if not Path(__file__).with_name(plan.system.name).joinpath(f"{module}.py").exists():
+
+def _module(plan: "Plan", path: str) -> Any:
+    """Import a file or folder from the folder of the plan's system, or return None if it has none of that name."""
+    if not Path(__file__).with_name(plan.system.name).joinpath(path).exists():
         return None
-    return getattr(import_module(f"{__name__}.{plan.system.name}.{module}"), module.upper())
+    return import_module(f"{__name__}.{plan.system.name}.{Path(path).stem}")
 
 
-def exhibits(plan: "Plan") -> dict[str, type["Exhibit"]]:
-    return {each.name: each for each in _own(plan, "exhibits") or () if each.applies(plan)}
-
-
-def exhibit(results: "Results", name: str, asked: Mapping[str, str]) -> "Exhibit":
-    """Make the exhibit of that name, with its choices as the user typed them."""
-    if (name := name.strip().lower()) not in (views := exhibits(results.plan)):
-        raise BrainlessError(f"no view '{name[:64]}'. {hint(name, views) if views else 'This run has none.'}")
-    return views[name].of(results, asked)
+def own_views(plan: "Plan") -> "Views":
+    """List the views in the folder of the plan's system that apply to the plan."""
+    if not (folder := _module(plan, "views")):
+        return {}
+    names = dict.fromkeys([*getattr(folder, "FIRST", ()), *(module.name for module in iter_modules(folder.__path__))])
+    views = {name: import_module(f"{folder.__name__}.{name}").VIEW for name in names}
+    return {name: view for name, view in views.items() if view.applies(plan)}
 
 
 def replay_view(plan: "Plan") -> "type[View] | None":
-    return _own(plan, "replay")  # type: ignore[no-any-return]
+    """Return the class that draws replays of the plan's system, if it has one."""
+    return getattr(_module(plan, "replay.py"), "REPLAY", None)

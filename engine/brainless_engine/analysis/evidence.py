@@ -1,4 +1,4 @@
-"""A run as a system's own analyses and exhibits see it. `systems/analyses.py` says what each part means."""
+"""A run as a system's own views see it. `systems/analyses.py` says what each part means."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property

@@ -1,4 +1,4 @@
-"""What to show of a run, and the estimates that answer it. The commands, the app, the report and the API all ask so."""
+"""What to show of a run, and the estimates that answer it. Every view is made from such an answer."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 from brainless_engine.analysis.curves import at
+from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.overlay import overlaid
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.survey import split, survey
@@ -126,6 +127,11 @@ class Answer:
     def contrasts(self) -> list[Estimate]:
         """The estimates of the contrasts alone, split by what each trial drew if the settings ask for that."""
         return split(self.results, lambda part: part.contrasts([self.outcome], self.expressions))
+
+    @cached_property
+    def evidence(self) -> Evidence:
+        """The trial rows of the blocks that every cell has finished."""
+        return Evidence(self.results)
 
     @cached_property
     def review(self) -> "Review":

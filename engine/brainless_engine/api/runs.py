@@ -228,9 +228,10 @@ class Run:
         answer = self.read("contrasts" if _contrast_list(contrast) else "cells", outcome, contrast, **how)
         if not find_spec("matplotlib"):
             raise missing_extra("reports", "figures need matplotlib")
-        from brainless_engine.analysis.figures import panel_figure
+        from brainless_engine.analysis.plots import estimates_figure
+        from brainless_engine.figures.printing import draw
 
-        return panel_figure(answer.estimates)
+        return draw(estimates_figure(answer.estimates))
 
     def find_cells(self, at: Wanted | None = None) -> list[Cell]:
         """List the plan's cells at these levels, as in {"task": "pong"}. There is always at least one."""
@@ -362,7 +363,7 @@ def _frame(answer: "Answer") -> "pd.DataFrame":
     """Make the answer's table, with the words that describe it in its `attrs`."""
     from brainless_engine.analysis.catalogue import finding
 
-    frame, words = finding(answer)
+    frame, words, *_ = finding(answer)
     frame.attrs["words"] = words
     return frame
 

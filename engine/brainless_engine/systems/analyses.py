@@ -1,8 +1,8 @@
-"""Analyses that belong to one system, and what they may read of a run."""
+"""What a view is and what it returns, and what a system's own views may read of a run."""
 
 from collections.abc import Callable, Mapping, Sequence
 from decimal import ROUND_CEILING, Context
-from typing import TYPE_CHECKING, Any, Generic, NamedTuple, Protocol, TypeVar
+from typing import TYPE_CHECKING, Any, Concatenate, Generic, NamedTuple, Protocol, TypeVar
 
 from brainless_engine.systems.base import Cell, Column, Rows
 from brainless_engine.systems.seeds import Seeds
@@ -11,16 +11,24 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import ArrayLike
 
-Source = TypeVar("Source")  # what a table is made from
-Subject = TypeVar("Subject")  # what decides whether a run has the table
+    from brainless_engine.figures.description import Figure
+
+Source = TypeVar("Source")  # what a view is made from
+Subject = TypeVar("Subject")  # what decides whether a run has the view
 
 
 class Finding(NamedTuple):
+    """What a view shows of a run: a table and words, and perhaps a figure of the table's numbers."""
+
     frame: "pd.DataFrame"
     words: str  # how to read it, or what it shows
+    title: str = ""
+    figure: "Figure" = ()
 
 
 class Interval(NamedTuple):
+    """A mean, and the ends of its 95% interval."""
+
     mean: float
     low: float
     high: float
@@ -39,12 +47,12 @@ class Verdict(NamedTuple):
 
 
 def rounded_up(bound: float, digits: int = 2) -> str:
-    """An upper bound for a sentence. Rounding it to the nearest could make the sentence false."""
+    """Format an upper bound for a sentence, rounded up. Rounding it to the nearest could make the sentence false."""
     return f"{float(Context(prec=digits, rounding=ROUND_CEILING).create_decimal(repr(float(bound)))):g}"
 
 
 class Evidence(Protocol):
-    """A run at one moment."""
+    """The trials of a run at one moment, with the plan's methods for intervals and verdicts."""
 
     cells: Sequence[Cell]
     seeds: Seeds
@@ -53,38 +61,52 @@ class Evidence(Protocol):
     provisional: bool
 
     def rows(self, cell: Cell) -> Rows:
-        """Each trial column as [block, trial], read when it is first asked for.
+        """Return each column of a cell's trials as [block, trial], read when it is first asked for.
 
         An outcome is NaN where it is undefined or the trial has an `error`.
         """
 
     def prepared(self, cell: Cell, block: int = 0) -> Mapping[str, bytes]:
-        """The preparations of one block of a cell, by file name."""
+        """Return the preparations of one block of a cell, by file name."""
 
     def interval(self, values: "ArrayLike", column: Column) -> Interval:
-        """The mean of one value for each block, and its 95% interval by the plan's method. One NaN withholds it.
+        """Average one value for each block, with a 95% interval by the plan's method. One NaN withholds both.
 
         `column` gives the range and the jump of these values. They need not be a column of the trial rows.
         """
 
     def verdict(self, values: "ArrayLike", column: Column, among: int = 1) -> Verdict:
-        """Whether that mean is clearly above or below 0, when `among` such estimates are read together.
+        """Judge whether the values' mean is clearly above or below 0, when `among` such estimates are read together.
 
-        It allows for looking while the run goes on, and for extending it. With too few blocks, the bounds are the
-        column's whole range; with none, or with a NaN, they are NaN.
+        The verdict allows for looking while the run goes on, and for extending it. With too few blocks, the bounds are
+        the column's whole range; with none, or with a NaN, they are NaN.
         """
 
     def frame(self, cells: Sequence[Cell], rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> "pd.DataFrame":
-        """A table whose rows are each led by the levels of their cell."""
+        """Make a table in which each row starts with the levels of its cell."""
 
 
-class TableView(NamedTuple, Generic[Source, Subject]):
-    """A table with words, which the Results page, `results --table`, the report and the API all offer."""
+class Choice(NamedTuple):
+    """Something that the user picks for a view, such as a block. The first option is the default."""
 
-    make: Callable[[Source], Finding]
+    name: str
+    help: str
+    options: Callable[[Any], Sequence[str]]  # lists them, given the run's evidence
+    free: bool = False  # other text is passed on too, for the view to read or refuse
+
+
+class View(NamedTuple, Generic[Source, Subject]):
+    """One way of looking at a run, which the Results page, `results`, the report and Python all offer.
+
+    `make` is called off the screen's thread. It gets the source, and then the text of each choice as a keyword.
+    """
+
+    make: Callable[Concatenate[Source, ...], Finding]
     help: str
     applies: Callable[[Subject], object] = lambda subject: True
     leading: bool = False  # it answers the plan's question, so it is shown without being asked for
+    has_figure: bool = False  # then it has a tab of its own on the Results page, and `results --view` takes it
+    choices: Sequence[Choice] = ()  # the Results page steps through the first with [ and ]
 
 
-Analysis = TableView[Evidence, Sequence[Cell]]  # a system's own table
+Analysis = View[Evidence, Sequence[Cell]]  # a view that a system declares, which cannot import the analysis above it

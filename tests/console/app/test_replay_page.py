@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from brainless_console.app.app import Trial
-from brainless_console.app.replay.canvas import Canvas
 from brainless_console.app.replay.view import Moment
+from brainless_console.render.canvas import Canvas
 from brainless_console.render.text import number
 from brainless_console.systems.closed_loop.replay import REPLAY
 from brainless_engine import Run

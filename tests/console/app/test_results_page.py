@@ -88,7 +88,7 @@ async def test_null_adjusted_scores(grid):
         await user.sees("steps until the pole falls, geometric mean", "above 1: 'targets' is higher")
         await user.press("a", "a", "enter")
         await user.sees("cartpole: contrasts", "null-adjusted")
-        view = user.app.screen.view
+        view = user.app.screen.content
         assert view.estimates[-1].value == pytest.approx(differences(grid, "cartpole").mean() / (15000 - 21.9609375))
         await user.press("v")
         await user.sees("21.96 ", "empirical")
@@ -189,7 +189,7 @@ async def test_a_running_analysis_does_not_keep_the_table_of_another_outcome(gri
         await results(user)
         page = user.app.screen
         await user.press("V")
-        await user.until(lambda: page.view.ready)
+        await user.until(lambda: page.content.shown)
         monkeypatch.setattr(page.tabs, "_work_out", lambda *_: asyncio.sleep(0))  # as if it were slow
         monkeypatch.setattr(type(page.live.answer.results.means), "provisional", True, raising=False)
         await user.press("a")

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from brainless_console.app.results.tabs import tab_strip
+from brainless_console.app.results.tab_strip import tab_strip
 from brainless_console.render.grids import BRIEF, frame_grid
 from brainless_console.render.text import size
 

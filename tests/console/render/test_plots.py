@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brainless_console.render.heatmap import heatmap
-from brainless_console.render.plots import plot
+from brainless_console.render.estimates import plot
 from brainless_console.render.tables import table_notes
+from brainless_console.render.terminal import draw_panel
 from brainless_console.render.text import number, percent, to_ascii
 from brainless_engine.analysis.curves import curves
+from brainless_engine.analysis.plots import heatmap_panel
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.scales import positions
 from brainless_engine.analysis.sentences import statement
@@ -26,6 +27,10 @@ def estimate(levels, value, low, high, contrast=DIFFERENCE):
     )
     verdict = Verdict((low > contrast.ratio) - (high < contrast.ratio), low, high)
     return Estimate(results, levels, "raw", {}, 1, "primary", contrast, value, low, high, 8, verdict=verdict)
+
+
+def heatmap(points, across, down, width, height):
+    return draw_panel(heatmap_panel(points, across, down), width, height)
 
 
 def test_zero_has_its_own_slot_on_a_log_axis():

@@ -10,8 +10,9 @@ from typer.testing import CliRunner
 
 from brainless_console.commands import app
 from brainless_console.render.text import to_ascii
-from brainless_console.systems import exhibits
+from brainless_console.views import show, with_figures
 from brainless_engine.analysis.evidence import Evidence
+from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.replay_files import saved_at
 from brainless_engine.analysis.results import Results
 from brainless_engine.errors import BrainlessError
@@ -46,7 +47,7 @@ def ran(*arguments):
 
 
 def shown(results, name, **asked):
-    return exhibits(results.plan)[name].of(results, asked)
+    return show(Answer(results), name, asked)
 
 
 def test_the_results_end_with_the_verdict_and_the_record_verifies(record, rows):
@@ -58,16 +59,16 @@ def test_the_results_end_with_the_verdict_and_the_record_verifies(record, rows):
 
 
 @pytest.mark.parametrize("size", [(80, 14), (200, 40)])
-def test_every_exhibit_fits_and_has_an_ascii_form(results, size):
-    for name, view in exhibits(results.plan).items():
+def test_every_view_fits_and_has_an_ascii_form(results, size):
+    for name in with_figures(results.plan):
         for cell in ["evolved", *["unexposed"] * (name != "agreement")]:
-            lines = view.of(results, {"cell": cell}).draw(*size).split()
+            lines = shown(results, name, cell=cell).draw(*size).split()
             assert max(line.cell_len for line in lines) <= size[0], name
             assert 8 <= len(lines) <= size[1], name
             assert all(to_ascii(line.plain).isascii() for line in lines), name
 
 
-def test_exhibits_show_the_recorded_numbers(results, rows):
+def test_views_show_the_recorded_numbers(results, rows):
     course = shown(results, "evolution", block="2").frame().iloc[-1]
     assert (course["nodes"], course["selection_i"]) == (rows["nodes"][2, 0], rows["selection_i"][2, 0])
     assert course["median_nodes"] == np.median(rows["nodes"])
@@ -82,9 +83,9 @@ def test_exhibits_show_the_recorded_numbers(results, rows):
         assert positive.to_dict() == {flow: (rows[prefix + flow] > 0).sum() for flow in signs.index}
 
 
-def test_every_exhibit_shows_a_record_of_the_last_release(tmp_path):
+def test_every_view_shows_a_record_of_the_last_release(tmp_path):
     results = Results(archive.unpack(Path(plainly.__file__).with_name("release-0.2.0.zip"), tmp_path))
-    views = {name: view.of(results) for name, view in exhibits(results.plan).items()}
+    views = {name: shown(results, name) for name in with_figures(results.plan)}
     assert all(view.draw(80, 14).plain.strip() and len(view.frame()) for view in views.values())
     assert "unoriented" in views["signs"].title
     assert views["agreement"].title.endswith("unoriented signs: undecided")

@@ -6,12 +6,14 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from brainless_console.app.replay.canvas import Canvas
 from brainless_console.app.replay.view import Moment
 from brainless_console.commands import app
-from brainless_console.systems import exhibits, replay_view
+from brainless_console.render.canvas import Canvas
+from brainless_console.systems import replay_view
+from brainless_console.views import show, with_figures
 from brainless_engine import api
 from brainless_engine.analysis.evidence import Evidence
+from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.replay import replay
 from brainless_engine.analysis.results import Results
 from brainless_engine.errors import BrainlessError
@@ -82,7 +84,7 @@ def test_a_cell_alone_gives_the_rows_that_it_gave_among_the_others(record, resul
             np.testing.assert_array_equal(alone[name], values[2])
 
 
-def test_the_exhibits_show_the_recorded_numbers(record, results):
+def test_the_views_show_the_recorded_numbers(record, results):
     trials = table(record, "--table", "trials")
     loop = table(record, "--view", "loop").query("outcome == 'e_rate'")
     assert loop["mean"].tolist() == pytest.approx(trials.groupby("ei_strength").e_rate.mean().tolist())
@@ -91,24 +93,24 @@ def test_the_exhibits_show_the_recorded_numbers(record, results):
     assert rates.index.tolist() == [0, 0.2, 0.4, 0.6, 0.8, 1]
     recorded = trials.query("block == 1 and trial == 2").set_index("ei_strength").e_rate
     assert rates.tolist() == pytest.approx(recorded[rates.index].tolist())
-    spectrum = exhibits(results.plan)["spectrum"]
-    assert "No clear rhythm in 3 blocks" in spectrum.of(results, {"of": "ei_strength 0"}).words
-    assert spectrum.of(results).frame().hz.tolist() == list(range(10, 251, 10)) * 2
-    for view in exhibits(results.plan).values():
+    assert "No clear rhythm in 3 blocks" in show(Answer(results), "spectrum", {"of": "ei_strength 0"}).words
+    assert show(Answer(results), "spectrum").frame().hz.tolist() == list(range(10, 251, 10)) * 2
+    for name in with_figures(results.plan):
         for width, height in ((80, 14), (200, 40)):
-            lines = view.of(results).draw(width, height).split()
+            lines = show(Answer(results), name).draw(width, height).split()
             assert height / 2 < len(lines) <= height
             assert max(line.cell_len for line in lines) <= width
 
 
 def test_the_loop_is_said_to_lower_the_rate_only_on_a_verdict(results, tmp_path):
-    loop = exhibits(results.plan)["loop"]
-    assert "falls" not in loop.of(results).words  # three blocks, and an extended run
-    assert "trained network" not in loop.of(results).words
+    assert "falls" not in show(Answer(results), "loop").words  # three blocks, and an extended run
+    assert "trained network" not in show(Answer(results), "loop").words
     np.savez(tmp_path / "digits.npz", **arrays())
     changes = f"data={tmp_path / 'digits.npz'}", "trainings=shared", "blocks=12", "sweep.ei_strength=[0,1]"
     shared = finished("ping-loop", tmp_path / "runs", *TINY, *changes)
-    assert "to 1, for this one trained network, the mean E rate falls from" in loop.of(Results(shared)).words
+    assert (
+        "to 1, for this one trained network, the mean E rate falls from" in show(Answer(Results(shared)), "loop").words
+    )
     printed = " ".join(ran("results", shared.path, "--outcome", "e_rate").split())
     assert "for this one trained network): 'ei_strength 0' is higher" in printed
 

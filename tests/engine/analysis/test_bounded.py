@@ -17,7 +17,7 @@ from brainless_console.report import parts
 from brainless_engine.analysis import cell_rows, decisions, drill, means, precision, trajectories, trials
 from brainless_engine.analysis.catalogue import finding
 from brainless_engine.analysis.evidence import Evidence
-from brainless_engine.analysis.query import Query
+from brainless_engine.analysis.query import Answer, Query
 from brainless_engine.analysis.replay import replay
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.verify import verify
@@ -193,7 +193,7 @@ def test_a_thinned_course_is_part_of_the_whole_one_and_says_so(grouped, rows, mo
 
 def test_a_report_tabulates_only_the_samples_that_it_draws(grouped):
     results = Results(grouped, replace(grouped.plan().analysis, resamples=100))
-    recorded = [each for each in parts.figures(results) if each.curves[0].axis == "tick"]
+    recorded = [each for each in parts.figures(Answer(results)) if each.curves[0].axis == "tick"]
     assert [(each.table.length, "only some samples" in each.words) for each in recorded] == [(4 * 100, True)] * 3
     assert len(finding(Query("cells", "firing_rate", settings={"resamples": 100}).answer(grouped)).frame) == 4 * 250
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from brainless_console.render.plots import plot
+from brainless_console.render.estimates import plot
 from brainless_engine.analysis import tables
 from brainless_engine.analysis.curves import curves
 from brainless_engine.analysis.results import Results

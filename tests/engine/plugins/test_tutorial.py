@@ -11,9 +11,9 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from brainless_console.app.replay.canvas import Canvas
 from brainless_console.app.replay.view import Moment
 from brainless_console.commands import app
+from brainless_console.render.canvas import Canvas
 from brainless_console.systems.closed_loop.replay import REPLAY
 from brainless_engine import api, plugins
 from brainless_engine.errors import BrainlessError

@@ -17,8 +17,8 @@ from brainless_console.app.run_page import RunPage, merge_bindings
 from brainless_console.app.widgets import Chart, Line
 from brainless_console.render import tables
 from brainless_console.render.captions import contrast_name, findings
-from brainless_console.render.courses import course_plots
-from brainless_console.render.plots import plot_with_table
+from brainless_console.render.estimates import plot_with_table
+from brainless_console.render.progress import course_plots
 from brainless_console.render.summaries import headline, task_progress
 from brainless_console.render.text import plain, safe
 from brainless_engine.analysis.curves import curves

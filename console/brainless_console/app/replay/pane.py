@@ -12,7 +12,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from brainless_console.app.replay.canvas import Canvas, Ink
+from brainless_console.render.canvas import Canvas, Ink
 
 if TYPE_CHECKING:
     from brainless_console.app.app import ConsoleApp

@@ -10,9 +10,9 @@ from textual.app import ComposeResult
 from textual.containers import Grid, Horizontal, Vertical
 from textual.widgets import Static
 
-from brainless_console.app.replay.canvas import Canvas, Ink
 from brainless_console.app.replay.pane import Pane
 from brainless_console.app.replay.view import Moment, View
+from brainless_console.render.canvas import Canvas, Ink
 from brainless_console.render.text import number, plain
 from brainless_engine.analysis.replay import Replay
 

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import NamedTuple, Self
 
-from brainless_console.app.replay.canvas import Canvas
+from brainless_console.render.canvas import Canvas
 from brainless_engine.analysis.replay import Replay
 
 

@@ -1,4 +1,4 @@
-"""The Results page."""
+"""The Results page, which shows the selected run's estimates and views, one tab at a time."""
 
 from dataclasses import replace
 from functools import partial
@@ -14,15 +14,15 @@ from brainless_console.app.dialogs import Ask, Choose, Reading
 from brainless_console.app.live_results import LiveResults, next_option
 from brainless_console.app.manage_keys import ManageKeys
 from brainless_console.app.publish_keys import PublishKeys
-from brainless_console.app.results.analysing import AnalysisKeys
+from brainless_console.app.results.analysis_keys import AnalysisKeys
+from brainless_console.app.results.content import Content, ViewContent
 from brainless_console.app.results.drill import Blocks
-from brainless_console.app.results.exhibiting import Tabs
-from brainless_console.app.results.tabs import tab_strip
-from brainless_console.app.results.view import FurtherView, View
+from brainless_console.app.results.tab_strip import tab_strip
+from brainless_console.app.results.tabs import Tabs
 from brainless_console.app.run_page import RunPage, merge_bindings
 from brainless_console.app.table import Table
 from brainless_console.app.widgets import Chart, Line
-from brainless_console.systems import exhibits
+from brainless_console.views import offered, with_figures
 from brainless_engine import Run
 from brainless_engine.analysis.curves import axes, varying
 from brainless_engine.analysis.query import Answer
@@ -81,8 +81,8 @@ class ResultsPage(RunPage):
         self.tabs = self.add_part(Tabs(self.live))
         self.axis: str | None = None
         self.fixed: dict[str, Value] = {}
-        self.view: View | None = None
-        self.extra: str | None = None  # the further analysis that has the last tab
+        self.content: Content | None = None
+        self.extra: str | None = None  # the view without a figure that has the last tab
 
     def body(self) -> ComposeResult:
         with Vertical(id="content"):
@@ -97,7 +97,7 @@ class ResultsPage(RunPage):
     def reset(self) -> None:
         """Forget what was chosen, since another run is selected."""
         self.tabs.reset()
-        self.axis, self.fixed, self.view, self.extra = None, {}, None, None
+        self.axis, self.fixed, self.content, self.extra = None, {}, None, None
 
     def on_screen_resume(self) -> None:
         self.live.catch_up()
@@ -110,53 +110,55 @@ class ResultsPage(RunPage):
 
     def _open(self, plan: Plan) -> None:
         """Open the tab that answers the plan's question."""
-        tables = [*["claims"] * bool(plan.claims), *plan.analyses, *["calibration"] * bool(plan.calibrations)]
-        leading = [name for name, each in plan.analyses.items() if each.leading]
-        leading += [name for name, each in exhibits(plan).items() if each.leading]
-        self.tabs.kind = "claims" if plan.claims else next(iter(leading), self.tabs.kind)
+        views = offered(plan)
+        self.tabs.kind = next((name for name, view in views.items() if view.leading), self.tabs.kind)
+        tables = [name for name in ("claims", *plan.analyses, "calibration") if name in views]
+        tables = [name for name in tables if not views[name].has_figure]
         self.extra = self.tabs.kind if self.tabs.kind in tables else next(iter(tables), "")
 
     def draw(self, answer: Answer) -> None:
         if self.extra is None:
             self._open(answer.plan)
-        further = [*exhibits(answer.plan), *filter(None, [self.extra])]
+        further = [*with_figures(answer.plan), *filter(None, [self.extra])]
         place = (answer, self.tabs.kind, self.live.task_label, self.live.contrast, self.axis, self.fixed, further)
-        self.view = view = FurtherView(self.tabs.made(answer), *place) if self.tabs.kind in further else View(*place)
+        self.content = content = (
+            ViewContent(self.tabs.made(answer), *place) if self.tabs.kind in further else Content(*place)
+        )
         chart, table = self.query_one(Chart), self.query_one(Table)
-        chart.display = view.pictured
-        table.display = not view.pictured or (self.size.width >= WIDE and not view.further)
-        if view.pictured:
-            chart.show(view.drawing)
+        chart.display = content.pictured
+        table.display = not content.pictured or (self.size.width >= WIDE and not content.is_view)
+        if content.pictured:
+            chart.show(content.drawing)
         if table.display:
-            table.show(view.grid)
-            table.styles.width = min(table.virtual_size.width + 2, self.size.width // 2) if view.pictured else "1fr"
+            table.show(content.grid)
+            table.styles.width = min(table.virtual_size.width + 2, self.size.width // 2) if content.pictured else "1fr"
             table.focus()
-        self.query_one("#views", Line).show(tab_strip(view.kinds, view.kind, self.size.width - 2))
-        self.query_one("#title", Line).show(view.title)
+        self.query_one("#views", Line).show(tab_strip(content.kinds, content.kind, self.size.width - 2))
+        self.query_one("#title", Line).show(content.title)
         room = self.size.width - 2, max(1, self.size.height // 5)
-        self.query_one("#words", Line).show_within(view.words, *room, "w shows the rest")
+        self.query_one("#words", Line).show_within(content.words, *room, "w shows the rest")
 
     def enabled(self) -> dict[str, bool]:
         own = ("view", "drill", "save", "axis", "fix", "words", "more")
         return super().enabled() | dict.fromkeys(own, bool(self.live.answer))
 
     def action_view(self, step: int) -> None:
-        assert self.view
-        self.tabs.kind = next_option(self.view.kinds, self.view.kind, step)
+        assert self.content
+        self.tabs.kind = next_option(self.content.kinds, self.content.kind, step)
         self.query_one(Table).cursor = 0
         self.live.redraw()
 
     def action_axis(self) -> None:
-        assert self.view
-        if len(options := axes(self.view.estimates)) < 2:
+        assert self.content
+        if len(options := axes(self.content.estimates)) < 2:
             self.app.tell("There is no other axis to plot along.")
         else:
-            self.axis = next_option(options, self.view.axis)
+            self.axis = next_option(options, self.content.axis)
             self.live.redraw()
 
     def action_fix(self) -> None:
-        assert self.view
-        estimates = self.view.answer.pick(self.live.task_label, [self.view.contrast])
+        assert self.content
+        estimates = self.content.answer.pick(self.live.task_label, [self.content.contrast])
         choices: list[tuple[str | Text, dict[str, Value]]] = [("Show every level", {})]
         for factor in (name for name in varying(estimates) if name != "tick"):
             for level in ordered(estimate.levels[factor] for estimate in estimates):
@@ -170,8 +172,6 @@ class ResultsPage(RunPage):
         self.app.push_screen(Choose("Show only", choices), fix)
 
     def action_more(self) -> None:
-        from brainless_engine.analysis.catalogue import offered
-
         assert self.live.answer
         plan = self.live.answer.plan
 
@@ -193,39 +193,39 @@ class ResultsPage(RunPage):
                     Ask("Power", {"The effect to find; leave it empty for each observed one": ""}, set_effect)
                 )
 
-        choices = [(f"{name:12} {view.help}", name) for name, view in offered(plan).items()]
+        choices = [(f"{name:12} {view.help}", name) for name, view in offered(plan).items() if not view.has_figure]
         self.app.push_screen(Choose("More analyses", choices), show)
 
     def action_words(self) -> None:
-        assert self.view
-        self.app.push_screen(Reading("In words", self.view.title, Text(), self.view.words))
+        assert self.content
+        self.app.push_screen(Reading("In words", self.content.title, Text(), self.content.words))
 
     def action_save(self) -> None:
         from brainless_console.app.results.saving import save
 
-        view = self.view
-        assert view
-        if isinstance(view, FurtherView) and not view.ready:
+        content = self.content
+        assert content
+        if isinstance(content, ViewContent) and not content.shown:
             raise BrainlessError("there is nothing to save here yet")
         prompt = "File: .csv for the numbers at full precision, .svg or .txt for what is shown"
-        dialog = Ask("Save", {prompt: view.file_name}, partial(save, frame=view.frame, picture=view.picture))
+        dialog = Ask("Save", {prompt: content.file_name}, partial(save, frame=content.frame, picture=content.picture))
         self.app.push_screen(dialog, lambda path: self.app.tell(f"Saved {path}") if path else None)
 
     async def on_table_picked(self) -> None:
         await self.run_action("drill")
 
     def action_drill(self) -> None:
-        view, table = self.view, self.query_one(Table)
-        assert view
+        content, table = self.content, self.query_one(Table)
+        assert content
         if not table.display:
-            self.tabs.kind = "contrasts" if view.contrast else "cells"
+            self.tabs.kind = "contrasts" if content.contrast else "cells"
             self.live.redraw()
-            assert self.view
+            assert self.content
             table.show(
-                table.grid, next((n for n, e in enumerate(self.view.estimates) if e.name == self.live.contrast), 0)
+                table.grid, next((n for n, e in enumerate(self.content.estimates) if e.name == self.live.contrast), 0)
             )
-        elif view.estimates:
-            estimate = view.estimates[table.cursor]
+        elif content.estimates:
+            estimate = content.estimates[table.cursor]
 
             def replay(trial: Trial | None) -> None:
                 if trial:

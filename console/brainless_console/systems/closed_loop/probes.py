@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_console.app.replay.canvas import Canvas, Ink
+from brainless_console.render.canvas import Canvas, Ink
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.closed_loop.tasks import TASKS
 from brainless_engine.systems.closed_loop.tasks.rounds import SCORED_ROUNDS

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from brainless_console.app.replay.canvas import Canvas, Ink
 from brainless_console.app.replay.view import Moment, View
+from brainless_console.render.canvas import Canvas, Ink
 from brainless_console.render.text import number
 from brainless_console.systems.closed_loop.state import State
 from brainless_console.systems.closed_loop.worlds import WORLDS

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from brainless_console.app.replay.canvas import Canvas, Ink
+from brainless_console.render.canvas import Canvas, Ink
 from brainless_console.render.text import number
 from brainless_engine.kernels.lanes import Floats
 

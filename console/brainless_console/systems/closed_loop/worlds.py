@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from brainless_console.app.replay.canvas import Canvas, Ink
+from brainless_console.render.canvas import Canvas, Ink
 from brainless_console.systems.closed_loop import probes
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.closed_loop.tasks import PAPER

@@ -1,6 +1,6 @@
 """The controls as they stand, each beside its keys."""
 
-from brainless_console.app.replay.canvas import Canvas, Ink
+from brainless_console.render.canvas import Canvas, Ink
 from brainless_engine.systems.lens.bench import CONTROLS, Bench
 from brainless_engine.systems.lens.oja import PRESENTATIONS
 from brainless_engine.systems.parameters import format_value

@@ -8,7 +8,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from brainless_console.systems.lens.panels import figure
+from brainless_console.systems.lens.panels import three_digits
 from brainless_engine.systems.lens.bench import Bench
 from brainless_engine.systems.lens.cable import INPUT, TICKS, WAITING, departure
 from brainless_engine.systems.lens.scene import PRESETS
@@ -60,20 +60,20 @@ class Exercise(NamedTuple):
 
 
 def _times(bench: Bench, name: str) -> str:
-    return figure(getattr(bench.current, name)[WAITING] / getattr(bench.original, name)[WAITING])
+    return three_digits(getattr(bench.current, name)[WAITING] / getattr(bench.original, name)[WAITING])
 
 
 def _peaks(bench: Bench) -> str:
-    return f"{figure(bench.current.soma.max())}, against the original's {figure(bench.original.soma.max())}"
+    return f"{three_digits(bench.current.soma.max())}, against the original's {three_digits(bench.original.soma.max())}"
 
 
 def _excess(bench: Bench, pulse: str) -> str:
-    return figure(departure(bench.lens, bench.x, bench.weights, pulse))
+    return three_digits(departure(bench.lens, bench.x, bench.weights, pulse))
 
 
 def _late(bench: Bench) -> str:
     activity = bench.current.activity
-    return f"A goes from {figure(activity[400])} at tick 400 to {figure(activity[TICKS])} at {TICKS}"
+    return f"A goes from {three_digits(activity[400])} at tick 400 to {three_digits(activity[TICKS])} at {TICKS}"
 
 
 _FLAT, _HORIZONTAL = PRESETS["flat"]._asdict(), PRESETS["horizontal edge"]._asdict()
@@ -87,14 +87,14 @@ EXERCISES = (
                 "Press Home to replay. The patch feeds each branch near its tip (►), one after another.",
                 lambda b: (
                     f"The input stopped at tick {INPUT.stop}, with the branch activity A at"
-                    f" {figure(b.current.activity[INPUT.stop])}. Nothing feeds the branches now."
+                    f" {three_digits(b.current.activity[INPUT.stop])}. Nothing feeds the branches now."
                 ),
                 ticks=range(INPUT.stop, TICKS + 1),
             ),
             Step(
                 f"Press j to jump to tick {WAITING}, in the wait.",
                 lambda b: (
-                    f"50 ticks after the input, A is still {figure(b.current.activity[WAITING])}:"
+                    f"50 ticks after the input, A is still {three_digits(b.current.activity[WAITING])}:"
                     f" {b.current.activity[WAITING] / b.current.activity[INPUT.stop]:.0%} of its value at tick 150."
                 ),
                 ticks=_WAITING,
@@ -147,7 +147,7 @@ EXERCISES = (
                 "Press p twice to reach the flat patch, inside the bright disc.",
                 lambda b: (
                     f"Contour measures differences between quadrants, and here there are none: the soma's peak is"
-                    f" {figure(b.current.soma.max())}."
+                    f" {three_digits(b.current.soma.max())}."
                 ),
                 _FLAT,
             ),
@@ -155,7 +155,7 @@ EXERCISES = (
                 "Press m to measure brightness instead.",
                 lambda b: (
                     f"The same pixels now give {b.x[0]:.1f} to each branch, and a soma peak of"
-                    f" {figure(b.current.soma.max())}. What lingers depends on what was measured."
+                    f" {three_digits(b.current.soma.max())}. What lingers depends on what was measured."
                 ),
                 _FLAT | {"measurement": "brightness"},
             ),
@@ -176,7 +176,7 @@ EXERCISES = (
             Step(
                 "Press r to add the return pulse, into the soma at tick 260.",
                 lambda b: (
-                    f"The soma is at {figure(b.current.soma[300])} at tick 300. This pulse too just adds a fixed"
+                    f"The soma is at {three_digits(b.current.soma[300])} at tick 300. This pulse too just adds a fixed"
                     f" response to what is there: the excess is {_excess(b, 'return_pulse')}."
                 ),
                 _PULSES,

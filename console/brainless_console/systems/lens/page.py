@@ -14,8 +14,8 @@ from textual.containers import Horizontal, Vertical
 
 from brainless_console.app.dialogs import Ask, Choose, Reading
 from brainless_console.app.page import Page
-from brainless_console.app.replay.canvas import Canvas, Ink
 from brainless_console.app.replay.pane import Pane
+from brainless_console.render.canvas import Canvas, Ink
 from brainless_console.render.text import plain
 from brainless_console.systems.lens import controls, panels
 from brainless_console.systems.lens.exercises import EXERCISES, LIMITS

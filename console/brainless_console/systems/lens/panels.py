@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from brainless_console.app.replay.canvas import Canvas, Ink
+from brainless_console.render.canvas import Canvas, Ink
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.lens.cable import BRANCHES, INPUT, LENGTH, RETURN, SOMA, TICKS, WAITING, Simulation
 from brainless_engine.systems.lens.oja import cosine
@@ -17,7 +17,7 @@ SHADES = 8
 _FILLS, _COARSE_FILLS = np.array(list(" ▁▂▃▄▅▆▇█")), np.array(list(" .,:-=+*#"))
 
 
-def figure(value: float) -> str:
+def three_digits(value: float) -> str:
     """To three digits, however far it has decayed."""
     return "-" if math.isnan(value) else f"{value:#.3g}".rstrip(".") if value else "0"
 
@@ -43,10 +43,12 @@ class Pair:
         self._branches(body.part(0, 0, *room), shades.part(0, 1, *room) if shades else Canvas(*room), tick, top)
         notes = body.part(0, body.height - spare, body.width, spare)
         if spare < 2:
-            notes.write(0, 0, f"A {figure(self.current.activity[tick]):10}S {figure(self.current.slope[tick])}")
+            notes.write(
+                0, 0, f"A {three_digits(self.current.activity[tick]):10}S {three_digits(self.current.slope[tick])}"
+            )
             return
         half, full = (_COARSE_FILLS if canvas.coarse else _FILLS)[4::4] if room[1] < 2 * BRANCHES else ("half", "full")
-        scale = f"v: {half} {figure(top / 4)} {full} {figure(top)}" if top else "v: all 0"
+        scale = f"v: {half} {three_digits(top / 4)} {full} {three_digits(top)}" if top else "v: all 0"
         legend = scale + "  ► input" * (len(scale) + 9 <= body.width), "left this lens, right original"
         for row, line in enumerate(legend[: spare - 2]):
             notes.write(0, row, line, Ink.FAINT)
@@ -54,10 +56,10 @@ class Pair:
             now, was = (getattr(each, name)[tick] for each in (self.current, self.original))
             lead = f"{TRACES[name]:10} " if body.width >= 60 else f"{symbol} "
             notes.write(0, row, lead, Ink.STRONG)
-            notes.write(len(lead), row, figure(now), Ink.MAIN)
-            notes.write(len(lead) + 10, row, f"original {figure(was)}", Ink.FAINT)
+            notes.write(len(lead), row, three_digits(now), Ink.MAIN)
+            notes.write(len(lead) + 10, row, f"original {three_digits(was)}", Ink.FAINT)
             if body.width >= 60 and was:
-                notes.write(len(lead) + 30, row, f"ratio {figure(now / was)}")
+                notes.write(len(lead) + 30, row, f"ratio {three_digits(now / was)}")
 
     def _branches(self, canvas: Canvas, shades: Canvas, tick: int, top: float) -> None:
         """Tips are on the left. The root of voltage keeps what lingers in sight beside the peak."""
@@ -95,11 +97,11 @@ class Pair:
         """Gives the column of tick 0."""
         now, was = (getattr(each, name)[tick] for each in (self.current, self.original))
         top = max(pair.peaks[name] for pair in (self, *beside))
-        peak = f"peak {figure(getattr(self.current, name).max())}"
-        body = canvas.titled(TRACES[name], figure(now), peak, f"original (dotted) {figure(was)}")
-        margin = max(6, len(figure(top))) + 1
+        peak = f"peak {three_digits(getattr(self.current, name).max())}"
+        body = canvas.titled(TRACES[name], three_digits(now), peak, f"original (dotted) {three_digits(was)}")
+        margin = max(6, len(three_digits(top))) + 1
         body.write(0, body.height - 2, "0".rjust(margin - 1), Ink.FAINT)
-        body.write(0, 0, figure(top).rjust(margin - 1), Ink.FAINT)
+        body.write(0, 0, three_digits(top).rjust(margin - 1), Ink.FAINT)
         chart = body.part(margin, 0, body.width, body.height)
         key = chart.width, chart.height, chart.coarse, top
         if name not in self._charts or self._charts[name][0] != key:

@@ -10,8 +10,8 @@ from textual.color import Gradient
 from textual.geometry import Region
 from textual.strip import Strip
 
-from brainless_console.app.replay.canvas import Canvas
 from brainless_console.app.replay.pane import Pane
+from brainless_console.render.canvas import Canvas
 from brainless_console.systems.lens.panels import SHADES
 
 # Cold to hot. Each shows on a light or a dark screen, and none is near the original's grey.

@@ -5,8 +5,8 @@ from typing import Self
 
 import numpy as np
 
-from brainless_console.app.replay.canvas import Canvas, Ink
 from brainless_console.app.replay.view import Moment, View
+from brainless_console.render.canvas import Canvas, Ink
 from brainless_console.render.text import number
 from brainless_engine.analysis.replay import Replay
 from brainless_engine.kernels.lanes import Floats

@@ -1,9 +1,9 @@
-"""Picking the cells to set side by side: those that differ only in the loop's strength, where a plan varies it."""
+"""Picks the cells that PING's views set side by side: those that differ only in one factor."""
 
-from brainless_console.render.exhibit import Choice
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.scales import ordered
 from brainless_engine.plan.schema import Plan
+from brainless_engine.systems.analyses import Choice
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.cell_names import cell_names, level_name
 
@@ -11,12 +11,13 @@ STRENGTH = "ei_strength"
 
 
 def compared(plan: Plan) -> str:
+    """Name the factor to compare along, which is the loop's strength if the plan varies it."""
     varying = [factor for factor, levels in plan.factors.items() if len(levels) > 1]
     return next((factor for factor in (STRENGTH, "condition", *plan.axes, "model") if factor in varying), "condition")
 
 
 def series(evidence: Evidence) -> dict[str, list[Cell]]:
-    """Cells along the compared factor, by their levels of the others."""
+    """Group the cells by their levels of the other factors, each group in order along the compared factor."""
     plan = evidence.results.plan
     factor = compared(plan)
     names = cell_names(plan.cells, ignoring=factor)
@@ -27,6 +28,7 @@ def series(evidence: Evidence) -> dict[str, list[Cell]]:
 
 
 def label(plan: Plan, cell: Cell) -> str:
+    """Name a cell by its level of the compared factor."""
     return level_name(compared(plan), cell.levels[compared(plan)])
 
 

@@ -5,10 +5,10 @@ from typing import Self
 
 import numpy as np
 
-from brainless_console.app.replay.canvas import Canvas, Ink
 from brainless_console.app.replay.view import Moment, View
+from brainless_console.render.canvas import Canvas, Ink
 from brainless_console.render.text import number
-from brainless_console.systems.ping.rasters import SHOWN, raster
+from brainless_console.systems.ping.views.rasters import SHOWN, shown_spikes
 from brainless_engine.analysis.replay import Replay
 
 _MARGIN = 5
@@ -43,7 +43,8 @@ class TrialView(View):
         split = body.height - max(1, body.height // 4)
         for name, top, height, ink in (("e", 0, split, Ink.MAIN), ("i", split, body.height, Ink.OTHER)):
             body.write(_MARGIN - 2, top, name.upper(), Ink.STRONG)
-            raster(body.part(_MARGIN, top, body.width, height), self.replay, name, span, ink)
+            spikes = shown_spikes(self.replay, name)
+            body.part(_MARGIN, top, body.width, height).points(np.divide(spikes.times, span), spikes.heights, ink)
         return body
 
     def _inputs(self, canvas: Canvas, span: int) -> Canvas:

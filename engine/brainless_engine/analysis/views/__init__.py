@@ -1,6 +1,6 @@
-"""The tables that a run of any system may have, beyond its cells, contrasts and trials.
+"""The views that a run of any system may have, beyond its cells, contrasts and trials.
 
-Each is one file here, which is named after the table and defines its `VIEW`. Listing them imports none of them, so that
+Each is one file here, which is named after the view and defines its `VIEW`. Listing them imports none of them, so that
 the command line's help stays quick.
 """
 

@@ -3,7 +3,7 @@
 from brainless_engine.analysis import tables
 from brainless_engine.analysis.query import Answer
 from brainless_engine.plan.schema import Plan
-from brainless_engine.systems.analyses import Finding, TableView
+from brainless_engine.systems.analyses import Finding, View
 
 
 def table(answer: Answer) -> Finding:
@@ -11,4 +11,4 @@ def table(answer: Answer) -> Finding:
     return Finding(tables.calibration(answer.results), words)
 
 
-VIEW = TableView[Answer, Plan](table, "What random actions earn", lambda plan: "normalised" in plan.outcomes)
+VIEW = View[Answer, Plan](table, "What random actions earn", lambda plan: "normalised" in plan.outcomes)

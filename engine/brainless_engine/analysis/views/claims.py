@@ -5,7 +5,7 @@ from brainless_engine.analysis.claims import judgements
 from brainless_engine.analysis.query import Answer
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs.record import layout
-from brainless_engine.systems.analyses import Finding, TableView
+from brainless_engine.systems.analyses import Finding, View
 
 
 def table(answer: Answer) -> Finding:
@@ -24,6 +24,4 @@ def table(answer: Answer) -> Finding:
     )
 
 
-VIEW = TableView[Answer, Plan](
-    table, "Which of the claims fixed beforehand held", lambda plan: plan.claims, leading=True
-)
+VIEW = View[Answer, Plan](table, "Which of the claims fixed beforehand held", lambda plan: plan.claims, leading=True)

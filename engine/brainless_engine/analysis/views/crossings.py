@@ -8,7 +8,7 @@ from brainless_engine.analysis.columns import with_levels
 from brainless_engine.analysis.curves import by_panel
 from brainless_engine.analysis.query import Answer
 from brainless_engine.plan.schema import Plan
-from brainless_engine.systems.analyses import Finding, TableView
+from brainless_engine.systems.analyses import Finding, View
 
 
 def table(answer: Answer) -> Finding:
@@ -33,4 +33,4 @@ def table(answer: Answer) -> Finding:
     )
 
 
-VIEW = TableView[Answer, Plan](table, "Where a contrast changes sign", lambda plan: plan.contrasts and plan.axes)
+VIEW = View[Answer, Plan](table, "Where a contrast changes sign", lambda plan: plan.contrasts and plan.axes)

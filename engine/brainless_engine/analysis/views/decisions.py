@@ -8,7 +8,7 @@ import pandas as pd
 from brainless_engine.analysis import decisions
 from brainless_engine.analysis.query import Answer
 from brainless_engine.plan.schema import Plan
-from brainless_engine.systems.analyses import Finding, TableView
+from brainless_engine.systems.analyses import Finding, View
 
 
 def table(answer: Answer) -> Finding:
@@ -22,6 +22,6 @@ def table(answer: Answer) -> Finding:
     )
 
 
-VIEW = TableView[Answer, Plan](
+VIEW = View[Answer, Plan](
     table, "Refinement and added blocks", lambda plan: plan.refine or plan.precision or plan.refined
 )

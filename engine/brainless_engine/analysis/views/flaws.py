@@ -6,7 +6,7 @@ from brainless_engine.analysis import tables
 from brainless_engine.analysis.columns import with_levels
 from brainless_engine.analysis.query import Answer
 from brainless_engine.plan.schema import Plan
-from brainless_engine.systems.analyses import Finding, TableView
+from brainless_engine.systems.analyses import Finding, View
 
 
 def table(answer: Answer) -> Finding:
@@ -20,4 +20,4 @@ def table(answer: Answer) -> Finding:
     return Finding(frame, words if flawed else "No block has a flaw.")
 
 
-VIEW = TableView[Answer, Plan](table, "Review: disconnected ports", lambda plan: "flaws" in plan.system.review)
+VIEW = View[Answer, Plan](table, "Review: disconnected ports", lambda plan: "flaws" in plan.system.review)

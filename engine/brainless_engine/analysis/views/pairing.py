@@ -4,7 +4,7 @@ import pandas as pd
 
 from brainless_engine.analysis.query import Answer
 from brainless_engine.plan.schema import Plan
-from brainless_engine.systems.analyses import Finding, TableView
+from brainless_engine.systems.analyses import Finding, View
 
 
 def table(answer: Answer) -> Finding:
@@ -19,6 +19,4 @@ def table(answer: Answer) -> Finding:
     )
 
 
-VIEW = TableView[Answer, Plan](
-    table, "Review: what paired cells really share", lambda plan: "pairing" in plan.system.review
-)
+VIEW = View[Answer, Plan](table, "Review: what paired cells really share", lambda plan: "pairing" in plan.system.review)

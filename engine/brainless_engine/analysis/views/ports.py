@@ -6,7 +6,7 @@ from brainless_engine.analysis import tables
 from brainless_engine.analysis.columns import with_levels
 from brainless_engine.analysis.query import Answer
 from brainless_engine.plan.schema import Plan
-from brainless_engine.systems.analyses import Finding, TableView
+from brainless_engine.systems.analyses import Finding, View
 
 
 def table(answer: Answer) -> Finding:
@@ -19,4 +19,4 @@ def table(answer: Answer) -> Finding:
     return Finding(with_levels(answer.plan, levels, rows, columns), "Each port's links, over the blocks.")
 
 
-VIEW = TableView[Answer, Plan](table, "Review: the links of each port", lambda plan: "ports" in plan.system.review)
+VIEW = View[Answer, Plan](table, "Review: the links of each port", lambda plan: "ports" in plan.system.review)

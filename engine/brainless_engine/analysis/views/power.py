@@ -3,7 +3,7 @@
 from brainless_engine.analysis import precision, tables
 from brainless_engine.analysis.query import Answer
 from brainless_engine.plan.schema import Plan
-from brainless_engine.systems.analyses import Finding, TableView
+from brainless_engine.systems.analyses import Finding, View
 
 
 def table(answer: Answer) -> Finding:
@@ -21,6 +21,6 @@ def table(answer: Answer) -> Finding:
     return Finding(frame.astype({"blocks_needed": "Int64", "blocks_at_least": "Int64"}), words)
 
 
-VIEW = TableView[Answer, Plan](
+VIEW = View[Answer, Plan](
     table, "Blocks needed to find an effect", lambda plan: plan.contrasts and not plan.fixed_blocks
 )

@@ -3,7 +3,7 @@
 from brainless_engine.analysis import tables
 from brainless_engine.analysis.query import Answer
 from brainless_engine.plan.schema import Plan
-from brainless_engine.systems.analyses import Finding, TableView
+from brainless_engine.systems.analyses import Finding, View
 from brainless_engine.systems.cell_names import level_name
 
 
@@ -29,7 +29,7 @@ def table(answer: Answer) -> Finding:
     )
 
 
-VIEW = TableView[Answer, Plan](
+VIEW = View[Answer, Plan](
     table,
     "Review: contrasts without the flawed blocks",
     lambda plan: plan.contrasts and "unflawed" in plan.system.review,

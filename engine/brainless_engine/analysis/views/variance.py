@@ -3,7 +3,7 @@
 from brainless_engine.analysis import precision, tables
 from brainless_engine.analysis.query import Answer
 from brainless_engine.plan.schema import Plan
-from brainless_engine.systems.analyses import Finding, TableView
+from brainless_engine.systems.analyses import Finding, View
 
 
 def table(answer: Answer) -> Finding:
@@ -16,4 +16,4 @@ def table(answer: Answer) -> Finding:
     )
 
 
-VIEW = TableView[Answer, Plan](table, "Variance between and within blocks", lambda plan: plan.trials > 1)
+VIEW = View[Answer, Plan](table, "Variance between and within blocks", lambda plan: plan.trials > 1)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from brainless_console.app.replay.canvas import Canvas
 from brainless_console.app.replay.view import Moment
+from brainless_console.render.canvas import Canvas
 from brainless_console.systems.closed_loop.replay import REPLAY
 from brainless_console.systems.closed_loop.worlds import WORLDS
 from brainless_engine.analysis.replay import Replay

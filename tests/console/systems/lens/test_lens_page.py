@@ -172,7 +172,7 @@ def test_the_outline_lies_just_outside_the_patch():
 async def test_a_run_shows_its_answer_and_replays_a_patch(runs):
     async with console(runs, finished("lens", runs, workers=1)) as user:
         await user.press("4")
-        await user.sees("a short_tight 5.01      0.513", "does not mean a steeper slope")
+        await user.sees("a short_tight  5.01       0.513", "does not mean a steeper slope")
         await user.press("5")
         await user.sees("equals the recorded", "Inside tick   0, rest", "Patch (8, 0)")
         await user.press("t", "enter")

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from brainless_console.systems.lens.exhibits import Lasting
+from brainless_console.views import show
 from brainless_engine import api
 from brainless_engine.analysis import catalogue
 from brainless_engine.analysis.confirmation import confirmation
 from brainless_engine.analysis.evidence import Evidence
+from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.replay import replay
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.verify import verify
@@ -32,7 +33,7 @@ def record(tmp_path_factory):
 def test_the_paired_check(record):
     retention, slope = Results(record).contrasts(["raw", "slope"], record.plan().primary)
     assert (round(retention.value, 3), round(slope.value, 3), retention.blocks) == (5.007, 0.513, 17)
-    frame, words = persistence.table(Evidence(Results(record)))
+    frame, words, *_ = persistence.table(Evidence(Results(record)))
     row = frame.set_index("condition").loc["short_tight"]
     assert (row.longer, row.steeper, row.blocks) == (17, 0, 17)
     assert (row.retention_ratio, row.slope_low) == pytest.approx((retention.value, slope.low))
@@ -41,8 +42,8 @@ def test_the_paired_check(record):
 
 
 @pytest.mark.parametrize(("width", "height"), [(80, 14), (200, 40), (60, 6)])
-def test_the_exhibit_shows_both_ratios_within_its_room(record, width, height):
-    lines = Lasting.of(Results(record)).draw(width, height).plain.split("\n")
+def test_the_view_shows_both_ratios_within_its_room(record, width, height):
+    lines = show(Answer(Results(record)), "lasting").draw(width, height).plain.split("\n")
     assert len(lines) <= height
     assert max(map(len, lines)) <= width
     assert all(figure in next(line for line in lines if "a short" in line) for figure in ("5.01", "0.513"))
@@ -119,10 +120,10 @@ def test_a_pictures_record_stands_without_the_file_and_withholds_what_is_undefin
     silent = Results(record).cells(["raw"])[2]
     assert np.isnan(silent.value)
     assert "undefined in 3 blocks" in silent.note
-    frame, words = persistence.table(Evidence(Results(record)))
+    frame, words, *_ = persistence.table(Evidence(Results(record)))
     assert frame.retention_ratio.isna().tolist() == [False, True]
     assert "withheld in 1 of 2 rows" in words
-    assert "silent" in Lasting.of(Results(record)).draw(80, 14).plain
+    assert "silent" in show(Answer(Results(record)), "lasting").draw(80, 14).plain
 
     with pytest.raises(BrainlessError, match="has 3 tiles"):
         control.extend(record, 4)

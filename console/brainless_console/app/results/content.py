@@ -1,4 +1,4 @@
-"""One way of looking at an answer: which estimates, and their picture, table and words."""
+"""What a tab of the Results page holds: its title, figure, table and words."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -8,16 +8,16 @@ from rich.text import Text
 
 from brainless_console.render import grids, tables
 from brainless_console.render.captions import contrast_name, findings
-from brainless_console.render.exhibit import Exhibit
-from brainless_console.render.heatmap import heatmap
-from brainless_console.render.plots import plot
+from brainless_console.render.estimates import plot
+from brainless_console.render.terminal import draw_panel
 from brainless_console.render.text import plain
+from brainless_console.views import Shown
 from brainless_engine.analysis.curves import axes, curves, varying
+from brainless_engine.analysis.plots import heatmap_panel
 from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.titles import outcome_name
 from brainless_engine.runs.outputs import stem
-from brainless_engine.systems.analyses import Finding
 from brainless_engine.systems.cell_names import level_name
 from brainless_engine.systems.parameters import Value
 
@@ -25,8 +25,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-class View:
-    further = False
+class Content:
+    """The content of a tab of estimates, whose `kind` is plot, heatmap, cells or contrasts.
+
+    `fixed` holds the factors of which only one level is shown, and `further` names the tabs that show views.
+    """
+
+    is_view = False
 
     def __init__(
         self,
@@ -44,8 +49,8 @@ class View:
         found = axes(drawn)
         self.axis = axis if axis in found else next(iter(found), None)
         self.down = next((other for other in found if other != self.axis), None)
-        self.kinds = ["plot", *["heatmap"] * bool(self.down), "cells"]
-        self.kinds += ["contrasts"] * bool(answer.expressions) + [*further]
+        self.kinds = ["plot", "heatmap", "cells"] if self.down else ["plot", "cells"]
+        self.kinds += ["contrasts", *further] if answer.expressions else further
         self.kind = kind if kind in self.kinds else "plot"
         self.pictured = self.kind in ("plot", "heatmap")
         self.fixed = dict(fixed)
@@ -59,7 +64,7 @@ class View:
         if self.kind == "heatmap":
             assert self.axis
             assert self.down
-            return heatmap(self.estimates, self.axis, self.down, width, height)
+            return draw_panel(heatmap_panel(self.estimates, self.axis, self.down), width, height)
         return plot(curves(self.estimates, self.axis), width, height)
 
     @cached_property
@@ -88,16 +93,18 @@ class View:
         place = [self.task, *(level_name(factor, self.fixed[factor]) for factor in held)]
         facts = [tables.basis(self.estimates)] if self.estimates else []
         facts += [f"run {run}: {results.plan.name} {results.record.id[-6:]}" for run, results in runs.items() if run]
-        warnings = ["provisional"] * any(results.means.provisional for results in runs.values())
-        warnings += ["complete blocks only"] * answer.results.complete_blocks
         # On a task that is led by its geometric mean, a sum or a contrast with another task is of the plain one.
         outcome = "raw" if {each.outcome for each in self.estimates} == {"raw"} else answer.outcome
         return Text.assemble(
             plain(f"{', '.join(place)}: {subject}", "bold"),
             plain(f"  {outcome_name(answer.plan, self.task, outcome)}\n"),
-            plain("".join(f"{warning}; " for warning in warnings), "bold yellow"),
+            self._warnings(any(results.means.provisional for results in runs.values())),
             plain("; ".join(facts), "dim"),
         )
+
+    def _warnings(self, provisional: bool) -> Text:
+        warnings = {"provisional": provisional, "complete blocks only": self.answer.results.complete_blocks}
+        return Text("".join(f"{warning}; " for warning, applies in warnings.items() if applies), "bold yellow")
 
     @cached_property
     def words(self) -> Text:
@@ -106,55 +113,41 @@ class View:
         return tables.table_notes(self.estimates)
 
     def picture(self, width: int, height: int) -> Text:
-        """All of the view, for a file."""
+        """Draw the title, the figure or table, and the words together, for a file."""
         middle = self.drawing(width, height) if self.pictured else grids.table(self.grid)
         return Text("\n").join([self.title, middle, self.words])
 
     @property
     def file_name(self) -> str:
-        subject = self.contrast or "conditions" if self.pictured and not self.further else self.kind
+        subject = self.contrast or "conditions" if self.pictured and not self.is_view else self.kind
         name = "-".join(filter(None, (stem(self.answer.plan.name), stem(f"{self.task} {subject}"))))
         return f"{name}.{'svg' if self.pictured else 'csv'}"
 
 
-class FurtherView(View):
-    """An analysis or an exhibit. It is `made` elsewhere, and until then is None, or the reason why it cannot be."""
+class ViewContent(Content):
+    """The content of a tab that shows a view. `made` is None while that is being made, and text if it cannot be."""
 
-    further = True
+    is_view = True
 
-    def __init__(self, made: Finding | Exhibit | str | None, *place: Any) -> None:
+    def __init__(self, made: Shown | str | None, *place: Any) -> None:
         super().__init__(*place)
-        self.made, self.pictured = made, isinstance(made, Exhibit)
-        self.ready = made if isinstance(made, Finding | Exhibit) else None
+        self.shown = made if isinstance(made, Shown) else None
+        self.pictured = bool(self.shown and self.shown.figure)
+        self._heading, self.grid = made.title if isinstance(made, Shown) else made or "Working...", grids.Grid([], [])
+        if self.shown and not self.pictured:
+            self._heading, self.grid = grids.trimmed(grids.frame_grid(self.frame(), grids.BRIEF))
+        self.words = plain(self.shown.words if self.shown else "")
 
     def drawing(self, width: int, height: int) -> Text:
-        assert isinstance(self.made, Exhibit)
-        return self.made.draw(width, height)
+        assert self.shown
+        return self.shown.draw(width, height)
 
     def frame(self) -> "pd.DataFrame":
-        assert self.ready
-        if isinstance(self.ready, Exhibit):
-            return self.ready.frame()
-        frame = self.ready.frame
-        long = len(frame) > 20 and "task" in frame  # then `t` steps through it
-        return frame[frame["task"].isna() | (frame["task"] == self.task)] if long else frame
-
-    @cached_property
-    def _headed(self) -> tuple[str, grids.Grid]:
-        if isinstance(self.made, Finding):
-            return grids.trimmed(grids.frame_grid(self.frame(), grids.BRIEF))
-        return self.made.title if isinstance(self.made, Exhibit) else self.made or "Working...", grids.Grid([], [])
-
-    @cached_property
-    def grid(self) -> grids.Grid:
-        return self._headed[1]
+        assert self.shown
+        frame = self.shown.frame()
+        by_task = not self.pictured and len(frame) > 20 and "task" in frame  # then `t` steps through it
+        return frame[frame["task"].isna() | (frame["task"] == self.task)] if by_task else frame
 
     @property
     def title(self) -> Text:
-        own = self.answer.results
-        warned = "provisional; " * own.means.provisional + "complete blocks only; " * own.complete_blocks
-        return Text.assemble((warned, "bold yellow"), plain(self._headed[0], "bold"))
-
-    @cached_property
-    def words(self) -> Text:
-        return plain(self.ready.words if self.ready else "")
+        return Text.assemble(self._warnings(self.answer.results.means.provisional), plain(self._heading, "bold"))

@@ -1,0 +1,104 @@
+"""What every terminal plot is drawn with: plotext's figure, the pens and rulers, and ways to lay pictures out."""
+
+import math
+import re
+import threading
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache
+from itertools import zip_longest
+from typing import Any
+
+import plotext
+from rich.text import Text
+
+# A pen is a marker and a colour. These are mid tones of the 256-colour palette, legible on light and dark.
+PENS = tuple(zip("●▲■◆○△□◇", (32, 166, 35, 170, 136, 37, 167, 99), strict=True))
+GREY = 244
+_ESCAPES = re.compile(r"(?:\x1b\[(?:38;5;(\d+)|[\d;]*)m)+")  # consecutive escape codes, and the colour that it sets
+_FIGURE = threading.Lock()  # plotext has one figure
+
+
+@contextmanager
+def blank_figure(width: int, height: int) -> Iterator[Any]:
+    """Lend plotext's figure to this thread, cleared. Give it only finite numbers: a NaN aborts the interpreter."""
+    with _FIGURE:
+        plotext.terminal.limit(False, False)
+        plotext.figure.clear()
+        plotext.figure.theme("colorless")
+        plotext.figure.plot_size(max(width, 20), max(height, 5))
+        yield plotext.figure
+
+
+@cache
+def pen(symbol: str, colour: int) -> Any:
+    return plotext.marker(symbol, plotext.pixel(colour))
+
+
+def finish(canvas: Any) -> Text:
+    """Turn plotext's figure into Rich text, keeping only the pens' colours.
+
+    plotext puts a white ground behind some lines, and Rich's `from_ansi` is slow.
+    """
+    first, *rest = _ESCAPES.split(canvas.build().string().rstrip("\n"))
+    runs = [(text, f"color({hue})" if hue else "") for hue, text in zip(rest[::2], rest[1::2], strict=True) if text]
+    return Text.assemble(first, *runs, no_wrap=True, overflow="crop")
+
+
+def ruler_for(ruler: Any, values: Sequence[float], most: int, log: bool = False, margin: float = 0) -> None:
+    """Give a ruler limits that hold the finite values, and at most about `most` ticks at round numbers.
+
+    With `log`, the values are logarithms, and the ticks name the numbers themselves. `margin` is a share of the range.
+    """
+    finite = [value for value in values if math.isfinite(value)] or [0]
+    low, high = min(finite), max(finite)
+    low, high = low - margin * (high - low), high + margin * (high - low)
+    if high - low <= 1e-9 * max(abs(low), abs(high), 1e-200):
+        low, high = low - (abs(low) / 10 or 1), high + (abs(high) / 10 or 1)
+    ticks = _log_ticks(low, high, most) if log else _ticks(low, high, most)
+    ruler.lim(low, high)
+    ruler.ticks(list(ticks), list(ticks.values()))
+
+
+def _ticks(low: float, high: float, most: int) -> dict[float, str]:
+    """Label evenly spaced round numbers between two limits."""
+    rough = (high - low) / max(5, most)  # five or more, so that at least two ticks fall inside
+    step = next(s for m in (1, 2, 5, 10) if (s := m * 10.0 ** math.floor(math.log10(rough))) >= rough)
+    ticks = [step * k for k in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
+    digits = max(3, 2 + math.ceil(math.log10(max(abs(low), abs(high)) / step)))
+    return {value: f"{value:z.{digits}g}" for value in ticks}
+
+
+def _log_ticks(low: float, high: float, most: int) -> dict[float, str]:
+    """Label round numbers whose logarithms lie between two limits, by those logarithms."""
+    if high - low < 0.8:  # too short for two of 1, 2, 5, 10 and so on
+        return {math.log10(value): label for value, label in _ticks(10**low, 10**high, most).items()}
+    multiples, powers = (1, 2, 5) if high - low < 2 else (1,), range(math.floor(low), math.ceil(high) + 1)
+    ticks = [
+        (math.log10(multiple) + power, f"{float(f'{multiple}e{power}'):g}")
+        for power in powers
+        for multiple in multiples
+    ]
+    inside = [tick for tick in ticks if low <= tick[0] <= high]
+    return dict(inside[:: math.ceil(len(inside) / max(5, most))])
+
+
+def beside(parts: Sequence[Text], widths: Sequence[int]) -> Text:
+    """Set pictures side by side. Each but the last is cut or padded to its width."""
+    rows = [list(row) for row in zip_longest(*(part.split() for part in parts), fillvalue=Text())]
+    for row in rows:
+        for index, width in enumerate(widths[: len(row) - 1]):
+            row[index] = row[index].copy()
+            row[index].truncate(width, overflow="crop", pad=True)
+    return Text("\n", no_wrap=True).join(Text.assemble(*row) for row in rows)
+
+
+def flow(keys: Sequence[Text], width: int) -> list[Text]:
+    """Lay out a legend's keys in lines of at most that width, breaking only between keys."""
+    lines = [keys[0]]
+    for key in keys[1:]:
+        if lines[-1].cell_len + 2 + key.cell_len <= width:
+            lines[-1] = Text.assemble(lines[-1], "  ", key)
+        else:
+            lines.append(key)
+    return lines

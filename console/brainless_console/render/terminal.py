@@ -1,0 +1,103 @@
+"""Draws a figure's description on a terminal, within a given number of columns and lines."""
+
+import textwrap
+from collections.abc import Sequence
+
+from rich.text import Text
+
+from brainless_console.render import plots
+from brainless_console.render.grids import Grid, table
+from brainless_console.render.heatmap import heatmap
+from brainless_console.render.plotext_tools import beside
+from brainless_console.render.raster import raster
+from brainless_console.render.text import plain, safe
+from brainless_engine.figures.description import (
+    Curves,
+    Figure,
+    Heatmap,
+    Intervals,
+    Listing,
+    Message,
+    Panel,
+    Plot,
+    Raster,
+    legend_labels,
+)
+
+NARROWEST = 28  # columns that a listing leaves to each panel beside it
+
+
+def draw(figure: Figure, width: int, height: int) -> Text:
+    """Draw the rows of panels. A row of listings takes the lines that it needs, and the other rows share the rest."""
+    panels = [panel for row in figure for panel in row]
+    labels, numeric = legend_labels(panels), [panel for panel in panels if isinstance(panel, Plot)]
+    legend = plots.legend(numeric, labels, width) if numeric else []
+    listings = {
+        index: _row(row, labels, width, height)
+        for index, row in enumerate(figure)
+        if all(isinstance(panel, Listing) for panel in row)
+    }
+    rest = height - len(legend) - sum(len(text.split()) for text in listings.values())
+    each = rest // max(1, len(figure) - len(listings))
+    rows = [listings.get(index) or _row(row, labels, width, each) for index, row in enumerate(figure)]
+    lines = [line for row in rows for line in row.split(allow_blank=True)]
+    return Text("\n", no_wrap=True, overflow="crop").join([*lines[: height - len(legend)], *legend])
+
+
+def _row(row: Sequence[Panel], labels: Sequence[str], width: int, height: int) -> Text:
+    """Draw panels side by side. A listing takes the columns that it needs, and the others share the rest."""
+    listed = {index: panel for index, panel in enumerate(row) if isinstance(panel, Listing)}
+    others = len(row) - len(listed)
+    room = width - NARROWEST * others - 2
+    listings = {index: _listing(panel, room, height) for index, panel in listed.items()}
+    widths = {index: 2 + max(line.cell_len for line in text.split()) for index, text in listings.items()}
+    each = (width - sum(widths.values())) // max(1, others)
+    inner = each - 1 if len(row) > 1 else each
+    parts = [listings.get(index) or _titled(panel, labels, inner, height) for index, panel in enumerate(row)]
+    return beside(parts, [widths.get(index, each) for index in range(len(row))])
+
+
+def _titled(panel: Panel, labels: Sequence[str], width: int, height: int) -> Text:
+    """Draw a panel under its title. A terminal has no room for a label beside an axis, so that can be the title."""
+    title = panel.title or (panel.y.label if isinstance(panel, Plot | Curves) else "")
+    if not title:
+        return draw_panel(panel, width, height, labels)
+    head = Text(safe(title)[:width].center(width), "bold")
+    return Text("\n").join([head, draw_panel(panel, width, height - 1, labels)])
+
+
+def draw_panel(panel: Panel, width: int, height: int, labels: Sequence[str] = ()) -> Text:
+    """Draw one panel without its title. `labels` are those of the whole figure's legend."""
+    match panel:
+        case Curves():
+            return plots.curves(panel, width, height)
+        case Plot():
+            return plots.plot(panel, labels or legend_labels([panel]), width, height)
+        case Intervals():
+            return plots.intervals(panel, width, height)
+        case Heatmap():
+            return heatmap(panel, width, height)
+        case Raster():
+            return raster(panel, width, height)
+        case Listing():
+            return _listing(panel, width, height)
+        case Message():
+            return plain(textwrap.fill(panel.text, width), "dim")
+
+
+def _listing(panel: Listing, width: int, height: int) -> Text:
+    """Lay out a listing under its title. If even its brief rows are too wide, their first column is shortened."""
+    titles = [plain(panel.title, "bold")] if panel.title else []
+    room = height - 1 - len(titles)
+    shown = len(panel.rows) if len(panel.rows) <= room else max(0, room - 1)
+    for rows in (panel.rows, panel.brief or panel.rows):
+        grid = Grid(list(panel.header), [list(row) for row in rows[:shown]])
+        if (excess := sum(grid.widths) + 2 * (len(grid.header) - 1) - width) <= 0:
+            break
+    else:
+        longest = max(2, grid.widths[0] - excess)
+        for row in grid.rows:
+            (name := plain(row[0])).truncate(longest, overflow="ellipsis")
+            row[0] = name.plain
+    more = [Text(f"{len(panel.rows) - shown} more rows", "dim")] if shown < len(panel.rows) else []
+    return Text("\n").join([*titles, table(grid), *more])

@@ -1,0 +1,29 @@
+"""The means over all runs of one cell, which the views of roles and of signs both show."""
+
+from brainless_console.render.text import count, number
+from brainless_engine.analysis.evidence import Evidence
+from brainless_engine.figures.description import Span
+from brainless_engine.systems.base import Cell
+from brainless_engine.systems.pdne.columns import columns
+from brainless_engine.systems.pdne.summary import Summary, failures, summarise
+
+
+def mean_of(evidence: Evidence, cell: Cell, column: str) -> Summary:
+    return summarise(evidence, evidence.rows(cell), columns(cell.settings)[column])
+
+
+def span(summary: Summary) -> Span:
+    return summary.mean, summary.low, summary.high
+
+
+def span_text(summary: Summary, signed: bool = False) -> str:
+    """Write a mean, followed by its interval if it has one."""
+    mean, low, high = (number(each, signed, like=0.1) for each in span(summary))
+    return mean if low == "-" else f"{mean} [{low}, {high}]"
+
+
+def title(evidence: Evidence, cell: Cell, name: str, subject: str) -> str:
+    """Say what the means of the named cell rest on, or why there are none."""
+    if failed := failures(evidence.rows(cell)):
+        return f"{name}: no mean {subject}, since {count(failed, 'run')} failed"
+    return f"{name}: mean {subject} of {count(len(evidence.blocks), 'run')}, with 95% intervals"

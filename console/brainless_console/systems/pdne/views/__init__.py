@@ -1,0 +1,3 @@
+"""The views of a PDNE run."""
+
+FIRST = ("agreement", "signs", "roles", "evolution", "prediction")

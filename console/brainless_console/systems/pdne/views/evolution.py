@@ -1,0 +1,47 @@
+"""How one network's size and errors changed as it evolved, beside the median of all runs."""
+
+import json
+
+import numpy as np
+import pandas as pd
+
+from brainless_console.render.text import count, number
+from brainless_console.systems.pdne.choices import NETWORK, chosen_row
+from brainless_engine.analysis.query import Answer
+from brainless_engine.figures.description import Axis, Plot, Series
+from brainless_engine.plan.schema import Plan
+from brainless_engine.systems.analyses import Finding, View
+from brainless_engine.systems.pdne.kinds import CHANNELS
+
+
+def evolution(answer: Answer, **network: str) -> Finding:
+    cell, row, name = chosen_row(answer.evidence, **network)
+    own = json.loads(row["history"])
+    every = [json.loads(each) for each in answer.evidence.rows(cell)["history"].ravel() if each]
+    steps = list(range(max(len(each["step"]) for each in every)))
+    padded = {key: [np.take(each[key], steps, mode="clip") for each in every] for key in own}
+    median = {key: np.median(values, axis=0).tolist() for key, values in padded.items()} | {"step": steps}
+    histories = {f"median of {count(len(every), 'run')}": median, "this run": own}
+    axes = {"nodes": Axis("nodes")} | {
+        f"selection_{each}": Axis(f"error {each.upper()}", log=True) for each in CHANNELS
+    }
+    plots = [
+        Plot(Axis("step"), axis, [Series(label, each["step"], each[key]) for label, each in histories.items()])
+        for key, axis in axes.items()
+    ]
+    return Finding(
+        pd.DataFrame(own).join(pd.DataFrame(median).set_index("step").add_prefix("median_"), on="step"),
+        f"From {own['nodes'][0]} to {own['nodes'][-1]} nodes, with final selection errors of"
+        f" {number(row['selection_e'])} (E) and {number(row['selection_i'])} (I)."
+        " A run that has ended stays in the median at its last value.",
+        f"{name}: {count(int(row['steps']), 'step')}, {count(int(row['evaluations']), 'network')} tried",
+        [plots],
+    )
+
+
+VIEW = View[Answer, Plan](
+    evolution,
+    "Size and selection error over one evolution, against the median of all",
+    has_figure=True,
+    choices=NETWORK,
+)

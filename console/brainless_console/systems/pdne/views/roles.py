@@ -1,0 +1,40 @@
+"""The shares of the final networks' nodes that have each role, and their gains."""
+
+from brainless_console.render.text import number
+from brainless_console.systems.pdne.choices import CELL, named
+from brainless_console.systems.pdne.means import mean_of, span, span_text, title
+from brainless_engine.analysis.query import Answer
+from brainless_engine.figures.description import Axis, Intervals, Listing
+from brainless_engine.plan.schema import Plan
+from brainless_engine.systems.analyses import Finding, View
+from brainless_engine.systems.pdne.kinds import ROLE_NAMES, ROLES
+from brainless_engine.systems.pdne.summary import Summary
+
+
+def roles(answer: Answer, cell: str) -> Finding:
+    evidence, shown = answer.evidence, named(answer.plan.cells)[cell]
+    found = {role: {name: mean_of(evidence, shown, f"{name}_{role}") for name in ("share", "gain")} for role in ROLES}
+    rows = [(role, name, *summary) for role, both in found.items() for name, summary in both.items()]
+    shares, listed = {}, []
+    for role, both in found.items():
+        share, gain = both.values()
+        shares[ROLE_NAMES[role]] = span(share)
+        listed.append([ROLE_NAMES[role], span_text(share), number(share.sd), span_text(gain), str(gain.runs)])
+    return Finding(
+        evidence.frame([shown] * len(rows), rows, ["role", "statistic", *Summary._fields]),
+        f"A node counts for a channel if its readout weight exceeds {100 * shown.settings['role_threshold']:g}% of that"
+        " channel's largest. Shared nodes count for both, and peripheral ones for neither.",
+        title(evidence, shown, cell, "shares and gains"),
+        [
+            [Intervals(Axis("share of nodes", includes=[0]), shares, bars=True)],
+            [Listing(["role", "share of nodes", "SD", "gain", "runs with it"], listed)],
+        ],
+    )
+
+
+VIEW = View[Answer, Plan](
+    roles,
+    "The shares of E-specific, I-specific, shared and peripheral nodes, and their gains",
+    has_figure=True,
+    choices=[CELL],
+)

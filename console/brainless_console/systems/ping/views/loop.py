@@ -1,0 +1,64 @@
+"""What the loop saves and what it costs: rates and accuracy against its strength."""
+
+from math import isnan
+
+from brainless_console.render.text import count, number
+from brainless_console.systems.ping.choices import AT, STRENGTH, compared, series
+from brainless_engine.analysis.curves import Curve
+from brainless_engine.analysis.plots import curves_panel
+from brainless_engine.analysis.query import Answer
+from brainless_engine.analysis.results import Estimate
+from brainless_engine.analysis.sentences import largest_difference
+from brainless_engine.analysis.titles import tick
+from brainless_engine.plan.schema import Plan
+from brainless_engine.systems.analyses import Finding, View
+from brainless_engine.systems.parameters import format_value
+from brainless_engine.systems.ping.block import scored
+
+
+def loop(answer: Answer, at: str) -> Finding:
+    plan, cells = answer.plan, series(answer.evidence)[at]
+    outcome, quantity = ("raw", "Accuracy") if scored(cells[0]) else ("rhythm", "Rhythm contrast")
+    found = {(*each.weights, each.outcome): each for each in answer.results.cells()}
+    estimates = {name: [found[cell.id, name] for cell in cells] for name in plan.outcomes}
+    rows = [[name, each.value, each.low, each.high] for name, own in estimates.items() for each in own]
+    rates = [Curve(name, STRENGTH, estimates[f"{name.lower()}_rate"]) for name in "EI"]
+    score = [Curve("", STRENGTH, estimates[outcome])]
+    weakest, strongest = (tick(cells[end].levels[STRENGTH]) for end in (0, -1))
+    subject, blocks = plan.system.subject(cells[0]), estimates["e_rate"][0].blocks
+    return Finding(
+        answer.evidence.frame(cells * len(estimates), rows, ["outcome", "mean", "low", "high"]),
+        f"From strength {weakest} to {strongest}{f', {subject}' if subject else ''},"
+        f" the mean E rate {_change(estimates['e_rate'], ' Hz')},"
+        f" and mean {quantity.lower()} {_change(estimates[outcome])}."
+        f" {count(blocks, 'block')}, {'95%' if blocks > 1 else 'no'} intervals.",
+        f"{at}: rates and {quantity.lower()} against the loop's strength",
+        [[curves_panel(rates, quantity="Rate, Hz"), curves_panel(score, quantity=quantity)]],
+    )
+
+
+def _change(curve: list[Estimate], unit: str = "") -> str:
+    """Say how an outcome differs between the weakest and the strongest loop, by the verdict on that contrast."""
+    first, last = curve[0], curve[-1]
+    expression = " - ".join(f"{STRENGTH}[{format_value(each.levels[STRENGTH])}]" for each in (last, first))
+    contrasts = first.results.contrasts([first.outcome], {"change": expression}) if first is not last else []
+    change = next((each for each in contrasts if last.weights.keys() <= each.weights.keys()), None)
+    if change is None or isnan(change.value):
+        return "cannot be compared"
+    seen = f"from {number(first.value)} to {number(last.value)}{unit}"
+    if change.side:
+        return f"{'rises' if change.side > 0 else 'falls'} {seen}"
+    bound = "" if isnan(change.verdict.low) else largest_difference([change])
+    return (
+        f"changes by at most {bound}{unit} ({seen} here)" if bound else f"goes {seen}, in too few blocks for a verdict"
+    )
+
+
+VIEW = View[Answer, Plan](
+    loop,
+    "Rates and accuracy against the loop's strength",
+    lambda plan: compared(plan) == STRENGTH,
+    leading=True,
+    has_figure=True,
+    choices=[AT],
+)

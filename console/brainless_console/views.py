@@ -1,0 +1,68 @@
+"""All the views of a run, the engine's and those in its system's folder here, made ready to show."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rich.text import Text
+
+from brainless_console.render import terminal
+from brainless_console.render.text import plain
+from brainless_console.systems import own_views
+from brainless_engine.analysis import catalogue
+from brainless_engine.analysis.query import Answer
+from brainless_engine.errors import BrainlessError, hint
+from brainless_engine.figures.description import Figure
+from brainless_engine.plan.schema import Plan
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+def offered(plan: Plan) -> catalogue.Views:
+    """List every view that applies to a plan."""
+    return catalogue.offered(plan) | own_views(plan)
+
+
+def with_figures(plan: Plan) -> catalogue.Views:
+    """List the views that `results --view` takes, which are those with a figure."""
+    return {name: view for name, view in offered(plan).items() if view.has_figure}
+
+
+@dataclass(frozen=True, eq=False)
+class Shown:
+    """What one view shows of one answer, with the choices that it was made with."""
+
+    answer: Answer
+    chosen: Mapping[str, str]
+    table: "pd.DataFrame"
+    words: str
+    title: str
+    figure: Figure
+
+    def frame(self) -> "pd.DataFrame":
+        """Return the view's numbers."""
+        return self.table
+
+    def draw(self, width: int, height: int) -> Text:
+        """Draw the figure for a terminal, in at most that many columns and lines."""
+        return terminal.draw(self.figure, width, height)
+
+    def picture(self, width: int, height: int) -> Text:
+        """Draw the figure between its title and its words."""
+        warning = Text("provisional; " if self.answer.results.means.provisional else "", "bold yellow")
+        return Text("\n").join([warning + plain(self.title, "bold"), self.draw(width, height), plain(self.words)])
+
+
+def show(answer: Answer, name: str, asked: Mapping[str, str] | None = None) -> Shown:
+    """Make one of the offered views, with choices as the user typed them. The other choices take their defaults."""
+    view, answer = offered(answer.plan)[name], answer.asking(table=name)
+    chosen = catalogue.choose(name, view, answer, asked or {})
+    return Shown(answer, chosen, *catalogue.make(view, answer, chosen))
+
+
+def show_figure(answer: Answer, name: str, asked: Mapping[str, str] | None = None) -> Shown:
+    """Like `show`, for a name that the user typed, which must be that of a view with a figure."""
+    if (name := name.strip().lower()) not in (known := with_figures(answer.plan)):
+        raise BrainlessError(f"no view '{name[:64]}'. {hint(name, known) if known else 'This run has none.'}")
+    return show(answer, name, asked)

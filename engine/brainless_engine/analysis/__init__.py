@@ -1,1 +1,1 @@
-"""From stored block means to estimates, intervals, tables and words."""
+"""Analysis of a run: estimates, intervals, verdicts, tables and sentences, made from its stored rows."""

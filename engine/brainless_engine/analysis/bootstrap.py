@@ -1,4 +1,4 @@
-"""95% intervals for means over blocks. One set of resamples serves every cell, which keeps them paired."""
+"""Bootstrap 95% intervals for means over blocks. All cells use the same resamples, which keeps them paired."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -13,12 +13,12 @@ from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plan.schema import AnalysisSettings
 
 FEW_BLOCKS = 8  # resampled means cannot leave the range of the data, which is too narrow below this
-_DRAWS = 2**20  # made at once
-_KEPT = 2**26  # draws, of a byte each, up to which a set is kept for the next curve
+_DRAWS = 2**20  # the most random draws that are made at once
+_KEPT = 2**26  # a set of resamples is cached if it has at most this many draws, of a byte each
 
 
 def method(blocks: int, settings: AnalysisSettings) -> str:
-    """The interval's name; empty if there can be none."""
+    """Name the interval method that is used for this many blocks. The name is empty with fewer than two."""
     if blocks < 2:
         return ""
     if blocks >= FEW_BLOCKS or settings.interval == "percentile":
@@ -27,7 +27,7 @@ def method(blocks: int, settings: AnalysisSettings) -> str:
 
 
 def caution(values: Floats) -> str:
-    """Any sign that an unguarded interval from these blocks holds the truth less often than it says."""
+    """Return "no spread" or "skewed" if an unguarded interval from these block means may cover too little, or ""."""
     if np.ptp(values) == 0:
         return "no spread"
     scaled = (values - values.mean()) / np.ptp(values)
@@ -37,7 +37,7 @@ def caution(values: Floats) -> str:
 
 
 def snapped(figures: Floats, sources: Floats) -> Floats:
-    """With 0 for a figure that is only the rounding left from adding up `sources`, along their first axis.
+    """Set to 0 each figure that is only the rounding error from summing `sources` along their first axis.
 
     Counted scores often put a contrast or an interval's end exactly on no difference, and rounding must not give
     it a sign.
@@ -46,13 +46,14 @@ def snapped(figures: Floats, sources: Floats) -> Floats:
 
 
 def _counts(rng: np.random.Generator, rows: int, size: int) -> NDArray[np.int8]:
-    """How often each item is in each row of `integers(0, size, (rows, size))`."""
+    """Draw `rows` resamples of `size` items, and count how often each item is in each, as [resample, item]."""
     picks = rng.integers(0, size, (rows, size))
     picks += size * np.arange(rows)[:, None]
     return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(np.int8)
 
 
 def _drawn(stream: int, seed: int, resamples: int, size: int) -> Iterator[NDArray[np.int8]]:
+    """Draw the counts of all resamples, a few resamples at a time."""
     rng, step = np.random.Generator(np.random.Philox(seed).jumped(stream)), max(1, _DRAWS // size)
     return (_counts(rng, min(step, resamples - first), size) for first in range(0, resamples, step))
 
@@ -63,7 +64,7 @@ def _kept(stream: int, seed: int, resamples: int, size: int) -> list[NDArray[np.
 
 
 def deviations(values: Floats, settings: AnalysisSettings, stream: int = 0) -> Floats:
-    """Each resample's mean less the mean, as [series, resample], for `values` [series, item]."""
+    """Return each resample's mean minus the sample's mean, as [series, resample], for `values` [series, item]."""
     centred = values - values.mean(axis=1, keepdims=True)
     centred[np.ptp(values, axis=1) == 0] = 0  # equal values have no spread, though their mean may round
     size = values.shape[1]
@@ -73,19 +74,26 @@ def deviations(values: Floats, settings: AnalysisSettings, stream: int = 0) -> F
 
 
 def null_deviations(scores: Floats, settings: AnalysisSettings) -> Floats:
-    """Resampled apart from the blocks, but alike for all calibrations, whose trajectories share their seeds."""
+    """Return `deviations` for the scores of calibrations.
+
+    The resamples are independent of those of the blocks. All calibrations use the same ones, because their trajectories
+    share their seeds.
+    """
     return deviations(scores, settings, stream=1)
 
 
 def tail(blocks: int, name: str) -> float:
-    """The share of resamples beyond each end. Hesterberg (2015) expands it to undo the narrowness of small samples."""
+    """Return the share of resamples that lies beyond each end of the interval.
+
+    A plain percentile interval is too narrow in small samples, so the other methods widen it as in Hesterberg (2015).
+    """
     if name == "percentile":
         return 0.025
     return float(ndtr(-math.sqrt(blocks / (blocks - 1)) * stdtrit(blocks - 1, 0.975)))
 
 
 def margins(values: Floats, extra: Floats, settings: AnalysisSettings) -> Floats:
-    """What to add to each mean for the interval's two ends, as [series, 2].
+    """Return what to add to each mean to get the two ends of its unguarded interval, as [series, 2].
 
     `values` is [series, block]. `extra` [series, resample] is error from outside the blocks, such as a calibration's.
     """
@@ -103,7 +111,7 @@ def margins(values: Floats, extra: Floats, settings: AnalysisSettings) -> Floats
 def intervals(
     values: Floats, spreads: Sequence[Spread], settings: AnalysisSettings, extra: Floats | None = None
 ) -> Floats:
-    """The mean of each series with the two ends of its interval, as [series, 3]."""
+    """Return the mean of each series of `values` [series, block] and the two ends of its interval, as [series, 3]."""
     means = values.mean(axis=1, keepdims=True)
     reach = margins(values, np.zeros((len(values), 1)) if extra is None else extra, settings)
     if settings.interval == "guarded":

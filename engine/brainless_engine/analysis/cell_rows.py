@@ -1,4 +1,4 @@
-"""One cell's trials as arrays, for a system's own analyses. Only the columns that they ask for are read."""
+"""Reads one cell's trials as arrays, for a system's own analyses. A column is read only when it is asked for."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
@@ -10,12 +10,12 @@ from numpy.typing import NDArray
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.record.snapshot import Snapshot
 
-READ_BYTES = 2**24  # of one column that are read in a pass over the record, unless one cell has more
-KEPT_BYTES = 2**26
+READ_BYTES = 2**24  # the most of one column that a pass over the record reads, unless one cell has more
+KEPT_BYTES = 2**26  # the size of the cache of passes
 
 
 class CellColumns:
-    """The trials of some blocks, which every cell has finished.
+    """Reads and caches columns of the trial rows, for blocks that every cell has finished.
 
     A record is stored block by block, so reading one cell takes a pass over all of it. Analyses go through the cells
     in turn, so each pass reads the cell's neighbours in the plan too, and the latest passes are kept.
@@ -27,13 +27,14 @@ class CellColumns:
         self._kept: list[tuple[str, dict[int, pa.ChunkedArray], int]] = []  # a column, its values by cell id, bytes
 
     def values(self, name: str, cell: int) -> NDArray[Any]:
-        """One column of one cell, as [block, trial]."""
+        """Return one column of one cell, as [block, trial]."""
         kept = (by_cell[cell] for column, by_cell, _ in self._kept if column == name and cell in by_cell)
         if (found := next(kept, None)) is None:
             found = self._read(name, cell)[cell]
         return np.asarray(found.to_numpy()).reshape(-1, self._stored.plan.trials)
 
     def _read(self, name: str, cell: int) -> dict[int, pa.ChunkedArray]:
+        """Read a column for this cell and its neighbours, cache it, and return it by cell id."""
         stored, rows = self._stored, len(self._blocks) * self._stored.plan.trials
         columns = stored.schema([name]).names
         widest = max((part.row_bytes(group, columns) for part in stored.parts for group in part.groups), default=1)
@@ -51,7 +52,7 @@ class CellColumns:
 
 
 class CellRows(Mapping[str, Any]):
-    """A cell's columns by name, each as [block, trial]."""
+    """A lazy mapping from the names of a cell's columns to their values, as [block, trial]."""
 
     def __init__(self, columns: CellColumns, cell: int, names: Sequence[str]) -> None:
         self._columns, self._cell = columns, cell

@@ -12,13 +12,15 @@ from brainless_engine.systems.parameters import Value
 
 
 class Judgement(NamedTuple):
+    """The outcome of testing one claim."""
+
     name: str
     word: str  # held, reversed, not confirmed, or pending
     parts: list[tuple[str, Estimate]]  # (above or below, what the run finds there)
 
 
 def as_planned(results: Results) -> Results:
-    """The results before any extension, so that adding blocks cannot give a claim a second chance."""
+    """Return the results as they were before any extension, so that more blocks cannot give a claim a second chance."""
     record, ledger = results.record, results.means.ledger
     if not (extensions := layout.extensions(ledger)):
         return results
@@ -28,7 +30,10 @@ def as_planned(results: Results) -> Results:
 
 
 def judgements(results: Results) -> list[Judgement]:
-    """A claim holds if each of its verdicts is on the claimed side, and is reversed if one is on the other."""
+    """Judge each claim of the plan.
+
+    A claim has held if all its verdicts are on the claimed side, and is reversed if any is on the other side.
+    """
     planned = as_planned(results)
     plan = planned.plan
 
@@ -41,6 +46,7 @@ def judgements(results: Results) -> list[Judgement]:
         return split(own, lambda part: part.contrasts([outcome], {name: plan.contrasts[name]}))
 
     def at(name: str, outcome: str, place: dict[str, Value]) -> Estimate:
+        """Find the contrast's estimate at the levels that a claim names, or make an empty one."""
         # A claim that names no value of `by` is about all the trials together.
         by = next((key for key in place if key not in plan.factors), "")
         found = estimates(name, outcome, by)

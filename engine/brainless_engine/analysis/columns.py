@@ -11,18 +11,19 @@ from brainless_engine.systems.parameters import Value
 _ESTIMATES = ("low", "high", "blocks", "failed", "interval", "note", "caution", "exploratory")
 CELL_COLUMNS = ("outcome", "mean", *_ESTIMATES)
 CONTRAST_COLUMNS = ("contrast", "outcome", "estimate", *_ESTIMATES)
-# Scripts rely on these, so a system that lacks some leaves them empty.
+# Users' scripts rely on these columns, so a system that lacks some leaves them empty.
 TRIAL_COLUMNS = ("block", "trial", "status", "raw", "normalised", "ticks", "scored_ticks", "calibration")
 
 
 def factor_columns(plan: Plan) -> dict[str, str]:
-    """Each factor's column. An axis whose name is taken, in any table, is `set_NAME` in all of them."""
+    """Name each factor's column. An axis whose name any table already uses is called `set_NAME` in all tables."""
     taken = {*CELL_COLUMNS, *CONTRAST_COLUMNS, *TRIAL_COLUMNS, *plan.columns, "error", "verdict"}
     described = next(iter(plan.descriptions.values()), {})  # what tells labelled conditions apart
     return {factor: f"set_{factor}" if factor in taken else factor for factor in (*plan.factors, *described)}
 
 
 def _levels(plan: Plan, rows: Sequence[Mapping[str, Value]]) -> pd.DataFrame:
+    """Make a frame with a column for each factor, from the levels of each row."""
     columns = factor_columns(plan)
     rows = [{**plan.descriptions.get(levels.get("condition", ""), {}), **levels} for levels in rows]
     columns |= {factor: factor for levels in rows for factor in levels if factor not in columns}  # a split or overlay

@@ -1,4 +1,4 @@
-"""Puts a run's peaks and crossings to the test, on seeds that had no part in choosing them."""
+"""Writes the plan that tests a run's peaks and crossings again, on seeds that had no part in choosing them."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
@@ -23,7 +23,11 @@ from brainless_engine.systems.parameters import Value, format_value
 
 
 def select(curve: Curve) -> Iterator[tuple[str, dict[str, Estimate]]]:
-    """The curve's highest clear point above no difference, its lowest below, and each clear change of sign."""
+    """Yield the features of a curve that are worth confirming, each with the estimates that it rests on.
+
+    They are the highest point that is clearly above no difference, the lowest that is clearly below, and each change of
+    sign between clear points.
+    """
     clear = [estimate for estimate in curve.estimates if estimate.side]
     if above := [estimate for estimate in clear if estimate.side > 0]:
         yield "peak", {"above": max(above, key=lambda estimate: estimate.value)}
@@ -36,9 +40,10 @@ def select(curve: Curve) -> Iterator[tuple[str, dict[str, Estimate]]]:
 
 
 def confirmation(record: Record, blocks: int | None = None, by: str | None = None) -> PlanFile:
-    """The plan that tests them. Its partition follows from the run's, so asking twice cannot shop for seeds.
+    """Write a plan whose claims are the peaks, troughs and crossings of a completed run's primary contrast.
 
-    `by` overrides what the run's plan splits its results by.
+    Its seed partition is derived from the run's, so asking again cannot give luckier seeds. `by` overrides the column
+    that the run's plan splits its results by.
     """
     if fixed_blocks := record.plan().fixed_blocks:
         raise BrainlessError(f"fresh seeds would only repeat {record.id}: {fixed_blocks.reason}")
@@ -82,7 +87,7 @@ def confirmation(record: Record, blocks: int | None = None, by: str | None = Non
 
 
 def _analysis(settings: AnalysisSettings) -> dict[str, Value]:
-    """The run's settings, where they are not the usual ones. An interval chosen for replication is left behind."""
+    """Return the analysis settings that differ from the defaults, except the interval method, which is reset."""
     given = asdict(settings)
     return {
         each.name: given[each.name] for each in ANALYSIS if given[each.name] != each.default and each.name != "interval"
@@ -90,7 +95,7 @@ def _analysis(settings: AnalysisSettings) -> dict[str, Value]:
 
 
 def _check_settings(old: Plan, new: Plan) -> None:
-    """The text takes today's defaults, and under others it would test another experiment."""
+    """Refuse if today's defaults give the plan's text other settings than the run had."""
     used = {frozenset(cell.levels.items()): cell.values for cell in old.cells}
     for cell in new.cells:
         for name, value in used.get(frozenset(cell.levels.items()), {}).items():
@@ -102,9 +107,9 @@ def _check_settings(old: Plan, new: Plan) -> None:
 
 
 def _sweep(plan: Plan, places: Sequence[Mapping[str, Value]], crossed: str | None) -> dict[str, list[Value]]:
-    """The axes of a grid that has every place that the claims name, however the run's own points were chosen.
+    """Return the axes of a grid that holds every point that the claims name, however the run's points were chosen.
 
-    An axis of other than numbers stays whole, as a setting may depend on it.
+    An axis that is not numeric keeps all its values, as a setting may depend on it.
     """
     return {
         axis: spaced_like(values, [place[axis] for place in places], axis == crossed)
@@ -115,7 +120,11 @@ def _sweep(plan: Plan, places: Sequence[Mapping[str, Value]], crossed: str | Non
 
 
 def spaced_like(values: Sequence[Value], named: Sequence[Value], crossed: bool) -> list[Value]:
-    """A crossing is interpolated by ratio or by difference, as its levels are spaced, so that must stay the same."""
+    """Return the `named` values of an axis, with more of its `values` if a claimed crossing needs them.
+
+    A crossing is interpolated on a log or a linear scale, according to how the levels are spaced. So if the axis is
+    `crossed`, values are added until the shorter axis has the same scale as the whole one.
+    """
     kept, whole = ordered(named), ordered(values)
     while crossed and logarithmic(kept) != logarithmic(whole):
         others = [value for value in whole if value not in kept]

@@ -1,4 +1,4 @@
-"""Whether a record agrees with itself. These checks compute no trial, so they take in all of it."""
+"""Checks that a record agrees with itself. These checks compute no trial, so they cover the whole record."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -21,13 +21,13 @@ from brainless_engine.runs.extend import claims_with_contrasts
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.record.snapshot import Snapshot, in_multiples
 
-SHOWN = 5  # faults named in one check
+SHOWN = 5  # the most faults that one check names
 _MISCOUNTED = "trials are missing or repeated, or are not in the order of their block means"
 _WRITTEN = (*(parameter.name for parameter in HEAD), "axes", "analysis", "refine", "precision", "claims", "labels")
 
 
 def plans(record: Record) -> tuple[str, list[str]]:
-    """Each revision is what its text says, and keeps the cells, seeds and claims of the one before."""
+    """Check that each revision matches its text, and keeps the cells, seeds and claims of the one before."""
     faults: list[str] = []
     old, number = None, 0
     for number, new in enumerate(record.plans(), 1):
@@ -54,6 +54,7 @@ def _identities(plan: Plan) -> set[object]:
 
 
 def _departures(stored: Plan, file: PlanFile) -> Iterator[str]:
+    """Yield a fault if a stored plan differs from what its text gives when it is read again."""
     try:
         written = aligned(replace(file, recorded=True).plan(), stored)
     except PlanError as error:
@@ -79,7 +80,7 @@ def _departures(stored: Plan, file: PlanFile) -> Iterator[str]:
 
 
 class Rows:
-    """A record's rows, which are read a piece at a time."""
+    """Checks of a record's rows, which are read a piece at a time."""
 
     def __init__(self, record: Record) -> None:
         self.record = record
@@ -101,10 +102,11 @@ class Rows:
         return done
 
     def place(self, cell: int, block: int) -> str:
+        """Name a block of a cell, for a fault's message."""
         return f"({next(each for each in self.means.plan.cells if each.id == cell)}), block {block}"
 
     def counted(self) -> tuple[str, list[str]]:
-        """Each trial is there once, and the stored means and counts are those of the trials."""
+        """Check that each trial is there once, and that the stored means and counts are those of the trials."""
         plan, status, total = self.means.plan, self.record.status(), len(self.trials)
         checked = f"{total:,} trials against their block means and the status ({status.state})"
         if total != len(self.means) * plan.trials or np.count_nonzero(self.done) != len(self.means):
@@ -130,7 +132,7 @@ class Rows:
         return checked, faults
 
     def _in_step(self) -> Iterator[tuple[pa.Table, pa.Table]]:
-        """The trials of whole blocks, each time with the means of those blocks. Both are stored in the same order."""
+        """Yield the trials of whole blocks with the means of those blocks. Both are stored in the same order."""
         plan = self.means.plan
         pieces, means = self.means.read(plan.outcomes), self.means.schema(plan.outcomes).empty_table()
         for trials in in_multiples(self.trials.read(["status", *plan.outcomes]), plan.trials):
@@ -141,7 +143,7 @@ class Rows:
             means = means.slice(blocks)
 
     def misadjusted(self) -> list[str]:
-        """The trials whose null-adjusted score does not follow from their score and their calibration."""
+        """List faults for trials whose null-adjusted score does not follow from their score and calibration."""
         plan, made, faults = self.trials.plan, self.record.calibrations(self.trials.ledger), list[str]()
         nulls, spans = np.full((2, len(plan.cells)), np.nan)
         for cell, each in plan.calibrations.items():
@@ -156,4 +158,5 @@ class Rows:
 
 
 def _unequal(stored: Floats, again: Floats) -> list[int]:
+    """Return the indices of the first few values that differ by more than rounding."""
     return list(map(int, np.flatnonzero(~np.isclose(stored, again, 1e-12, 1e-15, equal_nan=True))[:SHOWN]))

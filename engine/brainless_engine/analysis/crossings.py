@@ -1,4 +1,4 @@
-"""Where along an axis a contrast could be zero.
+"""Finds where along an axis a contrast could be zero.
 
 The verdicts at its levels say whether it changes sign. To say where, each block's contrast is joined by straight
 lines between neighbouring levels, on a log scale if the axis is one. A stretch is the part of the axis, between two
@@ -22,6 +22,8 @@ STEPS = 16  # places tried in each gap; the ends of a stretch are interpolated b
 
 
 class Stretch(NamedTuple):
+    """A part of the axis in which the contrast could be zero."""
+
     low: float
     high: float
     before: int  # the clear sign just below it on the axis, or 0 where it reaches the axis's end
@@ -30,17 +32,22 @@ class Stretch(NamedTuple):
 
     @property
     def crossing(self) -> bool:
+        """Whether the contrast has opposite clear signs on the two sides."""
         return self.before * self.after == -1
 
 
 def stretches(
     levels: Sequence[float], values: Floats, jumps: Floats, reading: Reading, log: bool, outside: Floats | None = None
 ) -> list[Stretch]:
-    """For ascending `levels`, `values` as [level, block], and each level's jump and any error from outside them."""
+    """Find the stretches of a contrast whose `values` [level, block] were measured at ascending `levels`.
+
+    `jumps` has each level's jump, and `outside` its standard error from outside the blocks, such as a calibration's.
+    With `log`, levels are interpolated on a log scale.
+    """
     errors = np.zeros(len(levels)) if outside is None else outside
 
     def bounds(gap: int, shares: Floats) -> Floats:
-        """The mean and its two bounds, as [3, place]."""
+        """Return the mean and its two bounds at these shares of the way across a gap, as [3, place]."""
         series, jump, error = (
             np.multiply.outer(1 - shares, rows[gap]) + np.multiply.outer(shares, rows[gap + 1])
             for rows in (values, jumps, errors)
@@ -49,7 +56,7 @@ def stretches(
         return np.vstack([series.mean(axis=1), np.transpose(verdicts)[1:]])
 
     def root(line: Floats, index: int) -> float:
-        """The level at which `line` is zero, between this place and the next."""
+        """Interpolate the level at which `line` is zero, between this place and the next."""
         gap, step = divmod(index, STEPS)
         first, last = levels[gap], levels[gap + 1]
         share = (step + line[index] / (line[index] - line[index + 1])) / STEPS
@@ -82,7 +89,10 @@ def stretches(
 
 
 def find(curve: Curve) -> list[Stretch] | None:
-    """None unless the curve is a contrast along a numeric axis, with a verdict from the same blocks throughout."""
+    """Find the stretches of a curve.
+
+    Return None unless it is a contrast along a numeric axis, with a verdict from the same blocks at every level.
+    """
     estimates, axis = curve.estimates, curve.axis
     if not axis or len(estimates) < 2 or any(isnan(each.verdict.low) or not each.contrast for each in estimates):
         return None
@@ -101,7 +111,7 @@ def find(curve: Curve) -> list[Stretch] | None:
 
 
 def describe(found: Sequence[Stretch], axis: str) -> str:
-    """Where the crossings lie. The curve between two levels was not seen, so the sentence says what it assumes."""
+    """Say where the crossings lie. Nothing was measured between levels, so the sentence states its assumption."""
     places = [
         f"in {axis} {each.low:.3g} to {each.high:.3g}, perhaps more than once"
         if isnan(each.estimate)

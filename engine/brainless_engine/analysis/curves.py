@@ -1,4 +1,4 @@
-"""Arranges estimates as curves along an axis."""
+"""Groups estimates into panels, which each share a plot, and into curves along an axis."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
@@ -13,30 +13,32 @@ Panel = tuple[Value | None, str, str]  # task, contrast (empty for cells) and ou
 
 
 class Curve(NamedTuple):
+    """Estimates that differ only in their level of one axis."""
+
     label: str  # what sets it apart from the curves beside it
     axis: str | None  # None if there is no axis to run along; the curve is then one estimate
     estimates: list[Estimate]  # in ascending order, where the axis is numeric
 
 
 def at(estimates: Iterable[Estimate], levels: Mapping[str, Value]) -> list[Estimate]:
-    """Those at these levels. A contrast belongs to every level of the factor that it compares."""
+    """Select the estimates at these levels. A contrast belongs to every level of the factor that it compares."""
     return [each for each in estimates if all(each.levels.get(name, level) == level for name, level in levels.items())]
 
 
 def varying(estimates: Sequence[Estimate]) -> list[str]:
-    """The factors on which these estimates differ."""
+    """List the factors on which these estimates differ."""
     factors = dict.fromkeys(factor for estimate in estimates for factor in estimate.levels)
     return [factor for factor in factors if len({estimate.levels.get(factor) for estimate in estimates}) > 1]
 
 
 def axes(estimates: Sequence[Estimate]) -> list[str]:
-    """Those that a curve could run along. Time comes first, where there is any."""
+    """List the varying factors that a curve could run along, with `tick` first if it is one of them."""
     found = [factor for factor in varying(estimates) if factor not in (*LABELLED, "run")]
     return sorted(found, key=lambda factor: factor != "tick")
 
 
 def planned(curves: Sequence[Curve]) -> list[Value]:
-    """The levels along their axis that get a label. Refined ones crowd together, so they go without."""
+    """List the curves' levels that the plan itself gave. Only these are labelled, as refined levels crowd together."""
     return ordered(e.levels[c.axis] for c in curves for e in c.estimates if c.axis and not e.exploratory)
 
 
@@ -45,7 +47,7 @@ def panel(estimate: Estimate) -> Panel:
 
 
 def panels(estimates: Iterable[Estimate]) -> dict[Panel, list[Estimate]]:
-    """Estimates that can share a plot."""
+    """Group the estimates that can share a plot: those of the same task, contrast and outcome."""
     found: dict[Panel, list[Estimate]] = {}
     for estimate in estimates:
         found.setdefault(panel(estimate), []).append(estimate)
@@ -53,12 +55,12 @@ def panels(estimates: Iterable[Estimate]) -> dict[Panel, list[Estimate]]:
 
 
 def by_panel(estimates: Iterable[Estimate], axis: str | None = None) -> list[Curve]:
-    """The curves of every panel, along `axis` in those that have it."""
+    """Return the curves of every panel. They run along `axis` in the panels where it varies."""
     return [curve for own in panels(estimates).values() for curve in curves(own, axis if axis in axes(own) else None)]
 
 
 def curves(estimates: Sequence[Estimate], axis: str | None = None) -> list[Curve]:
-    """One curve for each combination of the other factors. The axis defaults to the first that varies."""
+    """Make one curve along `axis` for each combination of the other factors. The default is the first of `axes`."""
     axis = axis or next(iter(axes(estimates)), None)
     others = [factor for factor in varying(estimates) if factor != axis]
     groups: dict[str, list[Estimate]] = {}

@@ -1,4 +1,4 @@
-"""What a run does once its trials are in: add blocks until intervals are narrow, then refine an axis.
+"""Decides what a run does once its trials are in: add blocks until intervals are narrow, then refine an axis.
 
 A decision depends only on the finished rows of one revision of the plan. It is stored with its inputs before any
 of its trials run, so anyone can make it again.
@@ -23,28 +23,33 @@ from brainless_engine.systems.parameters import Value, format_value
 
 
 class Input(BaseModel, frozen=True):
+    """One figure that a decision was based on."""
+
     levels: dict[str, Value]
     figure: float  # an estimate, or the width of its interval
 
 
 class Decision(BaseModel, frozen=True):
+    """One step of the precision rule or of refinement, as the record stores it."""
+
     kind: Literal["precision", "refinement"]
-    revision: int  # of the plan whose rows it read; it makes the next
+    revision: int  # the revision of the plan whose rows it read; applying it makes the next revision
     blocks: int  # in that next revision
     points: tuple[RefinedValue, ...] = ()
     summary: str
     inputs: list[Input]
 
     def apply(self, plan: Plan) -> Plan:
+        """Return the next revision of the plan."""
         if self.kind == "precision":
             return replace(plan, blocks=self.blocks, settled=self.blocks == plan.blocks)
         return replace(with_points(plan, self.points), rounds=plan.rounds + 1, settled=plan.settled and not self.points)
 
 
 def decide(record: Record, plan: Plan, revision: int) -> Decision:
-    """For a plan that is undecided, and whose trials are all in the record."""
+    """Make the next decision for a plan that is undecided, and whose trials are all in the record."""
     means = BlockMeans(record, plan)
-    # It looks once, when the revision's trials are in. A later extension must not change what it saw.
+    # A decision looks once, when the revision's trials are in. A later extension must not change what it saw.
     extended = any(number <= revision for number in layout.extensions(means.ledger))
     results = Results(record, means=means, sequential=extended)
     if plan.precision and not plan.settled:
@@ -54,7 +59,10 @@ def decide(record: Record, plan: Plan, revision: int) -> Decision:
 
 
 def _more_blocks(results: Results, precision: Precision, revision: int) -> Decision:
-    """An estimate with no interval has no say, since more blocks would not undo its failed trials."""
+    """Decide by the widest interval whether to add blocks.
+
+    An estimate with no interval is ignored, since more blocks would not undo its failed trials.
+    """
     plan, outcomes = results.plan, [precision.outcome]
     estimates = results.contrasts(outcomes, plan.primary) if plan.primary else results.cells(outcomes)
     widths = [Input(levels=e.levels, figure=e.high - e.low) for e in estimates if math.isfinite(e.high - e.low)]
@@ -74,6 +82,7 @@ def _more_blocks(results: Results, precision: Precision, revision: int) -> Decis
 
 
 def _more_points(results: Results, refine: Refine, revision: int) -> Decision:
+    """Choose new values of the refined axis for each task, from the curves of the primary contrast."""
     plan, axis, points = results.plan, refine.axis, []
     published = refine.rule == "published"
     estimates = results.contrasts(["raw" if published else MAIN], plan.primary)
@@ -99,7 +108,9 @@ def _more_points(results: Results, refine: Refine, revision: int) -> Decision:
 
 
 def next_blocks(blocks: int, widest: float, precision: Precision) -> int:
-    """The same number, to stop. The rule never sees an estimate, so it cannot stop on significance.
+    """Return how many blocks the run should have next. The same number means that it stops.
+
+    The rule sees only the widest interval and never an estimate, so it cannot stop on significance.
 
     Each look is a chance to stop on a spread that is small by luck, which costs coverage. The guard sets a floor
     under the width, and the rule goes a little beyond the predicted need, so that there are few looks.
@@ -111,12 +122,13 @@ def next_blocks(blocks: int, widest: float, precision: Precision) -> int:
 
 
 def stored(record: Record) -> list[Decision]:
+    """Read the decisions that a record holds."""
     ledger = record.ledger()
     return [record.parse(name, Decision.model_validate_json, ledger) for name in layout.parts(ledger, layout.DECISIONS)]
 
 
 def recheck(record: Record) -> tuple[str, list[str]]:
-    """Make every decision again from the rows. Gives what was checked, and each way in which the record differs."""
+    """Make every stored decision again from the rows. Return what was checked, and each fault that was found."""
     ledger, decisions = record.ledger(), stored(record)
     made = {decision.revision: decision for decision in decisions}
     faults = [
@@ -142,6 +154,7 @@ def recheck(record: Record) -> tuple[str, list[str]]:
 
 
 def _difference(again: Decision, decision: Decision) -> str:
+    """Say how a decision that was made again differs from the stored one, or return "" if they agree."""
     if (again.kind, again.blocks, again.points) != (decision.kind, decision.blocks, decision.points):
         return f"differs; the rows give: {again.summary}"
     alike = len(again.inputs) == len(decision.inputs) and all(

@@ -1,4 +1,4 @@
-"""What lies under an estimate: its blocks, and their trials."""
+"""Tables of the blocks and the trials that one estimate is made from."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from brainless_engine.systems.cell_names import level_name
 
 
 def blocks(estimate: Estimate) -> pd.DataFrame:
-    """Each finished block's mean in each of the estimate's cells, its contrast if it is one, and its failed trials."""
+    """Tabulate each finished block: its mean in each of the estimate's cells, any contrast, and its failed trials."""
     results, ids, contrast = estimate.results, list(estimate.weights), estimate.contrast
     done = np.flatnonzero(results.means.done[ids].all(axis=0))
     terms = results.means.outcomes[estimate.outcome][ids][:, done]
@@ -27,6 +27,6 @@ def blocks(estimate: Estimate) -> pd.DataFrame:
 
 
 def trials(estimate: Estimate, block: int) -> pd.DataFrame:
-    """One block's trials in the estimate's cells, indexed by cell id."""
+    """Tabulate one block's trials in the estimate's cells, indexed by cell id."""
     table = TrialTable(estimate.results.record)
     return pd.concat({cell: table.frame([cell], [block]) for cell in estimate.weights}).droplevel(1)

@@ -1,4 +1,4 @@
-"""A record's block means at one moment, as arrays."""
+"""Reads a record's block means into arrays."""
 
 from collections.abc import Iterator, Sequence
 from copy import copy
@@ -14,17 +14,19 @@ from brainless_engine.runs.record import Record
 from brainless_engine.runs.record.snapshot import Snapshot
 from brainless_engine.systems.calibration import Calibration
 
-_TRIAL_VALUES = 2**20  # held at once
+_TRIAL_VALUES = 2**20  # the most values of trials that are held in memory at once
 
 
 class BlockMeans:
-    """Arrays are [cell id, block]. A block that is not done, or that has a failed trial, has NaN outcomes.
+    """The mean of each outcome in each block of each cell, as the record was when this was made.
+
+    Arrays are [cell id, block]. A block that is not done, or that has a failed trial, has NaN outcomes.
 
     The outcome `geometric` is held as the mean of the trials' logarithms.
     """
 
     def __init__(self, record: Record, earlier: Plan | None = None) -> None:
-        """With an `earlier` revision of the plan, only its cells and blocks are read."""
+        """Read the means. If an `earlier` revision of the plan is given, read only its cells and blocks."""
         stored = Snapshot(record, "means")
         self.ledger = stored.ledger
         self.plan = plan = earlier or stored.plan
@@ -46,7 +48,7 @@ class BlockMeans:
             self.causes |= zip(cells[failed > 0].tolist(), table["error"].filter(failed > 0).to_pylist(), strict=True)
         if plan.geometric:
             self.outcomes[GEOMETRIC] = np.where(self.done, _mean_logarithms(record, plan, shape), np.nan)
-        self.trials = plan.trials  # the fewest that a block mean may rest on
+        self.trials = plan.trials  # the fewest trials that a block mean may rest on
         # Quick blocks finish first, and quick can mean a low score. So only the unbroken run from block 0 is used.
         self.leading = np.logical_and.accumulate(self.done, axis=1).sum(axis=1)
         made = record.calibrations(self.ledger)
@@ -56,15 +58,20 @@ class BlockMeans:
 
     @property
     def provisional(self) -> bool:
+        """Whether the run still has blocks to compute or decisions to make."""
         return self.plan.undecided or bool((self.leading < self.plan.blocks).any())
 
     def without(self, absent: NDArray[np.bool_]) -> Self:
+        """Return a shallow copy in which the blocks marked in `absent` [cell id, block] are left out."""
         fewer = copy(self)
         fewer.absent = absent
         return fewer
 
     def split(self, record: Record, column: str) -> dict[int, Self]:
-        """For each value of a drawn column, the means of just those trials. A block with none of them is absent."""
+        """Return the means of the trials that drew each value of a column, by that value.
+
+        A block with no such trial is marked absent.
+        """
         parts: dict[int, Self] = {}
         for blocks, (drawn, *outcomes) in trial_values(record, [column, *self.outcomes], self.done.shape):
             for value in map(int, np.unique(drawn[~np.isnan(drawn)])):
@@ -80,7 +87,7 @@ class BlockMeans:
 
 
 def trial_values(record: Record, columns: Sequence[str], shape: tuple[int, ...]) -> Iterator[tuple[slice, Floats]]:
-    """The trial rows of that many cells and blocks, a few blocks at a time.
+    """Read columns of the trial rows, a few blocks at a time. `shape` is the number of cells and of blocks.
 
     Each step gives those blocks, and their values as [column, cell id, block, trial]; NaN where there is none.
     """
@@ -98,6 +105,7 @@ def trial_values(record: Record, columns: Sequence[str], shape: tuple[int, ...])
 
 
 def _mean_logarithms(record: Record, plan: Plan, shape: tuple[int, ...]) -> Floats:
+    """Return the mean of log(raw) over each block's trials, as [cell id, block]."""
     sums = np.zeros(shape)
     for table in Snapshot(record, "trials").read(["raw"], *map(range, shape)):
         np.add.at(sums, (table["cell"].to_numpy(), table["block"].to_numpy()), _logarithms(table, plan))
@@ -105,6 +113,6 @@ def _mean_logarithms(record: Record, plan: Plan, shape: tuple[int, ...]) -> Floa
 
 
 def _logarithms(trials: pa.Table, plan: Plan) -> Floats:
-    """Of `raw`, in the cells that have a geometric mean; NaN in the others."""
+    """Return log(raw) for each trial of a cell that has a geometric mean, and NaN for other trials."""
     wanted = np.isin(trials["cell"].to_numpy(), list(plan.geometric))
     return np.log(np.where(wanted, trials["raw"].to_numpy(), np.nan))

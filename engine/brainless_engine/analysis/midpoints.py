@@ -9,7 +9,7 @@ REASONS = ("the sign changes", "next to an extremum", "the largest change")  # i
 
 
 class Level(NamedTuple):
-    """A contrast at one level of the axis."""
+    """A contrast's estimate at one level of the axis."""
 
     level: Any
     value: float  # the logarithm, for a ratio
@@ -17,7 +17,10 @@ class Level(NamedTuple):
 
 
 def midpoints(lines: Sequence[Sequence[Level]], count: int, published: bool = False) -> list[tuple[int | float, str]]:
-    """Up to `count` new levels with their reasons, for curves in ascending order."""
+    """Choose up to `count` new levels, each with its reason, for curves whose levels are in ascending order.
+
+    The `published` rule goes by the signs of the means, where the default rule goes by verdicts.
+    """
     chosen: dict[int | float, str] = {}
     for priority, _, middle in sorted(gap for line in lines for gap in _gaps(line, published)):
         chosen.setdefault(middle, REASONS[priority])
@@ -25,7 +28,7 @@ def midpoints(lines: Sequence[Sequence[Level]], count: int, published: bool = Fa
 
 
 def _gaps(line: Sequence[Level], published: bool) -> Iterator[tuple[int, float, int | float]]:
-    """Each gap as its priority, minus its change, and its midpoint."""
+    """Yield a sort key for each gap that can be split: its priority, its negated absolute change, and its midpoint."""
     changes = [after.value - before.value for before, after in pairwise(line)]
     turning = [
         0 < index < len(changes) and changes[index - 1] * changes[index] < 0 and bool(published or each.side)
@@ -51,7 +54,10 @@ def _between_opposite_verdicts(line: Sequence[Level], gap: int) -> bool:
 
 
 def _middle(low: Any, high: Any, linear: bool) -> int | float | None:
-    """The geometric midpoint, which a gap from 0 lacks; or, on an axis that goes below 0, the arithmetic one."""
+    """Return the geometric midpoint of a gap, or the arithmetic one if `linear`.
+
+    Return None if no rounded value lies inside the gap, or if a geometric gap starts at or below 0.
+    """
     if low <= 0 and not linear:
         return None
     exact = (low + high) / 2 if linear else math.sqrt(low * high)

@@ -1,4 +1,4 @@
-"""Two runs' estimates side by side. They are only shown together: nothing is pooled or compared between them."""
+"""Puts two runs' estimates side by side for display. Nothing is pooled or compared between the runs."""
 
 from collections.abc import Mapping
 from contextlib import suppress
@@ -17,7 +17,7 @@ def overlaid(
     outcome: str,
     expressions: Mapping[str, str],
 ) -> list[Estimate]:
-    """`estimates` and their like from the second run, told apart by a further factor, `run`, which is A or B."""
+    """Return `estimates` and the matching ones of the second run, with a further factor `run` that is A or B."""
     name = second.plan.name
     if first.plan.axes.keys() != second.plan.axes.keys():
         ours, theirs = (", ".join(each.plan.axes) or "nothing" for each in (first, second))

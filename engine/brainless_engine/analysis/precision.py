@@ -1,4 +1,4 @@
-"""Where an estimate's noise comes from, and how many blocks would overcome it."""
+"""Splits an estimate's variance between blocks and trials, and finds how many blocks would detect an effect."""
 
 import math
 from bisect import bisect_left
@@ -15,13 +15,13 @@ from brainless_engine.analysis.verdicts import Reading, half_widths
 from brainless_engine.kernels.lanes import Floats
 
 POWER = 0.8
-ASSURANCE = 0.9  # that a pilot does not understate the spread of the blocks
+ASSURANCE = 0.9  # the chance that a pilot run does not understate the spread of the blocks
 MOST_BLOCKS = 10**9
 
 
 class Variance(NamedTuple):
-    between: float  # of the blocks' true means
-    within: float  # of a trial about its block's true mean
+    between: float  # the variance of the blocks' true means
+    within: float  # the variance of a trial about its block's true mean
 
     @property
     def between_share(self) -> float:
@@ -29,7 +29,7 @@ class Variance(NamedTuple):
 
 
 def components(means: Floats, within: float, trials: int) -> Variance:
-    """One-way random-effects analysis, from the blocks' means and the mean variance of the trials within a block.
+    """Do a one-way random-effects analysis, from the block means and the mean variance of trials within a block.
 
     A negative estimate is raised to 0.
     """
@@ -37,7 +37,10 @@ def components(means: Floats, within: float, trials: int) -> Variance:
 
 
 def variances(estimates: Sequence[Estimate]) -> list[Variance]:
-    """For estimates of one run. A contrast is taken trial by trial; a ratio of block means has no such parts."""
+    """Split the variance of each of one run's estimates into its parts between and within blocks.
+
+    A contrast is taken trial by trial. A ratio of block means cannot be split, and gives NaN.
+    """
     if not estimates:
         return []
     results = estimates[0].results
@@ -61,7 +64,7 @@ def variances(estimates: Sequence[Estimate]) -> list[Variance]:
 
 
 class Need(NamedTuple):
-    """What a new run needs to give a contrast a clear verdict four times in five."""
+    """The blocks that a new run needs to give a contrast a clear verdict four times in five."""
 
     effect: float
     block_sd: float  # of the logarithm, for a ratio
@@ -71,7 +74,7 @@ class Need(NamedTuple):
 
 
 def need(estimate: Estimate, effect: float) -> Need:
-    """For an effect of that size, or for the observed one if it is 0."""
+    """Find the blocks needed to detect an effect of this size, or of the observed size if `effect` is 0."""
     results = estimate.results
     if estimate.blocks < 2 or math.isnan(estimate.value):
         return Need(effect or estimate.value, math.nan, estimate.blocks, None, None)
@@ -86,7 +89,11 @@ def need(estimate: Estimate, effect: float) -> Need:
 
 
 def _as_reported(estimate: Estimate, effect: float) -> float:
-    """A difference of geometric means is reported as a ratio: that of its lower terms with and without the effect."""
+    """Put an effect on the scale on which the estimate is reported.
+
+    A difference of geometric means is reported as a ratio. The effect then becomes (m + effect) / m, where m is the
+    geometric mean of the terms that are subtracted.
+    """
     if not estimate.geometric or (estimate.contrast and estimate.contrast.ratio):
         return effect
     results = estimate.results
@@ -95,7 +102,7 @@ def _as_reported(estimate: Estimate, effect: float) -> float:
 
 
 def cautious_sd(series: Floats, spread: Spread) -> float:
-    """A standard deviation that the true one seldom exceeds.
+    """Return a standard deviation of the blocks that the true one seldom exceeds.
 
     It is the upper confidence limit for normal blocks, with the variance of any rare blocks that were missed.
     """
@@ -105,7 +112,7 @@ def cautious_sd(series: Floats, spread: Spread) -> float:
 
 
 def blocks_to_detect(effect: float, sd: float, spread: Spread, among: int) -> int | None:
-    """The fewest blocks with which this effect gets a clear verdict four times in five."""
+    """Find the fewest blocks that give this effect a clear verdict four times in five, or None if none do."""
 
     def enough(blocks: int) -> bool:
         error = sd / math.sqrt(blocks)

@@ -21,14 +21,16 @@ from brainless_engine.systems.parameters import format_value
 
 @dataclass(frozen=True, repr=False)
 class Replay:
+    """A trial that was computed again, beside what the record holds for it."""
+
     cell: Cell
     block: int
     trial: int
-    arrays: Arrays  # the system's, with `recorded_raw` and `about`
+    arrays: Arrays  # the system's arrays, with `recorded_raw` and `about`
     error: str  # why the recorded trial failed, if it did
-    environments: list[dict[str, str]]  # those that computed the record
+    environments: list[dict[str, str]]  # the environments that computed the record
     others: dict[str, tuple[float, float]] = field(default_factory=dict)  # further outcomes: replayed and recorded
-    cause: str = ""  # of any difference, if it is known
+    cause: str = ""  # why the replay may differ from the record, if that is known
 
     def __repr__(self) -> str:
         return f"<Replay of {self.cell}, block {self.block}, trial {self.trial}: {', '.join(self.arrays)}>"
@@ -43,7 +45,7 @@ class Replay:
 
     @property
     def differences(self) -> dict[str, tuple[float, float]]:
-        """To the last bit. A failed trial matches if it fails again."""
+        """The outcomes that differ in any bit, as (replayed, recorded). A failed trial matches if it fails again."""
         pairs = {"raw": (self.score, self.recorded), **self.others}
         return {name: pair for name, pair in pairs.items() if not np.array_equal(*pair, equal_nan=True)}
 
@@ -53,6 +55,7 @@ class Replay:
 
     @property
     def verdict(self) -> str:
+        """A message that says whether the replay matches the record, and if not, what may explain that."""
         if self.matches:
             if self.error:
                 return f"The replay fails, as the recorded trial did: {self.error}."
@@ -70,6 +73,7 @@ class Replay:
 
 
 def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progress = lambda share: None) -> Replay:
+    """Compute one recorded trial again. Refuse if its model or task has changed since, or if it has not been run."""
     stored = record.stored_plan()
     plan, kinds = stored.plan, (cell.model_kind, cell.task_kind)
     for kind, version in stored.changes().items():

@@ -21,12 +21,15 @@ def write_replay(cell: Cell, arrays: Arrays, path: Path, overwrite: bool) -> Non
 
 
 def formats(cell: Cell) -> dict[str, str]:
-    """What its replays can be saved as: each ending, and what such a file holds."""
+    """Return the file endings that a cell's replays can be saved with, and what each kind of file holds."""
     return {"npz": "the trial's arrays"} | {name: each.help for name, each in system_of(cell).formats.items()}
 
 
 def saved_at(given: Path, cell: Cell, form: str | None = None) -> Path:
-    """The path with the ending of that format; by default its own, if that names one, and else .npz."""
+    """Return the path to save a replay at, with the ending of the format `form`.
+
+    Without `form`, the path's own ending is kept if it names a format, and otherwise the format is npz.
+    """
     known = formats(cell)
     form = form.strip(" .").lower() if form else _ending(given) if _ending(given) in known else "npz"
     if form not in known:
@@ -41,5 +44,5 @@ def _ending(path: Path) -> str:
 
 
 def file_name(record: Record, cell: Cell, block: int, trial: int) -> str:
-    """With no ending. By the cell's number, since its labels are the user's text."""
+    """Make the default file name, with no ending. It has the cell's number, since its labels are the user's text."""
     return f"{record.id}-cell{cell.id}-block{block}-trial{trial}"

@@ -22,8 +22,8 @@ from brainless_engine.systems.analyses import Verdict
 from brainless_engine.systems.parameters import Value
 
 NO_VERDICT = Verdict(0, nan, nan)
-_BLOCK_MEANS = 2**23  # held at once
-_RESAMPLED = 2**21
+_BLOCK_MEANS = 2**23  # the most block means that are held in memory at once
+_RESAMPLED = 2**21  # the same limit for resampled means
 
 
 @dataclass
@@ -35,14 +35,14 @@ class Estimate:
     outcome: str
     weights: dict[int, float]  # by cell id
     among: int  # how many are read together with it: the run's cells, or all the estimates of its contrast
-    name: str = ""  # the contrast's
+    name: str = ""  # the contrast's name; empty for a cell's mean
     contrast: Contrast | None = None
     value: float = nan
     low: float = nan
     high: float = nan
     blocks: int = 0
-    failed: int = 0  # trials
-    interval: str = ""
+    failed: int = 0  # the number of failed trials
+    interval: str = ""  # the name of the interval's method
     note: str = ""
     caution: str = ""  # why an unguarded interval may cover less than it says
     verdict: Verdict = NO_VERDICT  # its bounds hold for all `among` estimates at once
@@ -63,7 +63,7 @@ class Estimate:
 
     @property
     def band(self) -> tuple[float, float]:
-        """Its part of the simultaneous band, where one was asked for."""
+        """The verdict's bounds if the settings ask for simultaneous bands, and otherwise NaN."""
         return (self.verdict.low, self.verdict.high) if self.results.settings.bands else (nan, nan)
 
     @property
@@ -71,15 +71,19 @@ class Estimate:
         return any(self.results.by_id[cell].exploratory for cell in self.weights)
 
     def unlogged(self, figures: ArrayLike) -> list[float]:
-        """From the scale on which blocks are averaged to the one that is reported."""
+        """Convert figures to the reported scale from the one on which blocks are averaged, which may be a log."""
         with np.errstate(over="ignore"):
             return list(map(float, np.exp(figures) if self.ratio or self.geometric else np.asarray(figures)))
 
 
 class Results:
-    """A record's results at one moment.
+    """Computes estimates from a record's block means, as they were when this was made.
 
     With `complete_blocks`, each estimate leaves out the blocks in which one of its trials failed, and says so.
+
+    `sequential` says that the reader may have chosen when to look, which widens the verdicts' bounds. By default that
+    holds if the run is unfinished or has been extended. `parts` says, by cell id, how many estimates a cell is split
+    into, since all of those are read together.
     """
 
     def __init__(
@@ -103,21 +107,23 @@ class Results:
         self.parts = parts or {}
 
     def with_means(self, means: BlockMeans, parts: Mapping[int, int] | None = None) -> "Results":
+        """Return results with the same settings for other block means, such as those of some of the trials."""
         return Results(self.record, self.settings, self.complete_blocks, means, self.sequential, parts or self.parts)
 
     def cells(self, outcomes: Sequence[str] = ()) -> list[Estimate]:
+        """Estimate each cell's mean of these outcomes, or of all that the plan reports."""
         return self.fill(self._blank_cells(outcomes))
 
     def contrasts(self, outcomes: Sequence[str] = (), expressions: Mapping[str, str] | None = None) -> list[Estimate]:
-        """The plan's contrasts, or others given as name to expression."""
+        """Estimate the plan's contrasts, or those in `expressions`, which maps names to expressions."""
         return self.fill(self._blank_contrasts(outcomes, expressions))
 
     def everything(self, outcomes: Sequence[str] = (), expressions: Mapping[str, str] | None = None) -> list[Estimate]:
-        """Cells and then contrasts, for the price of drawing the resamples once."""
+        """Estimate the cells and then the contrasts. One call is quicker than two, as it resamples once."""
         return self.fill(self._blank_cells(outcomes) + self._blank_contrasts(outcomes, expressions))
 
     def contrast(self, expression: str) -> tuple[Contrast, list[dict[int, float]]]:
-        """A contrast, and its weights by cell id wherever it can be taken."""
+        """Parse a contrast. Return it with its weights by cell id, for each group of cells that it can be taken in."""
         try:
             contrast = parse_contrast(expression, self.plan.factors)
             return contrast, contrast.groups(self.plan.cells)
@@ -125,20 +131,21 @@ class Results:
             raise BrainlessError(f"contrast '{expression[:60]}': {error}") from None
 
     def blocks(self, estimate: Estimate) -> NDArray[np.intp]:
-        """The blocks that an estimate uses."""
+        """Return the numbers of the blocks that an estimate uses."""
         return self.shared_blocks(list(estimate.weights))
 
     def shared_blocks(self, ids: list[int]) -> NDArray[np.intp]:
+        """Return the blocks that all these cells have finished without a gap, less those that are left out."""
         count = self.means.leading[ids].min()
         left_out = self.means.absent[ids, :count] | (self.complete_blocks & (self.means.failed[ids, :count] > 0))
         return np.flatnonzero(~left_out.any(axis=0))
 
     def series(self, estimate: Estimate) -> Floats:
-        """The estimate's value in each block that it uses; for a ratio or a geometric mean, the logarithm."""
+        """Return the estimate's value in each block that it uses; for a ratio or a geometric mean, the logarithm."""
         return self.combine(estimate, self._terms(estimate))
 
     def spread(self, estimate: Estimate) -> Spread:
-        """The range and the jump of that series."""
+        """Return the range and the jump of the estimate's `series`."""
         of = self.spreads.of_logarithm if _takes_logarithms(estimate) else self.spreads.of
         return combined((weight, of(cell, estimate.outcome)) for cell, weight in estimate.weights.items())
 
@@ -146,7 +153,10 @@ class Results:
         return Reading(estimate.among, self.sequential)
 
     def settings_for(self, blocks: int) -> AnalysisSettings:
-        """Whoever asked for another interval did not ask for it from the first few blocks, where it misleads."""
+        """Return the settings for an interval from this many blocks.
+
+        An unguarded interval misleads in the first few blocks of an unfinished run, so those get a guarded one.
+        """
         few = blocks < min(self.plan.blocks, bootstrap.FEW_BLOCKS) and self.means.provisional
         return replace(self.settings, interval="guarded") if few else self.settings
 
@@ -173,7 +183,7 @@ class Results:
     def _applicable_outcomes(
         self, outcomes: Sequence[str], cells: Collection[int], contrast: Contrast | None = None
     ) -> Iterator[str]:
-        """The outcomes that were asked for, or else all, as they apply to these cells."""
+        """Yield the outcomes that were asked for, or else all, in the form that applies to these cells."""
         geometric = self.plan.geometric.issuperset(cells)
         for outcome in outcomes or self.plan.reported:
             if outcome == MAIN:
@@ -182,24 +192,24 @@ class Results:
                 yield outcome
 
     def _family_size(self, groups: Sequence[Collection[int]]) -> int:
-        """The estimates that these groups of cells give, with those that refinement has yet to add."""
+        """Count the estimates that these groups of cells give, with those that refinement has yet to add."""
         now = sum(max(self.parts.get(cell, 1) for cell in group) for group in groups)
         return max(1, ceil(now * sum(self.plan.expected_cells.values()) / len(self.plan.cells)))
 
     def _terms(self, estimate: Estimate) -> Floats:
-        """Block means as [term, block]."""
+        """Return the block means of the estimate's cells, as [term, block]."""
         return self.means.outcomes[estimate.outcome][list(estimate.weights)][:, self.blocks(estimate)]
 
     @staticmethod
     def combine(estimate: Estimate, terms: Floats) -> Floats:
-        """From block means as [term, block]."""
+        """Weight and sum block means [term, block], to give the estimate's value in each block."""
         if _takes_logarithms(estimate):
             terms = np.log(np.where(terms > 0, terms, nan))
         weighted = np.array(list(estimate.weights.values()))[:, None] * terms
         return bootstrap.snapped(weighted.sum(axis=0), weighted)
 
     def fill(self, estimates: list[Estimate]) -> list[Estimate]:
-        """Give blank estimates their figures."""
+        """Compute the value, interval and verdict of each blank estimate, in place, and return the list."""
         by_size: dict[tuple[int, int], list[Estimate]] = defaultdict(list)
         for estimate in estimates:
             if self._usable(estimate):
@@ -234,7 +244,7 @@ class Results:
         return False
 
     def _estimate(self, estimates: list[Estimate]) -> None:
-        """For estimates that have the same number of blocks, and are read among the same number."""
+        """Fill in estimates that have the same number of blocks and the same `among`."""
         values = np.array([self.series(estimate) for estimate in estimates])
         spreads = [self.spread(estimate) for estimate in estimates]
         adjusted = any(estimate.outcome == "normalised" for estimate in estimates)
@@ -259,7 +269,7 @@ class Results:
                 estimate.note = estimate.note or f"no interval: {cause}"
 
     def calibration_error(self, estimate: Estimate) -> Floats:
-        """How far each resample of the null moves a null-adjusted estimate.
+        """Return how far each resample of the null moves an estimate. It is 0 unless the score is null-adjusted.
 
         With the null moved by d, a score z becomes 1 + (z - 1) span / (span - d).
         """
@@ -273,7 +283,7 @@ class Results:
 
     @cached_property
     def _null_rescalings(self) -> dict[str, Floats]:
-        """span / (span - d) - 1 for each resample of each empirical null; NaN where the null reaches the best."""
+        """The factor span / (span - d) - 1 for each resample of each empirical null; NaN if it reaches the best."""
         nulls = {each.id: each for each in self.means.calibrations.values() if each.scores}
         shifts = bootstrap.null_deviations(np.array([each.scores for each in nulls.values()]), self.settings)
         return {
@@ -283,10 +293,13 @@ class Results:
 
 
 def _takes_logarithms(estimate: Estimate) -> bool:
-    """Whether it combines the logarithms of block means. Those of `geometric` are logarithms already."""
+    """Whether the block means must be logged before they are combined. Those of `geometric` already are."""
     return estimate.ratio and not estimate.geometric
 
 
 def _suits_logarithms(contrast: Contrast | None) -> bool:
-    """On logarithms 'a - b' becomes a ratio, but 'a + b' would become a product, and '2 * a - b' no comparison."""
+    """Whether a contrast still compares its levels when it is taken on logarithms.
+
+    On logarithms 'a - b' becomes a ratio, but 'a + b' would become a product, and '2 * a - b' no comparison.
+    """
     return contrast is None or contrast.ratio or contrast.balanced

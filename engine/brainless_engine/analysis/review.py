@@ -1,4 +1,4 @@
-"""The construction review: are the cells really paired, and is any block built with a flaw?
+"""The construction review, which checks that cells are really paired and that no block is built with a flaw.
 
 Everything is built again from the seeds by the code that built it for the run.
 """
@@ -18,10 +18,12 @@ from brainless_engine.plan.estimate import bundles
 from brainless_engine.runs.compatibility import check_dynamics
 from brainless_engine.systems.base import Cell
 
-COMPARED = 4000  # constructions, at most, to prove the pairing; beyond that it takes the first blocks
+COMPARED = 4000  # the most constructions that are compared; a larger run has only its first blocks checked
 
 
 class Pairing(NamedTuple):
+    """Which parts of a task's blocks are shared by cells that differ in one factor."""
+
     task: str
     factor: str
     shared: list[str]  # the parts that are identical across that factor, in every block compared
@@ -31,16 +33,16 @@ class Pairing(NamedTuple):
 
 @dataclass
 class Port:
-    """The links of one port, over all the wirings seen so far."""
+    """Counts of the links of one port, such as a receptor or an effector, over all the wirings seen so far."""
 
     fewest: int
     most: int = 0
     links: int = 0
     wirings: int = 0
-    disconnected: int = 0  # blocks
+    disconnected: int = 0  # the blocks with a wiring in which it has no link
 
     def add(self, counts: Sequence[int]) -> None:
-        """Take in a block, given the port's links in each of its wirings."""
+        """Count one more block, given the port's links in each of its wirings."""
         self.fewest, self.most = min(self.fewest, *counts), max(self.most, *counts)
         self.links += sum(counts)
         self.wirings += len(counts)
@@ -58,6 +60,8 @@ class Built:
 
 
 class Review:
+    """Builds every block of a run again, and collects its ports and flaws."""
+
     def __init__(self, results: Results) -> None:
         self.results, plan = results, results.plan
         check_dynamics(results.record.id, results.record.stored_plan(results.means.ledger))
@@ -71,7 +75,10 @@ class Review:
                 built.ports.setdefault(name, Port(counts[0])).add(counts)
 
     def pairings(self) -> list[Pairing]:
-        """Each cell is built on its own here, and not once for its bundle as in a run, so this check can fail."""
+        """Find which parts are identical across each factor, by comparing their hashes.
+
+        A run builds a block once for a whole bundle. Here each cell is built on its own, so that the check can fail.
+        """
         plan = self.results.plan
         blocks = min(self.blocks, max(1, COMPARED // len(plan.cells)))
         prints: dict[int, dict[str, list[str]]] = {cell.id: defaultdict(list) for cell in plan.cells}
@@ -97,7 +104,7 @@ class Review:
         return found
 
     def unflawed(self) -> Results:
-        """The results without the blocks that have a flaw, each left out only of the cells that it touches."""
+        """Return the results without the flawed blocks. Each is left out only of the cells that have the flaw."""
         absent = self.results.means.absent.copy()
         for built in self.built:
             absent[np.ix_([cell.id for cell in built.cells], list(set(built.flawed)))] = True

@@ -13,19 +13,22 @@ def numeric(values: Iterable[Value]) -> bool:
 
 
 def ordered(levels: Iterable[Any]) -> list[Any]:
-    """Each level once: numbers ascending, and anything else in the plan's order."""
+    """List each level once: in ascending order if all are numbers, and otherwise in the order given."""
     distinct = list(dict.fromkeys(levels))
     return sorted(distinct) if numeric(distinct) else distinct
 
 
 def logarithmic(levels: Sequence[Any]) -> bool:
-    """Whether ascending numbers are better spaced by ratio than by difference. A 0 may lead them."""
+    """Whether these ascending numbers suit a log scale better than a linear one. The first may be 0."""
     above, gaps = [level for level in levels if level > 0], [b - a for a, b in pairwise(levels)]
     return len(above) > 2 and levels[0] >= 0 and above[-1] >= 10 * above[0] and max(gaps) > 4 * min(gaps)
 
 
 def positions(levels: Iterable[Any]) -> tuple[dict[Value, float], bool]:
-    """Where each level goes from 0 to 1, and whether that is by its logarithm. On a log axis, 0 has its own slot."""
+    """Return each level's position from 0 to 1 along a plot's axis, and whether the scale is logarithmic.
+
+    On a log scale, 0 gets a slot of its own before the other levels.
+    """
     levels = ordered(levels)
     places = levels if numeric(levels) else list(range(len(levels)))
     if log := numeric(levels) and logarithmic(levels):

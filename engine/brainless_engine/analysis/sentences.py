@@ -1,4 +1,4 @@
-"""Says in words what estimates show. Every claim here rests on `verdicts.judge`."""
+"""Says in words what estimates show. Every statement of a difference rests on `verdicts.judge`."""
 
 import math
 from collections.abc import Sequence
@@ -17,7 +17,10 @@ from brainless_engine.systems.parameters import format_value
 
 
 def averaged(estimate: Estimate) -> str:
-    """What is averaged and how. Two averages of one score can favour opposite sides, so a verdict begins with this."""
+    """Say which quantity an estimate averages, and how.
+
+    Two averages of one score can favour opposite sides, so every statement of a verdict begins with this.
+    """
     plan, cells = estimate.results.plan, [estimate.results.by_id[cell] for cell in estimate.weights]
     name = "raw" if estimate.geometric else estimate.outcome
     helps = {plan.averaged[cell.id][name].help for cell in cells if name in plan.averaged[cell.id]}
@@ -32,14 +35,14 @@ def averaged(estimate: Estimate) -> str:
 
 
 def _terms(estimate: Estimate) -> dict[str, float]:
-    """The weight of each level in a contrast, by what the level is called."""
+    """Return the weight of each level in a contrast, by the level's title."""
     contrast, plan = estimate.contrast, estimate.results.plan
     assert contrast
     return {level_title(plan, contrast.factor, level): weight for level, weight in contrast.weights.items()}
 
 
 def _sides(estimate: Estimate) -> tuple[str, str] | None:
-    """The two levels of a plain difference or ratio."""
+    """Return the titles of the two levels of a plain difference or ratio, or None for any other contrast."""
     terms = _terms(estimate)
     by_weight = {weight: name for name, weight in terms.items()}
     if len(terms) == 2 and by_weight.keys() == {1, -1}:
@@ -48,7 +51,7 @@ def _sides(estimate: Estimate) -> tuple[str, str] | None:
 
 
 def meaning(estimate: Estimate) -> str:
-    """What a contrast's sign says."""
+    """Say how to read a contrast's sign."""
     terms, neutral = _terms(estimate), int(estimate.ratio)
     if sides := _sides(estimate):
         return f"above {neutral}: '{sides[0]}' is higher; below {neutral}: '{sides[1]}' is"
@@ -61,7 +64,7 @@ def meaning(estimate: Estimate) -> str:
 
 
 def largest_difference(estimates: Sequence[Estimate]) -> str:
-    """The most that these contrasts can lie from no difference."""
+    """Say how far from no difference the bounds of these contrasts reach, or return "" if there is no limit."""
     ends = [end for each in estimates for end in (each.verdict.low, each.verdict.high)]
     ratio = estimates[0].ratio
     largest = max((max(end, 1 / end) if end else math.inf) if ratio else abs(end) for end in ends)
@@ -71,7 +74,7 @@ def largest_difference(estimates: Sequence[Estimate]) -> str:
 
 
 def _covers_axis(curve: Curve) -> bool:
-    """Whether it has every level of its axis that was tried, and not just some that the reader picked."""
+    """Whether a curve has every level of its axis that was run, and not just some that the reader picked."""
     first = curve.estimates[0]
     plan, task = first.results.plan, first.levels.get("task")
     refined = (point.value for point in plan.refined if point.axis == curve.axis and task in (point.task, None))
@@ -80,7 +83,7 @@ def _covers_axis(curve: Curve) -> bool:
 
 
 def statement(curve: Curve) -> str:
-    """What a contrast's curve shows. It follows `averaged` and a colon."""
+    """Say what the verdicts along a contrast's curve show. The text is meant to follow `averaged` and a colon."""
     first, axis = curve.estimates[0], curve.axis
     assert first.contrast
     judged = [each for each in curve.estimates if not math.isnan(each.verdict.low)]
@@ -121,9 +124,9 @@ def statement(curve: Curve) -> str:
 
 
 def ties(chosen: Estimate, cells: Sequence[Estimate]) -> list[Estimate]:
-    """The cells that cannot be told from the chosen one, itself among them.
+    """Return the cells that do not clearly differ from the chosen one, itself among them.
 
-    It was chosen by looking at them all, so every pair of them counts as having been read.
+    That cell was chosen by looking at them all, so every pair of them counts as having been read.
     """
     reading = Reading(max(1, math.comb(len(cells), 2)), any(each.results.sequential for each in cells))
     blocks, series, spread = chosen.results.blocks(chosen), chosen.results.series(chosen), chosen.results.spread(chosen)
@@ -138,7 +141,10 @@ def ties(chosen: Estimate, cells: Sequence[Estimate]) -> list[Estimate]:
 
 
 def ranking(cells: Sequence[Estimate]) -> str:
-    """The highest and lowest means, as choices. Only a contrast says that one cell is higher than another."""
+    """Name the cells with the highest and the lowest mean, and say how many others tie with each.
+
+    They are worded as picks, because only a contrast can show that one cell is higher than another.
+    """
     known, factors = [cell for cell in cells if not math.isnan(cell.value)], varying(cells)
     if len(known) < 2 or "tick" in factors:
         return ""

@@ -1,4 +1,7 @@
-"""What is known of an outcome apart from the sample: its range, and how far a rare block may lie from the rest."""
+"""How an outcome varies between blocks: its standard error, its possible range, and its jump.
+
+The jump is how far a rare kind of block may lie from the rest. Intervals and verdicts add a guard for it.
+"""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -14,7 +17,7 @@ from brainless_engine.systems.base import Column
 
 
 class Spread(NamedTuple):
-    """Of the value that an estimate takes in one block."""
+    """The possible range and the jump of the value that an estimate takes in one block."""
 
     low: float
     high: float
@@ -22,9 +25,9 @@ class Spread(NamedTuple):
 
     @classmethod
     def declared(cls, column: Column, trials: int, values: Floats, seen: Floats | None = None) -> Self:
-        """For a cell with these block means.
+        """Make the spread of a cell with these block means, from what its column declares.
 
-        Without a declared jump it is the whole range. An end that is not declared either is then taken from `seen`,
+        An undeclared jump is the whole range. An end that is not declared either is then taken from `seen`,
         which is all that the run has shown of the outcome, and the range takes in 0. If that leaves no range, as for
         a count of rare events that has always been 0, the jump is NaN, and no guarded interval or verdict follows.
         """
@@ -42,7 +45,7 @@ class Spread(NamedTuple):
 
 
 class Spreads:
-    """Those of a run's cells."""
+    """The spread of each outcome in each of a run's cells. `of(cell, outcome)` gives it, and caches it."""
 
     def __init__(self, means: BlockMeans) -> None:
         self._means = means
@@ -65,7 +68,7 @@ class Spreads:
         return Spread.declared(column, means.trials, self._values(cell, outcome), seen)
 
     def of_logarithm(self, cell: int, outcome: str) -> Spread:
-        """For the logarithm of positive block means. A jump counts by its size beside their mean."""
+        """Return the spread of the logarithm of positive block means. Its jump is the plain jump over their mean."""
         spread, values = self.of(cell, outcome), self._values(cell, outcome)
         return _logarithms(spread, spread.jump / values[values > 0].mean())
 
@@ -74,7 +77,7 @@ class Spreads:
         return np.extract(~np.isnan(values) & ~self._means.absent[cell], values)
 
     def _all_seen(self, task: str, outcome: str) -> Floats:
-        """The lowest and highest value on a task, in any cell or in a trial of its calibration."""
+        """Return the lowest and highest of 0, a task's block means in any cell, and its calibrations' scores."""
         cells = [cell for cell, own in self._tasks.items() if own == task]
         nulls = {each.id: each.scores for cell in cells if (each := self._means.calibrations.get(cell))}
         parts = [self._means.outcomes[outcome][cells].ravel(), *(nulls.values() if outcome == "raw" else ())]
@@ -87,7 +90,7 @@ def _logarithms(spread: Spread, jump: float) -> Spread:
 
 
 def combined(terms: Iterable[tuple[float, Spread]]) -> Spread:
-    """For a weighted sum. Rare blocks are taken to move one term at a time."""
+    """Return the spread of a weighted sum, on the assumption that a rare block moves only one term."""
     scaled = [(*sorted((weight * each.low, weight * each.high)), abs(weight) * each.jump) for weight, each in terms]
     lows, highs, jumps = zip(*scaled, strict=True)
     return Spread(sum(lows), sum(highs), float(np.max(jumps)))
@@ -102,7 +105,7 @@ def standard_errors(values: Floats, outside: Floats | float) -> Floats:
 
 
 def guard(spreads: Sequence[Spread], blocks: int, error_rate: float) -> Floats:
-    """How far each mean could be moved by a kind of block that the sample has missed.
+    """Return how far each mean could be moved by a kind of block that the sample has missed.
 
     If a share p of blocks is of that kind, n blocks miss it with a chance of about exp(-p n). That is the error rate
     when p = ln(1 / error rate) / n, and such a share moves the mean by p times the jump.
@@ -111,6 +114,6 @@ def guard(spreads: Sequence[Spread], blocks: int, error_rate: float) -> Floats:
 
 
 def clipped(ends: Floats, spreads: Sequence[Spread]) -> Floats:
-    """Ends as [series, 2], kept within what is possible."""
+    """Clip the ends [series, 2] of intervals to the possible range of each series."""
     lows, highs, _ = np.transpose(spreads)
     return np.clip(ends, lows[:, None], highs[:, None])

@@ -1,4 +1,4 @@
-"""All that is shown of a run: its cells and contrasts, split as its analysis settings ask."""
+"""Collects the estimates that are shown of a run: its cells and contrasts, split as its analysis settings ask."""
 
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -14,10 +14,10 @@ from brainless_engine.analysis.trajectories import quantities, trajectories
 def survey(
     results: Results, outcomes: Sequence[str] = (), expressions: Mapping[str, str] | None = None, thin: bool = True
 ) -> list[Estimate]:
-    """Cells, then contrasts.
+    """Estimate a run's cells and then its contrasts.
 
-    A recorded quantity stands in for an outcome, and gives each cell's course over the ticks of a trial.
-    A long course is thinned for plotting, unless `thin` is false.
+    If the one outcome is a recorded quantity, estimate each cell's mean at each sampled tick instead. A long curve of
+    that kind is thinned for plotting, unless `thin` is false.
     """
     if len(outcomes) == 1 and outcomes[0] in quantities(results.plan):
         tasks = results.plan.factors["task"]
@@ -26,7 +26,10 @@ def survey(
 
 
 def split(results: Results, estimator: Callable[[Results], list[Estimate]]) -> list[Estimate]:
-    """Each estimate once for each value of `by` that its trials drew, as a further level. Other tasks' stay whole."""
+    """Run `estimator` on the trials that drew each value of the column `by`, which becomes a further factor.
+
+    The estimates of tasks that lack the column are not split.
+    """
     if not (column := results.settings.by):
         return estimator(results)
     selections = results.means.split(results.record, column)
@@ -34,7 +37,7 @@ def split(results: Results, estimator: Callable[[Results], list[Estimate]]) -> l
     counts = {cell: max(1, count) for cell, count in enumerate(np.broadcast_to(drawn, len(results.by_id)).tolist())}
     whole = estimator(results.with_means(results.means, counts))
     parts = {value: estimator(results.with_means(means, counts)) for value, means in selections.items()}
-    # One with no blocks yet is split like the others of its panel, so that they all have the same factors.
+    # An estimate with no blocks yet is split like the others of its panel, so that all have the same factors.
     own = [[value for value, part in parts.items() if part[index].blocks] for index in range(len(whole))]
     in_panel: dict[Panel, set[int]] = defaultdict(set)
     for estimate, values in zip(whole, own, strict=True):

@@ -30,13 +30,16 @@ _CALIBRATION = (
 def with_estimates(
     plan: Plan, estimates: Sequence[Estimate], rows: Sequence[Sequence[Any]], names: str
 ) -> pd.DataFrame:
-    """Lead each row by its estimate's levels, contrast and outcome. `names` are the rows' columns, between spaces."""
+    """Make a frame of these rows, each led by its estimate's levels, contrast and outcome.
+
+    `names` has the names of the rows' own columns, separated by spaces.
+    """
     named = [(estimate.name, estimate.outcome, *row) for estimate, row in zip(estimates, rows, strict=True)]
     return with_levels(plan, [each.levels for each in estimates], named, ["contrast", "outcome", *names.split()])
 
 
 def shared_levels(cells: Sequence[Cell]) -> dict[str, Value]:
-    """The levels that all these cells have in common."""
+    """Return the levels that all these cells have in common."""
     return {factor: level for factor, level in cells[0].levels.items() if all(c.levels[factor] == level for c in cells)}
 
 
@@ -60,6 +63,7 @@ def contrasts(plan: Plan, estimates: Sequence[Estimate]) -> pd.DataFrame:
 
 
 def calibration(results: Results) -> pd.DataFrame:
+    """Tabulate the null score of each task's calibrations."""
     rows = {}
     for cell in results.plan.cells:
         if each := results.means.calibrations.get(cell.id):
@@ -71,17 +75,17 @@ def calibration(results: Results) -> pd.DataFrame:
 
 
 def trials(record: Record, cell: int | None = None) -> pd.DataFrame:
-    """Committed trials, of all cells or one, in the plan's order whatever order they finished in."""
+    """Tabulate the committed trials of all cells or of one, in the plan's order."""
     return TrialTable(record).frame(None if cell is None else [cell])
 
 
 def records(frame: pd.DataFrame) -> list[dict[Any, Any]]:
-    """Rows of plain Python values, with None where one is missing."""
+    """Convert a frame to rows of plain Python values, with None where a value is missing."""
     return frame.astype(object).where(frame.notna(), None).to_dict("records")
 
 
 def write_csv(frame: pd.DataFrame, file: TextIO, header: bool = True) -> None:
-    """At full precision. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
+    """Write a frame at full precision. Text that a spreadsheet would run as a formula gets a leading apostrophe."""
 
     def text(value: Any) -> str:
         if isinstance(value, str):

@@ -7,12 +7,12 @@ from brainless_engine.systems.parameters import Value, format_value
 
 
 def level_title(plan: Plan, factor: str, level: Value) -> str:
-    """Like `level_name`, but a condition that has a label goes by it."""
+    """Name a level as `level_name` does, but use a condition's label if it has one."""
     return plan.titles[level] if factor == "condition" and level in plan.titles else level_name(factor, level)
 
 
 def outcome_name(plan: Plan, task: str, outcome: str) -> str:
-    """What an outcome measures on a task."""
+    """Say in words what an outcome measures on a task."""
     cell = next(cell for cell in plan.cells if cell.task == task)
     columns = plan.averaged[cell.id]
     if outcome in (MAIN, GEOMETRIC) and cell.id in plan.geometric:
@@ -21,7 +21,7 @@ def outcome_name(plan: Plan, task: str, outcome: str) -> str:
 
 
 def headings(estimate: Estimate) -> tuple[str, str]:
-    """The title of an estimate's panel, and what it measures."""
+    """Return the title of an estimate's panel, and the name of the quantity that is plotted."""
     plan, task, name, outcome = estimate.results.plan, estimate.levels.get("task"), estimate.name, estimate.outcome
     quantity = outcome_name(plan, str(task), outcome) if task else outcome
     subject = "conditions" if outcome in ("raw", GEOMETRIC) else outcome
@@ -32,5 +32,5 @@ def headings(estimate: Estimate) -> tuple[str, str]:
 
 
 def tick(level: Value) -> str:
-    """A level of an axis, kept short."""
+    """Format a level as a short label for an axis."""
     return f"{level:.4g}" if isinstance(level, float) else format_value(level)

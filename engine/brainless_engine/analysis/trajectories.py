@@ -1,4 +1,4 @@
-"""The course of a recorded quantity over a trial: each cell's mean at each sample, with intervals over blocks."""
+"""Estimates a recorded quantity through a trial: each cell's mean at each sample, with intervals over blocks."""
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
@@ -16,19 +16,19 @@ from brainless_engine.runs.record.snapshot import Snapshot
 
 # A thinned curve has at most CURVE_POINTS. It has fewer if its task would have over TASK_POINTS, but not under FEWEST.
 CURVE_POINTS, TASK_POINTS, FEWEST = 100, 2500, 5
-MEANS_HELD = 2**22  # block means of samples, from one pass over the record
+MEANS_HELD = 2**22  # the most block means of samples that one pass over the record computes
 Counts = NDArray[np.int32]
 
 
 def quantities(plan: Plan) -> dict[str, str]:
-    """What a plan records, each with its meaning."""
+    """Return the quantities that a plan records, each with its description."""
     return {name: column.help for name, column in plan.columns.items() if column.type is list}
 
 
 def trajectories(
     results: Results, quantity: str, task: str, survivors: bool = False, thin: bool = False
 ) -> list[Estimate]:
-    """Estimates for the task's recording cells, with the further level `tick`.
+    """Estimate a quantity at each sample, in each of the task's cells that record. `tick` is a further factor.
 
     A cell's curve ends where its shortest trial did, since the trials that last longer are not a fair sample.
     With `survivors` it goes on among those still running, and each such estimate says how many they are.
@@ -73,7 +73,10 @@ def trajectories(
 
 
 class _Reread(dict[str, Floats]):
-    """A sample's block means, read again if anyone looks under its estimates. Those of all samples would not fit."""
+    """Stands in for one sample's block means, and reads them again if they are asked for.
+
+    The means of all samples together might not fit in memory.
+    """
 
     def __init__(self, read: Callable[[], Floats]) -> None:
         self._read = read
@@ -83,7 +86,7 @@ class _Reread(dict[str, Floats]):
 
 
 class _Recording:
-    """One quantity of some cells, given by cell id with the ticks of their samples."""
+    """Reads the samples of one quantity. `ticks` has the ticks of each cell's samples, by cell id."""
 
     def __init__(self, results: Results, quantity: str, ticks: Mapping[int, NDArray[np.int64]], thin: bool) -> None:
         self._stored, self._quantity = Snapshot(results.record, "trials"), quantity
@@ -104,7 +107,7 @@ class _Recording:
                     self.taken[cell] = np.arange(len(own))
 
     def points(self) -> Iterator[tuple[int, Floats, Counts]]:
-        """Each point of the curves, with its means and how many trials they rest on, both as [cell id, block]."""
+        """Yield each point of the curves, with its block means and their counts of trials, as [cell id, block]."""
         total, step = max(map(len, self.taken.values()), default=0), MEANS_HELD // max(1, int(np.prod(self._shape)))
         for first in range(0, total, max(1, step)):
             points = range(first, min(first + max(1, step), total))
@@ -114,7 +117,7 @@ class _Recording:
         return np.asarray(self._means(range(point, point + 1))[0][0])
 
     def _means(self, points: range) -> tuple[Floats, Counts]:
-        """The mean over the trials that reached a point, and their count, as [point, cell id, block]."""
+        """Return the mean over the trials that reached each point, and their count, as [point, cell id, block]."""
         samples = np.full((self._shape[0], len(points)), np.iinfo(np.int32).max)  # beyond any trial's last
         for cell, taken in self.taken.items():
             own = taken[points.start : points.stop]
@@ -131,7 +134,7 @@ class _Recording:
             return np.divide(sums, counts, out=sums), counts
 
     def _reached(self) -> dict[int, int]:
-        """By cell id, the samples of its shortest trial that has any."""
+        """Count the samples in each cell's shortest trial that has any, by cell id."""
         fewest: dict[int, int] = {}
         for piece, lengths in self._pieces():
             for cell, length in set(zip(piece["cell"].to_pylist(), lengths.tolist(), strict=True)):
@@ -139,7 +142,7 @@ class _Recording:
         return fewest
 
     def _pieces(self) -> Iterator[tuple[pa.Table, NDArray[np.int32]]]:
-        """The trials that have samples, with how many each has."""
+        """Yield the trials that have samples, a piece at a time, with the number of samples in each trial."""
         for piece in self._stored.read([self._quantity], self._cells, range(self._shape[1])):
             if len(recorded := piece.drop_null()):
                 yield recorded, pc.list_value_length(recorded[self._quantity]).to_numpy()

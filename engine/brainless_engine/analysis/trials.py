@@ -13,8 +13,8 @@ from brainless_engine.analysis.columns import TRIAL_COLUMNS, with_levels
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.record.snapshot import Snapshot
 
-SORTED_ROWS = 2**17  # that are put in order at once
-FRAME_ROWS = 2**14  # in each frame of a table that is streamed
+SORTED_ROWS = 2**17  # the most rows that are sorted in memory at once
+FRAME_ROWS = 2**14  # the rows in each frame of a large table that is streamed
 
 
 class TrialTable:
@@ -32,11 +32,11 @@ class TrialTable:
         return len(self._stored)
 
     def frame(self, cells: Iterable[int] | None = None, blocks: Iterable[int] | None = None) -> pd.DataFrame:
-        """The trials of these cell ids and blocks, or all, as one frame."""
+        """Return the trials of these cell ids and blocks, or all trials, as one frame."""
         return self._labelled(self._sorted(self._stored.table(self._columns, cells, blocks)))
 
     def head(self, count: int) -> pd.DataFrame:
-        """The first so many trials."""
+        """Return the first `count` trials, without holding the others in memory."""
         first = self._stored.schema(self._columns).empty_table()
         for piece in self._stored.read(self._columns):
             earlier = piece.filter(self._ranks(piece) < self._ranks(first)[-1]) if len(first) == count else piece
@@ -44,7 +44,7 @@ class TrialTable:
         return self._labelled(first)
 
     def frames(self) -> Iterator[pd.DataFrame]:
-        """The whole table as a series of small frames, of which there is at least one."""
+        """Yield the whole table as a series of small frames, of which there is at least one."""
         if len(self) <= SORTED_ROWS:
             yield self.frame()
             return
@@ -53,7 +53,7 @@ class TrialTable:
                 yield self._labelled(chunk.slice(first, FRAME_ROWS))
 
     def _sorted_chunks(self) -> Iterator[pa.Table]:
-        """The rows in order, a chunk at a time. One pass over the record deals them out into a temporary file."""
+        """Yield the rows in order, a chunk at a time. One pass over the record sorts them into a temporary file."""
         batches: dict[int, list[int]] = defaultdict(list)  # for each chunk, the numbers of its batches in that file
         schema = self._stored.schema(self._columns)
         options = pa.ipc.IpcWriteOptions(compression="zstd", use_threads=False)
@@ -70,7 +70,7 @@ class TrialTable:
                 yield self._sorted(pa.Table.from_batches(map(reader.get_batch, batches[chunk])))
 
     def _ranks(self, rows: pa.Table) -> NDArray[np.int64]:
-        """The place that each row has in the table of a finished run."""
+        """Return the index that each row would have in the table of a finished run."""
         cell, block, trial = (rows[name].to_numpy() for name in ("cell", "block", "trial"))
         return np.asarray((self._places[cell] * self._plan.blocks + block) * self._plan.trials + trial)
 
@@ -78,5 +78,6 @@ class TrialTable:
         return rows.take(np.argsort(self._ranks(rows), kind="stable")).combine_chunks()
 
     def _labelled(self, rows: pa.Table) -> pd.DataFrame:
+        """Convert rows to a frame, with their cells' levels in the first columns."""
         levels = self._levels.take(self._places[rows["cell"].to_numpy()]).reset_index(drop=True)
         return levels.join(rows.select(self._columns).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get))

@@ -6,9 +6,9 @@ from brainless_engine.systems.parameters import Value
 
 
 def twins(plan: Plan, cell: Cell) -> dict[tuple[str, Value], Cell]:
-    """Cells on the same task that differ from this one in a single factor, by that factor and their level of it.
+    """Find a cell's twins: the cells on the same task that differ from it in just one factor.
 
-    Other conditions come first.
+    They are keyed by that factor and their level of it. Those that differ in their condition come first.
     """
     found = {}
     for other in plan.cells:

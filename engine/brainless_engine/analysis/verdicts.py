@@ -15,15 +15,15 @@ ERROR_RATE = 0.05  # for all the estimates that are read together
 
 
 class Reading(NamedTuple):
-    """How estimates are read, which sets how many chances there are to be wrong."""
+    """How many estimates are read together and how often, which sets how many chances there are to be wrong."""
 
     among: int  # the number that are read together
     sequential: bool = False  # whether they may be read after any number of blocks
 
     def critical(self, blocks: int) -> tuple[float, float]:
-        """The standard errors that a bound lies from its mean, and the error rate of its guard.
+        """Return how many standard errors a bound lies from its mean, and the error rate of its guard.
 
-        In sequence, this is the confidence sequence of Wang and Ramdas, which holds at all counts at once.
+        A sequential reading uses the confidence sequence of Wang and Ramdas, which holds at every count of blocks.
         """
         rate = ERROR_RATE / self.among
         if not self.sequential:
@@ -35,7 +35,7 @@ class Reading(NamedTuple):
 
 
 def half_widths(errors: Floats, spreads: Sequence[Spread], blocks: int, reading: Reading) -> Floats:
-    """How far the bounds lie from means with these standard errors. Infinite if there are too few blocks."""
+    """Return how far the bounds lie from means with these standard errors; infinity with too few blocks."""
     critical, rate = reading.critical(blocks)
     if math.isinf(critical):
         return np.full(len(errors), math.inf)
@@ -43,7 +43,10 @@ def half_widths(errors: Floats, spreads: Sequence[Spread], blocks: int, reading:
 
 
 def judge(values: Floats, spreads: Sequence[Spread], reading: Reading, outside: Floats | float = 0.0) -> list[Verdict]:
-    """For each series of `values` [series, block]. `outside` is variance that its blocks do not show."""
+    """Decide whether the mean of each series of `values` [series, block] is clearly above or below 0.
+
+    `outside` is variance of the mean that the blocks do not show, such as a calibration's.
+    """
     halves = half_widths(standard_errors(values, outside), spreads, values.shape[1], reading)
     bounds = values.mean(axis=1, keepdims=True) + np.outer(halves, [-1, 1])
     sides = (bounds[:, 0] > 0).astype(int) - (bounds[:, 1] < 0)

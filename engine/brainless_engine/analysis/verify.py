@@ -25,10 +25,12 @@ from brainless_engine.systems.parameters import format_value
 from brainless_engine.systems.preparations import SLOW, Job, Preparation
 
 T = TypeVar("T")
-SAMPLE = 2  # blocks of every cell that are computed again, by default
+SAMPLE = 2  # the default number of blocks of each cell that are computed again
 
 
 class Check(NamedTuple):
+    """The result of one check. It has passed if there are no faults."""
+
     name: str
     checked: str  # what was looked at
     faults: list[str]
@@ -37,9 +39,10 @@ class Check(NamedTuple):
 def verify(
     record: Record, blocks: int | None, workers: int, progress: Progress = lambda share: None
 ) -> Iterator[Check]:
-    """Each check in turn. `blocks` of every cell, picked afresh at random, are computed again; None means all.
+    """Check a record, and yield the result of each check in turn.
 
-    Only then are slow preparations made again too.
+    `blocks` of every cell are picked at random and computed again. None means all of them, and only then are the slow
+    preparations made again too.
     """
     try:
         if (status := record.status(thorough=True)).active:
@@ -53,7 +56,7 @@ def verify(
     yield Check("files", f"{len(ledger)} checksums", damage + diagnosis)
     if damage:
         return  # the other checks would read those files
-    with suppress(RecordError):  # the checks will tell of that
+    with suppress(RecordError):  # the checks below report this error
         require_plugins(record.id, record.stored_plan())
     verifier = _Verifier(record, workers, progress)
     checks: dict[str, Callable[[], tuple[str, list[str]]]] = {
@@ -73,7 +76,7 @@ def verify(
 
 
 def _map_in_threads(job: Callable[..., T], arguments: Iterable[tuple[Any, ...]], workers: int) -> Iterator[T]:
-    """The results of jobs that run on several threads. Unlike a pool's `map`, it takes on only a few at once."""
+    """Yield the results of jobs in order. Unlike a pool's `map`, this submits only a few jobs at a time."""
     pool, running = ThreadPoolExecutor(workers), deque[Future[T]]()
     try:
         for each in arguments:
@@ -86,12 +89,18 @@ def _map_in_threads(job: Callable[..., T], arguments: Iterable[tuple[Any, ...]],
 
 
 class _Verifier:
+    """The checks that compute preparations and trials again."""
+
     def __init__(self, record: Record, workers: int, progress: Progress) -> None:
         self.record, self.workers, self.progress = record, workers, progress
         self.ledger, self.rows = record.ledger(), consistency.Rows(record)
 
     def _needed(self) -> dict[str, Preparation]:
-        """By file name. Whatever asks for them is about to compute, which takes the dynamics that made the record."""
+        """Return the preparations that the plan needs, by file name.
+
+        Callers are about to compute, so this raises an error if the dynamics differ from the record's, or if a
+        preparation that finished blocks share is missing.
+        """
         stored = self.record.stored_plan()
         check_dynamics(self.record.id, stored)
         for cell in np.flatnonzero(self.rows.done.any(axis=1)).tolist():
@@ -104,12 +113,15 @@ class _Verifier:
         return {name: self.record.read(name, self.ledger) for name in {each.file for each in preparations}}
 
     def _is_reproduced(self, preparation: Preparation) -> bool:
-        """It is made without the cache, which may be where the record's copy came from."""
+        """Whether a fresh preparation equals the stored one. The cache is not used, as it may be the source."""
         fresh = self.record.plan().system.prepare(preparation, Job(self._read(preparation.needs), self.workers))
         return fresh == self.record.read(preparation.file, self.ledger)
 
     def preparations(self, slow: bool) -> tuple[str, list[str]]:
-        """Those that came from the user's own files have only their checksums to vouch for them."""
+        """Make the preparations again, the slow ones only if `slow`. Return what was checked, and the faults.
+
+        Those that were read from the user's own files are checked by their checksums alone.
+        """
         plan, needed = self.record.plan(), self._needed()
         prepared = sorted(needed.keys() & self.ledger)
         remade = [name for name in prepared if not needed[name].local and (slow or needed[name].seconds < SLOW)]
@@ -127,6 +139,7 @@ class _Verifier:
         return "; ".join(checked), faults + self.rows.misadjusted()
 
     def trials(self, count: int | None) -> tuple[str, list[str]]:
+        """Compute `count` blocks of each cell again, or all. Return what was checked, and the faults."""
         self._needed()
         plan, chosen = self.record.plan(), self._chosen(count)
         total, done, differing, faults = int(np.count_nonzero(chosen)) * plan.trials, 0, 0, list[str]()
@@ -141,7 +154,7 @@ class _Verifier:
         return checked, faults + self._possible_causes() if faults else []
 
     def _chosen(self, count: int | None) -> NDArray[np.bool_]:
-        """Which blocks to compute again, as [cell id, block]: for each bundle, that many of those that it has."""
+        """Pick `count` of each bundle's finished blocks at random, and mark them in an array [cell id, block]."""
         done, chosen, rng = self.rows.done, np.zeros_like(self.rows.done), np.random.default_rng()
         for ids in (np.array([cell.id for cell in cells]) for cells in bundles(self.record.plan())):
             picked = np.ix_(ids, rng.permutation(np.flatnonzero(done[ids].any(axis=0)))[:count])
@@ -149,7 +162,7 @@ class _Verifier:
         return chosen
 
     def _units(self, chosen: NDArray[np.bool_]) -> Iterator[tuple[work.Unit, pa.Table]]:
-        """The work that gave the chosen blocks, each unit with its stored rows, from one pass over the record."""
+        """Yield the units of work that gave the chosen blocks, each with its stored rows."""
         plan, stored = self.record.plan(), self.rows.trials
         by_id = {cell.id: cell for cell in plan.cells}
         bundle = {cell.id: number for number, cells in enumerate(bundles(plan)) for cell in cells}
@@ -169,7 +182,7 @@ class _Verifier:
                 first += len(cells) * plan.trials
 
     def _differences(self, unit: work.Unit, old: pa.Table) -> tuple[int, list[str]]:
-        """How many trials a unit has, and for each that now comes out otherwise, the first column that differs."""
+        """Compute a unit again. Return its number of trials, and a fault for each trial that differs."""
         new = work.compute(unit).trials
         old = widened(old, self.rows.trials.schema(new.column_names))
         unequal, faults = [name for name in new.column_names if not new[name].equals(old[name])], []
@@ -182,5 +195,6 @@ class _Verifier:
         return len(new), faults
 
     def _possible_causes(self) -> list[str]:
+        """Describe what differs between this installation and those that computed the record."""
         cause = compatibility.draws_difference(self.record)
         return [*filter(None, [cause]), *environment.compared(self.record.environments())]

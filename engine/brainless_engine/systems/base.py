@@ -10,7 +10,7 @@ from brainless_engine.systems.parameters import Parameter, Settings, Value, form
 
 
 class Change(NamedTuple):
-    """How a model's or a task's version differs from the one before, if some cells keep their numbers."""
+    """How a model's or a task's version differs from the one before, where some cells keep their numbers."""
 
     words: str
     reaches: Callable[[Settings], bool]  # whether a cell with these settings has other numbers now
@@ -18,7 +18,7 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Kind:
-    """A model or a task, as a plan sees it."""
+    """The declaration of a model or a task: its name, version and parameters."""
 
     name: str
     version: int  # raised whenever its numbers change
@@ -26,7 +26,7 @@ class Kind:
     help: str
     parameters: tuple[Parameter, ...]
     preset: Settings = field(default_factory=dict)  # a task's own defaults for the model's parameters
-    seed_name: str = ""  # its name in seeds, where that is another: BrainlessLab's, or a plug-in's without its hash
+    seed_name: str = ""  # its name in seed keys, if that differs: BrainlessLab's, or a plug-in's without its hash
 
     @property
     def stream_name(self) -> str:
@@ -49,16 +49,16 @@ class Cell:
 
     @property
     def settings(self) -> Settings:
-        """`values`, for code that knows each one's type."""
+        """The same mapping as `values`, typed loosely for code that knows each parameter's type."""
         return self.values
 
     @cached_property
     def levels(self) -> dict[str, Value]:
-        """Where it stands on each factor of the plan."""
+        """The cell's level of each factor of the plan."""
         return {"model": self.model, "task": self.task, **self.point, "condition": self.condition}
 
     def apart_from(self, factor: str) -> tuple[Value, ...]:
-        """Its levels of the other factors."""
+        """Return the cell's levels of all factors but this one."""
         return tuple(level for name, level in self.levels.items() if name != factor)
 
     def __str__(self) -> str:
@@ -85,7 +85,7 @@ class Column(NamedTuple):
     jump: float = 0.0
     trial_jump: float = 0.0  # of one trial, so it is divided by the trials in a block
     relative_jump: float = 0.0  # as a multiple of the cell's mean, for an outcome with no natural size
-    # The jump of the logarithm. A `raw` that gives one is led by its geometric mean.
+    # The jump of the logarithm. If `raw` gives one, the main outcome is its geometric mean.
     log_jump: float = 0.0
 
 
@@ -93,18 +93,20 @@ class Construction(NamedTuple):
     """What a block is built from, for the construction review."""
 
     parts: Mapping[str, Any]  # arrays that paired cells should have in common
-    links: Mapping[str, Sequence[int]]  # for each port, in each of the block's wirings
+    links: Mapping[str, Sequence[int]]  # each port's number of links, in each of the block's wirings
     flaws: Sequence[str]
 
 
 class FixedBlocks(NamedTuple):
-    """Blocks that are a fixed set, with nothing random in them. Any further block, trial or seed would be a copy."""
+    """Says that a cell's blocks are a fixed set with nothing random, so further blocks or trials would be copies."""
 
     blocks: int
-    reason: str  # says so to the user
+    reason: str  # the explanation that the user is given
 
 
 class Cost(NamedTuple):
+    """A rough estimate of the time, memory and storage that one block takes."""
+
     seconds: float  # for one block, on one core
     memory: int  # bytes that a worker holds meanwhile
     recorded: int = 0  # bytes of recorded quantities and attachments in one block, at most
@@ -117,7 +119,7 @@ Progress = Callable[[float], None]  # is told the share done, and may raise to s
 
 
 class Format(NamedTuple):
-    """Another kind of file that a replay can be saved as, besides .npz."""
+    """A file format that a replay can be saved in, besides .npz."""
 
     write: Callable[[Arrays], bytes]
     help: str

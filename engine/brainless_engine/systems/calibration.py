@@ -9,6 +9,8 @@ KIND = "calibration"
 
 
 class Calibration(BaseModel, frozen=True):
+    """The null score and the best score of a task with given options."""
+
     id: str
     signature: dict[str, Any]
     method: Literal["empirical", "analytic"]
@@ -22,14 +24,14 @@ class Calibration(BaseModel, frozen=True):
 
     @property
     def geometric_mean(self) -> float:
-        """The null for a task that is led by its geometric mean."""
+        """The null score for a task whose main outcome is the geometric mean."""
         return float(np.exp(np.mean(np.log(self.scores))))
 
     @property
     def span(self) -> float:
-        """From the null to the best score; NaN if random actions already earn the best."""
+        """The best score minus the null; NaN if random actions already earn the best."""
         return self.upper_bound - self.null_mean if self.upper_bound > self.null_mean else np.nan
 
     def adjust(self, raw: Any) -> Any:
-        """Never clipped: a score below the null is negative."""
+        """Convert a raw score to a null-adjusted one. It is not clipped, so a score below the null is negative."""
         return (raw - self.null_mean) / self.span

@@ -14,7 +14,7 @@ MOST_ITEMS = 256  # in a list, which every cell carries
 
 
 def format_value(value: object) -> str:
-    """A value as a person would write it: 1 for 1.0, true for True, and every digit that matters."""
+    """Format a value as a person would write it: 1 for 1.0, true for True, and every digit that matters."""
     match value:
         case bool():
             return str(value).lower()
@@ -27,10 +27,10 @@ def format_value(value: object) -> str:
 
 @dataclass(frozen=True)
 class Parameter:
-    """One setting. Its type is that of its default.
+    """The declaration of one setting. Its type is that of its default.
 
-    A tuple of ints means a list of distinct whole numbers. A tuple of floats means a list of any numbers, and so
-    does an empty one, which stands for "not set" and is the only kind that may be empty, or a lone number.
+    A tuple of ints means a list of distinct whole numbers. A tuple of floats means a list of any numbers. So does an
+    empty tuple, which stands for "not set"; only such a parameter may be given an empty list or a lone number.
     """
 
     name: str
@@ -40,16 +40,17 @@ class Parameter:
     high: float = 0
     choices: tuple[str, ...] = ()
     needs: Settings = field(default_factory=dict)  # the other settings without which it has no effect
-    wants: Callable[[Settings], str] = lambda settings: ""  # anything else that it lacks for an effect, in words
+    wants: Callable[[Settings], str] = lambda settings: ""  # says what else it needs for an effect, if anything
     formerly: Value | None = None  # what an earlier release used where a plan did not set it, if not this default
 
     def lacks(self, settings: Settings) -> str:
-        """What it would need to have an effect among these settings; empty if it has one."""
+        """Say what the parameter needs in order to have an effect with these settings, or return "" if it has one."""
         unmet = [f"{name} = {format_value(value)}" for name, value in self.needs.items() if settings[name] != value]
         return " and ".join(unmet) or self.wants(settings)
 
     @property
     def allowed(self) -> str:
+        """The allowed values, in words."""
         span = f"from {format_value(self.low)} to {format_value(self.high)}"
         match self.default:
             case bool():
@@ -65,7 +66,7 @@ class Parameter:
         return " or ".join(self.choices) if self.choices else f"text of {self.low} to {self.high} characters"
 
     def read(self, given: Any) -> Value:
-        """The value in its declared type, or a ValueError that says what is allowed."""
+        """Convert a value to the declared type, or raise a ValueError that says what is allowed."""
         match self.default, given:
             case bool(), bool(flag):
                 return flag
@@ -99,13 +100,14 @@ class Parameter:
         return type(number) in (int, float) and self.low <= number <= self.high
 
     def _whole(self, number: Any) -> bool:
-        """A number that a script has computed, such as 32.00000000000001, is whole but for its rounding error."""
+        """Whether a number is whole and in range. Rounding error, as in 32.00000000000001, is forgiven."""
         if isinstance(number, float) and math.isfinite(number) and math.isclose(number, round(number), rel_tol=1e-14):
             number = round(number)
         return isinstance(number, int) and self._within(number)
 
 
 def _quote(given: object) -> str:
+    """Show a refused value briefly, for an error message."""
     if isinstance(given, dict):
         return "a table"
     text = json.dumps(given, ensure_ascii=False) if isinstance(given, str) else format_value(given)

@@ -9,14 +9,15 @@ from typing import Any, NamedTuple
 
 from brainless_engine.environment import digest
 
-SLOW = 10.0  # seconds, from which a preparation is worth threads of its own and is not made again lightly
+SLOW = 10.0  # seconds; a longer preparation gets threads of its own, and `verify` remakes it only on request
 
 
 @dataclass(frozen=True)
 class Preparation:
-    """Its signature, and the content of what it `needs`, determine its result to the byte.
+    """The declaration of one piece of shared work.
 
-    It is declared whenever a record is opened, so declaring one reads no file.
+    Its signature and the content of the preparations that it `needs` determine its result to the byte. Preparations are
+    declared whenever a record is opened, so declaring one must not read a file.
     """
 
     kind: str
@@ -33,19 +34,19 @@ class Preparation:
 
     @property
     def file(self) -> str:
-        """Its place in a record."""
+        """The path of its result within a record."""
         return f"{self.kind}s/{self.id}{self.suffix}"
 
     def cached_as(self, inputs: Mapping[str, bytes]) -> str:
-        """Its place in the cache, which goes by the content of its inputs, wherever they came from."""
+        """Return its path in the cache, which depends on the content of its inputs and not on their source."""
         contents = (digest(inputs[each.file]) for each in self.needs)
         key = digest("".join([json.dumps(self.signature, sort_keys=True), *contents]).encode())
         return f"{self.kind}s/{key}{self.suffix}"
 
 
 class Job(NamedTuple):
-    """What a preparation is made with."""
+    """The inputs and resources that are given to the code that makes a preparation."""
 
-    inputs: Mapping[str, bytes]  # the results of those that it needs, by file name
-    threads: int  # that it may keep busy, without any effect on its result
+    inputs: Mapping[str, bytes]  # the results of the preparations that it needs, by file name
+    threads: int  # how many it may use; the number must not affect its result
     checkpoint: Path | None = None  # where it may keep its state with `cache.write`, to go on after an interruption

@@ -1,4 +1,4 @@
-"""Curves that long work reports as it goes, such as a training's loss. They are for watching, and are not kept."""
+"""Curves that long work reports as it goes, such as a training's loss. They are only for watching its progress."""
 
 import math
 import time
@@ -16,8 +16,8 @@ SECONDS_APART = 0.25
 
 class ProgressCurve(BaseModel, frozen=True):
     label: str
-    share: float  # of the work that is done
-    series: dict[str, list[float | None]]  # the first runs along the bottom; None where one is not finite
+    share: float  # the share of the work that is done
+    series: dict[str, list[float | None]]  # the first series is the x axis; None stands for a value that is not finite
 
 
 listener: ContextVar[Callable[[ProgressCurve], None] | None] = ContextVar(
@@ -27,7 +27,11 @@ _due = ContextVar("due", default=0.0)
 
 
 def report(label: str, share: float, **series: Sequence[float] | NDArray[Any]) -> None:
-    """The whole course so far, in series of one length. Call it from the thread that was given the work."""
+    """Send the whole curve so far to the thread's listener, as series of equal length.
+
+    Call it from the thread that was given the work. Long series are thinned. A report that closely follows another is
+    dropped, unless the work is done.
+    """
     if not (tell := listener.get()) or (share < 1 and time.monotonic() < _due.get()):
         return
     _due.set(time.monotonic() + SECONDS_APART)

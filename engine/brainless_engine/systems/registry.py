@@ -32,17 +32,18 @@ def register(system: System, table: str, kind: Kind) -> None:
 
 
 def plan_name(kind: Kind) -> str:
+    """Return the name that a plan uses for a model or task: for a plug-in, without its hash."""
     return kind.name.partition("@")[0]
 
 
 def offered(kinds: Mapping[str, Kind]) -> dict[str, Kind]:
-    """Those that a plan can name, by that name."""
-    named = ((plan_name(kind), kind) for kind in list(kinds.values()))  # a copy: another thread may admit one
+    """Select the models or tasks that a plan can name, keyed by that name."""
+    named = ((plan_name(kind), kind) for kind in list(kinds.values()))  # a copy: another thread may register one
     return {name: kind for name, kind in named if ALIASES.get(name, name) == kind.name}
 
 
 def system_of(cell: Cell | str) -> System:
-    """The system of a cell, or of a kind of model."""
+    """Return the system of a cell, or of the model with this name."""
     return _BY_MODEL[cell if isinstance(cell, str) else cell.model_kind]
 
 

@@ -1,4 +1,4 @@
-"""Random streams that depend on identity alone, in BrainlessLab's `philox-host-v1` scheme."""
+"""Random streams that depend only on what they are drawn for, in BrainlessLab's `philox-host-v1` scheme."""
 
 import hashlib
 import json
@@ -9,11 +9,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 SCHEME = "philox-host-v1"
-FEW = 10  # streams, below which it is quicker to make a generator for each
+FEW = 10  # with fewer streams than this, making a generator for each is quicker than reseeding one
 _json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
 class Seeds(NamedTuple):
+    """A plan's root seed and partition. With a stream's name and keys, they determine its random numbers."""
+
     root: int
     partition: str
 
@@ -28,7 +30,7 @@ class Seeds(NamedTuple):
         return generator(self.seed(stream, keys))
 
     def generators(self, stream: str, many: Sequence[Sequence[str | int]]) -> Iterator[np.random.Generator]:
-        """The `generator` for each of many keys. Each is good only until the next is taken."""
+        """Yield the `generator` for each list of keys. Each may be used only until the next is taken."""
         if len(many) < FEW:
             yield from (self.generator(stream, keys) for keys in many)
         else:
@@ -40,7 +42,7 @@ def generator(seed: int) -> np.random.Generator:
 
 
 def reseeded(seeds: Sequence[bytes]) -> Iterator[np.random.Generator]:
-    """One generator, put at the start of each 32-byte seed's stream in turn.
+    """Yield one generator again and again, reset each time to the start of the next 32-byte seed's stream.
 
     Making a new one would take several times as long as a short trial does.
     """
@@ -58,6 +60,7 @@ def _powers(first: int, factor: int, count: int) -> NDArray[np.uint32]:
     return np.array([[first * factor**power % 2**32] for power in range(count)], np.uint32)
 
 
+# The hash constants of NumPy's SeedSequence, for mixing words into its pool and for reading them out.
 _MIXING, _OUTPUT = _powers(0x43B0D7E5, 0x931E8875, 33), _powers(0x8B51F9DD, 0x58F38DED, 5)
 
 
@@ -67,7 +70,7 @@ def _hashed(words: NDArray[np.uint32], constants: NDArray[np.uint32]) -> NDArray
 
 
 def _keys(words: NDArray[np.uint32]) -> NDArray[np.uint64]:
-    """Philox's key for each column of [word, seed], as NumPy's `SeedSequence` derives it."""
+    """Derive Philox's key for each column of `words` [word, seed], as NumPy's `SeedSequence` does for one seed."""
     pool, used = _hashed(words[:4], _MIXING[:5]), 4
     for source in range(len(words)):
         others = [place for place in range(4) if place != source]

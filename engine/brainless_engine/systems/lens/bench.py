@@ -1,4 +1,4 @@
-"""What the live screen shows: one patch under the current lens and the original. A change gives a new bench."""
+"""The state of the Lens page: one patch, simulated under the user's lens and under the original one."""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -26,6 +26,8 @@ CONTROLS = {
 
 @dataclass(frozen=True)
 class Bench:
+    """The page's settings, weights and picture. It is immutable, so each change returns a new bench."""
+
     settings: dict[str, Any] = field(default_factory=lambda: {name: each.default for name, each in CONTROLS.items()})
     weights: Four = oja.UNIFORM
     lessons: tuple[Four, ...] = ()  # the inputs of each Adapt action since the weights were reset
@@ -49,6 +51,7 @@ class Bench:
 
     @cached_property
     def x(self) -> Four:
+        """The four inputs that the patch gives."""
         return measure(self.scene, self.patch, self.settings["measurement"])
 
     @cached_property
@@ -60,6 +63,7 @@ class Bench:
         return simulate(self.lens.original, self.x, oja.UNIFORM)
 
     def set(self, **changes: object) -> Self:
+        """Return a bench with these settings changed, or raise an error if a value is not allowed."""
         settings = dict(self.settings)
         for name, given in changes.items():
             try:
@@ -69,9 +73,11 @@ class Bench:
         return replace(self, settings=settings)
 
     def adapted(self) -> Self:
+        """Return a bench whose weights have had one Adapt action on the current patch."""
         if not any(self.x):
             raise BrainlessError("Nothing is learned here: all four inputs are 0.")
         return replace(self, weights=oja.adapt(self.weights, self.x), lessons=(*self.lessons, self.x))
 
     def unlearned(self) -> Self:
+        """Return a bench with the weights reset."""
         return replace(self, weights=oja.UNIFORM, lessons=())

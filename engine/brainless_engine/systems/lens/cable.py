@@ -34,7 +34,7 @@ RETAINED = 250  # retention compares this tick with the end of the input
 
 
 class Lens(NamedTuple):
-    """The defaults are the original lens."""
+    """The settings of the cable and its pulses. The defaults are the original lens."""
 
     extent: float = 1.0
     leak: float = 1.0
@@ -49,7 +49,7 @@ class Lens(NamedTuple):
 
     @property
     def original(self) -> "Lens":
-        """It gets the same pulses, so that a gap between the two never comes from a switch."""
+        """The original cable with this lens's switches and the default delay, so that no gap is due to a switch."""
         return Lens(context=self.context, return_pulse=self.return_pulse, amplification=self.amplification)
 
     @property
@@ -57,6 +57,7 @@ class Lens(NamedTuple):
         return range(100 + self.delay, 120 + self.delay)
 
     def phase(self, tick: int) -> str:
+        """Name the part of the simulation that a tick belongs to."""
         if self.return_pulse and tick in RETURN:
             return "return"
         return "rest" if tick < INPUT.start else "input" if tick in INPUT else "waiting"
@@ -64,7 +65,7 @@ class Lens(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Simulation:
-    """A run from rest. Arrays are [tick, node], and the currents of tick t turn voltages t into voltages t + 1."""
+    """The cable's response from rest. Arrays are [tick, node]. The currents of tick t give the voltages of t + 1."""
 
     lens: Lens
     currents: Floats
@@ -76,18 +77,18 @@ class Simulation:
 
     @cached_property
     def activity(self) -> Floats:
-        """A: the sum of squared voltages, without the soma."""
+        """The activity A at each tick: the sum of squared voltages, without the soma."""
         return np.asarray(np.square(self.voltages[:, :SOMA]).sum(axis=1))
 
     @cached_property
     def slope(self) -> Floats:
-        """S: the steepest step across an edge, for each unit of length."""
+        """The slope S at each tick: the largest voltage difference between neighbours, per unit of length."""
         steps = abs(self.voltages[:, :SOMA] - self.voltages[:, INWARD])
         return np.asarray(steps.max(axis=1) / (self.lens.extent / LENGTH))
 
     @property
     def retention(self) -> float:
-        """NaN if there was no activity to retain."""
+        """The activity at tick RETAINED over that at the end of the input; NaN if there was none to retain."""
         return ratio(self.activity[RETAINED], self.activity[INPUT.stop])
 
 
@@ -96,6 +97,7 @@ def ratio(part: float, whole: float) -> float:
 
 
 def currents(lens: Lens, x: Four, weights: Four) -> Floats:
+    """Return the current that the inputs and pulses inject, as [tick, node]."""
     injected = np.zeros((TICKS + 1, SOMA + 1))
     for branch in range(BRANCHES):
         start = INPUT.start + 10 * branch
@@ -108,6 +110,7 @@ def currents(lens: Lens, x: Four, weights: Four) -> Floats:
 def _integrate(
     voltages: Floats, injected: Floats, net: Floats, extent: float, leak: float, gain: float, substeps: int
 ) -> None:
+    """Fill `voltages` from its first row by Euler steps. `net` is scratch space for each node's net current."""
     conductance, step = 0.3 / extent, 1 / substeps
     for tick in range(TICKS):
         v = voltages[tick + 1]
@@ -131,7 +134,10 @@ def _compiled() -> Callable[..., None]:
 
 
 def simulate(lens: Lens, x: Four, weights: Four, substeps: int = SUBSTEPS) -> Simulation:
-    """The first call in a process loads or compiles the kernel; later ones take a fraction of a millisecond."""
+    """Simulate the cable with inputs `x` and these input weights.
+
+    The first call in a process loads or compiles the kernel; later ones take a fraction of a millisecond.
+    """
     injected = currents(lens, x, weights)
     voltages, gain = np.zeros_like(injected), 0.004 * lens.amplification
     _compiled()(voltages, injected, np.zeros(SOMA + 1), float(lens.extent), float(lens.leak), gain, substeps)
@@ -139,7 +145,7 @@ def simulate(lens: Lens, x: Four, weights: Four, substeps: int = SUBSTEPS) -> Si
 
 
 def departure(lens: Lens, x: Four, weights: Four, pulse: str) -> float:
-    """How far the soma's response to a pulse, on top of all else, exceeds its response to that pulse alone.
+    """Return how far the soma's response to a pulse with the other inputs exceeds its response to the pulse alone.
 
     `pulse` is `context`, read at tick 160 + delay, or `return_pulse`, read at tick 300.
     """

@@ -1,4 +1,4 @@
-"""The lens and its patches, as a plan sees them. The screen's controls take their ranges from here too."""
+"""Declares the lens model and its task. The Lens page's controls take their ranges from here too."""
 
 from brainless_engine.systems.base import Kind
 from brainless_engine.systems.lens.cable import Lens

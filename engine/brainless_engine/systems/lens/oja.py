@@ -16,7 +16,7 @@ RATE, VARIATION, PERIOD = 0.015, 0.05, 16
 
 
 def presentations(x: Four, variation: float = VARIATION) -> list[Four]:
-    """One period of them."""
+    """Return one period of the slightly varied inputs z that the rule is shown."""
     size = variation * math.hypot(*x)
     return [
         tuple(value + size * math.sin(math.tau * (branch + 1) * n / PERIOD) for branch, value in enumerate(x))
@@ -26,6 +26,7 @@ def presentations(x: Four, variation: float = VARIATION) -> list[Four]:
 
 @lru_cache(maxsize=4096)  # cells that differ only in their cable learn the same
 def adapt(weights: Four, x: Four, actions: int = 1, variation: float = VARIATION) -> Four:
+    """Return the weights after that many Adapt actions on the inputs `x`."""
     shown = presentations(x, variation)
     for n in range(actions * PRESENTATIONS):
         z = shown[n % PERIOD]
@@ -35,5 +36,5 @@ def adapt(weights: Four, x: Four, actions: int = 1, variation: float = VARIATION
 
 
 def cosine(weights: Four, x: Four) -> float:
-    """NaN if either is 0."""
+    """Return the cosine of the angle between the weights and the inputs; NaN if either vector is 0."""
     return ratio(math.fsum(map(mul, weights, x)), math.hypot(*weights) * math.hypot(*x))

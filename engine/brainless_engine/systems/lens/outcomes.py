@@ -5,7 +5,7 @@ from brainless_engine.systems.lens.cable import TICKS
 
 
 def _size(name: str, help: str, relative_jump: float) -> Column:
-    """An outcome that cannot be negative."""
+    """Declare an outcome that cannot be negative."""
     return Column(name, float, help, outcome=True, low=0, relative_jump=relative_jump)
 
 

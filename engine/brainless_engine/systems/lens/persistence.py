@@ -1,4 +1,4 @@
-"""Retention and slope side by side, each as a paired ratio to a reference cell."""
+"""The persistence table: each cell's retention and slope, as paired ratios to those of a reference cell."""
 
 from collections.abc import Iterator, Sequence
 from math import isnan, nan
@@ -22,13 +22,15 @@ _LOG_RATIOS = [Column(each.name, float, each.help, jump=each.relative_jump) for 
 
 
 class Comparison(NamedTuple):
+    """One cell's retention and slope, relative to its reference cell."""
+
     cell: Cell
     reference: Cell
-    logs: Floats  # of the ratios, as [retention or slope, block]; NaN where one is undefined
+    logs: Floats  # the logarithms of the ratios, as [retention or slope, block]; NaN where one is undefined
     retention: Interval  # geometric mean ratios
     slope: Interval
-    longer: int  # the sides of their verdicts
-    steeper: int
+    longer: int  # the verdict on retention: 1 if clearly higher, -1 if clearly lower, else 0
+    steeper: int  # the same for slope
 
     @property
     def defined(self) -> bool:
@@ -36,7 +38,10 @@ class Comparison(NamedTuple):
 
 
 def comparisons(evidence: Evidence) -> Iterator[Comparison]:
-    """Each cell against the one on its scene that is nearest the defaults, since only those share their patches."""
+    """Compare each cell with a reference: the cell on the same scene whose settings are nearest the defaults.
+
+    Only cells on the same scene share their patches, and so can be paired.
+    """
     among = 2 * (len(evidence.cells) - 1)  # the answer reads both ratios of every cell
     for picture in dict.fromkeys(cell.settings["picture"] for cell in evidence.cells):
         cells = [cell for cell in evidence.cells if cell.settings["picture"] == picture]
@@ -53,6 +58,7 @@ def comparisons(evidence: Evidence) -> Iterator[Comparison]:
 
 
 def _logs(evidence: Evidence, cell: Cell) -> Floats:
+    """Return the logarithms of a cell's retention and slope, as [2, block]; NaN where one is not positive."""
     rows = evidence.rows(cell)
     values = np.array([rows["raw"][:, 0], rows["slope"][:, 0]], np.float64)
     return np.log(np.where(values > 0, values, nan))
@@ -81,17 +87,18 @@ def table(evidence: Evidence) -> Finding:
 
 
 def applies(cells: Sequence[Cell]) -> bool:
-    """Whether some two cells share a scene."""
+    """Whether any two cells share a scene, and so can be compared."""
     return len({cell.settings["picture"] for cell in cells}) < len(cells)
 
 
 def references(found: Sequence[Comparison], cells: Sequence[Cell]) -> str:
+    """Name the reference cells of these comparisons."""
     names = cell_names(cells)
     return " or ".join(dict.fromkeys(names[each.reference.id] for each in found))
 
 
 def answer(found: Sequence[Comparison], cells: Sequence[Cell]) -> str:
-    """Whether longer persistence goes with a steeper slope, by the verdicts on both ratios."""
+    """Say whether longer persistence goes with a steeper slope, going by the verdicts on both ratios."""
     if not (longer := [each for each in found if each.longer > 0]):
         return "No lens here clearly retains more than the reference."
     tally = f"{sum(each.steeper > 0 for each in longer)} of the {len(longer)} that clearly retain more"
@@ -106,6 +113,7 @@ def answer(found: Sequence[Comparison], cells: Sequence[Cell]) -> str:
 
 
 def cautions(found: Sequence[Comparison], evidence: Evidence) -> Iterator[str]:
+    """Yield a sentence for each limit that a reader of the table should know."""
     yield "Intervals describe the variety of patches in one scene."
     if evidence.blocks and (undefined := sum(not each.defined for each in found)):
         yield f"Ratios are withheld in {undefined} of {len(found)} rows, where a patch failed or left no activity."

@@ -1,4 +1,4 @@
-"""Turns a picture into a scene: upright, grey, cut to the scene's shape about its centre, and averaged down."""
+"""Turns a picture into a scene: rotates it upright, makes it grey, crops it about its centre and scales it down."""
 
 import warnings
 from importlib.util import find_spec
@@ -29,12 +29,13 @@ class Picture(NamedTuple):
 
     @property
     def kept(self) -> float:
-        """The share of it that is in the scene."""
+        """The share of the picture's area that is left after cropping."""
         shape = self.size[0] * ROWS / (self.size[1] * COLUMNS)
         return min(shape, 1 / shape)
 
 
 def load(name: str) -> Picture:
+    """Read a picture file, or raise an error that says why it cannot be used."""
     if not find_spec("PIL"):
         raise missing_extra("pictures", "reading a picture needs Pillow")
     from PIL import Image, ImageOps, UnidentifiedImageError
@@ -66,7 +67,10 @@ def load(name: str) -> Picture:
 
 
 def _brightness(image: "Image") -> "np.typing.NDArray[np.float32]":
-    """Pillow's own conversion would clip deep pictures to white, and drop transparency."""
+    """Convert an image to brightness from 0 to 1.
+
+    Pillow's own conversion would clip pictures of more than 8 bits to white, and drop transparency.
+    """
     if image.mode.startswith(("I", "F")):
         values, white = np.asarray(image, np.float32), 1 if image.mode == "F" else 65535
         if not 0 <= values.min() <= values.max() <= white:

@@ -1,4 +1,4 @@
-"""Writes the screen's settings as a plan that sets the current lens against the original, on every patch."""
+"""Writes the Lens page's settings as a plan that compares the current lens with the original, on every patch."""
 
 import textwrap
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from brainless_engine.systems.lens.scene import LEAST_CONTOUR, blocks
 
 
 def plan_text(bench: Bench) -> str:
-    """It opens with the `remarks`, as comments."""
+    """Return the plan as TOML, with the `remarks` as comments at the top."""
     lens, count = bench.lens, len(blocks(bench.scene))
     if not count:
         raise BrainlessError(
@@ -42,7 +42,7 @@ def plan_text(bench: Bench) -> str:
 
 
 def remarks(bench: Bench) -> Iterator[str]:
-    """Where the plan is not just what the screen shows."""
+    """Yield a sentence for each way in which the plan differs from what the page shows."""
     patches = blocks(bench.scene)
     among = "is one of them" if bench.patch in patches else "is not one of them"
     yield f"The plan runs on all {len(patches)} tiles with contour. The screen's patch {tuple(bench.patch)} {among}."
@@ -57,4 +57,5 @@ def remarks(bench: Bench) -> Iterator[str]:
 
 
 def _learned_here(bench: Bench) -> bool:
+    """Whether every Adapt action was made on the inputs of the current patch."""
     return set(bench.lessons) == {bench.x}

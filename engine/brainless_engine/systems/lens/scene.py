@@ -13,13 +13,13 @@ from brainless_engine.kernels.lanes import Floats
 
 COLUMNS, ROWS, SIDE = 48, 32, 8
 MEASUREMENTS = ("contour", "brightness")
-LEAST_CONTOUR = 0.1  # the length of x from which a tile is a block
+LEAST_CONTOUR = 0.1  # a tile is a block if the vector of its four contour inputs is at least this long
 
 Four = tuple[float, ...]  # a number for each branch
 
 
 class Patch(NamedTuple):
-    """Its top left pixel."""
+    """An 8 x 8 part of the scene, given by its top left pixel."""
 
     column: int
     row: int
@@ -31,7 +31,7 @@ TILES = tuple(Patch(column, row) for row in range(0, ROWS, SIDE) for column in r
 
 @cache
 def painted() -> Floats:
-    """The built-in scene: a disc, a block and stripes on a gentle ramp."""
+    """Draw the built-in scene: a disc, a rectangle and stripes on a gentle ramp."""
     row, column = np.indices((ROWS, COLUMNS))
     scene = 0.15 + 0.15 * column / (COLUMNS - 1)
     scene[(column - 13) ** 2 + (row - 15) ** 2 <= 81] = 0.9
@@ -43,7 +43,10 @@ def painted() -> Floats:
 
 
 def measure(scene: Floats, patch: Patch, measurement: str) -> Four:
-    """From the means of the quadrants NW, NE, SE and SW: those means, or the step from each to the next."""
+    """Measure a patch as four inputs, from the mean brightness of its quadrants NW, NE, SE and SW.
+
+    "brightness" gives those means, and "contour" the absolute difference between each and the next.
+    """
     half = SIDE // 2
     corners = (
         (patch.row + down, patch.column + across) for down, across in ((0, 0), (0, half), (half, half), (half, 0))
@@ -56,7 +59,7 @@ def measure(scene: Floats, patch: Patch, measurement: str) -> Four:
 
 
 def blocks(scene: Floats) -> list[Patch]:
-    """The tiles that have some contour, in reading order. They are the same whichever the measurement."""
+    """List the tiles that have enough contour to be blocks, in reading order. The measurement does not affect this."""
     return [tile for tile in TILES if math.hypot(*measure(scene, tile, "contour")) >= LEAST_CONTOUR]
 
 

@@ -1,4 +1,4 @@
-"""The scene of a cell. A picture is read once, at the launch, and the record keeps its pixels."""
+"""Stores and loads a cell's scene. A picture is read once, at the launch, and the record keeps its pixels."""
 
 import hashlib
 import json
@@ -22,11 +22,12 @@ def preparations(cell: Cell) -> list[Preparation]:
 
 
 def read(picture: str) -> bytes:
+    """Read a picture file, and return its scene as the JSON that a record stores."""
     return json.dumps(pictures.load(picture).scene.tolist()).encode()
 
 
 def origin(picture: str, stored: bytes) -> tuple[str, str]:
-    """The picture's name and hash. If its file is gone or has changed, the hash is that of the stored pixels."""
+    """Return the picture's file name and hash. If the file is gone or has changed, hash the stored pixels instead."""
     path = expanded(picture)
     with suppress(BrainlessError, OSError):
         if read(picture) == stored:
@@ -35,13 +36,16 @@ def origin(picture: str, stored: bytes) -> tuple[str, str]:
 
 
 def of(cell: Cell, prepared: Mapping[str, bytes]) -> tuple[Floats, list[Patch]]:
-    """With the patch of each block."""
+    """Return a cell's scene, and the patch of each block."""
     scene = next((np.array(json.loads(prepared[each.file])) for each in preparations(cell)), painted())
     return scene, blocks(scene)
 
 
 def check_blocks(cell: Cell, planned: int, prepared: Mapping[str, bytes]) -> None:
-    """A picture's patches are taken whole. The default count of blocks would leave out its lowest ones, unasked."""
+    """Refuse a plan unless it has exactly one block for each of its picture's patches.
+
+    Otherwise the default number of blocks could silently leave out the bottom of the picture.
+    """
     if (picture := cell.settings["picture"]) and (count := len(of(cell, prepared)[1])) != planned:
         raise BrainlessError(
             f"the picture {picture} has {count} tiles with contour, and each is a block; set blocks = {count}"

@@ -68,7 +68,7 @@ class DendriticLens(System):
         return *COLUMNS, *(column for pulse, column in DEPARTURES.items() if cell.settings[pulse])
 
     def bundle(self, cell: Cell) -> Hashable:
-        """The same scene, and the same columns."""
+        """Group the cells that have the same scene and the same columns."""
         return tuple(cell.settings[name] for name in ("picture", *DEPARTURES))
 
     def cost(self, cells: Sequence[Cell], trials: int) -> Cost:
@@ -101,12 +101,13 @@ class DendriticLens(System):
 
 
 def _trial(cell: Cell, scene: Floats, patch: Patch) -> tuple[Lens, Four, Four]:
-    """Its cable, inputs and weights."""
+    """Return the lens, the inputs and the adapted weights of a cell on one patch."""
     x = measure(scene, patch, cell.settings["measurement"])
     return Lens.of(cell.settings), x, oja.adapt(tuple(cell.settings["weights"]), x, cell.settings["adaptations"])
 
 
 def _row(cell: Cell, scene: Floats, patches: Sequence[Patch], block: int) -> dict[str, Any]:
+    """Simulate a cell on one block's patch, and return its trial row."""
     patch, following = patches[block], patches[(block + 1) % len(patches)]
     lens, x, weights = _trial(cell, scene, patch)
     current = cable.simulate(lens, x, weights)

@@ -22,11 +22,15 @@ def _outcome(name: str, help: str, spread: dict[str, Any]) -> Column:
 
 
 def _optional(name: str, help: str, spread: dict[str, Any]) -> Column:
-    """A network can lack it, so it is no outcome. The structure table averages it and counts those that lack it."""
+    """Declare a statistic that a network can lack, and which is therefore not an outcome.
+
+    The structure table averages it, and counts the networks that lack it.
+    """
     return Column(name, float, f"The {help}; empty with none", **spread)
 
 
 def _signs(convention: Convention, settings: Settings) -> list[Column]:
+    """Declare the columns that one convention for reading signs fills."""
     # Scaling a start whose cycles are weak makes its weights very large. Long growth dilutes them with new edges.
     diluted = settings["arm"] != UNEXPOSED and settings["steps"] >= 200
     name, weight = convention.name, {"jump": (2 if diluted else 8) * max(1, settings["new_weight"])}
@@ -42,7 +46,7 @@ def _signs(convention: Convention, settings: Settings) -> list[Column]:
 
 
 def columns(settings: Settings) -> dict[str, Column]:
-    """Those of a cell with these settings, by name."""
+    """Declare the columns of a cell with these settings, by name."""
     roles = ROLE_NAMES.items()
     selection = _UNSELECTED_ERROR if settings["arm"] == UNSELECTED else _ERROR
     declared = [

@@ -1,4 +1,4 @@
-"""Finds an evolved cell's controls, and measures how far its unrelated control is unrelated."""
+"""Finds an evolved cell's controls, and measures how much the unrelated control's signals resemble the circuit's."""
 
 from collections.abc import Sequence
 from functools import lru_cache
@@ -19,7 +19,7 @@ class Likeness(NamedTuple):
 
     correlation_e: float
     correlation_i: float
-    spectrum_shared: float  # of its power, with that of the channel whose place it takes
+    spectrum_shared: float  # the overlap of its power spectrum with that of the channel that it replaces
 
 
 def evolved(cells: Sequence[Cell]) -> list[Cell]:
@@ -31,7 +31,7 @@ def unrelated(cells: Sequence[Cell]) -> list[Cell]:
 
 
 def controls(cell: Cell, cells: Sequence[Cell]) -> list[Cell]:
-    """Cells of the other arms that agree with this one on every setting that affects both; no two of them alike."""
+    """Find the cells of other arms that match this cell in every setting that affects both, without duplicates."""
     own, found = effective(cell.settings), dict[tuple[object, ...], Cell]()
     for other in sorted(cells, key=lambda other: (ARMS.index(other.settings["arm"]), other.point != cell.point)):
         theirs = effective(other.settings)
@@ -41,14 +41,14 @@ def controls(cell: Cell, cells: Sequence[Cell]) -> list[Cell]:
 
 
 def likeness(cell: Cell) -> tuple[Likeness, ...]:
-    """For each channel of an unrelated cell, over all scored ticks of the stimuli that its evolution sees."""
+    """Compare each channel of an unrelated cell with the circuit, over the training and selection stimuli."""
     return _likeness(tuple(cell.values.items()))
 
 
 @lru_cache(maxsize=256)  # a live view asks again with every block
 def _likeness(values: tuple[tuple[str, Value], ...]) -> tuple[Likeness, ...]:
     def targets(arm: str) -> Floats:
-        """As [channel, stimulus, tick]."""
+        """Return an arm's targets after the warm-up, as [channel, stimulus, tick]."""
         settings: Settings = {**dict(values), "arm": arm}
         sets = [signals(settings[name], settings).targets for name in ("train", "select")]
         return np.concatenate(sets).swapaxes(0, 1)[..., settings["warmup"] :]
@@ -61,12 +61,13 @@ def _likeness(values: tuple[tuple[str, Value], ...]) -> tuple[Likeness, ...]:
 
 
 def _spectra(targets: Floats) -> Floats:
-    """The share of each channel's power that lies at each frequency above 0."""
+    """Return the share of each channel's power that lies at each frequency above 0."""
     power = np.square(abs(np.fft.rfft(targets)[..., 1:])).sum(axis=1)
     return np.asarray(power / power.sum(axis=1, keepdims=True))
 
 
 def unrelated_signals(evidence: Evidence) -> Finding:
+    """Make the table that compares each unrelated control's signals with E and I."""
     cells, found = [], []
     for cell in unrelated(evidence.cells):
         cells += [cell] * len(UNRELATED_CHANNELS)

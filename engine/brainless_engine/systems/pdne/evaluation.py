@@ -1,4 +1,4 @@
-"""Scores a network: scale its weights, drive it, fit each channel's readout, and predict a second set of stimuli.
+"""Scores a network: scales its weights, runs it, fits each channel's readout, and predicts a second set of stimuli.
 
 A channel's error is the mean over those stimuli of the mean squared error over the target's variance. A target
 that hardly moves has almost none, so no variance counts as less than a floor that the training targets set.
@@ -26,6 +26,8 @@ _FLAT = 1e-24  # a target with less variance is constant but for rounding, and g
 
 
 class Fit(NamedTuple):
+    """A network's fitted readout, with its predictions and their errors."""
+
     errors: Errors
     weights: Floats  # [channel, node]; 0 outside the channel's readout set
     predicted: Floats  # [stimulus, channel, tick], from the end of the warm-up
@@ -53,7 +55,12 @@ def _evaluate(
     fitted: Floats,
     predicted: Floats,
 ) -> Errors:
-    """`traces` has a row for each target and then for each node: [tick, stimulus] for training, then for scoring."""
+    """Run a network on all stimuli, fit both readouts, and return the errors of E and I.
+
+    Both errors are infinite if a readout cannot be fitted, or if E's error exceeds `limit`. The arguments from `traces`
+    on are working memory. `traces` has a row for each target and then for each node, and each row holds [tick,
+    stimulus] for the training set and then for the scored set.
+    """
     wanted, input_weight, leak, ridge = constants
     ticks, warmup, onset, trained, scored, split, stride = sizes
     nodes, width = len(gain), trained + scored
@@ -109,19 +116,22 @@ def _kernels() -> tuple[Callable[..., float], Callable[..., Errors]]:
 
 
 def radius(weights: Floats) -> float:
+    """Return the spectral radius of a weight matrix."""
     return _kernels()[0](weights, *radius_room(len(weights)))
 
 
 def _padded(count: int) -> int:
+    """Round a count up to a whole number of vectors."""
     return -(-count // WIDTH) * WIDTH
 
 
 def _flat(count: int) -> Floats:
+    """Allocate a flat array for that many values, with slack for vectors that run over its end."""
     return allocate(_padded(count + SLACK) // WIDTH).ravel()
 
 
 def _means(values: Floats) -> Floats:
-    """Along the last axis, by exact sums."""
+    """Average along the last axis, with exact sums."""
     return np.asarray(np.apply_along_axis(math.fsum, -1, values) / values.shape[-1])
 
 
@@ -131,7 +141,10 @@ def _variances(targets: Floats) -> Floats:
 
 
 class Evaluator:
-    """Room for one thread to score networks in. It keeps nothing from one network to the next."""
+    """Scores networks on one pair of stimulus sets.
+
+    It holds working memory, so only one thread may use it. No result depends on the networks that it scored before.
+    """
 
     def __init__(self, train: Signals, scored: Signals, settings: Settings) -> None:
         ticks, warmup = settings["ticks"], settings["warmup"]
@@ -157,6 +170,7 @@ class Evaluator:
         self._capacity = 0
 
     def _make_room(self, nodes: int) -> None:
+        """Allocate working memory for networks of up to that many nodes."""
         self._capacity, self._radius_room = nodes, radius_room(nodes)
         traces = _flat((2 + nodes) * self._stride)
         for channel in range(2):
@@ -171,7 +185,7 @@ class Evaluator:
         )
 
     def errors(self, network: Network, limit: float = math.inf) -> Errors:
-        """`REJECTED` with no cycle or an empty readout, and as soon as E's error is seen to exceed the limit."""
+        """Return a network's errors, or `REJECTED` if it has no cycle, no readout, or an E error above `limit`."""
         if network.nodes > self._capacity:
             self._make_room(network.nodes + 16)
         radius_of, evaluate = _kernels()
@@ -179,7 +193,7 @@ class Evaluator:
         return evaluate(*network, found, limit, *self._task, *self._room) if found > 0 else REJECTED
 
     def fit(self, network: Network, cap: float = 0) -> Fit:
-        """With a `cap` above 0, no stimulus counts for more than that in a channel's error."""
+        """Fit and score a network. A `cap` above 0 limits what any one stimulus counts for in a channel's error."""
         errors, weights = self.errors(network), np.zeros((2, network.nodes))
         if errors == REJECTED:
             return Fit(errors, weights, np.full((self._shape[1], 2, self._shape[0]), math.nan))

@@ -13,15 +13,16 @@ from brainless_engine.systems.pdne.network import Network
 
 
 class Stage(NamedTuple):
-    """An evolution after some step."""
+    """The state of an evolution after some step."""
 
     step: int
     network: Network
     errors: Errors  # on the selection set, rounded as they were compared
-    evaluations: int  # networks tried so far, with those whose fate was known without scoring them
+    evaluations: int  # networks tried so far, including those rejected without being scored
 
 
 def starting_network(rng: np.random.Generator, settings: Settings) -> Network:
+    """Draw random networks until one has a cycle, and scale it to the plan's spectral radius."""
     nodes, low, found = settings["start_nodes"], settings["start_weight_low"], 0.0
     while not found > 0:
         exists = (rng.random((nodes, nodes)) < settings["start_degree"] / nodes) & ~np.eye(nodes, dtype=bool)
@@ -33,12 +34,14 @@ def starting_network(rng: np.random.Generator, settings: Settings) -> Network:
 
 
 def _futile(grown: Network) -> bool:
-    """Whether its last node is sure to leave an error as it was: it stays silent, or never reaches some readout."""
+    """Whether a new last node cannot lower both errors, because it gets no input or cannot reach both readouts."""
     silent = not (grown.driven[-1] or grown.weights[-1].any())
     return silent or not (grown.readout[:, -1].all() or grown.weights[:, -1].any())
 
 
 class Evolution:
+    """One network that is pruned and grown step by step."""
+
     def __init__(self, start: Network, evaluator: Evaluator, rng: np.random.Generator, settings: Settings) -> None:
         self.evaluator, self.rng, self.settings = evaluator, rng, settings
         self.step, self.evaluations = 0, 1
@@ -53,11 +56,13 @@ class Evolution:
         self._needed: set[int] = set()  # nodes that this very network was seen to be worse without
 
     def _score(self, candidate: Network, to_beat: float) -> Errors:
+        """Return a candidate's rounded selection errors. Scoring stops early if E's error cannot reach `to_beat`."""
         decimals = self.settings["decimals"]
         e, i = self.evaluator.errors(candidate, to_beat + 1 / 10**decimals)  # beyond what rounding could save
         return round(e, decimals), round(i, decimals)
 
     def _prune(self) -> bool:
+        """Try removing random nodes, and keep each removal that raises neither error. Return whether any was kept."""
         before = self.network.nodes
         for _ in range(round(self.settings["prune_share"] * before)):
             self.evaluations += 1
@@ -71,6 +76,7 @@ class Evolution:
         return self.network.nodes < before
 
     def _grow(self) -> None:
+        """Try adding a random node, until one lowers both errors or the attempts run out."""
         for _ in range(self.settings["grow_attempts"]):
             self.evaluations += 1
             if _futile(candidate := self.network.grown(self.rng, self.settings)):
@@ -81,7 +87,10 @@ class Evolution:
                 return
 
     def selected(self) -> Iterator[Stage]:
-        """Each step in turn. The extra pruning near the target belongs to the growth before it."""
+        """Evolve until the target error or the last step, and yield the stage after each step.
+
+        The extra pruning near the target counts as part of the growth step before it.
+        """
         steps, target = self.settings["steps"], self.settings["target_error"]
         while target < max(self.errors) < math.inf and self.step < steps:
             if self._prune():
@@ -96,7 +105,7 @@ class Evolution:
             yield self.stage
 
     def unselected(self, nodes: int) -> Iterator[Stage]:
-        """Growth to that size, with every addition accepted."""
+        """Grow to that many nodes, accepting every addition, and yield the stage after each."""
         while self.network.nodes < nodes:
             grown = self.network.grown(self.rng, self.settings)
             self._keep(grown, self._score(grown, math.inf))

@@ -16,12 +16,12 @@ _USUAL_AMPLITUDE = 3.0  # only keeps the targets near the size of E and I
 
 
 def _pole(tau: float) -> float:
-    """Close to exp(-1 / tau), by arithmetic that gives the same bits on every machine."""
+    """Approximate exp(-1 / tau), by arithmetic that gives the same bits on every machine."""
     return (2 * tau - 1) / (2 * tau + 1)
 
 
 def _section(signal: Floats, pole: float, now: float, before: float) -> Floats:
-    """y[t] = pole y[t - 1] + now x[t] + before x[t - 1], starting from rest. Both are [tick, stimulus]."""
+    """Filter a signal x [tick, stimulus] from rest: y[t] = pole y[t - 1] + now x[t] + before x[t - 1]."""
     filtered = now * signal
     filtered[1:] += before * signal[:-1]
     for tick in range(1, len(signal)):
@@ -30,7 +30,7 @@ def _section(signal: Floats, pole: float, now: float, before: float) -> Floats:
 
 
 def filtered(amplitudes: Floats, settings: Settings) -> Floats:
-    """From stimuli as [stimulus, tick] to the two targets as [stimulus, channel, tick]."""
+    """Filter stimuli [stimulus, tick] into the two targets, as [stimulus, channel, tick]."""
     channels = []
     for factor, sections in SECTIONS.items():
         pole = _pole(settings[factor] * settings["tau_e"])

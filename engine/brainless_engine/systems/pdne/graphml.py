@@ -1,4 +1,4 @@
-"""A replay's final network as GraphML. An edge points the way that the signal flows."""
+"""Writes a replay's final network as GraphML. An edge points the way that the signal flows."""
 
 from io import BytesIO
 

@@ -1,4 +1,4 @@
-"""The model and the task as a plan sees them. The defaults are those of Yadav (arXiv:2603.13635)."""
+"""Declares the PDNE model and its task. The defaults are those of Yadav (arXiv:2603.13635)."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,7 @@ from brainless_engine.systems.parameters import Parameter, Settings, Value
 EVOLVED, UNEXPOSED, UNSELECTED, UNRELATED = ARMS = ("evolved", "unexposed", "unselected", "unrelated")
 FILTERS, CIRCUITS = UNRELATED_SIGNALS = ("filters", "circuits")
 CHANNELS = ("e", "i")
-UNRELATED_CHANNELS = ("fast", "slow")  # in their places
+UNRELATED_CHANNELS = ("fast", "slow")  # the unrelated control's targets, which replace E and I
 # Each entry of a population matrix, named by the way that the signal flows, as its (source, destination) channels.
 FLOWS = {"e_to_e": (0, 0), "e_to_i": (0, 1), "i_to_e": (1, 0), "i_to_i": (1, 1)}
 ROLES = ("e", "i", "shared", "peripheral")
@@ -22,14 +22,14 @@ class Convention(NamedTuple):
     agreement: str
     chance: str
     excess: str
-    prefix: str  # of the entries of its population matrix
+    prefix: str  # starts the column names of its population matrix
 
     def entry(self, flow: str) -> str:
         return self.prefix + flow
 
 
 ORIENTED = Convention("oriented", "oriented_agreement", "oriented_chance", "oriented_excess", "oriented_")
-UNORIENTED = Convention("unoriented", "sign_agreement", "sign_chance", "sign_excess", "")  # as the source reads them
+UNORIENTED = Convention("unoriented", "sign_agreement", "sign_chance", "sign_excess", "")  # as in Yadav's paper
 
 
 _AMPLITUDES = (2.2, 2.35, 2.45, 3.15, 3.25, 3.32)
@@ -47,6 +47,7 @@ def _grows(settings: Settings) -> str:
 
 
 def _evolving(name: str, default: float, help: str, low: float, high: float) -> Parameter:
+    """Declare a parameter that has no effect on the unexposed arm, which never changes its network."""
     return Parameter(name, default, help, low, high, wants=_grows)
 
 
@@ -143,25 +144,25 @@ TASK = Kind(
 
 
 def expected_signs(settings: Settings) -> dict[str, int]:
-    """Of the circuit's couplings that are not 0."""
+    """Return the sign of each of the circuit's couplings that is not 0."""
     return {flow: 1 if weight > 0 else -1 for flow in FLOWS if (weight := settings[f"weight_{flow}"])}
 
 
 def conventions(settings: Settings) -> tuple[Convention, ...]:
-    """Those that a cell's trials measure, the leading one first."""
+    """Return the conventions for signs that a cell's trials measure, with the main one first."""
     return (ORIENTED, UNORIENTED) if settings["orient"] else (UNORIENTED,)
 
 
 def effective(settings: Settings) -> dict[str, Value]:
-    """The settings that have an effect on this arm."""
+    """Return the settings that have an effect on this arm."""
     return {p.name: settings[p.name] for p in (*MODEL.parameters, *TASK.parameters) if not p.lacks(settings)}
 
 
 def start_members(settings: Settings) -> int:
-    """The size of the starting network's driven set, and of each of its readout sets."""
+    """Return the size of the starting network's driven set, which is also that of each readout set."""
     return int(settings["start_share"] * settings["start_nodes"])
 
 
 def arrow(flow: str) -> str:
-    """As a reader sees it: E→I."""
+    """Format a flow for the reader, as in E→I."""
     return flow.replace("_to_", "→").upper()

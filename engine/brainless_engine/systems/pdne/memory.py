@@ -1,9 +1,9 @@
-"""The falsification test of material memory: do evolved networks hold the circuit's signs more than chance would?
+"""The test of material memory: do evolved networks hold the circuit's signs more often than chance would give?
 
-The design is ours. A network's excess is its oriented sign agreement less the mean agreement under permuted labels.
-Only the runs of matched error and size decide, and only beside all three controls. The claim is supported if their
-mean excess is clearly above 0 and above each control's. It is not supported if that excess is clearly below the
-smallest effect of interest.
+The design is ours. A run is one block of a cell. A network's excess is its oriented sign agreement minus the mean
+agreement under permuted labels. Only the runs of matched error and size decide, and only if all three controls were
+run. The claim is supported if their mean excess is clearly above 0 and above each control's. It is not supported if
+that excess is clearly below the smallest effect of interest.
 """
 
 import math
@@ -30,6 +30,8 @@ MOST_FACTORS = {"raw": ("zero-shot error", 2.0), "nodes": ("size", 1.5)}
 
 
 class Statistic(NamedTuple):
+    """One row of the memory table: a mean over runs, with its interval or its verdict's bounds."""
+
     measure: str
     mean: float
     low: float
@@ -41,7 +43,7 @@ class Statistic(NamedTuple):
 
 
 class Examination(NamedTuple):
-    """The test of one evolved cell."""
+    """The result of the test for one evolved cell."""
 
     measures: list[Statistic]
     deciding: dict[
@@ -53,21 +55,23 @@ class Examination(NamedTuple):
 
 
 def by_run(rows: Rows, name: str) -> Floats:
+    """Average a column over the trials of each run."""
     return np.asarray(rows[name].mean(axis=1), float)
 
 
 def middle_half(values: Floats) -> Mask:
+    """Mark the values that lie between the first and the third quartile."""
     low, high = np.quantile(values, [0.25, 0.75]) if len(values) else (0, 0)
     return (low <= values) & (values <= high)
 
 
 def matched(rows: Rows) -> Mask:
-    """The runs within the middle half of both zero-shot error and size. There are none if a run has failed."""
+    """Mark the runs in the middle half of both zero-shot error and size. There are none if a run has failed."""
     return middle_half(by_run(rows, "raw")) & middle_half(by_run(rows, "nodes"))
 
 
 class Study:
-    """An evolved cell beside its controls, run by run."""
+    """Compares an evolved cell with its controls, run by run."""
 
     def __init__(self, evidence: Evidence, cell: Cell) -> None:
         self.evidence, self.cell, self.rows = evidence, cell, evidence.rows(cell)
@@ -81,7 +85,7 @@ class Study:
         self.control_rows = {name: evidence.rows(other) for name, other in self.controls.items()}
 
     def _series(self, outcome: str, control: str) -> tuple[Floats, Column]:
-        """An outcome in each run, less the control's if one is named, with the range and the jump of that."""
+        """Return an outcome in each run, minus the control's if one is named, and a column with its range and jump."""
         values, column = by_run(self.rows, outcome), self.columns[outcome]
         if not control:
             return values, column
@@ -89,6 +93,7 @@ class Study:
         return values - by_run(self.control_rows[control], outcome), column._replace(low=-span, high=span)
 
     def _estimate(self, name: str, outcome: str, control: str = "", runs: Mask | slice = slice(None)) -> Statistic:
+        """Estimate the mean of `_series` over these runs, with its 95% interval."""
         values, column = self._series(outcome, control)
         value, low, high = self.evidence.interval(values[runs], column)
         if not high - low > 1e-12:  # an unguarded interval has no width when a few runs are alike by luck
@@ -96,9 +101,10 @@ class Study:
         return Statistic(name, value, max(low, column.low), min(high, column.high), len(values[runs]))
 
     def deciding(self, convention: Convention) -> dict[str, Statistic]:
-        """With a verdict's bounds for ends.
+        """Return the statistics that the verdict rests on: the matched runs' excess, and that minus each control's.
 
-        Support takes all of these at once, so their number adds no chance of a false one. Each evolved cell does.
+        Their ends are the bounds of verdicts. Support needs all of them at once, so their number adds no chance of
+        false support. Each evolved cell does add one, so the bounds allow for the number of those.
         """
         found, among = {}, len(evolved(self.evidence.cells))
         for control in ("", *self.controls):
@@ -109,13 +115,14 @@ class Study:
         return found
 
     def overall(self, convention: Convention) -> Iterator[Statistic]:
+        """Yield the agreement, its chance level and the excess over all runs, then the excess minus each control's."""
         for what in ("agreement", "chance", "excess"):
             yield self._estimate(_name(convention, what), getattr(convention, what))
         for control in self.controls:
             yield self._estimate(_name(convention, "excess", control), convention.excess, control)
 
     def agreements(self, convention: Convention) -> Iterator[Statistic]:
-        """Against each control, in the matched runs, and in each quarter of the runs by error."""
+        """Yield the agreement minus each control's, then in the matched runs, then in each quarter by error."""
         name, outcome, error = _name(convention, "agreement"), convention.agreement, by_run(self.rows, "raw")
         for control in self.controls:
             yield self._estimate(_name(convention, "agreement", control), outcome, control)
@@ -129,7 +136,7 @@ class Study:
         return [error for each in (self.rows, *self.control_rows.values()) for error in each["error"].ravel() if error]
 
     def missing(self) -> Iterator[str]:
-        """A sentence for each thing that a verdict takes and this run lacks."""
+        """Yield a sentence for each thing that a verdict needs and this run lacks."""
         if not self.cell.settings["orient"]:
             yield (
                 "A verdict takes the oriented signs, and this run has only the source's: it has orient = false, as all"
@@ -149,6 +156,7 @@ class Study:
                 yield from self._unfit(name, control)
 
     def _unfit(self, name: str, control: Cell) -> Iterator[str]:
+        """Yield a sentence for each limit on correlation, error or size that an unrelated control breaks."""
         title = f"The {name} control" if name in ARMS else f"The control ({name})"
         correlation = abs(np.array([(each.correlation_e, each.correlation_i) for each in likeness(control)])).max()
         if correlation > MOST_CORRELATION:
@@ -167,6 +175,7 @@ class Study:
                 )
 
     def matched_runs(self) -> str:
+        """Describe the matched runs: their number, and their range of error and size."""
         error, nodes = (by_run(self.rows, name)[self.matched] for name in ("raw", "nodes"))
         return (
             f"the {len(error):,} of {len(self.matched):,} runs that are matched in zero-shot error"
@@ -174,6 +183,7 @@ class Study:
         )
 
     def edgeless(self) -> str:
+        """Say how many entries of the matched runs' population matrices have no edge, or return "" if all have one."""
         entries = np.array([self.rows[flow][self.matched] for flow in expected_signs(self.cell.settings)], float)
         count = int(np.isnan(entries).sum())
         return f" {count:,} of their {entries.size:,} entries had no edge and count as 0." if count else ""
@@ -184,6 +194,7 @@ def _name(convention: Convention, what: str, control: str = "") -> str:
 
 
 def examine(evidence: Evidence, cell: Cell) -> Examination:
+    """Test one evolved cell for material memory."""
     study, effect = Study(evidence, cell), evidence.effect or USUAL_EFFECT
     leading, *others = conventions(cell.settings)
     deciding = study.deciding(leading)
@@ -205,7 +216,7 @@ def examine(evidence: Evidence, cell: Cell) -> Examination:
 
 
 def memory_verdict(deciding: Mapping[str, Statistic], effect: float) -> tuple[str, str]:
-    """The verdict that these bounds give, and its ground."""
+    """Return the verdict that the deciding statistics give, and a sentence with the reason."""
     excess, smallest = deciding["excess"], f"the smallest effect of interest, {effect:g}"
     unbeaten = [name for name, each in deciding.items() if not each.low > 0]
     if not unbeaten:
@@ -220,6 +231,7 @@ def memory_verdict(deciding: Mapping[str, Statistic], effect: float) -> tuple[st
 
 
 def falsify(evidence: Evidence) -> Finding:
+    """Make the memory table, with the test of every evolved cell."""
     tested = evolved(evidence.cells)
     cells, found, words = [], [], []
     for cell in tested:

@@ -1,4 +1,4 @@
-"""A network, the two ways in which it changes, and its form in a record."""
+"""A reservoir network: removing a node, adding one, and storing it in a record."""
 
 import json
 from typing import NamedTuple, Self
@@ -12,7 +12,7 @@ from brainless_engine.systems.parameters import Settings
 class Network(NamedTuple):
     weights: Floats  # [destination, source], unscaled
     gain: Floats
-    driven: Mask
+    driven: Mask  # the nodes that receive the stimulus
     readout: Mask  # [channel, node]
 
     @property
@@ -24,6 +24,7 @@ class Network(NamedTuple):
         return int(np.count_nonzero(self.weights))
 
     def without(self, node: int) -> "Network":
+        """Return a copy without one node."""
         kept = np.arange(self.nodes - 1)
         kept[node:] += 1
         return Network(
@@ -31,7 +32,7 @@ class Network(NamedTuple):
         )
 
     def grown(self, rng: np.random.Generator, settings: Settings) -> "Network":
-        """With one more node, drawn at random. Its edges may lead to itself, and a repeated one overwrites."""
+        """Return a copy with one more random node. Its edges may lead to itself, and a repeated edge overwrites."""
         new = self.nodes
         weights, gain = np.zeros((new + 1, new + 1)), np.empty(new + 1)
         driven, readout = np.empty(new + 1, bool), np.empty((2, new + 1), bool)
@@ -47,7 +48,7 @@ class Network(NamedTuple):
         return Network(weights, gain, driven, readout)
 
     def encode(self) -> bytes:
-        """As JSON, with each edge as [source, destination, weight] and each set as its nodes."""
+        """Encode the network as JSON, with each edge as [source, destination, weight] and each set as its nodes."""
         edges = [[*place, self.weights.T[*place]] for place in np.argwhere(self.weights.T).tolist()]
         driven, *readout = (np.flatnonzero(members).tolist() for members in (self.driven, *self.readout))
         parts = {"gain": self.gain.tolist(), "edges": edges, "driven": driven, "readout": readout}

@@ -1,4 +1,4 @@
-"""The spectral radius, without LAPACK, whose last digits vary with the CPU.
+"""Computes the spectral radius without LAPACK, whose last digits vary with the CPU.
 
 The eigenvalues of a graph are those of its strongly connected components. So a graph with no cycle has a radius of
 exactly 0, and each component alone is balanced, reduced to Hessenberg form and given Francis's QR steps
@@ -20,18 +20,19 @@ _index: Any = np.uint64  # unsigned, so that compiled code does not test for neg
 
 
 def radius_room(nodes: int) -> tuple[Words, Words, Floats]:
-    """What `spectral_radius` works in, for up to so many nodes."""
+    """Allocate the working arrays of `spectral_radius`, for up to that many nodes."""
     return np.zeros((nodes // 64 + 1, nodes), np.uint64), np.zeros(nodes, np.uint64), np.zeros((nodes, nodes | 1))
 
 
 @compiled
 def _has(reach: Words, node: Any, other: Any) -> Any:
+    """Return 1 if `reach` has a path from `other` to `node`, and otherwise 0."""
     return (reach[_index(other) >> _index(6), node] >> (_index(other) & _index(63))) & _index(1)
 
 
 @compiled
 def _close(weights: Floats, reach: Words) -> None:
-    """Warshall's closure on bits: `reach` [word, node] gets the nodes from which a path leads to each."""
+    """Fill `reach` [word, node] with a bit for each node from which a path leads to that one (Warshall's algorithm)."""
     nodes = len(weights)
     words = nodes // 64 + 1
     for node in range(nodes):
@@ -49,7 +50,7 @@ def _close(weights: Floats, reach: Words) -> None:
 
 @compiled
 def _balance(h: Floats, size: int) -> None:
-    """Scale by powers of two, which is exact, until each row weighs about as much as its column."""
+    """Scale by powers of two, which is exact, until each row has about the same norm as its column."""
     settled = False
     while not settled:
         settled = True
@@ -72,7 +73,7 @@ def _balance(h: Floats, size: int) -> None:
 
 @compiled
 def _reduce(h: Floats, size: int) -> None:
-    """To Hessenberg form by elimination with pivoting, which skips the zeros of a sparse graph."""
+    """Reduce a matrix to Hessenberg form by elimination with pivoting, which skips the zeros of a sparse graph."""
     for column in range(size - 2):
         below = pivot = _index(column + 1)
         for row in range(below, _index(size)):
@@ -93,7 +94,7 @@ def _reduce(h: Floats, size: int) -> None:
 
 @compiled
 def _sweep(h: Floats, low: int, high: int, trace: float, product: float) -> None:
-    """One QR step on rows `low` to `high`, with the two shifts that have this sum and product."""
+    """Make one QR step on rows `low` to `high`, with the two shifts that have this sum and product."""
     x = h[low, low] * (h[low, low] - trace) + h[low, low + 1] * h[low + 1, low] + product
     y = h[low + 1, low] * (h[low, low] + h[low + 1, low + 1] - trace)
     z = h[low + 1, low] * h[low + 2, low + 1]
@@ -121,7 +122,7 @@ def _sweep(h: Floats, low: int, high: int, trace: float, product: float) -> None
 
 @compiled
 def _largest(h: Floats, size: int) -> float:
-    """The greatest magnitude among a Hessenberg matrix's eigenvalues, or NaN if they do not converge."""
+    """Return the greatest magnitude among a Hessenberg matrix's eigenvalues, or NaN if they do not converge."""
     scale = 0.0
     for row in range(1, size):
         scale = max(scale, abs(h[row, row - 1]), abs(h[row - 1, row]), abs(h[row, row]))
@@ -153,6 +154,7 @@ def _largest(h: Floats, size: int) -> float:
 
 @compiled
 def spectral_radius(weights: Floats, reach: Words, members: Words, h: Floats) -> float:
+    """Return the greatest magnitude among the eigenvalues of `weights`. The other arrays are from `radius_room`."""
     _close(weights, reach)
     radius = 0.0
     for first in range(len(weights)):

@@ -8,13 +8,17 @@ from brainless_engine.kernels.lanes import WIDTH, Floats, Indices, Lanes, compil
 
 @compiled
 def total(value: Lanes, spare: Floats) -> float:
+    """Sum a vector's lanes in a fixed order. `spare` is scratch space."""
     store_at(spare, 0, value)
     return float(((spare[0] + spare[1]) + (spare[2] + spare[3])) + ((spare[4] + spare[5]) + (spare[6] + spare[7])))
 
 
 @compiled
 def products(traces: Floats, rows: Indices, count: int, length: int, gram: Floats, spare: Floats) -> None:
-    """The lower triangle of the rows' inner products, the target's included. Two by two, which halves the loads."""
+    """Fill the lower triangle of `gram` with the rows' inner products, the target's included.
+
+    Rows are taken two by two, which halves the loads.
+    """
     for down in range(0, count + 1, 2):
         a, b = rows[down], rows[min(down + 1, count)]
         for across in range(0, down + 1, 2):
@@ -31,7 +35,9 @@ def products(traces: Floats, rows: Indices, count: int, length: int, gram: Float
 
 @compiled
 def solve(gram: Floats, count: int, ridge: float) -> bool:
-    """Leave the weights in row `count`. False if the ridge is too small to outweigh rounding.
+    """Solve the normal equations in place, leaving the weights in row `count`.
+
+    Return False if the ridge is too small to outweigh rounding.
 
     The factors L D L' take the matrix's place: L D below the diagonal and L' above it.
     """
@@ -56,7 +62,7 @@ def solve(gram: Floats, count: int, ridge: float) -> bool:
 
 @compiled
 def predict(traces: Floats, rows: Indices, count: int, start: int, weights: Floats, predicted: Floats) -> None:
-    """From the part of each row that begins at `start`."""
+    """Fill `predicted` with the weighted sum of the regressors, reading each row from its offset `start`."""
     for at in range(0, len(predicted), WIDTH):
         store_at(predicted, at, zero())
     for row in range(count):

@@ -24,7 +24,7 @@ def wire(
     sources: Indices,
     strengths: Floats,
 ) -> None:
-    """List each node's synapses, with its gain taken in. The stimulus is one more source, after the last node."""
+    """List each node's synapses, multiplied by its gain. The stimulus is one more source, after the last node."""
     nodes, count = len(weights), 0
     for node in range(nodes):
         for source in range(nodes + 1):
@@ -46,7 +46,7 @@ def advance(
     sources: Indices,
     strengths: Floats,
 ) -> None:
-    """One tick, for `width` stimuli."""
+    """Advance every node by one tick, for `width` stimuli at once."""
     for node in range(nodes):
         for lane in range(0, width, SLACK):
             first, second = zero(), zero()
@@ -65,7 +65,7 @@ def advance(
 
 @compiled
 def copy(source: Floats, start: int, target: Floats, place: int, count: int) -> None:
-    """In whole vectors, so it may run over."""
+    """Copy `count` values in whole vectors, which may write past the last of them."""
     store_at(target, place, load_at(source, start))
     for lane in range(WIDTH, count, WIDTH):
         store_at(target, place + lane, load_at(source, start + lane))

@@ -1,4 +1,4 @@
-"""Stimuli as text. `3.1@20,85` is two pulses of 3.1, `2@30-90` is one from tick 30 up to 90, and `+` adds them."""
+"""Parses stimuli. `3.1@20,85` is two pulses of 3.1, `2@30-90` is one from tick 30 up to 90, and `+` adds them."""
 
 import re
 
@@ -14,12 +14,12 @@ _TERM = re.compile(rf"(-?(?:[0-9]{{1,3}}(?:\.[0-9]*)?|\.[0-9]+)) *@ *({_SPAN}(?:
 
 
 def listed(text: str) -> list[str]:
-    """The stimuli of a set, which are parted by semicolons."""
+    """Split a set of stimuli at its semicolons."""
     return [each.strip() for each in text.strip("; ").split(";")]
 
 
 def stimulus(text: str, settings: Settings) -> Floats:
-    """Its amplitude at each tick."""
+    """Parse one stimulus, and return its amplitude at each tick."""
     amplitude = np.zeros(settings["ticks"])
     for term in text.split("+"):
         if not (found := _TERM.fullmatch(term.strip())):
@@ -39,7 +39,7 @@ def stimulus(text: str, settings: Settings) -> Floats:
 
 
 def stimuli(text: str, settings: Settings) -> Floats:
-    """A set, as [stimulus, tick]."""
+    """Parse a set of stimuli, and return their amplitudes as [stimulus, tick]."""
     if len(each := listed(text)) > MOST_STIMULI:
         raise BrainlessError(f"has {len(each)} stimuli; the limit is {MOST_STIMULI}")
     return np.array([stimulus(one, settings) for one in each])

@@ -1,4 +1,7 @@
-"""A network's roles, the signs between its two specific populations, and how far those agree with the circuit's."""
+"""Measures a network's structure: its nodes' roles, and how well the signs between them agree with the circuit's.
+
+A node is specific if just one of the two channels reads it out.
+"""
 
 import math
 from collections.abc import Mapping
@@ -16,18 +19,21 @@ Edge = tuple[int, int, float]  # source, destination, weight
 
 
 class Chance(NamedTuple):
+    """The sign agreement that is expected if the E and I labels mean nothing."""
+
     level: float
-    exact: bool  # from every labelling, and not from a sample of them
+    exact: bool  # whether it is from every labelling, and not from a sample of them
 
 
 def roles_of(readout_weights: Floats, threshold: float) -> Roles:
+    """Give each node its role. A channel reads it if its weight is above `threshold` times the channel's largest."""
     size = abs(readout_weights)
     e, i = size > threshold * size.max(axis=1, keepdims=True)
     return np.select([e & ~i, i & ~e, e & i], range(3), ROLES.index("peripheral"))
 
 
 def oriented(weights: Floats, readout_weights: Floats, roles: Roles) -> Floats:
-    """The weights, with each specific node turned so that its activity adds to its own channel.
+    """Return the weights with each specific node's sign flipped, if need be, so that it adds to its own channel.
 
     tanh is odd, so negating an undriven node's edges, in and out, negates its activity and its readout weight and
     changes no prediction. The plain sign of such an edge therefore means nothing, and this one stays the same.
@@ -37,28 +43,28 @@ def oriented(weights: Floats, readout_weights: Floats, roles: Roles) -> Floats:
 
 
 def mean(values: Floats) -> float:
-    """By an exact sum, and NaN of nothing."""
+    """Average with an exact sum. The mean of no values is NaN."""
     return math.fsum(values) / len(values) if len(values) else math.nan
 
 
 def population_matrix(weights: Floats, roles: Roles) -> dict[str, float]:
-    """The mean of the edges that carry each flow, or NaN if there is none. `weights` is [destination, source]."""
+    """Average the edges that carry each flow; NaN if there is none. `weights` is [destination, source]."""
     blocks = {flow: weights[np.ix_(roles == to, roles == source)] for flow, (source, to) in FLOWS.items()}
     return {flow: mean(block[block != 0]) for flow, block in blocks.items()}
 
 
 def read(convention: Convention, weights: Floats, readout_weights: Floats, roles: Roles) -> Floats:
-    """The weights whose signs that convention counts."""
+    """Return the weights whose signs a convention counts: the oriented ones, or the plain ones."""
     return oriented(weights, readout_weights, roles) if convention is ORIENTED else weights
 
 
 def agreement(matrix: Mapping[str, float], expected: Mapping[str, int]) -> float:
-    """The mean over the expected signs of 1 for a match, -1 for the opposite, and 0 for a missing entry."""
+    """Average over the expected signs: 1 for a match, -1 for the opposite sign, and 0 for a missing entry."""
     return sum(sign * ((matrix[flow] > 0) - (matrix[flow] < 0)) for flow, sign in expected.items()) / len(expected)
 
 
 def _scores(edges: list[Edge], is_i: Mask, expected: Mapping[str, int]) -> NDArray[np.int64]:
-    """Matches less mismatches, for each labelling in `is_i` [node, labelling]."""
+    """Count the matching signs minus the opposite ones, for each labelling in `is_i` [node, labelling]."""
     scores = np.zeros(is_i.shape[1], np.int64)
     labelled = ~is_i, is_i
     for flow, sign in expected.items():
@@ -70,7 +76,7 @@ def _scores(edges: list[Edge], is_i: Mask, expected: Mapping[str, int]) -> NDArr
 
 
 def chance(weights: Floats, roles: Roles, expected: Mapping[str, int], most: int, rng: np.random.Generator) -> Chance:
-    """The mean agreement over all ways to deal the E and I labels among the specific nodes.
+    """Average the agreement over all ways to deal the E and I labels among the specific nodes.
 
     Only the labels of nodes with an edge among them matter. If those can be dealt in at most `most` ways, all are
     counted. Otherwise that many are drawn, which has no bias, and a standard error of at most 1 / sqrt(most).
@@ -96,7 +102,7 @@ def chance(weights: Floats, roles: Roles, expected: Mapping[str, int], most: int
 
 
 def entries(convention: Convention, weights: Floats, readout_weights: Floats, roles: Roles) -> dict[str, float]:
-    """A network's population matrix by one convention, under the names of its columns."""
+    """Return a network's population matrix under one convention, keyed by the names of its columns."""
     matrix = population_matrix(read(convention, weights, readout_weights, roles), roles)
     return {convention.entry(flow): entry for flow, entry in matrix.items()}
 
@@ -104,7 +110,7 @@ def entries(convention: Convention, weights: Floats, readout_weights: Floats, ro
 def sign_statistics(
     convention: Convention, weights: Floats, readout_weights: Floats, settings: Settings, rng: np.random.Generator
 ) -> dict[str, float]:
-    """All the columns that one convention fills. A node keeps its orientation while the labels are permuted."""
+    """Compute all the columns that one convention fills. A node keeps its orientation while labels are permuted."""
     roles, expected = roles_of(readout_weights, settings["role_threshold"]), expected_signs(settings)
     counted = read(convention, weights, readout_weights, roles)
     found = agreement(population_matrix(counted, roles), expected)

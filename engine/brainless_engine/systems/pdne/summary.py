@@ -1,4 +1,4 @@
-"""Each statistic of the final networks over runs. One that a network can lack is given with the count that lack it."""
+"""The structure table: each statistic of the final networks, averaged over runs."""
 
 import math
 from typing import NamedTuple
@@ -16,18 +16,18 @@ class Summary(NamedTuple):
     sd: float
     low: float
     high: float
-    runs: int  # behind the mean
+    runs: int  # how many runs the mean is taken over
     missing: int  # runs whose networks lack it
     failed: int
 
 
 def failures(rows: Rows) -> int:
-    """Blocks with a failed trial."""
+    """Count the blocks that have a failed trial."""
     return int((rows["error"] != "").any(axis=1).sum())
 
 
 def summarise(evidence: Evidence, rows: Rows, column: Column) -> Summary:
-    """Over the runs that have it. A failed run withholds it, since nobody knows what that one would have had."""
+    """Summarise a statistic over the runs that have it. A failed run withholds it, as that run's value is unknown."""
     values: Floats = rows[column.name].astype(float)
     if failed := failures(rows):
         return Summary(math.nan, math.nan, math.nan, math.nan, 0, 0, failed)
@@ -38,6 +38,7 @@ def summarise(evidence: Evidence, rows: Rows, column: Column) -> Summary:
 
 
 def structure(evidence: Evidence) -> Finding:
+    """Make the structure table, with a row for each statistic of each cell."""
     cells, found = [], []
     for cell in evidence.cells:
         rows = evidence.rows(cell)

@@ -83,7 +83,10 @@ class Pdne(System):
         return list(columns(cell.settings).values())
 
     def bundle(self, cell: Cell) -> Hashable:
-        """The unselected arm needs the evolved one's size, so those run together. The unrelated one stands alone."""
+        """Group the arms that have the same settings, except the unrelated arm, which shares no work.
+
+        The unselected arm grows to the evolved one's size, so those two must run together.
+        """
         return tuple({**cell.settings, "arm": cell.settings["arm"] == UNRELATED}.items())
 
     def cost(self, cells: Sequence[Cell], trials: int) -> Cost:
@@ -121,6 +124,7 @@ class Pdne(System):
 
 
 def _report(block: int, arm: str, share: float, stages: Sequence[Stage]) -> None:
+    """Report an evolution's size and errors so far, for the Monitor page."""
     so_far = history(stages)
     with np.errstate(divide="ignore"):
         errors = {f"log10_error_{name}": np.log10(so_far[f"selection_{name.lower()}"]) for name in "EI"}

@@ -1,11 +1,14 @@
-"""A tanh from the four operations alone. The maths library's is slower, and its last digit varies with the CPU."""
+"""A tanh made of basic arithmetic alone. The maths library's is slower, and its last digit varies with the CPU."""
 
 from brainless_engine.kernels.lanes import Lanes, compiled, where
 
 
 @compiled
 def tanh(x: Lanes) -> Lanes:
-    """Within 1e-15, relatively. Lambert's continued fraction gives tanh(x / 8) as p / q, and the angle is doubled."""
+    """Return tanh(x), with a relative error below 1e-15.
+
+    Lambert's continued fraction gives tanh(x / 8) as p / q, and the argument is then doubled three times.
+    """
     x = where(x < 20.0, x, 20.0)  # from here on it rounds to 1
     x = where(x > -20.0, x, -20.0)
     square = x * x

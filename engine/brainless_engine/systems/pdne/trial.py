@@ -1,4 +1,4 @@
-"""One trial: a starting network, the course that each arm takes from it, and what is measured at the end."""
+"""One trial: a starting network, how each arm changes it, and what is measured at the end."""
 
 import json
 import math
@@ -24,24 +24,26 @@ Watch = Callable[[str, float, Sequence[Stage]], None]  # is told the arm, the sh
 
 
 def streams(arm: str, block: int, trial: int) -> dict[str, tuple[str | int, ...]]:
+    """Return the keys of a trial's random streams. All arms and trials of a block share the starting network."""
     own = "pdne", arm, block, trial
     return {"start": ("pdne", block), "evolution": own, "labels": own}
 
 
 def history(stages: Sequence[Stage]) -> dict[str, list[Any]]:
+    """Return the size and the selection errors at each stage, as columns."""
     rows = [(each.step, each.network.nodes, each.network.edges, *each.errors) for each in stages]
     names = "step", "nodes", "edges", "selection_e", "selection_i"
     return dict(zip(names, map(list, zip(*rows, strict=True)), strict=True))
 
 
 def predict(network: Network, stimuli: str, settings: Settings, cap: float = 0) -> tuple[Signals, Fit]:
-    """Any set of stimuli with their true responses, and the network's prediction of them."""
+    """Fit a network's readout on the training set. Return `stimuli` with their targets, and the fit's predictions."""
     scored = signals(stimuli, settings)
     return scored, Evaluator(signals(settings["train"], settings), scored, settings).fit(network, cap)
 
 
 class Trial:
-    """Its arms share a starting network, and the unselected one grows to the size of the evolved one."""
+    """Runs the arms of one trial. They share a starting network, and the unselected one grows to the evolved size."""
 
     def __init__(self, settings: Settings, block: int, trial: int, seeds: Seeds, watch: Watch) -> None:
         self._settings, self._place, self._seeds, self._watch = settings, (block, trial), seeds, watch
@@ -54,6 +56,7 @@ class Trial:
         return Evaluator(signals(settings["train"], settings), signals(settings["select"], settings), settings)
 
     def stages(self, arm: str) -> list[Stage]:
+        """Run an arm, unless it has been run already, and return its stages from the start on."""
         if arm not in self._stages:
             settings = {**self._settings, "arm": arm}
             start = starting_network(self._rng("start", arm), settings)
@@ -70,6 +73,7 @@ class Trial:
         return self._stages[arm]
 
     def row(self, arm: str) -> dict[str, Any]:
+        """Measure an arm's final network, and return its trial row."""
         settings, stages = {**self._settings, "arm": arm}, self.stages(arm)
         steps, network, selection, evaluations = stages[-1]
         _, fit = predict(network, settings["zero_shot"], settings, settings["error_cap"])
@@ -97,7 +101,7 @@ class Trial:
         }
 
     def trace(self, arm: str) -> Arrays:
-        """The final network with its zero-shot predictions, and its structure after every step."""
+        """Return a replay's arrays: the final network, its zero-shot predictions, and the structure at each step."""
         settings, stages = {**self._settings, "arm": arm}, self.stages(arm)
         network, threshold = stages[-1].network, settings["role_threshold"]
         scored, final = predict(network, settings["zero_shot"], settings)

@@ -1,4 +1,6 @@
-"""The target. With S(x) = 1 / (1 + exp(-slope (x - threshold))), and a stimulus s that holds through each tick:
+"""The Wilson-Cowan circuit that networks predict.
+
+With S(x) = 1 / (1 + exp(-slope (x - threshold))), and a stimulus s that is constant within each tick:
 
     tau_e dE/dt = -E + S_e(weight_e_to_e E + weight_i_to_e I + s)
     tau_i dI/dt = -I + S_i(weight_e_to_i E + weight_i_to_i I)
@@ -30,12 +32,13 @@ class Signals(NamedTuple):
 
 @compiled
 def _rate(population: Population, own: Lanes, e: Lanes, i: Lanes, amplitude: Lanes) -> Lanes:
+    """Return the time derivative of a population's activity `own`."""
     from_e, from_i, slope, threshold, tau = population
     return (0.5 + 0.5 * tanh(0.5 * slope * (from_e * e + from_i * i + amplitude - threshold)) - own) / tau
 
 
 def _integrate(amplitude: Floats, of_e: Population, of_i: Population, substeps: int, es: Floats, is_: Floats) -> None:
-    """Runge-Kutta 4 from the first row of `es` and `is_`, which are [tick, lane] like `amplitude`."""
+    """Fill `es` and `is_` from their first rows by Runge-Kutta 4. They are [tick, lane], like `amplitude`."""
     step, e, i = 1.0 / substeps, load(es, 0), load(is_, 0)
     for tick in range(len(amplitude) - 1):
         for _ in range(substeps):
@@ -56,6 +59,7 @@ def _kernel() -> Callable[..., None]:
 
 
 def _circuit(amplitudes: Floats, settings: Settings, slowing: float = 1.0) -> Floats:
+    """Simulate E and I as [stimulus, channel, tick], with both time constants multiplied by `slowing`."""
     names = ("weight_e_to_", "weight_i_to_", "slope_", "threshold_")
     of_e, of_i = ((*(settings[name + own] for name in names), slowing * settings[f"tau_{own}"]) for own in CHANNELS)
     parts = []
@@ -68,7 +72,7 @@ def _circuit(amplitudes: Floats, settings: Settings, slowing: float = 1.0) -> Fl
 
 
 def signals(text: str, settings: Settings) -> Signals:
-    """A set of stimuli, and what a network of this arm has to predict from them."""
+    """Parse a set of stimuli, and compute the targets that a network of this arm must predict from them."""
     amplitudes = stimuli(text, settings)
     if settings["arm"] != UNRELATED:
         return Signals(amplitudes, _circuit(amplitudes, settings))

@@ -1,4 +1,4 @@
-"""Adam with a limit on the gradient's norm, and Dale's law: no weight goes below 0."""
+"""The Adam optimiser, with a limit on the gradient's norm and with Dale's law: no weight goes below 0."""
 
 import math
 from collections.abc import Sequence
@@ -15,6 +15,7 @@ NEGLIGIBLE = 1e-18  # a pixel that is never lit again would take its mean into d
 
 
 def _step(weights: Singles, first: Singles, second: Singles, total: Singles, scale: Any, rate: Any, root: Any) -> None:
+    """Update the weights and their `first` and `second` moments in place, for the gradient `total` times `scale`."""
     single = np.float32
     for place in range(len(weights)):
         gradient = total[place] * scale
@@ -37,7 +38,7 @@ def _kernel(function: Any) -> Any:
 
 
 def add_rows(total: Singles, rows: Any, part: Singles) -> None:
-    """total[rows] += part, without its two copies."""
+    """Do total[rows] += part, without the two copies that NumPy would make."""
     _kernel(_add_rows)(total, rows, part)
 
 
@@ -49,7 +50,10 @@ def update(
     done: int,
     rate: float,
 ) -> bool:
-    """One step by gradients that are summed over a batch, after `done` others. False if they are not finite."""
+    """Make one Adam step, from gradients `totals` that are summed over a batch. `done` counts the earlier steps.
+
+    If the gradients are not finite, change nothing and return False.
+    """
     with np.errstate(over="ignore"):
         norm = math.sqrt(sum(float(np.square(total).sum()) for total in totals)) / batch
     if not math.isfinite(norm):

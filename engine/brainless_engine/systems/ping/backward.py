@@ -1,4 +1,4 @@
-"""The surrogate gradient of one trial, back through all its steps.
+"""Backpropagates the surrogate gradient of one trial through all its steps.
 
 With the surrogate S(w) = 1/(1 + |w|)² and damping D:
 
@@ -10,6 +10,7 @@ With the surrogate S(w) = 1/(1 + |w|)² and damping D:
 That is for steps of one tick, 0.1 ms. At another `dt`, the readout has a factor 1 - S for each tick that ends in the
 step, and a cell's S is weighted by the step's length in ticks, so that the gradient does not grow as steps shrink.
 
+The tape holds the values that the backward pass needs from each step, and λ_x is the loss's derivative by x.
 A whole trial's tape would outgrow the cache many times, so each segment is run again from its saved state, taped,
 and at once read backwards. That is quicker than fetching it from memory.
 """
@@ -54,7 +55,7 @@ from brainless_engine.systems.ping.neurons import (
 
 
 class Feedback(NamedTuple):
-    """How the error reaches the cells' spikes."""
+    """The weights and constants through which the error reaches the cells' spikes."""
 
     w_out: Singles  # transposed, like the next two
     w_ei: Singles  # empty if the loop's matrices are replaced by their means
@@ -66,7 +67,7 @@ class Feedback(NamedTuple):
 
 
 class Workspace(NamedTuple):
-    """Memory for one trial at a time."""
+    """Working memory for the backward pass of one trial at a time."""
 
     saved: Singles  # [segment × row × field, lane]
     tape: Singles  # [step of a segment × (row + 1) × taped, lane]; the spare row keeps steps off the same cache sets
@@ -84,7 +85,7 @@ class Gradient(NamedTuple):
 
 
 def loop_feedback(network: Network, damping: float, exact: bool) -> Feedback:
-    """The part that training does not change; `with_readout` completes it."""
+    """Make the part of the feedback that training does not change. `with_readout` completes it."""
     e, i = network.e, network.i
     w_ei, w_ie = unpack(network.w_ei, i.rows, i.cells), unpack(network.w_ie, e.rows, e.cells)
     transposed = (pack(w_ei.T, e.rows), pack(w_ie.T, i.rows)) if exact else (forward.NOTHING,) * 2
@@ -93,6 +94,7 @@ def loop_feedback(network: Network, damping: float, exact: bool) -> Feedback:
 
 
 def with_readout(feedback: Feedback, network: Network, pressure: NDArray[Any]) -> Feedback:
+    """Add the current readout weights and the spike budget's `pressure` to the feedback."""
     w_out = unpack(network.w_out, OUTPUT_ROWS, CLASSES).T * network.kappa
     return feedback._replace(w_out=pack(w_out, network.e.rows), pressure=pack(pressure[None], network.e.rows))
 
@@ -114,6 +116,7 @@ def workspace(network: Network, steps: int) -> Workspace:
 
 @compiled
 def _surrogate(gap: Any, weight: Any, one: Any) -> Any:
+    """Return `weight` times the surrogate derivative S at this distance from the threshold."""
     distance = one + abs(gap)
     return weight / (distance * distance)
 
@@ -122,7 +125,7 @@ def _surrogate(gap: Any, weight: Any, one: Any) -> Any:
 def _readout_back(
     network: Network, now: Activity, work: Workspace, error: Singles, w_out: Singles, first: int, last: int
 ) -> None:
-    """λ_y for a segment, and the readout's gradient."""
+    """Compute λ_y for the steps from `first` up to `last`, and add the readout's gradient to `w_out`."""
     by_y = work.by_readout
     for step in range(last - 1, first - 1, -1):
         ticks = ticks_in(network, step)
@@ -144,7 +147,7 @@ def _readout_back(
 
 @compiled
 def _readout_to_spikes(rows: int, stride: int, feedback: Feedback, work: Workspace) -> None:
-    """The readout's part of λ_s for a segment. A row's ten weights stay in registers through its steps."""
+    """Compute the readout's part of λ_s for a segment. A row's ten weights stay in registers meanwhile."""
     w, y = feedback.w_out, work.by_class
     for row in range(rows):
         w0, w1, w2, w3 = load(w, row), load(w, rows + row), load(w, 2 * rows + row), load(w, 3 * rows + row)
@@ -173,6 +176,7 @@ def _through_loop(
 
 @compiled
 def _total(sums: Singles, row: int) -> Any:
+    """Sum the lanes of one row, in order."""
     total = np.float32(0)
     for lane in range(WIDTH):
         total += sums[row, lane]
@@ -183,7 +187,10 @@ def _total(sums: Singles, row: int) -> Any:
 def _step_back(
     network: Network, cells: Population, work: Workspace, tape_row: int, shared: Any, undamped: Any, inhibited: bool
 ) -> Any:
-    """One step back, with `shared` added to every λ_s. Gives each lane's sum of the λ_g that the loop drives."""
+    """Take a population one step back, with `shared` added to every λ_s.
+
+    Return each lane's sum of λ_gi if the population is `inhibited`, and otherwise of λ_ge.
+    """
     tape, adjoint, total = work.tape, work.adjoint, singles(0.0)
     # Every term of λ_u has one factor S, so the weight of S is applied where λ_u passes to the conductances.
     gain = cells.h * undamped * np.float32(TICKS_PER_MS / network.steps_per_ms)
@@ -205,6 +212,7 @@ def _step_back(
 
 @compiled
 def _step_back_with_loop(network: Network, feedback: Feedback, work: Workspace, tape_row: int) -> None:
+    """Take both populations one step back, passing the error through the loop's matrices or their means."""
     e, i, to_e, to_i = network.e, network.i, np.float32(0), np.float32(0)
     if len(feedback.w_ei):
         for row in range(i.first, i.first + i.rows):
@@ -221,6 +229,7 @@ def _step_back_with_loop(network: Network, feedback: Feedback, work: Workspace, 
 def _run(
     network: Network, feedback: Feedback, spikes: Spikes, now: Activity, work: Workspace, error: Singles, into: Gradient
 ) -> None:
+    """Go through a trial's segments from last to first, and add up the gradient in `into`."""
     e, state, steps, stride = network.e, now.state, steps_in(now), network.e.rows + network.i.rows + 1
     for segment in range((steps - 1) // SEGMENT, -1, -1):
         first, last = segment * SEGMENT, min((segment + 1) * SEGMENT, steps)
@@ -249,7 +258,7 @@ def _kernel() -> Any:
 def run(
     network: Network, feedback: Feedback, spikes: Spikes, now: Activity, work: Workspace, error: NDArray[Any]
 ) -> Gradient:
-    """For the trial that `forward.run` has just left in `now` and `work.saved`. `error` is ∂L/∂z."""
+    """Return the gradient of the trial that `forward.run` has just left in `now` and `work.saved`. `error` is ∂L/∂z."""
     for array in (work.by_readout, work.adjoint, work.sums):
         array.fill(0)
     fired = np.bincount(spikes.sources) > 0

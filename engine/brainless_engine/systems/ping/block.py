@@ -1,4 +1,4 @@
-"""One block: a draw of the loop, with its own digits or untrained weights, and its own input spikes."""
+"""Runs one block: a draw of the loop, with its own digits or untrained weights, and its own input spikes."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, TypeVar
@@ -51,14 +51,17 @@ SCORED = (
 
 
 def scored(cell: Cell) -> bool:
+    """Whether a cell's trials classify digits."""
     return cell.task_kind == kinds.MNIST.name
 
 
 def trained(cell: Cell) -> bool:
+    """Whether a cell uses trained weights."""
     return cell.task_kind != kinds.DRIVE.name
 
 
 def training_of(cell: Cell, seeds: Seeds, block: int) -> Preparation:
+    """Return the training that a block of a cell uses, which is its own or one that all blocks share."""
     return training.preparation(cell.settings, seeds, block if cell.settings["trainings"] == "per_block" else None)
 
 
@@ -68,13 +71,14 @@ def streams(cell: Cell, block: int, trial: int) -> Mapping[str, Sequence[str | i
 
 
 class Block:
-    """Cells that would make the same draw share it, which is both the pairing and a saving."""
+    """Runs cells on one block. Cells that would make the same random draw share it, which saves time."""
 
     def __init__(self, number: int, seeds: Seeds, prepared: Mapping[str, bytes]) -> None:
         self.number, self.seeds, self.prepared = number, seeds, prepared
         self._latest: dict[tuple[str, int], tuple[Hashable, Any]] = {}
 
     def _drawn(self, cell: Cell, stream: str, trial: int, given: Hashable, draw: Callable[[Any], T]) -> T:
+        """Return a stream's latest draw if it was made for the same `given` settings, and otherwise draw again."""
         if (stream, trial) not in self._latest or self._latest[stream, trial][0] != given:
             rng = self.seeds.generator(stream, streams(cell, self.number, trial)[stream])
             self._latest[stream, trial] = given, draw(rng)
@@ -95,17 +99,19 @@ class Block:
         return assemble(self._weights(cell), loop, settings)
 
     def digits(self, cell: Cell, trials: Sequence[int]) -> Part:
+        """Return the digit that each of these trials is shown."""
         data = digits.load(self.prepared[digits.preparation(cell.settings, self.seeds).file])
         return data.score.take([digits.dealt(data, cell.settings, self.number, trial) for trial in trials])
 
     def spikes(self, cell: Cell, trial: int, shown: Part | None, place: int) -> Spikes:
+        """Draw a trial's input spikes: for the digit at `place` in `shown`, or at full rate if there is no digit."""
         settings, rate = cell.settings, cell.settings["input_rate"]
         levels = shown.images[place] if shown else np.full(settings.get("inputs", PIXELS), 255, np.uint8)
         given = levels.tobytes(), rate, settings["duration"], settings["dt"]
         return self._drawn(cell, "ping-spikes", trial, given, lambda rng: draw_spikes(rng, levels, rate, settings))
 
     def rows(self, cell: Cell, trials: int) -> Rows:
-        """The rhythm is a measure of the block's trials together, so each of their rows has the same one."""
+        """Run a cell's trials and return their rows. The rhythm is measured over all of them, so each has the same."""
         network, steps, duration = self.network(cell), steps_of(cell.settings), cell.settings["duration"]
         now, shown = forward.activity(network, steps), self.digits(cell, range(trials)) if scored(cell) else None
         volleys, rates, answers = np.zeros((trials, steps), np.int64), np.zeros((2, trials)), np.zeros(trials, np.int64)
@@ -126,6 +132,7 @@ class Block:
         return rows | ({"digit": shown.indices, "label": shown.labels, "answer": answers} if shown else {})
 
     def trace(self, cell: Cell, trial: int) -> Arrays:
+        """Run one trial, and return its spikes and readout for a replay."""
         network, steps = self.network(cell), steps_of(cell.settings)
         now, shown = forward.activity(network, steps), self.digits(cell, [trial]) if scored(cell) else None
         forward.run(network, spikes := self.spikes(cell, trial, shown, 0), now)

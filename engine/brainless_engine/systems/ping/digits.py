@@ -1,4 +1,4 @@
-"""The digits that a run trains, validates and scores on. The record keeps them, so it needs no data file again."""
+"""Chooses the digits that a run trains, validates and scores on. The record keeps them, so it needs no data file."""
 
 import io
 import json
@@ -23,6 +23,8 @@ PARTS = ("train", "validation", "score")
 
 
 class Digits(NamedTuple):
+    """The three sets of digits, of which no two have a digit in common."""
+
     train: Part
     validation: Part  # empty unless the recipe chooses an epoch
     score: Part  # all that could be scored on, in the order in which blocks take them
@@ -36,14 +38,17 @@ def preparation(settings: Settings, seeds: Seeds) -> Preparation:
 
 
 def _fifths(labels: NDArray[np.uint8]) -> NDArray[np.bool_]:
-    """Every fifth digit of each class."""
+    """Mark every fifth digit of each class."""
     chosen = np.zeros(len(labels), np.bool_)
     chosen[np.argsort(labels, kind="stable")[4::5]] = True
     return chosen
 
 
 def _unseen(part: Part, seen: set[bytes]) -> Part:
-    """A file may hold a digit twice. Only one copy is kept, or two sets or two blocks could share it."""
+    """Drop the digits whose images are in `seen`, and add the others to it.
+
+    A file may hold a digit twice, and two sets or two blocks could then share it.
+    """
     fresh = []
     for image in map(bytes, part.images):
         fresh.append(image not in seen)
@@ -52,7 +57,10 @@ def _unseen(part: Part, seen: set[bytes]) -> Part:
 
 
 def choose(source: sources.Source, most: int, validated: bool, seeds: Seeds) -> Digits:
-    """The scoring digits depend on the source and the seeds alone, so any two trainings are scored on the same ones."""
+    """Split a source into at most `most` training digits, any validation digits, and the scoring digits.
+
+    The scoring digits depend only on the source and the seeds, so any two trainings are scored on the same ones.
+    """
 
     def shuffled(part: Part, name: str) -> Part:
         return part.take(seeds.generator("ping-digits", [name]).permutation(len(part.labels)))
@@ -74,6 +82,7 @@ def choose(source: sources.Source, most: int, validated: bool, seeds: Seeds) -> 
 
 
 def prepare(signature: dict[str, Any]) -> bytes:
+    """Read and split the digits, and return them as the .npz that a record stores."""
     source = sources.read(signature["data"])
     digits = choose(source, signature["most"], signature["validated"], Seeds(*signature["seeds"]))
     arrays = {f"{part}_{name}": array for part in PARTS for name, array in getattr(digits, part)._asdict().items()}
@@ -89,12 +98,16 @@ def load(data: bytes) -> Digits:
 
 
 def stored(settings: Settings, seeds: Seeds, prepared: Mapping[str, bytes]) -> Digits | None:
+    """Load the digits for these settings, or return None if they have not been prepared yet."""
     data = prepared.get(preparation(settings, seeds).file)
     return load(data) if data else None
 
 
 def share(settings: Settings, available: int, blocks: int) -> int:
-    """How many digits each block has. No two blocks have one in common, or they would not be independent."""
+    """Return how many scoring digits each block gets, or raise an error if there are too few for these blocks.
+
+    No two blocks have a digit in common, or they would not be independent.
+    """
     each: int = settings["block_digits"] or max(1, min(TRIALS, available // DEALT_BLOCKS))
     if blocks * each > available:
         raise BrainlessError(
@@ -105,7 +118,7 @@ def share(settings: Settings, available: int, blocks: int) -> int:
 
 
 def dealt(digits: Digits, settings: Settings, block: int, trial: int) -> int:
-    """A trial's place in `digits.score`. Further trials show the block's digits again, with fresh spikes."""
+    """Return the index in `digits.score` of a trial's digit. Trials beyond the block's share repeat its digits."""
     each = share(settings, len(digits.score.labels), block + 1)
     return block * each + trial % each
 

@@ -1,4 +1,4 @@
-"""One trial of the network. In each step:
+"""Simulates one trial of the network. In each step:
 
     g ← g·exp(-dt/τ) + the weights of the spikes that arrive: the input's at once, the loop's a step later
     u = v + h·J·φ(x),  J = g_L(E_L - v) + g_e(E_e - v) + g_i(E_i - v),  x = h(g_L + g_e + g_i),  φ(x) = (1 - e^-x)/x
@@ -47,7 +47,7 @@ NOTHING = aligned(0, np.float32)
 
 
 class Activity(NamedTuple):
-    """What a trial leaves behind. It can be used again for the next."""
+    """The state, spikes and readout of a trial. Its arrays can be used again for the next trial."""
 
     state: Singles  # [(row + 2) × field, lane]
     firing: NDArray[np.uint8]  # [row]: a bit for each cell that fires in this step, E and then I
@@ -63,6 +63,7 @@ class Activity(NamedTuple):
 
 
 def activity(network: Network, steps: int) -> Activity:
+    """Allocate the arrays for trials of that many steps."""
     rows = network.e.rows + network.i.rows
     firing = np.zeros(rows, np.uint8)
     e, i = (  # with room for every cell to fire as often as it can
@@ -80,6 +81,7 @@ def steps_in(now: Activity) -> int:
 
 @compiled
 def _list_spikes(cells: Population, now: Activity, own: Spikes, step: int) -> None:
+    """Append the cells whose bits are set in `now.firing` to a population's spikes."""
     end, first = np.uint64(own.starts[step]), cells.first * WIDTH // WORD
     for place in range(cells.rows * WIDTH // WORD):
         word = now.words[np.uint64(first + place)]
@@ -92,6 +94,7 @@ def _list_spikes(cells: Population, now: Activity, own: Spikes, step: int) -> No
 
 @compiled
 def _fire(cells: Population, now: Activity, own: Spikes, step: int, listed: bool) -> None:
+    """Reset the cells that fire in this step and make them refractory. Record their spikes unless already `listed`."""
     if not listed:
         _list_spikes(cells, now, own, step)
     for place in volley(own, step):
@@ -103,6 +106,7 @@ def _fire(cells: Population, now: Activity, own: Spikes, step: int, listed: bool
 
 @compiled
 def _read_out(network: Network, now: Activity, step: int) -> None:
+    """Advance the readout units by one step, with the E spikes of that step."""
     ticks = ticks_in(network, step - 1)
     low = high = lanes.singles(0.0)
     for place in volley(now.e, step):
@@ -119,7 +123,7 @@ def _read_out(network: Network, now: Activity, step: int) -> None:
 
 @compiled
 def advance(network: Network, spikes: Spikes, now: Activity, segment: int, tape: Singles, taped: bool) -> None:
-    """Run one segment. A taped one is being run again, so its spikes are known."""
+    """Run one segment of steps. A `taped` one is being run again for the backward pass, so its spikes are known."""
     e, i, state = network.e, network.i, now.state
     for step in range(segment * SEGMENT, min((segment + 1) * SEGMENT, steps_in(now))):
         receive(state, e, EXCITATION, network.w_in, spikes, step, e.h)
@@ -165,19 +169,19 @@ def run(network: Network, spikes: Spikes, now: Activity, saved: Singles = NOTHIN
 
 
 def rates(network: Network, now: Activity, duration: float) -> tuple[float, float]:
-    """Of the E and the I cells, in Hz."""
+    """Return the mean firing rates of the E and of the I cells, in Hz."""
     e, i = int(now.e.starts[-1]), int(now.i.starts[-1])
     return 1000 * e / (network.e.cells * duration), 1000 * i / (network.i.cells * duration)
 
 
 def raster(cells: Population, spikes: Spikes) -> NDArray[np.bool_]:
-    """[step, cell]"""
+    """Return whether each cell fired in each step, as [step, cell]."""
     fired = np.zeros((len(spikes.starts) - 1, cells.cells), np.bool_)
     fired[timed(spikes)] = True
     return fired
 
 
 def seconds_of(settings: Settings) -> float:
-    """Roughly, for one trial on a 3 GHz AVX2 core."""
+    """Estimate roughly how long one trial takes on a 3 GHz AVX2 core."""
     cells = settings["e_cells"] + (0.4 * settings["e_cells"] + settings["i_cells"]) * (settings["ei_strength"] > 0)
     return float(1.5e-4 + steps_of(settings) * (6e-8 + 5e-10 * cells))

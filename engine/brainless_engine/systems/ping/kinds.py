@@ -1,4 +1,4 @@
-"""The model and its three tasks, as a plan sees them."""
+"""Declares the PING model and its three tasks."""
 
 from dataclasses import replace
 
@@ -11,6 +11,7 @@ DEALT_BLOCKS = 20  # unless `block_digits` says otherwise, the scoring digits mu
 
 
 def _looped(settings: Settings) -> str:
+    """Say what the loop's parameters need in order to have an effect, or return "" if the loop is on."""
     return "" if settings["ei_strength"] or settings.get("train_strength") else "ei_strength above 0"
 
 

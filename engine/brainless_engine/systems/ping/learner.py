@@ -1,4 +1,4 @@
-"""Shows a network batches of digits, on any number of threads, with the same result to the bit.
+"""Computes the loss and gradient of batches of digits. The result is the same to the bit on any number of threads.
 
 Each digit's gradient is made by one thread, and they are added up in the batch's order.
 """
@@ -26,7 +26,7 @@ class Example(NamedTuple):
 
 
 class Metrics(NamedTuple):
-    """Of one digit, or the means of several."""
+    """The loss, accuracy and firing rates for one digit, or their means over several."""
 
     loss: float
     accuracy: float
@@ -35,7 +35,7 @@ class Metrics(NamedTuple):
 
 
 def cross_entropy(logits: Floats, label: int) -> tuple[float, Floats]:
-    """The loss, and its derivative by the logits."""
+    """Return the cross-entropy loss, and its derivative by the logits."""
     below = (logits.max() - logits).tolist()
     shares = np.array([decay(each) for each in below])
     error = shares / shares.sum()
@@ -44,6 +44,8 @@ def cross_entropy(logits: Floats, label: int) -> tuple[float, Floats]:
 
 
 class Learner:
+    """Runs a network on examples. `each` maps a function over them, and each thread gets its own working memory."""
+
     def __init__(self, network: Network, settings: Settings, each: Map = map) -> None:
         self.network, self.settings, self.each = network, settings, each
         self.feedback = backward.loop_feedback(network, settings["damping"], settings["gradient"] == "exact")
@@ -51,6 +53,7 @@ class Learner:
         self._own = threading.local()
 
     def _run_forward(self, spikes: Spikes, saving: bool) -> forward.Activity:
+        """Run one trial. With `saving`, keep the states that the backward pass needs."""
         own, steps = self._own, steps_of(self.settings)
         if not hasattr(own, "now"):
             own.now, own.workspace = forward.activity(self.network, steps), backward.workspace(self.network, steps)
@@ -59,18 +62,23 @@ class Learner:
         return now
 
     def _score(self, now: forward.Activity, label: int) -> tuple[Metrics, Floats]:
+        """Return a finished trial's metrics, and the derivative of its loss by the logits."""
         loss, error = cross_entropy(now.logits, label)
         rates = forward.rates(self.network, now, self.settings["duration"])
         return Metrics(loss, float(now.logits.argmax() == label), *rates), error
 
     def assess(self, examples: Sequence[Example]) -> Metrics:
+        """Return the mean metrics of these examples, without computing a gradient."""
         metrics = self.each(
             lambda example: self._score(self._run_forward(example.spikes(), False), example.label)[0], examples
         )
         return Metrics(*np.mean(list(metrics), axis=0))
 
     def _excess(self, examples: Sequence[Example]) -> Floats:
-        """Each E cell's mean spikes beyond the budget. No digit's gradient is known before the batch has run."""
+        """Return how far each E cell's mean spike count over a batch exceeds the budget.
+
+        Every digit's gradient depends on this, so the whole batch is first run forward once.
+        """
         cells, budget = self.network.e.cells, self.settings["spike_budget"]
         if not budget:
             return np.zeros(cells)
@@ -81,7 +89,7 @@ class Learner:
         return np.asarray(np.maximum(sum(self.each(counts, examples)) / len(examples) - budget, 0))
 
     def gradient(self, examples: Sequence[Example]) -> tuple[Metrics, tuple[Singles, Singles]]:
-        """The batch's metrics, and the gradients of its loss by W_in and W_out, times its size."""
+        """Return a batch's mean metrics, and the gradients by W_in and W_out, summed over its digits."""
         excess = self._excess(examples)
         feedback = backward.with_readout(self.feedback, self.network, 2 * BUDGET_WEIGHT * excess)
 

@@ -15,12 +15,14 @@ from brainless_engine.systems.parameters import Settings
 
 THRESHOLD, EXCITATORY, INHIBITORY = 15.0, 65.0, -15.0  # mV above the rest of -65: the threshold, and the two reversals
 CLASSES = 10
-OUTPUT_ROWS = 2  # which hold the readout units
+OUTPUT_ROWS = 2  # the rows that hold the readout units
 TICKS_PER_MS = 10  # a tick is the default step. Refractory periods and the readout's spikes keep to it at any `dt`
 WORD = 64  # populations are padded to this many cells, so that their spikes fill whole words
 
 
 class Population(NamedTuple):
+    """The place and the constants of the E cells or of the I cells."""
+
     first: int  # its first row
     rows: int
     cells: int
@@ -41,12 +43,12 @@ class Network(NamedTuple):
     ie: np.float32
     ampa: np.float32  # the share of a conductance that outlasts a step
     gaba: np.float32
-    beta: np.float32  # and of the readout
-    kappa: np.float32
+    beta: np.float32  # the share of the readout that outlasts a step
+    kappa: np.float32  # the factor on the readout's input, (1 - beta) / dt
 
 
 class Spikes(NamedTuple):
-    """Of a trial's inputs, or of one population, in order of time."""
+    """The spikes of a trial's inputs or of one population, in order of time."""
 
     starts: NDArray[np.int64]  # [step + 1]: each step's place in `sources`
     sources: NDArray[np.uint16]
@@ -54,19 +56,22 @@ class Spikes(NamedTuple):
 
 @compiled
 def volley(spikes: Spikes, step: int) -> range:
-    """The places of one step's spikes. Unsigned, so that compiled code does not test for negative ones."""
+    """Return the indices in `sources` of one step's spikes. They are unsigned, which spares a test for negatives."""
     return range(np.uint64(spikes.starts[step]), np.uint64(spikes.starts[step + 1]))
 
 
 def timed(spikes: Spikes) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
-    """Each spike's step and source."""
+    """Return each spike's step and source."""
     steps = np.arange(len(spikes.starts) - 1).repeat(np.diff(spikes.starts))
     return steps, spikes.sources[: len(steps)].astype(np.int64)
 
 
 @compiled
 def decay(x: float) -> float:
-    """exp(-x) for x ≥ 0, and 0 beyond 30. A maths library's last digit, which training amplifies, varies by CPU."""
+    """Return exp(-x) for x ≥ 0, and 0 beyond 30, by basic arithmetic.
+
+    A maths library's last digit varies with the CPU, and training would amplify the difference.
+    """
     if x > 30:
         return 0.0
     value = 1.0
@@ -79,11 +84,12 @@ def decay(x: float) -> float:
 
 @compiled
 def ticks_in(network: Network, step: int) -> int:
-    """How many ticks end within a step. A readout unit can fire once at each."""
+    """Count the ticks that end within a step. A readout unit can fire once at each."""
     return (step + 1) * TICKS_PER_MS // network.steps_per_ms - step * TICKS_PER_MS // network.steps_per_ms
 
 
 def rows_of(cells: int) -> int:
+    """Count the rows that hold a population, with its padding."""
     return -(-cells // WORD) * WORD // WIDTH
 
 
@@ -92,23 +98,25 @@ def steps_of(settings: Settings) -> int:
 
 
 def pack(matrix: NDArray[Any], rows: int) -> Singles:
-    """A [presynaptic, postsynaptic] matrix as the kernels read it."""
+    """Lay out a [presynaptic, postsynaptic] matrix as the kernels read it."""
     packed = aligned(len(matrix) * rows, np.float32)
     packed.reshape(len(matrix), -1)[:, : matrix.shape[1]] = matrix
     return packed
 
 
 def unpack(packed: Singles, rows: int, cells: int) -> Singles:
+    """Return a [presynaptic, postsynaptic] view of a packed matrix, without its padding."""
     return packed.reshape(-1, rows * WIDTH)[:, :cells]
 
 
 def _draw(rng: np.random.Generator, shape: tuple[int, int], mean: float, sd: float, sparsity: float) -> NDArray[Any]:
+    """Draw sparse normal weights, clipped at 0, and scaled so that a cell's weights sum to about `mean`."""
     weights = np.maximum(mean + sd * rng.standard_normal(shape), 0)
     return np.where(rng.random(shape) < sparsity, 0, weights) / ((1 - sparsity) * shape[0])
 
 
 def draw_weights(rng: np.random.Generator, inputs: int, settings: Settings) -> tuple[Singles, Singles]:
-    """W_in and W_out before any training."""
+    """Draw W_in and W_out as they are before any training."""
     cells, mean = settings["e_cells"], settings["input_weight"]
     w_in = _draw(rng, (inputs, cells), mean, mean * settings["input_spread"], settings["input_sparsity"])
     w_out = _draw(rng, (cells, CLASSES), 5.1, 3.8, 0) * settings.get("readout_weight", 0)
@@ -116,13 +124,14 @@ def draw_weights(rng: np.random.Generator, inputs: int, settings: Settings) -> t
 
 
 def draw_loop(rng: np.random.Generator, settings: Settings) -> tuple[Singles, Singles]:
-    """W_EI and W_IE at a strength and a ratio of 1."""
+    """Draw W_EI and W_IE, for a strength and a ratio of 1."""
     e, i, sparsity = settings["e_cells"], settings["i_cells"], settings["loop_sparsity"]
     w_ei, w_ie = _draw(rng, (e, i), 1, 0.1, sparsity), _draw(rng, (i, e), 1, 0.1, sparsity)
     return pack(w_ei, rows_of(i)), pack(w_ie, rows_of(e))
 
 
 def assemble(weights: tuple[Singles, Singles], loop: tuple[Singles, Singles], settings: Settings) -> Network:
+    """Make a network from its weights, its loop and the constants that the settings give."""
     dt, strength, single = settings["dt"], settings["ei_strength"], np.float32
     steps_per_ms = round(1 / dt)
 
@@ -140,7 +149,7 @@ def assemble(weights: tuple[Singles, Singles], loop: tuple[Singles, Singles], se
 
 
 def draw_spikes(rng: np.random.Generator, levels: NDArray[np.uint8], rate: float, settings: Settings) -> Spikes:
-    """An input of grey level 255 fires at `rate`, and the others in proportion, independently at each step.
+    """Draw independent input spikes at each step. Grey level 255 fires at `rate`, and the others in proportion.
 
     Geometric gaps give the spikes that the lit inputs would have at full rate, which are then thinned.
     """

@@ -1,4 +1,4 @@
-"""The state of a population's cells, and what a step and a volley do to it. `forward.py` has the equations."""
+"""The state of a population's neurons, and how a step and arriving spikes change it. `forward.py` has the equations."""
 
 from typing import Any
 
@@ -26,25 +26,31 @@ SMALL = -1  # in place of a number of halvings: x is below 1/8, where three term
 
 @compiled
 def place_of(row: Any) -> Any:
-    """Where the state has a row of cells. It starts with the two populations' peaks."""
+    """Return the index in the state of a row of cells. The state starts with each population's peak conductances."""
     return (row + 2) * FIELDS
 
 
 @compiled
 def live_rows(network: Network) -> Any:
-    """Of the state. Without the loop, those of the I cells never change."""
+    """Count the rows of the state that can change. Without the loop, those of the I cells never do."""
     return place_of(network.e.rows + (network.i.rows if network.ei else 0))
 
 
 @compiled
 def opaque_one(cells: Population) -> Any:
-    """A 1 that the compiler cannot see. It fetches a literal anew for each row, but keeps multiples of this."""
+    """Return a 1 whose value the compiler cannot see.
+
+    The compiler loads a literal constant anew for each row, but keeps multiples of this in registers.
+    """
     return np.float64(cells.h / cells.h)
 
 
 @compiled
 def _reciprocal_phi(x: Any, halvings: int, one: Any = 1.0) -> Any:
-    """q = x/(1 - e^-x), to a millionth, by its Bernoulli series, and its slope. That many halvings bring x below 1."""
+    """Return q = x/(1 - e^-x) to within a millionth, by its Bernoulli series, and the slope of q.
+
+    `halvings` is how often x must be halved to bring it below 1, or `SMALL`.
+    """
     if halvings == SMALL:
         shifted = x + 3 * one
         return shifted * shifted * (one / 12) + one / 4, shifted * (one / 6)
@@ -69,7 +75,10 @@ def _sweep(
     inhibited: bool,
     halvings: int,
 ) -> None:
-    """The last arguments are constants at each call, so each use compiles to a loop with no branch."""
+    """Advance a population by one step. Write to the tape if `taped`, and otherwise mark the cells that fire.
+
+    The last arguments are constants at each call, so each use compiles to a loop with no branch.
+    """
     time, one = np.float32(step), opaque_one(cells)
     threshold, excitatory, inhibitory = THRESHOLD * one, EXCITATORY * one, INHIBITORY * one
     tape_row = step % SEGMENT * (len(firing) + 1)
@@ -109,6 +118,7 @@ def integrate(
     taped: bool,
     inhibited: bool,
 ) -> None:
+    """Advance a population by one step, with the cheapest form of φ that its highest conductances allow."""
     at = _peaks(cells)
     excitation, inhibition = load(state, at + EXCITATION), load(state, at + INHIBITION)
     store(state, at + EXCITATION, excitation * network.ampa)
@@ -124,12 +134,13 @@ def integrate(
 
 @compiled
 def _peaks(cells: Population) -> int:
-    """Where the state keeps a population's highest conductances, which say how many terms φ needs."""
+    """Return the index in the state of a population's highest conductances, which say how many terms φ needs."""
     return FIELDS if cells.first else 0
 
 
 @compiled
 def _add(state: Singles, at: int, amount: Any, peak: Any) -> Any:
+    """Add to one row of the state, and return the higher of its new value and `peak` in each lane."""
     value = load(state, at) + amount
     store(state, at, value)
     return where(value > peak, value, peak)
@@ -139,7 +150,10 @@ def _add(state: Singles, at: int, amount: Any, peak: Any) -> Any:
 def receive(
     state: Singles, cells: Population, field: int, weights: Singles, spikes: Spikes, step: int, gain: Any
 ) -> None:
-    """Four rows at a time, so that the sums over a volley stay in registers."""
+    """Add the weights of one step's spikes, times `gain`, to a conductance of a population.
+
+    Four rows are taken at a time, so that the sums over the spikes stay in registers.
+    """
     if spikes.starts[step] == spikes.starts[step + 1]:
         return
     peak = lanes.singles(0.0)

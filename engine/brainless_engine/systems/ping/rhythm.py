@@ -1,4 +1,4 @@
-"""How rhythmic the E cells' firing is, and at what frequency. Volleys are E spikes as [trial, step]."""
+"""Measures how rhythmic the E cells' firing is, and its frequency. `volleys` counts E spikes, as [trial, step]."""
 
 from math import nan
 
@@ -9,13 +9,13 @@ from brainless_engine.kernels.lanes import Floats, Singles
 
 BAND = (5, 150)  # Hz, in which a peak is looked for
 HIGHEST = 250  # Hz, up to which a spectrum is kept
-LAGS = 100  # ms
+LAGS = 100  # the longest lag of the autocorrelation, in ms
 FEWEST_SPIKES = 20  # in a trial; with fewer, one chance pair and an empty trough would make a perfect rhythm
 CLEAR = 0.7  # the contrast from which a spectrum's peak is taken for a rhythm
 
 
 def spectrum(volleys: NDArray[np.int64], cells: int, duration: float) -> Singles:
-    """The mean power density of the population's rate, in Hz²/Hz, at multiples of 1000/duration Hz."""
+    """Return the mean power density of the population's rate, in Hz²/Hz, at multiples of 1000/duration Hz."""
     steps = volleys.shape[1]
     window = np.hanning(steps + 1)[:-1]
     centred = volleys - volleys.mean(axis=1, keepdims=True)
@@ -26,11 +26,12 @@ def spectrum(volleys: NDArray[np.int64], cells: int, duration: float) -> Singles
 
 
 def frequencies(power: Singles | Floats, duration: float) -> Floats:
+    """Return the frequency of each bin of a spectrum, in Hz."""
     return np.arange(len(power)) * 1000.0 / duration
 
 
 def peak(power: Singles | Floats, duration: float) -> float:
-    """The frequency of the highest bin in the band, moved to the top of a parabola through it and its neighbours."""
+    """Find the frequency of the highest bin in `BAND`, refined by a parabola through it and its neighbours."""
     hz = frequencies(power, duration)
     top = int(np.where((hz >= BAND[0]) & (hz <= BAND[1]), power, -1).argmax())
     before, at, after = power[top - 1 : top + 2].tolist()
@@ -39,7 +40,10 @@ def peak(power: Singles | Floats, duration: float) -> float:
 
 
 def contrasts(volleys: NDArray[np.int64], duration: int) -> Floats:
-    """For each trial, (lobe - trough)/(lobe + trough) of its autocorrelation; NaN where that has no trough."""
+    """Return each trial's rhythm contrast: (lobe - trough)/(lobe + trough) of its autocorrelation.
+
+    It is NaN if the autocorrelation has no trough, or if the trial has too few spikes.
+    """
     counts = volleys.reshape(len(volleys), duration, -1).sum(axis=2)
     lags = range(1, min(LAGS, duration - 1) + 1)
     products = np.array([np.einsum("tb,tb->t", counts[:, lag:], counts[:, :-lag]) / (duration - lag) for lag in lags])
@@ -53,7 +57,7 @@ def contrasts(volleys: NDArray[np.int64], duration: int) -> Floats:
 
 
 def measure(volleys: NDArray[np.int64], cells: int, duration: int) -> tuple[float, float, Singles]:
-    """The median contrast of some trials, their gamma frequency if the rhythm is clear, and their spectrum."""
+    """Return the trials' median contrast, their gamma frequency (NaN without a clear rhythm), and their spectrum."""
     each, power = contrasts(volleys, duration), spectrum(volleys, cells, duration)
     known = each[~np.isnan(each)]
     contrast = float(np.median(known)) if len(known) else nan

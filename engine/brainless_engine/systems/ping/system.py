@@ -1,4 +1,4 @@
-"""PING as a system: a block is one training with its own loop and digits, and a trial is one showing."""
+"""PING as a system: a block is one training with its own loop and digits, and a trial presents one input."""
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
@@ -89,7 +89,7 @@ class Ping(System):
         return SCORED if scored(cell) else DRIVEN
 
     def bundle(self, cell: Cell) -> Hashable:
-        """The same loop."""
+        """Group the cells that have the same task and draw the same loop."""
         return cell.task_kind, *(cell.settings[name] for name in ("e_cells", "i_cells", "loop_sparsity"))
 
     def cost(self, cells: Sequence[Cell], trials: int) -> Cost:
@@ -124,6 +124,7 @@ class Ping(System):
 
 
 def _each_trains(cell: Cell) -> bool:
+    """Whether each block of a cell has a training of its own."""
     return bool(cell.settings["trainings"] == "per_block")
 
 

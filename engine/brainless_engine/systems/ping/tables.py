@@ -1,4 +1,4 @@
-"""Tables of what a run's trials rest on: its digits and its trainings."""
+"""PING's own tables: the progress of each training, and the source of the digits."""
 
 from collections.abc import Iterator
 
@@ -11,7 +11,7 @@ from brainless_engine.systems.preparations import Preparation
 
 
 def _trainings(evidence: Evidence) -> Iterator[tuple[Cell, Preparation]]:
-    """Each one, with the first cell that uses it."""
+    """Yield each of the run's trainings once, with the first cell that uses it."""
     seen = set()
     for cell in filter(trained, evidence.cells):
         for block in evidence.blocks:
@@ -21,6 +21,7 @@ def _trainings(evidence: Evidence) -> Iterator[tuple[Cell, Preparation]]:
 
 
 def epochs(evidence: Evidence) -> Finding:
+    """Make the training table, with a row for each epoch of each training."""
     cells, rows, skipped = [], [], 0
     for cell, each in _trainings(evidence):
         made = training.load(evidence.prepared(cell, each.block or 0)[each.file])
@@ -37,6 +38,7 @@ def epochs(evidence: Evidence) -> Finding:
 
 
 def provenance(evidence: Evidence) -> Finding:
+    """Make the digits table, which says where the digits came from and how many were used for what."""
     cells, rows = [], []
     sums: dict[str, None] = {}
     users: dict[str, list[Cell]] = {}

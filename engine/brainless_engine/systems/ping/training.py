@@ -1,4 +1,4 @@
-"""A whole training, as a preparation. Every draw is keyed by its epoch and digit, so it can go on from any update."""
+"""Trains a network, as a preparation. Random draws are keyed by epoch and digit, so it can resume at any update."""
 
 import io
 import time
@@ -37,10 +37,12 @@ KIND = "training"
 VERSION = [1, 1]  # part of a training's file name, by which a record finds it
 SHORT_BATCH, SHORT_UPDATES, FULL_BATCH, FULL_EPOCHS = 32, 1050, 256, 50
 CHECKPOINT_SECONDS = 5.0
-SMOOTHED = 16  # updates that a point of the live course averages
+SMOOTHED = 16  # the updates that each point of the progress curve averages
 
 
 class Trained(NamedTuple):
+    """The result of a training."""
+
     weights: tuple[Singles, Singles]
     metrics: Floats  # [epoch, metric]: means over the training digits, as each was shown
     validation: Floats  # [epoch]: accuracy; NaN if the recipe has no validation digits
@@ -49,7 +51,10 @@ class Trained(NamedTuple):
 
 
 def preparation(settings: Settings, seeds: Seeds, block: int | None) -> Preparation:
-    """The signature leaves out all that acts in trials alone, so cells that differ only there share a training."""
+    """Declare the training for these settings and this block, or for all blocks if `block` is None.
+
+    Its signature leaves out the settings that affect only the trials, so cells that differ only there share it.
+    """
     own = {p.name: settings[p.name] for p in (*kinds.START, *kinds.LEARNING)}
     own |= {p.name: settings[p.name] if settings["retrain"] else p.default for p in (*kinds.DYNAMICS, kinds.TAU_OUT)}
     looped = settings["train_strength"] > 0
@@ -64,13 +69,15 @@ def preparation(settings: Settings, seeds: Seeds, block: int | None) -> Preparat
 
 
 def schedule(settings: Settings, count: int) -> tuple[int, int]:
-    """The size of a batch and the number of epochs, for that many training digits."""
+    """Return the size of a batch and the number of epochs, for that many training digits."""
     full = settings["recipe"] == "full"
     batch = settings["batch"] or (FULL_BATCH if full else SHORT_BATCH)
     return batch, settings["epochs"] or (FULL_EPOCHS if full else max(1, round(SHORT_UPDATES / -(-count // batch))))
 
 
 class Training:
+    """A training in progress. `state` lists every array that a checkpoint must hold."""
+
     def __init__(self, preparation: Preparation, data: digits.Digits, each: Map = map) -> None:
         signature = preparation.signature
         self.settings, self.seeds, self.number = signature["settings"], Seeds(*signature["seeds"]), signature["number"]
@@ -103,6 +110,7 @@ class Training:
         return bool(self.counters[0] == len(self.metrics))
 
     def update(self) -> None:
+        """Train on the next batch. After an epoch, keep its weights, unless an earlier epoch validated as well."""
         done, skipped, kept = self.counters.tolist()
         epoch, batch = divmod(done, self.batches)
         order = self._generator("order", epoch).permutation(len(self.train.labels))
@@ -121,6 +129,7 @@ class Training:
         self.counters[:] = done + 1, skipped, kept
 
     def report(self) -> None:
+        """Report the smoothed loss, accuracy and E rate so far, for the Monitor page."""
         done = int(self.counters[0])
         ends = np.arange(1, done + 1)
         sums, starts = (
@@ -145,7 +154,7 @@ class Training:
                     array[:] = values
 
     def result(self) -> bytes:
-        """Not compressed, so that its bytes do not depend on a version of zlib."""
+        """Return the .npz that a record stores. It is not compressed, so its bytes do not depend on zlib's version."""
         sizes = np.diff(np.arange(self.batches) * self.batch, append=len(self.train.labels))
         metrics = np.average(self.metrics.reshape(self.epochs, self.batches, -1), axis=1, weights=sizes)
         cells, (_, skipped, kept) = self.settings["e_cells"], self.counters
@@ -159,6 +168,7 @@ class Training:
 
 
 def prepare(preparation: Preparation, job: Job) -> bytes:
+    """Run a training to its end, from its checkpoint if it has one, and return the result's bytes."""
     with ThreadPoolExecutor(job.threads) as pool:
         data = digits.load(job.inputs[preparation.needs[0].file])
         training, saved = Training(preparation, data, pool.map if job.threads > 1 else map), time.monotonic()

@@ -1,4 +1,4 @@
-"""The cache of kernels, calibrations, trainings and downloads. It only ever saves time.
+"""The cache of kernels, calibrations, trainings and downloads. It saves time, and never changes a result.
 
 A file that is missing, damaged or unreadable is made again, and one that cannot be written is not kept.
 """
@@ -33,12 +33,12 @@ def home() -> Path:
 
 
 def owner(module: str, name: str) -> str:
-    """The system that a module is part of, or `PLUGINS` if the thing to be cached has a plug-in's NAME@HASH."""
+    """Return the name of the cache's part for a module: its system, or `PLUGINS` if `name` is a plug-in's NAME@HASH."""
     return PLUGINS if "@" in name else module.removeprefix("brainless_engine.systems.").partition(".")[0]
 
 
 def sources(owner: str) -> dict[str, bytes]:
-    """The source files that decide what an owner computes: its own, and the machinery that all systems share.
+    """Return the source files that decide what an owner computes: its own, and those that all systems share.
 
     A plug-in may call the code of any system.
     """
@@ -57,16 +57,16 @@ def _key(owner: str) -> str:
 
 
 def place(owner: str, name: str) -> Path | None:
-    """Where an owner's file is kept. Any change to the owner's source or to the libraries moves it.
+    """Return the path of an owner's cached file. Any change to the owner's source or to the libraries changes it.
 
-    It has no place if the source has changed under this process, as an upgrade does to a notebook: the code that
-    runs may then be of either version.
+    The result is None if the source has changed while this process runs, as in a notebook after an upgrade. The code
+    that runs may then be of either version.
     """
     return home() / f"{owner}-{_key(owner)}" / name if environment.unchanged(sources(owner)) else None
 
 
 def read(path: Path | None) -> bytes | None:
-    """What was written to that place, or None unless every byte of it is still there."""
+    """Return what `write` stored at this path, or None if it is missing or fails its checksum."""
     if path and os.path.isfile(path):  # noqa: PTH113 - pathlib's would raise for a folder that cannot be entered
         with suppress(OSError), path.open("rb") as file:
             stamp, data = file.read(hashlib.sha256().digest_size), file.read()
@@ -76,7 +76,7 @@ def read(path: Path | None) -> bytes | None:
 
 
 def write(path: Path | None, data: bytes) -> None:
-    """Keep data for `read`, behind a checksum."""
+    """Store data for `read`, with a checksum in front of it."""
     if path:
         keep(path, _stamp(path, data) + data)
 
@@ -96,5 +96,5 @@ def remove(path: Path | None) -> None:
 
 
 def _stamp(path: Path, data: bytes) -> bytes:
-    """A checksum that covers the file's place too, so that a sound file copied over another is not taken for it."""
+    """Return a checksum of the data and its path, so that one cached file copied over another is not taken for it."""
     return hashlib.sha256("/".join(path.parts[-3:]).encode(errors="replace") + data).digest()

@@ -1,4 +1,4 @@
-"""Writes that a crash cannot leave half done, and reads that outlast a stale NFS handle."""
+"""File helpers: writes that a crash cannot leave half done, and reads that survive a stale NFS handle."""
 
 import errno
 import os
@@ -57,6 +57,7 @@ def exists(path: Path) -> bool:
 
 
 def sync_folder(path: Path) -> None:
+    """Flush a folder's entries to disk, so that a rename in it survives a crash."""
     folder = os.open(path, os.O_RDONLY)
     try:
         os.fsync(folder)
@@ -66,7 +67,9 @@ def sync_folder(path: Path) -> None:
 
 @contextmanager
 def replacing(path: Path, drafts: Path | None = None) -> Iterator[BinaryIO]:
-    """A file that appears at `path` whole and on disk, or not at all. It keeps the permissions of one it replaces.
+    """Open a file that appears at `path` complete and synced, or not at all.
+
+    It keeps the permissions of one it replaces.
 
     Until then it is a hidden file beside `path`, or in the folder `drafts`.
     """
@@ -87,7 +90,7 @@ def replacing(path: Path, drafts: Path | None = None) -> Iterator[BinaryIO]:
 
 
 def expanded(path: str | Path) -> Path:
-    """With a leading ~ replaced. One that names no user stays as it is, where `Path.expanduser` would raise."""
+    """Replace a leading ~ in a path. One that names no user stays as it is, where `Path.expanduser` would raise."""
     return Path(os.path.expanduser(path))  # noqa: PTH111
 
 

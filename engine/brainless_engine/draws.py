@@ -66,7 +66,7 @@ METHODS = (*ENGINE, *_OTHERS)
 
 
 def fingerprint(methods: Iterable[str] = METHODS) -> Fingerprint:
-    """What this process's NumPy draws."""
+    """Return a digest of what this process's NumPy draws with each of these methods."""
     found = {}
     for method in methods:
         rng = seeds.generator(_SEED)
@@ -80,7 +80,7 @@ def fingerprint(methods: Iterable[str] = METHODS) -> Fingerprint:
 
 
 def used(plugins: Iterable[str]) -> list[str]:
-    """The methods that a run may draw with, given the source of its plug-ins."""
+    """Return the generator's methods that a run may call, given the source of its plug-ins."""
     named = {name for source in plugins for name in re.findall(r"\.\s*(\w+)", source)}
     return [*ENGINE, *(method for method in _OTHERS if method in named)]
 

@@ -14,13 +14,13 @@ _LOADED = time.time()
 
 
 def digest(data: bytes) -> str:
-    """A short name for some content."""
+    """Return a short hash of some content."""
     return hashlib.sha256(data).hexdigest()[:16]
 
 
 @cache
 def source() -> dict[str, bytes]:
-    """The engine's source files, by their path from the folder that holds the package."""
+    """Return the engine's source files, by their path from the folder that holds the package."""
     return {path.relative_to(_PACKAGE.parent).as_posix(): path.read_bytes() for path in sorted(_PACKAGE.rglob("*.py"))}
 
 
@@ -31,7 +31,7 @@ def source_hash() -> str:
 
 @cache
 def versions() -> dict[str, str]:
-    """Everything besides the plan that could move a last digit."""
+    """Return the versions of everything besides the plan that could change a result's last digit."""
     from brainless_engine import draws  # with NumPy, which `--help` does without
 
     packages = ("brainless-console", "numpy", "numba", "llvmlite", "scipy", "pandas", "pyarrow")
@@ -45,7 +45,7 @@ def versions() -> dict[str, str]:
 
 
 def compared(recorded: list[dict[str, str]]) -> list[str]:
-    """Lines that set a record's environments beside this one, for when a recomputed number differs."""
+    """Return lines that list a record's environments and then this one, to show when a recomputed number differs."""
     places = [*(("Recorded", each) for each in recorded), ("Replayed", versions())]
     return [f"{word} with: {', '.join(map(' '.join, each.items()))}" for word, each in places]
 
@@ -59,12 +59,12 @@ def unchanged(files: Iterable[str]) -> bool:
 
 
 def usable_cores() -> int:
-    """How many cores this process can keep busy: those that it may use, or a container's CPU quota if that is less."""
+    """Count the cores that this process can keep busy: those that it may use, or a container's CPU quota if less."""
     from loky import cpu_count  # only when needed, since it loads multiprocessing
 
     return int(cpu_count())
 
 
 def cores() -> set[int]:
-    """The cores that this process may use: on a cluster, fewer than the machine has."""
+    """Return the ids of the cores that this process may use. On a cluster, they can be fewer than the machine has."""
     return os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else set(range(os.cpu_count() or 1))

@@ -13,11 +13,12 @@ class RecordError(BrainlessError):
 
 
 def explain(error: BrainlessError | OSError) -> str:
+    """Return an error's message for the user. That of an OSError names its file."""
     return f"{error.filename}: {error.strerror}" if isinstance(error, OSError) and error.filename else str(error)
 
 
 def hint(name: str, known: Iterable[str]) -> str:
-    """The end of a message about an unknown name: the nearest known one, then all of them."""
+    """Return the end of a message about an unknown name: the nearest known name, and then all of them."""
     by_fold = {option.casefold(): option for option in known}
     nearest = get_close_matches(name.casefold()[:100], by_fold, n=1)
     guess = f"Did you mean '{by_fold[nearest[0]]}'? " if nearest else ""

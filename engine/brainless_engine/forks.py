@@ -1,4 +1,4 @@
-"""Keeps this process's locks and pipes out of the children that it forks, as `multiprocessing` does.
+"""Keeps this process's locks and pipes out of the children that it forks, such as those of `multiprocessing`.
 
 A child with a copy of a lock would hold it, and one with a copy of a pipe would keep its reader waiting, for as long
 as that child lived.

@@ -19,7 +19,7 @@ class Unsupported(OSError):
 
 @retry_stale
 def take(path: Path) -> BinaryIO | None:
-    """The locked file, or None if somebody has it. Closing it releases the lock."""
+    """Lock a file and return it, or return None if another holder has the lock. Closing the file releases it."""
     with forks.postponed:
         file = path.open("ab", buffering=0)
         forks.keep_private(file)
@@ -34,7 +34,7 @@ def take(path: Path) -> BinaryIO | None:
 
 @retry_stale
 def held(path: Path) -> bool:
-    """Whether somebody has the lock. It looks without writing, so it works on a read-only record."""
+    """Whether anyone holds the lock. This writes nothing, so it works on a read-only record."""
     try:
         with path.open("rb") as file:
             if free := _flock(file, fcntl.LOCK_SH):
@@ -45,7 +45,7 @@ def held(path: Path) -> bool:
 
 
 def supported(lock: BinaryIO) -> bool:
-    """Whether a file that its opener has tried to lock is on a file system that has locks."""
+    """Whether the file system has locks, given a file that the caller has already tried to lock."""
     try:
         _flock(lock, fcntl.LOCK_EX)
     except Unsupported:

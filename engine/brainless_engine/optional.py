@@ -10,7 +10,7 @@ PACKAGE = "brainless-console"
 
 
 def missing_extra(extra: str, problem: str) -> BrainlessError:
-    """An error that states the problem, and gives each installer's command for adding the extra.
+    """Return an error that states the problem, and gives each installer's command for adding the extra.
 
     The commands name the extra's own packages. They then work wherever this one came from, and never ask an index for
     it, where its name may be a stranger's.

@@ -1,4 +1,4 @@
-"""Lets a plan stand for a run's own plan where their numbers differ only by rounding.
+"""Matches a plan's numbers to those of a run's stored plan, where they differ only by rounding.
 
 A run may have the level 0.30000000000000004 where its plan now gives 0.3. Its trials were computed with the former,
 so that is the value that any further trials of those cells must have.
@@ -14,7 +14,7 @@ from brainless_engine.plan.schema import Plan
 
 
 def aligned(plan: Plan, stored: Plan) -> Plan:
-    """`plan`, with the stored plan's number wherever its own is only another rounding of that number."""
+    """Return `plan` with the stored plan's number wherever its own is only another rounding of that number."""
     ours, theirs = _numbers(plan), _numbers(stored)
     swaps: dict[str, dict[float, float]] = defaultdict(dict)
     for name, own in ours.items():
@@ -45,7 +45,7 @@ def aligned(plan: Plan, stored: Plan) -> Plan:
 
 
 def _numbers(plan: Plan) -> dict[str, set[float]]:
-    """The fractional numbers that each parameter takes in any cell."""
+    """Return the floats that each parameter takes in any cell."""
     found: dict[str, set[float]] = defaultdict(set)
     for name, value in {item for cell in plan.cells for item in (cell.values | cell.point).items()}:
         found[name].update(_floats(value))

@@ -1,4 +1,4 @@
-"""Contrasts: expressions over the levels of one factor. They are parsed, and never evaluated as code."""
+"""Contrasts, which are expressions over the levels of one factor. They are parsed, and never evaluated as code."""
 
 import ast
 import math
@@ -25,23 +25,27 @@ Factors = Mapping[str, Sequence[Value]]
 
 
 class Term(NamedTuple):
+    """One level that a contrast names, as it was typed."""
+
     axis: str  # empty for a bare label, which is a condition or a model
     level: str
 
 
 @dataclass(frozen=True)
 class Contrast:
+    """A weighted sum, or a ratio, of the levels of one factor."""
+
     factor: str
-    weights: dict[Value, float]  # for each level; of its logarithm, in a ratio
+    weights: dict[Value, float]  # by level. In a ratio, they weigh the levels' logarithms
     ratio: bool
 
     @property
     def balanced(self) -> bool:
-        """Whether it shows no difference when all its levels score alike, which a sum such as 'a + b' does not."""
+        """Whether the contrast shows no difference when all its levels score alike. A sum such as 'a + b' does not."""
         return abs(sum(self.weights.values())) <= 1e-9 * max(map(abs, self.weights.values()))
 
     def groups(self, cells: Sequence[Cell]) -> list[dict[int, float]]:
-        """Cell id to weight, at each combination of the other factors that has all the terms."""
+        """Return the weights by cell id, for each combination of the other factors' levels that has all the terms."""
         found: dict[tuple[Value, ...], dict[int, float]] = defaultdict(dict)
         terms = [cell for cell in cells if cell.levels[self.factor] in self.weights]
         if across := self.crosses_models(_models_by_condition(terms)):  # a group's first cell gives its row a model
@@ -54,7 +58,10 @@ class Contrast:
         return whole
 
     def crosses_models(self, models: Mapping[Value, set[str]]) -> bool:
-        """Conditions that each exist under one model only are compared whatever those models are."""
+        """Whether the contrast compares conditions that each exist under one model only.
+
+        Their models may then differ.
+        """
         return self.factor == "condition" and all(len(models[level]) == 1 for level in self.weights)
 
 
@@ -66,7 +73,7 @@ def _models_by_condition(cells: Sequence[Cell]) -> dict[Value, set[str]]:
 
 
 def _place(cell: Cell, factor: str, across_models: bool) -> tuple[Value, ...]:
-    """The levels that a cell must share with the others of its group, when a contrast compares `factor`."""
+    """Return the levels that a cell must share with the others of its group, when a contrast compares `factor`."""
     return (cell.task, *cell.point.values()) if across_models else cell.apart_from(factor)
 
 
@@ -91,10 +98,10 @@ class GroupChecker:
 
 
 class Levels:
-    """Each factor's levels, by the ways in which a person may write them."""
+    """Looks up the levels of a plan's factors from what a person has typed, and parses contrasts over them."""
 
     def __init__(self, factors: Factors, labels: Mapping[str, str] | None = None) -> None:
-        """A condition can also be found by its label in `labels`, unless another has the same."""
+        """Index the levels. A condition can also be found by its label in `labels`, unless another has the same."""
         self._factors = {
             name: {format_value(level).casefold(): level for level in levels} for name, levels in factors.items()
         }
@@ -108,7 +115,7 @@ class Levels:
         }
 
     def find(self, factor: str, text: str) -> Value | None:
-        """The level that `text` names: in any letter case, and in any spelling or rounding of a number or list."""
+        """Return the level that `text` names, in any letter case and any spelling or rounding of a number, or None."""
         levels, text = self._factors[factor], text.strip()
         for spelling in (text, read_text(text)):
             if spelling.casefold() in levels:
@@ -122,7 +129,7 @@ class Levels:
         return self._numbers[factor].find(number) if type(number) in (int, float) and abs(number) < 1e300 else None
 
     def parse(self, expression: str) -> Contrast:
-        """The contrast that `expression` names, or a ValueError that says why there is none."""
+        """Parse a contrast, or raise a ValueError that says what is wrong with it."""
         if len(expression) > LONGEST:
             raise ValueError(f"is longer than the limit of {LONGEST} characters")
         text = re.sub(r"[^\S ]", " ", expression).strip()
@@ -148,7 +155,7 @@ class Levels:
         return Contrast(factor, {level: weight for level, weight in weights.items() if weight}, ratio)
 
     def _factor(self, terms: list[Term]) -> str:
-        """The one factor whose levels these terms are."""
+        """Return the one factor that all these terms are levels of."""
         shared = set.intersection(*map(self._candidates, terms))
         if not shared:
             raise ValueError("mixes factors: compare conditions, or models, or the values of one axis")
@@ -157,6 +164,7 @@ class Levels:
         return shared.pop()
 
     def _candidates(self, term: Term) -> set[str]:
+        """Return the factors that a term could be a level of."""
         if term.axis:
             if term.axis.lower() not in self._factors:
                 raise ValueError(f"'{term.axis}' is not an axis. {hint(term.axis, self._factors)}")
@@ -180,6 +188,7 @@ def parse_contrast(expression: str, factors: Factors) -> Contrast:
 
 
 def _number(node: ast.expr) -> float | None:
+    """Return the value of a numeric literal, which may be negative, or None for any other node."""
     match node:
         case ast.Constant(int(value) | float(value)):
             return float(min(value, math.inf if isinstance(value, float) else 10**300))
@@ -189,12 +198,14 @@ def _number(node: ast.expr) -> float | None:
 
 
 def _written(node: ast.expr, source: bytes) -> str:
-    """A label or value as it was typed, since Python respells names and numbers. Offsets count bytes."""
+    """Return a label or value as it was typed, since Python respells names and numbers. Offsets count bytes."""
     quoted = isinstance(node, ast.Constant) and isinstance(node.value, str)
     return (str(ast.literal_eval(node)) if quoted else source[node.col_offset : node.end_col_offset].decode()).strip()
 
 
 def _terms(node: ast.expr, weight: float, ratio: bool, source: bytes) -> list[tuple[Term, float]]:
+    """Flatten an expression into its terms, each with its weight multiplied by `weight`."""
+
     def within(part: ast.expr, weight: float) -> list[tuple[Term, float]]:
         return _terms(part, weight, ratio, source)
 

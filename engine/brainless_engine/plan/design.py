@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 
 @dataclass
 class Layer:
-    """The settings of one model, task or condition."""
+    """The settings that one model, task or condition gives."""
 
     key: Key
     settings: dict[str, Entry]
@@ -47,13 +47,16 @@ class Layer:
 
 
 class Design:
-    """A document's valid parts. Keys and choices are read without regard to case or stray spaces."""
+    """The valid parts of a plan's document, and the faults in the rest.
+
+    Keys and choices are read without regard to letter case or stray spaces.
+    """
 
     def __init__(self, document: Mapping[str, Any]) -> None:
         self.faults: list[Fault] = []
         self._seen: set[Fault] = set()
         self._unloaded = load_installed()
-        self._lacking = False  # whether a kind is unknown; any parameter could then be that plug-in's
+        self._lacking = False  # whether a kind is unknown, in which case any key could be its parameter
         top = self.named(Entry((), document), [*(p.name for p in HEAD), *TABLES])
         self.keys = {name: entry.key for name, entry in top.items()}
         self.head = self._read(top, HEAD)
@@ -94,6 +97,7 @@ class Design:
         return cls({table: table_at(document, (table,)) for table in ("models", "tasks")} | others)
 
     def fault(self, key: Key, message: str) -> None:
+        """Report a fault at a key, unless it has been reported already."""
         if (fault := Fault(key, message)) not in self._seen:
             self._seen.add(fault)
             self.faults.append(fault)
@@ -116,11 +120,14 @@ class Design:
 
     @property
     def crowded(self) -> bool:
-        """Whether further faults go unreported. Searching for their nearest names could take minutes."""
+        """Whether there are too many faults to report any more.
+
+        Searching for their nearest names could take minutes.
+        """
         return len(self.faults) > MOST_FAULTS
 
     def _labelled(self, table: Entry) -> dict[str, Entry]:
-        """A table's entries, by the user's own labels."""
+        """Return a table's entries by the user's own labels, and report any label that is invalid or repeated."""
         if not isinstance(table.value, Mapping):
             self.fault(table.key, f"must be a table, written as [{'.'.join(table.key)}] or {{ ... }}")
             return {}
@@ -140,7 +147,10 @@ class Design:
         return entries
 
     def named(self, table: Entry, known: Iterable[str], offered: Iterable[str] | None = None) -> dict[str, Entry]:
-        """A table's entries, whose keys must be among `known`. Parameters come with those to be `offered`."""
+        """Return a table's entries whose keys are among `known`, and report the others.
+
+        `offered` is given for a table of parameters, and has the names to suggest for an unknown key.
+        """
         entries, known = {}, list(known)
         for label, entry in self._labelled(table).items():
             name = label.lower()
@@ -157,6 +167,7 @@ class Design:
         return entries
 
     def _read(self, entries: Mapping[str, Entry], parameters: Iterable[Parameter]) -> dict[str, Any]:
+        """Return the values that these entries give to the parameters, and report the invalid ones."""
         values = {}
         for parameter in parameters:
             if entry := entries.get(parameter.name):
@@ -167,6 +178,7 @@ class Design:
         return values
 
     def _kinds(self, table: Entry, known: Mapping[str, Kind], word: str) -> dict[str, tuple[Kind | None, Entry]]:
+        """Return each entry of [models] or [tasks] by label, with its kind, or with None if that is unknown."""
         if table.value == {}:
             self.fault(
                 table.key, f"a plan needs a {word}, as in [{word}s.{next(iter(known))}]. Allowed: {', '.join(known)}"
@@ -187,6 +199,7 @@ class Design:
         return found
 
     def _layer(self, table: Entry, *others: str, kind: Kind | None = None) -> Layer:
+        """Read the table of one model, task or condition. `others` are the keys that it may have besides parameters."""
         entries = self.named(table, [*others, *self.parameters], [*others, *self.offered])
         values = self._read(entries, [self.parameters[name] for name in entries if name in self.parameters])
         layer = Layer(table.key, {name: Entry(entries[name].key, value) for name, value in values.items()}, kind)
@@ -209,6 +222,7 @@ class Design:
         return layer
 
     def _axes(self, table: Entry) -> Iterator[tuple[str, Entry]]:
+        """Yield the name and the valid values of each axis in [sweep]."""
         for name, entry in self.named(table, self.parameters, self.offered).items():
             parameter = self.parameters[name]
             given = self._range(entry) if isinstance(entry.value, Mapping) else entry.value
@@ -232,6 +246,7 @@ class Design:
                 yield name, Entry(entry.key, tuple(values))
 
     def _range(self, table: Entry) -> list[float] | None:
+        """Return the values of a range such as { from = 0, to = 1, points = 5 }, or None if it has a fault."""
         before = len(self.faults)
         entries = self.named(table, [p.name for p in RANGE])
         span: dict[str, Any] = {"spacing": "linear"} | self._read(entries, RANGE)

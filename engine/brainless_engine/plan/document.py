@@ -1,4 +1,4 @@
-"""A plan's text as nested tables, read within the limits. Keys are found in any letter case."""
+"""Parses a plan's text into nested tables, which we call its document, and finds keys in it in any letter case."""
 
 import re
 import tomllib
@@ -14,7 +14,7 @@ Table = dict[str, Any]
 
 
 def parse(text: str, source: str = "plan", most: int = MOST_BYTES) -> Table:
-    """The document, valid as a plan or not, or a PlanError if the text is not TOML."""
+    """Parse TOML within the limits on size and depth, or raise a PlanError. The result need not be a valid plan."""
     line = None
     try:
         if len(text) > most:
@@ -62,7 +62,7 @@ def _loads(text: str) -> Table:
 
 
 def find(document: Table, key: Key) -> tuple[Key, Any]:
-    """The key as the document spells it, and its value or None."""
+    """Return a key as the document spells it, and its value, which is None if the key is not there."""
     spelt: list[str] = []
     value: Any = document
     for name in key:
@@ -78,11 +78,11 @@ def has(document: Table, key: Key) -> bool:
 
 
 def table_at(document: Table, key: Key) -> Table:
-    """The table at `key`; empty if there is none, or something else."""
+    """Return the table at `key`, or an empty one if the key is missing or holds something else."""
     value = find(document, key)[1]
     return value if isinstance(value, dict) else {}
 
 
 def fold(name: str) -> str:
-    """Letter case and surrounding spaces do not tell names apart."""
+    """Return a name in the form in which names are compared: without letter case or surrounding spaces."""
     return name.strip().casefold()

@@ -1,4 +1,4 @@
-"""How a plan's cells divide into work, and roughly what that work costs."""
+"""Divides a plan's cells into bundles of work, and estimates the time and memory that a run will take."""
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
@@ -16,7 +16,7 @@ ROW_BYTES = 200  # for each trial, apart from what it records
 UNIT_BYTES = 4 * 2**20  # of rows in a unit of work that has several blocks
 COMMIT_BYTES = 32 * 2**20  # of finished rows, at which they are committed without waiting
 WRITTEN_A_SECOND = 100e6  # bytes of rows, with their later merges
-KEEPING_SECONDS = 0.01  # for each preparation, which no number of workers shortens
+KEEPING_SECONDS = 0.01  # to store one preparation, which more workers do not speed up
 MOST_BUNDLED = 2048  # trials of one block that go to a worker together, unless one cell has more
 
 
@@ -26,7 +26,7 @@ class Estimate(NamedTuple):
 
 
 def bundles(plan: Plan) -> list[list[Cell]]:
-    """Groups of cells that run together. Each stays within one task, and is small enough to share the cores."""
+    """Group the cells that run together. Each bundle stays within one task, and is small enough to share the cores."""
     groups: dict[Hashable, list[Cell]] = defaultdict(list)
     for cell in plan.cells:
         groups[cell.task, plan.system.bundle(cell)].append(cell)
@@ -35,29 +35,30 @@ def bundles(plan: Plan) -> list[list[Cell]]:
 
 
 def worker_memory(plan: Plan) -> int:
+    """Return the most bytes that one worker needs for any bundle."""
     return max(plan.system.cost(cells, plan.trials).memory for cells in bundles(plan))
 
 
 def recorded(plan: Plan) -> int:
-    """The most bytes of recorded quantities, with all that refinement and a precision rule could add."""
+    """Return the most bytes that recorded quantities could take, with all that refinement and precision could add."""
     block = sum(plan.system.cost(cells, plan.trials).recorded for cells in bundles(plan))
     return block * plan.most_blocks * plan.expected_total // plan.total
 
 
 def block_bytes(plan: Plan, cells: Sequence[Cell], cost: Cost) -> int:
-    """The size of the rows that one block of a bundle gives."""
+    """Return the size of the rows that one block of a bundle gives."""
     return cost.recorded + ROW_BYTES * len(cells) * plan.trials
 
 
 def contrast_estimates(plan: Plan, expressions: Iterable[str]) -> int:
-    """At most how many estimates these contrasts give, for one outcome."""
+    """Return an upper bound on the number of estimates that these contrasts give for one outcome."""
     levels, counts = Levels(plan.factors), Counter(level for cell in plan.cells for level in cell.levels.items())
     contrasts = map(levels.parse, expressions)
     return sum(min(counts[each.factor, level] for level in each.weights) for each in contrasts)
 
 
 def analysis_seconds(plan: Plan) -> float:
-    """For the results that a run ends by showing, and for each decision on the way."""
+    """Estimate the time to compute the results that a run ends by showing, and each decision on the way."""
     growth, resamples = plan.expected_total / plan.total, plan.analysis.resamples
     cells, contrasts = len(plan.cells) * growth, contrast_estimates(plan, plan.primary.values()) * growth
     calibrations = len({each.id for each in plan.calibrations.values()})
@@ -73,7 +74,7 @@ def analysis_seconds(plan: Plan) -> float:
 
 
 def estimate(plan: Plan, workers: int) -> Estimate:
-    """The time from the launch to the results, and the supervisor's memory with that many workers as its threads."""
+    """Estimate the time from launch to results, and the supervisor's memory with that many worker threads."""
     costs = [(cells, plan.system.cost(cells, plan.trials)) for cells in bundles(plan)]
     seconds = [cost.seconds for _, cost in costs]
     preparing = sum(KEEPING_SECONDS + each.seconds / workers for _, each in plan.all_preparations.values())
@@ -90,7 +91,7 @@ def estimate(plan: Plan, workers: int) -> Estimate:
 
 
 def _plan_memory(plan: Plan) -> int:
-    """For the cells and which of their blocks are done, and for the block means if a decision reads them."""
+    """Estimate the memory for the cells, their flags of finished blocks, and any block means that a decision reads."""
     cells, blocks = sum(plan.expected_cells.values()), plan.most_blocks
     deciding = DECIDING_MEMORY + cells * blocks * (16 + 8 * len(plan.outcomes)) if plan.undecided else 0
     return cells * (CELL_BYTES + blocks) + deciding

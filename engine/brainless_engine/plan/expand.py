@@ -19,7 +19,7 @@ from brainless_engine.systems.registry import defaults, offered, system_of
 
 
 def resolve(document: Mapping[str, Any], overridden: Mapping[Key, str] | None = None, recorded: bool = False) -> Plan:
-    """The plan that a parsed TOML document describes, or a PlanError with all its faults.
+    """Return the plan that a parsed TOML document describes, or raise a PlanError with all its faults.
 
     `overridden` has the option that set each key. A `recorded` plan has already run, so it may vary a parameter that
     its system ignores.
@@ -55,7 +55,7 @@ def resolve(document: Mapping[str, Any], overridden: Mapping[Key, str] | None = 
 
 
 def _fits(design: Design) -> bool:
-    """Whether the cells can be made: all of one system, and not too many."""
+    """Check that the cells can be made: their models and tasks are of one system, and there are not too many."""
     before = len(design.faults)
     first = next(iter(design.models.values())).kind
     assert first
@@ -75,7 +75,7 @@ def _fits(design: Design) -> bool:
 
 
 def _check_plugins(design: Design) -> None:
-    """Built-in kinds are tested to agree on the parameters that they share. A plug-in is checked here."""
+    """Check that plug-ins agree with the other kinds on shared parameters. Tests do this for the built-in kinds."""
     layers = {layer.kind: layer for layer in (*design.models.values(), *design.tasks.values()) if layer.kind}
     for kind, layer in layers.items():
         for fault in loading.faults(kind, layers):
@@ -83,7 +83,7 @@ def _check_plugins(design: Design) -> None:
 
 
 def _pairs(design: Design) -> list[tuple[str, str, dict[str, Layer]]]:
-    """Each model and task that meet, with the conditions that exist there."""
+    """Return each model and task that share a cell, with the conditions that exist for that pair."""
     found: dict[tuple[str, str], dict[str, Layer]] = {}
     for label, layer in design.conditions.items():
         models = [layer.only["model"]] if "model" in layer.only else design.models
@@ -163,6 +163,7 @@ def _check_contrasts(design: Design, cells: tuple[Cell, ...]) -> bool:
 
 
 def _check_estimates(design: Design, plan: Plan) -> None:
+    """Add a fault if the contrasts would give more estimates than the limit."""
     count = estimate.contrast_estimates(plan, plan.contrasts.values()) * plan.expected_total // plan.total
     if count > MOST_ESTIMATES:
         design.fault(
@@ -173,6 +174,7 @@ def _check_estimates(design: Design, plan: Plan) -> None:
 
 
 def _check_whole(design: Design, plan: Plan, sound: bool) -> None:
+    """Add the faults that each cell's system finds, and those of a plan that passes a limit on its size."""
     for cell in plan.cells if sound else ():
         for name, message in plan.system.faults(cell, plan.seeds, plan.trials):
             entries = design.setters(cell, name)

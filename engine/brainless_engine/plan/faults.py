@@ -1,4 +1,4 @@
-"""What is wrong with a plan, and where."""
+"""The faults of a plan, each with its place in the file, and the error that carries them."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -35,7 +35,7 @@ def first_faults(faults: list[Fault], source: str = "") -> list[Fault]:
 
 
 def label_hint(name: str, labels: Iterable[str]) -> str:
-    """`hint` among a plan's own labels, of which there may be too many to list or to search."""
+    """Return a `hint` among a plan's own labels, of which there may be too many to list or to search."""
     first = list(islice(labels, MOST_OFFERED + 1))
     if len(first) <= MOST_OFFERED:
         return hint(name, first)

@@ -1,4 +1,4 @@
-"""Plans as text: finding, reading and overriding them, with each fault placed on its line."""
+"""Finds, reads and overrides a plan's text, and places each of its faults on a line."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,13 +18,15 @@ from brainless_engine.plan.statements import key_lines, prefixes
 
 
 def shipped_plans() -> dict[str, Path]:
-    """The ready studies. A wheel carries them inside the package; a clone has them at its top."""
+    """Return the paths of the ready-made plans by name. A wheel has them in the package, and a clone at its top."""
     packaged = Path(__file__).parent / "shipped"
     folder = packaged if packaged.is_dir() else Path(__file__).parents[3] / "plans"
     return {path.stem: path for path in sorted(folder.glob("*.toml"))}
 
 
 class _Overridden(NamedTuple):
+    """A plan's text with its overrides written in."""
+
     text: str
     options: dict[Key, str]  # the option that set each key
     notes: list[str]
@@ -41,7 +43,7 @@ class PlanFile:
 
     @classmethod
     def open(cls, name: str | Path, overrides: Sequence[str] = ()) -> Self:
-        """From a path, or from the name of a shipped plan."""
+        """Read a plan from a path, or by the name of a shipped plan."""
         path, shipped = expanded(name), shipped_plans()
         try:
             if not path.exists() or path.is_dir():
@@ -58,15 +60,16 @@ class PlanFile:
 
     @cached_property
     def imported(self) -> importing.Imported | None:
-        """If it is a BrainlessLab plan, what it is in our format."""
+        """The plan converted to our format if it is a BrainlessLab plan, and otherwise None."""
         return importing.convert(self.text, self.source) if importing.recognised(self.text) else None
 
     @property
     def notes(self) -> list[str]:
-        """Where the plan that runs is not what the user gave: an import's departures, and replaced overrides."""
+        """Notes on how the plan that runs differs from what was given, through an import or a replaced override."""
         return [*(self.imported.notes if self.imported else ()), *self._overridden.notes]
 
     def plan(self) -> Plan:
+        """Check the plan and expand it into cells, or raise a PlanError that gives each fault's line or option."""
         text, overridden, _ = self._overridden
         document = parse(text, f"{self.source}, as imported" if self.imported else self.source)
         try:
@@ -85,7 +88,7 @@ class PlanFile:
             raise PlanError(sorted(map(place, error.faults), key=lambda fault: fault.line or 0)) from None
 
     def effective(self) -> str:
-        """The text in our format, with the overrides written into it. That is the plan that runs."""
+        """Return the text in our format, with the overrides written into it. That is the plan that runs."""
         return self._overridden.text
 
     @cached_property

@@ -13,7 +13,7 @@ from brainless_engine.systems.parameters import Value, format_value
 
 
 def with_follow_ups(design: Design, plan: Plan) -> Plan:
-    """For a plan whose cells and contrasts are valid."""
+    """Return the plan with its refinement, precision rule and claims. Its cells and contrasts must be valid."""
 
     def fault(table: str, name: str, message: str) -> None:
         design.fault(design.plain_keys.get((table, name), design.keys[table]), message)
@@ -58,7 +58,10 @@ def with_follow_ups(design: Design, plan: Plan) -> Plan:
 
 
 def _refinable(axes: Mapping[str, tuple[Any, ...]], published: bool) -> list[str]:
-    """The axes that have a gap to split, first those with one above 0. The published rule splits no other."""
+    """Return the axes that refinement can add values to, first those with two values above 0.
+
+    The published rule refines only those. The other rule also takes an axis that starts below 0.
+    """
     numeric = {
         axis: sorted(values) for axis, values in axes.items() if len(values) > 1 and type(values[0]) in (int, float)
     }
@@ -68,6 +71,7 @@ def _refinable(axes: Mapping[str, tuple[Any, ...]], published: bool) -> list[str
 
 
 def _claim(design: Design, plan: Plan, levels: Levels, table: Entry) -> Claim | None:
+    """Read one entry of [claims] and report its faults. Return None if it names no contrast of the plan."""
     entries = design.named(table, ("contrast", "outcome", "above", "below"))
     names = {name.casefold(): name for name in plan.contrasts}
     key, given = entries.pop("contrast", Entry(table.key, next(iter(names), "primary")))
@@ -100,7 +104,7 @@ def _claim(design: Design, plan: Plan, levels: Levels, table: Entry) -> Claim | 
 def _place(
     design: Design, levels: Levels, factors: Mapping[str, tuple[Value, ...]], by: str, table: Entry
 ) -> tuple[dict[str, Value], dict[str, Value]]:
-    """One level of every factor, and any value of the column that results are split by.
+    """Read where a claim applies: one level of every factor, and any value of the column that results are split by.
 
     A factor with only one level need not be given.
     """

@@ -79,9 +79,9 @@ def _settings_tables(stored: Plan) -> Iterator[tuple[Key, object, Sequence[Param
 
 
 def _former_values(stored: Plan) -> dict[tuple[str, str], Value]:
-    """By model and name, each parameter's former default, if that parameter has an effect in a cell of that model.
+    """Return the former default of each parameter that has an effect in some cell, by model and name.
 
-    A plan may not set any other, so those keep today's default.
+    A plan may not set a parameter that has no effect, so those keep today's default.
     """
     return {
         (cell.model, each.name): each.formerly

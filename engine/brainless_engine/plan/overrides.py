@@ -1,4 +1,4 @@
-"""What `--set KEY=VALUE` does to a plan's text."""
+"""Writes a `--set KEY=VALUE` override into a plan's text."""
 
 import re
 from collections.abc import Mapping
@@ -18,13 +18,15 @@ _TOP = (*(parameter.name for parameter in HEAD), *TABLES)
 
 
 class Applied(NamedTuple):
+    """A plan's text after one override."""
+
     text: str
     keys: list[Key]  # those that were set
     made: list[Key]  # the tables that were made to hold them
 
 
 def key_path(name: str) -> Key:
-    """The parts of a dotted KEY. A part with a dot in it has quotes."""
+    """Split a dotted KEY into its parts. A part with a dot in it is written in quotes."""
     return tuple(quoted or bare for quoted, bare in re.findall(r"""(?:^|\.)\s*(?:["']([^"']+)["']|([^.]*))""", name))
 
 
@@ -53,7 +55,7 @@ def apply_override(text: str, document: Table, override: str) -> Applied:
 
 
 def _keys_for(document: Table, design: Design, name: str) -> list[Key]:
-    """Where a bare parameter goes: on its axis if it has one, and else on the models and each task that sets it."""
+    """Return the keys that a bare parameter stands for: its axis, or else the models and each task that sets it."""
     if name not in design.parameters:
         raise BrainlessError(f"unknown key. {_nearest(name, design)}")
     if has(document, ("sweep", name)):
@@ -71,7 +73,7 @@ def _keys_for(document: Table, design: Design, name: str) -> list[Key]:
 
 
 def _nearest(name: str, design: Design) -> str:
-    """The few keys of this plan that an unknown one is most like."""
+    """Return a hint that names the keys of this plan that an unknown key is most like."""
     keys = {each.name: f"{table}.{each.name}" for table, (parameters, _) in PLAIN.items() for each in parameters}
     keys |= {key: key for key in (*_TOP, *design.offered)}
     close = get_close_matches(name[:100], keys, n=1)
@@ -108,7 +110,7 @@ def _value(key: Key, typed: str, parameters: Mapping[str, Parameter]) -> Any:
 
 
 def _refuse_ambiguous(typed: str, example: object) -> None:
-    """Without brackets, 0,5 may be a half and 1,000 a thousand, or either may be two values."""
+    """Raise if a comma could be part of a number. Without brackets, 0,5 may be a half, or two values."""
     if re.fullmatch(r"[+−-]?\d+,\d+" if isinstance(example, float) else r"\d{1,3}(,\d{3})+", typed):
         raise BrainlessError(
             f"{typed} could be one number or several; write a list as [{typed}], and a number as 0.5 or 1000"

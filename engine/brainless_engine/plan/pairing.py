@@ -6,9 +6,9 @@ from brainless_engine.plan.schema import Plan
 
 
 def pairing(plan: Plan) -> list[str]:
-    """A sentence for each random stream: the factors across which cells share its draws, and those where not.
+    """Return a sentence for each random stream, on the factors across which cells share its draws or do not.
 
-    Cells that do not draw on a stream have no say in it.
+    Only the cells that draw from a stream are considered for it.
     """
     factors = [factor for factor, levels in plan.factors.items() if len(levels) > 1]
     keys: dict[str, dict[int, tuple[str | int, ...]]] = defaultdict(dict)

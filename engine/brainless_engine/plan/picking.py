@@ -1,4 +1,4 @@
-"""What `--at FACTOR=LEVEL` means, in every command and in Python: keep the cells at these levels."""
+"""Picks the cells that `--at FACTOR=LEVEL` names, for every command and for the Python API."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -15,7 +15,7 @@ Wanted = Mapping[str, Any] | Sequence[tuple[str, Any]]  # for each factor, a lev
 
 
 def typed_places(options: Sequence[str]) -> list[tuple[str, str]]:
-    """Split each FACTOR=LEVEL."""
+    """Split each FACTOR=LEVEL option into its factor and its level."""
     for option in options:
         if "=" not in option:
             raise BrainlessError(f"--at takes FACTOR=LEVEL, as in task=pong or scale=0.3, and not '{option[:64]}'")
@@ -23,7 +23,7 @@ def typed_places(options: Sequence[str]) -> list[tuple[str, str]]:
 
 
 def picked_levels(plan: Plan, wanted: Wanted) -> dict[str, list[Value]]:
-    """The levels to keep, by factor. A factor that is named several times keeps each of those levels."""
+    """Return the levels to keep, by factor. A factor that is named several times keeps each of those levels."""
     levels = Levels(plan.factors, plan.labels)
     picked: dict[str, list[Value]] = {}
     for name, given in wanted.items() if isinstance(wanted, Mapping) else wanted:
@@ -39,6 +39,7 @@ def picked_levels(plan: Plan, wanted: Wanted) -> dict[str, list[Value]]:
 
 
 def cells_at(plan: Plan, picked: dict[str, list[Value]]) -> list[Cell]:
+    """Return the cells that have one of the picked levels of every picked factor."""
     return [cell for cell in plan.cells if all(cell.levels[factor] in own for factor, own in picked.items())]
 
 
@@ -49,7 +50,7 @@ def open_factors(cells: Sequence[Cell]) -> dict[str, list[Value]]:
 
 
 def _named(plan: Plan, levels: Levels, factor: str, given: Any) -> list[Value]:
-    """The level that `given` names, or else those that its items name. A level can itself be a list."""
+    """Return the level that `given` names, or else those that its items name. A level can itself be a list."""
     if (level := levels.find(factor, format_value(given))) is not None:
         return [level]
     items = read_list(given.strip(), str) if isinstance(given, str) else given

@@ -12,7 +12,7 @@ _WEAKEST_FIRST = ("models", "tasks", "conditions", "sweep")
 
 
 def weakest_first(by_table: Mapping[str, T]) -> list[T]:
-    """Order what these tables give, so that the last one wins."""
+    """Return the values of these tables in order of precedence, so that the last one wins."""
     return [by_table[table] for table in _WEAKEST_FIRST if table in by_table]
 
 

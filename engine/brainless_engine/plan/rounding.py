@@ -1,10 +1,10 @@
-"""The rounding of computed numbers, so that 0.3 is 0.3 in a table or a contrast, on every machine."""
+"""Rounds computed numbers, so that a level such as 0.3 is the same in every table and contrast, on every machine."""
 
 import math
 from bisect import bisect
 from collections.abc import Iterable, Sequence
 
-DIGITS = 10  # significant ones, that a range keeps
+DIGITS = 10  # the significant digits that a range keeps
 NOISE = 1e-14  # the relative error that a few floating-point operations can leave
 
 
@@ -20,12 +20,13 @@ def denoised(value: float, scale: float = 0.0) -> float:
 
 
 def spaced(first: float, last: float, points: int, log: bool) -> list[float]:
-    """The values of a range. Its ends stay as they are given, and those between them are rounded."""
+    """Return the values of a range. Its ends stay as they are given, and those between them are rounded."""
     scale = 0.0 if log else max(abs(first), abs(last))
     return [first, *(rounded(value, scale) for value in _between(first, last, points, log)), last]
 
 
 def _between(first: float, last: float, points: int, log: bool) -> list[float]:
+    """Return the unrounded values of a range, without its two ends."""
     shares = [step / (points - 1) for step in range(1, points - 1)]
     if log:
         return [math.exp((1 - share) * math.log(first) + share * math.log(last)) for share in shares]
@@ -33,7 +34,7 @@ def _between(first: float, last: float, points: int, log: bool) -> list[float]:
 
 
 def axis_levels(values: Sequence[float]) -> list[float]:
-    """The levels that computed values stand for: those of a range if they are evenly spaced, as by `np.linspace`."""
+    """Round values computed in Python to the levels of an axis. Evenly spaced ones get the values of that range."""
     if len(values) < 3 or not all(map(math.isfinite, values)):
         return [denoised(value) for value in values]
     first, *inner, last = values
@@ -57,6 +58,7 @@ class Numbers:
         self._scale = max(map(abs, self._known), default=0.0)
 
     def find(self, number: float) -> float | None:
+        """Return the known number that differs from this one only by rounding, or None."""
         place = bisect(self._known, number)
         beside = self._known[max(0, place - 1) : place + 1]
         nearest = min(beside, key=lambda known: abs(known - number), default=None)

@@ -21,11 +21,13 @@ from brainless_engine.systems.registry import system_of
 from brainless_engine.systems.seeds import Seeds
 
 GEOMETRIC = "geometric"  # an outcome that is worked out on reading: the geometric mean of `raw`
-MAIN = ""  # in place of an outcome's name: the one that leads on each task, which is `geometric` or else `raw`
+MAIN = ""  # stands for each task's main outcome, which is `geometric` or else `raw`
 
 
 @dataclass(frozen=True)
 class AnalysisSettings:
+    """The [analysis] table. `settings.py` describes the fields of this and the next two classes."""
+
     resamples: int
     seed: int
     interval: Literal["guarded", "expanded", "percentile"]
@@ -36,14 +38,18 @@ class AnalysisSettings:
 
 @dataclass(frozen=True)
 class Refine:
+    """The [refine] table."""
+
     rounds: int
     points: int
     axis: str
-    rule: Literal["verdicts", "published"] = "published"  # which is what a stored plan that names none followed
+    rule: Literal["verdicts", "published"] = "published"  # for plans stored before there was a choice
 
 
 @dataclass(frozen=True)
 class Precision:
+    """The [precision] table."""
+
     width: float
     max_blocks: int
     outcome: str
@@ -61,12 +67,15 @@ class RefinedValue:
 
 @dataclass(frozen=True)
 class Claim:
-    """Where a contrast is said, before the run, to be above or below no difference. With both, it crosses."""
+    """A statement, made before the run, of where a contrast is above or below no difference.
+
+    A claim with both `above` and `below` says that the contrast crosses between those places.
+    """
 
     contrast: str
     above: dict[str, Value] | None = None
     below: dict[str, Value] | None = None
-    outcome: str = "raw"  # which is what a stored claim that names none was about
+    outcome: str = "raw"  # for claims stored before there was a choice
 
 
 @dataclass(frozen=True)
@@ -113,6 +122,7 @@ class Plan:
 
     @property
     def expected_total(self) -> int:
+        """The number of trials, counting the cells that refinement has yet to add."""
         return sum(self.expected_cells.values()) * self.blocks * self.trials
 
     def analysed(self, **changes: Any) -> AnalysisSettings:
@@ -137,7 +147,7 @@ class Plan:
 
     @property
     def primary(self) -> dict[str, str]:
-        """The first contrast, if there is one."""
+        """The first contrast as {name: expression}, or nothing if the plan has no contrast."""
         return dict(islice(self.contrasts.items(), 1))
 
     @property
@@ -150,7 +160,7 @@ class Plan:
 
     @property
     def unit(self) -> str:
-        """What one block is, in words."""
+        """A phrase that says what one block is."""
         return ", or one ".join(dict.fromkeys(map(self.system.unit, self.cells)))
 
     @property
@@ -177,7 +187,7 @@ class Plan:
 
     @cached_property
     def titles(self) -> dict[Value, str]:
-        """What plots and sentences call each condition that has a label. No two conditions share a title."""
+        """The name that plots and sentences give each condition that has a label. No two conditions share a title."""
         short = {name: shorten(label, 64, placeholder="...") for name, label in self.labels.items()}
         uses = Counter([*short.values(), *self.factors["condition"]])
         return {
@@ -186,7 +196,10 @@ class Plan:
 
     @cached_property
     def descriptions(self) -> dict[Value, dict[str, Any]]:
-        """If conditions have labels: each one's label, and its values of the parameters in which conditions differ."""
+        """Each condition's label, and its values of the parameters in which conditions differ.
+
+        This is empty if no condition has a label.
+        """
         taken: dict[str, dict[Value, set[Value]]] = defaultdict(lambda: defaultdict(set))
         rivals: dict[tuple[str, str, str], set[Value]] = defaultdict(set)  # the values on one model and task
         for cell in self.cells if self.labels else ():
@@ -215,7 +228,7 @@ class Plan:
 
     @cached_property
     def all_preparations(self) -> dict[str, tuple[Cell, Preparation]]:
-        """Every preparation by file name, after those that it needs, with the first cell that rests on it."""
+        """Every preparation by file name, with the first cell that needs it. Each comes after those it depends on."""
         found: dict[str, tuple[Cell, Preparation]] = {}
 
         def add(cell: Cell, preparations: Sequence[Preparation]) -> None:
@@ -254,7 +267,7 @@ class Plan:
 
     @cached_property
     def geometric(self) -> frozenset[int]:
-        """The ids of the cells that are led by their geometric mean."""
+        """The ids of the cells whose main outcome is the geometric mean."""
         if GEOMETRIC in self.columns:  # a plug-in has taken the name
             return frozenset()
         return frozenset(cell for cell, own in self.averaged.items() if own["raw"].log_jump)

@@ -1,4 +1,4 @@
-"""TOML text as a list of statements, so that a fault has its line, and an edit leaves all other statements alone."""
+"""Splits TOML text into statements, so that a fault can be given its line, and an edit can leave the rest alone."""
 
 import re
 import tomllib
@@ -23,12 +23,12 @@ _LEAD = re.compile(rf"([ \t]*\[*[ \t]*)((?:{_PART.pattern})(?:[ \t]*\.[ \t]*(?:{
 
 
 def skeleton(text: str) -> str:
-    """TOML with each comment blanked and each string turned into a bare word of its length."""
+    """Return TOML text with each comment blanked, and each string replaced by a bare word of the same length."""
     return _TEXT.sub(lambda found: (" " if found[0][0] == "#" else "s") * len(found[0]), text)
 
 
 def written(value: Any) -> str:
-    """A value as TOML, on one line."""
+    """Format a value as TOML, on one line."""
     if isinstance(value, dict):
         pairs = ", ".join(f"{dotted((name,))} = {written(item)}" for name, item in value.items())
         return f"{{ {pairs} }}" if pairs else "{}"
@@ -38,24 +38,26 @@ def written(value: Any) -> str:
 
 
 def dotted(key: Key) -> str:
+    """Format a key as TOML, with quotes around the parts that need them."""
     return ".".join(name if re.fullmatch(r"[A-Za-z0-9_-]+", name) else written(name) for name in key)
 
 
 def within(key: Key, outer: Key) -> bool:
+    """Whether a key is `outer`, or lies inside that table."""
     return key[: len(outer)] == outer
 
 
 def prefixes(key: Key) -> Iterator[Key]:
-    """The key, and then each table that holds it, from the innermost."""
+    """Yield the key, and then the key of each table that holds it, from the innermost."""
     return (key[:length] for length in range(len(key), 0, -1))
 
 
 @dataclass(frozen=True)
 class Statement:
-    """A header, an assignment, or a line with neither."""
+    """One statement of TOML: a table's header, an assignment, or a line with neither."""
 
     text: str  # with its comment and line ending
-    table: Key  # that it opens or stands in
+    table: Key  # the table that it opens or belongs to
     key: Key  # in full; empty for a comment or a blank line
 
     @property
@@ -73,7 +75,10 @@ class Statement:
         return lead
 
     def with_value(self, value: Any) -> Self:
-        """The comment at its end stays there. Those inside a list of several lines move above it."""
+        """Return the assignment with a new value.
+
+        A comment at its end stays there. Comments inside a list of several lines move above it.
+        """
         start = self._lead.end()
         end = len(self.text.rstrip())
         comments = [token for token in _TOKEN.finditer(self.text, start) if token[0].startswith("#")]
@@ -83,7 +88,7 @@ class Statement:
         return replace(self, text=above + self.text[:start] + written(value) + self.text[end:])
 
     def with_name(self, depth: int, name: str) -> Self:
-        """With one part of its key changed, if it spells that part itself."""
+        """Return the statement with the part of its key at `depth` renamed, if that part is written in it."""
         place = depth - len(self.table) if self.assigns else depth
         if place < 0:
             return self
@@ -92,11 +97,12 @@ class Statement:
 
 
 def newline(text: str) -> str:
+    """Return the line ending that the text uses."""
     return "\r\n" if "\r\n" in text else "\n"
 
 
 def statements(text: str) -> list[Statement]:
-    """Of a valid document. The last one gains a line ending if it has none."""
+    """Split valid TOML into statements. The last one gains a line ending if it has none."""
     if text and not text.endswith("\n"):
         text += newline(text)
     found: list[Statement] = []
@@ -115,13 +121,16 @@ def statements(text: str) -> list[Statement]:
 
 
 def line_of(text: str, key: Key) -> int:
-    """Where a table or key begins in a valid document; the first line if it is not there."""
+    """Return the line on which a table or key begins in valid TOML, or 1 if it is not there."""
     return key_lines(text).get(key, 1)
 
 
 @lru_cache(maxsize=1)
 def key_lines(text: str) -> Mapping[Key, int]:
-    """The line on which each key of a valid document first appears. No TOML library reports this."""
+    """Return the line on which each key of valid TOML first appears. No TOML library reports this.
+
+    Each item of a [[list of tables]] has its position as a part of its key.
+    """
     lines: dict[Key, int] = {}
     items: Counter[Key] = Counter()  # how many items each list of tables has so far
     number = 1

@@ -15,7 +15,7 @@ def put(text: str, key: Key, value: Any) -> str:
 
 
 def put_each(text: str, keys: Sequence[Key], value: Any) -> str:
-    """For keys of which none lies within another."""
+    """Set several keys to one value. No key may be nested in another."""
     document, lines = parse(text), statements(text)
     for key, old in (find(document, key) for key in keys):
         for length in range(1, len(key)):
@@ -62,7 +62,7 @@ def remove(text: str, key: Key) -> str:
 
 
 def rename(text: str, key: Key, name: str) -> str:
-    """Change the last part of a key, where it stands."""
+    """Change the last part of a key, and leave the key in its place."""
     key, lines = find(parse(text), key)[0], statements(text)
     if _edit_inline(lines, key, lambda table: {name if old == key[-1] else old: table[old] for old in table}):
         return _join(lines)
@@ -124,6 +124,7 @@ def _insert(lines: list[Statement], key: Key, value: Any, end: str) -> None:
 
 
 def _join(lines: list[Statement]) -> str:
+    """Join statements into text, and raise if the result is not valid TOML."""
     text = "".join(line.text for line in lines)
     try:
         parse(text)

@@ -16,7 +16,7 @@ _STRAIGHT = str.maketrans("“”\u2018’", "\"\"''")
 
 
 def read_word(typed: str) -> Value:
-    """A switch or a number in any usual spelling, such as True, .5 or −1e3. Anything else is text."""
+    """Read a boolean or a number in any usual spelling, such as True, .5 or −1e3. Anything else is text."""
     if typed.lower() in ("true", "false"):
         return typed.lower() == "true"
     for number in (int, float):
@@ -26,13 +26,13 @@ def read_word(typed: str) -> Value:
 
 
 def read_text(typed: str) -> str:
-    """Text as it stands, or without its quotes if it is one quoted string."""
+    """Return text as it was typed, or without its quotes if it is one quoted string."""
     value = _toml(typed)
     return value if isinstance(value, str) else typed
 
 
 def read_value(typed: str, word: Callable[[str], Value] = read_word) -> Any:
-    """A TOML value, in which text needs no quotes and `word` reads whatever has none. A shell removes quotes."""
+    """Read a TOML value in which text needs no quotes, since a shell removes them. `word` reads each unquoted part."""
 
     def quoted(token: re.Match[str]) -> str:
         if not token["bare"] or token["assigns"]:
@@ -51,7 +51,7 @@ def read_value(typed: str, word: Callable[[str], Value] = read_word) -> Any:
 
 
 def read_list(typed: str, word: Callable[[str], Value] = read_word) -> Any:
-    """Like `read_value`, where a list is expected: its brackets may be left out, even around a single value."""
+    """Read a list as `read_value` does, except that its brackets may be left out, even around a single value."""
     for text in (typed, f"[{typed}]"):
         if isinstance(value := read_value(text, word), list | dict):
             return value
@@ -59,7 +59,7 @@ def read_list(typed: str, word: Callable[[str], Value] = read_word) -> Any:
 
 
 def _toml(typed: str) -> Any:
-    """None unless it is one TOML value."""
+    """Parse one TOML value, or return None if the text is not one."""
     with suppress(PlanError, ValueError):
         (value,) = parse(f"value = {typed}").values()
         return value

@@ -1,4 +1,4 @@
-"""Checks that every override changes what a plan does, so that none is ignored in silence."""
+"""Checks that every override has an effect in some cell, so that none is silently ignored."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -49,6 +49,7 @@ def check_overrides(design: Design, cells: Sequence[Cell], overridden: Mapping[K
 
 
 def _reason(winners: Sequence[str], lack: str) -> str:
+    """Say why an override has no effect: other keys win over it, or it needs a setting that the cells lack."""
     if not winners:
         return f"has an effect in no cell: it needs {lack}"
     named = ", ".join(winners[:MOST_NAMED]) + (", ..." if len(winners) > MOST_NAMED else "")

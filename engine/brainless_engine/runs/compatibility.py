@@ -1,4 +1,7 @@
-"""Checks that this installation has the code that made a record's trials, before it computes any more of them."""
+"""Checks that this installation would compute a record's trials as they were computed before.
+
+That needs the same plug-ins, the same versions of the models and tasks, and the same random draws from NumPy.
+"""
 
 import json
 
@@ -12,13 +15,14 @@ from brainless_engine.runs.record.layout import StoredPlan
 
 
 def require_plugins(run: str, stored: StoredPlan) -> None:
-    """For what sets out to compute: the run's plug-ins must be installed or given. Only viewing never asks."""
+    """Raise unless the run's plug-ins are installed or loaded. Computing needs them, and viewing does not."""
     if stored.plugins:
         loading.load_installed()
         loading.require(run, stored.plugins)
 
 
 def check_dynamics(run: str, stored: StoredPlan) -> None:
+    """Raise if a plug-in is missing, or a model or task now gives other numbers than it gave this run."""
     loading.require(run, stored.plugins)
     changes = [
         f"{name} was version {stored.dynamics.get(name)} and is now {version}"
@@ -33,7 +37,7 @@ def check_dynamics(run: str, stored: StoredPlan) -> None:
 
 
 def missing_fingerprint(ledger: layout.Ledger) -> dict[str, bytes]:
-    """The file to add to a record that has no fingerprint yet."""
+    """Return the fingerprint of NumPy's draws by its file name, unless the ledger lists one already."""
     return {} if layout.DRAWS in ledger else {layout.DRAWS: json.dumps(draws.fingerprint(), indent=1).encode()}
 
 
@@ -52,6 +56,7 @@ def draws_difference(record: Record, ledger: layout.Ledger | None = None) -> str
 
 
 def check_draws(record: Record, ledger: layout.Ledger) -> None:
+    """Raise if NumPy here gives other random draws than those that the record was made with."""
     if found := draws_difference(record, ledger):
         raise RecordError(
             f"{found}. New trials would not go with its old ones, so start a new run, "

@@ -1,4 +1,4 @@
-"""Starts and steers runs.
+"""Launches, pauses, resumes, extends and deletes runs.
 
 Whoever holds a record's lock is its only writer: first this process, then the supervisor that it hands the lock to.
 """
@@ -31,12 +31,12 @@ from brainless_engine.runs.record import Record, layout, turns
 from brainless_engine.runs.record.status import STARTING, Status, now
 from brainless_engine.runs.record.writer import Writer
 
-PATIENCE = 10  # seconds to wait for a lock whose holder is on its way out
-Tell = Callable[[str], object]  # is given each sentence that the user should read
+PATIENCE = 10  # seconds to wait for a lock whose holder is about to exit
+Tell = Callable[[str], object]  # a callback for each sentence that the user should read
 
 
 def _ignore(sentence: str) -> None:
-    """The record's log has it too."""
+    """Tell the user nothing. The sentence is still written to the record's log."""
 
 
 def launch(file: PlanFile, folder: Path, options: Options | None = None) -> Record:
@@ -79,9 +79,9 @@ def pause(record: Record) -> None:
 
 
 def resume(record: Record, options: Options | None = None, tell: Tell = _ignore) -> list[str]:
-    """Compute what a stopped run lacks, by its stored plan.
+    """Compute the trials that a stopped run lacks, following its stored plan.
 
-    Returns the names of the files that were damaged or set aside, of which `tell` is given an account.
+    Returns the names of the files that were damaged or set aside. `tell` is called with a sentence about each repair.
     """
     return _restart(record, "resume", options, tell)
 
@@ -100,7 +100,7 @@ def extend(
 
 
 def delete(record: Record) -> None:
-    """Remove a stopped run for good."""
+    """Remove a stopped run's record permanently."""
     check_deletable(record)
     hidden = record.path.with_name(f".{record.id}.deleted")
     with _as_record_error(f"cannot delete {record.id}"):
@@ -110,7 +110,10 @@ def delete(record: Record) -> None:
 
 
 def check_deletable(record: Record) -> None:
-    """Many folders have a file called `checksums.sha256`, so the name alone is not enough."""
+    """Raise unless the folder is a record whose run has stopped.
+
+    Many folders have a file called `checksums.sha256`, so two signs of a record are required.
+    """
     header, ledger = (layout.read_or_empty(record.path / name) for name in (layout.HEADER, layout.LEDGER))
     plan = layout.plan_file(1, ".json")
     signs = (layout.FORMAT.encode() in header, f"  {plan}\n".encode() in ledger, (record.path / plan).is_file())
@@ -118,7 +121,7 @@ def check_deletable(record: Record) -> None:
         raise RecordError(f"{record.path} is not a record, so it was not deleted")
     with suppress(ValueError):  # a damaged header is no reason to keep it
         layout.Header.model_validate_json(header)
-        record.header  # noqa: B018 - a newer format may be alive by other signs than these
+        record.header  # noqa: B018 - raises for a newer format, whose run may be alive unnoticed
     _refuse_live(record, "delete")
 
 
@@ -130,6 +133,7 @@ def _restart(
     blocks: int | None = None,
     file: PlanFile | None = None,
 ) -> list[str]:
+    """Repair a stopped record, store its next revision if `verb` is "extend", and start a supervisor for it."""
     from brainless_engine.runs.record import repair  # with pyarrow, which a launch does without
     from brainless_engine.runs.record.inspection import Inspection
 
@@ -169,6 +173,7 @@ def _restart(
 
 
 def _refuse_live(record: Record, verb: str) -> None:
+    """Raise if the run is queued or running."""
     try:
         status = record.status()
     except RecordError:
@@ -183,7 +188,10 @@ def _already_active(record: Record, status: Status, verb: str) -> RecordError:
 
 
 def _lock(path: Path) -> BinaryIO | None:
-    """The record's lock, or None if another process has it. Without locks, heartbeats and turns do its work."""
+    """Take the record's lock, or return None if another process has it.
+
+    On a file system without locks, return the file unlocked. Heartbeats and turns then keep writers apart.
+    """
     try:
         return locks.take(path / layout.LOCK)
     except locks.Unsupported:
@@ -192,9 +200,10 @@ def _lock(path: Path) -> BinaryIO | None:
 
 @contextmanager
 def _locked(record: Record, verb: str) -> Iterator[tuple[BinaryIO, Status | None, int]]:
-    """The lock of a stopped run, with the status that was stored and the last turn that was taken by then.
+    """Hold a stopped run's lock, and yield it with the stored status and the number of the last writer's turn.
 
-    A viewer has the lock for an instant, and so has a supervisor that has just stopped.
+    This waits a little for the lock, since a viewer holds it for an instant, and so does a supervisor that has just
+    stopped.
     """
     deadline = time.monotonic() + PATIENCE
     while not (lock := _lock(record.path)):
@@ -214,16 +223,17 @@ def _locked(record: Record, verb: str) -> Iterator[tuple[BinaryIO, Status | None
 
 @contextmanager
 def _owning(record: Record, verb: str) -> Iterator[tuple[BinaryIO, Writer]]:
-    """The lock of a stopped run, and a writer that has ended the turn of any other."""
+    """Hold a stopped run's lock, and yield it with a writer that has ended every earlier writer's turn."""
     with _locked(record, verb) as (lock, status, last):
         writer = Writer(record.path, {}, turns.take(record.path, last))
         if status and status.active:
-            writer.publish(record.orphaned(status))  # or this lock would make a dead supervisor's last word look true
+            writer.publish(record.orphaned(status))  # or our lock would make the dead supervisor seem alive
         yield lock, writer
 
 
 @contextmanager
 def _as_record_error(failure: str) -> Iterator[None]:
+    """Turn a failure of the disk, or the loss of the record, into a RecordError that begins with `failure`."""
     try:
         yield
     except OSError as error:
@@ -233,6 +243,7 @@ def _as_record_error(failure: str) -> Iterator[None]:
 
 
 def _supervise(path: Path, lock: BinaryIO, status: Status, options: Options | None) -> None:
+    """Start a detached supervisor for the record, and hand it the lock, its place in the queue and its order."""
     options, ledger = options or Options(), Record(path).ledger()
     writer = Writer(path, ledger, status.turn)
     plugins = [source for name, source in loading.sources().items() if name in ledger]
@@ -277,7 +288,7 @@ def _supervise(path: Path, lock: BinaryIO, status: Status, options: Options | No
 
 @contextmanager
 def _signals_blocked() -> Iterator[None]:
-    """A child starts with its parent's mask, so a signal waits until the supervisor is ready for it."""
+    """Block the stop signals. A child started meanwhile inherits that, so none reaches it before it is ready."""
     usual = signal.pthread_sigmask(signal.SIG_BLOCK, (*STOP_SIGNALS, signal.SIGHUP))
     try:
         yield

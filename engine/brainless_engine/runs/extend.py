@@ -1,4 +1,4 @@
-"""What a run may grow into: a plan that keeps every trial it has, under the dynamics that made them."""
+"""Works out the next revision of a run's plan, for an extension that must keep every cell and claim of the run."""
 
 from collections import defaultdict
 from collections.abc import Hashable
@@ -18,7 +18,10 @@ from brainless_engine.systems.parameters import format_value
 def next_revision(
     old: Plan, written: PlanFile, blocks: int | None, file: PlanFile | None, legacy: bool = False
 ) -> tuple[str, Plan]:
-    """The text and the plan of the next revision."""
+    """Return the text and the plan of an extension to more `blocks`, to the plan in `file`, or both.
+
+    `old` is the run's stored plan and `written` its text. `legacy` is as in `former_defaults.py`.
+    """
     given = with_former_defaults(file, old, legacy) if file else replace(written, recorded=True)
     if blocks is not None:
         given = replace(given, overrides=[*given.overrides, f"blocks={blocks}"])
@@ -39,19 +42,22 @@ def next_revision(
 
 
 def claims_with_contrasts(plan: Plan) -> object:
-    """The claims, and all that decides whether they hold on given trials."""
+    """Return each claim with its contrast's expression. Together they fix what the claim means."""
     return {name: (claim, plan.contrasts.get(claim.contrast)) for name, claim in plan.claims.items()}
 
 
 def _with_refined_points(old: Plan, new: Plan) -> Plan:
-    """Stored decisions stay: their points join the new plan too."""
+    """Return the new plan with the points that the run's refinement has already added."""
     if lost := {point.axis for point in old.refined} - new.axes.keys():
         raise RecordError(f"this plan has no axis {min(lost)}, which the run has refined")
     return replace(with_points(new, old.refined), rounds=old.rounds, settled=old.settled)
 
 
 def _with_stored_ids(old: Plan, new: Plan) -> Plan:
-    """`new`, with the ids that its cells have in `old`, and fresh ids for the others."""
+    """Give the new plan's cells the ids that they have in the old one, and fresh ids to the others.
+
+    Raises if the new plan lacks or changes an old cell, or has other seeds or another number of trials.
+    """
     for name in ("seed", "partition", "trials"):
         if (before := getattr(old, name)) != (after := getattr(new, name)):
             raise RecordError(f"the run has {name} = {before!r}, and this plan has {after!r}; that needs a new run")
@@ -82,6 +88,7 @@ def _with_stored_ids(old: Plan, new: Plan) -> Plan:
 
 
 def _describe_difference(cell: Cell, same_labels: list[Cell]) -> str:
+    """Say how the new plan loses an old cell: by changing one of its settings, or by leaving it out."""
     for other in same_labels[:1]:
         before, after = ({"model": c.model_kind, "task": c.task_kind} | c.values for c in (cell, other))
         for name, value in before.items():

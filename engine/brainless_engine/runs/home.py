@@ -1,4 +1,4 @@
-"""The folder that holds records."""
+"""Finds records in the runs folder."""
 
 import os
 import re
@@ -11,11 +11,12 @@ from brainless_engine.runs.record import Record, layout
 
 
 def runs_folder(given: str | Path | None = None) -> Path:
+    """Return the folder that holds records: the one given, else $BRAINLESS_RUNS, else `runs`."""
     return expanded(given or os.environ.get("BRAINLESS_RUNS") or "runs")
 
 
 def is_record(path: Path) -> bool:
-    """True also of a damaged one, so that it is shown and not passed over."""
+    """Whether a folder is a record. A damaged one counts, so that it is listed and not passed over."""
     try:
         return any(exists(path / name) for name in (layout.HEADER, layout.LEDGER))
     except OSError:  # it cannot be entered, or has a name that no folder could
@@ -24,13 +25,13 @@ def is_record(path: Path) -> bool:
 
 @retry_stale
 def records(folder: Path) -> list[Record]:
-    """Newest first, since an id starts with its time."""
+    """Return the folder's records, newest first. An id starts with its launch time."""
     paths = sorted(folder.iterdir(), reverse=True) if folder.is_dir() else []
     return [Record(path) for path in paths if not path.name.startswith(".") and is_record(path)]
 
 
 def find(run: str, folder: Path) -> Record:
-    """The record named by a path, an id, `latest`, its plan's name, or a part of just one id."""
+    """Return the record that `run` names: a path, an id, `latest`, a plan's name, or a part of just one id."""
     run = run.strip()
     if not run:
         raise RecordError("name a run by its path, its id or 'latest'")
@@ -52,7 +53,7 @@ def find(run: str, folder: Path) -> Record:
 
 
 def _names(record: Record) -> set[str]:
-    """Its plan's name, as written and as it stands between the time and the random ending of its id."""
+    """Return the name of a record's plan, both as written and as it appears in the record's id."""
     names = {re.sub(r"^\d{8}-\d{6}-|-[0-9a-f]{6}$", "", record.id).casefold()}
     with suppress(RecordError):
         names.add(record.stored_status().name.casefold())

@@ -1,6 +1,7 @@
-"""Reads the user's files for a plan, in the process that the user started.
+"""Reads the user's data files for a plan, and finds them again for a plan that follows from its run.
 
-So a relative path means what it did to them, a bad file refuses a launch, and the record never needs the file again.
+They are read in the process that the user started. So a relative path starts from the user's folder, a bad file refuses
+the launch, and the record never needs the file again.
 """
 
 import json
@@ -22,7 +23,11 @@ LAUNCHED_IN = ".launched-in"  # outside the ledger, so that no export has it
 
 
 def read_local_files(plan: Plan, recorded: Callable[[str], bytes | None] = lambda name: None) -> dict[str, bytes]:
-    """The local preparations that a record lacks, by file name. Slow ones (a download) wait for its supervisor."""
+    """Make the local preparations that a record lacks, check the cells against them, and return them by file name.
+
+    `recorded` returns a preparation that the record already has. Slow ones, such as a download, are left to the
+    supervisor.
+    """
     known, made = {}, {}
     for name, (_, each) in plan.all_preparations.items():
         if each.local and (data := recorded(name)):
@@ -41,7 +46,7 @@ def remember_folder(record: Path, plan: Plan) -> None:
 
 
 def with_found_files(document: dict[str, Any], record: Record) -> dict[str, Any]:
-    """A plan's document, in which each data path leads from this folder to the file that the run read."""
+    """Return a plan's document with each data path changed to lead from this folder to the file that the run read."""
     plan, moved = record.plan(), {}
     parameter = plan.system.path_parameter
     for _, each in plan.all_preparations.values():
@@ -68,7 +73,7 @@ def with_found_files(document: dict[str, Any], record: Record) -> dict[str, Any]
 
 
 def _find(record: Record, preparation: Preparation) -> str:
-    """A path to the file that a preparation was read from. Another file of the same name is told apart by its hash."""
+    """Return a path to the file that a preparation was read from. Only a file with the same hash is accepted."""
     system = record.plan().system
     given = preparation.signature[system.path_parameter]
     _, checksum = system.origin(preparation, record.read(preparation.file, record.ledger()))

@@ -17,16 +17,19 @@ _DANGER = "This machine ends your processes when you log out, which would stop t
 
 
 class Protection(NamedTuple):
+    """What can be done to keep a run alive after its user logs out."""
+
     prefix: tuple[str, ...] = ()  # goes before the supervisor's command
     warning: str | None = None
 
 
 def warning() -> str | None:
-    """What to tell the user at launch, if a run started now would not outlive their login."""
+    """Return a warning for the user, if a run started now would end when they log out."""
     return protection().warning
 
 
 def protection() -> Protection:
+    """Find out whether logging out would end a run here, and whether a systemd scope prevents that."""
     group = layout.read_or_empty(CGROUP)
     # A desktop's terminals belong to the user's service manager, which stops at the last logout unless it lingers.
     if not (b"/user@" in group or (b"/session-" in group and _kills_sessions())):
@@ -39,7 +42,7 @@ def protection() -> Protection:
 
 
 def _kills_sessions() -> bool:
-    """By the rules in logind.conf(5)."""
+    """Whether systemd ends this user's processes at logout, by the rules in logind.conf(5)."""
     answer = _ask("busctl", "get-property", *_LOGIND, "KillUserProcesses", "KillOnlyUsers", "KillExcludeUsers")
     if not answer:
         return False
@@ -51,7 +54,7 @@ def _kills_sessions() -> bool:
 
 
 def _ask(*command: str) -> str | None:
-    """None if the program is not there, or fails."""
+    """Return what a command prints, or None if it is missing or fails."""
     try:
         with forks.postponed:
             done = subprocess.run(

@@ -1,4 +1,4 @@
-"""Where a run's trials are computed. None of this changes a number."""
+"""The options that say where a run's trials are computed. None of them changes a result."""
 
 import os
 import re
@@ -42,7 +42,10 @@ _FORMS = {
 
 
 class _Checked(BaseModel, frozen=True, str_strip_whitespace=True):
-    """Takes a form's text as well as values; an empty field means its default. Raises BrainlessError."""
+    """A base for options that accepts text from a form as well as values, and raises BrainlessError for bad ones.
+
+    An empty field means its default.
+    """
 
     @model_validator(mode="wrap")
     @classmethod
@@ -63,6 +66,8 @@ class _Checked(BaseModel, frozen=True, str_strip_whitespace=True):
 
 
 class Slurm(_Checked, frozen=True):
+    """The settings of the SLURM jobs that bring a run its workers."""
+
     jobs: int = Field(default=1, ge=1, le=1000, description="Jobs to keep in SLURM's queue")
     cores: int = Field(default=8, ge=1, le=1024, description="Cores for each job")
     memory: str = Field(default="8GB", description="Memory for each job")
@@ -84,7 +89,10 @@ class Slurm(_Checked, frozen=True):
 
 
 class Options(_Checked, frozen=True):
-    """Threads on this machine, unless a scheduler or SLURM is given. TLS is set in Dask's own configuration."""
+    """The place where trials run: threads on this machine, unless a Dask scheduler or SLURM is given.
+
+    TLS is set in Dask's own configuration.
+    """
 
     workers: int | None = Field(default=None, ge=1, le=1024, description="Threads; by default all the cores allowed")
     scheduler: str | None = Field(default=None, description="The address of a running Dask scheduler")
@@ -119,10 +127,10 @@ AnyPath = Annotated[
 
 
 class Order(BaseModel, frozen=True):
-    """What a launcher tells the supervisor that it starts."""
+    """The instructions that a launcher sends to the supervisor that it starts."""
 
     record: AnyPath
     options: Options
     ticket: AnyPath | None  # its place in this host's queue
     turn: int | None = None  # the launcher's turn at writing the record, which the supervisor goes on with
-    plugins: list[Source] = []  # as the launcher ran them; never from a file, nor from the record
+    plugins: list[Source] = []  # the source that the launcher ran, which is never read again from disk

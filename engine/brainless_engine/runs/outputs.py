@@ -1,4 +1,4 @@
-"""Files written for the user: whole or not at all, and never over another without being told to."""
+"""Names and writes files for the user. A file is written whole or not at all, and replaces another only on request."""
 
 import os
 import re
@@ -20,7 +20,7 @@ def stem(text: str, most: int = 60, ascii_only: bool = False) -> str:
 
 
 def destination(given: Path, suffix: str, overwrite: bool = False) -> Path:
-    """The path with that ending, checked before the work that will fill it."""
+    """Return the path with that suffix, or raise if it cannot be written. Call it before the slow work begins."""
     path = expanded(given)
     if path.is_dir():
         raise BrainlessError(f"{path} is a folder; name a file")
@@ -34,6 +34,7 @@ def destination(given: Path, suffix: str, overwrite: bool = False) -> Path:
 
 @contextmanager
 def writing(path: Path, overwrite: bool = False) -> Iterator[BinaryIO]:
+    """Open a file that appears at `path` once it is complete. Unless `overwrite` is set, raise if one is there."""
     with replacing(path) as file:
         yield file
         path.touch(exist_ok=overwrite)  # claims the name, or raises

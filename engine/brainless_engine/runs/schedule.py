@@ -1,4 +1,4 @@
-"""Which work is left, and in what order it goes out."""
+"""Keeps track of the work that a run has left, and hands it out in order."""
 
 import heapq
 from collections import defaultdict
@@ -20,6 +20,8 @@ COUNTED = ("cell", "block", "failed")  # the columns of block means that `Schedu
 
 
 class Schedule:
+    """The blocks of each cell that are done, and the units of work that would complete the rest."""
+
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.done = np.zeros((len(plan.cells), plan.blocks), bool)  # [cell id, block]: committed
@@ -36,13 +38,13 @@ class Schedule:
             self._tasks.setdefault(cells[0].task, []).extend(ids)
 
     def recount(self, record: RecordFiles, ledger: layout.Ledger) -> None:
-        """Take note of all that a record holds."""
+        """Mark as done every block whose means the record holds."""
         for name in layout.parts(ledger, "means"):
             for means in Part(record, name, ledger).pieces(COUNTED):
                 self.count(means)
 
     def count(self, means: pa.Table) -> None:
-        """Take note of committed block means."""
+        """Mark the blocks of these committed means as done, and add up their failed trials."""
         cells = means["cell"].to_numpy()
         self.done[cells, means["block"].to_numpy()] = True
         np.add.at(self._blocks, cells, 1)
@@ -50,15 +52,16 @@ class Schedule:
 
     @property
     def seconds_left(self) -> float:
-        """By the estimates, on one core."""
+        """The estimated time that the remaining trials would take on one core."""
         to_come = self._seconds.mean() * (self.plan.expected_total - self.plan.total) / self.plan.trials
         return float(self._seconds @ (self.plan.blocks - self._blocks) + to_come)
 
     def seconds_to_prepare(self, ledger: layout.Ledger) -> float:
-        """For the preparations that the record lacks, such as the trainings of later blocks."""
+        """Estimate the time for the preparations that the record lacks, such as the trainings of later blocks."""
         return sum(each.seconds for name, (_, each) in self.plan.all_preparations.items() if name not in ledger)
 
     def progress(self) -> dict[str, Progress]:
+        """Return each task's counts of done, failed and expected trials."""
         return {
             task: Progress(
                 done=int(self._blocks[ids].sum()) * self.plan.trials,
@@ -69,9 +72,10 @@ class Schedule:
         }
 
     def stage(self, first: int, prepared: Mapping[str, bytes], at_once: int) -> range:
-        """The blocks to prepare and run next: from `first`, until they lack `at_once` slow preparations of their own.
+        """Return the blocks to prepare and run next, from `first` on.
 
-        Where blocks have no such preparations, one stage holds them all.
+        They end once they need `at_once` slow preparations that belong to a single block. Where blocks have no such
+        preparations, one stage holds them all.
         """
         lacking = sorted(
             each.block
@@ -81,7 +85,7 @@ class Schedule:
         return range(first, lacking[at_once - 1] + 1 if len(lacking) > at_once else self.plan.blocks)
 
     def units(self, stage: range, prepared: Mapping[str, bytes], seconds: float) -> Iterator[Unit]:
-        """The missing work of a stage, lowest block first, so that every curve exists early and then sharpens.
+        """Yield a stage's missing work, lowest block first, so that every curve exists early and then sharpens.
 
         Quick blocks go out several at a time, up to about `seconds` of work.
         """

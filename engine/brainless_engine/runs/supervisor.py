@@ -1,4 +1,4 @@
-"""The detached process that owns a run: it feeds the workers, commits their rows, and keeps the status true."""
+"""The detached process that owns a run. It feeds the workers, commits their rows, and keeps the status up to date."""
 
 import logging
 import os
@@ -40,10 +40,12 @@ RATE_COMMITS = 30  # speed is measured over this many
 
 
 class Pause(Exception):
-    """Stop now, keeping what is finished. The message is the reason."""
+    """Raised to stop the run now and keep what is finished. The message is the reason."""
 
 
 class Supervisor:
+    """The only writer of a record while its run is active."""
+
     def __init__(self, order: Order) -> None:
         self.order = order
         self.record = record = Record(order.record)
@@ -51,14 +53,15 @@ class Supervisor:
         self.status = record.stored_status()
         self.status.pid = os.getpid()
         self.schedule = Schedule(record.plan())
-        self.finished: list[work.Batch] = []  # and not yet committed
-        self._held = 0  # their bytes
+        self.finished: list[work.Batch] = []  # computed, but not yet committed
+        self._held = 0  # the bytes of those batches
         self.signalled = ""
         self._environments: tuple[dict[str, str], ...] = ()
         self._saved = self._published = time.monotonic()
         self._history: deque[tuple[float, float, dict[str, Progress]]] = deque(maxlen=RATE_COMMITS)
 
     def supervise(self) -> None:
+        """Run until the plan is complete, is paused or fails, and then write the final status."""
         state: State = "completed"
         note = ""
         try:
@@ -80,7 +83,8 @@ class Supervisor:
         self._publish()
 
     def _run(self) -> None:
-        (self.record.path / layout.RESERVE).write_bytes(os.urandom(256 * 1024))  # random, lest it be compressed
+        """Wait for workers, and then compute trials and make decisions in turn until none is left."""
+        (self.record.path / layout.RESERVE).write_bytes(os.urandom(256 * 1024))  # random, so that no disk compresses it
         for source in self.order.plugins:
             loading.adopt(source)
         compatibility.check_draws(
@@ -101,7 +105,7 @@ class Supervisor:
                 self._commit()
 
     def _decide(self) -> None:
-        """Grow the plan by its own rules. The decision is in the record before any trial that follows from it."""
+        """Let refinement or the precision rule grow the plan. The decision is stored before any trial that it adds."""
         from brainless_engine.analysis.decisions import decide  # the one place where results flow back into a run
 
         self._commit()
@@ -121,7 +125,7 @@ class Supervisor:
         self._history.clear()
 
     def _in_background(self, job: Callable[[], T]) -> T:
-        """Do it here, but on another thread, so that the heartbeat goes on and a pause need not wait."""
+        """Return a job's result, computed on another thread so that the heartbeat goes on and a pause need not wait."""
         aside = ThreadPoolExecutor(1)
         future = aside.submit(job)
         aside.shutdown(wait=False)
@@ -148,7 +152,7 @@ class Supervisor:
                 self.status.note = ""
 
     def _prepare(self, workers: Workers, stage: range, prepared: dict[str, bytes]) -> None:
-        """Add to `prepared`, by file name, the results that it lacks for the blocks up to the end of a stage."""
+        """Make and commit the missing preparations of the blocks up to a stage's end, and add them to `prepared`."""
         needed = self.schedule.plan.all_preparations
         while ready := [
             (cell, each, {need.file: prepared[need.file] for need in each.needs})
@@ -172,7 +176,10 @@ class Supervisor:
         self.status.courses = []
 
     def _results(self, workers: Workers, jobs: Iterator[Callable[[], T]]) -> Iterator[T]:
-        """Results as they come. Few jobs are out at once, so memory does not grow with the plan."""
+        """Give jobs to the workers, and yield results as they arrive.
+
+        Few jobs are out at once, so memory does not grow with the plan. A job that loses its worker is submitted again.
+        """
         running: dict[Future[T], Callable[[], T]] = {}
         waiting = deque(islice(jobs, 1))
         while waiting or running:
@@ -194,7 +201,10 @@ class Supervisor:
                 yield future.result()
 
     def _update_workers(self, workers: Workers) -> int:
-        """How many workers there are. Their environments are in the record before any of their rows."""
+        """Bring the status up to date with the workers, and return how many there are.
+
+        Their environments are stored in the record before any of their rows.
+        """
         roster = workers.roster((self.status.seconds_left or 0) * self.status.workers)
         size, environments = roster.size, roster.environments
         if environments != self._environments:
@@ -217,7 +227,7 @@ class Supervisor:
         return size
 
     def _show_curves(self, workers: Workers) -> None:
-        """Show the curves under way, and in any room left, the latest that have ended."""
+        """Put the workers' progress curves in the status: those under way, and in any room left, the latest to end."""
         if workers.reports and time.monotonic() - self._published >= COMMIT_SECONDS / 2:
             curves = {curve.label: curve for curve in self.status.courses}
             while workers.reports:
@@ -227,6 +237,7 @@ class Supervisor:
             self._publish()
 
     def _set_note(self, note: str) -> None:
+        """Log and publish what the run is doing or waiting for, if that has changed."""
         if note != self.status.note:
             if note:
                 log.info(note)
@@ -234,6 +245,7 @@ class Supervisor:
             self._publish()
 
     def _commit_if_due(self) -> None:
+        """Keep up the heartbeat, and commit the finished rows if they have waited long enough or take much memory."""
         self._heartbeat()
         if self.finished and (time.monotonic() - self._saved >= COMMIT_SECONDS or self._held >= COMMIT_BYTES):
             self._saved = time.monotonic()
@@ -242,7 +254,7 @@ class Supervisor:
             batches.compact(self.writer, self._heartbeat)
 
     def _heartbeat(self) -> None:
-        """Called often, even in a long merge."""
+        """Raise Pause if a stop was requested, and publish the status if it is due. Long work must call this often."""
         if self.signalled:
             raise Pause(f"stopped by {self.signalled}")
         if disk.exists(self.record.path / layout.PAUSE):
@@ -256,7 +268,10 @@ class Supervisor:
         self.writer.publish(self.status)
 
     def _check_owner(self) -> None:
-        """Where locks do not reach between hosts, a run that was silent for long may have been resumed elsewhere."""
+        """Raise Displaced if the record is no longer this process's.
+
+        Where locks do not reach between hosts, a run that was silent for long may have been resumed elsewhere.
+        """
         turns.check(self.record.path, self.writer.turn)
         if not disk.exists(self.record.path / layout.LOCK):
             raise Displaced("the record was moved or removed")
@@ -265,6 +280,7 @@ class Supervisor:
                 raise Displaced(f"the run was taken over on {host}")
 
     def _commit(self) -> None:
+        """Write the finished rows to the record, and update each task's progress, rate and time left."""
         if not self.finished:
             return
         self._check_owner()
@@ -285,7 +301,7 @@ class Supervisor:
 
 
 def main() -> None:
-    """Started by `control.py`, which passes on its locks and then sends an order on standard input."""
+    """Run a supervisor. `control.py` starts this process, passes on its locks, and sends an Order on standard input."""
     logging.Formatter.converter = time.gmtime
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt=layout.LOG_TIME)
     log.setLevel(logging.INFO)

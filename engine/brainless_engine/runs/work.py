@@ -1,4 +1,4 @@
-"""What a worker does. A unit carries all that it needs and returns its rows, so a worker needs no shared disk."""
+"""The jobs that workers run. A job carries all that it needs and returns its result, so workers need no shared disk."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -23,7 +23,7 @@ class WorkError(BrainlessError):
 
 @dataclass(frozen=True)
 class Unit:
-    """Some blocks of some cells of one bundle."""
+    """A unit of work: some blocks of cells that can run together (see `estimate.bundles`)."""
 
     cells: Sequence[Cell]
     blocks: range
@@ -34,12 +34,14 @@ class Unit:
 
 
 class Batch(NamedTuple):
+    """The result of a unit: a row for each trial, and a row of means for each block of each cell."""
+
     trials: pa.Table
     means: pa.Table
 
 
 def prepare(cell: Cell, preparation: Preparation, inputs: Mapping[str, bytes], threads: int) -> tuple[str, bytes]:
-    """A preparation's file name and result, from this machine's cache if it is there."""
+    """Make a preparation, or read it from this machine's cache, and return its file name and content."""
     system = system_of(cell)
     owner = cache.owner(type(system).__module__, cell.task_kind)
     path = None if preparation.local else cache.place(owner, preparation.cached_as(inputs))
@@ -59,6 +61,7 @@ def prepare(cell: Cell, preparation: Preparation, inputs: Mapping[str, bytes], t
 
 
 def compute(unit: Unit) -> Batch:
+    """Run a unit's trials, and return their rows with their block means."""
     try:
         rows = _run(unit)
     except Exception as error:
@@ -94,7 +97,7 @@ def _run(unit: Unit) -> Rows:
 
 
 def _describe_failure(unit: Unit, error: Exception) -> str:
-    """Cells run together, so find the one at fault by running them alone."""
+    """Describe an error with its cell, block and seeds. Each cell is run alone to find the one at fault."""
     cell, block, others = unit.cells[0], unit.blocks[0], " or those run with it"
     for suspect, number in ((cell, block) for block in unit.blocks for cell in unit.cells):
         try:

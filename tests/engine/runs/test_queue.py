@@ -7,7 +7,7 @@ from tests.support import stopped, until
 
 
 def claim(run, cores, workers):
-    return queue.Claim(run=run, cores=cores, workers=workers)
+    return queue.CoreRequest(run=run, cores=cores, workers=workers)
 
 
 @pytest.mark.parametrize(

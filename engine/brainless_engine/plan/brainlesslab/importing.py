@@ -30,14 +30,14 @@ class Imported(NamedTuple):
 
 
 def recognised(text: str) -> bool:
-    """Whether it is meant as a BrainlessLab plan, however faulty. A sign within a string does not count."""
+    """Whether the text is meant as a BrainlessLab plan, however faulty. Its keys do not count inside a string."""
     ends = [sign.end() - 1 for sign in _SIGNS.finditer(text)]
     bare = skeleton(text) if ends else ""
     return any(bare[end] == text[end] for end in ends)
 
 
 def convert(text: str, source: str) -> Imported:
-    """Or a PlanError with all the faults, under the file's own keys."""
+    """Convert a BrainlessLab plan to ours, or raise a PlanError with all its faults, under the file's own keys."""
     remarks, plan = Remarks(), Given(dict(lab.PLAN_DEFAULTS))
     top = Table((), parse(text, source, MOST_BYTES), remarks)
     # The keys of another format would each be a fault, and none of them the cause.
@@ -61,6 +61,7 @@ def convert(text: str, source: str) -> Imported:
     references = _references(targets, plan.values["operation"], remarks)
 
     def placed(found: Sequence[Fault]) -> list[Fault]:
+        """Give each fault its line, and name its target by id. Return them in the order of the file."""
         lines = key_lines(text) if found else {}
         placed = []
         for key, message, _, _ in dict.fromkeys(found):
@@ -77,7 +78,7 @@ def convert(text: str, source: str) -> Imported:
 
 
 def _ids(tables: Sequence[Table]) -> list[str]:
-    """What to call each target in a message: its id, or else its position."""
+    """Return the name of each target for messages, which is its id or else its position. Report repeated ids."""
     ids: list[str] = []
     first: dict[str, str] = {}
     for table in tables:
@@ -92,7 +93,7 @@ def _ids(tables: Sequence[Table]) -> list[str]:
 
 
 def _merged_notes(notes: Iterable[Fault]) -> list[str]:
-    """A sweep would repeat a note for every one of its cells."""
+    """Merge the notes that differ only in their target, since a sweep would repeat one for each of its cells."""
     alike: dict[Hashable, list[Fault]] = defaultdict(list)
     for note in notes:
         alike[note.key[1:], note.message].append(Fault(note.key, note.message))
@@ -103,6 +104,7 @@ def _merged_notes(notes: Iterable[Fault]) -> list[str]:
 
 
 def _check_calibration(plan: Given, targets: Sequence[Target], remarks: Remarks) -> None:
+    """Report what breaks BrainlessLab's rules for a plan whose operation is calibrate."""
     needs = "since the operation is calibrate"
     if plan.values["partition"] != "calibration":
         remarks.fault(("evaluation", "seed_partition"), f'must be "calibration", {needs}')
@@ -117,7 +119,10 @@ def _check_calibration(plan: Given, targets: Sequence[Target], remarks: Remarks)
 
 
 def _references(targets: Sequence[Target], operation: str, remarks: Remarks) -> dict[str, str]:
-    """By id, for each reservoir target that has one: the target on the same worlds that it is contrasted with."""
+    """Return, by the id of each reservoir target that has one, the target that it is contrasted with.
+
+    That is the baseline of an ablation, or else the null, on the same worlds.
+    """
     candidates: dict[Hashable, list[str]] = defaultdict(list)
     for target in targets:
         if target.id == "baseline" if operation == "ablate" else target.settings["controller"] == "null":

@@ -1,4 +1,4 @@
-"""Walks the tables of a BrainlessLab plan, and keeps what is to be said of its keys."""
+"""Reads the tables of a BrainlessLab plan, and collects faults and notes about their keys."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -13,7 +13,7 @@ from brainless_engine.systems.parameters import Parameter
 
 @dataclass
 class Remarks:
-    """Each is under the file's own key, in which an item of a list has its position."""
+    """The faults and notes found so far. Each is under the file's own key, in which a list's item has its position."""
 
     faults: list[Fault] = field(default_factory=list)
     notes: list[Fault] = field(default_factory=list)  # what runs, but not quite as its author may expect
@@ -27,13 +27,15 @@ class Remarks:
 
 @dataclass
 class Given:
-    """Settings in our words, and the key of the file that stands for each."""
+    """Settings under our names, and the key of the file that gave each."""
 
     values: dict[str, Any] = field(default_factory=dict)
     keys: dict[str, Key] = field(default_factory=dict)
 
 
 class Table:
+    """One table of the file. It remembers which keys were asked for, so that `close` can refuse the others."""
+
     def __init__(self, key: Key, value: Any, remarks: Remarks) -> None:
         self.key, self.remarks = key, remarks
         self.entries: dict[str, Any] = value if isinstance(value, dict) else {}
@@ -42,6 +44,7 @@ class Table:
             remarks.fault(key, "must be a table")
 
     def take(self, name: str, default: Any) -> Any:
+        """Return a key's value or the default, and mark the key as known."""
         self._known.append(name)
         return self.entries.get(name, default)
 
@@ -49,6 +52,7 @@ class Table:
         return Table((*self.key, name), self.take(name, {}), self.remarks)
 
     def tables(self, name: str, most: int) -> list["Table"]:
+        """Return the items of a list of tables, which may have at most `most`."""
         items = self.take(name, [])
         if not isinstance(items, list) or len(items) > most:
             self.remarks.fault((*self.key, name), f"must be a list of at most {most:,} tables")
@@ -61,7 +65,7 @@ class Table:
                 self.remarks.fault((*self.key, name), "is required")
 
     def read(self, terms: Terms, into: Given, declared: Iterable[Parameter] = ()) -> None:
-        """`declared` has the parameters that `terms` name."""
+        """Translate the keys that `terms` lists into our settings. `declared` has our parameters that `terms` names."""
         for name, term in terms.items():
             key = (*self.key, name)
             if isinstance(term, str):
@@ -77,7 +81,7 @@ class Table:
                     into.keys |= dict.fromkeys(values, key)
 
     def close(self) -> None:
-        """Refuse whatever has not been asked for."""
+        """Report each key that has not been asked for as unknown."""
         for name in self.entries:
             if name not in self._known:
                 # Searching for the nearest names of faults that go unreported could take minutes.

@@ -1,4 +1,4 @@
-"""One target of a BrainlessLab plan as the settings of a cell, checked by its rules and by ours."""
+"""Converts one target of a BrainlessLab plan to the settings of a cell, and checks it by its rules and by ours."""
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
@@ -18,6 +18,8 @@ _ROW_SUMS = ("scale", "ei_sum", "ie_sum", "input_sum")
 
 @dataclass(frozen=True)
 class Target:
+    """One target of a BrainlessLab plan, in our terms. It becomes a condition."""
+
     key: Key
     id: str
     label: str
@@ -29,7 +31,7 @@ class Target:
 
 
 def read_target(table: Table, plan: Given) -> Target | None:
-    """None if it has a fault."""
+    """Read one [[targets]] table. Report its faults and notes, and return None if it has a fault."""
     remarks, before = table.remarks, len(table.remarks.faults)
     given = Given({"id": "", "label": "", "drive": "none", "model": "falandays", "task": "delayed_cue"})
     if not _read_tables(table, given):
@@ -60,7 +62,7 @@ def read_target(table: Table, plan: Given) -> Target | None:
 
 
 def _departures(target: Target) -> Iterator[tuple[str, str]]:
-    """The settings under which trials are not BrainlessLab's."""
+    """Yield each setting under which our trials differ from BrainlessLab's, with a note that says how."""
     settings = target.settings
     for name in _ROW_SUMS if target.model == "sorn" and settings["controller"] == "reservoir" else ():
         if not settings[name]:
@@ -75,7 +77,10 @@ def _departures(target: Target) -> Iterator[tuple[str, str]]:
 
 
 def _read_tables(table: Table, given: Given) -> bool:
-    """False if the kinds or the task's options are in doubt, so that further checks would find false faults."""
+    """Read a target's tables into `given`, and return whether its kinds and its task's options are valid.
+
+    If they are not, further checks would only find false faults.
+    """
     composition = table.table("composition")
     node, world = composition.table("node"), composition.table("task")
     node.read({"kind": lab.choice("model", *lab.NODES)}, given)
@@ -114,6 +119,7 @@ def _identifier(given: Any) -> dict[str, str]:
 
 
 def _read_interventions(target: Table, into: Given) -> None:
+    """Add the tick of each of a target's interventions to its settings."""
     for table in target.tables("interventions", 100):
         table.require("tick", "verb")
         table.read(lab.INTERVENTION, one := Given())
@@ -131,6 +137,7 @@ def _most_ticks(target: Target) -> int:
 
 
 def _timing_faults(target: Target, kind: str, given: Given, plan: Given) -> Iterator[tuple[Key, str]]:
+    """Yield the faults in a target's horizon, warm-up and ticks of intervention."""
     longest, warmup = _most_ticks(target), plan.values["warmup"]
     horizon, least = plan.values.get("ticks", longest), lab.WORLDS[kind].least
     if warmup and "warmup" not in target.settings:
@@ -148,7 +155,7 @@ def _timing_faults(target: Target, kind: str, given: Given, plan: Given) -> Iter
 
 
 def _ineffective_interventions(settings: Settings, given: Given) -> Iterator[tuple[Key, str]]:
-    """The interventions that BrainlessLab refuses."""
+    """Yield a fault for each intervention that BrainlessLab refuses because it would have no effect."""
     weights, plasticity, blind, shuffle = (settings[name] for name in lab.VERBS.values())
     still = settings.get("weight_rate") == 0
     unlearning = {"when learn_on is false": not settings["adapt_weights"]}
@@ -167,7 +174,7 @@ def _ineffective_interventions(settings: Settings, given: Given) -> Iterator[tup
 
 
 def _reset_ineffective(target: Target, settings: dict[str, Any], given: Given, remarks: Remarks) -> None:
-    """A plan of ours may not hold a setting that does nothing, so each such one goes back to our default."""
+    """Put each setting that has no effect back to our default, since a plan of ours may not hold one."""
     usual = defaults(target.model, target.task)
     lab_usual = {**usual, **lab.NODES[target.model].defaults}
     inert = {

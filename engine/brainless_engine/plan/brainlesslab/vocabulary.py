@@ -1,4 +1,4 @@
-"""BrainlessLab's keys, and what each is here."""
+"""Maps BrainlessLab's keys to our parameters."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -9,11 +9,13 @@ from brainless_engine.systems.parameters import Parameter, Value
 from brainless_engine.systems.registry import TASKS
 
 MOST_TICKS = 1_000_000
-Reader = Callable[[Any], Mapping[str, Any]]  # a value as written, to the settings that it makes; or a ValueError
+Reader = Callable[[Any], Mapping[str, Any]]  # turns a value into our settings, or raises a ValueError
 Terms = Mapping[str, str | Reader]  # for each key, our parameter's name, or a reader where it takes more than that
 
 
 def reader(parameter: Parameter) -> Reader:
+    """Return a reader that checks a value as one of our parameters does."""
+
     def read(given: Any) -> dict[str, Value]:
         value = parameter.read(given)
         if isinstance(given, str) and parameter.name in SEEDED and value != given:
@@ -24,6 +26,7 @@ def reader(parameter: Parameter) -> Reader:
 
 
 def choice(name: str, *choices: str) -> Reader:
+    """Return a reader for a setting that takes one of these words."""
     return reader(Parameter(name, choices[0], "", choices=choices))
 
 
@@ -36,10 +39,13 @@ def _whole(name: str, low: int) -> Reader:
 
 
 def _switch(*names: str) -> Reader:
+    """Return a reader for one boolean that sets all of these parameters."""
     return lambda given: dict.fromkeys(names, Parameter("", False, "").read(given))
 
 
 def _only(value: object, reason: str) -> Reader:
+    """Return a reader that accepts only this value, and sets nothing."""
+
     def read(given: Any) -> dict[str, Value]:
         if type(given) is not type(value) or given != value:
             quoted = isinstance(given, str) and not isinstance(value, str)  # "4" is not 4
@@ -50,6 +56,7 @@ def _only(value: object, reason: str) -> Reader:
 
 
 def _same(*names: str) -> dict[str, str]:
+    """Map keys that have the same name in both formats."""
     return {name: name for name in names}
 
 
@@ -62,7 +69,7 @@ def _each_receptor(given: Any) -> dict[str, Value]:
 
 
 def _speed(given: Any) -> dict[str, Value]:
-    """The degrees that give back these radians to the bit, if any do, and otherwise the nearest."""
+    """Convert radians to the degrees that give them back to the bit, if any do, and otherwise to the nearest."""
     radians: Any = Parameter("", 0.0, "", 0, math.pi).read(given)
     guess = math.degrees(radians)
     near = (float(f"{guess:.12g}"), guess, math.nextafter(guess, 0), math.nextafter(guess, 180))
@@ -87,7 +94,7 @@ def _ranges(given: Any) -> dict[str, Value]:
 
 
 def controller(task: str) -> Reader:
-    """For a task of ours."""
+    """Return a reader for the controllers of one of our tasks, with BrainlessLab's names for the null."""
     ours = next(p.choices for p in TASKS[task].parameters if p.name == "controller")
     read = choice("controller", *NULLS, *(name for name in ours if name != "null"))
     return lambda given: {"controller": "null"} if read(given)["controller"] in NULLS else read(given)
@@ -148,6 +155,8 @@ INTERVENTION: Terms = {"tick": _whole("tick", 1), "verb": choice("verb", *VERBS)
 
 
 class Node(NamedTuple):
+    """One of BrainlessLab's kinds of node, which we call a model."""
+
     parameters: Terms
     defaults: Mapping[str, Value]  # BrainlessLab's, where they are not our defaults and presets
 
@@ -195,9 +204,11 @@ NODES = {
 
 
 class World(NamedTuple):
+    """One of BrainlessLab's kinds of task."""
+
     options: Terms
-    least: int = 1  # scored ticks, unless the plan is diagnostic
-    ours: str = ""  # where its name differs
+    least: int = 1  # the fewest scored ticks, unless the plan is diagnostic
+    ours: str = ""  # our name for the task, if that differs
 
 
 _CUED, _TRAIN = ("cue_ticks", "response_ticks"), ("pulse_count", "evidence_fraction", "pulse_ticks")

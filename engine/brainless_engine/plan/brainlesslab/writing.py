@@ -18,7 +18,10 @@ RESAMPLES = 2000  # BrainlessLab's
 def write(
     plan: Mapping[str, Any], targets: Sequence[Target], references: Mapping[str, str], notes: Sequence[str]
 ) -> str:
-    """`references` has, by id, the target that each is contrasted with."""
+    """Return the text of our plan for these targets.
+
+    `references` has, by id, the target that each is contrasted with.
+    """
     described = ", ".join(
         f"{name} {written(plan[name])}" for name in ("operation", "version", "evidence", "diagnostic")
     )
@@ -47,7 +50,7 @@ def _assignments(settings: Mapping[str, Any]) -> Iterator[str]:
 
 
 def _shared(targets: Sequence[Target], word: str) -> dict[str, dict[str, Any]]:
-    """For each model, or each task, those of its settings on which its targets agree and that need saying."""
+    """Return, for each model or each task, the settings on which its targets agree and that are not the default."""
     tables: dict[str, dict[str, Any]] = {}
     for kind in dict.fromkeys(getattr(target, word) for target in targets):
         own = [target for target in targets if getattr(target, word) == kind]
@@ -61,13 +64,13 @@ def _shared(targets: Sequence[Target], word: str) -> dict[str, dict[str, Any]]:
 
 
 def _reached(target: Target) -> dict[str, Any]:
-    """A target's settings, less the count and gain of a null or an oracle, which reach no network in either tool."""
+    """Return a target's settings without those of a network that its controller, such as the null, does not use."""
     lacks = system_of(target.model).lacks
     return {name: value for name, value in target.settings.items() if not lacks(name, target.settings)}
 
 
 def _varied(targets: Sequence[Target]) -> set[str]:
-    """The settings in which targets of one model and task differ, or which targets give different values."""
+    """Return the settings that differ among targets of one model and task, or that targets set to different values."""
     taken: dict[tuple[str, ...], set[Any]] = defaultdict(set)
     for target in targets:
         for name, value in _reached(target).items():
@@ -80,7 +83,10 @@ def _varied(targets: Sequence[Target]) -> set[str]:
 def _condition(
     target: Target, shared: Mapping[str, Mapping[str, Mapping[str, Any]]], varied: set[str], swept: bool
 ) -> dict[str, Any]:
-    """A value that sets a target apart stays with it even if it is the default, so that `--set` cannot replace it."""
+    """Return the table of the condition that stands for a target.
+
+    A value that sets the target apart is written even if it is the default, so that `--set` cannot replace it.
+    """
     inherited = dict(defaults(target.model, target.task))
     for table in weakest_first({"models": shared["model"][target.model], "tasks": shared["task"][target.task]}):
         inherited |= table
@@ -94,11 +100,12 @@ def _condition(
 
 
 def _term(name: str, models: Mapping[str, Any]) -> str:
+    """Return a condition's name as a contrast must write it."""
     if name.casefold() in models:
         return f"condition[{name}]"
     return name if name.isidentifier() and name.isascii() and not keyword.iskeyword(name) else repr(name)
 
 
 def _visible(line: str) -> str:
-    """Such characters occur only in strings and comments, where an escape is safe on a terminal and loses nothing."""
+    """Escape the characters that cannot be printed. They occur only in strings and comments, so nothing is lost."""
     return "".join(each if each.isprintable() else f"\\U{ord(each):08x}" for each in line)

@@ -21,7 +21,7 @@ FOLDER = "drafts"  # in the state folder
 
 
 class Autosave:
-    """The place of one draft."""
+    """The file and lock in which one draft is kept."""
 
     def __init__(self, path: Path | None = None) -> None:
         self.path = path or state_folder() / FOLDER / f"{os.urandom(8).hex()}.json"
@@ -73,7 +73,7 @@ class Left(NamedTuple):
 
 
 def left_behind() -> list[Left]:
-    """Newest first."""
+    """Return the saved drafts that no console has open, newest first."""
     found = []
     for path in (state_folder() / FOLDER).glob("*.json"):
         place = Autosave(path)

@@ -1,4 +1,4 @@
-"""A plan that is being edited, and saving it without harm to any file."""
+"""A plan that is being edited. Saving it never replaces a file that the user has not agreed to replace."""
 
 import os
 from codecs import BOM_UTF8
@@ -26,9 +26,11 @@ class Conflict(BrainlessError):
 
 @dataclass
 class Draft:
+    """The text of a plan in the editor, with where it came from and how to write it back."""
+
     text: str  # with plain line endings, and no byte order mark
     kept: str  # the text that exists elsewhere too: in its file, a shipped plan or a record
-    origin: str  # in words
+    origin: str  # where it came from, in words for the user
     path: str = ""  # of its file, if it has one
     on_disk: str = ""  # the digest of that file, when last read or written
     newline: str = "\n"
@@ -37,12 +39,13 @@ class Draft:
 
     @classmethod
     def copy(cls, file: PlanFile, origin: str) -> Self:
+        """Return a draft that has a plan's text and belongs to no file."""
         text = file.effective().removeprefix("\ufeff").replace("\r\n", "\n")
         return cls(text, text, origin, original=file.text if file.imported else "")
 
     @classmethod
     def open(cls, name: str | Path) -> Self:
-        """From a path, or from the name of a shipped plan. That gives a copy, and so does a BrainlessLab plan."""
+        """Open a plan by its path, or by the name of a shipped plan. Shipped and BrainlessLab plans open as copies."""
         path = _located(name)
         if path.exists() and not (path.is_file() or path.is_dir()):  # reading a pipe would never end
             raise BrainlessError(f"{name} is not a plain file")
@@ -63,12 +66,15 @@ class Draft:
         return self.text != self.kept
 
     def file(self) -> PlanFile:
-        """Until it is edited, an import is its original, which a record then keeps."""
+        """Return the draft as a plan. An unedited import is returned as its original, so that a record keeps that."""
         original = PlanFile(self.original, self.origin)
         return original if original.imported and original.effective() == self.text else PlanFile(self.text, self.origin)
 
     def save(self, name: str | Path, replacing: str = "") -> None:
-        """Write it, valid or not. A Conflict's `found`, given as `replacing`, is leave to replace just that."""
+        """Write the draft, valid or not. Raises Conflict if that would replace content that the user has not seen.
+
+        To replace it all the same, pass the Conflict's `found` as `replacing`.
+        """
         path = _located(name)
         if _is_shipped(path):
             raise BrainlessError(f"{path.name} is a shipped plan; save yours under another name")
@@ -93,7 +99,7 @@ class Draft:
 
 
 def _located(name: str | Path) -> Path:
-    """Through links, so that saving changes the file and leaves the link."""
+    """Resolve a path through any links, so that saving changes the file and leaves the link."""
     try:
         return Path(name).expanduser().resolve()
     except (RuntimeError, ValueError) as error:  # an unknown ~user, a loop of links, a null character

@@ -16,6 +16,8 @@ from brainless_engine.systems.parameters import Value, format_value
 
 @dataclass(frozen=True)
 class Field:
+    """One editable key of a plan, with its value and help."""
+
     key: Key
     name: str
     value: Any  # None where the plan leaves it out
@@ -36,7 +38,10 @@ class Field:
         return written(self.value) if isinstance(self.value, dict) else format_value(self.value)
 
     def enter(self, text: str, typed: str) -> str:
-        """The plan with this typed here. A mistake goes in as it is, for validation to explain."""
+        """Return the plan's text with this field set to what was typed.
+
+        A mistake is kept, for validation to explain.
+        """
         typed = typed.strip()
         if not typed and not self.required:
             return remove(text, self.key)
@@ -44,7 +49,7 @@ class Field:
 
 
 class Spacing(Field):
-    """Turns an axis into a list, a linear range or a log range, over the same span."""
+    """The field that turns an axis into a list, a linear range or a log range, over the same span."""
 
     def enter(self, text: str, typed: str) -> str:
         document, axis = parse(text), self.key[:2]
@@ -59,18 +64,21 @@ class Spacing(Field):
 
 
 def axis_values(document: dict[str, Any], axis: Key) -> tuple[Value, ...]:
-    """The valid values of an axis, with a range spelt out."""
+    """Return the valid values of an axis, with a range expanded."""
     axes = Design.of_kinds(document, sweep={axis[1]: find(document, axis)[1]}).axes
     return next((entry.value for entry in axes.values()), ())
 
 
 def _list(typed: str) -> list[Any]:
-    """Values between commas or spaces, with or without brackets around them all."""
+    """Read values that are separated by commas or spaces, with or without brackets around them all."""
     return [read_word(word) for word in re.findall(r"[^\s,]+", typed.removeprefix("[").removesuffix("]"))]
 
 
 def _lists(typed: str) -> list[Any]:
-    """Lists in brackets. Whatever stands outside them is kept, so that it is refused and not overlooked."""
+    """Read several lists in brackets.
+
+    Whatever stands outside them is kept, so that it is refused and not overlooked.
+    """
     parts = re.findall(r"\[[^\[\]]*\]|[^\s,\[\]]+", typed)
     return [_list(part) if part.startswith("[") else read_word(part) for part in parts]
 

@@ -1,4 +1,4 @@
-"""A plan as sections of fields, made from the declarations of its systems. It need not be valid."""
+"""Presents a plan, valid or not, as sections of fields, which are made from the declarations of its system."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -27,6 +27,8 @@ LABELLED = {
 
 
 class Section(NamedTuple):
+    """One section of the form: the top of the plan, a table, or one labelled entry of a table."""
+
     key: Key  # as the file spells it; empty for the top of the plan
     table: str = ""
 
@@ -36,6 +38,8 @@ class Section(NamedTuple):
 
 
 class Form:
+    """The sections and fields of one plan document."""
+
     def __init__(self, document: Table) -> None:
         self.document = document
         design = Design.of_kinds(document)
@@ -57,16 +61,17 @@ class Form:
         return list(table_at(self.document, (table,)))
 
     def kinds(self, table: str) -> dict[str, Kind]:
-        """The kinds of model or task that go with what the plan has in the other table."""
+        """Return the kinds of model, or of task, that go with what the plan has in the other of those two tables."""
         others = {layer.kind for name in self._layers if name != table for layer in self._layers[name].values()}
         fitting = [system for system in SYSTEMS if others & {*system.models.values(), *system.tasks.values()}]
         return {name: kind for system in fitting or SYSTEMS for name, kind in offered(getattr(system, table)).items()}
 
     def parameters(self) -> dict[str, Parameter]:
-        """Those of the plan's models and tasks."""
+        """Return the parameters of the plan's models and tasks, by name."""
         return _declared(layer for layers in self._layers.values() for layer in layers.values())
 
     def about(self, section: Section) -> str:
+        """Return the line of help that is shown for a section."""
         if section.table in PLAIN:
             return PLAIN[section.table][1]
         if not section.is_entry:
@@ -78,7 +83,7 @@ class Form:
         return next((layer.kind.help for layer in self._own(section) if layer.kind), "")
 
     def fields(self, section: Section) -> list[Field]:
-        """The declared fields, then any other key that is there, so that it can be put right."""
+        """Return a section's declared fields, and then any stray keys that it has, so that they can be corrected."""
         if section.table == "contrasts" and section.is_entry:
             return [self._contrast(section.key)]
         if section.table in LABELLED and not section.is_entry:
@@ -121,10 +126,11 @@ class Form:
         return head(system_of(kind.name)) if kind else HEAD
 
     def _own(self, section: Section) -> list[Layer]:
+        """Return the section's model or task as a list of one. For any other section, the list is empty."""
         return [layer for layer in self._layers.get(section.table, {}).values() if layer.key[1] == section.key[1]]
 
     def _settings(self, section: Section) -> list[Field]:
-        """Of a model, task or condition: its own parameters and those that it sets, then the others it may set."""
+        """Return the fields of a model, task or condition: those that are set first, and its own before the others."""
         key, own = section.key, self._own(section)
         models, tasks = (own if name == section.table else list(self._layers[name].values()) for name in self._layers)
         if section.table == "conditions":
@@ -146,6 +152,7 @@ class Form:
         return sorted(fields, key=lambda field: (field.value is None, field.name not in mine))
 
     def _axis(self, key: Key) -> list[Field]:
+        """Return the fields of one axis: its values or its range, and its spacing if it is numeric."""
         value = find(self.document, key)[1]
         parameter = self.parameters().get(key[1].strip().lower())
         about, allowed = (parameter.help, parameter.allowed) if parameter else ("Not a parameter of this plan", "")

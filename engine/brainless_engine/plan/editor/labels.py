@@ -1,4 +1,4 @@
-"""Adding and renaming the labelled parts of a plan, so that whatever refers to them still does."""
+"""Adds and renames the labelled parts of a plan, and updates whatever refers to them."""
 
 import json
 import keyword
@@ -16,19 +16,20 @@ _TERM = re.compile(rf"(?P<factor>\w+)\s*\[\s*(?P<level>{_LEVEL}|[^\]]*?)\s*\]|(?
 
 
 def term(label: str) -> str:
-    """A label as a contrast writes it."""
+    """Return a label as a contrast must write it, in quotes if it is not a plain name."""
     bare = label.isascii() and label.isidentifier() and not keyword.iskeyword(label)
     return label if bare else json.dumps(label, ensure_ascii=False)
 
 
 def free_label(document: Table, table: str, wanted: str) -> str:
-    """`wanted`, with a number after it if it is taken."""
+    """Return `wanted`, with a number after it if the table already has that label."""
     taken = {fold(label) for label in table_at(document, (table,))}
     candidates = (wanted, *(f"{wanted}_{number}" for number in range(2, len(taken) + 2)))
     return next(label for label in candidates if fold(label) not in taken)
 
 
 def add(text: str, table: str, label: str, value: object) -> str:
+    """Add an entry to a table, or raise if its label is invalid or taken."""
     _check(parse(text), table, label)
     return put(text, (table, label), value)
 
@@ -65,7 +66,7 @@ def relabel(text: str, key: Key, label: str) -> str:
 
 
 def _renamed_in_contrast(expression: str, table: str, labels: set[str], old: str, new: str) -> str:
-    """A contrast, after one of the `labels` of `table` has been renamed."""
+    """Return a contrast's expression after `old`, one of the `labels` of `table`, has been renamed to `new`."""
 
     def label(written: str) -> str:
         return fold(re.sub(r"\\(.)", r"\1", written[1:-1]) if written.startswith(("'", '"')) else written)
@@ -87,6 +88,7 @@ def _renamed_in_contrast(expression: str, table: str, labels: set[str], old: str
 
 
 def _check(document: Table, table: str, label: str) -> None:
+    """Raise if a label is not a valid name, or is taken in the table."""
     for fault in Design({"contrasts": {label: ""}}).faults:
         if fault.key == ("contrasts", label):
             raise BrainlessError(fault.message)

@@ -11,7 +11,10 @@ from brainless_engine.runs.options import Options
 
 @contextmanager
 def workers(options: Options, ticket: Path | None, run: str = "") -> Iterator[Workers]:
-    """The workers that `options` asks for. `run` is the record's path, by which its SLURM jobs are named."""
+    """Start the workers that `options` asks for, and stop them afterwards.
+
+    `run` is the record's path, from which its SLURM jobs are named.
+    """
     started: Workers
     if options.clustered:
         from brainless_engine.runs.executors.cluster import Cluster

@@ -1,4 +1,4 @@
-"""Removes a run's key and cancels its SLURM jobs when the supervisor is done with them, however it ends."""
+"""Cancels a run's SLURM jobs and removes their TLS key, however the supervisor ends."""
 
 import os
 import subprocess
@@ -51,12 +51,15 @@ class Cleanup:
         self._input = self._process.stdin
 
     def expect_jobs(self, settled: bool, clusters: str = "") -> None:
-        """Say that there may be jobs. They are not `settled` while an sbatch is without an answer."""
+        """Tell the process that there may be jobs to cancel.
+
+        They are not `settled` while an sbatch has not answered.
+        """
         with suppress(BrokenPipeError, ValueError):  # it was killed, or has begun; the status names what is left
             self._input.write(f"{'settled' if settled else 'submitting'} {clusters}\n".encode())
 
     def start(self, wait: float = 0) -> None:
-        """Let it begin, and wait at most that many seconds for it to finish."""
+        """Let the cleanup begin, and wait at most that many seconds for it to finish."""
         self._input.close()
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(wait)

@@ -40,7 +40,10 @@ MOST_PLACEHOLDERS = 5000
 
 
 def _run_checked(environments: tuple[dict[str, str], ...], drawn: draws.Fingerprint, topic: str, job: bytes) -> Any:
-    """Runs on a worker, which could have taken over the address of one that was accepted."""
+    """Run a pickled job on a worker, once it has shown the right code and random draws.
+
+    The check is repeated here because a new worker could have taken over the address of one that was accepted.
+    """
     if environment.versions() not in environments:
         raise BrainlessError("a worker was replaced by one with other code; resume the run to go on without it")
     if difference := draws.difference(drawn, drawn):
@@ -51,7 +54,10 @@ def _run_checked(environments: tuple[dict[str, str], ...], drawn: draws.Fingerpr
 
 
 class Cluster(Executor):
-    """A thread of its own does whatever can block, so that a silent network never holds up a pause."""
+    """An executor that sends jobs to Dask.
+
+    A thread of its own does whatever can block, so that a silent network never holds up a pause.
+    """
 
     unit_seconds = 0.5
 
@@ -60,7 +66,7 @@ class Cluster(Executor):
         self.reports = deque[ProgressCurve](maxlen=MOST_REPORTS)
         self._topic = uuid.uuid4().hex  # other runs may share the scheduler
         self._plugins = list(loading.sources().values())  # a supervisor has only those of its own run
-        # A worker's environment vouches for the engine's own draws, but not for the others that a plug-in makes.
+        # A worker's versions cover the engine's own kinds of draw, so only those that plug-ins add are checked.
         self._drawn = draws.fingerprint(set(draws.used(each.text for each in self._plugins)) - draws.ENGINE.keys())
         self._address = options.scheduler
         self._setbacks = Setbacks()
@@ -75,7 +81,7 @@ class Cluster(Executor):
         self._accepted: list[str] = []
         self._submitted: dict[str, tuple[Task, list[str]]] = {}  # by key: each task, and the workers that may take it
         self._idle = False  # whether all the work that was given has been done
-        self._starts: dict[str, float] = {}  # the furthest share from which each curve has been taken up
+        self._starts: dict[str, float] = {}  # by curve: the furthest point from which its work has started
         self._seconds_left = 0.0
         self._placeholders: list[Task] = []
         self._error: Exception | None = None
@@ -99,6 +105,7 @@ class Cluster(Executor):
         return roster._replace(waiting=waiting, jobs=jobs, job_folder=str(self._jobs.folder))
 
     def submit(self, job: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
+        """Send a job to one of the accepted workers. Without any, the future is cancelled at once."""
         allowed = self._accepted
         if not allowed or self._client.status != "running":  # to Dask, an empty list would mean any worker
             future: Future[T] = Future()
@@ -112,7 +119,7 @@ class Cluster(Executor):
         return asyncio.run_coroutine_threadsafe(self._fetch(task), self._client.loop.asyncio_loop)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
-        """Dask drops the tasks of a client that leaves. SLURM's jobs must be cancelled, which is worth a wait."""
+        """Leave the scheduler, which then drops our tasks, and wait a few seconds for SLURM's jobs to be cancelled."""
         self._closing.set()
         if self._jobs:
             self._jobs.close(CLOSE_SECONDS)
@@ -141,6 +148,7 @@ class Cluster(Executor):
         return result
 
     def _connect_and_watch(self) -> None:
+        """Connect to the scheduler and follow its workers. An error is kept for `roster` to raise."""
         with ExitStack() as stack:
             try:
                 target = stack.enter_context(self._scheduler) if self._jobs else self._address
@@ -157,6 +165,7 @@ class Cluster(Executor):
                 self._error = BrainlessError(f"{trouble} the scheduler of {self._place}: {error}")
 
     def _note_curve(self, event: tuple[float, tuple[int, str]]) -> None:
+        """Pass on a progress curve that a worker has sent."""
         number, text = event[1]
         self.reports.append(curve := ProgressCurve.model_validate_json(text))
         # Work that is taken up further on than before has a checkpoint, and so can outlast any number of workers.
@@ -165,6 +174,7 @@ class Cluster(Executor):
             self._setbacks.note_progress()
 
     def _watch(self) -> None:
+        """Keep the roster up to date until the cluster is shut down."""
         members = Members(self._client, self._setbacks, self._jobs)
         while not self._closing.is_set():
             if self._client.status != "running":

@@ -54,6 +54,8 @@ class CommandError(Exception):
 
 @dataclass
 class _Tracked:
+    """What is known of one submitted job."""
+
     submitted: float
     state: str = "PENDING"
     reason: str = ""
@@ -62,7 +64,7 @@ class _Tracked:
 
 
 class Jobs:
-    """The jobs of one supervisor. They bear the name of `folder`, which holds their script and key."""
+    """The SLURM jobs of one supervisor. They are named after `folder`, which holds their script and TLS key."""
 
     def __init__(self, settings: Slurm, folder: Path, logs: str | None, setbacks: Setbacks) -> None:
         self.settings, self.folder = settings, folder
@@ -91,7 +93,10 @@ class Jobs:
         return f"Raise the SLURM setting memory, now {self.settings.memory}{fewer}"
 
     def keep(self) -> None:
-        """Tend the jobs until they are closed. It needs a thread of its own, since SLURM can take minutes to answer."""
+        """Keep the jobs in the queue until `close` is called.
+
+        This needs a thread of its own, since SLURM can take minutes to answer.
+        """
         try:
             while not self._closed:
                 self.tend()
@@ -152,6 +157,7 @@ class Jobs:
         return {job: facts for job, *facts, name in rows if job in self._tracked or name == self.folder.name}
 
     def _update(self, listed: dict[str, list[str]]) -> None:
+        """Update the tracked jobs from squeue's answer, and deal with those that have ended."""
         now, ended = time.monotonic(), {}
         for job, (state, partition, reason) in listed.items():
             if job in self._tracked or state not in (*_ENDED, "COMPLETING"):
@@ -199,7 +205,7 @@ class Jobs:
         self.shown = tuple(SlurmJob(id=job, state=each.state.lower(), reason=each.reason) for job, each in jobs)
 
     def _check_stuck(self) -> None:
-        """Raise if, twice running, every job waits for something that will not happen."""
+        """Raise if, in two answers in a row, every job waits for something that will not happen."""
         # A partition that closes under a run is usually being maintained, and is worth waiting for.
         hopeless = _HOPELESS if self._ran else _HOPELESS | _CLOSED
         advice = [
@@ -215,6 +221,7 @@ class Jobs:
             raise ClusterError(f"SLURM cannot start a job in partition {partition}: {self._stuck}. {advice[0]}")
 
     def _submit_missing(self) -> None:
+        """Submit jobs until the queue has as many as were asked for. Raises if SLURM keeps refusing them."""
         began = time.monotonic()
         try:
             with self._submitting:
@@ -250,7 +257,7 @@ class Jobs:
         self._cleanup.expect_jobs(settled, ",".join(self._clusters))
 
     def _overruled(self) -> list[str]:
-        """Return the variables that sbatch would prefer to the run's own settings, or that would make it wait."""
+        """Name the environment variables that sbatch would prefer to the run's settings, or that would make it wait."""
         given = [name.upper() for name in ("partition", "account") if getattr(self.settings, name)]
         always = ["JOB_NAME", "TIMELIMIT", "MEM_PER_NODE", "MEM_PER_CPU", "ARRAY_INX", "REQUEUE", "WAIT"]
         return [f"SBATCH_{name}" for name in given + always]

@@ -1,4 +1,4 @@
-"""The workers of a Dask scheduler: which may be given work, and what became of those that left."""
+"""Follows a Dask scheduler's workers: which of them may be given work, and why others have left."""
 
 import asyncio
 import logging
@@ -22,21 +22,26 @@ FULL_SECONDS = 10  # for a worker that Dask has paused, and that computes nothin
 
 @dataclass
 class Member:
+    """One Dask worker."""
+
     name: str  # under SLURM, the id of its job
     threads: int
     joined: float
-    question: Future[Any] | None  # about its code, while there is no answer
+    question: Future[Any] | None  # the request for its versions, until the answer is read
     checked: bool = False  # whether it has shown the same engine code as ours
     refusal: str = ""
-    killed: bool = False  # by its nanny, for its memory
+    killed: bool = False  # by Dask's nanny process, for using too much memory
     full_since: float | None = None  # when Dask had paused it for its memory, and it was left with nothing running
 
     @property
     def full(self) -> bool:
+        """Whether the worker has been too near its memory limit to work for more than `FULL_SECONDS`."""
         return self.full_since is not None and time.monotonic() - self.full_since > FULL_SECONDS
 
 
 class Members:
+    """The workers of one scheduler. Each is asked for its versions, and is accepted only if they match ours."""
+
     def __init__(self, client: Client, setbacks: Setbacks, jobs: Jobs | None) -> None:
         self.present: dict[str, Member] = {}  # by address
         self.environments: list[dict[str, str]] = []  # of every worker that was accepted
@@ -90,6 +95,7 @@ class Members:
             self._note_death(member)
 
     def _note_death(self, dead: Member) -> None:
+        """Count a worker's death, and raise if too many in a row have died without finishing any work."""
         if any(other.joined < dead.joined for other in self.accepted.values()):
             return  # an older worker may yet finish a long unit of work
         if self._setbacks.is_fatal("worker died", dead.joined):
@@ -102,6 +108,7 @@ class Members:
             )
 
     def _note_overflow(self, event: dict[str, Any]) -> None:
+        """Count a worker that was killed for its memory, and raise if that keeps happening."""
         overflow = f"a worker was killed as it reached {event['rss'] / 1e6:,.0f} MB"
         log.info("out of memory: %s", overflow)
         member = (dict(self._left) | self.present).get(event["worker"])
@@ -124,6 +131,7 @@ class Members:
         return asyncio.run_coroutine_threadsafe(ask(), self._client.loop.asyncio_loop)
 
     def _read_answer(self, address: str, member: Member) -> None:
+        """Accept or refuse a worker, once it has answered the request for its versions."""
         if not (member.question and member.question.done()):
             return
         question, member.question, before = member.question, None, member.refusal

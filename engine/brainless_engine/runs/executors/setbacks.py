@@ -1,4 +1,4 @@
-"""Tells a run that loses workers and goes on from one that would lose them for ever."""
+"""Decides when a run has lost so many workers or jobs that replacing them is pointless."""
 
 import math
 import time
@@ -21,7 +21,7 @@ LEAK_SECONDS = 600  # a worker that fills its memory more rarely than this is wo
 
 
 class ClusterError(BrainlessError):
-    """The run cannot go on with its cluster. The cause lies there, so a traceback would add nothing."""
+    """The run cannot go on with its cluster. The cause lies in the cluster, so no traceback is logged."""
 
 
 class Setbacks:
@@ -32,6 +32,7 @@ class Setbacks:
         self._streaks: dict[Cause, tuple[int, float]] = {}  # how many losses in a row, and when the last was
 
     def note_progress(self) -> None:
+        """Record that work has advanced, so that earlier losses no longer count as being in a row."""
         self._progressed = time.monotonic()
 
     def is_fatal(self, cause: Cause, began: float) -> bool:

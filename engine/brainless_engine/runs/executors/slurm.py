@@ -1,4 +1,4 @@
-"""Dask workers as SLURM jobs, which reach a scheduler in this process, always over TLS."""
+"""Starts Dask workers as SLURM jobs, which connect over TLS to a scheduler in this process."""
 
 import logging
 import os
@@ -91,7 +91,7 @@ def job_script(settings: Slurm, folder: Path, address: str, security: Security) 
     for name in ("ca_file", "cert", "key"):
         if value := security.get_tls_config_for_role("worker")[name]:
             path = Path(value)
-            if "\n" in value:  # the thing itself, made for this run
+            if "\n" in value:  # the certificate or key itself, made for this run, and not a path
                 (path := folder / f"{name}.pem").touch(mode=0o600)
                 path.write_text(value)
             arguments += [f"--tls-{name.replace('_', '-')}", shlex.quote(str(path))]

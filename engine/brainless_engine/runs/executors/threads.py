@@ -11,6 +11,8 @@ from brainless_engine.systems.progress_curves import ProgressCurve, listener
 
 
 class Threads:
+    """A pool of threads, which offers no workers until the run's turn in this host's queue has come."""
+
     unit_seconds = 0.1
 
     def __init__(self, count: int, ticket: Path | None) -> None:

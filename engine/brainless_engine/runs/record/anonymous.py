@@ -1,4 +1,4 @@
-"""Takes the user's folders, which tell their login, out of whatever is published: exports, reports and traces.
+"""Removes the user's folders, which reveal their login name, from exports, reports and traces.
 
 The path of a data file becomes `sha256-HASH/NAME`. A record keeps what it read from the file, so it still verifies.
 """
@@ -50,6 +50,7 @@ class PublicRecord(Record):
         )
 
     def ledger(self) -> layout.Ledger:
+        """Return the ledger of the export, in which rewritten files have new checksums and some have new names."""
         ledger = self._record.ledger()
         for name, checksum in ledger.items():
             if name.startswith(("plan", layout.DECISIONS)) and (name, checksum) not in self._seen:
@@ -74,7 +75,7 @@ class Anonymous:
     def __init__(self, record: Record, ledger: layout.Ledger) -> None:
         plan = record.stored_plan(ledger).plan
         self._parameter = plan.system.path_parameter
-        self._paths: dict[str, str] = {}  # each as the plan gives it, and as it is published
+        self._paths: dict[str, str] = {}  # from each path in the plan to its published form
         for name, (_, each) in plan.all_preparations.items():
             if each.local and name in ledger and (given := each.signature[self._parameter]) not in self._paths:
                 self._paths[given] = self._public(given, *plan.system.origin(each, record.read(name, ledger)))
@@ -83,6 +84,7 @@ class Anonymous:
         self.renamed = dict(zip(plan.all_preparations, replace(plan, cells=cells).all_preparations, strict=True))
 
     def _public(self, given: str, name: str, checksum: str) -> str:
+        """Return the path under which a data file is published."""
         if given == name or _PUBLIC.fullmatch(given):
             return given
         # Two copies of one file must stay two levels of an axis.
@@ -90,11 +92,11 @@ class Anonymous:
         return next(path for path in paths if path not in self._paths.values())
 
     def settings(self, given: Settings) -> dict[str, Any]:
-        """A cell's values or levels, as they are published."""
+        """Return a cell's values or levels as they are published."""
         return dict(self._value(dict(given), ("values",)))
 
     def rewritten(self, name: str, data: bytes) -> bytes | None:
-        """The published content of a plan or a decision, or None if it is published as it is."""
+        """Return the published content of a plan or a decision, or None if it is published unchanged."""
         if name.endswith(".toml"):
             public = self._toml(data.decode()).encode()
             return None if public == data else public
@@ -102,7 +104,7 @@ class Anonymous:
         return None if document == original else json.dumps(document, separators=(",", ":")).encode()
 
     def prose(self, text: str) -> str:
-        """The user's own words, with only the last name of any path in them."""
+        """Return the user's own text, with each path in it cut down to its last name."""
         folders = {str(expanded("~"))}
         for given, public in sorted(self._paths.items(), key=lambda pair: -len(pair[0])):
             if "/" in given and given != public:
@@ -115,6 +117,7 @@ class Anonymous:
         return _FOLDERS.sub("", _HOME.sub("~", text))
 
     def _toml(self, text: str) -> str:
+        """Return a plan's text with the paths in its values and comments rewritten."""
         lines = statements(text)
         changed = [self._statement(line) if line.assigns else line for line in lines]
         if changed != lines:
@@ -129,7 +132,7 @@ class Anonymous:
         return line if public == given or public is given else line.with_value(public)
 
     def _value(self, value: Any, key: tuple[str, ...]) -> Any:
-        """Any part of a plan or a decision, found under those keys."""
+        """Return one value of a plan or a decision as it is published. `key` leads to it from the top of its file."""
         match value, [part.strip().lower() for part in key]:
             case _, ["plan", "cells"] | ["values"] if not self._parameter:
                 return value  # these are most of a large plan, and hold no path
@@ -155,7 +158,7 @@ class Anonymous:
         return self._paths[path]
 
     def _contrast(self, expression: str) -> str:
-        """A contrast can name a path as the level of an axis, in any letter case."""
+        """Rewrite the paths that a contrast names as levels of an axis, in any letter case."""
         known = {given.casefold(): public for given, public in self._paths.items() if given != public}
 
         def term(found: re.Match[str]) -> str:

@@ -1,4 +1,4 @@
-"""A record as one zip file, to publish or to carry to another machine."""
+"""Exports a record as one zip file, to publish or to carry to another machine, and unpacks such a file."""
 
 import os
 import shutil
@@ -24,7 +24,7 @@ SUFFIX = ".zip"
 
 
 def export(record: Record, given: Path) -> Path:
-    """Write the record as a zip file, without what tells of the machine or its user: logs, hosts and folders."""
+    """Write the record as a zip file, leaving out logs, host names and the user's folders."""
     status = record.status(thorough=True)
     if status.active:
         raise RecordError(f"{record.id} is {status.state}; pause it, or wait for it, and then export it")
@@ -53,7 +53,7 @@ def _copy(path: Path, archive: zipfile.ZipFile, name: str) -> None:
 
 
 def unpack_temporarily(path: Path) -> Record:
-    """The archive's record, in a folder that is removed when this process has done with it."""
+    """Unpack an exported record into a temporary folder, which is removed once the record is no longer used."""
     folder, opener = Path(tempfile.mkdtemp()), os.getpid()
 
     def remove() -> None:
@@ -70,7 +70,7 @@ def unpack_temporarily(path: Path) -> Record:
 
 
 def unpack(path: Path, folder: Path) -> Record:
-    """The archive's record, as a new folder inside `folder`."""
+    """Unpack an exported record into a new folder inside `folder`, and check its plan."""
     try:
         with zipfile.ZipFile(path) as archive:
             tops = {name.partition("/")[0] for name in archive.namelist()}
@@ -92,7 +92,10 @@ def unpack(path: Path, folder: Path) -> Record:
 
 
 def _invalid_settings(stored: layout.StoredPlan) -> Iterator[str]:
-    """Kernels trust their settings, and these did not come through this machine's checks."""
+    """Describe each setting of a stored plan that a launch would have refused.
+
+    Kernels trust their settings, and those in an archive did not pass through this machine's checks.
+    """
     plan, kinds = stored.plan, MODELS | TASKS
     given = [(parameter, asdict(plan.analysis)) for parameter in ANALYSIS]
     changed = stored.changes()  # cells of those kinds are never computed

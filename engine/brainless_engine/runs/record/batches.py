@@ -1,4 +1,4 @@
-"""Trial rows and block means on disk: pairs of Parquet files, merged as they pile up."""
+"""Writes trial rows and block means as pairs of Parquet files, and merges the pairs as they pile up."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -22,13 +22,13 @@ def _name(folder: str, first: int, last: int) -> str:
 
 
 def _spans(ledger: layout.Ledger) -> list[tuple[int, int]]:
-    """The first and last commit in each pair, oldest first."""
+    """Return the numbers of the first and last commit in each pair of files, oldest first."""
     found = (re.findall(r"\d+", name) for name in layout.parts(ledger, "trials"))
     return sorted((int(first), int(last)) for first, last in found)
 
 
 def paired_files(name: str) -> list[str]:
-    """The files that stand or fall with this one."""
+    """Return the files that count only together with this one: a pair of trials and means, or else itself alone."""
     folder, _, file = name.partition("/")
     return [f"{each}/{file}" for each in FOLDERS] if folder in FOLDERS else [name]
 
@@ -44,7 +44,7 @@ def append(writer: Writer, batches: Sequence[tuple[pa.Table, pa.Table]]) -> pa.T
 
 
 def compact(writer: Writer, pulse: Callable[[], None]) -> None:
-    """Merge the newest pairs while they are of a like size. `pulse` is called often, and may raise to give up."""
+    """Merge the newest pairs while they are of similar size. `pulse` is called often, and may raise to give up."""
     while len(spans := _spans(writer.ledger)[-FAN_IN:]) == FAN_IN:
         sizes = [last - first + 1 for first, last in spans]
         with RecordFiles(writer.path).reading(name := _name("trials", *spans[0])):

@@ -1,4 +1,4 @@
-"""Notices cheaply, mostly from names and times, that a stopped record is not as its last writer left it."""
+"""Notices cheaply, mostly from names and times, whether a stopped record has changed since it was last written."""
 
 from collections.abc import Hashable
 from functools import lru_cache
@@ -14,7 +14,7 @@ SLACK = 1.0  # seconds by which a file system's clock may lag
 
 @retry_stale
 def as_left(record: Path, status: Status) -> bool:
-    """Whether the status counts this very ledger, and each of its files is there and seems unchanged."""
+    """Whether the status was written for this ledger, and every listed file is there and seems unchanged."""
     try:
         ledger = layout.parse_ledger(layout.read_or_empty(record / layout.LEDGER))
     except ValueError:
@@ -42,14 +42,14 @@ def seems_intact(path: Path, checksum: str, since: float = 0) -> bool:
 
 @retry_stale
 def signature(record: Path) -> Hashable:
-    """A value that changes whenever a file that an inspection reads does."""
+    """Return a value that changes whenever a file that an inspection reads does."""
     copies = [layout.read_or_empty(record / name) for name in (layout.LEDGER, layout.SPARE)]
     names = sorted({layout.STATUS, *(name for copy in copies for name in layout.entries(copy))})
     return *copies, *(_changed_at(record / name) for name in names)
 
 
 def _changed_at(path: Path) -> int | None:
-    """The time of the file's last change, which `cp -p` and `unzip` cannot set back."""
+    """Return the time of the file's last change, which `cp -p` and `unzip` cannot set back."""
     try:
         return path.stat().st_ctime_ns
     except FileNotFoundError:
@@ -58,5 +58,5 @@ def _changed_at(path: Path) -> int | None:
 
 @lru_cache(maxsize=4096)
 def _intact(path: Path, checksum: str, version: Hashable) -> bool:
-    """Remembered for each version of the file, because viewers poll."""
+    """Check a file against its checksum. The answer is cached for each version of the file, because viewers poll."""
     return layout.intact(path, checksum)

@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 class RecordFiles:
-    """The part of `Record` that needs no judgement of the run's state, so an inspection can stand on it."""
+    """Access to a record's files. `Record` adds the run's status, which it finds by inspecting these files."""
 
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
@@ -37,17 +37,18 @@ class RecordFiles:
         return header
 
     def orphaned(self, status: Status) -> Status:
-        """What an active status means once its supervisor is dead."""
+        """Return the status of a run whose supervisor has died while the run was active."""
         last = self.log(2000).strip().rpartition("\n")[2]
         if status.note == STARTING and last and not last.endswith(STARTING):
             return status.stopped("interrupted", f"its supervisor ended as it started, with: {last}")
         return status.stopped("interrupted", "its supervisor is gone; resume it to go on")
 
     def ledger(self) -> Ledger:
-        self.header  # noqa: B018
+        self.header  # noqa: B018 - raises for a newer format
         return self.parse(layout.LEDGER, layout.parse_ledger)
 
     def stored_plan(self, ledger: Ledger | None = None, revision: int | None = None) -> StoredPlan:
+        """Return the plan in force, or an earlier revision, with any newer parameters filled in."""
         ledger = ledger or self.ledger()
         name = layout.plan_file(revision := revision or layout.revision(ledger), ".json")
         if self._plan is None or self._plan[0] != ledger.get(name):  # by checksum, since a copy may replace the file
@@ -68,17 +69,18 @@ class RecordFiles:
         return self._plan[1]
 
     def read(self, name: str, ledger: Ledger) -> bytes:
-        """A committed file, checked against its checksum."""
+        """Return the content of a committed file, checked against its checksum."""
         return self.parse(name, bytes, ledger)
 
     def log(self, most: int = 200_000) -> str:
-        """The end of the supervisor's log."""
+        """Return the end of the supervisor's log."""
         try:
             return disk.read_end(self.path / layout.LOG, most)
         except FileNotFoundError:
             return ""
 
     def parse(self, name: str, parse: Callable[[bytes], T], ledger: Ledger | None = None) -> T:
+        """Read and parse one file. It is checked against its checksum if a ledger is given."""
         with self.reading(name):
             data = disk.read_bytes(self.path / name)
             if ledger is not None and hashlib.sha256(data).hexdigest() != ledger.get(name):
@@ -87,7 +89,7 @@ class RecordFiles:
 
     @contextmanager
     def reading(self, name: str) -> Iterator[None]:
-        """Turns a failure to read or make sense of one of the record's files into advice."""
+        """Turn a failure to read or parse one of the record's files into a RecordError that says what to do."""
         try:
             yield
             return

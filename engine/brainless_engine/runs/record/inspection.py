@@ -1,4 +1,4 @@
-"""Finds out what in a stopped record can be trusted. Viewers and repairs go by these same findings."""
+"""Finds out which files of a stopped record can be trusted. Viewers and repairs use the same findings."""
 
 from contextlib import suppress
 from functools import cache
@@ -20,7 +20,7 @@ MOST_NAMED = 3  # files in one sentence
 
 
 class Contents:
-    """What is left of the files that one copy of the ledger lists."""
+    """The files that one copy of the ledger lists, sorted into sound and faulty, with the trials that they hold."""
 
     def __init__(self, record: RecordFiles, listed: Ledger, intact: Ledger) -> None:
         self.listed = listed
@@ -40,7 +40,7 @@ class Contents:
         self.finished = bool(self._schedule.done.all()) and not self.plan.undecided
 
     def _count(self, record: RecordFiles, name: str) -> str:
-        """Count a file's blocks, or say why they cannot count."""
+        """Add a file of block means to the count. Return why it cannot be counted, or else an empty string."""
         held, rows = np.zeros_like(self._schedule.done), 0
         try:
             part = Part(record, name, self.sound)
@@ -58,12 +58,17 @@ class Contents:
 
     @property
     def rank(self) -> tuple[int, int, int]:
+        """A sort key that is higher for the copy of the ledger that keeps more of the run."""
         others = [name for name in self.sound if name.partition("/")[0] not in batches.FOLDERS]
         return self.revision, self.done, len(others)
 
 
 class Inspection:
-    """It writes nothing. One copy of the ledger is believed whole, since two may be of different copies of the run."""
+    """The findings on a stopped record: its faults, its unlisted files, and what a repair would keep.
+
+    Nothing is written. Either the ledger or its spare is believed, and never a mixture, since they may come from
+    different copies of the run.
+    """
 
     def __init__(self, record: RecordFiles, thorough: bool = True) -> None:
         self.record = record
@@ -102,13 +107,13 @@ class Inspection:
         self.unlisted = layout.unlisted(record.path, self.kept.listed)
 
     def _contents(self, listed: Ledger) -> Contents | None:
-        """None if a file that cannot be made again is not as listed."""
+        """Return what is left of the listed files, or None if one that cannot be made again is missing or changed."""
         intact = {name: checksum for name, checksum in listed.items() if self._intact(name, checksum)}
         essential = {layout.HEADER, layout.plan_file(1, ".json"), *filter(layout.irreplaceable, listed)}
         return Contents(self.record, listed, intact) if essential <= intact.keys() else None
 
     def _choose(self, listed: Ledger, spare: Ledger) -> Contents | None:
-        """The ledger's contents, unless something is amiss with them and the spare's are better."""
+        """Return the ledger's contents, unless they have a fault and the spare's are better."""
         read, stored = self._read, self.stored
         if spare == listed:
             return read
@@ -124,7 +129,10 @@ class Inspection:
         return max(filter(None, [read, self._contents(spare)]), key=lambda each: each.rank, default=None)
 
     def _overstated(self, contents: Contents) -> bool:
-        """Whether the stored status says more than is there. A crash can only leave it saying less."""
+        """Whether the stored status claims more progress than the files hold.
+
+        A crash can only leave it claiming less.
+        """
         stored = self.stored
         if stored is None:
             return False
@@ -137,7 +145,7 @@ class Inspection:
 
     @property
     def complete(self) -> bool:
-        """Whether a resume has nothing to do."""
+        """Whether the run is completed and undamaged, so that resuming it has nothing to do."""
         kept, stored = self.kept, self.stored
         if not (kept and stored) or self.faults or self.unlisted:
             return False
@@ -145,7 +153,7 @@ class Inspection:
         return stored.state == "completed" and stored.revision == kept.revision and prepared
 
     def status(self) -> Status:
-        """How the run stands, with its trials counted as a reader of the record finds them."""
+        """Return the run's status, with its trials counted as a reader of the record finds them."""
         counted = self._read if self._read and self._whole else self.kept
         status = self.stored
         if counted:
@@ -160,7 +168,7 @@ class Inspection:
         return self.record.orphaned(status) if status.active else status
 
     def diagnosis(self) -> str:
-        """What is wrong, and what to do about it."""
+        """Say what is wrong with the record, and what to do about it."""
         if self.kept is None:
             if layout.LEDGER in self.faults:
                 return f"{layout.LEDGER} {self.faults[layout.LEDGER]}; restore one from a copy, or run its plan again"
@@ -175,6 +183,7 @@ class Inspection:
         return f"{_first_few(faults, '; ')}; {advice}"
 
     def describe_unlisted(self) -> str:
+        """Name the files that the ledger does not list, and count the trial rows in them."""
         rows = 0
         for name in self.unlisted:
             if name.startswith("trials/"):

@@ -1,4 +1,4 @@
-"""A run's SLURM jobs as its status holds them, and in words."""
+"""A run's SLURM jobs, as its status stores them and as they are described to the user."""
 
 import os
 import re

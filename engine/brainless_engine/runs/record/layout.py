@@ -46,6 +46,8 @@ _WRITTEN = re.compile(
 
 
 class Header(BaseModel, frozen=True):
+    """The content of record.json."""
+
     format: Literal["brainless-record"] = "brainless-record"
     version: int = VERSION
     created: datetime
@@ -57,16 +59,18 @@ class Header(BaseModel, frozen=True):
 
 
 class StoredPlan(BaseModel, frozen=True, defer_build=True):  # a list of runs never reads one
+    """The content of plan.json: one revision of the plan, with the versions of the code that computes it."""
+
     plan: Plan
     dynamics: dict[str, int]  # the version of each model and task that made the rows
-    plugins: list[Declared] = []  # what is needed to read the rows without their code
+    plugins: list[Declared] = []  # the plug-ins' declarations, so that the rows can be read without their code
     # Set where a decision leads to yet another. The cells are then left out, and are those of the revision before
     # with the points that refinement has added since.
     interim: bool = False
 
     @model_validator(mode="after")
     def _check_sizes(self) -> Self:
-        """Cell ids index arrays, and the counts size them."""
+        """Refuse cell ids, counts and axes that do not fit together, since readers size and index arrays by them."""
         plan = self.plan
         if not self.interim and not (
             sorted(cell.id for cell in plan.cells) == list(range(len(plan.cells)))
@@ -79,12 +83,12 @@ class StoredPlan(BaseModel, frozen=True, defer_build=True):  # a list of runs ne
         return self
 
     def after(self, earlier: Plan) -> "StoredPlan":
-        """An interim revision with its cells, given the revision before it."""
+        """Return this interim revision with its cells filled in, given the revision before it."""
         cells = with_points(earlier, self.plan.refined[len(earlier.refined) :]).cells
         return StoredPlan(plan=replace(self.plan, cells=cells), dynamics=self.dynamics, plugins=self.plugins)
 
     def changes(self) -> dict[str, int]:
-        """Today's version of each model and task whose numbers are no longer those of the rows."""
+        """Return today's version of each model and task that no longer gives the numbers of the stored rows."""
         return {
             name: version
             for name, version in dynamics(self.plan).items()
@@ -92,60 +96,63 @@ class StoredPlan(BaseModel, frozen=True, defer_build=True):  # a list of runs ne
         }
 
     def change(self, name: str) -> Change | None:
-        """What has changed in a model or task, if the rows are of the version before today's and it says."""
+        """Return what a model or task declares as changed, if the rows are from the version just before today's."""
         kind = MODELS.get(name) or TASKS.get(name)
         return kind.change if kind and self.dynamics.get(name) == kind.version - 1 else None
 
     def _unaffected(self, name: str) -> bool:
-        """Whether the new version of a model or task gives all of these cells the numbers that they had."""
+        """Whether the new version of a model or task gives all of this plan's cells the numbers that they had."""
         cells = (cell for cell in self.plan.cells if name in (cell.model_kind, cell.task_kind))
         return (change := self.change(name)) is not None and not any(change.reaches(cell.values) for cell in cells)
 
 
 def dynamics(plan: Plan) -> dict[str, int]:
-    """Today's version of each model and task in a plan; 0 for one that this installation lacks."""
+    """Return today's version of each model and task in a plan, or 0 for one that this installation lacks."""
     kinds = {kind for cell in plan.cells for kind in (cell.model_kind, cell.task_kind)}
     return {name: getattr(MODELS.get(name) or TASKS.get(name), "version", 0) for name in sorted(kinds)}
 
 
 def plan_file(revision: int, suffix: str) -> str:
+    """Return the file name of one revision of the plan."""
     return f"plan{suffix}" if revision == 1 else f"plan-{revision}{suffix}"
 
 
 def decision_file(revision: int) -> str:
-    """Of the decision made on that revision's rows."""
+    """Return the file name of the decision that was made on that revision's rows."""
     return f"{DECISIONS}/{revision:04}.json"
 
 
 def revision(ledger: Ledger) -> int:
-    """The number of the plan in force. Each extension or decision adds one."""
+    """Return the number of the plan in force. Each extension or decision adds one."""
     return max(
         (int(found[1] or 1) for name in ledger if (found := re.fullmatch(r"plan(?:-(\d+))?\.json", name))), default=1
     )
 
 
 def extensions(ledger: Ledger) -> list[int]:
-    """The revisions that a user made. The others follow from a decision."""
+    """Return the numbers of the revisions that a user's extension made. The other later ones follow a decision."""
     return [number for number in range(2, revision(ledger) + 1) if decision_file(number - 1) not in ledger]
 
 
 def parts(ledger: Ledger, folder: str) -> list[str]:
+    """Return the names of the listed files in one of the record's folders."""
     return sorted(name for name in ledger if name.startswith(f"{folder}/"))
 
 
 def irreplaceable(name: str) -> bool:
+    """Whether a file cannot be made again by resuming the run."""
     return name.startswith(("plan", DECISIONS, HEADER))
 
 
 def restore_advice(name: str) -> str:
-    """What to do about damage to a file that cannot be made again."""
+    """Say what to do about damage to a file that cannot be made again."""
     if name.endswith(".toml"):
         return "undo the edit, or restore it from a copy. To grow the run, give `extend --plan` an edited copy"
     return "restore it from a copy"
 
 
 def repair_advice(record: Path, name: str) -> str:
-    """What to do about a file that does not read as it should."""
+    """Say what to do about a file that is missing or damaged."""
     spare = read_or_empty(record / SPARE)
     if name == LEDGER and not (is_whole_ledger(spare) or rebuilt(record)):
         return "restore it from a copy"
@@ -156,7 +163,10 @@ def repair_advice(record: Path, name: str) -> str:
 
 @retry_stale
 def unlisted(record: Path, ledger: Ledger) -> list[str]:
-    """The files that look like part of the record and are not in its ledger. A crash or another copy leaves them."""
+    """Return the files that look like part of the record but are not in its ledger.
+
+    A crash leaves such files, and so does copying one copy of a run over another.
+    """
     names = []
     for entry in record.iterdir():
         inside = entry.name.endswith("s") and entry.is_dir() and os.access(entry, os.R_OK)
@@ -165,7 +175,7 @@ def unlisted(record: Path, ledger: Ledger) -> list[str]:
 
 
 def rebuilt(record: Path) -> Ledger:
-    """A lost ledger, made again from the files. It is empty unless it is the very one that the status counts.
+    """Make a lost ledger again from the files. The result is empty unless its digest is the one in the status.
 
     Only that digest can show that no file has been changed, or has come from another copy.
     """
@@ -180,7 +190,7 @@ def rebuilt(record: Path) -> Ledger:
 
 
 def read_or_empty(path: Path) -> bytes:
-    """Whatever is left of a small file."""
+    """Return the content of a small file, or no bytes if it is missing."""
     try:
         return read_bytes(path)
     except FileNotFoundError:
@@ -188,13 +198,13 @@ def read_or_empty(path: Path) -> bytes:
 
 
 def entries(data: bytes) -> Ledger:
-    """The lines of a ledger that can be read."""
+    """Return those entries of a ledger that can be read, passing over any damaged line."""
     lines = data.decode("ascii", errors="replace").splitlines()
     return {entry[2]: entry[1] for line in lines if (entry := _ENTRY.fullmatch(line))}
 
 
 def is_whole_ledger(data: bytes) -> bool:
-    """Whether these bytes are a ledger as a writer leaves one."""
+    """Whether these bytes are a complete ledger, exactly as a writer leaves one."""
     ledger = entries(data)
     trials, means = ([name.partition("/")[2] for name in parts(ledger, folder)] for folder in ("trials", "means"))
     # The header is listed last, so a ledger that was cut short is noticed.
@@ -224,6 +234,7 @@ def checksum(path: Path) -> str:
 
 
 def intact(path: Path, expected: str) -> bool:
+    """Whether a file is there and has the expected checksum."""
     try:
         return checksum(path) == expected
     except FileNotFoundError:

@@ -20,16 +20,20 @@ from brainless_engine.systems.calibration import KIND, Calibration
 
 
 class Record(RecordFiles):
+    """A run's record, opened for reading."""
+
     def __init__(self, path: Path) -> None:
         super().__init__(path)
         self._inspected: tuple[Hashable, Status] | None = None
 
     def status(self, thorough: bool = False) -> Status:
-        """How the run stands. The stored status is believed while its writer lives, or the files are as it left them.
+        """Return the run's status.
 
-        Unless `thorough`, it reads no file that is large, or that nothing has touched since the run stopped.
+        The stored status is believed while its writer is alive, or while the files are as that writer left them.
+        Otherwise the record is inspected. With `thorough`, a stopped record is always inspected, and every file is
+        checked against its checksum. Without it, large files and untouched ones may be passed over.
         """
-        self.header  # noqa: B018 - a newer format is refused before anything is read by this one's rules
+        self.header  # noqa: B018 - raises for a newer format, before anything is misread
         try:
             stored = self._readable_status()
             while not (stored and stored.active and self._supervisor_alive(stored)):
@@ -43,7 +47,7 @@ class Record(RecordFiles):
         return stored
 
     def _readable_status(self) -> Status | None:
-        """The stored status, or None if a stopped run's cannot be read."""
+        """Return the stored status, or None if the run has stopped and its status cannot be read."""
         try:
             return self.stored_status()
         except RecordError:
@@ -53,6 +57,7 @@ class Record(RecordFiles):
             return None
 
     def _stopped_status(self, stored: Status | None, thorough: bool) -> Status:
+        """Return the status of a run that has no live supervisor, inspecting its files if they may have changed."""
         from_file = stored and (self.orphaned(stored) if stored.active else stored)
         try:
             if stored and from_file and not thorough and changes.as_left(self.path, stored):
@@ -77,12 +82,12 @@ class Record(RecordFiles):
             return status.beating
 
     def stored_status(self) -> Status:
-        """What its last writer said, whether or not that one is alive."""
-        self.header  # noqa: B018 - a newer format is refused before anything is read by this one's rules
+        """Return the status as it was last written, whether or not its writer is still alive."""
+        self.header  # noqa: B018 - raises for a newer format, before anything is misread
         status = self.parse(layout.STATUS, Status.model_validate_json)
         # A plan is committed before the status that counts it, and a crash can come between the two.
         if disk.exists(self.path / layout.plan_file(status.revision + 1, ".json")):
-            with suppress(RecordError):  # an inspection tells of that damage
+            with suppress(RecordError):  # an inspection reports that damage
                 ledger = self.ledger()
                 if (revision := layout.revision(ledger)) > status.revision:
                     return status.revised(self.stored_plan(ledger).plan, revision)
@@ -92,7 +97,7 @@ class Record(RecordFiles):
         return self.stored_plan().plan
 
     def analysis(self, **changes: Any) -> AnalysisSettings:
-        """How its results are shown: as its plan says, with those changes that are not None."""
+        """Return the settings that results are shown with: those of the plan, with each change that is not None."""
         plan, legacy = self.plan(), self.header.legacy
         # The run's decisions go on using the former default interval, but its results are shown with today's.
         if legacy and changes.get("interval") is None and INTERVAL in former_defaults(self.plan_file(), plan, legacy):
@@ -100,36 +105,36 @@ class Record(RecordFiles):
         return plan.analysed(**changes)
 
     def plans(self) -> Iterator[Plan]:
-        """Every revision in turn, oldest first."""
+        """Yield every revision of the plan, oldest first."""
         ledger = self.ledger()
         return (self.stored_plan(ledger, number).plan for number in range(1, layout.revision(ledger) + 1))
 
     def plan_file(self, ledger: Ledger | None = None, revision: int | None = None) -> PlanFile:
-        """The plan in force, or an earlier revision, as text that says what it meant when it was stored."""
+        """Return the text of the plan in force, or of an earlier revision, with former defaults written out."""
         ledger = ledger or self.ledger()
         name = layout.plan_file(revision or layout.revision(ledger), ".toml")
         written = PlanFile(self.parse(name, bytes.decode, ledger), name)
         return with_former_defaults(written, self.stored_plan(ledger, revision).plan, self.header.legacy)
 
     def calibrations(self, ledger: Ledger | None = None) -> dict[str, Calibration]:
-        """Those made so far, by id."""
+        """Return the calibrations that have been made so far, by id."""
         ledger = ledger or self.ledger()
         found = [self.parse(name, Calibration.model_validate_json, ledger) for name in layout.parts(ledger, f"{KIND}s")]
         return {calibration.id: calibration for calibration in found}
 
     def prepared(self, cell: Cell, block: int) -> dict[str, bytes]:
-        """What one block of a cell is run with, by file name."""
+        """Return the preparations that one block of a cell is run with, by file name."""
         ledger = self.ledger()
         own = self.stored_plan(ledger).plan.preparations[cell.id]
         return {each.file: self.read(each.file, ledger) for each in own if each.block in (None, block)}
 
     def environments(self) -> list[dict[str, str]]:
-        """The versions of each installation that has computed its trials."""
+        """Return the versions of each installation that has computed some of the run's trials."""
         ledger = self.ledger()
         names = [name for name in layout.parts(ledger, "environments") if name.endswith(".json")]
         return [self.parse(name, json.loads, ledger) for name in names]
 
     def damage(self) -> list[str]:
-        """The committed files that are missing or changed."""
+        """Return the names of the committed files that are missing or changed."""
         suspects = [name for name, expected in self.ledger().items() if not layout.intact(self.path / name, expected)]
         return [name for name in suspects if name in self.ledger()]

@@ -1,4 +1,4 @@
-"""Mends a stopped record. Whatever cannot count is set aside, and nothing is deleted."""
+"""Repairs a stopped record. Files that cannot be trusted are set aside, and only half-written drafts are deleted."""
 
 import hashlib
 import re
@@ -12,7 +12,7 @@ from brainless_engine.runs.record.writer import Writer
 
 
 def check_unchanged(found: Inspection, reread: Mapping[str, bytes]) -> None:
-    """Refuse a damaged file's replacement if it differs, since the trials that are kept rest on the old content."""
+    """Raise if a damaged file would be replaced by other content, since the kept trials depend on the old content."""
     path = found.record.path
     copies = [layout.entries(layout.read_or_empty(path / name)) for name in (layout.LEDGER, layout.SPARE)]
     for name, data in reread.items():
@@ -28,7 +28,7 @@ def check_unchanged(found: Inspection, reread: Mapping[str, bytes]) -> None:
 
 
 def repair(found: Inspection, writer: Writer, tell: Callable[[str], object]) -> Status:
-    """Make the record what the inspection would keep, and return the status that it then has."""
+    """Reduce the record to the files that the inspection found sound, and return the status that it then has."""
     kept, path = found.kept, found.record.path
     assert kept
     lost = [name for name in kept.listed if name not in kept.sound]
@@ -59,7 +59,7 @@ def repair(found: Inspection, writer: Writer, tell: Callable[[str], object]) -> 
 
 
 def _describe_repairs(found: Inspection, lost: list[str]) -> list[str]:
-    """What a repair is about to do, in sentences."""
+    """Return sentences that tell the user what a repair is about to do."""
     aside, sentences = found.record.path / layout.DAMAGED, []
     for name, fault in found.faults.items():
         left = [each for each in batches.paired_files(name) if (found.record.path / each).exists()]

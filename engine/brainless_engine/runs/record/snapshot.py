@@ -19,11 +19,11 @@ from brainless_engine.runs.record.files import RecordFiles
 PIECE_BYTES = 4 * 2**20  # of rows that are decoded at once
 _SMALL_BYTES = 2**20
 _ATTACHMENT_BYTES = 2**14  # assumed at least, since a file stores a repeated attachment only once
-Wanted = NDArray[np.bool_]  # by cell id, or by block
+Wanted = NDArray[np.bool_]  # a mask of the wanted cell ids, or of the wanted blocks
 
 
 class Part:
-    """One committed Parquet file, checked against its checksum. It stays open, so it outlasts a merge."""
+    """One committed Parquet file, checked against its checksum. It stays readable after a merge has removed it."""
 
     def __init__(self, record: RecordFiles, name: str, ledger: layout.Ledger) -> None:
         self.record, self.name = record, name
@@ -50,7 +50,10 @@ class Part:
         return range(self.file.num_row_groups)
 
     def pieces(self, columns: Collection[str] | None = None, groups: Iterable[int] | None = None) -> Iterator[pa.Table]:
-        """The rows of some row groups, in those of these columns that the file has. By default, all of both."""
+        """Yield the rows of these row groups a few megabytes at a time, in those of the columns that the file has.
+
+        By default, every row group and column is read.
+        """
         names = [name for name in self.schema.names if columns is None or name in columns]
         with self.record.reading(self.name):
             for group in self.groups if groups is None else groups:
@@ -58,7 +61,7 @@ class Part:
                 yield from map(pa.table, self.file.iter_batches(rows, [group], names, use_threads=False))
 
     def row_bytes(self, group: int, columns: Collection[str]) -> int:
-        """Roughly the memory that one row of a row group takes in these columns."""
+        """Estimate the memory that one row of a row group takes in these columns."""
         rows, total = max(1, self.file.metadata.row_group(group).num_rows), 0
         for name, chunk in self._chunks(group):
             if name in columns:
@@ -67,11 +70,12 @@ class Part:
         return max(1, total // rows)
 
     def span(self, group: int, column: str) -> slice:
-        """The values that a column of whole numbers may have in a row group, going by the file's statistics."""
+        """Return the range that a column of whole numbers may cover in a row group, by the file's statistics."""
         known = dict(self._chunks(group))[column].statistics
         return slice(max(0, known.min), known.max + 1) if known and known.has_min_max else slice(None)
 
     def _chunks(self, group: int) -> Iterator[tuple[str, Any]]:
+        """Yield each column's name and Parquet metadata in a row group."""
         described = self.file.metadata.row_group(group)
         for chunk in map(described.column, range(described.num_columns)):
             yield chunk.path_in_schema.partition(".")[0], chunk
@@ -104,7 +108,7 @@ class Snapshot:
     def read(
         self, columns: Iterable[str] = (), cells: Iterable[int] | None = None, blocks: Iterable[int] | None = None
     ) -> Iterator[pa.Table]:
-        """The rows of these cell ids and blocks, or of all, in the order that they were stored.
+        """Yield the rows of these cell ids and blocks, or of all, in the order that they were stored.
 
         Every piece has `cell`, `block`, and `trial` or `failed`, and then the columns asked for. Where a file lacks
         one, as those from before an extension may, it is null.
@@ -125,13 +129,13 @@ class Snapshot:
                     yield widened(piece, schema)
 
     def schema(self, columns: Iterable[str]) -> pa.Schema:
-        """Of the pieces that `read` gives for these columns."""
+        """Return the schema of the pieces that `read` yields for these columns."""
         return pa.schema({name: self.types.get(name, pa.float64()) for name in (*self._keys, *columns)})
 
     def table(
         self, columns: Iterable[str], cells: Iterable[int] | None = None, blocks: Iterable[int] | None = None
     ) -> pa.Table:
-        """What `read` gives, all at once."""
+        """Return all that `read` yields as one table."""
         columns = list(columns)
         return pa.concat_tables([self.schema(columns).empty_table(), *self.read(columns, cells, blocks)])
 
@@ -141,13 +145,16 @@ class Snapshot:
         return wanted
 
     def _check_columns(self, schema: pa.Schema) -> None:
-        """A record may come from anyone, so its files must have the format's columns, and agree on their types."""
+        """Raise unless a file has the format's columns, with the types of the other files.
+
+        A record may come from anyone.
+        """
         lacking = {*self._keys, "error"} - {*schema.names}
         if lacking or any(self.types.setdefault(field.name, field.type) != field.type for field in schema):
             raise ValueError("columns")
 
     def _count(self, part: Part, group: int, wanted: dict[str, Wanted]) -> int:
-        """How many rows of a row group are wanted. That takes only its keys, and mostly only their statistics."""
+        """Count the wanted rows of a row group. That reads only its key columns, and mostly only their statistics."""
         spans = [each[part.span(group, key)] for key, each in wanted.items()]
         if not all(span.any() for span in spans):
             return 0
@@ -156,7 +163,10 @@ class Snapshot:
         return sum(len(self._chosen(part, keys, wanted)) for keys in part.pieces(self._keys, [group]))
 
     def _chosen(self, part: Part, piece: pa.Table, wanted: dict[str, Wanted]) -> pa.Table:
-        """The wanted rows of a piece. Readers index arrays by its keys, so those must lie within the plan."""
+        """Return the wanted rows of a piece.
+
+        Its keys are checked against the plan, since readers index arrays by them.
+        """
         with self.record.reading(part.name):
             for key, count in self._keys.items():
                 if not (((values := piece[key].to_numpy()) >= 0) & (values < count)).all():
@@ -166,13 +176,13 @@ class Snapshot:
 
 
 def widened(table: pa.Table, schema: pa.Schema) -> pa.Table:
-    """The table with just the schema's columns, which are null where it lacks them."""
+    """Return the table with just the schema's columns, which are null where it lacks them."""
     has = set(table.column_names)
     return pa.table([table[f.name] if f.name in has else pa.nulls(len(table), f.type) for f in schema], schema)
 
 
 def in_multiples(pieces: Iterable[pa.Table], rows: int) -> Iterator[pa.Table]:
-    """The same rows, cut anew so that every piece has a multiple of that many, except for any left at the end."""
+    """Yield the same rows in pieces whose lengths are multiples of `rows`, except for any left at the end."""
     held: list[pa.Table] = []
     for piece in pieces:
         held.append(piece)

@@ -1,4 +1,4 @@
-"""The small file that says how a run stands."""
+"""The content of status.json: a run's state and progress."""
 
 import os
 import socket
@@ -33,7 +33,7 @@ def _process_exists(pid: int) -> bool:
 
 
 class Progress(BaseModel):
-    """One task's trials. Only committed ones count as done; the failed are among them."""
+    """The counts of one task's trials. Only committed trials count as done, and they include the failed ones."""
 
     done: int = 0
     failed: int = 0
@@ -43,28 +43,31 @@ class Progress(BaseModel):
 
 
 class Status(BaseModel):
+    """A run's state and progress, as its writer last published them."""
+
     name: str
     question: str
     state: State
     note: Quoting = ""  # what the run is waiting for, or why it stopped
     tasks: dict[str, Progress]
-    revision: int = 1  # of the plan that the totals count
+    revision: int = 1  # the revision of the plan that the totals count
     ledger: str = ""  # a digest of the ledger whose trials it counts
-    turn: int = 0  # that of its writer
-    courses: list[ProgressCurve] = []  # the latest that the workers have reported
+    turn: int = 0  # its writer's turn (see turns.py)
+    courses: list[ProgressCurve] = []  # the latest progress curves from the workers
     workers: int = 0
     jobs: list[SlurmJob] = []  # those in SLURM's queue
-    job_folder: Quoting = ""  # which holds their script and key
+    job_folder: Quoting = ""  # the folder with those jobs' script and TLS key
     host: str = Field(default_factory=socket.gethostname)
     pid: int | None = None
     updated: AwareDatetime = Field(default_factory=now)
 
     @classmethod
     def starting(cls, plan: Plan, revision: int = 1) -> "Status":
+        """Return the status of a run that has computed nothing yet."""
         return cls(name="", question="", state="queued", note=STARTING, tasks={}).revised(plan, revision)
 
     def revised(self, plan: Plan, revision: int) -> "Status":
-        """With the totals of a plan that has grown."""
+        """Return this status with the name and totals of a new revision of the plan."""
         tasks = {
             task: self.tasks.get(task, Progress(total=0)).model_copy(update={"total": n * plan.blocks * plan.trials})
             for task, n in plan.expected_cells.items()
@@ -78,14 +81,17 @@ class Status(BaseModel):
 
     @property
     def beating(self) -> bool:
-        """Whether its supervisor seems alive, judged without the lock: by its heartbeat and, here, by its process."""
+        """Whether the supervisor seems alive, by its heartbeat and, on this host, by its process.
+
+        The lock is not used.
+        """
         if not self.active or (now() - self.updated).total_seconds() >= SILENCE:
             return False
         return self.host != socket.gethostname() or self.pid is None or _process_exists(self.pid)
 
     @property
     def beating_elsewhere(self) -> bool:
-        """Some shared file systems do not carry locks between hosts, so there a recent heartbeat stands in."""
+        """Whether a supervisor on another host seems alive. Some shared file systems do not show its lock here."""
         return self.host != socket.gethostname() and self.beating
 
     @property
@@ -106,10 +112,11 @@ class Status(BaseModel):
 
     @property
     def job_note(self) -> str:
-        """How the SLURM jobs of a running run stand. While it is queued, its note says so."""
+        """A description of a running run's SLURM jobs. While the run is queued, its note describes them instead."""
         return describe_jobs(self.jobs) if self.state == "running" else ""
 
     def stopped(self, state: State, note: str = "") -> "Status":
+        """Return this status in a stopped state, without the workers, rates and jobs that only an active run has."""
         tasks = {
             label: Progress(done=task.done, failed=task.failed, total=task.total) for label, task in self.tasks.items()
         }

@@ -18,11 +18,12 @@ class Displaced(BaseException):
 
 
 def folder(record: Path, turn: int) -> Path:
+    """Return the folder in which the writer with this turn drafts its files."""
     return record / f".writer-{turn}"
 
 
 def latest(record: Path) -> int:
-    """The number of the last turn that was taken, or 0."""
+    """Return the number of the last turn that was taken, or 0."""
     return max(_taken(record), default=0)
 
 

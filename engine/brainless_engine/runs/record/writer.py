@@ -23,7 +23,10 @@ from brainless_engine.runs.record.status import Status, now
 
 
 class Writer:
-    """Only the holder of the record's lock may have one. Without a `turn` to go on with, it takes the next."""
+    """Adds files to a record. Only the holder of the record's lock may have a writer.
+
+    It continues the `turn` that it is given, or else takes the next one (see turns.py).
+    """
 
     def __init__(self, path: Path, ledger: Ledger, turn: int | None = None) -> None:
         self.path = path
@@ -34,7 +37,7 @@ class Writer:
 
     @contextmanager
     def adding(self, name: str) -> Iterator[BinaryIO]:
-        """A new file of the commit under way."""
+        """Open a new file of the commit that is under way."""
         with self._replacing(name) as file:
             yield file
             if name not in self._added and os.path.lexists(self.path / name):
@@ -49,7 +52,7 @@ class Writer:
 
     @contextmanager
     def commit(self, drop: Sequence[str] = ()) -> Iterator[None]:
-        """The files added inside join the record, and those in `drop` leave it, all at once or not at all."""
+        """Add the files written in this block to the record and remove those in `drop`, all at once or not at all."""
         self._added = {}
         try:
             yield
@@ -65,6 +68,7 @@ class Writer:
         self._remove(drop)
 
     def list_files(self, ledger: Ledger) -> None:
+        """Replace the ledger and its spare copy."""
         data = layout.format_ledger(ledger)
         # Both copies are written before either is put in place, so a full disk cannot come between them.
         with self._replacing(layout.SPARE) as spare:
@@ -75,18 +79,19 @@ class Writer:
         self.ledger = ledger
 
     def set_aside(self, name: str) -> None:
-        """Move a file, if it is there, to where it no longer counts."""
+        """Move a file, if it is there, to the folder of damaged files."""
         if os.path.lexists(self.path / name):
             with self._in_turn():
                 (self._own / ".." / name).rename(self.path / self._place_aside(name))
 
     def copy_aside(self, name: str) -> None:
+        """Copy a file, if it has any content, to the folder of damaged files."""
         if data := layout.read_or_empty(self.path / name):
             with self._replacing(self._place_aside(name)) as file:
                 file.write(data)
 
     def _place_aside(self, name: str) -> str:
-        """A name that nothing set aside before has."""
+        """Return an unused name in the folder of damaged files."""
         (self.path / layout.DAMAGED).mkdir(exist_ok=True)
         stamp, flat = f"{now():%Y%m%d-%H%M%S}", name.replace("/", "-")[-200:]
         places = (f"{layout.DAMAGED}/{stamp}{f'.{number}' if number else ''}-{flat}" for number in count())
@@ -106,7 +111,7 @@ class Writer:
 
     @contextmanager
     def _in_turn(self) -> Iterator[None]:
-        """Turn the errors that come of having lost the record into Displaced."""
+        """Raise Displaced in place of an OSError that comes from having lost the record to another writer."""
         try:
             yield
         except OSError:
@@ -114,7 +119,7 @@ class Writer:
             raise
 
     def add_plan(self, text: str, plan: Plan, given: PlanFile | None = None) -> None:
-        """The next revision of the plan. The file that was `given` for it is kept too, if it had to be imported."""
+        """Store the next revision of the plan. If the `given` file was a BrainlessLab plan, store that too."""
         revision = layout.revision(self.ledger) + 1 if self.ledger else 1
         if given and given.imported:
             self.add(layout.plan_file(revision, ".brainlesslab.toml"), given.text.encode())
@@ -129,11 +134,14 @@ class Writer:
         self.add_sources(stored)
 
     def _version(self) -> int:
-        """The record's format, which stays that of the release that began it."""
+        """Return the record's format version, which stays that of the release that began it."""
         return layout.Header.model_validate_json(layout.read_or_empty(self.path / layout.HEADER)).version
 
     def add_sources(self, stored: StoredPlan) -> None:
-        """Of its plug-ins, unless the record has them already. They are there to be read, and are never run."""
+        """Store the source of the plan's plug-ins, unless the record has it.
+
+        It is there to be read, and is never run.
+        """
         for name in {loading.stored_as(each.sha256) for each in stored.plugins} - self.ledger.keys():
             self.add(name, loading.sources()[name].text.encode())
 
@@ -151,11 +159,12 @@ class Writer:
             self.add(source, archive.getvalue())
 
     def note(self, message: str) -> None:
-        """A line in the log, in the supervisor's own form."""
+        """Append a line to the log, in the same form as the supervisor's."""
         with (self.path / layout.LOG).open("a", encoding="utf-8", errors="replace") as log:
             log.write(f"{now():{layout.LOG_TIME}} {message}\n")
 
     def publish(self, status: Status) -> None:
+        """Write the status, stamped with the time, this writer's turn and the ledger's digest."""
         status.updated, status.turn = now(), self.turn
         status.ledger = layout.ledger_digest(self.ledger) if self.ledger else ""
         with self._replacing(layout.STATUS) as file:

@@ -42,6 +42,7 @@ class Dialog(ModalScreen[T | None], Generic[T]):
         self.heading = title
 
     def body(self) -> ComposeResult:
+        """Yield the widgets inside the dialog's frame."""
         raise NotImplementedError
 
     def compose(self) -> ComposeResult:

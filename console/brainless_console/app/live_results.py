@@ -24,7 +24,7 @@ CELLS_A_SECOND = 2500  # screen cells repainted while a run goes, which keeps th
 
 
 def _compute(run: Run, query: Query) -> tuple[Answer, dict[str, str]]:
-    """Answer the query, and describe each task's null. All slow work is done here, so that drawing is then instant."""
+    """Answer the query, and describe each task's null. All slow work is done here, so that drawing is instant."""
     answer = run.answer(query)
     answer.estimates  # noqa: B018 - computed on first use
     return answer, calibration_notes(answer.results.record, query.outcome)
@@ -60,7 +60,7 @@ class LiveResults(Part):
         self.task_label = ""
         self.contrast = ""  # empty for the conditions
         self._run: Run | None = None
-        self._last_read: tuple[object, ...] = ()
+        self._last_read: tuple[object, ...] = ()  # the run, the query and the progress at the last reading
         self._reading = False
         self._due = 0.0  # when a run that is going may next be read
 
@@ -105,6 +105,7 @@ class LiveResults(Part):
             problem = explain(error)
         self._reading = False
         if (run, query) == (self._run, self.query):
+            # A larger screen is repainted less often, and reading takes at most a fifth of the time.
             self._due = time.monotonic() + max(self.page.size.area / CELLS_A_SECOND, 4 * (time.monotonic() - began))
             if problem and query.overlay:
                 self.app.complain(BrainlessError(problem))

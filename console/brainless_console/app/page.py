@@ -53,6 +53,7 @@ class Page(Screen[None]):
             self.subject = subject
 
     def body(self) -> ComposeResult:
+        """Yield the page's own widgets, which go between the top bar and the footer."""
         raise NotImplementedError
 
     def compose(self) -> ComposeResult:

@@ -44,9 +44,11 @@ class PublishKeys(Part):
         self.page.start(work)
 
     def action_confirm(self) -> None:
+        """Make the plan that would confirm the selected run, and open it in the plan editor."""
         self._in_background("Choosing the claims", self.run.confirmation, self.app.edit_plan)
 
     def action_verify(self) -> None:
+        """Ask how many trials to compute again, verify the run in the background, and show the checks."""
         from brainless_console.render.summaries import check_lines
 
         run = self.run

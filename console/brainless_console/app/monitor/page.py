@@ -120,6 +120,7 @@ class MonitorPage(RunPage):
         return super().enabled() | {"swap": bool(self.app.status and self.app.status.courses)}
 
     def action_swap(self) -> None:
+        """Switch between the work under way and the results' curves."""
         self._work_first = not self._work_first
         self.live.redraw()
 

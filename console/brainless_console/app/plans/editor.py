@@ -193,6 +193,7 @@ class Editor(Vertical):
         self._in_toml = self.screen.focused is self.toml
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        """Enable only the keys that apply to the focused pane and the selected section."""
         focused, section = self.screen.focused, self.outline.section
         if action == "form" or focused is self.toml:
             return action == "form" and focused is self.toml
@@ -211,17 +212,21 @@ class Editor(Vertical):
         return bool(key and self.form and key[0] in self.form.document)
 
     def action_toml(self) -> None:
+        """Show the TOML pane, and move the focus to it."""
         self._show_toml(True)
 
     def action_form(self) -> None:
+        """Leave the TOML pane for the form."""
         self.apply_typing()
         self._show_toml(False)
 
     def action_outline(self) -> None:
+        """Move the focus to the outline."""
         self.screen.set_focus(self.outline)
 
     @on(OptionList.OptionSelected)
     def action_fields(self) -> None:
+        """Move the focus to the selected section's fields."""
         if self.fields.fields:
             self.screen.set_focus(self.fields)
 
@@ -285,6 +290,7 @@ class Editor(Vertical):
                 self._draw()
 
     def action_remove(self) -> None:
+        """Remove the focused field, so that it takes its default, or else the selected section."""
         if self.fields.has_focus and (field := self.fields.field):
             if not field.required:
                 self._apply(lambda text: toml_edits.remove(text, field.key))
@@ -294,6 +300,7 @@ class Editor(Vertical):
             self.app.tell(f"Removed {'.'.join(key)}. Press u to undo.")
 
     def action_primary(self) -> None:
+        """Make the selected contrast the primary one, by moving it first."""
         self._apply(lambda text: toml_edits.move_first(text, self.outline.section.key))
 
     def action_undo(self) -> None:

@@ -74,6 +74,7 @@ class Launch(AskPlace[Run]):
 
     @work(exclusive=True, group="estimate")
     async def _estimate(self, workers: int) -> None:
+        """Show the plan's summary, with its time and memory on this many workers."""
         self.query_one("#summary", Static).update(await asyncio.to_thread(plan_summary, self.plan, workers))
         self.query_one(VerticalScroll).anchor()  # the time and memory come last, and matter most
 

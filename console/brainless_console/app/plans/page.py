@@ -97,6 +97,7 @@ class PlansPage(Page):
         self._run_steps(self._launch())
 
     def _show(self, editing: bool) -> None:
+        """Show the editor, or else the list of what a plan can start from."""
         self.start.display = not editing
         self.editor.display = self._heading.display = editing
 

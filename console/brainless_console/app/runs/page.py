@@ -146,6 +146,7 @@ class RunsPage(RunPage):
             self.app.open_run(self.app.selected, "monitor" if self.needs_resuming() else "results")
 
     async def action_example(self) -> None:
+        """Open the weight-scale study in the plan editor."""
         await self.app.edit_plan(PlanFile.open("weight-scale"))
 
     def action_filter(self) -> None:
@@ -170,6 +171,7 @@ class RunsPage(RunPage):
         self._show()
 
     async def action_copy(self) -> None:
+        """Open a copy of the selected run's plan in the plan editor."""
         assert self.app.selected
         await self.app.edit_plan(self.app.selected.plan())
 

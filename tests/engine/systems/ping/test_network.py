@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brainless_engine.systems.ping import adam, cells, forward, network
+from brainless_engine.systems.ping import adam, forward, network, neurons
 from brainless_engine.systems.ping.learner import Example, Learner
 from tests.engine.systems.ping import reference
 from tests.engine.systems.ping.small import built, dense, matrices, stripes
@@ -102,8 +102,8 @@ def test_rates_logits_and_gradients_settle_as_the_step_shrinks():
 
 @given(st.floats(1e-4, 300))
 def test_phi_and_the_decay_match_their_closed_forms(x):
-    halvings = cells.SMALL if x <= 1 / 8 else max(0, math.ceil(math.log2(x)))
-    assert cells._reciprocal_phi(x, halvings)[0] == pytest.approx(x / -math.expm1(-x), rel=1e-6)
+    halvings = neurons.SMALL if x <= 1 / 8 else max(0, math.ceil(math.log2(x)))
+    assert neurons._reciprocal_phi(x, halvings)[0] == pytest.approx(x / -math.expm1(-x), rel=1e-6)
     assert network.decay(x) == pytest.approx(math.exp(-x), rel=1e-12, abs=1e-13)
 
 

@@ -10,7 +10,7 @@ from brainless_console.app.app import ConsoleApp
 from brainless_engine import Run
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control
-from brainless_engine.runs.home import find, runs_folder
+from brainless_engine.runs.lookup import find, runs_folder
 
 
 async def picture(record):

@@ -21,7 +21,7 @@ import brainless_engine as brainless
 from brainless_engine.analysis.results import Results
 from brainless_engine.analysis.survey import survey
 from brainless_engine.analysis.trajectories import quantities
-from brainless_engine.runs.home import find, runs_folder
+from brainless_engine.runs.lookup import find, runs_folder
 
 CANDIDATES = 4  # for each task and outcome
 

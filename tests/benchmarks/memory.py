@@ -39,11 +39,11 @@ RUN = """
 import sys
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control
-from brainless_engine.runs import home
+from brainless_engine.runs import lookup
 from brainless_engine.runs import options
 from tests.support import supervise_here
 control._supervise = supervise_here
-assert control.launch(PlanFile(sys.argv[1]), home.runs_folder(None), options.Options(workers=2)).status().done
+assert control.launch(PlanFile(sys.argv[1]), lookup.runs_folder(None), options.Options(workers=2)).status().done
 """
 
 

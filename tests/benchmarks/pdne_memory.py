@@ -13,7 +13,7 @@ import numpy as np
 
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.results import Results
-from brainless_engine.runs.home import find, runs_folder
+from brainless_engine.runs.lookup import find, runs_folder
 from brainless_engine.systems.pdne.evaluation import Evaluator
 from brainless_engine.systems.pdne.kinds import ARMS, ORIENTED, UNORIENTED
 from brainless_engine.systems.pdne.memory import SUPPORTED, USUAL_EFFECT, Study, memory_verdict

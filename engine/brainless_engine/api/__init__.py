@@ -8,4 +8,4 @@ from brainless_engine.api.plans import check, load_plan, make_plan
 from brainless_engine.api.runs import Run, launch, list_runs, logout_warning, open_run, run
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile, shipped_plans
-from brainless_engine.runs.home import runs_folder
+from brainless_engine.runs.lookup import runs_folder

@@ -19,7 +19,7 @@ from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.picking import Wanted, cells_at, open_factors, picked_levels
 from brainless_engine.plan.schema import Plan
 from brainless_engine.plugins import PluginError, loading
-from brainless_engine.runs import control, home, logout
+from brainless_engine.runs import control, logout, lookup
 from brainless_engine.runs.options import Options
 from brainless_engine.runs.record import Record, archive, layout
 from brainless_engine.runs.record.status import Status
@@ -95,7 +95,7 @@ class Run:
 
     def exists(self) -> bool:
         """Whether the record is still at its path, even if it is damaged."""
-        return home.is_record(self.path)
+        return lookup.is_record(self.path)
 
     @retry_stale
     def modified(self) -> int:
@@ -313,7 +313,7 @@ def launch(plan: PlanLike, *, runs: str | Path | None = None, **where: Unpack[Wh
         for cell in file.plan().cells:
             if path := edited.get(cell.model_kind) or edited.get(cell.task_kind):
                 raise PluginError(f"{path} has changed since it was loaded; load it again, or its old code would run")
-    return Run(control.launch(file, home.runs_folder(runs), Options.model_validate(where)))
+    return Run(control.launch(file, lookup.runs_folder(runs), Options.model_validate(where)))
 
 
 def run(plan: PlanLike, *, runs: str | Path | None = None, watch: Watcher | None = None, **where: Unpack[Where]) -> Run:
@@ -332,12 +332,12 @@ def open_run(name: str | Path | None = "latest", *, runs: str | Path | None = No
     name = "latest" if name is None else name
     if str(name).lower().endswith(archive.SUFFIX) and (path := expanded(name)).is_file():
         return Run(archive.unpack_temporarily(path), from_archive=True)
-    return Run(home.find(str(name), home.runs_folder(runs)))
+    return Run(lookup.find(str(name), lookup.runs_folder(runs)))
 
 
 def list_runs(runs: str | Path | None = None) -> list[Run]:
     """List the runs in a folder, newest first."""
-    return [Run(record) for record in home.records(home.runs_folder(runs))]
+    return [Run(record) for record in lookup.records(lookup.runs_folder(runs))]
 
 
 def logout_warning() -> str | None:

@@ -1,11 +1,13 @@
 """Contrasts, which are expressions over the levels of one factor. They are parsed, and never evaluated as code."""
 
 import ast
+import json
 import math
 import re
 import warnings
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import reduce
 from operator import and_
@@ -185,6 +187,21 @@ class Levels:
 
 def parse_contrast(expression: str, factors: Factors) -> Contrast:
     return Levels(factors).parse(expression)
+
+
+def replace_levels(expression: str, axis: str, replacements: Mapping[str, str]) -> str:
+    """Return a contrast in which these text levels of an axis, in any letter case or quoting, are replaced."""
+    known = {old.casefold(): new for old, new in replacements.items() if old != new}
+
+    def term(found: re.Match[str]) -> str:
+        level = found[2].strip()
+        with suppress(SyntaxError, ValueError):
+            level = str(ast.literal_eval(level)).strip()
+        new = known.get(level.casefold())
+        return f"{found[1]}[{json.dumps(new, ensure_ascii=False)}]" if new else found[0]
+
+    level = r"""\s*"(?:[^"\\]|\\.)*"\s*|\s*'[^']*'\s*|[^\]]*"""
+    return re.sub(rf"(?i)\b({axis}\s*)\[({level})\]", term, expression) if known else expression
 
 
 def _number(node: ast.expr) -> float | None:

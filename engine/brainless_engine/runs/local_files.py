@@ -4,9 +4,7 @@ They are read in the process that the user started. So a relative path starts fr
 the launch, and the record never needs the file again.
 """
 
-import json
 import os
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
@@ -14,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.contrasts import replace_levels
 from brainless_engine.plan.document import fold
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs.record import Record, layout
@@ -53,10 +52,6 @@ def with_found_files(document: dict[str, Any], record: Record) -> dict[str, Any]
         if each.local and each.seconds < SLOW and each.signature[parameter] not in moved:
             moved[each.signature[parameter]] = _find(record, each)
 
-    def term(found: re.Match[str]) -> str:
-        paths = (path for given, path in moved.items() if path != given and fold(given) == fold(found[2]))
-        return next((f"{parameter}[{json.dumps(path, ensure_ascii=False)}]" for path in paths), found[0])
-
     def rewritten(value: Any, key: tuple[str, ...]) -> Any:
         match value, key:
             case dict(), _:
@@ -64,7 +59,7 @@ def with_found_files(document: dict[str, Any], record: Record) -> dict[str, Any]
             case list(), _:
                 return [rewritten(item, key) for item in value]
             case str(), ("contrasts", _):
-                return re.sub(rf"""(?i)\b{parameter}\s*\[\s*(["']?)(.*?)\1\s*\]""", term, value)
+                return replace_levels(value, parameter, moved)
             case str(), (*_, name) if name == parameter:
                 return moved.get(value.strip(), value)
         return value

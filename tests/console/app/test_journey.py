@@ -3,7 +3,7 @@
 from textual import events
 
 from brainless_engine.analysis import tables
-from brainless_engine.runs.home import records
+from brainless_engine.runs.lookup import records
 from tests.console.app.driving import console
 from tests.support import command, finished
 

@@ -8,7 +8,7 @@ from brainless_engine.errors import RecordError
 from brainless_engine.plan.editor.autosave import left_behind
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control, logout
-from brainless_engine.runs.home import records
+from brainless_engine.runs.lookup import records
 from tests.console.app.driving import console
 from tests.support import stopped
 

@@ -14,7 +14,7 @@ from brainless_console.commands import app, arguments
 from brainless_engine import api
 from brainless_engine.errors import BrainlessError
 from brainless_engine.runs import control
-from brainless_engine.runs.home import find, records
+from brainless_engine.runs.lookup import find, records
 from brainless_engine.runs.record import layout
 from tests.engine.runs import rig
 from tests.support import COMMAND, command, finished, stopped, until

@@ -14,7 +14,7 @@ import brainless_engine as brainless
 from brainless_console.commands import app, arguments
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.runs import control, home
+from brainless_engine.runs import control, lookup
 from brainless_engine.runs.record import archive
 from tests.support import finished, supervise_here
 
@@ -80,10 +80,10 @@ def test_an_exact_name_wins_over_a_part_of_an_id(record, tmp_path):
         copy = shutil.copytree(record.path, tmp_path / name)
     status = copy / "status.json"
     status.write_text(status.read_text().replace('"freezing"', '"Freezing: confirm"'))
-    assert home.find("Freezing", tmp_path).id.endswith("abc123")
-    assert home.find("freezing: confirm", tmp_path).id.endswith("abc124")
+    assert lookup.find("Freezing", tmp_path).id.endswith("abc123")
+    assert lookup.find("freezing: confirm", tmp_path).id.endswith("abc124")
     with pytest.raises(RecordError, match="matches 2 runs"):
-        home.find("freez", tmp_path)
+        lookup.find("freez", tmp_path)
 
 
 def test_an_imported_sweep_shows_its_labels_and_its_values(runs):

@@ -1,7 +1,7 @@
 import pytest
 
 from brainless_engine.runs import control, supervisor
-from brainless_engine.runs.home import records
+from brainless_engine.runs.lookup import records
 from tests.engine.runs import rig
 from tests.support import finished, supervise_here
 

@@ -25,7 +25,7 @@ from brainless_engine.analysis.verify import verify
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control
-from brainless_engine.runs.home import records
+from brainless_engine.runs.lookup import records
 from brainless_engine.runs.record import Record, layout
 from tests.engine.runs import rig
 from tests.support import finished

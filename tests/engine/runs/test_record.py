@@ -10,7 +10,7 @@ import pytest
 
 from brainless_engine.errors import RecordError
 from brainless_engine.runs import control, work
-from brainless_engine.runs.home import records
+from brainless_engine.runs.lookup import records
 from brainless_engine.runs.record import Record, batches, layout
 from brainless_engine.runs.record.snapshot import Snapshot
 from brainless_engine.runs.record.status import SILENCE, now

@@ -20,7 +20,7 @@ from brainless_console.app.runs.listing import Listing
 from brainless_engine import api, disk, locks
 from brainless_engine.errors import RecordError
 from brainless_engine.runs import control, queue, work
-from brainless_engine.runs.home import records
+from brainless_engine.runs.lookup import records
 from brainless_engine.runs.options import Options
 from brainless_engine.runs.record import layout, turns
 from brainless_engine.runs.record.status import SILENCE, now

@@ -12,7 +12,7 @@ import pytest
 from brainless_engine import locks
 from brainless_engine.errors import RecordError
 from brainless_engine.runs import control, work
-from brainless_engine.runs.home import records
+from brainless_engine.runs.lookup import records
 from brainless_engine.runs.options import Options
 from brainless_engine.runs.record import layout
 from brainless_engine.systems.closed_loop.system import ClosedLoop

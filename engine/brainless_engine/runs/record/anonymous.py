@@ -3,18 +3,17 @@
 The path of a data file becomes `sha256-HASH/NAME`. A record keeps what it read from the file, so it still verifies.
 """
 
-import ast
 import hashlib
 import json
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import replace
 from itertools import count
 from pathlib import PurePosixPath
 from typing import Any, TypeVar
 
 from brainless_engine.disk import expanded
+from brainless_engine.plan.contrasts import replace_levels
 from brainless_engine.plan.statements import Statement, skeleton, statements
 from brainless_engine.runs.record import layout
 from brainless_engine.runs.record.reader import Record
@@ -141,7 +140,7 @@ class Anonymous:
             case list(), _:
                 return [self._value(item, key) for item in value]
             case str(), ["contrasts", _] | ["plan", "contrasts", _]:
-                return self._contrast(value)
+                return replace_levels(value, self._parameter, self._paths)
             case str(), ["name" | "question"] | ["plan", "name" | "question"]:
                 return self.prose(value)
             case str(), ["conditions", _, "label"] | ["plan", "labels", _]:
@@ -156,17 +155,3 @@ class Anonymous:
                 return given
             self._paths[path] = f"unread-{len(self._paths) + 1}"  # no cell has read it, so it has no hash
         return self._paths[path]
-
-    def _contrast(self, expression: str) -> str:
-        """Rewrite the paths that a contrast names as levels of an axis, in any letter case."""
-        known = {given.casefold(): public for given, public in self._paths.items() if given != public}
-
-        def term(found: re.Match[str]) -> str:
-            level = found[2].strip()
-            with suppress(SyntaxError, ValueError):
-                level = str(ast.literal_eval(level)).strip()
-            public = known.get(level.casefold())
-            return f"{found[1]}[{json.dumps(public, ensure_ascii=False)}]" if public else found[0]
-
-        level = r"""\s*"(?:[^"\\]|\\.)*"\s*|\s*'[^']*'\s*|[^\]]*"""
-        return re.sub(rf"(?i)\b({self._parameter}\s*)\[({level})\]", term, expression) if known else expression

@@ -153,7 +153,7 @@ class ClosedLoop(System):
             done = batch.controlled(task.most_ticks(cell.settings))
             return trace.without_network(task, cell.settings, batch.draws[0], done)
         frames = row["ticks"] * task.frames
-        trace.admit(model, cell.settings, frames)
+        trace.check_size(model, cell.settings, frames)
         tape = taping(-(-trace.most_frames(model, cell.settings) // task.frames))
         loop, _ = batch.loop([tape])
         return trace.trace(model, loop, loop.states[tape], lambda done: progress(min(1.0, done / frames)))

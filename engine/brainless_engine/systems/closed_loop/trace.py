@@ -26,7 +26,7 @@ def most_frames(model: Model, settings: Settings) -> int:
     return int(min(MOST_FRAMES, MOST_SPIKES / settings["nodes"], MOST_WORK / max(1.0, model.synapses(settings))))
 
 
-def admit(model: Model, settings: Settings, frames: int) -> None:
+def check_size(model: Model, settings: Settings, frames: int) -> None:
     if frames > (most := most_frames(model, settings)):
         raise BrainlessError(
             f"this trial is too long to replay: it reaches {frames:,} frames, and the limit for its"
@@ -71,7 +71,7 @@ def trace(model: Model, loop: Loop, tape: Tape, progress: Callable[[int], None])
     def sample() -> tuple[int, Floats, Floats]:
         frame = int(loop.trials.position[0])
         progress(frame)
-        admit(model, settings, frame)  # in another environment, a trial can outlast its record
+        check_size(model, settings, frame)  # in another environment, a trial can outlast its record
         with np.errstate(all="ignore"):  # a failing trial overflows
             weights = loop.code.weight(
                 loop.network, 0, destinations, kept, loop.body.spikes[(frame - 2) % len(loop.body.spikes)]

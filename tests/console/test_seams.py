@@ -7,10 +7,15 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 from scipy import stats
+from typer.testing import CliRunner
 
+from brainless_console import api
 from brainless_console.app.results import tabs
-from brainless_console.report import document
+from brainless_console.commands import app
+from brainless_console.report import document, parts
 from brainless_console.systems import BLOCK
+from brainless_console.systems.lens import views as lens_views
+from brainless_engine import Run
 from brainless_engine.analysis import catalogue, tables
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.query import Answer
@@ -125,3 +130,38 @@ async def test_a_slow_tab_holds_up_no_other(record, monkeypatch):
         await user.press("question_mark")
         await user.sees("a block is one patch")
         assert "null" not in user.screen.lower()
+
+
+NEW_VIEW = """
+from brainless_engine.figures.description import Axis, Intervals
+from brainless_engine.systems.analyses import Finding, View
+
+
+def make(answer):
+    rows = {each.levels["condition"]: (each.value, each.low, each.high) for each in answer.results.cells(["slope"])}
+    frame = answer.evidence.frame(answer.plan.cells, list(rows.values()), ["mean", "low", "high"])
+    return Finding(frame, "Some new words.", "A new title", [[Intervals(Axis("slope"), rows)]])
+
+
+VIEW = View(make, "A new view", has_figure=True)
+"""
+
+
+async def test_one_new_file_is_a_view_everywhere(record, tmp_path, monkeypatch):
+    pytest.importorskip("matplotlib")
+    (tmp_path / "novel.py").write_text(NEW_VIEW)
+    monkeypatch.setattr(lens_views, "__path__", [*lens_views.__path__, str(tmp_path)])
+    assert api.list_views(Run(record))["novel"] == "A new view"
+    means = tables.trials(record).groupby("condition", sort=False)["slope"].mean()
+    assert api.view(Run(record), "novel").frame()["mean"].tolist() == pytest.approx(means.tolist())
+    assert "Some new words." in CliRunner().invoke(app, ["results", str(record.path), "--view", "novel"]).stdout
+    monkeypatch.setattr(parts, "figures", lambda answer: [])  # those of the estimates take long to draw
+    page, folder = api.report(Run(record), tmp_path / "report", "pdf")
+    assert "A new title" in page.read_text(encoding="utf-8")
+    assert next(folder.glob("*-novel.pdf")).read_bytes().startswith(b"%PDF")
+    async with console(record.path.parent, record) as user:
+        await user.sees("completed")
+        await user.press("4")
+        await user.sees("steeper above 1")
+        await user.press("v")
+        await user.sees("A new title", "original┤")

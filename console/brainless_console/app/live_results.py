@@ -11,7 +11,7 @@ from rich.text import Text
 from textual.binding import Binding
 
 from brainless_console.app.run_page import Part, RunPage
-from brainless_console.app.widgets import Line
+from brainless_console.app.widgets import Line, next_option
 from brainless_console.render.summaries import calibration_notes
 from brainless_console.render.text import plain
 from brainless_engine import Run
@@ -28,11 +28,6 @@ def _compute(run: Run, query: Query) -> tuple[Answer, dict[str, str]]:
     answer = run.answer(query)
     answer.estimates  # noqa: B018 - computed on first use
     return answer, calibration_notes(answer.results.record, query.outcome)
-
-
-def next_option(options: list[Any], current: Any, step: int = 1) -> Any:
-    """Return the option `step` places after the current one, wrapping round. If that is no option, return the first."""
-    return options[(options.index(current) + step) % len(options)] if current in options else options[0]
 
 
 class LiveResults(Part):

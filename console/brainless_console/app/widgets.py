@@ -1,6 +1,7 @@
 """Small widgets that repaint only when what they show has changed, since every repaint crosses the SSH connection."""
 
 from collections.abc import Callable
+from typing import Any
 
 from rich.segment import Segment
 from rich.text import Text
@@ -18,6 +19,11 @@ def text_box(value: str = "", placeholder: str = "", id: str | None = None) -> I
     box = Input(value, placeholder, compact=True, id=id)
     box.cursor_blink = False
     return box
+
+
+def next_option(options: list[Any], current: Any, step: int = 1) -> Any:
+    """Return the option `step` places after the current one, wrapping round. If that is no option, return the first."""
+    return options[(options.index(current) + step) % len(options)] if current in options else options[0]
 
 
 class Line(Static):

@@ -13,7 +13,7 @@ from rich.text import Text
 
 from brainless_console.commands.output import drawn, err, run_json, show_json, show_path, show_warning
 from brainless_console.hangup import leave_with_terminal
-from brainless_console.render.summaries import course_note, state
+from brainless_console.render.summaries import progress_note, state
 from brainless_console.render.text import bar, count, duration, percent, plain
 from brainless_engine import Run, logout_warning, runs_folder
 from brainless_engine.errors import RecordError
@@ -100,5 +100,5 @@ def _progress_line(status: Status) -> Text:
     """Describe a run's progress in one line: trials done, state, time left and any note."""
     left = f", {duration(status.seconds_left)} left" if status.seconds_left is not None else ""
     done = f"{percent(status.done, status.total)} {status.done:,}/{status.total:,} "
-    note = course_note(status) or status.note or status.job_note
+    note = progress_note(status) or status.note or status.job_note
     return Text.assemble(done, state(status), left, plain(f": {note}" if note else ""))

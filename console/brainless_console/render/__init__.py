@@ -1,1 +1,1 @@
-"""Rich renderables that the commands and the screens share."""
+"""The terminal's figures, tables and words, which the commands, the app and the report share."""

@@ -1,5 +1,6 @@
-"""A grid of characters to draw one frame on. plotext takes too long for moving pictures."""
+"""A grid of characters to draw one frame of an animation on, since plotext is too slow for moving pictures."""
 
+from collections.abc import Callable
 from enum import IntEnum
 
 import numpy as np
@@ -9,6 +10,8 @@ _BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])  # of a braille characte
 
 
 class Ink(IntEnum):
+    """The role of a character, for which the widget that shows it picks a colour."""
+
     PLAIN = 0
     FAINT = 1
     MAIN = 2
@@ -18,7 +21,10 @@ class Ink(IntEnum):
 
 
 class Canvas:
-    """Characters count from the top left. Each holds 2 x 4 dots, or just one if `coarse`, for ASCII."""
+    """Characters and their inks, counted from the top left.
+
+    A character holds 2 x 4 braille dots, or just one dot if the canvas is `coarse`, as it is in ASCII.
+    """
 
     def __init__(self, width: int, height: int, coarse: bool = False) -> None:
         self.width, self.height, self.coarse = width, height, coarse
@@ -27,7 +33,7 @@ class Canvas:
         self.inks = np.zeros((height, width), np.uint8)
 
     def part(self, left: int, top: int, width: int, height: int) -> "Canvas":
-        """A window onto this canvas, with coordinates of its own."""
+        """Return a window onto this canvas, with coordinates of its own. Drawing on it draws here."""
         window = np.s_[top : top + max(0, height), left : left + max(0, width)]
         height, width = self.inks[window].shape
         part = Canvas(width, height, self.coarse)
@@ -35,32 +41,34 @@ class Canvas:
         return part
 
     def write(self, column: int, row: int, text: str, ink: Ink = Ink.PLAIN) -> None:
-        """Only for characters that are one cell wide, so never for the user's text."""
+        """Write text, cut off at the edge. Every character must be one cell wide, so never pass the user's text."""
         if 0 <= row < self.height and 0 <= column < self.width:
             text = text[: self.width - column]
             self.characters[row, column : column + len(text)] = list(text)
             self.inks[row, column : column + len(text)] = ink
 
     def titled(self, name: str, *facts: str) -> "Canvas":
-        """Head the canvas with a name and as many facts as fit whole, and give the rest of it."""
+        """Write a heading with the name and as many of the facts as fit, and return the canvas below it."""
+        facts = tuple(filter(None, facts))
         while facts and len(name) + len(", ".join(facts)) + 1 > self.width:
             facts = facts[:-1]
         self.write(0, 0, "─" * self.width, Ink.FAINT)
         self.write(0, 0, f"{name} ", Ink.STRONG)
-        self.write(len(name) + 1, 0, f"{', '.join(facts)} " * bool(facts))
+        self.write(len(name) + 1, 0, f"{', '.join(facts)} " if facts else "")
         return self.part(0, 1, self.width, self.height - 1)
 
     def fitted(self, aspect: float) -> "Canvas":
-        """The largest central part that looks this many times as wide as it is high."""
+        """Return the largest central part that looks `aspect` times as wide as it is high."""
         height = min(self.height, max(1, round(self.width / aspect / 2)))
         width = min(self.width, round(2 * aspect * height))
         return self.part((self.width - width) // 2, (self.height - height) // 2, width, height)
 
     def blank(self) -> NDArray[np.bool_]:
-        """Dots as [row, column], for `stamp`."""
+        """Return an array of unlit dots as [row, column], to be lit and given to `stamp`."""
         return np.zeros((self.height * self.down, self.width * self.across), np.bool_)
 
     def stamp(self, dots: NDArray[np.bool_], ink: Ink) -> None:
+        """Draw the lit dots, replacing each character that holds one."""
         if self.coarse:
             lit, drawn = dots, np.full(dots.shape, "." if ink == Ink.FAINT else "*")
         else:
@@ -71,7 +79,7 @@ class Canvas:
     # From here on, x and y run from 0 to 1, with y upwards.
 
     def points(self, x: ArrayLike, y: ArrayLike, ink: Ink) -> None:
-        """Those outside the canvas, or not finite, are left out."""
+        """Draw a dot at each point, leaving out those that are outside the canvas or not finite."""
         dots = self.blank()
         x, y = np.broadcast_arrays(x, y)
         inside = (x >= 0) & (x <= 1) & (y >= 0) & (y <= 1) & bool(dots.size)
@@ -79,7 +87,7 @@ class Canvas:
         self.stamp(dots, ink)
 
     def line(self, x: ArrayLike, y: ArrayLike, ink: Ink) -> None:
-        """Through the points in turn, with a gap at each NaN."""
+        """Draw a line through the points in turn, with a gap at each NaN."""
         x, y = np.broadcast_arrays(np.asarray(x, float), np.asarray(y, float))
         steps = np.nan_to_num(np.maximum(abs(np.diff(x)) * self.width * 2, abs(np.diff(y)) * self.height * 4))
         reached = np.append(0, np.cumsum(np.ceil(steps) + 1))
@@ -87,13 +95,17 @@ class Canvas:
         self.points(np.interp(along, reached, x), np.interp(along, reached, y), ink)
 
     def mark(self, x: float, y: float, symbol: str, ink: Ink) -> None:
+        """Write one character at a point, or at the nearest edge if the point is outside."""
         self.write(self.column(x), int(_index(np.clip(1 - y, 0, 1), self.height)), symbol, ink)
 
     def column(self, x: float) -> int:
         return int(_index(np.clip(x, 0, 1), self.width))
 
     def cursor(self, x: float, moving: bool) -> None:
-        """A vertical line that hides nothing. A moving one keeps to the top row, or every row would be sent again."""
+        """Draw a vertical line that hides nothing.
+
+        A moving cursor keeps to the top row, or every row would be sent to the terminal again.
+        """
         if self.width:
             place = np.s_[: 1 if moving else None, self.column(x)]
             characters, inks = self.characters[place], self.inks[place]
@@ -105,4 +117,21 @@ class Canvas:
 
 
 def _index(share: ArrayLike, count: int) -> NDArray[np.int64]:
+    """Find which of `count` equal parts each share, from 0 to 1, falls in."""
     return np.asarray(np.minimum(np.multiply(share, count), count - 1), np.int64)
+
+
+class Backdrops:
+    """The parts of an animation that stand still, kept so that each is drawn only when its size or scale changes."""
+
+    def __init__(self) -> None:
+        self._kept: dict[str, tuple[object, Canvas]] = {}
+
+    def paint(self, canvas: Canvas, name: str, draw: Callable[[Canvas], None], scale: object = None) -> None:
+        """Fill the canvas with the named backdrop, which `draw` makes on a blank canvas if it is needed anew."""
+        key = canvas.width, canvas.height, canvas.coarse, scale
+        if name not in self._kept or self._kept[name][0] != key:
+            draw(drawn := Canvas(*key[:3]))
+            self._kept[name] = key, drawn
+        drawn = self._kept[name][1]
+        canvas.characters[:], canvas.inks[:] = drawn.characters, drawn.inks

@@ -15,26 +15,31 @@ from brainless_engine.systems.cell_names import level_name
 
 
 def claim_text(claim: Claim) -> str:
-    places = {"above": claim.above, "below": claim.below}
-    return f"{claim.contrast}{f' in {claim.outcome}' * (claim.outcome not in (MAIN, 'raw'))} is " + ", and ".join(
+    """State a claim as a sentence about its contrast."""
+    outcome = "" if claim.outcome in (MAIN, "raw") else f" in {claim.outcome}"
+    return f"{claim.contrast}{outcome} is " + ", and ".join(
         f"{where} no difference at {', '.join(level_name(*level) for level in levels.items())}"
-        for where, levels in places.items()
+        for where, levels in (("above", claim.above), ("below", claim.below))
         if levels
     )
 
 
 def scope(estimates: Sequence[Estimate]) -> str:
-    """What their intervals cover, where the system has something to say of it."""
+    """Say what kind of variation the estimates' intervals cover, if their system has a sentence for that."""
     said = (e.results.plan.system.scope(e.results.by_id[cell]) for e in estimates for cell in e.weights)
     return " ".join(filter(None, dict.fromkeys(said)))
 
 
 def contrast_name(name: str, expressions: Mapping[str, str]) -> str:
+    """Name a contrast together with its expression, unless the expression is its name."""
     return name if name == expressions[name] else f"{name} = {expressions[name]}"
 
 
 def findings(curves: Sequence[Curve], most: int = 8, crossings: bool = False) -> Text:
-    """What the curves favour, and why any estimate is withheld. Intervals for `crossings` take longer."""
+    """Say what the first `most` curves favour, and why any estimate is withheld.
+
+    With `crossings`, also give an interval for each place where a curve changes sign, which takes longer.
+    """
 
     def words(curve: Curve) -> str:
         found = find(curve) if crossings and {1, -1} <= {each.side for each in curve.estimates} else None
@@ -45,7 +50,8 @@ def findings(curves: Sequence[Curve], most: int = 8, crossings: bool = False) ->
         return Text()
     if estimates[0].contrast:
         said = [": ".join(filter(None, (curve.label, words(curve)))) for curve in curves[:most]]
-        said += [f"and {len(curves) - most:,} more; the contrasts table has every verdict"] * (len(curves) > most)
+        if len(curves) > most:
+            said.append(f"and {len(curves) - most:,} more; the contrasts table has every verdict")
         lines = [plain(("\n  " if len(curves) > 1 else " ").join([f"{averaged(estimates[0])}:", *said]))]
         lines.append(plain(f"({meaning(estimates[0])})", "dim"))
     else:

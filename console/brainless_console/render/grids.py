@@ -1,4 +1,4 @@
-"""Rows of text under a header, and their plain layout."""
+"""Tables as rows of text under a header, and their layout in aligned columns."""
 
 from collections.abc import Sequence
 from itertools import compress
@@ -18,6 +18,8 @@ FULL, BRIEF = 6, 4  # significant digits: for rows of data, and for an analysis 
 
 
 class Grid(NamedTuple):
+    """A table whose cells are already text."""
+
     header: list[str]
     rows: list[list[str]]
 
@@ -27,10 +29,13 @@ class Grid(NamedTuple):
 
 
 def padded(row: Sequence[str], widths: Sequence[int]) -> list[str]:
+    """Pad or cut each cell of a row to the width of its column."""
     return list(map(set_cell_size, row, widths))
 
 
 def frame_grid(frame: "pd.DataFrame", digits: int = FULL) -> Grid:
+    """Turn a pandas frame into text, with that many significant digits and a dash for a missing value."""
+
     def cell(value: Any) -> str:
         if isinstance(value, float):  # fewer digits never cost a number its whole part
             return f"{value:.{max(digits, min(FULL, len(f'{abs(value):.0f}')))}g}"
@@ -41,7 +46,7 @@ def frame_grid(frame: "pd.DataFrame", digits: int = FULL) -> Grid:
 
 
 def trimmed(grid: Grid) -> tuple[str, Grid]:
-    """What all rows have in common, in words, and the columns that tell them apart."""
+    """Take out the columns that are the same in every row. Return those in words, and the rest of the grid."""
     if len(grid.rows) < 2:
         return "", grid
     same = [len(set(column)) == 1 for column in zip(*grid.rows, strict=True)]
@@ -56,7 +61,7 @@ def trimmed(grid: Grid) -> tuple[str, Grid]:
 
 
 def table(grid: Grid) -> Text:
-    """Aligned columns that are never folded or cut, since part of a number is a wrong number."""
+    """Lay out a grid in aligned columns. They are never folded or cut, since part of a number is a wrong number."""
     widths = grid.widths
     header, *rows = ("  ".join(padded(row, widths)).rstrip() for row in (grid.header, *grid.rows))
     return Text("\n", no_wrap=True, overflow="ignore").join([plain(header, "bold"), *map(plain, rows)])

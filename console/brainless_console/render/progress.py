@@ -13,7 +13,7 @@ from brainless_engine.systems.progress_curves import ProgressCurve
 NARROWEST = 24  # columns for one plot
 
 
-def course_plots(reports: Sequence[ProgressCurve], width: int, height: int) -> Text:
+def progress_plots(reports: Sequence[ProgressCurve], width: int, height: int) -> Text:
     """Draw a plot for each quantity of the last report, with a line for every report that has the same quantities."""
     axis, *names = reports[-1].series
     alike = [each for each in reports if each.series.keys() == reports[-1].series.keys()][: len(PENS)]

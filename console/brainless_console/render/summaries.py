@@ -1,4 +1,4 @@
-"""A plan before it runs, and a run while it does."""
+"""Summaries of a plan before it runs, and of a run's progress and verification."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -31,6 +31,7 @@ STATE_STYLES = {
 
 
 def plan_summary(plan: Plan, workers: int, data: Sequence[str] = ()) -> Table:
+    """Tabulate a plan's design, and its cost on that many workers. `data` are lines about the data that it reads."""
     cost = estimate(plan, workers)
     refined = more = ""
     if plan.refine:
@@ -59,12 +60,13 @@ def plan_summary(plan: Plan, workers: int, data: Sequence[str] = ()) -> Table:
 
 
 def state(status: Status) -> Text:
-    """The state, with any failed trials beside it so that they cannot be missed."""
+    """Write a run's state, with any failed trials beside it so that they cannot be missed."""
     shown = Text(status.state, STATE_STYLES[status.state])
     return shown + Text(f", {status.failed:,} failed", "bold red") if status.failed else shown
 
 
 def check_lines(checks: Sequence["Check"]) -> Text:
+    """Write a line for each check of `verify` with its faults, and then whether the record is verified."""
     lines = []
     for name, checked, faults in checks:
         lines.append(
@@ -78,6 +80,7 @@ def check_lines(checks: Sequence["Check"]) -> Text:
 
 
 def headline(status: Status) -> Text:
+    """Write a run's state and progress in one line."""
     facts = [f"{status.done:,} of {count(status.total, 'trial')}"]
     if status.state == "running":
         facts += [count(status.workers, "worker")]
@@ -85,8 +88,8 @@ def headline(status: Status) -> Text:
     return Text.assemble(state(status), f": {', '.join(facts)}", plain(f"; {status.note}" if status.note else ""))
 
 
-def course_note(status: Status) -> str:
-    """How the latest course stands, in a line."""
+def progress_note(status: Status) -> str:
+    """Write the latest values of the last progress curve in one line, or nothing if there is none."""
     if not status.courses:
         return ""
     course = status.courses[-1]
@@ -96,7 +99,10 @@ def course_note(status: Status) -> str:
 
 
 def calibration_notes(record: Record, outcome: str = MAIN) -> dict[str, str]:
-    """For each task that has a null, how its calibration stands. Beside a geometric mean, the null is one too."""
+    """Give each task's null in words, or how far its calibration has come.
+
+    Where the outcome is a geometric mean, the null is one too.
+    """
     plan, made = record.plan(), record.calibrations()
     needed: dict[str, set[str]] = {}
     for cell in plan.cells:
@@ -119,7 +125,7 @@ def calibration_notes(record: Record, outcome: str = MAIN) -> dict[str, str]:
 
 
 def task_progress(status: Status, calibrations: dict[str, str], width: int, most: int | None = None) -> Table:
-    """A line for each task, or for the first `most` of them."""
+    """Tabulate each task's progress, in at most `most` lines."""
     tasks = list(status.tasks.items())
     shown = tasks if most is None or len(tasks) <= most else tasks[: most - 1]
     table = Table.grid(padding=(0, 1))

@@ -1,4 +1,4 @@
-"""What a terminal would show, as a picture for a file."""
+"""Saves what a terminal would show as an SVG picture."""
 
 import io
 
@@ -15,7 +15,7 @@ _SVG = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg"
 
 
 def svg(text: Text, width: int) -> str:
-    """On white, as it is meant for a page."""
+    """Return the SVG of text that is `width` columns wide, on white, since it is meant for a page."""
     console = Console(file=io.StringIO(), record=True, width=width, color_system="truecolor")
     console.print(text)
     return console.export_svg(code_format=_SVG, theme=DEFAULT_TERMINAL_THEME)

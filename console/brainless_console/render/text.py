@@ -20,12 +20,12 @@ _ASCII = str.maketrans(
 
 
 def safe(text: object) -> str:
-    """Text that cannot send an escape sequence to the terminal."""
+    """Replace control characters, so that the text cannot send an escape sequence to the terminal."""
     return _UNSAFE.sub("?", str(text))
 
 
 def plain(text: object, style: str = "") -> Text:
-    """Text that stays text: no markup, and no escapes."""
+    """Make Rich text in which neither markup nor escape sequences take effect."""
     return Text(safe(text), style)
 
 
@@ -35,10 +35,10 @@ def to_ascii(text: str) -> str:
 
 
 def number(value: float, signed: bool = False, like: float | None = None) -> str:
-    """To about three digits of `like`, so that an estimate and its interval line up."""
+    """Write a number to the decimal place that gives `like` about three digits. By default, `like` is the number."""
     if math.isnan(value):
         return "-"
-    sign, size = "+" * signed, abs(value if like is None or math.isnan(like) else like)
+    sign, size = "+" if signed else "", abs(value if like is None or math.isnan(like) else like)
     if size and not 1e-4 <= size < 1e7:
         return f"{value:{sign}.2e}"
     decimals = 3 if not size or 0.01 <= size < 1 else max(0, 2 - math.floor(math.log10(size)))
@@ -46,10 +46,12 @@ def number(value: float, signed: bool = False, like: float | None = None) -> str
 
 
 def count(amount: int, noun: str) -> str:
-    return f"{amount:,} {noun}{'s' * (amount != 1)}"
+    """Write an amount with its noun, as in "1 block" or "2,000 blocks"."""
+    return f"{amount:,} {noun}{'' if amount == 1 else 's'}"
 
 
 def duration(seconds: float) -> str:
+    """Write a length of time in the largest unit of which it has at least two."""
     for unit, length in (("days", 86400), ("h", 3600), ("min", 60)):
         if seconds >= 2 * length:
             return f"{seconds / length:,.0f} {unit}"
@@ -57,16 +59,18 @@ def duration(seconds: float) -> str:
 
 
 def size(amount: float) -> str:
+    """Write a number of bytes in KiB, MiB or GiB."""
     if amount >= 2**30:
         return f"{amount / 2**30:.1f} GiB"
     return f"{amount / 2**20:.0f} MiB" if amount >= 2**20 else f"{math.ceil(amount / 2**10)} KiB"
 
 
 def percent(done: int, total: int) -> str:
-    """Rounded down, so that 100% means finished."""
+    """Write a share as a percentage, rounded down so that 100% means finished."""
     return f"{100 * done // max(1, total)}%"
 
 
 def bar(done: int, total: int, width: int) -> Text:
+    """Draw a progress bar that is `width` columns long."""
     filled = width * done // max(1, total)
     return Text.assemble(("▇" * filled, "cyan"), ("░" * (width - filled), "dim"))

@@ -1,4 +1,4 @@
-"""The methods paragraph, written from what the record holds."""
+"""Writes the report's paragraph on methods, from what the record holds."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -32,16 +32,15 @@ def methods(answer: Answer, environments: list[dict[str, str]]) -> str:
         f"The design had {count(len(plan.cells), 'cell')} of {count(plan.blocks, 'block')}, with "
         f"{count(plan.trials, 'trial')} in each; a block is one {plan.unit}.",
         f"Of {count(plan.total, 'trial')}, {done:,} were run and {failed:,} failed"
-        + "; an estimate that rests on a failed trial is withheld" * bool(failed)
-        + ".",
+        + ("; an estimate that rests on a failed trial is withheld." if failed else "."),
         f"The blocks were a fixed set: {plan.fixed_blocks.reason}."
         if plan.fixed_blocks
         else f"Random streams follow the {SCHEME} scheme, from root seed {plan.seed} and partition “{plan.partition}”.",
-        *["Trials were averaged within blocks."] * (plan.trials > 1),
-        *["Contrasts were taken within blocks."] * bool(plan.contrasts),
+        "Trials were averaged within blocks." if plan.trials > 1 else "",
+        "Contrasts were taken within blocks." if plan.contrasts else "",
         *_geometric(plan),
         *_intervals(answer),
-        *filter(None, dict.fromkeys(map(plan.system.scope, plan.cells))),
+        *dict.fromkeys(map(plan.system.scope, plan.cells)),
     ]
     if trajectories := max((len(each.scores) for each in means.calibrations.values()), default=0):
         sentences.append(
@@ -56,9 +55,10 @@ def methods(answer: Answer, environments: list[dict[str, str]]) -> str:
         )
     if plan.precision:
         watched = f"of {'the primary contrast' if plan.primary else 'the cells'}"
-        watched += f", not split by {results.settings.by}," * bool(results.settings.by)
+        watched += f", not split by {results.settings.by}," if results.settings.by else ""
         sentences.append(
-            f"Blocks were {'to be ' * means.provisional}added until every {plan.analysis.interval} interval {watched} "
+            f"Blocks were {'to be added' if means.provisional else 'added'} "
+            f"until every {plan.analysis.interval} interval {watched} "
             f"was at most {plan.precision.width:g} wide ({plan.precision.outcome or 'in the main outcome'}), or there "
             f"were {plan.precision.max_blocks:,}; the rule saw only widths."
         )
@@ -68,12 +68,13 @@ def methods(answer: Answer, environments: list[dict[str, str]]) -> str:
         first = results.record.stored_plan(means.ledger, extensions[0] - 1).plan
         sentences.append(
             f"The run was extended {count(len(extensions), 'time')}, from {count(len(first.cells), 'cell')} of "
-            f"{count(first.blocks, 'block')}{'; its claims were judged on those alone' * bool(plan.claims)}."
+            f"{count(first.blocks, 'block')}{'; its claims were judged on those alone' if plan.claims else ''}."
         )
-    return " ".join(sentences)
+    return " ".join(filter(None, sentences))
 
 
 def _geometric(plan: Plan) -> Iterator[str]:
+    """Name the tasks whose main outcome is a geometric mean, if there are any."""
     if tasks := list(dict.fromkeys(cell.task for cell in plan.cells if cell.id in plan.geometric)):
         yield f"On {' and '.join(tasks)}, the main outcome is the geometric mean over trials, compared by ratios."
 
@@ -112,7 +113,7 @@ def _jumps(answer: Answer) -> Iterator[str]:
     found: dict[str, list[float]] = defaultdict(list)
     for each in answer.estimate([MAIN], {}):
         if not isnan(each.value):
-            scale = " (of the logarithm)" * each.geometric
+            scale = " (of the logarithm)" if each.geometric else ""
             found[f"on {each.levels['task']}{scale}"].append(each.results.spread(each).jump)
     spans = {place: dict.fromkeys(f"{end(jumps):.3g}" for end in (min, max)) for place, jumps in found.items()}
     if said := [f"{' to '.join(ends)} {place}" for place, ends in spans.items()]:

@@ -109,6 +109,7 @@ def figures(answer: Answer) -> Iterator[Estimates]:
 
 
 def _figure(own: Sequence[Estimate], contrasts: Sequence[Estimate] = (), further: bool = False) -> Estimates:
+    """Caption and tabulate the estimates of one panel."""
     lines = curves(own)
     return Estimates(
         str(own[0].levels.get("task", "between tasks")),

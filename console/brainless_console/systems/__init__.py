@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from brainless_engine.systems.analyses import Choice
 
 if TYPE_CHECKING:
-    from brainless_console.app.replay.view import View
+    from brainless_console.app.replay.animation import Animation
     from brainless_engine.analysis.catalogue import Views
     from brainless_engine.plan.schema import Plan
 
@@ -36,6 +36,6 @@ def own_views(plan: "Plan") -> "Views":
     return {name: view for name, view in views.items() if view.applies(plan)}
 
 
-def replay_view(plan: "Plan") -> "type[View] | None":
+def animation_class(plan: "Plan") -> "type[Animation] | None":
     """Return the class that draws replays of the plan's system, if it has one."""
     return getattr(_module(plan, "replay.py"), "REPLAY", None)

@@ -50,7 +50,7 @@ async def test_new_plan_mistake_fix_launch_monitor_results_replay(runs):
         await user.sees(f"{rows['raw'].mean():.3f}")
         await user.press("enter", "down", "down", "enter", "down", "enter")
         await user.sees("Block 2, trial 1", "equals")
-        (view,) = user.app.screen.player.views
+        (view,) = user.app.screen.player.animations
         assert view.replay.score == rows.query("block == 2 and trial == 1")["raw"].item()
 
 

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from brainless_console.app.app import Trial
-from brainless_console.app.replay.view import Moment
+from brainless_console.app.replay.animation import Moment
 from brainless_console.render.canvas import Canvas
 from brainless_console.render.text import number
 from brainless_console.systems.closed_loop.replay import REPLAY
@@ -76,7 +76,7 @@ async def test_choose_a_trial_with_its_twin_and_save_what_trace_saves(four, tmp_
             f"{number(scores[1])}, as recorded  targets",
             f"1 of {max(scores):.0f} + 1 frames",
         )
-        views = user.app.screen.player.views
+        views = user.app.screen.player.animations
         top = max(np.percentile(view.replay.arrays["targets"], 95, axis=1).max() for view in views)
         assert any(line.split().count(number(top)) == 2 for line in user.screen.splitlines())
         await user.press("left")

@@ -6,10 +6,10 @@ import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
-from brainless_console.app.replay.view import Moment
+from brainless_console.app.replay.animation import Moment
 from brainless_console.commands import app
 from brainless_console.render.canvas import Canvas
-from brainless_console.systems import replay_view
+from brainless_console.systems import animation_class
 from brainless_console.views import show, with_figures
 from brainless_engine import api
 from brainless_engine.analysis.evidence import Evidence
@@ -128,7 +128,7 @@ def test_a_replay_with_other_spikes_differs_though_its_answer_is_the_same(record
 def test_a_trial_replays_at_any_size(record, results):
     played = replay(record, results.plan.cells[-1], 2, 1)
     assert played.matches
-    view = replay_view(results.plan)(played)
+    view = animation_class(results.plan)(played)
     for panel in view.panels:
         for size in ((1, 1), (6, 2), (100, 30), (38, 12)):
             view.draw(panel, canvas := Canvas(*size), Moment(view.frames), [view])

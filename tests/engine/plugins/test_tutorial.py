@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 from typer.testing import CliRunner
 
-from brainless_console.app.replay.view import Moment
+from brainless_console.app.replay.animation import Moment
 from brainless_console.commands import app
 from brainless_console.render.canvas import Canvas
 from brainless_console.systems.closed_loop.replay import REPLAY

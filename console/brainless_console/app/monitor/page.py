@@ -18,7 +18,7 @@ from brainless_console.app.widgets import Chart, Line
 from brainless_console.render import tables
 from brainless_console.render.captions import contrast_name, findings
 from brainless_console.render.estimates import plot_with_table
-from brainless_console.render.progress import course_plots
+from brainless_console.render.progress import progress_plots
 from brainless_console.render.summaries import headline, task_progress
 from brainless_console.render.text import plain, safe
 from brainless_engine.analysis.curves import curves
@@ -109,7 +109,7 @@ class MonitorPage(RunPage):
         chart.display = bool(courses) and self._work_first
         self.query_one(Grid).display = both or not chart.display
         if chart.display:
-            chart.show(partial(course_plots, courses))
+            chart.show(partial(progress_plots, courses))
         if status and self.live.answer:
             shown = (status.tasks, self.live.nulls, self.size.width - 2, max(4, self.size.height // 5))
             if shown != self._shown:

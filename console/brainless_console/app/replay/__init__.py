@@ -1,1 +1,1 @@
-"""The page that plays one trial, and each system's views of it."""
+"""The Replay page, which plays one trial as an animation."""

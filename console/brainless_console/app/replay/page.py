@@ -1,4 +1,4 @@
-"""Chooses a trial and its twin, computes them off the UI thread, and hands them to the player."""
+"""The Replay page: it computes a trial and its twin off the screen's thread, and hands them to the player."""
 
 import asyncio
 import threading
@@ -20,11 +20,11 @@ from textual.worker import Worker, get_current_worker
 from brainless_console.app.app import Trial
 from brainless_console.app.dialogs import Ask, Choose, Confirm, Reading
 from brainless_console.app.page import Page
-from brainless_console.app.replay.choosing import choose_trial, whole
+from brainless_console.app.replay.animation import Animation
+from brainless_console.app.replay.choose_trial import choose_trial, whole_number
 from brainless_console.app.replay.player import Player
-from brainless_console.app.replay.view import View
 from brainless_console.render.text import plain
-from brainless_console.systems import replay_view
+from brainless_console.systems import animation_class
 from brainless_engine.analysis.replay import replay
 from brainless_engine.analysis.replay_files import file_name, formats, saved_at
 from brainless_engine.analysis.twins import twins
@@ -34,7 +34,7 @@ from brainless_engine.runs.record import Record
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import Value, format_value
 
-_NEED_VIEWS = {"play", "step", "step_frame", "scrub", "speed", "go_to", "magnify", "save", "about"}
+_NEED_ANIMATION = {"play", "step", "step_frame", "scrub", "speed", "go_to", "magnify", "save", "about"}
 
 
 class ReplayPage(Page):
@@ -70,21 +70,21 @@ class ReplayPage(Page):
 
     @dataclass
     class Reported(Message):
-        """From the worker: progress or an error in words, or the finished views."""
+        """The worker's news: its progress or an error in words, or the finished animations."""
 
         worker: Worker[None]
-        outcome: str | list[View]
+        outcome: str | list[Animation]
 
     def __init__(self) -> None:
         super().__init__()
         self.player = Player()
-        self.record: Record | None = None  # that of `plan` and `trial`
+        self.record: Record | None = None  # the run that `plan` and `trial` belong to
         self.plan: Plan | None = None
         self.trial: Trial | None = None
         self.twin: tuple[str, Value] | None = None  # the factor in which it differs, and its level
         self._worker: Worker[None] | None = None
         self._computing = threading.Lock()  # a large network takes a gigabyte, so one at a time
-        self._frame = 0  # where the next views open
+        self._frame = 0  # the frame at which the next animations open
 
     def body(self) -> ComposeResult:
         yield Static(id="subject")
@@ -97,7 +97,7 @@ class ReplayPage(Page):
     def on_screen_resume(self) -> None:
         if self.app.record is not self.record or self.record is None:
             self._open(None)
-        elif not self.player.views and (self._worker is None or self._worker.is_finished):
+        elif not self.player.animations and (self._worker is None or self._worker.is_finished):
             self._open(self.trial)  # its block may have been run since
         else:
             with suppress(BrainlessError):  # the next replay will report it
@@ -111,15 +111,15 @@ class ReplayPage(Page):
         self._open(event.subject)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        if action in _NEED_VIEWS:
-            return bool(self.player.views)
+        if action in _NEED_ANIMATION:
+            return bool(self.player.animations)
         return self.plan is not None or action not in ("choose", "neighbour", "twin")
 
     def note(self) -> str:
-        return self.player.views[0].help if self.player.views else ""
+        return self.player.animations[0].help if self.player.animations else ""
 
     def _say(self, notice: str) -> None:
-        """Words in the place of the pictures."""
+        """Show a notice in place of the pictures."""
         self.query_one("#notice", Static).update(plain(notice))
         if self.player.display:
             self.player.play(False)
@@ -127,12 +127,13 @@ class ReplayPage(Page):
             self._reveal(False)
 
     def _reveal(self, pictures: bool) -> None:
+        """Show either the player or the notice."""
         self.player.display, self.query_one("#notice").display = pictures, not pictures
         self.refresh_bindings()
 
     def _open(self, trial: Trial | None) -> None:
         """Replay a trial of the selected run; by default, its first."""
-        known = self.player.views
+        known = self.player.animations
         if self.app.record is not self.record:
             self.record, self.trial, self.twin, known = self.app.record, None, None, ()
         self.workers.cancel_group(self, "replay")
@@ -162,9 +163,13 @@ class ReplayPage(Page):
         return next(cell for cell in self.plan.cells if cell.id == self.trial.cell)
 
     @work(thread=True, group="replay")
-    def _compute(self, record: Record, cells: list[Cell], trial: Trial, known: Sequence[View]) -> None:
+    def _compute(self, record: Record, cells: list[Cell], trial: Trial, known: Sequence[Animation]) -> None:
+        """Replay the trial in each cell and report the animations, reusing any that are among the `known`."""
         worker, said = get_current_worker(), ""
-        ready = {Trial(view.replay.cell.id, view.replay.block, view.replay.trial): view for view in known}
+        ready = {
+            Trial(animation.replay.cell.id, animation.replay.block, animation.replay.trial): animation
+            for animation in known
+        }
 
         def progress(what: str, share: float) -> None:
             nonlocal said
@@ -173,22 +178,21 @@ class ReplayPage(Page):
             if said != (said := f"Replaying {what}: {5 * int(20 * share)}%"):
                 self.post_message(self.Reported(worker, said))
 
-        def view(cell: Cell, what: str) -> View:
-            if not (shown_by := replay_view(record.plan())):
+        def animation(cell: Cell, what: str) -> Animation:
+            if not (shown_by := animation_class(record.plan())):
                 raise BrainlessError(f"trials of {cell.model_kind} have no replay; the Results page has their views")
             progress(what, 0)
-            found = replay(record, cell, trial.block, trial.trial, partial(progress, what))
-            return shown_by(found)
+            return shown_by(replay(record, cell, trial.block, trial.trial, partial(progress, what)))
 
         try:
             with self._computing:
-                views = [
-                    ready.get(trial._replace(cell=cell.id)) or view(cell, what)
+                animations = [
+                    ready.get(trial._replace(cell=cell.id)) or animation(cell, what)
                     for cell, what in zip(cells, ("the trial", "its twin"), strict=False)
                 ]
-            self.post_message(self.Reported(worker, views))
+            self.post_message(self.Reported(worker, animations))
         except (BrainlessError, OSError) as error:
-            advice = "Press c to choose a trial" + ", or t to change the twin" * (len(cells) > 1)
+            advice = "Press c to choose a trial" + (", or t to change the twin" if len(cells) > 1 else "")
             self.post_message(self.Reported(worker, f"Cannot replay: {explain(error)}.\n\n{advice}."))
         except CancelledError:
             pass
@@ -201,7 +205,7 @@ class ReplayPage(Page):
             return
         factor = self.twin[0] if self.twin else "condition"
         prefix = "" if factor in ("condition", "model") else f"{factor} "
-        labels = [prefix + format_value(view.replay.cell.levels[factor]) for view in event.outcome]
+        labels = [prefix + format_value(animation.replay.cell.levels[factor]) for animation in event.outcome]
         self.player.show(event.outcome, labels, self._frame)
         self._reveal(True)
 
@@ -209,7 +213,7 @@ class ReplayPage(Page):
         self.player.play(not self.player.playing)
 
     def action_step(self, ticks: int) -> None:
-        """To the next boundary between ticks in that direction."""
+        """Move to the next boundary between ticks, forwards for 1 and backwards for -1."""
         size = self.player.frames_per_tick
         self.action_step_frame(ticks * (size - ticks * self.player.frame % size))
 
@@ -218,6 +222,7 @@ class ReplayPage(Page):
         self.player.seek(self.player.frame + frames)
 
     def action_scrub(self, share: float) -> None:
+        """Move by a share of the whole trial, and by one frame at least."""
         frames = max(1, round(abs(share) * self.player.frames))
         self.player.seek(self.player.frame + (frames if share > 0 else -frames))
 
@@ -229,9 +234,11 @@ class ReplayPage(Page):
 
     @work
     async def action_go_to(self) -> None:
-        size, word = self.player.frames_per_tick, self.player.views[0].tick
+        size, word = self.player.frames_per_tick, self.player.animations[0].tick
         last = self.player.frames // size
-        question = Ask(f"Go to a {word}", {f"{word.title()}, from 0 to {last:,}": ""}, partial(whole, word, last))
+        question = Ask(
+            f"Go to a {word}", {f"{word.title()}, from 0 to {last:,}": ""}, partial(whole_number, word, last)
+        )
         if (tick := await self.app.push_screen_wait(question)) is not None:
             self.player.seek(tick * size)
 
@@ -243,6 +250,7 @@ class ReplayPage(Page):
             self._open(trial)
 
     def action_neighbour(self, step: int) -> None:
+        """Open this cell's next or previous trial, going on into other blocks and round at the ends."""
         assert self.plan
         assert self.trial
         plan, (cell, block, trial) = self.plan, self.trial
@@ -266,8 +274,9 @@ class ReplayPage(Page):
             self._open(self.trial)
 
     def action_about(self) -> None:
+        """Show how each replayed score compares with the record, and which random streams the twins share."""
         assert self.plan
-        shown = [view.replay for view in self.player.views]
+        shown = [animation.replay for animation in self.player.animations]
         parts = [f"{each.cell}, block {each.block}, trial {each.trial}\n{each.verdict}" for each in shown]
         if len(shown) > 1:
             one, other = (self.plan.system.streams(each.cell, each.block, each.trial) for each in shown)
@@ -278,7 +287,7 @@ class ReplayPage(Page):
     @work
     async def action_save(self) -> None:
         assert self.record
-        record, shown = self.record, [view.replay for view in self.player.views]
+        record, shown = self.record, [animation.replay for animation in self.player.animations]
         options = [(f".{name}: {holds}", name) for name, holds in formats(self.cell).items()]
         form = await self.app.push_screen_wait(Choose("Save as", options)) if len(options) > 1 else options[0][1]
         if form is None:
@@ -303,7 +312,7 @@ def _destinations(cell: Cell, form: str, *names: str) -> list[Path]:
 
 
 def _describe(cell: Cell, plan: Plan) -> str:
-    """Without a model or a condition that is the plan's only one."""
+    """Name a cell by its task, and by its level of each factor that has more than one."""
     named = {factor: f"{factor} {format_value(level)}" for factor, level in cell.point.items()}
     telling = [factor for factor in cell.levels if factor == "task" or len(plan.factors[factor]) > 1]
     return ", ".join(named.get(factor) or str(cell.levels[factor]) for factor in telling)

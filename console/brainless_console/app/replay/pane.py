@@ -5,6 +5,7 @@ from itertools import groupby
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
+from numpy.typing import NDArray
 from rich.segment import Segment
 from textual import events
 from textual.geometry import Region
@@ -17,11 +18,13 @@ from brainless_console.render.canvas import Canvas, Ink
 if TYPE_CHECKING:
     from brainless_console.app.app import ConsoleApp
 
-# Draws a frame. If the picture has the whole trial along it, gives the column where that starts.
+# Draws one frame. If the picture spans the whole trial, it returns the column at which time starts.
 Painter = Callable[[Canvas], int | None]
 
 
 class Pane(Widget):
+    """A widget that shows what its painter draws on a canvas of its size."""
+
     app: "ConsoleApp"
     ALLOW_SELECT = False
     COMPONENT_CLASSES: ClassVar[set[str]] = {f"ink--{ink.name.lower()}" for ink in Ink}
@@ -36,6 +39,8 @@ class Pane(Widget):
     """
 
     class Scrubbed(Message):
+        """The user clicked or dragged at this share of the trial's length."""
+
         def __init__(self, share: float) -> None:
             super().__init__()
             self.share = share
@@ -52,21 +57,26 @@ class Pane(Widget):
 
     @property
     def _stale(self) -> bool:
+        """Whether the canvas was made for another size, or before a switch to or from ASCII."""
         return (self.canvas.width, self.canvas.height, self.canvas.coarse) != (*self.size, self.app.ascii)
 
     def redraw(self) -> None:
+        """Paint the picture again, and refresh only the parts that changed."""
         if self._stale:
             self.canvas = Canvas(0, 0)  # a hidden pane may come back at the size of its old picture
             self.refresh()
             return
         before = self.canvas
         self._draw()
-        changed = (before.characters != self.canvas.characters) | (before.inks != self.canvas.inks)
+        self.refresh_where((before.characters != self.canvas.characters) | (before.inks != self.canvas.inks))
+
+    def refresh_where(self, changed: NDArray[np.bool_]) -> None:
+        """Refresh each row up to its last changed character. `changed` is indexed as [row, column]."""
         for row in np.flatnonzero(changed.any(axis=1)).tolist():
             self.refresh(Region(0, row, int(np.flatnonzero(changed[row])[-1]) + 1, 1))
 
     def notify_style_update(self) -> None:
-        """Switching to ASCII changes the picture, not just its characters."""
+        """Repaint everything, since a switch to ASCII changes the picture and not just its characters."""
         super().notify_style_update()
         self.refresh()
 
@@ -88,13 +98,9 @@ class Pane(Widget):
             start = end
         return Strip(segments, len(text))
 
-    def on_mouse_down(self, event: events.MouseDown) -> None:
-        self._scrub(event)
-
-    def on_mouse_move(self, event: events.MouseMove) -> None:
-        self._scrub(event)
-
-    def _scrub(self, event: events.MouseEvent) -> None:
+    def on_mouse_down(self, event: events.MouseEvent) -> None:
         if event.button == 1 and self._time_from is not None:
             column = event.x - self.gutter.left - self._time_from
             self.post_message(self.Scrubbed(column / max(1, self.size.width - self._time_from - 1)))
+
+    on_mouse_move = on_mouse_down

@@ -1,4 +1,4 @@
-"""The pictures of a trial and its twin, and the clock that moves them."""
+"""The widget that shows the animations of a trial and its twin, with the clock that moves them."""
 
 from collections.abc import Sequence
 from functools import partial
@@ -10,13 +10,13 @@ from textual.app import ComposeResult
 from textual.containers import Grid, Horizontal, Vertical
 from textual.widgets import Static
 
+from brainless_console.app.replay.animation import Animation, Moment
 from brainless_console.app.replay.pane import Pane
-from brainless_console.app.replay.view import Moment, View
 from brainless_console.render.canvas import Canvas, Ink
 from brainless_console.render.text import number, plain
 from brainless_engine.analysis.replay import Replay
 
-PICTURES = 15  # a second
+REDRAWS = 15  # a second
 SPEEDS = (2, 4, 8, 15, *(30 * 2**doubling for doubling in range(12)))  # frames a second
 PANELS = 4
 
@@ -36,7 +36,7 @@ class Player(Vertical):
 
     def __init__(self) -> None:
         super().__init__()
-        self.views: Sequence[View] = ()
+        self.animations: Sequence[Animation] = ()
         self.frame = 0
         self.speed = 30
         self.playing = False
@@ -45,11 +45,11 @@ class Player(Vertical):
 
     @property
     def frames(self) -> int:
-        return max((view.frames for view in self.views), default=0)
+        return max((animation.frames for animation in self.animations), default=0)
 
     @property
     def frames_per_tick(self) -> int:
-        return self.views[0].frames_per_tick
+        return self.animations[0].frames_per_tick
 
     def compose(self) -> ComposeResult:
         with Horizontal():
@@ -60,17 +60,18 @@ class Player(Vertical):
         yield Pane(self._paint_timeline, id="timeline")
 
     def on_mount(self) -> None:
-        self._timer = self.set_interval(1 / PICTURES, self._advance, pause=True)
+        self._timer = self.set_interval(1 / REDRAWS, self._advance, pause=True)
 
     def on_resize(self) -> None:
-        self.set_class(len(self.views) > 1 and self.size.width < 150, "stacked")
+        self.set_class(len(self.animations) > 1 and self.size.width < 150, "stacked")
 
-    def show(self, views: Sequence[View], labels: Sequence[str], frame: int) -> None:
-        self.views = views
+    def show(self, animations: Sequence[Animation], labels: Sequence[str], frame: int) -> None:
+        """Show one or two animations side by side under their labels, at that frame."""
+        self.animations = animations
         for index, side in enumerate(self.query(".side")):
-            side.display = index < len(views)
+            side.display = index < len(animations)
             if side.display:
-                side.query_one(Static).update(_caption(views[index].replay, labels[index], len(views) > 1))
+                side.query_one(Static).update(_caption(animations[index].replay, labels[index], len(animations) > 1))
         self.on_resize()
         self.seek(frame)
 
@@ -84,6 +85,7 @@ class Player(Vertical):
         self.seek(self.frame)
 
     def play(self, playing: bool) -> None:
+        """Start or pause. Starting at the end starts from the beginning."""
         self.playing, self._due = playing, monotonic()
         (self._timer.resume if playing else self._timer.pause)()
         self.seek(0 if playing and self.frame == self.frames else self.frame)
@@ -102,7 +104,7 @@ class Player(Vertical):
         self.seek(round(event.share * self.frames))
 
     def _advance(self) -> None:
-        """By the time that has passed, so that a slow terminal skips pictures instead of falling behind."""
+        """Move on by the time that has passed, so that a slow terminal skips frames instead of falling behind."""
         if self.playing and (frames := int((monotonic() - self._due) * self.speed)):
             self._due += frames / self.speed
             self.seek(self.frame + frames)
@@ -110,18 +112,22 @@ class Player(Vertical):
                 self.play(False)
 
     def _paint(self, side: int, panel: int, canvas: Canvas) -> int | None:
-        if side >= len(self.views) or not canvas.inks.size:
+        if side >= len(self.animations) or not canvas.inks.size:
             return None
-        view = self.views[side]
-        return view.draw(view.panels[panel], canvas, Moment(self.frame, self.speed * self.playing), self.views)
+        animation = self.animations[side]
+        return animation.draw(
+            animation.panels[panel], canvas, Moment(self.frame, self.speed * self.playing), self.animations
+        )
 
     def _paint_timeline(self, canvas: Canvas) -> int | None:
-        if not self.views:
+        if not self.animations:
             return None
         (tick, within), ticks = divmod(self.frame, self.frames_per_tick), f"{self.frames // self.frames_per_tick:,}"
-        part = f" +{within:>2} frames" * (self.frames_per_tick > 1)
+        part = f" +{within:>2} frames" if self.frames_per_tick > 1 else ""
         state = "Playing" if self.playing else "Ended" if self.frame == self.frames else "Paused"
-        label = f"{state:7} {self.speed:>5,} frames/s  {self.views[0].tick} {tick:>{len(ticks)},} of {ticks}{part}  "
+        label = (
+            f"{state:7} {self.speed:>5,} frames/s  {self.animations[0].tick} {tick:>{len(ticks)},} of {ticks}{part}  "
+        )
         canvas.write(0, 0, label)
         canvas.write(0, 0, state, Ink.STRONG)
         bar = canvas.part(len(label), 0, canvas.width, 1)
@@ -132,12 +138,12 @@ class Player(Vertical):
 
 
 def _caption(replay: Replay, label: str, brief: bool) -> Text:
-    """The verdict comes before the label, which may be long."""
+    """Say whether the replayed score equals the recorded one. A twin's label follows, since it may be long."""
     score, recorded = ("failed" if isnan(each) else number(each) for each in (replay.score, replay.recorded))
     if not replay.matches:
         verdict = plain(f"✗ {score} DIFFERS from the record (i)", "bold reverse")
     elif replay.error:
-        verdict = plain("✓ fails, as recorded" + f": {replay.error}" * (not brief))
+        verdict = plain("✓ fails, as recorded" if brief else f"✓ fails, as recorded: {replay.error}")
     else:
         verdict = plain(
             f"✓ {score}, as recorded" if brief else f"✓ The replayed score, {recorded}, equals the recorded one"

@@ -1,1 +1,1 @@
-"""A run's curves and tables, down to single trials."""
+"""The Results page, which shows a run's plots, tables and views."""

@@ -1,4 +1,4 @@
-"""The Results page's keys that change what is computed, where its others choose what is shown."""
+"""The Results page's keys that change how the estimates are computed."""
 
 from collections.abc import Callable
 from typing import ClassVar
@@ -7,9 +7,10 @@ from rich.text import Text
 from textual.binding import Binding
 
 from brainless_console.app.dialogs import Ask, Choose
-from brainless_console.app.live_results import LiveResults, next_option
+from brainless_console.app.live_results import LiveResults
 from brainless_console.app.run_page import Part
 from brainless_console.app.runs.listing import Listing
+from brainless_console.app.widgets import next_option
 from brainless_console.render.text import plain
 from brainless_engine.errors import BrainlessError
 from brainless_engine.runs.record import Record
@@ -41,6 +42,7 @@ class AnalysisKeys(Part):
         self.analyse(bands=not self.live.answer.results.settings.bands)
 
     def action_split(self) -> None:
+        """Split the estimates by the next thing that each trial drew, or stop splitting them."""
         assert self.live.answer
         results = self.live.answer.results
         if not (drawn := [name for name, column in results.plan.columns.items() if column.drawn]):
@@ -66,6 +68,7 @@ class AnalysisKeys(Part):
         self.app.push_screen(Ask("New contrast", {f"{prompt}a - b, a / b, scale[1] - scale[0]": ""}, add))
 
     def action_overlay(self) -> None:
+        """Ask for another run to show beside this one, or remove the one that is shown."""
         if self.live.query.overlay:
             self._unfix("run")
             self.live.ask(overlay=None)

@@ -72,6 +72,7 @@ class Content:
         return tables.estimate_grid(self.estimates)
 
     def frame(self) -> "pd.DataFrame":
+        """Return the tab's numbers at full precision."""
         from brainless_engine.analysis import tables as frames
 
         make = frames.contrasts if any(estimate.contrast for estimate in self.estimates) else frames.cells
@@ -119,6 +120,7 @@ class Content:
 
     @property
     def file_name(self) -> str:
+        """The name that the Save dialog suggests."""
         subject = self.contrast or "conditions" if self.pictured and not self.is_view else self.kind
         name = "-".join(filter(None, (stem(self.answer.plan.name), stem(f"{self.task} {subject}"))))
         return f"{name}.{'svg' if self.pictured else 'csv'}"

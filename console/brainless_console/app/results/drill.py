@@ -1,4 +1,4 @@
-"""From an estimate down to its blocks, and from a block to its trials."""
+"""The dialogs that lead from an estimate to its blocks, and from a block to its trials."""
 
 from asyncio import to_thread
 from typing import ClassVar
@@ -17,12 +17,12 @@ from brainless_engine.systems.cell_names import level_name
 
 
 class Rows(Dialog[Trial]):
-    """A table in which Enter leads on. Dismissed with the trial to replay."""
+    """A dialog with a table, in which Enter picks a row. It is dismissed with the trial to replay."""
 
     DEFAULT_CSS = "Rows > #dialog { width: 120; height: 100%; max-height: 100%; margin-bottom: 1; }"
 
     def read(self) -> Grid:
-        """Called off the screen's thread, which also spares it the import of pandas."""
+        """Make the table. This runs off the screen's thread, so it may be slow."""
         raise NotImplementedError
 
     def body(self) -> ComposeResult:
@@ -46,6 +46,8 @@ class Rows(Dialog[Trial]):
 
 
 class Blocks(Rows):
+    """The value of one estimate in each of its blocks."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "pick", "Trials of this block")]
 
     def __init__(self, estimate: Estimate) -> None:
@@ -68,6 +70,8 @@ class Blocks(Rows):
 
 
 class Trials(Rows):
+    """The trials of one block that went into an estimate."""
+
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "pick", "Replay this trial")]
 
     def __init__(self, estimate: Estimate, block: int) -> None:

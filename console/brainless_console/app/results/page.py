@@ -11,7 +11,7 @@ from textual.containers import Horizontal, Vertical
 
 from brainless_console.app.app import Trial
 from brainless_console.app.dialogs import Ask, Choose, Reading
-from brainless_console.app.live_results import LiveResults, next_option
+from brainless_console.app.live_results import LiveResults
 from brainless_console.app.manage_keys import ManageKeys
 from brainless_console.app.publish_keys import PublishKeys
 from brainless_console.app.results.analysis_keys import AnalysisKeys
@@ -21,7 +21,7 @@ from brainless_console.app.results.tab_strip import tab_strip
 from brainless_console.app.results.tabs import Tabs
 from brainless_console.app.run_page import RunPage, merge_bindings
 from brainless_console.app.table import Table
-from brainless_console.app.widgets import Chart, Line
+from brainless_console.app.widgets import Chart, Line, next_option
 from brainless_console.views import offered, with_figures
 from brainless_engine import Run
 from brainless_engine.analysis.curves import axes, varying
@@ -117,13 +117,12 @@ class ResultsPage(RunPage):
         self.extra = self.tabs.kind if self.tabs.kind in tables else next(iter(tables), "")
 
     def draw(self, answer: Answer) -> None:
+        """Fill the page with the open tab's content."""
         if self.extra is None:
             self._open(answer.plan)
-        further = [*with_figures(answer.plan), *filter(None, [self.extra])]
-        place = (answer, self.tabs.kind, self.live.task_label, self.live.contrast, self.axis, self.fixed, further)
-        self.content = content = (
-            ViewContent(self.tabs.made(answer), *place) if self.tabs.kind in further else Content(*place)
-        )
+        kind, further = self.tabs.kind, [*with_figures(answer.plan), *filter(None, [self.extra])]
+        place = (answer, kind, self.live.task_label, self.live.contrast, self.axis, self.fixed, further)
+        self.content = content = ViewContent(self.tabs.made(answer), *place) if kind in further else Content(*place)
         chart, table = self.query_one(Chart), self.query_one(Table)
         chart.display = content.pictured
         table.display = not content.pictured or (self.size.width >= WIDE and not content.is_view)
@@ -143,12 +142,14 @@ class ResultsPage(RunPage):
         return super().enabled() | dict.fromkeys(own, bool(self.live.answer))
 
     def action_view(self, step: int) -> None:
+        """Open the next tab, or the previous one."""
         assert self.content
         self.tabs.kind = next_option(self.content.kinds, self.content.kind, step)
         self.query_one(Table).cursor = 0
         self.live.redraw()
 
     def action_axis(self) -> None:
+        """Put the next swept factor along the bottom of the plot."""
         assert self.content
         if len(options := axes(self.content.estimates)) < 2:
             self.app.tell("There is no other axis to plot along.")
@@ -157,6 +158,7 @@ class ResultsPage(RunPage):
             self.live.redraw()
 
     def action_fix(self) -> None:
+        """Ask for one level of a factor, and show only that."""
         assert self.content
         estimates = self.content.answer.pick(self.live.task_label, [self.content.contrast])
         choices: list[tuple[str | Text, dict[str, Value]]] = [("Show every level", {})]
@@ -172,6 +174,7 @@ class ResultsPage(RunPage):
         self.app.push_screen(Choose("Show only", choices), fix)
 
     def action_more(self) -> None:
+        """Ask for one of the views that have no figure, and open it in the last tab."""
         assert self.live.answer
         plan = self.live.answer.plan
 
@@ -215,6 +218,7 @@ class ResultsPage(RunPage):
         await self.run_action("drill")
 
     def action_drill(self) -> None:
+        """Go one step down: from a figure to the table of estimates, or from a row of that to its blocks."""
         content, table = self.content, self.query_one(Table)
         assert content
         if not table.display:

@@ -16,6 +16,7 @@ SIZE = (110, 30)
 
 
 def save(name: str, frame: Callable[[], pd.DataFrame], picture: Callable[[int, int], Text]) -> Path:
+    """Write the `frame` or the `picture` to a new file of that name, and return its full path."""
     suffix, text = Path(name).suffix.lower(), io.StringIO()
     match suffix:
         case ".csv":

@@ -1,4 +1,4 @@
-"""The line of the Results page's views."""
+"""The line at the top of the Results page that names its tabs."""
 
 from collections.abc import Sequence
 
@@ -8,11 +8,11 @@ HINT = "  m: more analyses"
 
 
 def tab_strip(kinds: Sequence[str], selected: str, width: int) -> Text:
-    """Whole tabs only, the selected one among them. An arrow stands for those left out at either end."""
+    """Draw as many whole tabs as fit, with the selected one among them. An arrow stands for those left out."""
     tabs = [Text(f" {kind.title()} ", "bold reverse" if kind == selected else "") for kind in kinds]
 
     def strip(first: int, last: int) -> Text:
-        return Text.assemble("←" * (first > 0), *tabs[first:last], "→" * (last < len(tabs)))
+        return Text.assemble("←" if first else "", *tabs[first:last], "→" if last < len(tabs) else "")
 
     first, last, here = 0, len(tabs), kinds.index(selected)
     while len(shown := strip(first, last)) > width and last - first > 1:

@@ -8,8 +8,9 @@ from typing import ClassVar, NamedTuple
 from textual.binding import Binding
 
 from brainless_console.app.dialogs import Ask
-from brainless_console.app.live_results import LiveResults, next_option
+from brainless_console.app.live_results import LiveResults
 from brainless_console.app.run_page import Part
+from brainless_console.app.widgets import next_option
 from brainless_console.views import Shown, offered, show
 from brainless_engine.analysis.query import Answer
 from brainless_engine.errors import BrainlessError, explain
@@ -101,12 +102,14 @@ class Tabs(Part):
         self.live.redraw()
 
     def action_step(self, step: int) -> None:
+        """Step the view's first choice to its next option, or its previous one."""
         assert self._shown
         chosen, first = {**self._shown.chosen, **self.asked.get(self.kind, {})}, self._choices[0]
         if options := list(first.options(self._shown.answer.evidence)):
             self._choose(chosen | {first.name: next_option(options, chosen[first.name], step)})
 
     def action_choose(self) -> None:
+        """Ask for all of the view's choices in one dialog."""
         assert self._shown
         fields, names = {}, [choice.name for choice in self._choices]
         for choice in self._choices:

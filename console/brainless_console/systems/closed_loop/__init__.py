@@ -1,1 +1,1 @@
-"""How the closed loop is shown."""
+"""The animation of a closed-loop trial, and the pictures of each task's world."""

@@ -1,21 +1,24 @@
-"""A closed-loop trial: its world, its spikes, and its weights and targets over time."""
+"""The animation of a closed-loop trial: its world, its spikes, and its weights and targets over time."""
 
 from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 
-from brainless_console.app.replay.view import Moment, View
-from brainless_console.render.canvas import Canvas, Ink
+from brainless_console.app.replay.animation import Animation, Moment
+from brainless_console.render.canvas import Backdrops, Canvas, Ink
 from brainless_console.render.text import number
-from brainless_console.systems.closed_loop.state import State
+from brainless_console.systems.closed_loop.state import StatePicture
 from brainless_console.systems.closed_loop.worlds import WORLDS
 from brainless_engine.analysis.replay import Replay
 from brainless_engine.kernels.lanes import Floats
 
 
 def spread(values: Floats) -> Floats:
-    """[5th percentile, mean, 95th percentile] of each sample; NaN where one is not finite."""
+    """Return the 5th percentile, mean and 95th percentile of values [sample, item], as [statistic, sample].
+
+    All three are NaN for a sample in which one of them is not finite.
+    """
     if not values.size:
         return np.full((3, len(values)), np.nan)
     with np.errstate(all="ignore"):
@@ -24,7 +27,7 @@ def spread(values: Floats) -> Floats:
     return np.where(np.isfinite(lines).all(axis=0), lines, np.nan)
 
 
-class ClosedLoopView(View):
+class ClosedLoopAnimation(Animation):
     panels = ("world", "spikes", "weights", "targets")
     help = (
         "In the raster, time runs across and a dot is one spike. Weights and targets span the whole trial: the strong"
@@ -37,8 +40,8 @@ class ClosedLoopView(View):
         self.frames, self.frames_per_tick = len(arrays["spikes"]), int(arrays["frames_per_tick"])
         self.world = {name.removeprefix("world_"): arrays[name] for name in arrays if name.startswith("world_")}
         self.spreads = {name: spread(arrays[name]) for name in ("weights", "targets")}
-        self._state = State(self.world)
-        self._charts: dict[str, tuple[object, Canvas]] = {}
+        self._state = StatePicture(self.world)
+        self._backdrops = Backdrops()
 
     def draw(self, panel: str, canvas: Canvas, moment: Moment, shown: Sequence[Self]) -> int | None:
         frame = min(moment.frame, self.frames)
@@ -55,11 +58,11 @@ class ClosedLoopView(View):
         elif panel == "spikes":
             self._raster(canvas, frame, moment.pace)
         else:
-            return self._course(panel, canvas, moment, shown)
+            return self._over_time(panel, canvas, moment, shown)
         return None
 
     def _actions(self, canvas: Canvas, ticks: int, controller: str) -> None:
-        """In place of the spikes, a page of each effector, up to the present tick."""
+        """Draw each effector's recent values up to the present tick, in place of the spikes of a network."""
         body = canvas.titled("Effectors", f"of the {controller} controller")
         for side, values in enumerate(self.arrays["effectors"].T):
             half = body.part(0, side * body.height // 2, body.width, body.height // 2)
@@ -72,10 +75,10 @@ class ClosedLoopView(View):
                 chart.line((np.arange(len(page)) + 0.5) / room, 0.9 * page, Ink.OTHER if side else Ink.MAIN)
 
     def _raster(self, canvas: Canvas, frame: int, pace: int) -> None:
-        """A page of frames stands still while the cursor crosses it, which sends far less than scrolling would."""
+        """Draw a page of spikes that stands still while the cursor crosses it, which sends less than scrolling."""
         spikes, groups = self.arrays["spikes"], self.arrays["groups"]
-        nodes, margin = len(groups), 2 * (groups[0] != groups[-1])
-        body = canvas.part(int(margin), 1, canvas.width, canvas.height)
+        nodes, margin = len(groups), 0 if groups[0] == groups[-1] else 2
+        body = canvas.part(margin, 1, canvas.width, canvas.height)
         dots = body.blank()
         rows, columns = dots.shape
         if not dots.size:
@@ -97,27 +100,32 @@ class ClosedLoopView(View):
         canvas.titled(
             "Spikes",
             f"1 frame in {every:,}" if every > 1 else f"{firing:>{len(str(nodes))}} of {nodes} nodes fire",
-            *[f"{len(chosen)} {'nodes ' * (every > 1)}shown"] * (len(chosen) < nodes),
+            f"{len(chosen)} {'nodes shown' if every > 1 else 'shown'}" if len(chosen) < nodes else "",
             f"frames {first + 1:,}–{min(self.frames, first + columns * every):,}",
         )
 
-    def _course(self, name: str, canvas: Canvas, moment: Moment, shown: Sequence[Self]) -> int | None:
+    def _over_time(self, name: str, canvas: Canvas, moment: Moment, shown: Sequence[Self]) -> int | None:
+        """Draw the spread of the weights or targets over the whole trial, and return the column where time starts."""
         values, frames, frame = self.arrays[name], self.arrays["sample_frames"], moment.frame
         sample = int(np.searchsorted(frames, frame, "right")) - 1
         low, mean, high = self.spreads[name][:, sample]
         total = int(self.arrays["synapse_count"]) if name == "weights" else values.shape[1]
-        rough = values.shape[1] < total or frames[sample] < min(frame, self.frames)
+        about = "~" if values.shape[1] < total or frames[sample] < min(frame, self.frames) else ""
         facts = [
-            f"mean {'~' * int(rough)}{number(mean)}" if np.isfinite(mean) else "not finite" if total else "no synapses",
-            *[f"{values.shape[1]:,} of {total:,}"] * (values.shape[1] < total),
-            *[f"at frame {frames[sample]:,}"] * (len(frames) <= self.frames),
-            *[f"5–95% {number(low)} to {number(high)}"] * bool(np.isfinite(mean)),
+            f"mean {about}{number(mean)}" if np.isfinite(mean) else "not finite" if total else "no synapses",
+            f"{values.shape[1]:,} of {total:,}" if values.shape[1] < total else "",
+            f"at frame {frames[sample]:,}" if len(frames) <= self.frames else "",
+            f"5–95% {number(low)} to {number(high)}" if np.isfinite(mean) else "",
         ]
         body = canvas.titled(name.title(), *facts)
-        every = np.concatenate([view.spreads[name] for view in shown], axis=1)
+        every = np.concatenate([animation.spreads[name] for animation in shown], axis=1)
         if np.isnan(every).all():
             return None
-        bottom, top, length = float(np.nanmin(every)), float(np.nanmax(every)), max(view.frames for view in shown)
+        bottom, top, length = (
+            float(np.nanmin(every)),
+            float(np.nanmax(every)),
+            max(animation.frames for animation in shown),
+        )
         if top - bottom <= 1e-9 * abs(top):
             bottom, top = bottom - (abs(bottom) / 10 or 1), top + (abs(top) / 10 or 1)
         labels = number(bottom), number(top)
@@ -125,18 +133,15 @@ class ClosedLoopView(View):
         for row, label in zip((body.height - 1, 0), labels, strict=True):
             body.write(0, row, label.rjust(margin - 1), Ink.FAINT)
 
-        chart = body.part(margin, 0, body.width, body.height)
-        key = (chart.width, chart.height, chart.coarse, bottom, top, length)
-        if name not in self._charts or self._charts[name][0] != key:
-            drawn = Canvas(chart.width, chart.height, chart.coarse)
+        def lines(drawn: Canvas) -> None:
             heights = (self.spreads[name] / 2 - bottom / 2) / (top / 2 - bottom / 2)  # halved, so nothing overflows
             drawn.line(np.r_[frames, np.nan, frames] / length, np.r_[heights[0], np.nan, heights[2]], Ink.FAINT)
             drawn.line(frames / length, heights[1], Ink.MAIN)
-            self._charts[name] = key, drawn
-        drawn = self._charts[name][1]
-        chart.characters[:], chart.inks[:] = drawn.characters, drawn.inks
+
+        chart = body.part(margin, 0, body.width, body.height)
+        self._backdrops.paint(chart, name, lines, (bottom, top, length))
         chart.cursor(frame / length, moving=moment.pace > 0)
         return margin
 
 
-REPLAY = ClosedLoopView
+REPLAY = ClosedLoopAnimation

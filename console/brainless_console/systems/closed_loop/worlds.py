@@ -1,4 +1,4 @@
-"""A picture of each closed-loop task's world. Each gets the world's fields from the start until now."""
+"""A picture of each closed-loop task's world. Each function gets the world's fields from the start until now."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -17,6 +17,7 @@ Past = Mapping[str, Floats]
 
 
 def tracking(canvas: Canvas, past: Past, settings: Settings) -> None:
+    """Draw the agent's heading as a hand, and the stimulus on the circle around it."""
     heading, stimulus = past["heading"][-1], past["stimulus"][-1]
     error = math.degrees(math.remainder(heading - stimulus, math.tau))
     field = canvas.titled("World", f"heading {error:+z4.0f} deg from ●", "the stimulus").fitted(1)
@@ -31,6 +32,7 @@ def tracking(canvas: Canvas, past: Past, settings: Settings) -> None:
 
 
 def pong(canvas: Canvas, past: Past, settings: Settings) -> None:
+    """Draw the court, the paddle, and the ball with its recent path."""
     facts = f"hits {past['hits'][-1]:.0f}", f"misses {past['misses'][-1]:.0f}"
     court = canvas.titled("World", *facts).fitted(2)
     court.line([0, 1, 1, 0], [0, 0, 1, 1], Ink.FAINT)
@@ -41,6 +43,7 @@ def pong(canvas: Canvas, past: Past, settings: Settings) -> None:
 
 
 def cartpole(canvas: Canvas, past: Past, settings: Settings) -> None:
+    """Draw the cart on its track, the pole with its tilt exaggerated, and an arrow for the push."""
     x, angle, force = (past[name][-1] for name in ("x", "angle", "force"))
     facts = f"tilt {math.degrees(angle):+z5.1f} deg (drawn ×3)", f"x {x:+z.2f}"
     body = canvas.titled("World", *facts)
@@ -60,6 +63,7 @@ def cartpole(canvas: Canvas, past: Past, settings: Settings) -> None:
 
 
 def wall(canvas: Canvas, past: Past, settings: Settings) -> None:
+    """Draw the box, and the agent with its two rays, its recent path and its recent collisions."""
     facts = f"collisions {past['collisions'][-1]:,.0f}", f"moved {past['distance'][-1]:,.1f}"
     box = canvas.titled("World", *facts).fitted(1)
     box.line([0, 1, 1, 0, 0], [0, 0, 1, 1, 0], Ink.FAINT)

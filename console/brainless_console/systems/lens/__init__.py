@@ -1,1 +1,1 @@
-"""How the lens is shown: its live page, its replay, and the picture of its results."""
+"""How the lens is shown: its live page, its replay, and the view of its results."""

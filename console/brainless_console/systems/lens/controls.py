@@ -1,4 +1,4 @@
-"""The controls as they stand, each beside its keys."""
+"""Draws the present value of each of the lens's controls, beside its keys."""
 
 from brainless_console.render.canvas import Canvas, Ink
 from brainless_engine.systems.lens.bench import CONTROLS, Bench
@@ -6,7 +6,7 @@ from brainless_engine.systems.lens.oja import PRESENTATIONS
 from brainless_engine.systems.parameters import format_value
 
 STEPS = {"extent": 0.1, "leak": 0.25, "delay": 4}
-_KEYS = {  # name to keys and a short label, in the order shown
+_KEYS = {  # each control's keys and short label, in the order shown
     "extent": ("e E", "extent"),
     "leak": ("l L", "leak"),
     "delay": ("d D", "delay"),
@@ -22,12 +22,12 @@ _ACTIONS = (
 
 
 def draw(canvas: Canvas, bench: Bench) -> None:
-    """Three by three; or, given the room, a line each with what it does."""
+    """Draw the controls in three columns, or on a line each with their help if there is room."""
     entries = []
     for name, (keys, label) in _KEYS.items():
         value, control = bench.settings[name], CONTROLS[name]
         shown = ("off", "on")[value] if isinstance(value, bool) else format_value(value)
-        span = f" ({format_value(control.low)} to {format_value(control.high)})" * (name in STEPS)
+        span = f" ({format_value(control.low)} to {format_value(control.high)})" if name in STEPS else ""
         entries.append((keys, f"{label} {shown}".strip(), control.help + span, value != control.default))
     entries += [(*action, False) for action in _ACTIONS]
     if listed := canvas.height > len(entries):

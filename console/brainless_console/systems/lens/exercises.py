@@ -35,6 +35,8 @@ _WAITING = range(WAITING, WAITING + 1)
 
 @dataclass(frozen=True)
 class Step:
+    """One step of an exercise: what it asks for, the state that fulfils it, and what to tell the user then."""
+
     ask: str
     tell: Callable[[Bench], str]
     changes: Mapping[str, object] = field(default_factory=dict)  # from the defaults
@@ -44,10 +46,11 @@ class Step:
 
     @property
     def bench(self) -> Bench:
+        """The bench as this step asks for it."""
         return (Bench().adapted() if self.adapted else Bench()).set(**self.changes)
 
     def reached(self, bench: Bench) -> bool:
-        """Apart from the tick."""
+        """Whether the bench is as this step asks, whatever the tick."""
         wanted = self.bench
         if self.free and bench.settings[self.free] != Bench().settings[self.free]:
             wanted = wanted.set(**{self.free: bench.settings[self.free]})
@@ -60,18 +63,22 @@ class Exercise(NamedTuple):
 
 
 def _times(bench: Bench, name: str) -> str:
+    """Write a quantity at the waiting tick as a multiple of the original lens's."""
     return three_digits(getattr(bench.current, name)[WAITING] / getattr(bench.original, name)[WAITING])
 
 
 def _peaks(bench: Bench) -> str:
+    """Write the soma's peak beside the original lens's."""
     return f"{three_digits(bench.current.soma.max())}, against the original's {three_digits(bench.original.soma.max())}"
 
 
 def _excess(bench: Bench, pulse: str) -> str:
+    """Write how far the response to a pulse departs from the response that it would give at rest."""
     return three_digits(departure(bench.lens, bench.x, bench.weights, pulse))
 
 
 def _late(bench: Bench) -> str:
+    """Say how the activity changes over the last ticks."""
     activity = bench.current.activity
     return f"A goes from {three_digits(activity[400])} at tick 400 to {three_digits(activity[TICKS])} at {TICKS}"
 

@@ -1,4 +1,4 @@
-"""The lines under the panels: where the user stands in an exercise, or else the keys that are shown nowhere else."""
+"""The lines under the Lens page's panels, which guide an exercise or else list further keys."""
 
 import re
 
@@ -28,6 +28,7 @@ class Guide(Line):
         return EXERCISES[self.place[0]].steps[self.place[1]] if self.place else None
 
     def following(self) -> tuple[int, int] | None:
+        """Return the exercise and step after the present ones, or None after the last."""
         assert self.place
         exercise, step = self.place
         if step + 1 < len(EXERCISES[exercise].steps):
@@ -35,6 +36,7 @@ class Guide(Line):
         return (exercise + 1, 0) if exercise + 1 < len(EXERCISES) else None
 
     def follow(self, bench: Bench, tick: int) -> None:
+        """Show what the step asks for, or what there is to see once the bench and the tick are as it asks."""
         if not (self.place and (step := self.step)):
             self._say(_HINTS)
             return
@@ -49,6 +51,6 @@ class Guide(Line):
             self._say(f"[{exercise + 1}. {title}, {number + 1} of {len(steps)}.] {step.ask} [Enter] does it for you.")
 
     def _say(self, words: str) -> None:
-        """What is in brackets is bold."""
+        """Show the words, with whatever is in square brackets made bold."""
         parts = enumerate(re.split(r"[][]", words))
-        self.show(Text.assemble(*((part, "bold" * (index % 2)) for index, part in parts)))
+        self.show(Text.assemble(*((part, "bold" if index % 2 else "") for index, part in parts)))

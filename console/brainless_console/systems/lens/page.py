@@ -1,11 +1,14 @@
-"""The Lens page: a live bench, with no run behind it. A change computes both lenses again and leaves the cursor."""
+"""The Lens page: a lens to experiment on, with no run behind it.
+
+Each change simulates the lens and the original again, and keeps the present tick.
+"""
 
 import asyncio
 import gc
 from contextlib import suppress
 from dataclasses import replace
 from time import monotonic
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from textual import work
 from textual.app import ComposeResult
@@ -15,6 +18,7 @@ from textual.containers import Horizontal, Vertical
 from brainless_console.app.dialogs import Ask, Choose, Reading
 from brainless_console.app.page import Page
 from brainless_console.app.replay.pane import Pane
+from brainless_console.app.widgets import next_option
 from brainless_console.render.canvas import Canvas, Ink
 from brainless_console.render.text import plain
 from brainless_console.systems.lens import controls, panels
@@ -22,7 +26,7 @@ from brainless_console.systems.lens.exercises import EXERCISES, LIMITS
 from brainless_console.systems.lens.guide import Guide
 from brainless_console.systems.lens.keys import HELP, KEYS
 from brainless_console.systems.lens.scene import Scene
-from brainless_console.systems.lens.shading import Shaded
+from brainless_console.systems.lens.shaded_pane import Shaded
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.systems.lens import pictures, plan_export
@@ -31,9 +35,8 @@ from brainless_engine.systems.lens.cable import TICKS
 from brainless_engine.systems.lens.scene import COLUMNS, MEASUREMENTS, PRESETS, ROWS, Patch
 from brainless_engine.systems.parameters import format_value
 
-T = TypeVar("T")
 PACE = 60  # ticks a second
-PICTURES = 36  # a second, so that a few late ones still leave 30
+REDRAWS = 36  # a second, so that a few late ones still leave 30
 FIRST_TICK = 110  # at rest there would be nothing to see
 
 
@@ -73,12 +76,12 @@ class LensPage(Page):
         yield self.guide
 
     def on_mount(self) -> None:
-        self._timer = self.set_interval(1 / PICTURES, self._advance, pause=True)
+        self._timer = self.set_interval(1 / REDRAWS, self._advance, pause=True)
         self._compile()
 
     @work
     async def _compile(self) -> None:
-        """Off the UI thread. Every control works meanwhile, and the cable then appears as they stand."""
+        """Compile the cable off the screen's thread. The controls work meanwhile, and apply once it is ready."""
         self.pair = await asyncio.to_thread(lambda: panels.Pair(Bench().current, Bench().original))
         gc.freeze()  # or a full collection would walk the compiler's modules in the middle of a playback
         self.show(self.bench)
@@ -92,10 +95,11 @@ class LensPage(Page):
 
     @property
     def _scale(self) -> int:
-        """Of the scene: the largest that leaves room for the rest."""
+        """The largest magnification of the scene that leaves room for the other panels."""
         return max(1, min((self.size.width - 64) // COLUMNS, (self.size.height - 8) // (ROWS // 2)))
 
     def show(self, bench: Bench) -> None:
+        """Take on a changed bench, and redraw every panel."""
         self.bench = bench
         if self.pair:
             self.pair = panels.Pair(bench.current, bench.original)
@@ -117,7 +121,7 @@ class LensPage(Page):
         self.seek(0 if playing and self.tick == TICKS else self.tick)
 
     def _advance(self) -> None:
-        """By the time that has passed, so that a slow terminal skips pictures instead of falling behind."""
+        """Move on by the time that has passed, so that a slow terminal skips ticks instead of falling behind."""
         if self.playing and (ticks := int((monotonic() - self._due) * PACE)):
             self._due += ticks / PACE
             self.seek(self.tick + ticks)
@@ -149,6 +153,7 @@ class LensPage(Page):
         return bool(self.guide.place) or action not in ("next", "leave_exercise")
 
     def action_nudge(self, name: str, steps: int) -> None:
+        """Move a numeric control by that many steps, within its limits."""
         control, now = CONTROLS[name], self.bench.settings[name]
         value = min(max(round(now + steps * controls.STEPS.get(name, 1), 9), control.low), control.high)
         if value != now:
@@ -158,11 +163,12 @@ class LensPage(Page):
             self.app.tell(f"The {name} must be {control.allowed}.")
 
     def action_switch(self, name: str) -> None:
+        """Turn a control on or off, or take the next kind of measurement."""
         now = self.bench.settings[name]
-        self.show(self.bench.set(**{name: _after(now, MEASUREMENTS) if name == "measurement" else not now}))
+        self.show(self.bench.set(**{name: next_option(list(MEASUREMENTS), now) if name == "measurement" else not now}))
 
     def action_preset(self) -> None:
-        patch: Patch = _after(self.bench.patch, tuple(PRESETS.values()))
+        patch: Patch = next_option(list(PRESETS.values()), self.bench.patch)
         self.show(self.bench.set(**patch._asdict()))
 
     def action_adapt(self) -> None:
@@ -176,7 +182,7 @@ class LensPage(Page):
         self.show(Bench())
 
     def action_plot(self) -> None:
-        self.plotted = _after(self.plotted, tuple(panels.TRACES))
+        self.plotted = next_option(list(panels.TRACES), self.plotted)
         self.seek(self.tick)
 
     def action_play(self) -> None:
@@ -194,6 +200,7 @@ class LensPage(Page):
 
     @work
     async def action_type(self) -> None:
+        """Ask for the numeric controls and the patch's place as typed values."""
         names = (*controls.STEPS, *Patch._fields)
 
         def accept(*texts: str) -> Bench:
@@ -207,6 +214,7 @@ class LensPage(Page):
 
     @work(exclusive=True, group="picture")
     async def action_picture(self) -> None:
+        """Ask for the path of a picture, and make it the scene."""
         name = str(self.bench.picture.path) if self.bench.picture else ""
         prompt = (
             f"Its path, or nothing for the built-in scene. At most {pictures.MOST_PIXELS // 10**6} million pixels."
@@ -228,6 +236,7 @@ class LensPage(Page):
             return
 
     async def action_plan(self) -> None:
+        """Open the present settings in the plan editor, as a plan over all patches."""
         await self.app.edit_plan(PlanFile(plan_export.plan_text(self.bench), "the lens"))
         self.app.tell(" ".join(plan_export.remarks(self.bench)), seconds=10)
 
@@ -239,6 +248,7 @@ class LensPage(Page):
             self._go(place)
 
     def action_next(self) -> None:
+        """Go to the exercise's next step if this one is done, and otherwise do it for the user."""
         step = self.guide.step
         assert step
         if self.guide.done:
@@ -252,6 +262,7 @@ class LensPage(Page):
         self._go(None)
 
     def _go(self, place: tuple[int, int] | None) -> None:
+        """Go to an exercise and step, or leave the exercises for None. A first step resets the bench."""
         self.guide.place, self.guide.done = place, False
         if place and not place[1]:
             self.action_reset()
@@ -260,13 +271,8 @@ class LensPage(Page):
         self.refresh_bindings()
 
 
-def _after(now: T, options: tuple[T, ...]) -> T:
-    """The next in turn, or the first if `now` is none of them."""
-    return options[(options.index(now) + 1) % len(options) if now in options else 0]
-
-
 def _number(text: str) -> float | str:
-    """Other text is left for the control to refuse, with its range."""
+    """Read a number. Other text is returned as it is, for the control to refuse with its range."""
     with suppress(ValueError):
         return float(text)
     return text

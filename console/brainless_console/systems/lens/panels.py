@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from brainless_console.render.canvas import Canvas, Ink
+from brainless_console.render.canvas import Backdrops, Canvas, Ink
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.lens.cable import BRANCHES, INPUT, LENGTH, RETURN, SOMA, TICKS, WAITING, Simulation
 from brainless_engine.systems.lens.oja import cosine
@@ -18,7 +18,7 @@ _FILLS, _COARSE_FILLS = np.array(list(" ▁▂▃▄▅▆▇█")), np.array(li
 
 
 def three_digits(value: float) -> str:
-    """To three digits, however far it has decayed."""
+    """Write a number to three significant digits, however small it has become."""
     return "-" if math.isnan(value) else f"{value:#.3g}".rstrip(".") if value else "0"
 
 
@@ -27,15 +27,19 @@ class Pair:
 
     def __init__(self, current: Simulation, original: Simulation) -> None:
         self.current, self.original = current, original
-        self._charts: dict[str, tuple[object, Canvas]] = {}
+        self._backdrops = Backdrops()
 
     @cached_property
     def peaks(self) -> dict[str, float]:
+        """The highest value of each quantity in either lens."""
         both = self.current, self.original
         return {name: max(float(getattr(each, name).max()) for each in both) for name in ("voltages", *TRACES)}
 
     def inside(self, canvas: Canvas, tick: int, beside: Sequence["Pair"] = (), shades: Canvas | None = None) -> None:
-        """The inks of `shades`, a canvas of the same size, get this lens's voltages as levels from 1 to `SHADES`."""
+        """Draw the voltages of both lenses at one tick, on a scale shared with the pairs `beside` this one.
+
+        The inks of `shades`, a canvas of the same size, get this lens's voltages as levels from 1 to `SHADES`.
+        """
         top = max(pair.peaks["voltages"] for pair in (self, *beside))
         body = canvas.titled("Inside", f"tick {tick:>3}", self.current.lens.phase(tick))
         spare = max(0, min(body.height - BRANCHES, 3 if body.height == 11 else 4))  # the branches come first
@@ -49,7 +53,7 @@ class Pair:
             return
         half, full = (_COARSE_FILLS if canvas.coarse else _FILLS)[4::4] if room[1] < 2 * BRANCHES else ("half", "full")
         scale = f"v: {half} {three_digits(top / 4)} {full} {three_digits(top)}" if top else "v: all 0"
-        legend = scale + "  ► input" * (len(scale) + 9 <= body.width), "left this lens, right original"
+        legend = f"{scale}  ► input" if len(scale) + 9 <= body.width else scale, "left this lens, right original"
         for row, line in enumerate(legend[: spare - 2]):
             notes.write(0, row, line, Ink.FAINT)
         for row, (symbol, name) in enumerate({"A": "activity", "S": "slope"}.items(), spare - 2):
@@ -62,7 +66,10 @@ class Pair:
                 notes.write(len(lead) + 30, row, f"ratio {three_digits(now / was)}")
 
     def _branches(self, canvas: Canvas, shades: Canvas, tick: int, top: float) -> None:
-        """Tips are on the left. The root of voltage keeps what lingers in sight beside the peak."""
+        """Draw a bar for each compartment of each lens, with the tips on the left.
+
+        Heights go by the square root of voltage, so that what lingers stays in sight beside the peak.
+        """
         pitch, rows = max(3, (canvas.width - 4) // (LENGTH + 1)), max(1, canvas.height // BRANCHES)
         thin, fills = max(1, pitch // 5), _COARSE_FILLS if canvas.coarse else _FILLS
         wide = pitch - 1 - thin - 2 * (pitch >= 7)  # given the room, shape tells the two lenses apart
@@ -94,7 +101,7 @@ class Pair:
         canvas.write(joint + 1, middle + 1, "soma", Ink.FAINT)
 
     def trace(self, canvas: Canvas, name: str, tick: int, moving: bool, beside: Sequence["Pair"] = ()) -> int:
-        """Gives the column of tick 0."""
+        """Draw one quantity of both lenses over all ticks, with a cursor. Return the column of tick 0."""
         now, was = (getattr(each, name)[tick] for each in (self.current, self.original))
         top = max(pair.peaks[name] for pair in (self, *beside))
         peak = f"peak {three_digits(getattr(self.current, name).max())}"
@@ -103,23 +110,20 @@ class Pair:
         body.write(0, body.height - 2, "0".rjust(margin - 1), Ink.FAINT)
         body.write(0, 0, three_digits(top).rjust(margin - 1), Ink.FAINT)
         chart = body.part(margin, 0, body.width, body.height)
-        key = chart.width, chart.height, chart.coarse, top
-        if name not in self._charts or self._charts[name][0] != key:
-            self._charts[name] = key, self._chart(Canvas(*key[:3]), name, top or 1)
-        drawn = self._charts[name][1]
-        chart.characters[:], chart.inks[:] = drawn.characters, drawn.inks
+        self._backdrops.paint(chart, name, lambda blank: self._chart(blank, name, top or 1), top)
         chart.part(0, 0, chart.width, chart.height - 1).cursor(tick / TICKS, moving)
         if chart.inks.size:
             chart.mark(tick / TICKS, 0, "▲", Ink.OTHER)
         return margin
 
-    def _chart(self, canvas: Canvas, name: str, top: float) -> Canvas:
+    def _chart(self, canvas: Canvas, name: str, top: float) -> None:
+        """Draw the two lenses' lines, over a time axis that marks the input and the pulses."""
         plot, axis = (
             canvas.part(0, 0, canvas.width, canvas.height - 1),
             canvas.part(0, canvas.height - 1, canvas.width, 1),
         )
         if not plot.inks.size:
-            return canvas
+            return
         times, lens = np.linspace(0, 1, TICKS + 1), self.current.lens
         dotted = (np.arange(plot.width) + 0.25) / plot.width
         plot.points(dotted, np.interp(dotted, times, getattr(self.original, name) / top), Ink.FAINT)
@@ -131,16 +135,16 @@ class Pair:
         start, end = (axis.column(tick / TICKS) for tick in (INPUT.start, INPUT.stop - 1))
         wide = axis.width >= 60
         heavy = "=" if canvas.coarse else "━"
-        axis.write(start, 0, (f"{heavy} input " * wide).ljust(end - start + 1, heavy))
+        axis.write(start, 0, (f"{heavy} input " if wide else "").ljust(end - start + 1, heavy))
         for tick in (WAITING, 300, 400) if wide else ():
             axis.write(axis.column(tick / TICKS), 0, f"┴{tick}", Ink.FAINT)
         for symbol, ticks, on in (("C", lens.context_ticks, lens.context), ("R", RETURN, lens.return_pulse)):
             if on:
                 axis.mark(ticks.start / TICKS, 0, symbol, Ink.STRONG)
-        return canvas
 
 
 def weights(canvas: Canvas, values: Four, x: Four, presentations: int) -> None:
+    """Draw a bar for each branch's input weight, and the weights' length and alignment with the inputs `x`."""
     body = canvas.titled("Weights", f"{presentations:,} presentations")
     columns = 1 if body.height > BRANCHES else 2
     width, full = (body.width + 1) // columns - 1, max(1, *map(abs, values))
@@ -152,9 +156,10 @@ def weights(canvas: Canvas, values: Four, x: Four, presentations: int) -> None:
         row.write(9, 0, "·" * room, Ink.FAINT)
         row.write(9, 0, "■" * round(room * max(0, value) / full), Ink.MAIN)
     alignment = cosine(values, x)
-    summary = f"|w| {math.hypot(*values):.3f}  cos(w,x) " + f"{alignment:.3f}" * (not math.isnan(alignment))
+    summary = f"|w| {math.hypot(*values):.3f}  cos(w,x) " + ("" if math.isnan(alignment) else f"{alignment:.3f}")
     body.write(0, BRANCHES // columns, summary)
 
 
 def inputs(x: Four | Floats) -> str:
+    """Write the four inputs in one line."""
     return "x " + " ".join(f"{value:.3f}" for value in x)

@@ -1,11 +1,11 @@
-"""One patch of a run, in the Replay page."""
+"""The animation of one patch of a lens run, for the Replay page."""
 
 from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 
-from brainless_console.app.replay.view import Moment, View
+from brainless_console.app.replay.animation import Animation, Moment
 from brainless_console.render.canvas import Canvas, Ink
 from brainless_console.systems.lens import panels
 from brainless_console.systems.lens.scene import RAMP
@@ -15,7 +15,7 @@ from brainless_engine.systems.lens.oja import PRESENTATIONS
 from brainless_engine.systems.lens.scene import SIDE, Patch
 
 
-class LensView(View):
+class LensAnimation(Animation):
     panels = ("inside", "soma", "weights", "patch")
     frames, frames_per_tick = TICKS, 1
 
@@ -28,7 +28,7 @@ class LensView(View):
         )
 
     def draw(self, panel: str, canvas: Canvas, moment: Moment, shown: Sequence[Self]) -> int | None:
-        arrays, pairs = self.replay.arrays, [view.pair for view in shown]
+        arrays, pairs = self.replay.arrays, [animation.pair for animation in shown]
         if panel == "soma":
             return self.pair.trace(canvas, panel, moment.frame, moment.pace > 0, pairs)
         if panel == "inside":
@@ -41,6 +41,7 @@ class LensView(View):
         return None
 
     def _patch(self, canvas: Canvas, patch: Patch) -> None:
+        """Draw the patch's pixels as characters, beside the four inputs that were measured from them."""
         body, arrays = canvas.titled("Patch", str(tuple(patch))), self.replay.arrays
         box = arrays["scene"][patch.row :, patch.column :][:SIDE, :SIDE]
         for row, values in enumerate((box[::2] + box[1::2]) / 2):
@@ -49,4 +50,4 @@ class LensView(View):
         body.write(SIDE + 2, 1, panels.inputs(arrays["x"]))
 
 
-REPLAY = LensView
+REPLAY = LensAnimation

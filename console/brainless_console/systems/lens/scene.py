@@ -1,4 +1,4 @@
-"""The scene with the patch outlined, two pixels to a character. Moving the patch sends only what it touches."""
+"""The widget that shows the scene with the patch outlined, two pixels to a character."""
 
 from functools import cache
 from itertools import groupby
@@ -26,7 +26,10 @@ RAMP = " .:;+x%#@"
 
 
 def pixels(scene: Floats, patch: Patch, scale: int) -> NDArray[np.int64]:
-    """Levels as [row, column]. The outline lies just outside the patch, so it hides nothing that is measured."""
+    """Return the magnified scene as grey levels [row, column], with the patch's outline.
+
+    The outline lies just outside the patch, so it hides nothing that is measured.
+    """
     levels = np.rint(scene * (GREYS - 1)).astype(np.int64).repeat(scale, 0).repeat(scale, 1)
     row, column = np.ogrid[: ROWS * scale, : COLUMNS * scale]
     centre = (SIDE * scale - 1) / 2
@@ -37,6 +40,7 @@ def pixels(scene: Floats, patch: Patch, scale: int) -> NDArray[np.int64]:
 
 @cache
 def _cell(upper: int, lower: int, lettered: bool) -> tuple[str, Style]:
+    """Return the character and style for two stacked pixels. With `lettered`, they need no colour."""
     if lettered:
         if OUTLINE in (upper, lower):
             return "|" if upper == lower else "=", Style(bold=True, reverse=True)
@@ -52,6 +56,8 @@ class Scene(Widget):
     ALLOW_SELECT = False
 
     class Pointed(Message):
+        """The user clicked or dragged to put the patch here."""
+
         def __init__(self, patch: Patch) -> None:
             super().__init__()
             self.patch = patch
@@ -61,6 +67,7 @@ class Scene(Widget):
         self.levels = np.zeros((0, 0), np.int64)
 
     def show(self, scene: Floats, patch: Patch, scale: int) -> None:
+        """Take a new scene or patch, and refresh only the characters that changed."""
         before, self.levels = self.levels, pixels(scene, patch, scale)
         if before.shape != self.levels.shape:
             self.styles.height = len(self.levels) // 2
@@ -72,7 +79,7 @@ class Scene(Widget):
                 self.refresh(Region(columns[0], y, columns[-1] - columns[0] + 1, 1))
 
     def notify_style_update(self) -> None:
-        """ASCII has a picture of its own."""
+        """Repaint everything, since the scene is drawn differently in ASCII."""
         super().notify_style_update()
         self.refresh()
 
@@ -83,14 +90,10 @@ class Scene(Widget):
             segments.append(Segment(character * len(list(run)), usual + style))
         return Strip(segments).crop_extend(0, self.size.width, usual)
 
-    def on_mouse_down(self, event: events.MouseDown) -> None:
-        self._point(event)
-
-    def on_mouse_move(self, event: events.MouseMove) -> None:
-        self._point(event)
-
-    def _point(self, event: events.MouseEvent) -> None:
+    def on_mouse_down(self, event: events.MouseEvent) -> None:
         if event.button == 1:
             scale = len(self.levels) // ROWS
             corner = np.array([event.x, 2 * event.y]) // scale - SIDE // 2
             self.post_message(self.Pointed(Patch(*corner.clip(0, [COLUMNS - SIDE, ROWS - SIDE]).tolist())))
+
+    on_mouse_move = on_mouse_down

@@ -1,1 +1,1 @@
-"""How PDNE is shown."""
+"""The views of a PDNE run, and the animation of one evolution."""

@@ -1,1 +1,1 @@
-"""How PING is shown."""
+"""The views of a PING run, and the animation of one trial."""

@@ -1,11 +1,11 @@
-"""One trial, a millisecond at a time: its spikes, its digit and answer, and the two populations' rates."""
+"""The animation of one trial, a millisecond at a time: its spikes, its input, and the two populations' rates."""
 
 from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 
-from brainless_console.app.replay.view import Moment, View
+from brainless_console.app.replay.animation import Animation, Moment
 from brainless_console.render.canvas import Canvas, Ink
 from brainless_console.render.text import number
 from brainless_console.systems.ping.views.rasters import SHOWN, shown_spikes
@@ -14,7 +14,7 @@ from brainless_engine.analysis.replay import Replay
 _MARGIN = 5
 
 
-class TrialView(View):
+class TrialAnimation(Animation):
     panels = ("spikes", "input", "e", "i")
     frames_per_tick, tick = 1, "millisecond"
 
@@ -26,7 +26,7 @@ class TrialView(View):
         self.rates = {name: total / arrays[f"{name}_spikes"].shape[1] for name, total in self.rates.items()}
 
     def draw(self, panel: str, canvas: Canvas, moment: Moment, shown: Sequence[Self]) -> int | None:
-        now, span = min(moment.frame, self.frames), max(view.frames for view in shown)
+        now, span = min(moment.frame, self.frames), max(animation.frames for animation in shown)
         if panel == "input":
             if "image" in self.arrays:
                 self._digit(canvas, now)
@@ -38,6 +38,7 @@ class TrialView(View):
         return _MARGIN
 
     def _spikes(self, canvas: Canvas, span: int) -> Canvas:
+        """Draw the E spikes above the I spikes, and return the canvas under the heading."""
         e, i = (min(most, self.arrays[f"{name}_spikes"].shape[1]) for name, most in SHOWN.items())
         body = canvas.titled("Spikes", f"{self.frames:,} ms", f"{e} E and {i} I cells")
         split = body.height - max(1, body.height // 4)
@@ -48,6 +49,7 @@ class TrialView(View):
         return body
 
     def _inputs(self, canvas: Canvas, span: int) -> Canvas:
+        """Draw the input spikes, and return the canvas under the heading."""
         body = canvas.titled("Input", f"{self.replay.cell.settings['input_rate']:g} Hz", "a row of dots for each")
         chart = body.part(_MARGIN, 0, body.width, body.height)
         rows = max(1, chart.height * chart.down)
@@ -57,10 +59,12 @@ class TrialView(View):
         return body
 
     def _digit(self, canvas: Canvas, now: int) -> None:
+        """Draw the digit, and a bar for each class's logit so far."""
         readout, label = self.arrays["readout"], int(self.arrays["label"])
         logits = readout[: now * len(readout) // self.frames].sum(axis=0, dtype=float) / len(readout)
         logits = self.arrays["logits"] if now == self.frames else logits
-        answer = f"answer {logits.argmax()}{' so far' * (now < self.frames)}" if logits.any() else "no spike yet"
+        so_far = " so far" if now < self.frames else ""
+        answer = f"answer {logits.argmax()}{so_far}" if logits.any() else "no spike yet"
         body = canvas.titled("Digit", f"class {label}", answer, "logits above the lowest")
         picture = body.part(0, 0, min(body.width // 2, 2 * body.height), body.height).fitted(1)
         dots = picture.blank()
@@ -73,9 +77,10 @@ class TrialView(View):
             bars.write(2, row, "▇" * round(max(0, bars.width - 2) * lengths[each]), Ink.MAIN)
 
     def _rate(self, name: str, canvas: Canvas, now: int, span: int, shown: Sequence[Self]) -> Canvas:
-        rates, top = self.rates[name], max(1, *(view.rates[name].max() for view in shown))
+        """Draw one population's rate in each millisecond, and return the canvas under the heading."""
+        rates, top = self.rates[name], max(1, *(animation.rates[name].max() for animation in shown))
         mean = f"mean {number(float(self.arrays[f'{name}_rate']), like=10)} Hz"
-        body = canvas.titled(f"{name.upper()} rate", mean, *[f"now {rates[now - 1]:.0f}"] * bool(now))
+        body = canvas.titled(f"{name.upper()} rate", mean, f"now {rates[now - 1]:.0f}" if now else "")
         for row, value in ((body.height - 1, 0), (0, top)):
             body.write(0, row, f"{value:.0f}".rjust(_MARGIN - 1), Ink.FAINT)
         body.part(_MARGIN, 0, body.width, body.height).line(
@@ -84,4 +89,4 @@ class TrialView(View):
         return body
 
 
-REPLAY = TrialView
+REPLAY = TrialAnimation

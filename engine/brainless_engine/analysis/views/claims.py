@@ -15,12 +15,12 @@ def table(answer: Answer) -> Finding:
     names = {word: [each.name for each in found if each.word == word] for word in dict.fromkeys(v.word for v in found)}
     columns = "claim verdict claimed estimate low high blocks band_low band_high note"
     frame = tables.with_estimates(answer.plan, [estimate for *_, estimate in parts], rows, columns)
+    extended = layout.extensions(answer.results.means.ledger)
     return Finding(
         frame[["claim", "verdict", *frame.columns.drop(["claim", "verdict"])]],
         "".join(f"{word.capitalize()}: {', '.join(each)}. " for word, each in names.items())
         + "A claim holds if its band, which allows for all the estimates read with it, lies on the claimed side."
-        + " They were judged once, at the planned blocks, and the run was extended since."
-        * bool(layout.extensions(answer.results.means.ledger)),
+        + (" They were judged once, at the planned blocks, and the run was extended since." if extended else ""),
     )
 
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from brainless_console.app.replay.view import Moment
+from brainless_console.app.replay.animation import Moment
 from brainless_console.render.canvas import Canvas
 from brainless_console.systems.closed_loop.replay import REPLAY
 from brainless_console.systems.closed_loop.worlds import WORLDS

@@ -14,6 +14,7 @@ from brainless_engine.systems.lens import persistence
 
 
 def lasting(answer: Answer) -> Finding:
+    """Scatter every patch's two ratios, with a letter at each lens's mean, and list the means beside them."""
     evidence = answer.evidence
     found, names = list(persistence.comparisons(evidence)), cell_names(evidence.cells)
     lettered = dict(zip(ascii_lowercase, found, strict=False))
@@ -23,7 +24,8 @@ def lasting(answer: Answer) -> Finding:
     titles = "retention ratio (longer →)", "slope ratio (steeper above 1)"
     x, y = (Axis(title, [1], True, [1 / reach, reach]) for title, reach in zip(titles, reaches, strict=True))
     means = {letter: (each.retention.mean, each.slope.mean) for letter, each in lettered.items() if each.defined}
-    scatter = Plot(x, y, [Series("one patch", *np.exp(logs).tolist())._replace(style="dots")], letters=means)
+    retentions, slopes = np.exp(logs).tolist()
+    scatter = Plot(x, y, [Series("one patch", retentions, slopes, "dots")], letters=means)
     rows, brief = [], []
     for letter, each in lettered.items():
         name, ratios = f"{letter} {names[each.cell.id]}", (each.retention, each.slope)

@@ -13,6 +13,7 @@ from brainless_engine.systems.pdne.memory import by_run, examine, matched
 
 
 def agreement(answer: Answer, cell: str) -> Finding:
+    """Show the test of one evolved cell: the intervals that decide it, and a point for each run."""
     evidence = answer.evidence
     tested = named(evolved(evidence.cells))[cell]
     test, rows, convention = examine(evidence, tested), evidence.rows(tested), conventions(tested.settings)[0]
@@ -29,9 +30,7 @@ def agreement(answer: Answer, cell: str) -> Finding:
         Series(label, runs["raw"][members].tolist(), runs[convention.agreement][members].tolist(), "markers")
         for label, members in groups.items()
     ]
-    scatter = Plot(
-        Axis("zero-shot error"), Axis("agreement", includes=[-1, 1]), points, title="agreement against error"
-    )
+    scatter = Plot(Axis("zero-shot error"), Axis("sign agreement", includes=[-1, 1]), points)
     frame = pd.DataFrame({"block": evidence.blocks, **runs, "matched": is_matched})
     return Finding(frame, test.words, f"{cell}, {convention.name} signs: {test.verdict}", [[deciding, scatter]])
 

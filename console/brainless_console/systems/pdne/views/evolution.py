@@ -15,6 +15,7 @@ from brainless_engine.systems.pdne.kinds import CHANNELS
 
 
 def evolution(answer: Answer, **network: str) -> Finding:
+    """Plot the history of the chosen network, and the median history of its cell, step by step."""
     cell, row, name = chosen_row(answer.evidence, **network)
     own = json.loads(row["history"])
     every = [json.loads(each) for each in answer.evidence.rows(cell)["history"].ravel() if each]
@@ -22,12 +23,10 @@ def evolution(answer: Answer, **network: str) -> Finding:
     padded = {key: [np.take(each[key], steps, mode="clip") for each in every] for key in own}
     median = {key: np.median(values, axis=0).tolist() for key, values in padded.items()} | {"step": steps}
     histories = {f"median of {count(len(every), 'run')}": median, "this run": own}
-    axes = {"nodes": Axis("nodes")} | {
-        f"selection_{each}": Axis(f"error {each.upper()}", log=True) for each in CHANNELS
-    }
+    errors = {f"selection_{each}": Axis(f"error {each.upper()}", log=True) for each in CHANNELS}
     plots = [
         Plot(Axis("step"), axis, [Series(label, each["step"], each[key]) for label, each in histories.items()])
-        for key, axis in axes.items()
+        for key, axis in ({"nodes": Axis("nodes")} | errors).items()
     ]
     return Finding(
         pd.DataFrame(own).join(pd.DataFrame(median).set_index("step").add_prefix("median_"), on="step"),

@@ -17,6 +17,7 @@ from brainless_engine.systems.pdne.trial import predict
 
 
 def prediction(answer: Answer, stimulus: str, **network: str) -> Finding:
+    """Run the chosen network on a stimulus, and plot each channel's prediction over the truth."""
     cell, row, name = chosen_row(answer.evidence, **network)
     settings, start = cell.settings, cell.settings["warmup"]
     signal = stimuli.stimulus(stimulus, settings)

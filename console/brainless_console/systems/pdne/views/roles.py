@@ -12,6 +12,7 @@ from brainless_engine.systems.pdne.summary import Summary
 
 
 def roles(answer: Answer, cell: str) -> Finding:
+    """Show each role's mean share of the nodes as a bar, above a table that adds its mean gain."""
     evidence, shown = answer.evidence, named(answer.plan.cells)[cell]
     found = {role: {name: mean_of(evidence, shown, f"{name}_{role}") for name in ("share", "gain")} for role in ROLES}
     rows = [(role, name, *summary) for role, both in found.items() for name, summary in both.items()]

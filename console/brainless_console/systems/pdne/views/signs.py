@@ -13,6 +13,7 @@ from brainless_engine.systems.pdne.summary import Summary
 
 
 def mean_weights(answer: Answer, cell: str, signs: str) -> Finding:
+    """Show one cell's four mean weights under the chosen convention, and count the runs of each sign."""
     evidence, shown = answer.evidence, named(answer.plan.cells)[cell]
     convention = ORIENTED if signs == ORIENTED.name else UNORIENTED
     rows, spans, means, couplings = [], {}, {}, {}

@@ -17,6 +17,7 @@ from brainless_engine.systems.ping.block import scored
 
 
 def loop(answer: Answer, at: str) -> Finding:
+    """Plot the rates and the accuracy against the loop's strength, or the rhythm if the task has no score."""
     plan, cells = answer.plan, series(answer.evidence)[at]
     outcome, quantity = ("raw", "Accuracy") if scored(cells[0]) else ("rhythm", "Rhythm contrast")
     found = {(*each.weights, each.outcome): each for each in answer.results.cells()}

@@ -25,6 +25,7 @@ def shown_spikes(played: Replay, population: str, note: str = "") -> Spikes:
 
 
 def rasters(answer: Answer, trial: str, block: str, at: str) -> Finding:
+    """Replay one trial at evenly spread levels of the compared factor, and stack its spikes."""
     cells, factor = series(answer.evidence)[at], compared(answer.plan)
     places = np.linspace(0, len(cells) - 1, min(MOST_STACKED, len(cells))).round().astype(int)
     replays = [replay(answer.results.record, cells[place], int(block), int(trial)) for place in places]

@@ -19,6 +19,7 @@ from brainless_engine.systems.ping.block import GAMMA, RHYTHM
 
 
 def spectrum(answer: Answer, of: str, at: str) -> Finding:
+    """Plot the mean spectrum at the level `of`, and at the first level, and say whether `of` has a rhythm."""
     evidence = answer.evidence
     cells = {label(answer.plan, cell): cell for cell in series(evidence)[at]}
     if of not in cells:

@@ -7,7 +7,6 @@ import numpy as np
 from rich.segment import Segment
 from rich.style import Style
 from textual.color import Gradient
-from textual.geometry import Region
 from textual.strip import Strip
 
 from brainless_console.app.replay.pane import Pane
@@ -31,13 +30,11 @@ class Shaded(Pane):
         self.shades = Canvas(0, 0)
 
     def redraw(self) -> None:
-        """The foot of a tall bar changes its shade and keeps its characters."""
+        """Also refresh where only the shade has changed, as it does at the foot of a tall bar."""
         before = self.shades.inks
         super().redraw()
         if before.shape == self.shades.inks.shape:
-            for y, row in enumerate(before != self.shades.inks):
-                if row.any():
-                    self.refresh(Region(0, y, int(np.flatnonzero(row)[-1]) + 1, 1))
+            self.refresh_where(before != self.shades.inks)
 
     def render_line(self, y: int) -> Strip:
         strip = super().render_line(y)

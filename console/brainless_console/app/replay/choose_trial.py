@@ -1,4 +1,4 @@
-"""The questions that lead to one trial."""
+"""The dialogs in which the user picks a trial to replay."""
 
 from textual.app import App
 
@@ -11,7 +11,8 @@ from brainless_engine.systems.cell_names import levels
 from brainless_engine.systems.parameters import format_value
 
 
-def whole(word: str, last: int, text: str) -> int:
+def whole_number(word: str, last: int, text: str) -> int:
+    """Read a whole number from 0 to `last`. `word` names it in the error."""
     digits = text.replace(",", "")
     if not (digits.isdecimal() and len(digits) < 20 and int(digits) <= last):
         raise BrainlessError(f"the {word} must be a whole number from 0 to {last:,}")
@@ -19,7 +20,7 @@ def whole(word: str, last: int, text: str) -> int:
 
 
 async def choose_trial(app: App[None], plan: Plan, cell: Cell, now: Trial) -> Trial | None:
-    """Ask for each factor that still has a choice, starting from the trial shown. None if the user gives up."""
+    """Ask for a level of each factor, then a block and a trial, starting from `now`. Return None if cancelled."""
     cells = list(plan.cells)
     for factor in plan.factors:
         if len(choices := levels(cells, factor)) > 1:
@@ -32,7 +33,9 @@ async def choose_trial(app: App[None], plan: Plan, cell: Cell, now: Trial) -> Tr
             cells = [each for each in cells if each.levels[factor] == level]
 
     def accept(block: str, trial: str) -> Trial:
-        return Trial(cells[0].id, whole("block", plan.blocks - 1, block), whole("trial", plan.trials - 1, trial))
+        return Trial(
+            cells[0].id, whole_number("block", plan.blocks - 1, block), whole_number("trial", plan.trials - 1, trial)
+        )
 
     fields = {
         f"Block ({plan.system.unit(plan.cells[0]).partition(',')[0]}), from 0 to {plan.blocks - 1:,}": str(now.block),

@@ -73,15 +73,6 @@ def deviations(values: Floats, settings: AnalysisSettings, stream: int = 0) -> F
     return np.hstack([shares @ counts.astype(np.float64).T for counts in parts])
 
 
-def null_deviations(scores: Floats, settings: AnalysisSettings) -> Floats:
-    """Return `deviations` for the scores of calibrations.
-
-    The resamples are independent of those of the blocks. All calibrations use the same ones, because their trajectories
-    share their seeds.
-    """
-    return deviations(scores, settings, stream=1)
-
-
 def tail(blocks: int, name: str) -> float:
     """Return the share of resamples that lies beyond each end of the interval.
 

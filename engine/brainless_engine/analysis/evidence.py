@@ -1,4 +1,4 @@
-"""A run as a system's own views see it. `systems/analyses.py` says what each part means."""
+"""Gives a system's own views the trials of a run, with the plan's methods for intervals and verdicts."""
 
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from brainless_engine.analysis import bootstrap
 from brainless_engine.analysis.cell_rows import CellColumns, CellRows
-from brainless_engine.analysis.results import Results
+from brainless_engine.analysis.results import NO_VERDICT, Results
 from brainless_engine.analysis.spread import Spread
 from brainless_engine.analysis.verdicts import Reading, judge
 from brainless_engine.systems.analyses import Interval, Verdict
@@ -21,6 +21,8 @@ if TYPE_CHECKING:
 
 
 class Evidence:
+    """Implements the `Evidence` protocol of `systems/analyses.py` for the results of a record."""
+
     def __init__(self, results: Results) -> None:
         self.results, means = results, results.means
         self.cells: Sequence[Cell] = results.plan.cells
@@ -49,7 +51,7 @@ class Evidence:
     def verdict(self, values: ArrayLike, column: Column, among: int = 1) -> Verdict:
         series = np.asarray(values, np.float64)
         if not series.size or np.isnan(series).any():
-            return Verdict(0, nan, nan)
+            return NO_VERDICT
         spread = Spread.declared(column, self.results.plan.trials, series)
         return judge(series[None], [spread], Reading(among, self.results.sequential))[0]
 

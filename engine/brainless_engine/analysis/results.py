@@ -285,7 +285,9 @@ class Results:
     def _null_rescalings(self) -> dict[str, Floats]:
         """The factor span / (span - d) - 1 for each resample of each empirical null; NaN if it reaches the best."""
         nulls = {each.id: each for each in self.means.calibrations.values() if each.scores}
-        shifts = bootstrap.null_deviations(np.array([each.scores for each in nulls.values()]), self.settings)
+        # A second stream keeps these resamples independent of the blocks'. All calibrations use the same ones,
+        # because their trajectories share their seeds.
+        shifts = bootstrap.deviations(np.array([each.scores for each in nulls.values()]), self.settings, stream=1)
         return {
             each.id: shift / np.where(shift < each.span, each.span - shift, nan)
             for each, shift in zip(nulls.values(), shifts, strict=True)

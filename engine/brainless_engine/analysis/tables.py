@@ -14,18 +14,6 @@ from brainless_engine.runs.record import Record
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import Value, format_value
 
-_CALIBRATION = (
-    "task",
-    "calibration",
-    "method",
-    "null_mean",
-    "standard_error",
-    "upper_bound",
-    "trajectories",
-    "options",
-    "null_geometric",
-)
-
 
 def with_estimates(
     plan: Plan, estimates: Sequence[Estimate], rows: Sequence[Sequence[Any]], names: str
@@ -64,14 +52,15 @@ def contrasts(plan: Plan, estimates: Sequence[Estimate]) -> pd.DataFrame:
 
 def calibration(results: Results) -> pd.DataFrame:
     """Tabulate the null score of each task's calibrations."""
-    rows = {}
+    rows, figure_names = {}, ("null_mean", "standard_error", "upper_bound", "trajectories")
     for cell in results.plan.cells:
         if each := results.means.calibrations.get(cell.id):
             options = ", ".join(f"{name} {format_value(value)}" for name, value in each.signature["options"].items())
             figures = (each.null_mean, each.standard_error, each.upper_bound, len(each.scores))
             geometric = each.geometric_mean if cell.id in results.plan.geometric else nan
             rows[cell.task, each.id] = (cell.task, each.id, each.method, *figures, options, geometric)
-    return pd.DataFrame(list(rows.values()), columns=list(_CALIBRATION))
+    columns = ["task", "calibration", "method", *figure_names, "options", "null_geometric"]
+    return pd.DataFrame(list(rows.values()), columns=columns)
 
 
 def trials(record: Record, cell: int | None = None) -> pd.DataFrame:

@@ -306,6 +306,6 @@ def test_only_a_plan_that_names_the_former_default_interval_is_shown_with_it(tmp
     named = finished(PLAN, runs, "analysis.interval=expanded", "refine.rounds=0")
     for record, asked, shown in ((old, None, "guarded"), (old, "expanded", "expanded"), (named, None, "expanded")):
         assert set(finding(Run(record).select("cells", "raw", interval=asked)).frame["interval"]) == {shown}
-    words = methods(Results(old, old.analysis()), old.environments())
+    words = methods(Answer(Results(old, old.analysis()), Query()), old.environments())
     assert "widened in quadrature" in words
     assert "until every expanded interval of the primary contrast was" in words

@@ -267,7 +267,7 @@ def test_an_effect_beyond_the_scores_range_needs_no_number_of_blocks(record):
 
 @pytest.mark.parametrize(("by", "cue"), [("", "0.5"), ("delay", "1")])
 def test_the_methods_give_each_tasks_jump(record, by, cue):
-    words = methods(Results(record, record.analysis(by=by)), record.environments())
+    words = methods(Answer(Results(record, record.analysis(by=by)), Query()), record.environments())
     assert f"J was 0.25 on tracking, 1.2 on cartpole (of the logarithm), {cue} on delayed_cue." in words
 
 

@@ -11,20 +11,10 @@ from brainless_engine.systems import progress_curves
 from brainless_engine.systems.analyses import Analysis
 from brainless_engine.systems.base import Arrays, Cell, Column, Cost, Format, Progress, Rows
 from brainless_engine.systems.interface import System
-from brainless_engine.systems.pdne import controls, memory, summary
+from brainless_engine.systems.pdne import controls, kinds, memory, summary
 from brainless_engine.systems.pdne.columns import columns
 from brainless_engine.systems.pdne.evolution import Stage
 from brainless_engine.systems.pdne.graphml import graphml
-from brainless_engine.systems.pdne.kinds import (
-    CIRCUITS,
-    MODEL,
-    SETS,
-    TASK,
-    UNEXPOSED,
-    UNRELATED,
-    expected_signs,
-    start_members,
-)
 from brainless_engine.systems.pdne.stimuli import listed, stimuli
 from brainless_engine.systems.pdne.trial import Trial, history, streams
 from brainless_engine.systems.seeds import Seeds
@@ -33,8 +23,8 @@ from brainless_engine.systems.seeds import Seeds
 class Pdne(System):
     name = "pdne"
     block = "evolution"
-    models = {MODEL.name: MODEL}  # noqa: RUF012
-    tasks = {TASK.name: TASK}  # noqa: RUF012
+    models = {kinds.MODEL.name: kinds.MODEL}  # noqa: RUF012
+    tasks = {kinds.TASK.name: kinds.TASK}  # noqa: RUF012
     blocks = 10
     trials = 1
     analyses = {  # noqa: RUF012
@@ -57,22 +47,22 @@ class Pdne(System):
             yield "warmup", f"must leave at least two of the {settings['ticks']} ticks"
         if settings["gain_low"] > settings["gain_high"]:
             yield "gain_low", f"must not exceed gain_high, which is {settings['gain_high']:g}"
-        if not start_members(settings):
+        if not kinds.start_members(settings):
             yield "start_share", f"leaves none of the {settings['start_nodes']} starting nodes driven or read out"
-        if not expected_signs(settings):
+        if not kinds.expected_signs(settings):
             yield "weight_e_to_e", "all four couplings are 0, which leaves no sign to agree with"
-        rescaled = (settings["arm"], settings["unrelated_signals"]) == (UNRELATED, CIRCUITS)
+        rescaled = (settings["arm"], settings["unrelated_signals"]) == (kinds.UNRELATED, kinds.CIRCUITS)
         factor = min(settings["fast_factor"], settings["slow_factor"]) if rescaled else 1
         if settings["substeps"] * (shortest := factor * min(settings["tau_e"], settings["tau_i"])) < 1:
             yield "substeps", f"is too few for a time constant of {shortest:g} ticks; a step must not be longer"
-        for name in SETS:
+        for name in kinds.SETS:
             try:
                 stimuli(settings[name], settings)
             except BrainlessError as error:
                 yield name, str(error)
 
     def scope(self, cell: Cell) -> str:
-        if cell.settings["arm"] == UNRELATED:
+        if cell.settings["arm"] == kinds.UNRELATED:
             return "An unrelated arm's errors are on its own two channels."
         covered = "Intervals cover the draw of networks and of their evolutions, on these fixed stimuli."
         if cell.settings["variance_floor"] or cell.settings["error_cap"]:
@@ -87,12 +77,12 @@ class Pdne(System):
 
         The unselected arm grows to the evolved one's size, so those two must run together.
         """
-        return tuple({**cell.settings, "arm": cell.settings["arm"] == UNRELATED}.items())
+        return tuple({**cell.settings, "arm": cell.settings["arm"] == kinds.UNRELATED}.items())
 
     def cost(self, cells: Sequence[Cell], trials: int) -> Cost:
         settings = cells[0].settings
-        steps = settings["steps"] * any(cell.settings["arm"] != UNEXPOSED for cell in cells)
-        train, select, zero_shot = (len(listed(settings[name])) * settings["ticks"] for name in SETS)
+        steps = settings["steps"] * any(cell.settings["arm"] != kinds.UNEXPOSED for cell in cells)
+        train, select, zero_shot = (len(listed(settings[name])) * settings["ticks"] for name in kinds.SETS)
         # A step adds a fifth of a node on average, and most attempts at growth fail. Seconds on a 3 GHz AVX2 core.
         usual, most = settings["start_nodes"] + steps / 8, settings["start_nodes"] + steps
         attempts = steps * (0.5 * settings["grow_attempts"] + settings["prune_share"] * usual)

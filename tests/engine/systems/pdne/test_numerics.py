@@ -167,8 +167,8 @@ def test_a_score_owes_nothing_to_the_networks_before_it():
 def test_rejections():
     network, scorer = drawn(np.random.default_rng(2), 12), evaluator()
     errors = scorer.errors(network)
-    assert scorer.errors(network, bar=errors[0]) == errors
-    assert scorer.errors(network, bar=0.99 * errors[0]) == REJECTED
+    assert scorer.errors(network, limit=errors[0]) == errors
+    assert scorer.errors(network, limit=0.99 * errors[0]) == REJECTED
     assert scorer.errors(network._replace(weights=np.tril(network.weights, -1))) == REJECTED
     for kept in ([[True], [False]], [[False], [True]]):
         assert scorer.errors(network._replace(readout=network.readout & kept)) == REJECTED

@@ -36,6 +36,7 @@ def parse(text: str, source: str = "plan", most: int = MOST_BYTES) -> Table:
 
 
 def _loads(text: str) -> Table:
+    """Parse TOML, and raise a ValueError if it is nested too deeply or has a number with too many digits."""
     too_deep = ValueError(f"is nested deeper than the limit of {MOST_DEPTH} levels")
     # tomllib takes quadratic time over a long dotted key, so that kind of depth is refused before parsing.
     bare = skeleton(text)

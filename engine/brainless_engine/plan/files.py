@@ -93,6 +93,7 @@ class PlanFile:
 
     @cached_property
     def _overridden(self) -> _Overridden:
+        """The text with each override applied in turn, and the option that last set each key."""
         text = self.imported.text if self.imported else self.text
         options: dict[Key, str] = {}
         tables: dict[Key, str] = {}

@@ -1,4 +1,4 @@
-"""Where a plan's points come from. A point gives one value to each parameter that the plan varies.
+"""The sources of a plan's points. A point gives one value to each parameter that the plan varies.
 
 Only a source of points knows how they are laid out. Everything else reads the points that the cells have, and does
 not assume that every combination of the axes' values is among them.

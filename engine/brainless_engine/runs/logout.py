@@ -17,7 +17,7 @@ _DANGER = "This machine ends your processes when you log out, which would stop t
 
 
 class Protection(NamedTuple):
-    """What can be done to keep a run alive after its user logs out."""
+    """The means of keeping a run alive after its user logs out, and a warning if they are not enough."""
 
     prefix: tuple[str, ...] = ()  # goes before the supervisor's command
     warning: str | None = None

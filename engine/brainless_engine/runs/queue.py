@@ -57,6 +57,7 @@ def ticket(run: str, options: Options) -> Iterator[Ticket | None]:
 
 
 def _join(request: CoreRequest) -> Ticket:
+    """Write a ticket for this request. It is locked before it gets its name, so nobody takes it for abandoned."""
     folder = state_folder() / "queue" / socket.gethostname()
     folder.mkdir(parents=True, exist_ok=True)
     # This clock is the same for all of a host's processes and never steps back. No ticket outlives a reboot.

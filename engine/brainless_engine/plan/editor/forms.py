@@ -107,6 +107,7 @@ class Form:
         ]
 
     def _field(self, table: Key, parameter: Parameter, **changes: Any) -> Field:
+        """Return the field for one parameter of a table, with any of its attributes replaced by `changes`."""
         key, value = find(self.document, (*table, parameter.name))
         default = parameter.default
         field = Field(

@@ -54,7 +54,7 @@ class CommandError(Exception):
 
 @dataclass
 class _Tracked:
-    """What is known of one submitted job."""
+    """The last known state of one submitted job."""
 
     submitted: float
     state: str = "PENDING"

@@ -24,7 +24,6 @@ from brainless_console.render.text import safe
 from brainless_engine import PlanFile, Run
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.editor.autosave import left_behind
-from brainless_engine.runs.record import Record
 from brainless_engine.runs.record.status import Status
 
 POLL_SECONDS = 0.5
@@ -86,10 +85,6 @@ class ConsoleApp(TypeaheadApp):
             self.switch_mode("runs")
         if left_behind():
             self.tell("An unsaved plan is waiting: press 2.")
-
-    @property
-    def record(self) -> "Record | None":
-        return self.selected.record if self.selected else None
 
     def poll(self) -> None:
         """Read the selected run's status again, and deselect the run if it is gone."""

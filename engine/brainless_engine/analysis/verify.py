@@ -25,7 +25,6 @@ from brainless_engine.systems.parameters import format_value
 from brainless_engine.systems.preparations import SLOW, Job, Preparation
 
 T = TypeVar("T")
-SAMPLE = 2  # the default number of blocks of each cell that are computed again
 
 
 class Check(NamedTuple):

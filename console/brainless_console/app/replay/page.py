@@ -25,12 +25,11 @@ from brainless_console.app.replay.choose_trial import choose_trial, whole_number
 from brainless_console.app.replay.player import Player
 from brainless_console.render.text import plain
 from brainless_console.systems import animation_class
-from brainless_engine.analysis.replay import replay
+from brainless_engine import Run
 from brainless_engine.analysis.replay_files import file_name, formats, saved_at
 from brainless_engine.analysis.twins import twins
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.schema import Plan
-from brainless_engine.runs.record import Record
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import Value, format_value
 
@@ -78,7 +77,7 @@ class ReplayPage(Page):
     def __init__(self) -> None:
         super().__init__()
         self.player = Player()
-        self.record: Record | None = None  # the run that `plan` and `trial` belong to
+        self.run: Run | None = None  # the run that `plan` and `trial` belong to
         self.plan: Plan | None = None
         self.trial: Trial | None = None
         self.twin: tuple[str, Value] | None = None  # the factor in which it differs, and its level
@@ -95,13 +94,13 @@ class ReplayPage(Page):
         self._say("")
 
     def on_screen_resume(self) -> None:
-        if self.app.record is not self.record or self.record is None:
+        if self.app.selected is not self.run or self.run is None:
             self._open(None)
         elif not self.player.animations and (self._worker is None or self._worker.is_finished):
             self._open(self.trial)  # its block may have been run since
         else:
             with suppress(BrainlessError):  # the next replay will report it
-                self.plan = self.record.plan()  # the run may have been extended
+                self.plan = self.run.resolved_plan()  # the run may have been extended
 
     def on_screen_suspend(self) -> None:
         self.player.play(False)
@@ -134,16 +133,16 @@ class ReplayPage(Page):
     def _open(self, trial: Trial | None) -> None:
         """Replay a trial of the selected run; by default, its first."""
         known = self.player.animations
-        if self.app.record is not self.record:
-            self.record, self.trial, self.twin, known = self.app.record, None, None, ()
+        if self.app.selected is not self.run:
+            self.run, self.trial, self.twin, known = self.app.selected, None, None, ()
         self.workers.cancel_group(self, "replay")
         self.plan = self._worker = None
         subject = self.query_one("#subject", Static)
         subject.update("")
         try:
-            if self.record is None:
+            if self.run is None:
                 raise BrainlessError("No run is open. Press 1 and open one, then come back to watch its trials.")
-            self.plan = plan = self.record.plan()
+            self.plan = plan = self.run.resolved_plan()
         except BrainlessError as error:
             self._say(str(error))
         else:
@@ -153,7 +152,7 @@ class ReplayPage(Page):
             place = f"block {trial.block}, trial {trial.trial}"
             subject.update(plain(f"{place.capitalize()} of {_describe(self.cell, plan)}"))
             self._say("Replaying")
-            self._worker = self._compute(self.record, [self.cell, *filter(None, [twin])], trial, known)
+            self._worker = self._compute(self.run, [self.cell, *filter(None, [twin])], trial, known)
         self.refresh_bindings()
 
     @property
@@ -163,7 +162,7 @@ class ReplayPage(Page):
         return next(cell for cell in self.plan.cells if cell.id == self.trial.cell)
 
     @work(thread=True, group="replay")
-    def _compute(self, record: Record, cells: list[Cell], trial: Trial, known: Sequence[Animation]) -> None:
+    def _compute(self, run: Run, cells: list[Cell], trial: Trial, known: Sequence[Animation]) -> None:
         """Replay the trial in each cell and report the animations, reusing any that are among the `known`."""
         worker, said = get_current_worker(), ""
         ready = {
@@ -179,10 +178,10 @@ class ReplayPage(Page):
                 self.post_message(self.Reported(worker, said))
 
         def animation(cell: Cell, what: str) -> Animation:
-            if not (shown_by := animation_class(record.plan())):
+            if not (shown_by := animation_class(run.resolved_plan())):
                 raise BrainlessError(f"trials of {cell.model_kind} have no replay; the Results page has their views")
             progress(what, 0)
-            return shown_by(replay(record, cell, trial.block, trial.trial, partial(progress, what)))
+            return shown_by(run.replay(trial.block, trial.trial, cell, partial(progress, what)))
 
         try:
             with self._computing:
@@ -286,8 +285,8 @@ class ReplayPage(Page):
 
     @work
     async def action_save(self) -> None:
-        assert self.record
-        record, shown = self.record, [animation.replay for animation in self.player.animations]
+        assert self.run
+        record, shown = self.run.record, [animation.replay for animation in self.player.animations]
         options = [(f".{name}: {holds}", name) for name, holds in formats(self.cell).items()]
         form = await self.app.push_screen_wait(Choose("Save as", options)) if len(options) > 1 else options[0][1]
         if form is None:

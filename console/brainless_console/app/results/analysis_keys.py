@@ -12,8 +12,8 @@ from brainless_console.app.run_page import Part
 from brainless_console.app.runs.listing import Listing
 from brainless_console.app.widgets import next_option
 from brainless_console.render.text import plain
+from brainless_engine import Run
 from brainless_engine.errors import BrainlessError
-from brainless_engine.runs.record import Record
 
 
 class AnalysisKeys(Part):
@@ -73,14 +73,11 @@ class AnalysisKeys(Part):
             self._unfix("run")
             self.live.ask(overlay=None)
             return
-        assert self.app.record
-        choices: list[tuple[str | Text, Record]] = [
-            (plain(f"{entry.row[0]}  {entry.row[4]}  {entry.row[1]}  {entry.record.id[-6:]}"), entry.record)
+        choices: list[tuple[str | Text, Run]] = [
+            (plain(f"{entry.row[0]}  {entry.row[4]}  {entry.row[1]}  {entry.run.id[-6:]}"), entry.run)
             for entry in Listing(self.app.folder).read()
-            if entry.status and entry.record.path != self.app.record.path
+            if entry.status and entry.run.path != self.run.path
         ]
         if not choices:
             raise BrainlessError("there is no other run to overlay")
-        self.app.push_screen(
-            Choose("Overlay", choices), lambda record: self.live.ask(overlay=record) if record else None
-        )
+        self.app.push_screen(Choose("Overlay", choices), lambda run: self.live.ask(overlay=run.record) if run else None)

@@ -42,10 +42,6 @@ class Entry(NamedTuple):
         ]
         return cls(run, created, status, "", row)
 
-    @property
-    def record(self) -> Any:
-        return self.run.record
-
     def matches(self, words: str) -> bool:
         """Whether every word of a filter occurs in the run's id, name or row."""
         text = " ".join([self.run.id, *self.row, self.status.name if self.status else ""]).casefold()

@@ -27,8 +27,8 @@ from brainless_console.systems.lens.guide import Guide
 from brainless_console.systems.lens.keys import HELP, KEYS
 from brainless_console.systems.lens.scene import Scene
 from brainless_console.systems.lens.shaded_pane import Shaded
+from brainless_engine import PlanFile
 from brainless_engine.errors import BrainlessError
-from brainless_engine.plan.files import PlanFile
 from brainless_engine.systems.lens import pictures, plan_export
 from brainless_engine.systems.lens.bench import CONTROLS, Bench
 from brainless_engine.systems.lens.cable import TICKS

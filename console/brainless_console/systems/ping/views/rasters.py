@@ -5,8 +5,9 @@ import numpy as np
 from brainless_console.render.text import number
 from brainless_console.systems import BLOCK, TRIAL
 from brainless_console.systems.ping.choices import AT, compared, series
+from brainless_engine import Run
 from brainless_engine.analysis.query import Answer
-from brainless_engine.analysis.replay import Replay, replay
+from brainless_engine.analysis.replay import Replay
 from brainless_engine.analysis.titles import tick
 from brainless_engine.figures.description import Raster, Spikes
 from brainless_engine.plan.schema import Plan
@@ -28,7 +29,7 @@ def rasters(answer: Answer, trial: str, block: str, at: str) -> Finding:
     """Replay one trial at evenly spread levels of the compared factor, and stack its spikes."""
     cells, factor = series(answer.evidence)[at], compared(answer.plan)
     places = np.linspace(0, len(cells) - 1, min(MOST_STACKED, len(cells))).round().astype(int)
-    replays = [replay(answer.results.record, cells[place], int(block), int(trial)) for place in places]
+    replays = [Run(answer.results.record).replay(int(block), int(trial), cells[place]) for place in places]
     first = replays[0].arrays
     e, i = (min(most, first[f"{name}_spikes"].shape[1]) for name, most in SHOWN.items())
     words = f"The first {e} E and {i} I cells. Several share a row of dots, and a dot means that one fired."

@@ -4,20 +4,10 @@ from graphlib import TopologicalSorter
 
 import grimp
 
-FOLDERS = (
-    "brainless_engine.api.",
-    "brainless_engine.plan.",
-    "brainless_engine.runs.",
-    "brainless_engine.analysis.",
-    "brainless_engine.systems.",
-)
-
 
 def test_no_files_import_each_other_even_lazily():
     graph = grimp.build_graph("brainless_engine", cache_dir=None)
-    imports = {
-        name: graph.find_modules_directly_imported_by(name) for name in graph.modules if name.startswith(FOLDERS)
-    }
+    imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules}
     assert "brainless_engine.runs.record.inspection" in imports["brainless_engine.runs.record.reader"]  # a lazy one
     TopologicalSorter(imports).prepare()  # raises a CycleError that names the files
 

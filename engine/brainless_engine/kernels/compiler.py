@@ -15,7 +15,7 @@ from numba.extending import register_jitable
 
 from brainless_engine import cache
 from brainless_engine.environment import digest
-from brainless_engine.kernels import lanes, vectors  # noqa: F401 - it teaches numba the lanes
+from brainless_engine.kernels import lanes, vectors  # noqa: F401 - importing vectors teaches numba the lanes
 
 # Rows have a handful of synapses, so unrolling their loops costs more than it saves. LLVM takes this for the whole
 # process, where it can change the speed of other compiled code but never a result.
@@ -28,12 +28,12 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 def enlist() -> None:
     """Let compiled code call the functions that have been marked so far."""
     with global_compiler_lock:
-        while lanes.PARTS:
-            register_jitable(forceinline=True, **_OPTIONS)(lanes.PARTS.pop())
+        while lanes.MARKED:
+            register_jitable(forceinline=True, **_OPTIONS)(lanes.MARKED.pop())
 
 
 def build(function: lanes.Function, name: str) -> lanes.Function:
-    """A numba dispatcher for a kernel, which it loads from the cache if it can. A plug-in's hash is part of `name`."""
+    """Return a numba dispatcher for a kernel, which uses the cache. A plug-in's hash must be part of `name`."""
     with global_compiler_lock:
         enlist()
         dispatcher = numba.njit(function, nogil=True, **_OPTIONS)
@@ -73,7 +73,7 @@ class _KernelCache(NullCache):  # type: ignore[misc]
             cache.write(self._place(sig, cres.codegen), dumps(cres._reduce()))
 
     def _place(self, signature: Any, codegen: Any) -> Path | None:
-        """A file named by the function, the values that it closes over, its arguments' types and the CPU."""
+        """Name a kernel's file by the function, the values that it closes over, its arguments' types and the CPU."""
         function = self._function
         identity = _described(function), list(map(str, signature)), codegen.magic_tuple()
         owner = cache.owner(function.__module__, self._name)

@@ -18,18 +18,21 @@ from brainless_engine.kernels import lanes
 
 
 class Vector(types.Type):  # type: ignore[misc]
+    """The numba type of one value in each lane."""
+
     def __init__(self, element: Any, width: int) -> None:
         self.element, self.width = element, width
         super().__init__(f"{element}x{width}")
 
     @property
     def form(self) -> Any:
+        """The same type in LLVM's terms."""
         elements = {types.float64: ir.DoubleType(), types.float32: ir.FloatType(), types.boolean: ir.IntType(1)}
         return ir.VectorType(elements[self.element], self.width)
 
 
 class Narrow(types.Array):  # type: ignore[misc]
-    """An array whose rows are known to have that many lanes. A plain one has `lanes.WIDTH`."""
+    """The numba type of an array whose rows have fewer lanes than `lanes.WIDTH`."""
 
     def __init__(self, plain: Any, width: int) -> None:
         self.plain, self.width = plain, width
@@ -40,7 +43,7 @@ class Narrow(types.Array):  # type: ignore[misc]
         return self.plain, self.width
 
     def copy(self, *changes: Any, **named: Any) -> Any:
-        """numba types a slice by this."""
+        """Keep the width in a changed copy, which is how numba finds the type of a slice."""
         return _narrowed(self.plain.copy(*changes, **named), self.width)
 
 
@@ -49,6 +52,7 @@ register_model(Narrow)(models.ArrayModel)
 
 
 def _narrowed(kind: Any, width: int) -> Any:
+    """Return the narrow form of a type, if it is that of [row, lane] state or of a named tuple with some."""
     if isinstance(kind, types.BaseNamedTuple):
         return types.BaseTuple.from_types([_narrowed(each, width) for each in kind], kind.instance_class)
     state = isinstance(kind, types.Array) and kind.dtype == types.float64 and kind.ndim > 1 and kind.layout == "C"
@@ -64,6 +68,7 @@ class _Narrowing(AbstractTemplate):  # type: ignore[misc]
 
 
 def _retyped(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Compile a call that only changes the type of its first argument."""
     return impl_ret_borrowed(context, builder, signature.return_type, values[0])
 
 
@@ -72,11 +77,13 @@ lower_builtin(lanes.read_only, types.Array)(_retyped)
 lower_builtin(lanes.narrowed, types.Any, types.Integer)(_retyped)
 
 
-# An operation's arguments are written as letters: a vector, a number, a mask, state, a flat array and an integer.
+# An operation's arguments are written as letters: v for a vector, n for a number, m for a mask, s for [row, lane]
+# state, f for a flat array and i for an integer.
 _CLASSES = {"v": Vector, "n": types.Float, "m": Vector, "s": types.Array, "f": types.Array, "i": types.Integer}
 
 
 def _letter(kind: Any) -> str:
+    """Return the letter for an argument of this numba type, or ? if no operation takes it."""
     if isinstance(kind, Vector):
         return "m" if kind.element == types.boolean else "v"
     if isinstance(kind, types.Array):
@@ -84,8 +91,11 @@ def _letter(kind: Any) -> str:
     return "n" if isinstance(kind, types.Float) else "i" if isinstance(kind, types.Integer) else "?"
 
 
-def _working(kinds: Any, usual: Any) -> Vector | None:
-    """The vector that an operation works in, which a number adopts as in NumPy. None if its arguments disagree."""
+def _vector_type(kinds: Any, usual: Any) -> Vector | None:
+    """Find the vector type that an operation on these arguments works in, or None if they disagree.
+
+    A plain number adopts the others' type, as in NumPy. With no others, the elements are of type `usual`.
+    """
     held = [kind for kind in kinds if _letter(kind) in "vmsf"]
     elements = {kind.element if isinstance(kind, Vector) else kind.dtype for kind in held} - {types.boolean} or {usual}
     widths = {getattr(kind, "width", lanes.WIDTH) for kind in held} or {lanes.WIDTH}
@@ -97,11 +107,12 @@ def _define(
 ) -> None:
     """Make `function` compile to `emit(builder, *arguments)`, for each of these forms of its arguments.
 
-    Numbers arrive broadcast, and state as a pointer to its rows. With no `emit`, it gives zeros.
+    `emit` gets a number as a vector with it in every lane, and state as a pointer to its rows. With no `emit`, the
+    function gives zeros. `result` is v, m or a numba type.
     """
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector = _working(signature.args, usual)
+        vector = _vector_type(signature.args, usual)
         assert vector
         arguments = []
         for kind, value in zip(signature.args, values, strict=True):
@@ -123,7 +134,7 @@ def _define(
 
     class Typing(AbstractTemplate):  # type: ignore[misc]
         def generic(self, kinds: Any, keywords: Any) -> Any:
-            if "".join(map(_letter, kinds)) in forms.split(" ") and (vector := _working(kinds, usual)):
+            if "".join(map(_letter, kinds)) in forms.split(" ") and (vector := _vector_type(kinds, usual)):
                 made = {"v": vector, "m": Vector(types.boolean, vector.width)}.get(result, result)
                 return Signature(made, kinds, None)
             return None
@@ -134,6 +145,8 @@ def _define(
 
 
 def _intrinsic(name: str) -> Callable[..., Any]:
+    """Make an `emit` that calls the LLVM intrinsic of this name on vectors."""
+
     def emit(builder: Any, *values: Any) -> Any:
         form = values[0].type
         suffix = f"v{form.count}{form.element.intrinsic_name}"
@@ -144,10 +157,12 @@ def _intrinsic(name: str) -> Callable[..., Any]:
 
 
 def _at(builder: Any, flat: Any, start: Any) -> Any:
+    """Emit a pointer to the vector that begins at `start` in a flat array."""
     return builder.bitcast(builder.gep(flat, [start]), ir.VectorType(ir.DoubleType(), lanes.WIDTH).as_pointer())
 
 
 def _packed(builder: Any, mask: Any) -> Any:
+    """Emit a mask as an integer, with a bit for each lane."""
     return builder.bitcast(mask, ir.IntType(mask.type.count))
 
 

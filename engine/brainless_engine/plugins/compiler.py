@@ -1,7 +1,8 @@
-"""Compiles an author's functions with the care that the engine's own kernels do without.
+"""Compiles a plug-in's functions, with run-time checks that the engine's own kernels do without.
 
-They may allocate. Every index is checked, and whatever goes wrong, in compiling or in running, is a `Mistake` at the
-author's own line. numba reports no line from machine code, so the checks are put in as each statement is lowered.
+Such functions may allocate. Every index is checked, and whatever goes wrong, in compiling or in running, is a `Mistake`
+at the author's own line. numba reports no line from machine code, so the checks are put in as each statement is lowered
+to LLVM.
 """
 
 import dis
@@ -28,11 +29,13 @@ from brainless_engine.plugins import explanations, unset
 from brainless_engine.plugins.roles import Role
 from brainless_engine.plugins.source import MODULE, Mistake, Source, line_of
 
-_SCOPE = "__scope__"  # among a twin's globals
+_SCOPE = "__scope__"  # the global under which each compiled function finds its `Scope`
 _NUMBER = (types.Float, types.Integer, types.Boolean)
 
 
 class Scope(NamedTuple):
+    """What the checks need to know of the role that a function is being compiled for."""
+
     source: Source
     label: str  # the kind and the role, as in ring.sense
     role: Role
@@ -44,7 +47,7 @@ class Scope(NamedTuple):
 
 
 def compile_role(source: Source, name: str, role: Role, line: int) -> Any:
-    """The compiled form of a role's function, which calls the compiled forms of the other functions in its file."""
+    """Compile a role's function, with its own compiled copies of the file's other functions for it to call."""
     compiler.enlist()
     function = _plain(role.function)
     space = dict(function.__globals__)
@@ -64,16 +67,19 @@ def compile_role(source: Source, name: str, role: Role, line: int) -> Any:
 
 
 def _plain(function: Any) -> Any:
-    """Without an author's own `@njit`, whose options could change a number or drop a check."""
+    """Strip an author's own `@njit` from a function, since its options could change a number or drop a check."""
     return function.py_func if is_jitted(function) else function
 
 
-def _said(kind: Any) -> str:
+def _in_words(kind: Any) -> str:
+    """Describe a numba type for an author."""
     words = {types.NoneType: "nothing", types.Optional: "sometimes nothing", types.Array: "an array"}
     return words.get(type(kind), "a number" if isinstance(kind, _NUMBER) else str(kind))
 
 
 class _Pipeline(CompilerBase):  # type: ignore[misc]
+    """numba's usual compiler, with the checked lowering, and with its errors explained at the author's line."""
+
     def define_pipelines(self) -> list[Any]:
         manager = DefaultPassBuilder.define_nopython_pipeline(self.state)
         manager.passes = [(_Lowering if each is NativeLowering else each, about) for each, about in manager.passes]
@@ -89,11 +95,13 @@ class _Pipeline(CompilerBase):  # type: ignore[misc]
             raise
         except Exception as error:
             fields = [name for kind in self.state.args for name in getattr(kind, "fields", ())]
-            line = explanations.place(error) or line_of(function, scope.line)
+            line = explanations.line_of_error(error) or line_of(function, scope.line)
             scope.source.refuse(line, explanations.explain(error, fields))
 
 
 class _Context(CPUContext):  # type: ignore[misc]
+    """numba's context for one function, whose exceptions leave through `_Exits`."""
+
     @property
     def call_conv(self) -> Any:
         return _Exits(self)
@@ -119,13 +127,17 @@ class _Exits(CPUCallConv):  # type: ignore[misc]
             super().return_status_propagate(builder, status)
 
     def _located(self, exc: Any, values: tuple[Any, ...]) -> tuple[type, tuple[Any, ...]]:
+        """Return the class and arguments of the `Mistake` that reports an exception at the present line."""
         lower = self.context.lower
         if exc is not Mistake:
-            values = getattr(exc, "__name__", "Exception") + ":" * bool(values) + " {}" * len(values), *values
+            name = getattr(exc, "__name__", "Exception")
+            values = (f"{name}:" + " {}" * len(values), *values) if values else (name,)
         return Mistake, (lower.scope.source.digest, lower.line, *values)
 
 
 class _Lower(Lower):  # type: ignore[misc]
+    """Lowers an author's function to LLVM, with a check ahead of each statement that could go wrong unnoticed."""
+
     def init(self) -> None:
         super().init()
         function = self.func_ir.func_id.func
@@ -151,7 +163,10 @@ class _Lower(Lower):  # type: ignore[misc]
         return self.fnargs
 
     def _borrowed(self, kind: Any, value: Any) -> Any:
-        """The loop's arrays outlive the call. Told that they have no owner, LLVM drops their reference counts."""
+        """Mark the loop's arrays as having no owner, so that LLVM drops their reference counts.
+
+        This is safe because they outlive the call.
+        """
         if isinstance(kind, types.BaseTuple):
             parts = map(self._borrowed, kind, cgutils.unpack_tuple(self.builder, value))
             return self.context.make_tuple(self.builder, kind, list(parts))
@@ -164,43 +179,45 @@ class _Lower(Lower):  # type: ignore[misc]
     def lower_inst(self, inst: Any) -> None:
         if inst.loc.filename.startswith(MODULE) and inst.loc.line > 0:
             self.line = inst.loc.line
-        self._variables(inst)
+        self._check_variables(inst)
         expression = inst.value if isinstance(inst, ir.Assign) and isinstance(inst.value, ir.Expr) else None
         operation = expression.op if expression else ""
         callee = self.typeof(inst.value.func.name) if operation == "call" else None
         self.calling_author = isinstance(callee, types.Dispatcher) and _SCOPE in callee.dispatcher.py_func.__globals__
         if operation in ("getitem", "static_getitem"):
-            self._subscript(inst.value.value, inst.value.index if operation == "getitem" else inst.value.index_var)
+            self._check_index(inst.value.value, inst.value.index if operation == "getitem" else inst.value.index_var)
         elif isinstance(inst, ir.SetItem | ir.StaticSetItem):
-            self._subscript(inst.target, index := inst.index if isinstance(inst, ir.SetItem) else inst.index_var)
+            self._check_index(inst.target, index := inst.index if isinstance(inst, ir.SetItem) else inst.index_var)
             if isinstance(self.typeof(inst.target.name), types.Record):
                 key = getattr(self.typeof(index.name), "literal_value", inst.index)
-                self._field(key if isinstance(key, str) else "that", inst.value)
+                self._check_field(key if isinstance(key, str) else "that", inst.value)
         elif isinstance(inst, ir.SetAttr) and isinstance(self.typeof(inst.target.name), types.Record):
-            self._field(inst.attr, inst.value)
+            self._check_field(inst.attr, inst.value)
         elif isinstance(inst, ir.Return) and self.outermost:
-            self._result(inst.value)
+            self._check_result(inst.value)
         super().lower_inst(inst)
 
     def _refuse(self, message: str) -> NoReturn:
         self.scope.source.refuse(self.line, message)
 
     def _fail_if(self, wrong: Any, message: str, kind: Any, *values: Any) -> None:
+        """Emit code that raises a `Mistake` if `wrong` holds. `values`, of type `kind`, fill in the message."""
         with cgutils.if_unlikely(self.builder, wrong):
             self.call_conv.return_dynamic_user_exc(self.builder, Mistake, (message, *values), [kind] * len(values))
 
-    def _variables(self, inst: Any) -> None:
+    def _check_variables(self, inst: Any) -> None:
+        """Emit a check that each variable which the statement reads has been set, and note any that it sets."""
         for name in self.doubtful.get(id(inst), ()):
             with cgutils.if_unlikely(self.builder, self.builder.not_(self.builder.load(self.is_set[name]))):
                 self.call_conv.return_user_exc(self.builder, Mistake, (f"{name} has not been given a value here",))
         if (name := unset.sets(inst)) in self.is_set:
             self.builder.store(cgutils.true_bit, self.is_set[name])
 
-    def _as(self, variable: Any, kind: Any) -> Any:
+    def _load_as(self, variable: Any, kind: Any) -> Any:
         return self.context.cast(self.builder, self.loadvar(variable.name), self.typeof(variable.name), kind)
 
-    def _subscript(self, variable: Any, index: Any) -> None:
-        """A computed index may not count from the end, as that is nearly always a slip; a written -1 may."""
+    def _check_index(self, variable: Any, index: Any) -> None:
+        """Emit a check that an index is in range. A written -1 may count from the end; a computed one is a slip."""
         kind, builder = self.typeof(variable.name), self.builder
         if not isinstance(kind, types.Array | types.List) or index is None:
             return
@@ -226,15 +243,16 @@ class _Lower(Lower):  # type: ignore[misc]
                 outside = builder.icmp_unsigned(">=", builder.add(place, size) if from_end else place, size)
                 self._fail_if(outside, message, types.intp, place, builder.sub(size, size.type(1)))
 
-    def _field(self, name: str, variable: Any) -> None:
+    def _check_field(self, name: str, variable: Any) -> None:
+        """Refuse a change to a field that this role may not make, and emit checks on the field's new value."""
         role = self.scope.role
         if not role.writes:
             self._refuse(f"{self.scope.name} may not change the world; do that in start or act")
         if name not in role.writes:
             self._refuse(f"{name} is not part of the state, so it cannot be changed. {hint(name, role.writes)}")
         if not isinstance(kind := self.typeof(variable.name), _NUMBER):
-            self._refuse(f"{name} holds one number, not {_said(kind)}")
-        value = self._as(variable, types.float64)
+            self._refuse(f"{name} holds one number, not {_in_words(kind)}")
+        value = self._load_as(variable, types.float64)
         self._fail_if(self.builder.fcmp_unordered("uno", value, value), f"{name} becomes {{}}", types.float64, value)
         if name in role.whole:
             floor = llvm.FunctionType(value.type, [value.type])
@@ -242,7 +260,8 @@ class _Lower(Lower):  # type: ignore[misc]
             message = f"{name} is kept as a whole number, and becomes {{}}"
             self._fail_if(self.builder.fcmp_unordered("!=", value, rounded), message, types.float64, value)
 
-    def _result(self, variable: Any) -> None:
+    def _check_result(self, variable: Any) -> None:
+        """Refuse a result of the wrong type for this role, and emit a check that a number is finite."""
         kind, name, wanted = types.unliteral(self.typeof(variable.name)), self.scope.name, self.scope.role.returns
         fits = {
             "nothing": kind == types.none,
@@ -251,15 +270,17 @@ class _Lower(Lower):  # type: ignore[misc]
             "two numbers": isinstance(kind, types.BaseTuple) and [isinstance(x, _NUMBER) for x in kind] == [True] * 2,
         }
         if not fits[wanted]:
-            self._refuse(f"{name} must return {wanted}, not {_said(kind)}")
+            self._refuse(f"{name} must return {wanted}, not {_in_words(kind)}")
         if wanted == "a number":
-            value = self._as(variable, types.float64)
+            value = self._load_as(variable, types.float64)
             lost = self.builder.fcmp_unordered("uno", self.builder.fsub(value, value), value)
             self._fail_if(lost, f"{name} returns {{}}, which is not a finite number", types.float64, value)
 
 
 @register_pass(mutates_CFG=True, analysis_only=False)
 class _Lowering(NativeLowering):  # type: ignore[misc]
+    """The compiler pass that uses `_Lower`."""
+
     _name = "checked_lowering"
 
     @property

@@ -1,4 +1,4 @@
-"""A plug-in as data: all that plans, forms and results need of it. With this, a record opens without the code."""
+"""A plug-in's task or model as a record stores it: every field but the code, so that the record opens without it."""
 
 import keyword
 from collections import Counter
@@ -52,12 +52,14 @@ Words = Annotated[str, AfterValidator(_words)]
 
 
 def _distinct(names: Iterable[str]) -> None:
+    """Refuse a name that is given twice."""
     for name, count in Counter(names).items():
         if count > 1:
             raise ValueError(f"the name '{name}' is taken; give each parameter and field one of its own")
 
 
 def _among(what: str, names: Iterable[str], known: list[str] | tuple[str, ...]) -> None:
+    """Refuse any of `names` that is not known. `what` is the field that lists them."""
     for name in names:
         if name not in known:
             raise ValueError(f"{what} has an unknown name, '{name}'. {hint(name, known)}")
@@ -68,6 +70,8 @@ class _Data(BaseModel, frozen=True, allow_inf_nan=False, from_attributes=True, d
 
 
 class StoredParameter(_Data, frozen=True):
+    """A `Parameter` as data."""
+
     name: Name
     default: Value
     help: Words
@@ -92,6 +96,8 @@ class StoredParameter(_Data, frozen=True):
 
 
 class KeptColumn(_Data, frozen=True):
+    """The `Column` of one of a task's kept fields, as data."""
+
     name: Name
     whole: bool
     help: Words
@@ -105,7 +111,7 @@ class KeptColumn(_Data, frozen=True):
 
     @classmethod
     def of(cls, column: Column) -> Self:
-        """An open end of its range is stored as None, since JSON has no infinity."""
+        """Convert a column. An open end of its range is stored as None, since JSON has no infinity."""
         ends = {"low": None if column.low == -inf else column.low, "high": None if column.high == inf else column.high}
         return cls.model_validate(column._asdict() | ends | {"whole": column.type is int})
 
@@ -123,16 +129,18 @@ class KeptColumn(_Data, frozen=True):
 
 
 class Declaration(_Data, frozen=True):
+    """The stored fields that tasks and models have in common."""
+
     name: Name
     file: Words  # the name of its source, without the folder
-    sha256: str = Field(pattern="^[0-9a-f]{64}$")  # of its source
+    sha256: str = Field(pattern="^[0-9a-f]{64}$")  # the hash of its source
     help: Words
     parameters: tuple[StoredParameter, ...] = Field(max_length=200)
     state: tuple[Name, ...] = Field(max_length=200)
 
     @property
     def key(self) -> str:
-        """What cells, kernels and calibrations call it, so that two versions are never mistaken for each other."""
+        """NAME@HASH, which cells, kernels and calibrations use so that two versions are never mistaken."""
         return f"{self.name}@{self.sha256[:16]}"
 
     @property

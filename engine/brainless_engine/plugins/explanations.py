@@ -1,4 +1,4 @@
-"""numba's pages on why it cannot compile something, as one line and one sentence for an author."""
+"""Turns numba's long reports of why it cannot compile something into one line number and one sentence."""
 
 import re
 import traceback
@@ -30,8 +30,8 @@ _KNOWN = {
 }
 
 
-def place(error: Exception) -> int:
-    """The author's line, or 0. Not every error says it, but then numba's frames still hold the statement in hand."""
+def line_of_error(error: Exception) -> int:
+    """Find the plug-in's line that an error is about, or 0. Where the error omits it, numba's frames may have it."""
     frames = (frame for frame, _ in traceback.walk_tb(error.__traceback__))
     holders = [*(frame.f_locals.get(name) for frame in frames for name in ("inst", "constraint")), error]
     places = (getattr(holder, "loc", None) for holder in holders)
@@ -40,7 +40,7 @@ def place(error: Exception) -> int:
 
 
 def explain(error: Exception, fields: Sequence[str]) -> str:
-    """`fields` are those of the world or the net that the function was given."""
+    """Say in a sentence why numba failed. `fields` are those of the world or the net that the function was given."""
     text = _COLOURS.sub("", str(error))
     found = re.search(r"(?:^|Field |Unknown attribute )'(\w+)'(?:$| was not found| of type \w*Net\()", text)
     if fields and found:

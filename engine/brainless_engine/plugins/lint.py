@@ -1,4 +1,4 @@
-"""Ordinary Python that would quietly spoil a plug-in's numbers. This catches accidents; it is not a sandbox."""
+"""Finds Python that would quietly spoil a plug-in's numbers. This catches accidents; it is not a sandbox."""
 
 import ast
 from collections.abc import Iterator
@@ -15,39 +15,39 @@ _SEEDED = {"Generator", "default_rng"}
 _UNSEEDED = "these random numbers would not follow from the plan's seed; take them from the `rng` of draw or wire"
 
 
-def bad_habits(tree: ast.Module) -> Iterator[tuple[int, str]]:
-    """(line, what is wrong with it)"""
+def find_faults(tree: ast.Module) -> Iterator[tuple[int, str]]:
+    """Yield each doubtful line of a plug-in, as its number and what is wrong with it."""
     for node in ast.walk(tree):
         match node:
             case ast.Import(names):
-                yield from ((node.lineno, fault) for each in names if (fault := _import(each.name, each.asname)))
+                yield from ((node.lineno, said) for each in names if (said := _import_fault(each.name, each.asname)))
             case ast.ImportFrom(module, names, level):
                 modules = ((f"{'.' * level}{module or ''}.{each.name}", each.asname) for each in names)
-                yield from ((node.lineno, fault) for each in modules if (fault := _import(*each)))
-            case ast.Attribute(owner, name) if _last(owner) == "random" and name not in _SEEDED:
+                yield from ((node.lineno, fault) for each in modules if (fault := _import_fault(*each)))
+            case ast.Attribute(owner, name) if _last_name(owner) == "random" and name not in _SEEDED:
                 yield node.lineno, _UNSEEDED
-            case ast.Call(function, [], []) if _last(function) == "default_rng":
+            case ast.Call(function, [], []) if _last_name(function) == "default_rng":
                 yield node.lineno, _UNSEEDED
-            case ast.Call(function, [_, *_]) if _last(function) in _READERS - _defined(tree):
-                yield (
-                    node.lineno,
-                    "a plug-in may not read files, which its hash would not cover; put the data in it",
-                )
-            case ast.Call(function, [_, *_]) if _last(function) in _UNFILLED - _defined(tree):
-                yield node.lineno, f"{_last(function)} leaves whatever was in memory in its array; use np.zeros"
+            case ast.Call(function, [_, *_]) if _last_name(function) in _READERS - _defined(tree):
+                yield node.lineno, "a plug-in may not read files, which its hash would not cover; put the data in it"
+            case ast.Call(function, [_, *_]) if _last_name(function) in _UNFILLED - _defined(tree):
+                yield node.lineno, f"{_last_name(function)} leaves whatever was in memory in its array; use np.zeros"
             case ast.FunctionDef():
                 yield from _rebound(node)
 
 
-def _last(node: ast.expr) -> str:
+def _last_name(node: ast.expr) -> str:
+    """Return the name that an expression ends in, such as `load` for `np.load`."""
     return getattr(node, "attr", getattr(node, "id", ""))
 
 
 def _defined(tree: ast.Module) -> set[str]:
+    """Name the functions that the plug-in itself defines."""
     return {node.name for node in tree.body if isinstance(node, ast.FunctionDef)}
 
 
-def _import(name: str, alias: str | None) -> str:
+def _import_fault(name: str, alias: str | None) -> str:
+    """Say what is wrong with importing this dotted name, or nothing if it is allowed."""
     parts = name.split(".")
     if "random" in parts and parts[-1] not in _SEEDED and (name != "numpy.random" or alias):
         return _UNSEEDED
@@ -57,6 +57,7 @@ def _import(name: str, alias: str | None) -> str:
 
 
 def _rebound(function: ast.FunctionDef) -> Iterator[tuple[int, str]]:
+    """Find where a function assigns to the name of its output array, when it should fill the array."""
     outputs = {each.arg for each in function.args.args} & {"receptors", "spikes"}
     for node in ast.walk(function):
         if isinstance(node, ast.Assign) and isinstance(target := node.targets[0], ast.Name) and target.id in outputs:

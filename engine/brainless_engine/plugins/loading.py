@@ -45,7 +45,7 @@ _DECLARED: dict[str, TaskDeclaration | ModelDeclaration] = {}  # by key, from co
 
 
 def load(path: str | os.PathLike[str]) -> tuple[str, ...]:
-    """Run a plug-in's file and try it out, so that plans can name its tasks and models. Gives their names.
+    """Run a plug-in's file and try it out, so that plans can name its tasks and models. Return their names.
 
     The file is read once, now. Its names replace those of any earlier or installed plug-in, and those that it had
     before an edit are forgotten, even if it is now faulty. Raises PluginError.
@@ -62,7 +62,7 @@ def load(path: str | os.PathLike[str]) -> tuple[str, ...]:
 
 
 def adopt(source: Source) -> list[Plugin]:
-    """Make a source's code ready for the cells that have its hash."""
+    """Run a source, once, and register its tasks and models under its hash. Plans cannot yet name them."""
     with _LOCK:
         source.remember()
         if source.sha256 not in _LOADED:
@@ -103,12 +103,13 @@ def _register(declared: TaskDeclaration | ModelDeclaration, kind: Kind) -> None:
 
 
 def _offer(plugin: Plugin, file: Path) -> None:
+    """Make a plug-in the one that plans mean by its name."""
     name = plugin.declared.name
     _NAMED[name], _FILES[name], registry.ALIASES[name] = plugin, file, plugin.declared.key
 
 
 def edited() -> dict[str, Path]:
-    """By key, the named plug-ins whose files now hold other text. A file that has gone contradicts nothing."""
+    """Find the loaded plug-ins whose files now hold other text, by key. A file that has gone does not count."""
     found = {}
     for name, file in list(_FILES.items()):
         with suppress(PluginError):
@@ -118,8 +119,8 @@ def edited() -> dict[str, Path]:
 
 
 def _try_out(plugin: Plugin) -> None:
-    """That takes a few seconds, so a success is remembered."""
-    passed = place(PLUGINS, f"rehearsed/{plugin.declared.key}")
+    """Try a plug-in on its defaults. That takes a few seconds, so a success is remembered in the cache."""
+    passed = place(PLUGINS, f"tried/{plugin.declared.key}")
     if read(passed) is None:
         try:
             plugin.try_out()
@@ -129,7 +130,7 @@ def _try_out(plugin: Plugin) -> None:
 
 
 def locate(given: str) -> Path:
-    """A file, or else that of the installed entry point with this name."""
+    """Return the file that `--plugin` means: the given path, or else the installed entry point of that name."""
     points = () if Path(given).is_file() else entry_points(group=GROUP, name=given)
     return next(map(_file_of, points), Path(given))
 
@@ -146,7 +147,10 @@ def _file_of(point: EntryPoint) -> Path:
 
 @cache
 def load_installed() -> list[str]:
-    """All of them, so that no plan or record has a say in which. Gives what is wrong with those that are left out."""
+    """Load every installed plug-in, and return what is wrong with any that are left out.
+
+    All are loaded, so that no plan or record has a say in which code runs.
+    """
     faults = []
     found: dict[str, tuple[Plugin, Path]] = {}
     for point in entry_points(group=GROUP):
@@ -165,7 +169,7 @@ def load_installed() -> list[str]:
 
 
 def declare(declarations: Iterable[TaskDeclaration | ModelDeclaration]) -> None:
-    """Let a record's cells be read, with none of their code."""
+    """Register a record's tasks and models without their code, so that its cells can be read."""
     with _LOCK:
         for each in declarations:
             if each.key not in _DECLARED:
@@ -173,12 +177,12 @@ def declare(declarations: Iterable[TaskDeclaration | ModelDeclaration]) -> None:
 
 
 def declarations(kinds: Iterable[str]) -> list[TaskDeclaration | ModelDeclaration]:
-    """Of those kinds that are plug-ins."""
+    """Return the declarations of those of the named tasks and models that are plug-ins."""
     return [_DECLARED[kind] for kind in kinds if kind in _DECLARED]
 
 
 def faults(kind: Kind, others: Iterable[Kind]) -> Iterator[str]:
-    """What keeps a kind out of a plan with those others, if it is a plug-in. An installed one is first tried here."""
+    """Yield what keeps a plug-in out of a plan with those other kinds. An installed one is first tried out here."""
     if not (plugin := _NAMED.get(registry.plan_name(kind))):
         return
     own = {parameter.name: parameter for parameter in kind.parameters}
@@ -215,17 +219,17 @@ def require(run: str, needed: Iterable[TaskDeclaration | ModelDeclaration]) -> N
 
 
 def stored_as(sha256: str) -> str:
-    """A source's place in a record."""
+    """Return the path within a record at which the source with this hash is kept."""
     return f"plugins/{sha256[:16]}.py"
 
 
 def sources() -> dict[str, Source]:
-    """Those that have been run here, by their place in a record."""
+    """Return the sources that have been run in this process, by their paths within a record."""
     return {stored_as(sha256): plugins[0].source for sha256, plugins in list(_LOADED.items())}
 
 
 def supplied(needed: Sequence[Source], job: Callable[[], T]) -> T:
-    """Do a job on a worker that has never seen its plug-ins."""
+    """Run these sources and then a job that needs them, on a worker that may never have seen them."""
     for source in needed:
         adopt(source)
     return job()

@@ -1,4 +1,4 @@
-"""A plug-in's text, which is read once and is its identity from then on, and mistakes that point into it."""
+"""A plug-in's text, which is read once and is its identity from then on, and errors that point to its lines."""
 
 import ast
 import hashlib
@@ -14,11 +14,11 @@ from typing import Any, NoReturn, Self
 
 from brainless_engine.disk import expanded
 from brainless_engine.errors import BrainlessError, hint
-from brainless_engine.plugins.lint import bad_habits
+from brainless_engine.plugins.lint import find_faults
 from brainless_engine.systems.parameters import Settings
 
 MOST_BYTES = 1_000_000
-MODULE = "brainless_plugin_"  # and then its digest
+MODULE = "brainless_plugin_"  # a plug-in's module is named this, followed by its digest
 _SEEN: dict[str, "Source"] = {}  # by digest
 
 
@@ -27,18 +27,24 @@ class PluginError(BrainlessError):
 
 
 class Mistake(PluginError):
-    """(digest, line, message, *values for the message). Cached kernels raise it, so the file is named only here."""
+    """A fault at one line of a plug-in. Its arguments are (digest, line, message, *values for the message).
+
+    Cached kernels raise it, and they know only the text's digest, so the file's path is looked up when it is printed.
+    """
 
     def __str__(self) -> str:
         digest, line, message, *values = self.args
         source = _SEEN[digest]
         quoted = "".join(source.text.split("\n")[line - 1 : line]).strip()[:120]
         said = (message.format(*values) if values else message).partition("\n")[0]
-        return f"{source.path}{f', line {line}' * bool(line)}: {said}" + f"\n    {quoted}" * bool(quoted)
+        place = f"{source.path}, line {line}" if line else source.path
+        return f"{place}: {said}\n    {quoted}" if quoted else f"{place}: {said}"
 
 
 @dataclass(frozen=True)
 class Source:
+    """The text of a plug-in's file."""
+
     path: str  # only for messages
     text: str
 
@@ -65,23 +71,25 @@ class Source:
 
     @property
     def module(self) -> str:
+        """The name of the module that the text runs as, which is also its file name in tracebacks."""
         return MODULE + self.digest
 
     def refuse(self, line: int, message: str) -> NoReturn:
+        """Raise a `Mistake` at that line, or about the whole file if it is 0."""
         raise Mistake(self.digest, line, message) from None
 
     def remember(self) -> None:
-        """Mistakes in this text are from now on said to be in this path."""
+        """Make mistakes in this text name this path from now on."""
         _SEEN[self.digest] = self
 
     def execute(self) -> ModuleType:
-        self.remember()
+        """Check the text and run it as a module. Call `remember` first, so that a mistake can name the file."""
         try:
             code = compile(tree := ast.parse(self.text.encode()), self.module, "exec", dont_inherit=True)
         except (SyntaxError, ValueError, RecursionError) as error:
             self.refuse(getattr(error, "lineno", 0) or 0, f"{type(error).__name__}: {error.args[0]}")
-        for line, habit in sorted(bad_habits(tree)):
-            self.refuse(line, habit)
+        for line, fault in sorted(find_faults(tree)):
+            self.refuse(line, fault)
         module = sys.modules[self.module] = ModuleType(self.module)
         with self.blamed(0), redirect_stdout(sys.stderr):  # standard output may be a command's JSON
             exec(code, vars(module))
@@ -95,19 +103,20 @@ class Source:
 
     @contextmanager
     def blamed(self, line: int) -> Iterator[None]:
-        """Whatever the author's plain Python raises becomes a mistake, at its own line or else at this one."""
+        """Turn whatever the author's plain Python raises into a `Mistake`, at its own line or else at this one."""
         try:
             yield
         except Mistake:
             raise
         except (Exception, SystemExit) as error:
-            lines = (at for frame, at in traceback.walk_tb(error.__traceback__) if _authored(frame))
+            frames = traceback.walk_tb(error.__traceback__)
+            lines = (at for frame, at in frames if frame.f_code.co_filename.startswith(MODULE))
             kind = "" if isinstance(error, BrainlessError) else f"{type(error).__name__}: "
             self.refuse([line, *lines][-1], f"{kind}{str(error)[:400]}".replace(".__init__", ""))
 
 
 class ReadableSettings(dict[str, Any]):
-    """The settings that a function has declared. Trials that differ in the others share its result."""
+    """Only the settings that a function has said it reads, since trials that differ in others share its result."""
 
     def __init__(self, settings: Settings, names: tuple[str, ...]) -> None:
         super().__init__({name: settings[name] for name in names})
@@ -119,10 +128,7 @@ class ReadableSettings(dict[str, Any]):
         return self[name]
 
 
-def _authored(frame: Any) -> bool:
-    return bool(frame.f_code.co_filename.startswith(MODULE))
-
-
 def line_of(function: object, otherwise: int) -> int:
+    """Return the line at which a plug-in defines a function, or `otherwise` if it is not one of the plug-in's."""
     code = getattr(getattr(function, "py_func", function), "__code__", None)
     return code.co_firstlineno if code and code.co_filename.startswith(MODULE) else otherwise

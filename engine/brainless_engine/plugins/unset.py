@@ -8,7 +8,7 @@ from numba.core.analysis import compute_cfg_from_blocks
 
 
 def _merges(statement: Any) -> bool:
-    """Whether numba made it up, to carry a variable, set or not, to where two branches meet."""
+    """Say whether numba made up a statement, to carry a variable, set or not, to where two branches meet."""
     match statement:
         case ir.Assign(value=ir.Var() as value):
             return bool(value.unversioned_name == statement.target.unversioned_name)
@@ -18,12 +18,12 @@ def _merges(statement: Any) -> bool:
 
 
 def sets(statement: Any) -> str:
-    """The variable that it gives a value, if any."""
+    """Name the variable that a statement gives a value, if there is one."""
     return statement.target.unversioned_name if isinstance(statement, ir.Assign) and not _merges(statement) else ""
 
 
 def doubtful_reads(blocks: Mapping[int, Any], variables: Collection[str]) -> dict[int, list[str]]:
-    """By the id of each statement, those of `variables` that it reads and that no one earlier statement always sets."""
+    """Map the id of each statement to those of `variables` that it reads and no earlier statement is sure to set."""
     found = {}
     for label, earlier in compute_cfg_from_blocks(blocks).dominators().items():
         known = {sets(statement) for other in earlier - {label} for statement in blocks[other].body}

@@ -16,7 +16,7 @@ def sensed(task, count, **world):
     receptors = np.zeros(count)
     world = SimpleNamespace(sensory_gain=1.0, **world)
     if task is pong:
-        pong.look(world)
+        pong.locate_ball(world)
     task.sense(world, 0, receptors)
     return receptors
 

@@ -8,12 +8,13 @@ import numpy as np
 
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Cell, Column, Rows
-from brainless_engine.systems.closed_loop import controllers, interventions, measures, streams
+from brainless_engine.systems.closed_loop import interventions, measures, streams
+from brainless_engine.systems.closed_loop.controllers import ControlledTrials
 from brainless_engine.systems.closed_loop.loop import Loop
 from brainless_engine.systems.closed_loop.measures.measure import Measure
 from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.network import Wiring
-from brainless_engine.systems.closed_loop.task import Task, distinct
+from brainless_engine.systems.closed_loop.task import Task, distinct, networked
 from brainless_engine.systems.closed_loop.tasks import TASKS
 from brainless_engine.systems.seeds import Seeds
 
@@ -24,17 +25,15 @@ def task_of(cell: Cell) -> Task:
     return task.variant(cell.settings) or task
 
 
-def networked(cell: Cell) -> bool:
-    return bool(cell.settings["controller"] == "reservoir")
-
-
-def kept(cell: Cell) -> tuple[Column, ...]:
-    """The fields of the world that go into the trial rows."""
+def kept_columns(cell: Cell) -> tuple[Column, ...]:
+    """List the fields of the world that go into a cell's trial rows, for its task or for its measures."""
     for_measures = (column for measure in measures.used([cell.settings]) for column in measure.kept)
     return tuple(dict.fromkeys((*task_of(cell).kept, *for_measures)))
 
 
 class Batch:
+    """Makes the worlds and the wiring for these trials of these cells, and runs them."""
+
     def __init__(self, cells: Sequence[Cell], block: int, trials: Sequence[int], seeds: Seeds) -> None:
         self.block, self.trials, self.seeds = block, trials, seeds
         self.first, self.cells = cells[0], [cell.settings for cell in cells]
@@ -63,7 +62,7 @@ class Batch:
         """Build the loop that takes these measures, and return it with each trial's world index.
 
         Many probes have only a handful of different worlds. Trials that draw the same are the same to the bit, unless
-        they also draw noise or a shuffle, so one of them stands for all.
+        they also draw noise or a shuffle, so one of them is run for all.
         """
         noise = [self.seeds.seed("drive", keys) for keys in self._keys("drive")]
         random = noise or any(map(interventions.random_streams, self.cells))
@@ -71,13 +70,13 @@ class Batch:
         draws = self.draws[firsts]
         return Loop(self.model, self.task, self.wiring(), self.cells, draws, taken, self._generators, noise), worlds
 
-    def controlled(self, taped: int = 0) -> controllers.Trials:
-        """Run the trials of cells whose controllers are not the network."""
-        return controllers.Trials(self.task, self.cells, self.draws, lambda: self._generators("control"), taped)
+    def controlled(self, taped: int = 0) -> ControlledTrials:
+        """Run the trials of cells whose controllers are not the network, taping the last for up to `taped` ticks."""
+        return ControlledTrials(self.task, self.cells, self.draws, lambda: self._generators("control"), taped)
 
     def rows(self) -> Rows:
         """Run the trials, and return each column as [cell, trial]."""
-        if networked(self.first):
+        if networked(self.cells[0]):
             taken = measures.used(self.cells)
             loop, places = self.loop(taken)
             loop.advance()
@@ -88,5 +87,5 @@ class Batch:
         else:
             done, places = self.controlled(), list(range(len(self.trials)))
             scores, worlds, rows = done.scores, done.worlds, {}
-        rows |= {"raw": scores} | {name: worlds[name] for name in ("tick", *(each.name for each in kept(self.first)))}
+        rows |= {"raw": scores, "tick": worlds["tick"]} | {c.name: worlds[c.name] for c in kept_columns(self.first)}
         return {name: values.reshape(len(self.cells), -1)[:, places] for name, values in rows.items()}

@@ -4,18 +4,20 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from brainless_engine.kernels.lanes import Floats, Indices, allocate, compiled, lit_rows, load, store, zero
+from brainless_engine.kernels.lanes import Floats, Indices, allocate, compiled, load, nonzero_rows, store, zero
 from brainless_engine.kernels.row_groups import RowGroups, weighted_sums
 from brainless_engine.systems.closed_loop.network import EFFECTORS, Links, Wiring
 
 
 class Body(NamedTuple):
+    """The state of the receptors and effectors in every lane, with their links to the nodes."""
+
     inputs: Links  # the input weights, by receptor
     by_node: RowGroups  # the same weights, by node
-    outputs: Links  # by effector
-    gain: Floats  # [1, lane]
+    outputs: Links  # the nodes of each effector
+    gain: Floats  # [1, lane]: multiplies every receptor
     receptors: Floats  # [receptor, lane]
-    lit: Indices  # scratch, for listing the receptors that are not 0
+    active: Indices  # scratch, for listing the receptors that are not 0
     sensory: Floats  # [node, lane]: what the receptors feed to each node
     effectors: Floats  # [effector, lane], summed over the frames of a tick
     spikes: Floats  # [frame, node, lane]: the latest frames, in rotation
@@ -31,7 +33,7 @@ class Body(NamedTuple):
             outputs=Links.of(outputs, outputs.astype(np.float64)),
             gain=allocate(1, width),
             receptors=allocate(receptors, width),
-            lit=np.zeros(receptors, np.uint32),
+            active=np.zeros(receptors, np.uint32),
             sensory=allocate(fed, width),
             effectors=allocate(EFFECTORS, width),
             spikes=allocate(frames * nodes, width).reshape(-1, nodes, width),
@@ -51,21 +53,21 @@ def start_body(body: Body, lane: int, gain: float) -> None:
 def feed_nodes(body: Body) -> None:
     """Turn the receptors into each node's input, in ascending receptor order, and set the receptors back to 0."""
     starts, nodes, weights = body.inputs
-    lit, gain = body.lit[: lit_rows(body.receptors, body.lit)], load(body.gain, 0)
-    for receptor in lit:
+    active, gain = body.active[: nonzero_rows(body.receptors, body.active)], load(body.gain, 0)
+    for receptor in active:
         store(body.receptors, receptor, load(body.receptors, receptor) * gain)
-    if 3 * len(lit) > len(body.receptors):  # then it is quicker to add the dark ones' zeros than to skip them
+    if 3 * len(active) > len(body.receptors):  # then it is quicker to add the others' zeros than to skip them
         weighted_sums(body.by_node, body.receptors, body.sensory)
     else:
-        dark = gain * 0.0  # a constant would become a call of memset, which is slow to start
+        nothing = gain * 0.0  # a constant would become a call of memset, which is slow to start
         for node in range(len(body.sensory)):
-            store(body.sensory, node, dark)
-        for receptor in lit:
+            store(body.sensory, node, nothing)
+        for receptor in active:
             value = load(body.receptors, receptor)
             for link in range(starts[receptor], starts[receptor + 1]):
                 node = nodes[link]
                 store(body.sensory, node, load(body.sensory, node) + weights[link] * value)
-    for receptor in lit:
+    for receptor in active:
         store(body.receptors, receptor, zero(body.receptors))
 
 

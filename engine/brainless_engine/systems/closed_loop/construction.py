@@ -13,7 +13,7 @@ from brainless_engine.systems.closed_loop.task import Task
 
 
 def inspect(task: Task, wirings: Iterable[Wiring], draws: Floats) -> Construction:
-    """Of the block's one wiring, or of one for each trial. Only their digests are kept, as there can be many."""
+    """Summarise a block's one wiring, or its one for each trial. Only digests are kept, as there can be many."""
     parts: dict[str, list[str]] = defaultdict(list)
     links: dict[str, list[int]] = defaultdict(list)
     flaws = []
@@ -30,14 +30,12 @@ def inspect(task: Task, wirings: Iterable[Wiring], draws: Floats) -> Constructio
             for index, count in enumerate(np.count_nonzero(ports, axis=0).tolist()):
                 links[f"{kind} {index}"].append(count)
         flaws.append(list(_flaws(task, wiring)))
-    return Construction(
-        parts={**parts, "worlds": draws},
-        links=links,
-        flaws=[f"trial {trial}: " * (len(flaws) > 1) + flaw for trial, own in enumerate(flaws) for flaw in own],
-    )
+    said = [f"trial {trial}: {flaw}" if len(flaws) > 1 else flaw for trial, own in enumerate(flaws) for flaw in own]
+    return Construction(parts={**parts, "worlds": draws}, links=links, flaws=said)
 
 
 def _flaws(task: Task, wiring: Wiring) -> Iterator[str]:
+    """Describe each port of a wiring that has no links, and whether another receptor covers its bearing."""
     linked = np.count_nonzero(wiring.inputs, axis=0) > 0
     for index in np.flatnonzero(~wiring.outputs.any(axis=0)):
         yield f"effector {index} has no links, so it never acts"

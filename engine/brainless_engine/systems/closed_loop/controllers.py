@@ -15,16 +15,15 @@ from brainless_engine.systems.parameters import Settings
 NULL, ORACLE, LEFT, RIGHT, FIRST_SHORTCUT = map(
     CONTROLLER.choices.index, ("null", "oracle", "constant_left", "constant_right", SHORTCUTS[0])
 )
-MEMORY = 3, 3  # the shape of a shortcut's
-
-
-def offered(task: Task) -> list[str]:
-    oracle = ["oracle"] if task.oracle else []
-    return ["reservoir", "null", *oracle, "constant_left", "constant_right", *task.shortcuts]
+MEMORY = 3, 3  # the shape of the array in which a shortcut remembers what it has seen
 
 
 @cache
 def _kernel(task: WorldCode) -> Callable[..., float]:
+    """Make the kernel that runs one trial of a task under any controller, and returns its score.
+
+    The trial's world is the first of `worlds`. The null controller holds each of `uniforms` for `held` ticks.
+    """
     start, advance, score = task.start, task.advance, task.score
     null, oracle, shortcut = task.null, task.oracle, task.shortcut
 
@@ -47,16 +46,15 @@ def _kernel(task: WorldCode) -> Callable[..., float]:
             if tick < len(tape.worlds):
                 tape.worlds[tick] = world
                 tape.effectors[tick, 0], tape.effectors[tick, 1] = e1, e2
-            ended |= controller == NULL and world.tick >= held * len(uniforms)
         return score(world)
 
     return kernel(trajectory, f"controllers-{task.name}")
 
 
-class Trials:
-    """Each of `cells` in each of the worlds that `draws` describe, in that order, as a `Loop` has them.
+class ControlledTrials:
+    """Runs each of `cells` in each of the worlds that `draws` describe. The results are in a `Loop`'s order.
 
-    `controls` gives each world's control stream. `tape` holds the last trial, as far as `taped` ticks.
+    `controls` gives each world's generator of random actions. `tape` holds the last trial, as far as `taped` ticks.
     """
 
     def __init__(

@@ -1,14 +1,15 @@
-"""Roughly what a block costs. The constants are nanoseconds on a 3 GHz AVX2 core, from tests/benchmarks/matrix.py."""
+"""Estimates a block's cost. The constants are nanoseconds on a 3 GHz AVX2 core, from tests/benchmarks/matrix.py."""
 
 from collections.abc import Sequence
 
 from brainless_engine.kernels.lanes import WIDTH
 from brainless_engine.systems.base import Cell, Cost
 from brainless_engine.systems.closed_loop import interventions, measures, streams
-from brainless_engine.systems.closed_loop.batch import networked, task_of
+from brainless_engine.systems.closed_loop.batch import task_of
 from brainless_engine.systems.closed_loop.loop import lanes_for
 from brainless_engine.systems.closed_loop.measures.measure import Workload
 from brainless_engine.systems.closed_loop.models import MODELS
+from brainless_engine.systems.closed_loop.task import networked
 
 
 def cost(cells: Sequence[Cell], trials: int) -> Cost:
@@ -17,24 +18,25 @@ def cost(cells: Sequence[Cell], trials: int) -> Cost:
     nodes, synapses, fixed = shared["nodes"], model.synapses(shared), model.fixed_weights(shared)
     # Lanes are refilled as they come free, but a long trial holds its lane however idle the others are.
     lengths = [task.usual_ticks(cell.settings) for cell in cells]
-    queue = trials * (600 * len(cells) + 16 * task.draw_count(shared))
-    if not networked(cells[0]):
+    queue = trials * (600 * len(cells) + 16 * task.draw_count(shared))  # bytes for the worlds and their draws
+    if not networked(shared):
         return Cost(1e-9 * trials * sum(6e4 + 40 * length for length in lengths), queue + 8 * task.most_ticks(shared))
     longest, wirings = max(lengths), len(streams.by_wiring(shared, trials))
     settings = [cell.settings for cell in cells]
-    repeats = not (model.has_noise(shared) or any(map(interventions.random_streams, settings)))  # a world is run once
-    each = int(min(trials // wirings, task.distinct_worlds(shared) if repeats else trials))
+    # Without noise or a shuffle, trials in equal worlds are equal, and only one of them is run.
+    repeats = not (model.has_noise(shared) or any(map(interventions.random_streams, settings)))
+    each = int(min(trials // wirings, task.distinct_worlds(shared) if repeats else trials))  # run, per cell and wiring
     width = lanes_for(each * len(cells), nodes * task.frames * longest)
     ticks = wirings * max(sum(lengths) * each / width, longest * -(-lengths.count(longest) * each // width))
     # A synapse that adapts costs more, and more again once the weights outgrow the cache.
-    adapting = sum(model.plastic(cell.settings) for cell in cells) / len(cells)
+    adapting = sum(model.weights_adapt(cell.settings) for cell in cells) / len(cells)
     synapse = 0.9 + adapting * (1.8 * min(max(1, width * synapses / 8e5), 3) - 0.9)
     frame = 300 + 11 * nodes + synapse * synapses + 0.45 * fixed
     frame *= (2 + width) / (2 + WIDTH)
     building = wirings * (12e5 + 25 * nodes**2) + 4e4 * trials
     noise = model.has_noise(shared) * 15 * nodes * sum(lengths) * trials
     seconds = 1e-9 * ((ticks * frame + noise) * task.frames + building + 2 * synapses * wirings * each * len(cells))
-    network = 40_000 + 20 * nodes**2 + (24 + 8 * width) * synapses
+    network_bytes = 40_000 + 20 * nodes**2 + (24 + 8 * width) * synapses
     work = Workload(model, task, settings, trials, wirings * each)
-    parts = [Cost(seconds, int(network + queue)), *(measure.cost(work) for measure in measures.used(settings))]
+    parts = [Cost(seconds, int(network_bytes + queue)), *(measure.cost(work) for measure in measures.used(settings))]
     return Cost(*map(sum, zip(*parts, strict=True)))

@@ -25,7 +25,7 @@ class Trials(NamedTuple):
     worlds: NDArray[Any]  # [trial]
     scores: Floats  # [trial]; NaN until the trial ends, and if it fails
     lanes: NDArray[np.int64]  # [lane]: its trial, or IDLE
-    position: NDArray[np.int64]  # the frames run, and the trials started
+    position: NDArray[np.int64]  # [2]: how many frames have been run, and how many trials started
 
 
 class Setup(NamedTuple):
@@ -76,7 +76,7 @@ def combined(parts: Sequence[Hooks], width: int) -> Hooks:
     for place, part in enumerate(parts):
         whole = whole._replace(
             **{
-                name: (_then_all_lanes if name == "stepped" else _then)(getattr(whole, name), hook, place, width)
+                name: _then(getattr(whole, name), hook, place, width)
                 for name, hook in part._asdict().items()
                 if hook is not _nothing
             }
@@ -85,18 +85,11 @@ def combined(parts: Sequence[Hooks], width: int) -> Hooks:
 
 
 def _then(earlier: Any, hook: Any, place: int, width: int) -> Any:
+    """Make a hook that calls `earlier`, and then `hook` with the state at `place`. `stepped` is given no lane."""
+
     @compiled
-    def both(states: Any, now: Frame, lane: int) -> None:
-        earlier(states, now, lane)
-        hook(narrowed(states[place], width), now, lane)
-
-    return both
-
-
-def _then_all_lanes(earlier: Any, hook: Any, place: int, width: int) -> Any:
-    @compiled
-    def both(states: Any, now: Frame) -> None:
-        earlier(states, now)
-        hook(narrowed(states[place], width), now)
+    def both(states: Any, now: Frame, *lane: int) -> None:
+        earlier(states, now, *lane)
+        hook(narrowed(states[place], width), now, *lane)
 
     return both

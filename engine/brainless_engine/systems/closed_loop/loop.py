@@ -20,7 +20,7 @@ from brainless_engine.systems.closed_loop.interventions.intervention import Inte
 from brainless_engine.systems.closed_loop.measures.measure import Measure
 from brainless_engine.systems.closed_loop.model import Model
 from brainless_engine.systems.closed_loop.network import NetworkCode, Wiring
-from brainless_engine.systems.closed_loop.noise import Drive, Noise
+from brainless_engine.systems.closed_loop.noise import Noise, NoiseSupply
 from brainless_engine.systems.closed_loop.task import Task, WorldCode
 from brainless_engine.systems.parameters import Settings
 
@@ -30,9 +30,10 @@ WORTH_NARROWING = 50_000  # node-frames in a trial; a shorter one would not repa
 
 @cache
 def _kernel(model: NetworkCode, task: WorldCode, hooks: tuple[HookMaker, ...], width: int) -> Callable[..., bool]:
+    """Make the kernel that runs this model on this task, with these hooks, in `width` lanes."""
     start_network, step_network, set_noise, finite = model.start, model.step, model.set_noise, model.finite
     start_world, sense_world, move_world, score = task.start, task.sense, task.advance, task.score
-    frames, kept = task.frames, model.memory + 1
+    frames, kept = task.frames, model.memory + 1  # the spikes of `kept` frames are held, in rotation
     started, sensed, stepped, acted, ended = combined([make(model, task) for make in hooks], width)
 
     def advance(plain_network: Any, plain_body: Body, trials: Trials, noise: Noise, states: Any, count: int) -> bool:
@@ -118,7 +119,7 @@ class Loop:
     """Trials on one wiring: each of `cells` in each of the worlds that `draws` [world, draw] describe.
 
     `generators` is needed if an intervention draws random numbers, and a seed for each world's `noise` if the cells
-    have a noise drive. `states` holds what each measure has gathered so far.
+    are noisy. `states` holds what each measure has gathered so far.
     """
 
     def __init__(
@@ -147,7 +148,7 @@ class Loop:
             lanes=np.full(width, IDLE),
             position=np.zeros(2, np.int64),
         )
-        self.drive = Drive(noise, nodes, width)
+        self.noise_supply = NoiseSupply(noise, nodes, width)
         self.setup = Setup(task, cells, self.network, self.trials, generators)
         parts: list[Intervention | Measure] = [*interventions.used(cells), *measures]
         self.states: dict[Intervention | Measure, Any] = {part: part.state(self.setup) for part in parts}
@@ -155,11 +156,11 @@ class Loop:
 
     def advance(self, frames: int = sys.maxsize) -> bool:
         """Run that many neural frames. False if the last trial ended before they were used up."""
-        trials, noise = self.trials, self.drive.noise
+        trials, noise = self.trials, self.noise_supply.noise
         parts = self.network, self.body, trials, noise, tuple(self.states.values())
         goal = min(int(trials.position[0]) + frames, sys.maxsize)
         while (going := self._advance(*parts, goal - trials.position[0])) and trials.position[0] < goal:
             for lane, trial in enumerate(trials.lanes.tolist()):
                 if trial != IDLE and not noise.left[lane]:
-                    self.drive.supply(lane, trial, trials.number[trial])
+                    self.noise_supply.supply(lane, trial, trials.number[trial])
         return going

@@ -38,8 +38,8 @@ class Model(Kind):
     wired_by: Sequence[str] | None = None  # the parameters that `wire` reads; trials that differ in others share lanes
     noisy: bool | Callable[[Settings], bool] = False  # whether each node gets a fresh standard normal in each frame
 
-    # The dynamics of one trial, which are compiled. Only the two rules may change the weights and the targets, so that
-    # a plan can freeze them.
+    # The dynamics of one trial, which are compiled. After `start`, only the two rules may change the weights and the
+    # targets, so that a plan can freeze them.
     state: Sequence[str] = ()  # arrays with a value for each node, which start at 0
     synapse_state: Sequence[str] = ()  # arrays with a value for each synapse, which start at 0
     start: Callable[[Net], None] | None = None
@@ -49,8 +49,8 @@ class Model(Kind):
 
     # Only built-in models may set the rest.
     code: NetworkCode | None = None  # dynamics that step all lanes at once, which is several times as fast
-    plastic: Callable[[Settings], bool] = itemgetter("adapt_weights")  # whether the weights adapt
-    homeostatic: Callable[[Settings], bool] = itemgetter("adapt_targets")  # whether the targets adapt
+    plastic: Callable[[Settings], bool] = itemgetter("adapt_weights")  # whether its rule changes the weights
+    homeostatic: Callable[[Settings], bool] = itemgetter("adapt_targets")  # whether its rule changes the targets
     groups: Callable[[Settings], Mapping[str, int]] = lambda settings: {"all": settings["nodes"]}  # sizes, in order
     weight_change_jump: float = 8.0  # relative; it is large where a rare network learns while the rest are silent
     # For estimates of time and memory: how many synapses to expect, and how many fixed weights that all lanes share.
@@ -59,3 +59,11 @@ class Model(Kind):
 
     def has_noise(self, settings: Settings) -> bool:
         return self.noisy(settings) if callable(self.noisy) else self.noisy
+
+    def weights_adapt(self, settings: Settings) -> bool:
+        """Say whether the model has a rule for its weights, and it acts under these settings."""
+        return bool((self.adapt_weights or not self.step) and self.plastic(settings))
+
+    def targets_adapt(self, settings: Settings) -> bool:
+        """Say whether the model has a rule for its targets, and it acts under these settings."""
+        return bool((self.adapt_targets or not self.step) and self.homeostatic(settings))

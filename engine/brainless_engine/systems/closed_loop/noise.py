@@ -1,4 +1,4 @@
-"""The noise drive's draws: one standard normal for each node and frame, from a stream for each trial.
+"""The noise of a noisy model: one standard normal for each node and frame, from a stream for each trial.
 
 NumPy draws them, a stretch at a time, so that a long trial takes no more memory than a short one. The kernel hands
 back control whenever a lane has used up its stretch.
@@ -14,16 +14,16 @@ from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.seeds import generator
 
 STRETCH = 8192  # draws: enough to outweigh the call, and few enough to waste little on a short trial
-KEPT_WORLDS, KEPT_STRETCHES = 16, 4  # what is kept for the cells that have yet to meet a world: 4 MB or so
+KEPT_WORLDS, KEPT_STRETCHES = 16, 4  # kept for the cells that have yet to meet those worlds: 4 MB or so
 
 
 class Noise(NamedTuple):
     normals: Floats  # [lane, frame, node]. Empty if there is no noise
-    left: NDArray[np.int64]  # [lane]: the last frames, not yet used; 0 as a trial starts
+    left: NDArray[np.int64]  # [lane]: how many frames at the end of its stretch are unused; 0 as a trial starts
 
 
 class _Stretch:
-    """[frame, node] of one stream. It leads to the next, so lanes in the same world draw each stretch only once."""
+    """A stretch of one stream, as [frame, node]. It keeps the next, so that lanes in one world share the draws."""
 
     def __init__(self, rng: np.random.Generator, shape: tuple[int, ...], number: int = 0) -> None:
         self._rng, self.normals, self.number = rng, rng.standard_normal(shape), number
@@ -34,17 +34,18 @@ class _Stretch:
         return self._following
 
 
-class Drive:
-    """Supplies the lanes. `seeds` has one for each world, or none if there is no noise."""
+class NoiseSupply:
+    """Keeps the lanes supplied with noise. `seeds` has one for each world, or none if there is no noise."""
 
     def __init__(self, seeds: Sequence[int], nodes: int, width: int) -> None:
         shape = width if seeds else 0, max(8, STRETCH // nodes), nodes
         self.noise = Noise(np.zeros(shape), np.zeros(width, np.int64))
         self._seeds = seeds
         self._firsts: dict[int, _Stretch] = {}  # by world
-        self._latest: dict[int, tuple[int, _Stretch]] = {}  # by lane, with the trial whose it is
+        self._latest: dict[int, tuple[int, _Stretch]] = {}  # by lane, with the trial that it was given to
 
     def supply(self, lane: int, trial: int, world: int) -> None:
+        """Give a lane the next stretch of its trial's noise, or the first if the trial is new to the lane."""
         if lane in self._latest and self._latest[lane][0] == trial:
             stretch = self._latest[lane][1].following()
         else:
@@ -52,6 +53,6 @@ class Drive:
             if world < KEPT_WORLDS:
                 self._firsts[world] = stretch
         if stretch.number >= KEPT_STRETCHES:
-            self._firsts.pop(world, None)  # it would keep all that follow it
+            self._firsts.pop(world, None)  # the first stretch would keep all later ones in memory
         self._latest[lane] = trial, stretch
         self.noise.normals[lane], self.noise.left[lane] = stretch.normals, len(stretch.normals)

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.random import Generator
 
 from brainless_engine.systems import calibration
-from brainless_engine.systems.closed_loop import controllers, streams
+from brainless_engine.systems.closed_loop import streams
+from brainless_engine.systems.closed_loop.controllers import ControlledTrials
 from brainless_engine.systems.closed_loop.task import Task
 from brainless_engine.systems.closed_loop.tasks import TASKS
 from brainless_engine.systems.parameters import Settings
@@ -19,11 +20,12 @@ from brainless_engine.systems.seeds import SCHEME, Seeds
 
 SEEDS = Seeds(91337, "calibration")
 TRAJECTORIES = 1024
-_DRAWS = 2**17  # of the worlds that are held at once
+_DRAWS = 2**17  # about how many of the worlds' random numbers are held at once
 WITHOUT_EFFECT = ("input_gain", "controller", "decode")  # parameters of a task that cannot change its null
 
 
 def preparation(task: Task, settings: Settings) -> Preparation:
+    """Describe the calibration that a cell with these settings needs. Its signature is its identity."""
     return _preparation(task, task.own_values(settings))
 
 
@@ -42,19 +44,20 @@ def _preparation(task: Task, own: tuple[Any, ...]) -> Preparation:
 
 
 def calibrate(preparation: Preparation) -> calibration.Calibration:
+    """Measure a task's null, unless it is known without a run, and record it with the best possible score."""
     task = TASKS[preparation.signature["task"]]
     settings = {p.name: p.default for p in task.parameters} | preparation.signature["options"] | {"controller": "null"}
 
-    def each(stream: str, key: str) -> Iterator[Generator]:
+    def generators(stream: str, key: str) -> Iterator[Generator]:
         return SEEDS.generators(stream, [(key, task.stream_name, block, 0) for block in range(TRAJECTORIES)])
 
-    worlds, controls = each("world", streams.USUAL_WORLDS), each("control", streams.USUAL_MECHANISM)
+    worlds, controls = generators("world", streams.USUAL_WORLDS), generators("control", streams.USUAL_MECHANISM)
     scores: list[float] = []
     while task.chance is None and len(scores) < TRAJECTORIES:
         draws = np.array(
             [task.draw(world, settings) for world in islice(worlds, 1 + _DRAWS // max(1, task.draw_count(settings)))]
         )
-        scores += controllers.Trials(task, [settings], draws, partial(islice, controls, len(draws))).scores.tolist()
+        scores += ControlledTrials(task, [settings], draws, partial(islice, controls, len(draws))).scores.tolist()
     return calibration.Calibration(
         id=preparation.id,
         signature=preparation.signature,

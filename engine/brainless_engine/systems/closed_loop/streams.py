@@ -1,15 +1,13 @@
 """The keys of a trial's random streams, as BrainlessLab has them. Cells whose keys are equal meet the same draws."""
 
-from collections.abc import Callable
-
 from brainless_engine.systems.closed_loop import interventions
 from brainless_engine.systems.closed_loop.model import Model
 from brainless_engine.systems.closed_loop.network import EFFECTORS
-from brainless_engine.systems.closed_loop.task import Task
+from brainless_engine.systems.closed_loop.task import Task, networked
 from brainless_engine.systems.parameters import Parameter, Settings
 
 Keys = tuple[str | int, ...]
-NAMES = ("pairing_key", "construction_key", "mechanism_key", "construction_scope")
+NAMES = ("pairing_key", "construction_key", "mechanism_key", "construction_scope")  # of the parameters below
 USUAL_WORLDS, USUAL_MECHANISM = "paired-worlds", "paired-mechanism"
 # For each scope, what one block is, and what an interval over such blocks does not say by itself.
 SCOPES = {
@@ -23,14 +21,14 @@ SCOPES = {
 }
 
 
-def parameters(noisy: Callable[[Settings], bool]) -> tuple[Parameter, ...]:
-    """For a model that has a noise drive under the settings that `noisy` accepts."""
+def parameters(model: Model) -> tuple[Parameter, ...]:
+    """Declare the parameters that choose a model's random streams."""
 
-    def drawn(settings: Settings) -> str:
-        if (controller := settings.get("controller", "reservoir")) == "reservoir":
-            used = bool(noisy(settings) or interventions.random_streams(settings))
+    def wants_randomness(settings: Settings) -> str:
+        if networked(settings):
+            used = bool(model.has_noise(settings) or interventions.random_streams(settings))
         else:
-            used = controller == "null"
+            used = settings["controller"] == "null"
         return "" if used else "noise, a shuffle or the null controller"
 
     return (
@@ -42,7 +40,7 @@ def parameters(noisy: Callable[[Settings], bool]) -> tuple[Parameter, ...]:
             "Cells with the same key share noise, shuffles and random actions",
             1,
             200,
-            wants=drawn,
+            wants=wants_randomness,
         ),
         Parameter(
             "construction_scope",
@@ -54,18 +52,15 @@ def parameters(noisy: Callable[[Settings], bool]) -> tuple[Parameter, ...]:
 
 
 def used(model: Model, settings: Settings) -> list[str]:
-    """The streams that a cell's trials draw on."""
-    if settings["controller"] != "reservoir":
-        return ["world", *["control"] * (settings["controller"] == "null")]
-    return [
-        "construction",
-        "world",
-        *interventions.random_streams(settings),
-        *["drive"] * model.has_noise(settings),
-    ]
+    """Name the streams that a cell's trials draw on. "drive" is BrainlessLab's name for that of the noise."""
+    if not networked(settings):
+        return ["world", "control"] if settings["controller"] == "null" else ["world"]
+    noise = ["drive"] if model.has_noise(settings) else []
+    return ["construction", "world", *interventions.random_streams(settings), *noise]
 
 
 def keys(stream: str, model: Model, task: Task, settings: Settings, block: int, trial: int) -> Keys:
+    """Return the keys from which one trial's seed for that stream is made."""
     if stream == "world":
         return settings["pairing_key"], task.stream_name, block, trial
     if stream == "construction":
@@ -75,7 +70,7 @@ def keys(stream: str, model: Model, task: Task, settings: Settings, block: int, 
 
 
 def by_wiring(settings: Settings, trials: int) -> list[range]:
-    """A block's trials, in the groups that share a wiring."""
-    if settings["construction_scope"] == "trial" and settings["controller"] == "reservoir":
+    """Divide a block's trials into the groups that share a wiring."""
+    if settings["construction_scope"] == "trial" and networked(settings):
         return [range(trial, trial + 1) for trial in range(trials)]
     return [range(trials)]

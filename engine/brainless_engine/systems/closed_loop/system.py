@@ -12,21 +12,14 @@ import numpy as np
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Arrays, Cell, Column, Construction, Cost, Kind, Progress, Rows
 from brainless_engine.systems.calibration import Calibration
-from brainless_engine.systems.closed_loop import (
-    construction,
-    controllers,
-    interventions,
-    measures,
-    null,
-    streams,
-    trace,
-)
-from brainless_engine.systems.closed_loop.batch import Batch, kept, networked, task_of
+from brainless_engine.systems.closed_loop import construction, interventions, measures, null, streams, trace
+from brainless_engine.systems.closed_loop.batch import Batch, kept_columns, task_of
 from brainless_engine.systems.closed_loop.cost import cost
 from brainless_engine.systems.closed_loop.measures import MEASURES
 from brainless_engine.systems.closed_loop.measures.tape import taping
 from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.network import Wiring
+from brainless_engine.systems.closed_loop.task import networked
 from brainless_engine.systems.closed_loop.tasks import TASKS
 from brainless_engine.systems.interface import System
 from brainless_engine.systems.parameters import Settings
@@ -49,7 +42,7 @@ _calibration = lru_cache(maxsize=256)(Calibration.model_validate_json)
 
 @cache
 def _network_parameters(model: Kind) -> set[str]:
-    """The parameters that act only through a model's network."""
+    """Name the parameters that act only through a model's network."""
     return {"input_gain", *(parameter.name for parameter in model.parameters)} - {"pairing_key", "mechanism_key"}
 
 
@@ -70,7 +63,7 @@ class ClosedLoop(System):
             yield "partition", "this seed and partition are the calibration's own; change one, so that worlds differ"
         if "warmup" in cell.settings and cell.settings["warmup"] >= cell.settings["ticks"]:
             yield "warmup", f"must be below ticks, which is {cell.settings['ticks']} for {cell.task}"
-        if (controller := cell.settings["controller"]) not in (offered := controllers.offered(task_of(cell))):
+        if (controller := cell.settings["controller"]) not in (offered := task_of(cell).controllers):
             yield "controller", f"{cell.task} has no controller '{controller}'. Allowed: {', '.join(offered)}"
         yield from task_of(cell).faults(cell.settings)
         last = task_of(cell).most_ticks(cell.settings)
@@ -84,7 +77,7 @@ class ClosedLoop(System):
             yield from measure.faults(cell.settings, trials)
 
     def lacks(self, name: str, settings: Settings) -> str:
-        if settings["controller"] == "reservoir":
+        if networked(settings):
             return ""
         # The cell's own model, which may be a plug-in, is one whose parameters are all among the settings.
         networks = map(_network_parameters, list(MODELS.values()))
@@ -97,6 +90,7 @@ class ClosedLoop(System):
         return streams.SCOPES[cell.settings["construction_scope"]][1]
 
     def preparation(self, cell: Cell) -> Preparation:
+        """Describe the one preparation that a cell needs, which is its task's calibration."""
         return null.preparation(task_of(cell), cell.settings)
 
     def preparations(self, cell: Cell, seeds: Seeds, blocks: range) -> Sequence[Preparation]:
@@ -109,7 +103,7 @@ class ClosedLoop(System):
         return (
             task_of(cell).score_column,
             *COLUMNS,
-            *kept(cell),
+            *kept_columns(cell),
             *(column for each in measures.used([cell.settings]) for column in each.columns(MODELS[cell.model_kind])),
         )
 
@@ -117,11 +111,11 @@ class ClosedLoop(System):
         return [tick for each in measures.used([cell.settings]) for tick in each.ticks(task_of(cell), cell.settings)]
 
     def bundle(self, cell: Cell) -> Hashable:
-        """The same wiring and the same draws for the worlds, the shuffles and any noise."""
+        """Bundle the cells that have the same wiring, and the same draws for the worlds, shuffles and any noise."""
         model, task, settings = MODELS[cell.model_kind], task_of(cell), cell.settings
         drawn_by = *(task.drawn_by or ()), *streams.NAMES
         worlds = cell.model_kind, cell.task_kind, task.bearings, *map(settings.get, drawn_by)
-        if not networked(cell):
+        if not networked(cell.settings):
             return worlds
         apart = (measure.asked(settings) for measure in MEASURES if measure.apart)
         return *worlds, model.has_noise(settings), *apart, *(settings[name] for name in model.wired_by or ())
@@ -134,13 +128,15 @@ class ClosedLoop(System):
         return {name: streams.keys(name, model, task, settings, block, trial) for name in streams.used(model, settings)}
 
     def wiring(self, cell: Cell, block: int, seeds: Seeds, trial: int = 0) -> Wiring:
+        """Draw the wiring of a cell's block, or of one of its trials where each has its own."""
         return Batch([cell], block, [trial], seeds).wiring()
 
     def draws(self, cell: Cell, block: int, trial: int, seeds: Seeds) -> Floats:
+        """Draw the random numbers that make one trial's world."""
         return Batch([cell], block, [trial], seeds).draws.ravel()
 
     def construction(self, cell: Cell, block: int, trials: int, seeds: Seeds) -> Construction:
-        groups = streams.by_wiring(cell.settings, trials) if networked(cell) else ()
+        groups = streams.by_wiring(cell.settings, trials) if networked(cell.settings) else ()
         wirings = (self.wiring(cell, block, seeds, group.start) for group in groups)
         return construction.inspect(task_of(cell), wirings, Batch([cell], block, range(trials), seeds).draws)
 
@@ -149,11 +145,11 @@ class ClosedLoop(System):
     ) -> Arrays:
         model, task = MODELS[cell.model_kind], task_of(cell)
         batch = Batch([cell], row["block"], [row["trial"]], seeds)
-        if not networked(cell):
+        if not networked(cell.settings):
             done = batch.controlled(task.most_ticks(cell.settings))
             return trace.without_network(task, cell.settings, batch.draws[0], done)
         frames = row["ticks"] * task.frames
-        trace.check_size(model, cell.settings, frames)
+        trace.check_length(model, cell.settings, frames)
         tape = taping(-(-trace.most_frames(model, cell.settings) // task.frames))
         loop, _ = batch.loop([tape])
         return trace.trace(model, loop, loop.states[tape], lambda done: progress(min(1.0, done / frames)))
@@ -163,17 +159,18 @@ class ClosedLoop(System):
     ) -> Rows:
         first = cells[0]
         model, task = MODELS[first.model_kind], task_of(first)
-        # Frozen lanes, and those at scale 0, are quicker only when all are, so they run together. Short trials come
-        # last, to fill the lanes beside the long ones.
-        kinds = [(c.settings["scale"] > 0, -task.usual_ticks(c.settings), model.plastic(c.settings)) for c in cells]
-        order = np.lexsort(np.transpose(kinds))
+        # Frozen trials, and those at scale 0, are quicker only when every lane holds one, so they are queued together.
+        # Short trials come last, to fill the lanes beside the long ones.
+        settings = [cell.settings for cell in cells]
+        ranks = [(each["scale"] > 0, -task.usual_ticks(each), model.weights_adapt(each)) for each in settings]
+        order = np.lexsort(np.transpose(ranks))
         queue, parts = [cells[index] for index in order], defaultdict(list)
         groups = streams.by_wiring(first.settings, trials)
         for block, group in product(blocks, groups):
             for name, values in Batch(queue, block, group, seeds).rows().items():
                 parts[name].append(values)
 
-        # Each is [block, cell, trial], with the cells as they were given.
+        # Each column becomes [block, cell, trial], with the cells as they were given.
         shape = len(blocks), len(groups), len(cells), -1
         rows = {
             name: np.reshape(part, shape).swapaxes(1, 2).reshape(-1, len(cells), trials)[:, np.argsort(order)]

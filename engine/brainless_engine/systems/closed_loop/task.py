@@ -42,6 +42,11 @@ def input_gain(default: float = 1.0) -> Parameter:
     return Parameter("input_gain", default, "Multiplies every receptor", 0, 1000)
 
 
+def networked(settings: Settings) -> bool:
+    """Say whether the network acts in a cell, rather than another controller in its place."""
+    return bool(settings.get("controller", "reservoir") == "reservoir")
+
+
 def with_standard(own: Sequence[Parameter], needed: Sequence[Parameter], *optional: Parameter) -> list[Parameter]:
     """Return a task's or model's own parameters, preceded by those of `needed` that it does not list.
 
@@ -119,6 +124,8 @@ class WorldCode(NamedTuple):
 
 @cache
 def _advancing(act: Callable[..., bool | None]) -> Callable[[World, float, float, Floats], bool]:
+    """Wrap a task's `act` as a whole tick. Tasks with the same `act` get the same function, and so share kernels."""
+
     @compiled
     def advance(world: World, e1: float, e2: float, draws: Floats) -> bool:
         over = bool(act(world, e1, e2, draws))
@@ -161,7 +168,7 @@ class Task(Kind):
     bearings: tuple[float, ...] = ()  # where each receptor points, in degrees, if they point
     trial_jump: float = 0.0  # `Column` explains these two jumps of the score
     log_jump: float = 0.0
-    # The length of the longest trial. A task that gives it has no `ticks` parameter, so its `constants` must give one.
+    # The length of the longest trial. A task that gives it is not given `ticks`, so its `constants` must have that.
     most_ticks: Callable[[Settings], int] = _TICKS
     usual_ticks: Callable[[Settings], float] = _TICKS  # for estimates of time
     draw_count: Callable[[Settings], int] = lambda settings: 4  # how many numbers `draw` gives, for estimates of memory
@@ -190,6 +197,12 @@ class Task(Kind):
         low = -math.inf if self.worst is None else self.worst
         column = Column("raw", float, self.score_help, outcome=True, low=low)
         return column._replace(jump=self.jump or 0.0, trial_jump=self.trial_jump, log_jump=self.log_jump)
+
+    @property
+    def controllers(self) -> list[str]:
+        """The choices of `controller` that this task offers."""
+        oracle = ["oracle"] if self.oracle else []
+        return ["reservoir", "null", *oracle, "constant_left", "constant_right", *self.shortcuts]
 
     def best_score(self, settings: Settings) -> float:
         return self.best(settings) if callable(self.best) else self.best

@@ -1,4 +1,4 @@
-"""One trial's course, from the kernel that runs them all. docs/replay.md describes the arrays."""
+"""Records one trial for a replay, in the same loop that runs all trials. docs/replay.md describes the arrays."""
 
 from collections.abc import Callable
 
@@ -7,7 +7,7 @@ import numpy as np
 from brainless_engine.errors import BrainlessError
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Arrays
-from brainless_engine.systems.closed_loop import controllers
+from brainless_engine.systems.closed_loop.controllers import ControlledTrials
 from brainless_engine.systems.closed_loop.hooks import IDLE
 from brainless_engine.systems.closed_loop.loop import Loop
 from brainless_engine.systems.closed_loop.measures.tape import Tape
@@ -23,10 +23,12 @@ MOST_SYNAPSES = 4096  # whose weights are kept
 
 
 def most_frames(model: Model, settings: Settings) -> int:
+    """Return the length of the longest trial that can be replayed with this network."""
     return int(min(MOST_FRAMES, MOST_SPIKES / settings["nodes"], MOST_WORK / max(1.0, model.synapses(settings))))
 
 
-def check_size(model: Model, settings: Settings, frames: int) -> None:
+def check_length(model: Model, settings: Settings, frames: int) -> None:
+    """Refuse to replay a trial that reaches more frames than `most_frames` allows."""
     if frames > (most := most_frames(model, settings)):
         raise BrainlessError(
             f"this trial is too long to replay: it reaches {frames:,} frames, and the limit for its"
@@ -34,7 +36,8 @@ def check_size(model: Model, settings: Settings, frames: int) -> None:
         )
 
 
-def _course(task: Task, settings: Settings, draws: Floats, tape: Tape, ticks: int, score: float) -> Arrays:
+def _taped_arrays(task: Task, settings: Settings, draws: Floats, tape: Tape, ticks: int, score: float) -> Arrays:
+    """Return the arrays that every replay has: the score, the spikes, the actions and the world's state."""
     initial = task.worlds([settings])
     task.start(initial[0], draws)
     return {
@@ -46,11 +49,11 @@ def _course(task: Task, settings: Settings, draws: Floats, tape: Tape, ticks: in
     }
 
 
-def without_network(task: Task, settings: Settings, draws: Floats, trial: controllers.Trials) -> Arrays:
-    """The same arrays, with no nodes and no synapses."""
+def without_network(task: Task, settings: Settings, draws: Floats, trial: ControlledTrials) -> Arrays:
+    """Return a replay's arrays for a trial of another controller, which has no nodes and no synapses."""
     ticks = int(trial.worlds["tick"][0])
     return {
-        **_course(task, settings, draws, trial.tape, ticks, trial.scores[0]),
+        **_taped_arrays(task, settings, draws, trial.tape, ticks, trial.scores[0]),
         "groups": np.zeros(0, str),
         "sample_frames": np.array([0, ticks * task.frames]),
         "weights": np.zeros((2, 0)),
@@ -69,9 +72,10 @@ def trace(model: Model, loop: Loop, tape: Tape, progress: Callable[[int], None])
     destinations = pairs[kept, 0]
 
     def sample() -> tuple[int, Floats, Floats]:
+        """Return the present frame with its weights and targets."""
         frame = int(loop.trials.position[0])
         progress(frame)
-        check_size(model, settings, frame)  # in another environment, a trial can outlast its record
+        check_length(model, settings, frame)  # in another environment, a trial can outlast its record
         with np.errstate(all="ignore"):  # a failing trial overflows
             weights = loop.code.weight(
                 loop.network, 0, destinations, kept, loop.body.spikes[(frame - 2) % len(loop.body.spikes)]
@@ -90,7 +94,7 @@ def trace(model: Model, loop: Loop, tape: Tape, progress: Callable[[int], None])
     frames, weights, targets = map(np.array, zip(*samples, strict=True))
     ticks, groups = frames[-1] // task.frames, model.groups(settings)
     return {
-        **_course(task, settings, loop.trials.draws[0], tape, ticks, loop.trials.scores[0]),
+        **_taped_arrays(task, settings, loop.trials.draws[0], tape, ticks, loop.trials.scores[0]),
         "groups": np.repeat(list(groups), list(groups.values())),
         "sample_frames": frames,
         "weights": weights,

@@ -1,4 +1,4 @@
-"""Blinding the network, so that no input reaches it."""
+"""The intervention that blinds the network, so that no input reaches it."""
 
 from typing import Any
 
@@ -15,6 +15,6 @@ def _blind(state: Any, now: Frame, lane: int) -> None:
 BLIND = Intervention(
     name="blind_at",
     effect="every receptor reads 0",
-    wants=lambda settings, adapting: wants_input(settings),
+    wants=lambda settings, model: wants_input(settings),
     apply=_blind,
 )

@@ -1,16 +1,17 @@
-"""Freezing both the weights and the targets."""
+"""The intervention that freezes both the weights and the targets."""
 
 from typing import Any
 
 from brainless_engine.kernels.lanes import compiled
 from brainless_engine.systems.closed_loop.hooks import Frame
-from brainless_engine.systems.closed_loop.interventions.intervention import Adapting, Intervention
+from brainless_engine.systems.closed_loop.interventions.intervention import Intervention
+from brainless_engine.systems.closed_loop.model import Model
 from brainless_engine.systems.closed_loop.network import ADAPT_TARGETS, ADAPT_WEIGHTS
 from brainless_engine.systems.parameters import Settings
 
 
-def _wants(settings: Settings, adapting: Adapting) -> str:
-    return "" if adapting.weights(settings) or adapting.targets(settings) else "weights or targets that adapt"
+def _wants(settings: Settings, model: Model) -> str:
+    return "" if model.weights_adapt(settings) or model.targets_adapt(settings) else "weights or targets that adapt"
 
 
 @compiled

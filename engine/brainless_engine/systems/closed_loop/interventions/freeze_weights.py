@@ -1,16 +1,17 @@
-"""Freezing the weights, while the targets go on adapting."""
+"""The intervention that freezes the weights, while the targets go on adapting."""
 
 from typing import Any
 
 from brainless_engine.kernels.lanes import compiled
 from brainless_engine.systems.closed_loop.hooks import Frame
-from brainless_engine.systems.closed_loop.interventions.intervention import Adapting, Intervention, wants_earlier
+from brainless_engine.systems.closed_loop.interventions.intervention import Intervention, wants_earlier
+from brainless_engine.systems.closed_loop.model import Model
 from brainless_engine.systems.closed_loop.network import ADAPT_WEIGHTS
 from brainless_engine.systems.parameters import Settings
 
 
-def _wants(settings: Settings, adapting: Adapting) -> str:
-    if not adapting.weights(settings):
+def _wants(settings: Settings, model: Model) -> str:
+    if not model.weights_adapt(settings):
         return "weights that adapt"
     return wants_earlier("freeze_weights_at", "freeze_plasticity_at", settings)
 

@@ -1,4 +1,4 @@
-"""Shuffling the receptors, by one random permutation for each trial."""
+"""The intervention that shuffles the receptors, by one random permutation for each trial."""
 
 from typing import NamedTuple
 
@@ -35,7 +35,7 @@ def _shuffle(state: Permutations, now: Frame, lane: int) -> None:
 SHUFFLE = Intervention(
     name="shuffle_at",
     effect="the receptors are permuted",
-    wants=lambda settings, adapting: wants_input(settings) or wants_earlier("shuffle_at", "blind_at", settings),
+    wants=lambda settings, model: wants_input(settings) or wants_earlier("shuffle_at", "blind_at", settings),
     stream=STREAM,
     prepare=_draw,
     apply=_shuffle,

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from brainless_engine.systems.closed_loop.measures.decoder import DECODER
 from brainless_engine.systems.closed_loop.measures.measure import Measure
 from brainless_engine.systems.closed_loop.measures.samples import SAMPLES
+from brainless_engine.systems.closed_loop.task import networked
 from brainless_engine.systems.parameters import Settings
 
 MEASURES = (SAMPLES, DECODER)  # those that a plan can ask for; the tape belongs to a replay
@@ -13,5 +14,5 @@ PARAMETERS = tuple(parameter for measure in MEASURES for parameter in measure.pa
 
 def used(cells: Sequence[Settings]) -> list[Measure]:
     """List the measures that any of these cells asks for. A controller in the network's place has none."""
-    networks = [cell for cell in cells if cell["controller"] == "reservoir"]
+    networks = [cell for cell in cells if networked(cell)]
     return [measure for measure in MEASURES if any(map(measure.asked, networks))]

@@ -16,7 +16,7 @@ from brainless_engine.systems.base import Cell, Column, Cost
 from brainless_engine.systems.closed_loop.hooks import IDLE, Frame, Hooks, Setup
 from brainless_engine.systems.closed_loop.measures.measure import Measure, Workload
 from brainless_engine.systems.closed_loop.network import NetworkCode
-from brainless_engine.systems.closed_loop.task import LABEL, MOMENTS, Faults, WorldCode
+from brainless_engine.systems.closed_loop.task import LABEL, MOMENTS, Faults, WorldCode, networked
 from brainless_engine.systems.parameters import Parameter, Settings
 from brainless_engine.systems.seeds import generator
 
@@ -41,7 +41,7 @@ WORDS = (
 
 
 def asked(settings: Settings) -> bool:
-    return bool(settings.get("decode")) and settings["controller"] == "reservoir"
+    return bool(settings.get("decode")) and networked(settings)
 
 
 def _faults(settings: Settings, trials: int) -> Faults:
@@ -52,6 +52,7 @@ def _faults(settings: Settings, trials: int) -> Faults:
 
 
 def stored_as(settings: Settings) -> np.dtype[Any]:
+    """Return the smallest type that holds a node's count of spikes, which is at most the response window's ticks."""
     return np.min_scalar_type(settings["response_ticks"]).newbyteorder("<")
 
 
@@ -95,7 +96,10 @@ def split() -> list[NDArray[np.int64]]:
 
 
 def decode(features: Floats, signs: Floats) -> tuple[Floats, Floats]:
-    """The accuracy and the chosen penalty for each labelling, from [trial, node] and [labelling, trial] of +1 or -1."""
+    """Fit a readout for each labelling, and return its held-out accuracy and its chosen penalty.
+
+    `features` is [trial, node], and `signs` is [labelling, trial] of +1 or -1.
+    """
     fit, validation, evaluation = split()
     spread = features[fit].std(axis=0)
     standard = (features - features[fit].mean(axis=0))[:, spread > 0] / spread[spread > 0]
@@ -108,7 +112,7 @@ def decode(features: Floats, signs: Floats) -> tuple[Floats, Floats]:
     return correct[best, np.arange(len(signs))][:, evaluation].mean(axis=-1), PENALTIES[best]
 
 
-def _block(settings: Settings, attachments: Sequence[bytes], labels: Floats, scores: Floats) -> Floats:
+def _decode_block(settings: Settings, attachments: Sequence[bytes], labels: Floats, scores: Floats) -> Floats:
     """Decode a block into [moment, figure], the figures being decoded, permuted, native, majority and the penalty."""
     if np.isnan(scores).any():
         return np.full((len(MOMENTS), 5), np.nan)
@@ -121,13 +125,13 @@ def _block(settings: Settings, attachments: Sequence[bytes], labels: Floats, sco
     return np.array([(*accuracies, *controls, penalties[0]) for accuracies, penalties in found])
 
 
-def _make(evidence: Evidence) -> Finding:
+def _tabulate(evidence: Evidence) -> Finding:
+    """Make the decoder's table, with a row for each moment of each cell that kept its spikes."""
     cells, table = [], []
-    for cell in _decoded(evidence.cells) if evidence.blocks else ():
+    for cell in _decoded_cells(evidence.cells) if evidence.blocks else ():
         rows = evidence.rows(cell)
-        blocks = [
-            _block(cell.settings, *each) for each in zip(rows["features"], rows["label"], rows["raw"], strict=True)
-        ]
+        by_block = zip(rows["features"], rows["label"], rows["raw"], strict=True)
+        blocks = [_decode_block(cell.settings, *each) for each in by_block]
         for moment, measures in zip(MOMENTS, np.transpose(blocks, (1, 2, 0)), strict=True):
             decoded, permuted, native, majority, penalties = measures
             usual = np.quantile(penalties, 0.5, method="lower")
@@ -138,11 +142,11 @@ def _make(evidence: Evidence) -> Finding:
     return Finding(evidence.frame(cells, table, columns.split()), WORDS)
 
 
-def _decoded(cells: Sequence[Cell]) -> list[Cell]:
+def _decoded_cells(cells: Sequence[Cell]) -> list[Cell]:
     return [cell for cell in cells if asked(cell.settings)]
 
 
-ANALYSIS = Analysis(_make, "How well a probe's label can be read from the spikes", _decoded, leading=True)
+ANALYSIS = Analysis(_tabulate, "How well a probe's label can be read from the spikes", _decoded_cells, leading=True)
 DECODER = Measure(
     asked=asked,
     faults=_faults,

@@ -1,4 +1,4 @@
-"""What a measure declares."""
+"""The declaration of a measure."""
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,18 +24,20 @@ class Workload(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Measure:
+    """Something that the loop records through its hooks, and the columns that this gives the trial rows."""
+
     state: Callable[[Setup], Any]  # allocates what its hooks gather into: an array, or a named tuple of arrays
     hooks: HookMaker
     # The rest is for a measure that plans ask for.
     parameters: tuple[Parameter, ...] = ()  # every model is given these
     tick_parameters: tuple[str, ...] = ()  # those of them that name a tick, which a trial must be able to reach
-    asked: Callable[[Settings], bool] = lambda settings: False
-    faults: Callable[[Settings, int], Faults] = lambda settings, trials: ()  # what it cannot work with
+    asked: Callable[[Settings], bool] = lambda settings: False  # whether a cell with these settings takes it
+    faults: Callable[[Settings, int], Faults] = lambda settings, trials: ()  # settings that it cannot work with
     columns: Callable[[Model], Sequence[Column]] = lambda model: ()
     # The ticks at which its `list` columns are recorded. A record has room for the ticks of only one measure.
     ticks: Callable[[Task, Settings], Sequence[int]] = lambda task, settings: ()
     kept: tuple[Column, ...] = ()  # the fields of the world that it needs beside its columns
     rows: Callable[[Any, Setup], Mapping[str, Any]] = lambda state, setup: {}  # each column, as an array [trial]
-    cost: Callable[[Workload], Cost] = lambda work: Cost(0.0, 0)
+    cost: Callable[[Workload], Cost] = lambda work: Cost(0.0, 0)  # what it adds to a block
     apart: bool = False  # whether cells that ask for it must not share lanes with cells that do not
     analyses: Mapping[str, Analysis] = field(default_factory=dict)  # tables made from its columns, by name

@@ -13,7 +13,7 @@ from brainless_engine.systems.closed_loop.task import WorldCode
 
 
 class Tape(NamedTuple):
-    """The course of a trial, as far as there is room."""
+    """The record of a trial's spikes, actions and worlds, as far as there is room."""
 
     spikes: NDArray[np.bool_]  # [frame, node]
     effectors: Floats  # [tick, effector]

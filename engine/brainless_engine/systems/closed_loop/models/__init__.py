@@ -1,4 +1,4 @@
-"""The reservoirs, one to a file."""
+"""The built-in models, one to a file. `MODELS` also holds the plug-ins' once they are loaded."""
 
 from brainless_engine.systems.closed_loop.models.defaults import with_defaults
 from brainless_engine.systems.closed_loop.models.falandays import FALANDAYS

@@ -16,27 +16,18 @@ _BORROWED = ("ports", "link_probability", "input_weight", "weight_init")  # by a
 
 def given_parameters(model: Model) -> list[Parameter]:
     """List the parameters that a model is given, unless it has its own of the same name."""
-    has_weight_rule, has_target_rule = _rules(model)
     weights, targets = SWITCHES
     borrowed = [each for each in falandays_wiring.PARAMETERS if each.name in _BORROWED and not model.wire]
     return [
         NODES,
         WEIGHT_SCALE,
-        replace(weights, wants=lambda settings: "" if has_weight_rule else "a model with adapt_weights"),
-        replace(targets, wants=lambda settings: "" if has_target_rule else "a model with adapt_targets"),
+        replace(weights, wants=lambda settings: "" if model.adapt_weights else "a model with adapt_weights"),
+        replace(targets, wants=lambda settings: "" if model.adapt_targets else "a model with adapt_targets"),
         *(replace(each, needs={}) for each in borrowed),  # they need only that `dale` is off, and it is not borrowed
-        *interventions.parameters(
-            lambda settings: has_weight_rule and model.plastic(settings),
-            lambda settings: has_target_rule and model.homeostatic(settings),
-        ),
+        *(each.parameter(model) for each in interventions.INTERVENTIONS),
         *measures.PARAMETERS,
-        *streams.parameters(model.has_noise),
+        *streams.parameters(model),
     ]
-
-
-def _rules(model: Model) -> tuple[bool, bool]:
-    """Say whether a model has a rule for its weights, and one for its targets."""
-    return (bool(model.adapt_weights), bool(model.adapt_targets)) if model.step else (True, True)
 
 
 def with_defaults(model: Model) -> Model:
@@ -46,7 +37,6 @@ def with_defaults(model: Model) -> Model:
         model,
         parameters=(*model.parameters, *(each for each in given_parameters(model) if each.name not in own)),
         wired_by=("nodes", *(own if model.wired_by is None else model.wired_by)),
-        plastic=model.plastic if _rules(model)[0] else lambda settings: False,
         code=model.code or lane_by_lane.network_code(model),
     )
     if not model.wire:

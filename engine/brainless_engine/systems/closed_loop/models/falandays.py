@@ -9,8 +9,9 @@ Each node has a membrane v and a target T. With p the spikes of the frame before
     W[i, j] -= e / c * weight_rate     for each of the c synapses onto i whose source has p = 1
     T = max(target_floor, T + e * target_rate)
 
-The Oosawa drive adds Z (membrane_noise + noise_gain max(0, threshold T - a)) to a. Under Dale's law, an inhibitory
-node's outgoing weights are held here as negative numbers, so the same update serves, and each weight stops at 0.
+With noise (the Oosawa drive), a gains Z (membrane_noise + noise_gain max(0, threshold T - a)), for a standard normal Z.
+Under Dale's law, an inhibitory node's outgoing weights are held here as negative numbers, so the same update serves,
+and each weight stops at 0.
 """
 
 import math
@@ -66,13 +67,16 @@ PARAMETERS = (
     *falandays_wiring.PARAMETERS,
 )
 
+# This model's own rows of `rules`, in the order that `build` fills them. LOWEST is the lowest membrane.
 RETAINED, THRESHOLD, FLOOR, LOWEST, WEIGHT_RATE, TARGET_RATE, NOISE, NOISE_GAIN = range(OWN_RULES, OWN_RULES + 8)
 
 
 class Network(NamedTuple):
+    """The state of a Falandays network in every lane."""
+
     synapses: Links
-    shared: RowGroups  # the same, for lanes that are all frozen
-    signs: Floats  # [node]: of its outgoing weights; all 0 without Dale's law
+    shared: RowGroups  # the same synapses, for when every lane is frozen
+    signs: Floats  # [node]: the sign of its outgoing weights; all 0 without Dale's law
     cells: Floats  # [cell, rule]
     rules: Floats  # [rule, lane]
     weights: Floats  # [synapse, lane], before the update that `change` holds
@@ -120,7 +124,7 @@ def set_noise(network: Network, lane: int, normals: Floats) -> None:
 
 @compiled
 def _gather(network: Network, node: int, earlier: Floats, previous: Floats, dale: bool) -> tuple[Lanes, Lanes]:
-    """A node's recurrent input, and how many of its synapses brought a spike."""
+    """Return a node's recurrent input and how many of its synapses brought a spike, after updating its weights."""
     (starts, sources, _), weights = network.synapses, network.weights
     change, recurrent, active = load(network.change, node), zero(weights), zero(weights)
     # The last frame's update is applied as each weight is read, which saves a second pass.
@@ -140,7 +144,11 @@ def _gather(network: Network, node: int, earlier: Floats, previous: Floats, dale
 def _fire(
     network: Network, sensory: Floats, earlier: Floats, previous: Floats, spikes: Floats, adapting: bool, usual: bool
 ) -> None:
-    """Each call is inlined with its two constants, so that the usual loops hold no tests."""
+    """Update every node's membrane, spike and target, and the pending change to its weights.
+
+    `usual` means that there is no noise and no Dale's law. Each call is inlined with its two flags, so that the usual
+    loops hold no tests.
+    """
     _, _, signs, _, rules, _, changes, membrane, targets, _, normals = network
     retained, multiple, lowest = load(rules, RETAINED), load(rules, THRESHOLD), load(rules, LOWEST)
     weight_rate = load(rules, WEIGHT_RATE) * load(rules, ADAPT_WEIGHTS)
@@ -188,7 +196,7 @@ def finite(network: Network, lane: int) -> bool:
 
 @compiled
 def weight(network: Network, lane: int, node: int, synapse: int, previous: Floats) -> float:
-    """`step` leaves its update of the weights pending, so it is added here. In a frozen lane it is 0."""
+    """Return a weight with the update that `step` has left pending, which in a frozen lane is 0."""
     source = network.synapses.columns[synapse]
     updated = network.weights[synapse, lane] + network.change[node, lane] * previous[source, lane]
     return updated * (updated * network.signs[source] >= 0.0)  # type: ignore[no-any-return]

@@ -32,6 +32,7 @@ def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring
     nodes, chance = settings["nodes"], settings["link_probability"]
 
     def ports(chances: Floats) -> NDArray[np.bool_]:
+        """Draw a [node, port] mask, given each port's chance of a link."""
         # Both policies make the same draws, so they share their recurrent matrix and form a pair.
         draws = rng.random((nodes, len(chances)))
         if settings["ports"] == "bernoulli":
@@ -55,6 +56,7 @@ def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring
 
 
 def _weights(rng: np.random.Generator, settings: Settings, signs: Floats) -> Floats:
+    """Draw an initial weight for every pair of nodes, whether or not it has a synapse."""
     shape = settings["nodes"], settings["nodes"]
     if settings["dale"]:
         return np.maximum(0, 1 + 0.2 * rng.standard_normal(shape)) * signs

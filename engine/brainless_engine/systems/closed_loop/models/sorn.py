@@ -22,8 +22,8 @@ from brainless_engine.kernels.lanes import (
     allocate,
     compiled,
     gated_add,
-    lit_rows,
     load,
+    nonzero_rows,
     some,
     store,
     where,
@@ -49,7 +49,7 @@ from brainless_engine.systems.parameters import Parameter, Settings
 
 
 def plastic(settings: Settings) -> bool:
-    """The rescaling goes on at an STDP rate of 0, but at scale 0 there is nothing to change."""
+    """Say whether the weights adapt. Rescaling goes on at an STDP rate of 0, but at scale 0 nothing can change."""
     return bool(settings["adapt_weights"] and settings["scale"] * settings["initial_scale"])
 
 
@@ -77,15 +77,18 @@ PARAMETERS = (
     *WIRING,
 )
 
+# This model's own rows of `rules`, in the order that `build` fills them.
 PLASTIC, ROW_SUM, STDP_RATE, THRESHOLD_RATE, GOAL, RANGE, INHIBITORY_RANGE = range(OWN_RULES, OWN_RULES + 7)
-ROWS = 6  # of a fixed matrix, summed at once: enough independent sums to keep the adders busy
+ROWS = 6  # how many rows of a fixed matrix are summed at once, which is enough to keep the adders busy
 
 
 class Network(NamedTuple):
-    synapses: Links  # E-E
-    shared: RowGroups  # the same, for lanes that never adapt
-    ei: Floats  # [group of ROWS destinations, source, destination in the group]
-    ie: Floats  # likewise
+    """The state of a SORN in every lane. E is for excitatory, and I for inhibitory."""
+
+    synapses: Links  # from E to E, which are the only ones that adapt
+    shared: RowGroups  # the same synapses, for when no lane adapts
+    ei: Floats  # onto E from I: [group of ROWS destinations, source, destination in the group]
+    ie: Floats  # onto I from E, likewise
     thresholds: Floats  # [node], at a range of 1
     firing: Indices  # scratch
     cells: Floats  # [cell, rule]
@@ -97,6 +100,7 @@ class Network(NamedTuple):
 
 
 def populations(settings: Settings) -> dict[str, int]:
+    """Divide the nodes into excitatory and inhibitory ones."""
     excitatory = max(1, round(settings["nodes"] / (1 + settings["inhibitory_ratio"])))
     return {"excitatory": excitatory, "inhibitory": settings["nodes"] - excitatory}
 
@@ -105,18 +109,21 @@ def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring
     e, i = populations(settings).values()
 
     def synapses(allowed: NDArray[np.bool_], chance: float) -> NDArray[np.bool_]:
+        """Draw a mask within `allowed`, and give one synapse to each row that could have some and drew none."""
         mask = (rng.random(allowed.shape) < chance) & allowed
         for row in np.flatnonzero(~mask.any(axis=1) & allowed.any(axis=1)):
             mask[row, rng.choice(np.flatnonzero(allowed[row]))] = True
         return mask
 
     def ports(count: int, share: float) -> NDArray[np.bool_]:
+        """Draw a [node, port] mask that links each port to that share of the excitatory nodes."""
         mask = np.zeros((e + i, count), np.bool_)
         orders = rng.permuted(np.tile(np.arange(e), (count, 1)), axis=1)  # a `permutation(e)` for each port in turn
         mask[orders[:, : max(1, round(share * e))].T, np.arange(count)] = True
         return mask
 
     def weigh(mask: NDArray[np.bool_], row_sum: float) -> Floats:
+        """Draw uniform weights on a mask, and scale each row to that sum."""
         # Drawn even at a sum of 0, so that no later draw shifts.
         weights = np.zeros(mask.shape)
         weights[mask] = rng.random(np.count_nonzero(mask))
@@ -134,6 +141,7 @@ def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring
 
 
 def _grouped(matrix: Floats) -> Floats:
+    """Lay out a dense matrix as [group of ROWS rows, column, row in the group], padded with zeros."""
     groups = -(-len(matrix) // ROWS)
     padded = np.zeros((groups * ROWS, matrix.shape[1]))
     padded[: len(matrix)] = matrix
@@ -163,9 +171,9 @@ def start(network: Network, lane: int, cell: int) -> None:
 
 
 @compiled
-def _send(groups: Floats, spikes: Floats, room: Indices, sums: Floats) -> None:
-    """What these spikes bring to each destination, through dense weights that all lanes share."""
-    firing = room[: lit_rows(spikes, room)]
+def _fixed_input(groups: Floats, spikes: Floats, room: Indices, sums: Floats) -> None:
+    """Put in `sums` what these spikes bring to each destination, through dense weights that all lanes share."""
+    firing = room[: nonzero_rows(spikes, room)]
     for group in range(len(groups)):
         a = b = c = d = e = f = zero(spikes)
         for place in range(len(firing)):
@@ -183,6 +191,7 @@ def _send(groups: Floats, spikes: Floats, room: Indices, sums: Floats) -> None:
 
 @compiled
 def _learn(network: Network, previous: Floats, spikes: Floats) -> None:
+    """Apply STDP to the weights, and find the factor that will restore each node's sum of weights."""
     (starts, sources, _), rules, weights = network.synapses, network.rules, network.weights
     adapting, row_sum = load(rules, ADAPT_WEIGHTS), load(rules, ROW_SUM)
     rate = load(rules, STDP_RATE) * adapting
@@ -210,14 +219,14 @@ def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, s
             store(excitation, node, total)
     else:
         frozen_sums(shared, load(rules, SCALE), previous[:e], sums, excitation)
-    _send(ei, previous[e:], room, sums)
+    _fixed_input(ei, previous[e:], room, sums)
     rate, goal = load(rules, THRESHOLD_RATE) * load(rules, ADAPT_TARGETS), load(rules, GOAL)
     for node in range(e):
         target = load(targets, node)
         fired = where(load(excitation, node) - load(sums, node) + load(sensory, node) >= target, 1.0, 0.0)
         store(spikes, node, fired)
         store(targets, node, target + rate * (fired - goal))
-    _send(ie, previous[:e], room, sums)
+    _fixed_input(ie, previous[:e], room, sums)
     reach = load(rules, INHIBITORY_RANGE)
     for node in range(e, len(spikes)):
         store(spikes, node, where(load(sums, node - e) >= reach * thresholds[node], 1.0, 0.0))
@@ -236,6 +245,7 @@ def weight(network: Network, lane: int, node: int, synapse: int, previous: Float
 
 
 def _synapses(settings: Settings) -> float:
+    """Estimate how many synapses join excitatory nodes."""
     e = populations(settings)["excitatory"]
     return float(e * max(1.0, settings["ee_probability"] * (e - 1)))
 

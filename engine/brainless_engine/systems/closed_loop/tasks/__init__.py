@@ -1,4 +1,4 @@
-"""The worlds."""
+"""The built-in tasks. `TASKS` also holds the plug-ins' once they are loaded."""
 
 from dataclasses import replace
 
@@ -11,7 +11,7 @@ from brainless_engine.systems.closed_loop.tasks.wall import WALL
 
 
 def _paper(task: Task, **preset: float) -> Task:
-    """The same worlds, with the network of Falandays et al. (2024)."""
+    """Declare a task with the same worlds, whose preset is the network of Falandays et al. (2024)."""
     return replace(
         task,
         name=f"{task.name}_2024",

@@ -65,7 +65,7 @@ def score(world: World) -> float:
 
 @compiled
 def oracle(world: World) -> tuple[float, float]:
-    """Pushes towards where the pole is falling, and leans it so that the cart comes back to the middle."""
+    """Push towards where the pole is falling, and lean it so that the cart comes back to the middle."""
     return choose(world.angle + 0.3 * world.spin + 0.03 * world.x + 0.06 * world.velocity > 0)
 
 

@@ -9,16 +9,7 @@ import math
 import numpy as np
 
 from brainless_engine.kernels.lanes import Floats, compiled
-from brainless_engine.systems.closed_loop.task import (
-    SENSORY_GAIN,
-    WARMUP,
-    Task,
-    World,
-    input_gain,
-    push,
-    ticks,
-    wrap,
-)
+from brainless_engine.systems.closed_loop.task import SENSORY_GAIN, WARMUP, Task, World, input_gain, push, ticks, wrap
 from brainless_engine.systems.parameters import Settings
 
 SENSORS = 46
@@ -28,7 +19,7 @@ SHORTEST_RALLY = 200  # ticks from a serve to a miss
 
 
 def most_draws(settings: Settings) -> int:
-    """Two for each serve that could happen."""
+    """Count a trial's draws, which are two for each serve that could happen."""
     return int(2 * (settings["ticks"] // SHORTEST_RALLY + 1))
 
 
@@ -38,6 +29,7 @@ def draw(rng: np.random.Generator, settings: Settings) -> Floats:
 
 @compiled
 def _serve(world: World, draws: Floats) -> None:
+    """Put the ball at the far end, at the height and in the direction of the next two draws."""
     first = 2 * int(world.serves)
     world.x, world.y = 995.0, 1.0 + 498.0 * draws[first]
     world.vx, world.vy = -SPEED, SPEED if draws[first + 1] >= 0.5 else -SPEED
@@ -47,14 +39,14 @@ def _serve(world: World, draws: Floats) -> None:
 
 @compiled
 def rough_bearing(rise: float, run: float) -> float:
-    """degrees(atan2(rise, run)) within 0.01, for run > 0, at a tenth of the cost."""
+    """Return degrees(atan2(rise, run)) within 0.01, for run > 0, at a tenth of the cost."""
     t = (abs(rise) - run) / (abs(rise) + run)
     return math.copysign(45.0 + t * (57.246 - t * t * (18.365 - t * t * (8.307 - t * t * 2.192))), rise)
 
 
 @compiled
-def look(world: World) -> None:
-    """Roughly where the ball falls among the sensors. Found ahead of `sense`, whose stores would wait for it."""
+def locate_ball(world: World) -> None:
+    """Note roughly where the ball falls among the sensors. In `sense`, the stores would have to wait for this."""
     rise, run = world.y - world.paddle, world.x - PADDLE_X
     world.place = (rough_bearing(rise, run) + 92.0) / 4.0 if run > 0.0 else 0.0
 
@@ -63,7 +55,7 @@ def look(world: World) -> None:
 def start(world: World, draws: Floats) -> None:
     world.paddle = 250.0
     _serve(world, draws)
-    look(world)
+    locate_ball(world)
 
 
 @compiled
@@ -74,8 +66,8 @@ def sense(world: World, frame: int, receptors: Floats) -> None:
     if 0.005 < place - int(place) < 0.995:
         receptors[int(place)] = world.sensory_gain
         return
-    # Near the edge between two sensors, only the definition will do. Bearings of 0 and +-1e-15 are common,
-    # and its wrap rounds them alike, so that they light both neighbours.
+    # Near the edge between two sensors, the exact bearing is needed. Bearings of 0 and +-1e-15 are common,
+    # and `wrap` rounds them alike, so that they light both neighbours.
     bearing = math.degrees(math.atan2(rise, run))
     below = min(int((bearing + 90.0) / 4.0), SENSORS - 2)
     for sensor in (below, below + 1):
@@ -103,7 +95,7 @@ def act(world: World, e1: float, e2: float, draws: Floats) -> None:
     if world.x < 0:
         world.misses += scored
         _serve(world, draws)
-    look(world)
+    locate_ball(world)
 
 
 @compiled
@@ -113,7 +105,7 @@ def score(world: World) -> float:
 
 @compiled
 def oracle(world: World) -> tuple[float, float]:
-    """Keeps the paddle level with the ball."""
+    """Keep the paddle level with the ball."""
     return push((world.y + world.vy - world.paddle) / 100.0)
 
 

@@ -19,20 +19,22 @@ from brainless_engine.systems.closed_loop.tasks.shortcuts import shortcut
 from brainless_engine.systems.parameters import Parameter, Settings, format_value
 
 MOST_EVENTS = 10_000  # pulses or rounds in a trial
-LONGEST = 3 * MOST_TICKS
+LONGEST = 3 * MOST_TICKS  # ticks in a trial
 MODES = {"transient": rounds.TRANSIENT, "visible": rounds.TRANSIENT}
 MODES |= {"persistent": rounds.PERSISTENT, "hidden": rounds.HIDDEN}
 
 
 def _span(name: str, default: int, meaning: str, least: int = 1) -> Parameter:
+    """Declare a parameter that is a number of ticks."""
     return Parameter(name, default, meaning, least, MOST_TICKS)
 
 
 def _choice(name: str, meaning: str, *choices: str, **more: Any) -> Parameter:
+    """Declare a parameter that is one of some words, of which the first is the default."""
     return Parameter(name, choices[0], meaning, choices=choices, **more)
 
 
-def _distracted(settings: Settings) -> str:
+def _wants_distractors(settings: Settings) -> str:
     return "" if settings["distractors"] else "distractors above 0"
 
 
@@ -52,9 +54,12 @@ ANSWER = (LABEL, Column("choice", int, "The choice made"))
 def _probe(
     probe: int, layout: Callable[[Settings], Mapping[str, float]], *own: Parameter, receptors: int, **declared: Any
 ) -> Task:
-    """`layout` gives those of `rounds.CONSTANTS` that are not parameters of the same name."""
+    """Declare a probe with its own parameters. `declared` has its other fields, and any `rules` for its settings.
+
+    `layout` gives those of `rounds.CONSTANTS` that are not parameters of the same name.
+    """
     mode = next(p.name for p in own if "hidden" in p.choices)
-    parameters = (*own, RESPONSE_TICKS, input_gain(), *[DECODE] * (probe != rounds.REVERSAL))
+    parameters = (*own, RESPONSE_TICKS, input_gain(), *([] if probe == rounds.REVERSAL else [DECODE]))
     # Only its own settings are read, since a plug-in's model may have a `gap` or `delays` too.
     named = [p.name for p in parameters if p.name in rounds.CONSTANTS]
     fixed = rounds.CONSTANTS | {"probe": probe, "go": receptors - 1}
@@ -63,7 +68,7 @@ def _probe(
         return {**fixed, **{name: settings[name] for name in named}, "mode": MODES[settings[mode]], **layout(settings)}
 
     def lengths(settings: Settings, delay: Callable[[Any], float] = max) -> tuple[float, float]:
-        """Of a round and of a trial, in ticks."""
+        """Return the ticks in a round and in a trial. `delay` picks one from the delays that can be drawn."""
         known, drawn = constants(settings), delay(settings["delays"]) if probe == rounds.DELAYED_CUE else 0
         one = known["lead"] + drawn + known["response_ticks"] + known["feedback_ticks"]
         return one, one * known["rounds"]
@@ -112,21 +117,23 @@ def _probe(
     )
 
 
-def _value(rng: np.random.Generator) -> int:
+def _one_or_two(rng: np.random.Generator) -> int:
     return int(rng.integers(1, 3))
 
 
 def _draws(label: int, cue: int, *rest: int, delay: int = 0) -> Floats:
+    """Lay out a trial's draws in the order that rounds.py reads them."""
     return np.array([label, cue, delay, *rest], np.float64)
 
 
 def _majority(settings: Settings) -> float:
+    """Return how many pulses of a train show its label."""
     return float(settings["pulse_count"] * (1 + settings["evidence_fraction"]) / 2)
 
 
 def _train(rng: np.random.Generator, settings: Settings, label: int) -> list[int]:
-    """Its last pulse is drawn apart from the others, so that it tells nothing."""
-    count, majority, last = settings["pulse_count"], round(_majority(settings)), _value(rng)
+    """Draw a train of pulses whose majority is `label`. The last is drawn by itself, so that it tells nothing."""
+    count, majority, last = settings["pulse_count"], round(_majority(settings)), _one_or_two(rng)
     ones = (majority if label == 1 else count - majority) - (last == 1)
     pulses = [1] * ones + [2] * (count - 1 - ones)
     rng.shuffle(pulses)
@@ -141,7 +148,7 @@ def _train_rules(settings: Settings) -> Faults:
 
 
 def _draw_delayed_cue(rng: np.random.Generator, settings: Settings) -> Floats:
-    label, delays = _value(rng), settings["delays"]
+    label, delays = _one_or_two(rng), settings["delays"]
     return _draws(label, label, delay=delays[rng.integers(len(delays))])  # as `choice` draws, in a fifth of the time
 
 
@@ -165,9 +172,9 @@ DELAYED_CUE = _probe(
 
 
 def _draw_interference(rng: np.random.Generator, settings: Settings) -> Floats:
-    label = _value(rng)
+    label = _one_or_two(rng)
     fixed = {"matched": label, "opposite": 3 - label, "absent": 0}.get(settings["distractor_mode"])
-    drawn = [_value(rng) for _ in range(settings["distractors"])]
+    drawn = [_one_or_two(rng) for _ in range(settings["distractors"])]
     return _draws(label, label, *(drawn if fixed is None else [fixed] * len(drawn)))
 
 
@@ -187,12 +194,12 @@ INTERFERENCE = _probe(
     },
     _span("delay", 32, "Ticks from the end of the cue to the response", 0),
     Parameter("distractors", 1, "Distractors, spread evenly over the delay", 0, MOST_EVENTS),
-    Parameter("distractor_ticks", 4, "Ticks for which a distractor is shown", 1, MOST_TICKS, wants=_distracted),
-    _choice("distractor_mode", "What they show", "random", "matched", "opposite", "absent", wants=_distracted),
+    Parameter("distractor_ticks", 4, "Ticks for which a distractor is shown", 1, MOST_TICKS, wants=_wants_distractors),
+    _choice("distractor_mode", "What they show", "random", "matched", "opposite", "absent", wants=_wants_distractors),
     CUE_MODE,
     CUE_TICKS,
     name="recall_interference",
-    distinct_worlds=lambda s: 2 << s["distractors"] * (s["distractor_mode"] == "random"),
+    distinct_worlds=lambda s: 2 << s["distractors"] if s["distractor_mode"] == "random" else 2,
     help="Recall a cue, despite distractors on the same receptors",
     receptors=3,
     rules=_interference_rules,
@@ -203,7 +210,7 @@ INTERFERENCE = _probe(
 
 
 def _draw_xor(rng: np.random.Generator, settings: Settings) -> Floats:
-    first, second = _value(rng), _value(rng)
+    first, second = _one_or_two(rng), _one_or_two(rng)
     return _draws(1 if first == second else 2, first, second)
 
 
@@ -224,7 +231,7 @@ XOR = _probe(
 
 
 def _draw_evidence(rng: np.random.Generator, settings: Settings) -> Floats:
-    label = _value(rng)
+    label = _one_or_two(rng)
     return _draws(label, 0, *_train(rng, settings, label))
 
 
@@ -244,7 +251,7 @@ EVIDENCE = _probe(
 
 
 def _draw_context(rng: np.random.Generator, settings: Settings) -> Floats:
-    context, label, spare = _value(rng), _value(rng), _value(rng)
+    context, label, spare = _one_or_two(rng), _one_or_two(rng), _one_or_two(rng)
     other = {"mixed": spare, "congruent": label, "conflicting": 3 - label}[settings["congruency"]]
     first, second = (label, other) if context == 1 else (other, label)
     return _draws(label, context, *_train(rng, settings, first), *_train(rng, settings, second))
@@ -277,14 +284,14 @@ ORDER = _probe(
     help="Say which of two cues came first",
     receptors=4,
     shortcuts=("bag", "last"),
-    draw=lambda rng, settings: _draws(label := _value(rng), label),
+    draw=lambda rng, settings: _draws(label := _one_or_two(rng), label),
     drawn_by=(),
     distinct_worlds=lambda s: 2,
 )
 
 
 def _draw_reversal(rng: np.random.Generator, settings: Settings) -> Floats:
-    """In place of a label and a cue: the first mapping's label for cue 1, and the round that reverses it."""
+    """Draw the first mapping's label for cue 1, the round that reverses the mapping, and each round's cue."""
     earliest, latest = map(int, settings["reversal_range"])
     head = _draws(1 + int(rng.integers(2)), int(rng.integers(earliest, latest + 1)))
     return np.append(head, rng.integers(1, 3, settings["rounds"]))

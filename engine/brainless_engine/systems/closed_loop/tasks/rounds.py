@@ -19,11 +19,11 @@ CONSTANTS = {
     "probe": 0,
     "ticks": math.inf,  # `act` ends the trial, after its last round
     "input_gain": 1,
-    "pairs": 1,  # of receptors that show stimuli
+    "pairs": 1,  # how many pairs of receptors show stimuli
     "go": 0,  # the receptor that marks the response window
-    "mode": TRANSIENT,  # of the cue, or of what else can be hidden
+    "mode": TRANSIENT,  # whether the cue, or whatever else the probe can hide, ends, stays on or is hidden
     "rounds": 1,
-    "lead": 0,  # besides a delay that the trial draws
+    "lead": 0,  # the ticks before the response, besides any delay that the trial draws
     "cue_ticks": 0,
     "response_ticks": 0,
     "feedback_ticks": 0,
@@ -37,18 +37,20 @@ LABEL, CUE, DELAY, REST = range(4)
 
 @compiled
 def _pair(pair: int, value: float) -> int:
+    """Return the bits of `lit` that show a value on a pair of receptors. A value of 0 shows nothing."""
     return int(value) << 2 * pair
 
 
 @compiled
 def _cue(world: World, pair: int, value: float, onset: float) -> int:
+    """Return the bits that show a cue, if it has begun at `onset` and has not ended."""
     lasts = world.mode == PERSISTENT or (world.mode == TRANSIENT and world.step < onset + world.cue_ticks)
     return _pair(pair, value) if world.step >= onset and lasts else 0
 
 
 @compiled
 def _interference(world: World, draws: Floats) -> int:
-    """Of distractors that overlap, the later one shows."""
+    """Return the bits of the present distractor, or else of the cue. Of two that overlap, the later one shows."""
     since, room, slots = int(world.step - world.cue_ticks), int(world.gap - world.pulse_ticks), int(world.pulses) + 1
     if world.pulses and since >= 0:
         latest = min(slots - 1, ((since + 1) * slots - 1) // room)
@@ -59,7 +61,7 @@ def _interference(world: World, draws: Floats) -> int:
 
 @compiled
 def _pulse(world: World, draws: Floats, train: int) -> float:
-    """The value that a train shows now, or 0."""
+    """Return the value that a train of pulses shows now, or 0."""
     if not world.cue_ticks <= world.step < world.lead:
         return 0.0
     return float(draws[REST + int(train * world.pulses + (world.step - world.cue_ticks) / world.pulse_ticks)])
@@ -67,6 +69,7 @@ def _pulse(world: World, draws: Floats, train: int) -> float:
 
 @compiled
 def _order(world: World) -> int:
+    """Return the bits of the temporal-order probe: the label, then the other value, then the terminal marker."""
     second = world.cue_ticks + world.gap
     terminal = 1 << 2 if second + world.cue_ticks <= world.step < world.lead else 0
     return _cue(world, 0, world.label, 0.0) | _cue(world, 0, 3 - world.label, second) | terminal
@@ -74,6 +77,7 @@ def _order(world: World) -> int:
 
 @compiled
 def _reversal(world: World) -> int:
+    """Return the bits of the reversal probe: the cue, and after the response the choice and its verdict."""
     if world.step < world.lead + world.response_ticks:
         return _pair(0, world.cue)
     verdict = _pair(2, world.choice) | _pair(3, 1.0 if world.choice == world.label else 2.0)
@@ -82,6 +86,7 @@ def _reversal(world: World) -> int:
 
 @compiled
 def _stimuli(world: World, draws: Floats) -> int:
+    """Return the bits of all that a probe shows now, apart from the mark of the response window."""
     if world.probe == DELAYED_CUE:
         return _cue(world, 0, world.cue, 0.0)
     if world.probe == INTERFERENCE:
@@ -159,6 +164,7 @@ def oracle(world: World) -> tuple[float, float]:
 
 @compiled
 def moments(world: World) -> int:
+    """Return a bit for each of the decoder's moments that the present tick belongs to."""
     cue_end = world.step + 1 == (world.cue_ticks or world.pulse_ticks)
     delay_end = world.step + 1 == world.lead + world.delay
     return int(cue_end + 2 * delay_end + 4 * _responding(world))

@@ -5,13 +5,14 @@ from brainless_engine.systems.closed_loop.task import SHORTCUTS, World, choose
 from brainless_engine.systems.closed_loop.tasks import rounds
 
 MEMORYLESS, FIRST, LAST, CONTEXT_BLIND, IRRELEVANT, BAG, FIXED_MAPPING = range(len(SHORTCUTS))
-# The rows of the memory, with a column for each pair of receptors.
-EARLIEST, LATEST, EXCESS = range(3)  # values seen; and the ticks of 2, less those of 1
+# The memory has a column for each pair of receptors. Its rows are the first value that the pair showed, the latest,
+# and how many more ticks it has shown 2 than 1.
+EARLIEST, LATEST, EXCESS = range(3)
 
 
 @compiled
 def _answer(world: World, rule: int, memory: Floats) -> bool:
-    """Whether it is 2. With nothing to go on, it is 1."""
+    """Say whether a rule answers 2 rather than 1. With nothing to go on, it answers 1."""
     if rule == MEMORYLESS and world.probe == rounds.XOR:
         return int(world.lit) & 0b1111 in (0b0110, 0b1001)
     if rule in (MEMORYLESS, FIXED_MAPPING):
@@ -28,6 +29,7 @@ def _answer(world: World, rule: int, memory: Floats) -> bool:
 
 @compiled
 def shortcut(world: World, rule: int, memory: Floats) -> tuple[float, float]:
+    """Note in the memory what the receptors show now, and return the effectors of the rule's answer."""
     for pair in range(int(world.pairs)):
         value = int(world.lit) >> 2 * pair & 0b11
         if value:

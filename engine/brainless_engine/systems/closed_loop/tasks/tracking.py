@@ -31,18 +31,18 @@ OVERLAP = 15  # the eyes share one grid of bearings, -90 + 4 k: the -30 eye star
 REACH = 6  # sensors on each side of the stimulus that are read; the next would be under 1e-25
 EYE_OFFSET, SENSOR_OFFSETS = 30.0, tuple(map(float, range(-60, 61, 4)))
 FLIP_TICKS = 720
-FALL = math.exp(-3.2)
+FALL = math.exp(-3.2)  # `sense` explains it
 
 
 def draw(rng: np.random.Generator, settings: Settings) -> Floats:
-    """A start that is fixed skips its draw."""
+    """Draw the starting heading, stimulus and direction. One that the settings fix takes no draw."""
     heading, stimulus, direction = _starts(settings)
     turns = [rng.random() if math.isnan(angle) else 0.0 for angle in (heading, stimulus)]
     return np.array([*turns, direction > 0 if direction else rng.integers(2)], np.float64)
 
 
 def _starts(settings: Settings) -> tuple[float, float, int]:
-    """The heading, the stimulus and its direction; NaN, NaN and 0 where they are drawn."""
+    """Return the first heading, stimulus and direction; NaN, NaN or 0 for each that is left to be drawn."""
     heading, stimulus, direction = (math.nan, math.nan, 0) if settings["randomize_start"] else (math.pi / 2, 0.0, 1)
     return (*settings["theta0"], heading)[0], (*settings["phi0"], stimulus)[0], settings["direction0"] or direction
 
@@ -66,6 +66,7 @@ def start(world: World, draws: Floats) -> None:
 
 @compiled
 def _light(receptors: Floats, bearing: int, value: float) -> None:
+    """Set the sensor of each eye that points at this bearing of the shared grid."""
     if 0 <= bearing - OVERLAP < EYE:
         receptors[bearing - OVERLAP] = value
     if 0 <= bearing < EYE:
@@ -91,7 +92,7 @@ def sense(world: World, frame: int, receptors: Floats) -> None:
 
 @compiled
 def sense_anywhere(world: World, frame: int, receptors: Floats) -> None:
-    """For sensors off the usual grid."""
+    """Set the receptors one by one, for sensors that are not on the usual grid."""
     heading, stimulus = math.degrees(world.heading), math.degrees(world.stimulus)
     for receptor in range(len(receptors)):
         away = abs(wrap(heading + world.bearings[receptor] - stimulus, 180.0))
@@ -116,7 +117,7 @@ def score(world: World) -> float:
 
 @compiled
 def oracle(world: World) -> tuple[float, float]:
-    """Turns to where the stimulus is about to be."""
+    """Turn to where the stimulus is about to be."""
     away = math.degrees(wrap(world.stimulus - world.heading, math.pi)) + world.direction * world.stimulus_speed
     return push(away / world.turn_rate if world.turn_rate else 0.0)
 
@@ -127,6 +128,7 @@ def _bearings(eye_offset: float, sensor_offsets: tuple[float, ...]) -> tuple[flo
 
 @cache
 def _with_eyes(eye_offset: float, sensor_offsets: tuple[float, ...]) -> Task | None:
+    """Return the variant of the task that has these eyes, or None if they are the usual ones."""
     if (bearings := _bearings(eye_offset, sensor_offsets)) == TRACKING.bearings:
         return None
     return replace(

@@ -18,7 +18,7 @@ BRISK = 0.1  # the mean speed that earns the whole score
 
 
 def draw(rng: np.random.Generator, settings: Settings) -> Floats:
-    """One for each collision that could happen."""
+    """Draw a number for each collision that could happen, which decides the way that the disc turns."""
     return rng.random(int(settings["ticks"]))
 
 
@@ -28,8 +28,8 @@ def start(world: World, draws: Floats) -> None:
 
 
 @compiled
-def _reach(centre: float, along: float) -> float:
-    """From the rim to the wall that a ray meets on one axis."""
+def _distance_to_wall(centre: float, along: float) -> float:
+    """Return how far a ray goes from the rim to a wall, given the centre and the ray's direction on one axis."""
     rim = centre + RADIUS * along
     return (BOX - rim) / along if along > 0.0 else -rim / along if along < 0.0 else math.inf
 
@@ -38,7 +38,7 @@ def _reach(centre: float, along: float) -> float:
 def sense(world: World, frame: int, receptors: Floats) -> None:
     for receptor, side in enumerate((math.pi / 4, -math.pi / 4)):
         ray = world.heading + side
-        distance = min(_reach(world.x, math.cos(ray)), _reach(world.y, math.sin(ray)))
+        distance = min(_distance_to_wall(world.x, math.cos(ray)), _distance_to_wall(world.y, math.sin(ray)))
         receptors[receptor] = min(1.0, max(1e-6, 1.0 - distance / DIAGONAL))
 
 
@@ -62,7 +62,7 @@ def score(world: World) -> float:
 
 @compiled
 def oracle(world: World) -> tuple[float, float]:
-    """Circles, a unit from where it started."""
+    """Drive in a circle of about one unit's radius, which never meets a wall."""
     return 0.25, 0.75
 
 

@@ -139,7 +139,8 @@ from brainless_engine.systems.analyses import Finding, View
 
 def make(answer):
     rows = {each.levels["condition"]: (each.value, each.low, each.high) for each in answer.results.cells(["slope"])}
-    frame = answer.evidence.frame(answer.plan.cells, list(rows.values()), ["mean", "low", "high"])
+    led = [(cell, *row) for cell, row in zip(answer.plan.cells, rows.values(), strict=True)]
+    frame = answer.evidence.frame(led, ["mean", "low", "high"])
     return Finding(frame, "Some new words.", "A new title", [[Intervals(Axis("slope"), rows)]])
 
 

@@ -55,7 +55,7 @@ class Evidence:
         spread = Spread.declared(column, self.results.plan.trials, series)
         return judge(series[None], [spread], Reading(among, self.results.sequential))[0]
 
-    def frame(self, cells: Sequence[Cell], rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> "pd.DataFrame":
+    def frame(self, rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> "pd.DataFrame":
         from brainless_engine.analysis.columns import with_levels
 
-        return with_levels(self.results.plan, [cell.levels for cell in cells], rows, columns)
+        return with_levels(self.results.plan, [row[0].levels for row in rows], [row[1:] for row in rows], columns)

@@ -82,8 +82,8 @@ class Evidence(Protocol):
         the column's whole range; with none, or with a NaN, they are NaN.
         """
 
-    def frame(self, cells: Sequence[Cell], rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> "pd.DataFrame":
-        """Make a table in which each row starts with the levels of its cell."""
+    def frame(self, rows: Sequence[Sequence[Any]], columns: Sequence[str]) -> "pd.DataFrame":
+        """Make a table of rows that each start with a cell, which becomes a column for each of its levels."""
 
 
 class Choice(NamedTuple):

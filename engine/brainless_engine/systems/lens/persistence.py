@@ -68,6 +68,7 @@ def table(evidence: Evidence) -> Finding:
     found = list(comparisons(evidence))
     rows = [
         (
+            each.cell,
             each.retention.mean,
             each.slope.mean,
             *(nan if np.isnan(logs).any() else int((logs > 0).sum()) for logs in each.logs),
@@ -77,7 +78,7 @@ def table(evidence: Evidence) -> Finding:
         )
         for each in found
     ]
-    frame = evidence.frame([each.cell for each in found], rows, (*_COLUMNS, *_ENDS))
+    frame = evidence.frame(rows, (*_COLUMNS, *_ENDS))
     against = references(found, evidence.cells)
     key = (
         f"Ratios are geometric means of retention (A[250] / A[150]) and of slope (S[200]), against {against};"

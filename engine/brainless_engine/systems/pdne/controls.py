@@ -68,12 +68,11 @@ def _spectra(targets: Floats) -> Floats:
 
 def unrelated_signals(evidence: Evidence) -> Finding:
     """Make the table that compares each unrelated control's signals with E and I."""
-    cells, found = [], []
+    found = []
     for cell in unrelated(evidence.cells):
-        cells += [cell] * len(UNRELATED_CHANNELS)
-        found += [(name, *each) for name, each in zip(UNRELATED_CHANNELS, likeness(cell), strict=True)]
+        found += [(cell, name, *each) for name, each in zip(UNRELATED_CHANNELS, likeness(cell), strict=True)]
     words = (
         "Each signal's correlation with the true E and I, over all ticks of the training and selection stimuli."
         " spectrum_shared is the overlap of its power spectrum with that of E (fast) or I (slow); 1 means the same."
     )
-    return Finding(evidence.frame(cells, found, ["signal", *Likeness._fields]), words)
+    return Finding(evidence.frame(found, ["signal", *Likeness._fields]), words)

@@ -233,10 +233,9 @@ def memory_verdict(deciding: Mapping[str, Statistic], effect: float) -> tuple[st
 def falsify(evidence: Evidence) -> Finding:
     """Make the memory table, with the test of every evolved cell."""
     tested = evolved(evidence.cells)
-    cells, found, words = [], [], []
+    found, words = [], []
     for cell in tested:
         test = examine(evidence, cell)
-        cells += [cell] * len(test.measures)
-        found += [(*measure, test.verdict) for measure in test.measures]
+        found += [(cell, *measure, test.verdict) for measure in test.measures]
         words.append(f"{cell}: {test.words}" if len(tested) > 1 else test.words)
-    return Finding(evidence.frame(cells, found, [*Statistic._fields, "verdict"]), "\n".join(words))
+    return Finding(evidence.frame(found, [*Statistic._fields, "verdict"]), "\n".join(words))

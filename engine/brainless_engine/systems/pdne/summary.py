@@ -39,17 +39,16 @@ def summarise(evidence: Evidence, rows: Rows, column: Column) -> Summary:
 
 def structure(evidence: Evidence) -> Finding:
     """Make the structure table, with a row for each statistic of each cell."""
-    cells, found = [], []
+    found = []
     for cell in evidence.cells:
         rows = evidence.rows(cell)
         for name, column in columns(cell.settings).items():
             if column.type is not bytes and name != "chance_exact":
-                cells.append(cell)
-                found.append((name, *summarise(evidence, rows, column)))
+                found.append((cell, name, *summarise(evidence, rows, column)))
     words = (
         "Means over runs, with their standard deviation and 95% interval. e_to_i is the mean weight of the edges from"
         " E-specific into I-specific nodes; an oriented weight has both nodes turned so that they add to their own"
         " channels. A network with no such edge, or no node of a role, is counted as missing"
         " and left out of that mean. A failed run withholds its cell's means."
     )
-    return Finding(evidence.frame(cells, found, ["statistic", *Summary._fields]), words)
+    return Finding(evidence.frame(found, ["statistic", *Summary._fields]), words)

@@ -22,24 +22,23 @@ def _trainings(evidence: Evidence) -> Iterator[tuple[Cell, Preparation]]:
 
 def epochs(evidence: Evidence) -> Finding:
     """Make the training table, with a row for each epoch of each training."""
-    cells, rows, skipped = [], [], 0
+    rows, skipped = [], 0
     for cell, each in _trainings(evidence):
         made = training.load(evidence.prepared(cell, each.block or 0)[each.file])
         skipped += made.skipped
         for epoch, (metrics, validation) in enumerate(zip(made.metrics.tolist(), made.validation, strict=True), 1):
-            cells.append(cell)
-            rows.append([each.id[:4], epoch, *metrics, validation, epoch == made.kept])
+            rows.append([cell, each.id[:4], epoch, *metrics, validation, epoch == made.kept])
     words = (
         "Each training stands under the first cell that uses it. Loss, accuracy and rates are those of the training"
         " digits as they were shown, and validation is the accuracy on digits held out to choose the epoch."
     )
     words += f" {skipped:,} updates were skipped, because their gradient was not finite." if skipped else ""
-    return Finding(evidence.frame(cells, rows, ["training", "epoch", *Metrics._fields, "validation", "kept"]), words)
+    return Finding(evidence.frame(rows, ["training", "epoch", *Metrics._fields, "validation", "kept"]), words)
 
 
 def provenance(evidence: Evidence) -> Finding:
     """Make the digits table, which says where the digits came from and how many were used for what."""
-    cells, rows = [], []
+    rows = []
     sums: dict[str, None] = {}
     users: dict[str, list[Cell]] = {}
     for cell in filter(trained, evidence.cells if evidence.blocks else ()):
@@ -47,11 +46,12 @@ def provenance(evidence: Evidence) -> Finding:
     for file, own in users.items():
         data = digits.load(evidence.prepared(own[0])[file])
         shown = {digit for cell in filter(scored, own) for digit in evidence.rows(cell)["digit"].ravel().tolist()}
-        cells.append(own[0])
-        rows.append([data.about["source"], len(data.train.labels), len(data.validation.labels), len(shown), file])
+        rows.append(
+            [own[0], data.about["source"], len(data.train.labels), len(data.validation.labels), len(shown), file]
+        )
         sums |= {f"{name}: {checksum}": None for name, checksum in data.about["sha256"].items()}
     words = (
         "No digit is in two of the three sets. The record's file has each digit and its index in the source."
         f" SHA-256 of {'; of '.join(sums) or 'nothing yet'}."
     )
-    return Finding(evidence.frame(cells, rows, ["source", "trained_on", "validated_on", "scored_on", "file"]), words)
+    return Finding(evidence.frame(rows, ["source", "trained_on", "validated_on", "scored_on", "file"]), words)

@@ -15,14 +15,14 @@ def roles(answer: Answer, cell: str) -> Finding:
     """Show each role's mean share of the nodes as a bar, above a table that adds its mean gain."""
     evidence, shown = answer.evidence, named(answer.plan.cells)[cell]
     found = {role: {name: mean_of(evidence, shown, f"{name}_{role}") for name in ("share", "gain")} for role in ROLES}
-    rows = [(role, name, *summary) for role, both in found.items() for name, summary in both.items()]
+    rows = [(shown, role, name, *summary) for role, both in found.items() for name, summary in both.items()]
     shares, listed = {}, []
     for role, both in found.items():
         share, gain = both.values()
         shares[ROLE_NAMES[role]] = span(share)
         listed.append([ROLE_NAMES[role], span_text(share), number(share.sd), span_text(gain), str(gain.runs)])
     return Finding(
-        evidence.frame([shown] * len(rows), rows, ["role", "statistic", *Summary._fields]),
+        evidence.frame(rows, ["role", "statistic", *Summary._fields]),
         f"A node counts for a channel if its readout weight exceeds {100 * shown.settings['role_threshold']:g}% of that"
         " channel's largest. Shared nodes count for both, and peripheral ones for neither.",
         title(evidence, shown, cell, "shares and gains"),

@@ -21,11 +21,11 @@ def mean_weights(answer: Answer, cell: str, signs: str) -> Finding:
         column, coupling = convention.entry(flow), shown.settings[f"weight_{flow}"]
         mean, weights = mean_of(evidence, shown, column), evidence.rows(shown)[column]
         above, below = int((weights > 0).sum()), int((weights < 0).sum())
-        rows.append((flow, coupling, *mean, above, below))
+        rows.append((shown, flow, coupling, *mean, above, below))
         spans[f"{arrow(flow)} {above:>3} above 0, {below:>3} below"] = span(mean)
         means[flow], couplings[flow] = span_text(mean, True), ("+" if coupling > 0 else "") + format_value(coupling)
     return Finding(
-        evidence.frame([shown] * len(rows), rows, ["flow", "wilson_cowan", *Summary._fields, "positive", "negative"]),
+        evidence.frame(rows, ["flow", "wilson_cowan", *Summary._fields, "positive", "negative"]),
         "E→I carries the activity of E-specific nodes into I-specific ones. A run with no such edge is left out of"
         " that mean. The memory table is the test of these signs.",
         title(evidence, shown, cell, f"{convention.name} weights"),

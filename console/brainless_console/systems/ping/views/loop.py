@@ -22,13 +22,17 @@ def loop(answer: Answer, at: str) -> Finding:
     outcome, quantity = ("raw", "Accuracy") if scored(cells[0]) else ("rhythm", "Rhythm contrast")
     found = {(*each.weights, each.outcome): each for each in answer.results.cells()}
     estimates = {name: [found[cell.id, name] for cell in cells] for name in plan.outcomes}
-    rows = [[name, each.value, each.low, each.high] for name, own in estimates.items() for each in own]
+    rows = [
+        (cell, name, e.value, e.low, e.high)
+        for name, own in estimates.items()
+        for cell, e in zip(cells, own, strict=True)
+    ]
     rates = [Curve(name, STRENGTH, estimates[f"{name.lower()}_rate"]) for name in "EI"]
     score = [Curve("", STRENGTH, estimates[outcome])]
     weakest, strongest = (tick(cells[end].levels[STRENGTH]) for end in (0, -1))
     subject, blocks = plan.system.subject(cells[0]), estimates["e_rate"][0].blocks
     return Finding(
-        answer.evidence.frame(cells * len(estimates), rows, ["outcome", "mean", "low", "high"]),
+        answer.evidence.frame(rows, ["outcome", "mean", "low", "high"]),
         f"From strength {weakest} to {strongest}{f', {subject}' if subject else ''},"
         f" the mean E rate {_change(estimates['e_rate'], ' Hz')},"
         f" and mean {quantity.lower()} {_change(estimates[outcome])}."

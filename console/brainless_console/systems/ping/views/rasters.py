@@ -36,7 +36,7 @@ def rasters(answer: Answer, trial: str, block: str, at: str) -> Finding:
     digit = f" (digit {first['label']})" if "label" in first else ""
     if digit:
         words += " After the arrow is the network's answer."
-    stacked, owners, rows = [], [], []
+    stacked, rows = [], []
     for played in replays:
         arrays, level = played.arrays, tick(played.cell.levels[factor])
         answered = f"→ {arrays['logits'].argmax()}" if "logits" in arrays else ""
@@ -44,12 +44,11 @@ def rasters(answer: Answer, trial: str, block: str, at: str) -> Finding:
         for name, most in SHOWN.items():
             steps, neurons = arrays[f"{name}_spikes"][:, :most].nonzero()
             times = (steps * arrays["dt"]).round(9).tolist()
-            owners += [played.cell] * len(times)
-            rows += [[name.upper(), neuron, time] for neuron, time in zip(neurons.tolist(), times, strict=True)]
+            rows += [(played.cell, name.upper(), *spike) for spike in zip(neurons.tolist(), times, strict=True)]
         if not played.matches:
             words += f" The spikes at {level} differ from the recorded trial's."
     return Finding(
-        answer.evidence.frame(owners, rows, ["population", "neuron", "time_ms"]),
+        answer.evidence.frame(rows, ["population", "neuron", "time_ms"]),
         words,
         f"{at}, block {block}, trial {trial}{digit}: spikes by {factor}",
         [[Raster(stacked, max(played.cell.settings["duration"] for played in replays), "ms")]],

@@ -27,9 +27,9 @@ def spectrum(answer: Answer, of: str, at: str) -> Finding:
     spectra = {name: _mean_spectrum(evidence, cells[name]) for name in (of, next(iter(cells)))}
     with np.errstate(divide="ignore"):
         lines = [Series(name, hz.tolist(), (10 * np.log10(power)).tolist()) for name, (hz, power) in spectra.items()]
-    owners = [cells[name] for name, (hz, _) in spectra.items() for _ in hz]
+    rows = [(cells[name], *point) for name, own in spectra.items() for point in np.transpose(own).tolist()]
     return Finding(
-        evidence.frame(owners, np.hstack(list(spectra.values())).T.tolist(), ["hz", "power"]),
+        evidence.frame(rows, ["hz", "power"]),
         _rhythm_in_words(evidence, cells[of]),
         f"{at}, {of}: spectrum of the E rate, over {count(len(evidence.blocks), 'block')}",
         [[Plot(Axis("Hz"), Axis("power, dB of 1 Hz^2/Hz"), lines)]],

@@ -127,7 +127,7 @@ def _decode_block(settings: Settings, attachments: Sequence[bytes], labels: Floa
 
 def _tabulate(evidence: Evidence) -> Finding:
     """Make the decoder's table, with a row for each moment of each cell that kept its spikes."""
-    cells, table = [], []
+    table = []
     for cell in _decoded_cells(evidence.cells) if evidence.blocks else ():
         rows = evidence.rows(cell)
         by_block = zip(rows["features"], rows["label"], rows["raw"], strict=True)
@@ -136,10 +136,9 @@ def _tabulate(evidence: Evidence) -> Finding:
             decoded, permuted, native, majority, penalties = measures
             usual = np.quantile(penalties, 0.5, method="lower")
             estimates = *evidence.interval(decoded, _DECODED), native.mean(), majority.mean(), permuted.mean()
-            cells.append(cell)
-            table.append((moment, *estimates, *evidence.interval(decoded - native, _GAIN), usual, len(blocks)))
+            table.append((cell, moment, *estimates, *evidence.interval(decoded - native, _GAIN), usual, len(blocks)))
     columns = "moment decoded low high native majority permuted gain gain_low gain_high penalty blocks"
-    return Finding(evidence.frame(cells, table, columns.split()), WORDS)
+    return Finding(evidence.frame(table, columns.split()), WORDS)
 
 
 def _decoded_cells(cells: Sequence[Cell]) -> list[Cell]:

@@ -19,6 +19,7 @@ from brainless_engine import api, plugins
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.editor.forms import Form
 from brainless_engine.plugins import loading
+from brainless_engine.plugins.declarations import RESERVED_COLUMNS
 from brainless_engine.runs.record import layout
 from brainless_engine.runs.record.writer import Writer
 from brainless_engine.systems.closed_loop import null
@@ -171,3 +172,7 @@ def test_a_record_without_plugins_says_nothing_of_them(tmp_path):
         writer.add_plan(rig.PLAN, rig.plan().plan())
     assert list(json.loads((tmp_path / layout.plan_file(1, ".json")).read_text())) == ["plan", "dynamics"]
     assert sorted(writer.ledger) == ["plan.json", "plan.toml"]
+
+
+def test_no_kept_field_can_take_the_name_of_a_column_that_a_record_has(run):
+    assert set(run.trials().columns) - {"wind"} <= set(RESERVED_COLUMNS)

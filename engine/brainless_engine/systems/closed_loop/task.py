@@ -187,7 +187,8 @@ class Task(Kind):
     def __post_init__(self) -> None:
         needed = (ticks(1000), input_gain()) if self.most_ticks is _TICKS else (input_gain(),)
         own = [each for each in with_standard(self.parameters, needed, WARMUP) if each is not CONTROLLER]
-        object.__setattr__(self, "parameters", (*own, CONTROLLER))
+        if self.parameters != (*own, CONTROLLER):  # a variant keeps its original's tuple, by which the docs know it
+            object.__setattr__(self, "parameters", (*own, CONTROLLER))
         if self.drawn_by is None:
             object.__setattr__(self, "drawn_by", tuple(each.name for each in own if each.name != "input_gain"))
 

@@ -1,7 +1,7 @@
 """How each system is shown, in a folder with its name. Nothing else in the console names a system or a task.
 
-Each file in its `views/` folder is named after a view and defines its `VIEW`, and that folder's `FIRST` may give their
-order. Its `replay.py` names the `REPLAY` class that draws a replay. A system may lack either.
+Each file in its `views/` folder is named after a view that has a figure, and defines its `VIEW`. That folder's `FIRST`
+may give their order. Its `replay.py` names the `REPLAY` class that draws a replay. A system may lack either.
 """
 
 from importlib import import_module

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plan.alignment import aligned
+from brainless_engine.plan.document import has, parse
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.former_defaults import with_former_defaults
@@ -32,7 +33,7 @@ def plans(record: Record) -> tuple[str, list[str]]:
     old, number = None, 0
     for number, new in enumerate(record.plans(), 1):
         file = with_former_defaults(record.plan_file(None, number), new, record.header.legacy, interval=True)
-        faults += _departures(new, file)
+        faults += _departures(new, file, record.header.legacy)
         if old and _fixed(old) != _fixed(new):
             faults.append(f"revision {number} changes the seeds, the trials in a block or the claims")
         if old and not _identities(old) <= _identities(new):
@@ -53,13 +54,16 @@ def _identities(plan: Plan) -> set[object]:
     return {(cell.id, cell.model, cell.task, cell.condition, cell.exploratory) for cell in plan.cells}
 
 
-def _departures(stored: Plan, file: PlanFile) -> Iterator[str]:
+def _departures(stored: Plan, file: PlanFile, legacy: bool) -> Iterator[str]:
     """Yield a fault if a stored plan differs from what its text gives when it is read again."""
     try:
         written = aligned(replace(file, recorded=True).plan(), stored)
     except PlanError as error:
         yield str(error.faults[0])
         return
+    if legacy and stored.refine and written.refine and not has(parse(file.text), ("refine", "axis")):
+        # Release 0.2.0 chose the default axis by another rule, and could choose one that a plan may no longer name.
+        written = replace(written, refine=replace(written.refine, axis=stored.refine.axis))
     differing = [name for name in _WRITTEN if getattr(stored, name) != getattr(written, name)]
     if list(stored.contrasts.items()) != list(written.contrasts.items()):
         differing.append("contrasts")

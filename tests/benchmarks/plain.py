@@ -11,6 +11,7 @@ from numba import njit
 
 from brainless_engine.kernels.compiler import enlist
 from brainless_engine.systems.closed_loop.batch import Batch
+from brainless_engine.systems.closed_loop.lineup import Lineup
 
 
 @njit
@@ -104,7 +105,7 @@ def closed_loop(step, program):
 
 def trials(plan, cells, block, count):
     """Scores and ticks as [cell, trial], and the CPU seconds in the loops."""
-    batch = Batch(cells, block, range(count), plan.seeds)
+    batch = Batch(Lineup(cells), block, range(count), plan.seeds)
     model, task, wiring = batch.model, batch.task, batch.wiring()
     trial, outputs = (
         closed_loop({"falandays": falandays, "sorn": sorn}[model.name], task.code),

@@ -30,7 +30,7 @@ SYSTEMS = {"closed_loop", "lens", "pdne", "ping"}
         ("systems/ping/forward.py", {"ping", cache.PLUGINS}),
         ("systems/closed_loop/tasks/pong.py", {"closed_loop", cache.PLUGINS}),
         ("kernels/vectors.py", {*SYSTEMS, cache.PLUGINS}),
-        ("kernels/row_groups.py", {*SYSTEMS, cache.PLUGINS}),
+        ("kernels/synapses.py", {*SYSTEMS, cache.PLUGINS}),
         ("systems/seeds.py", {*SYSTEMS, cache.PLUGINS}),
     ],
 )

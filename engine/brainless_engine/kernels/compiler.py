@@ -11,11 +11,11 @@ from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.serialize import dumps
-from numba.extending import register_jitable
+from numba.extending import overload, register_jitable
 
 from brainless_engine import cache
 from brainless_engine.environment import digest
-from brainless_engine.kernels import lanes, vectors  # noqa: F401 - importing vectors teaches numba the lanes
+from brainless_engine.kernels import lanes, tiles, vectors  # noqa: F401 - importing vectors teaches numba the lanes
 
 # Rows have a handful of synapses, so unrolling their loops costs more than it saves. LLVM takes this for the whole
 # process, where it can change the speed of other compiled code but never a result.
@@ -30,6 +30,20 @@ def enlist() -> None:
     with global_compiler_lock:
         while lanes.MARKED:
             register_jitable(forceinline=True, **_OPTIONS)(lanes.MARKED.pop())
+        while tiles.CHOICES:
+            function, choices = tiles.CHOICES.pop()
+            overload(function, {"forceinline": True, **_OPTIONS}, strict=False)(_chooser(choices))
+
+
+def _chooser(choices: dict[str, Any]) -> Any:
+    """Make what picks among the functions given to `tiles.by_layout`, from the types of a call's arguments."""
+
+    def choose(*kinds: Any) -> Any:
+        layout = kinds[0].tiling
+        usual = choices["across_nodes" if layout.lanes == 1 else "across_trials"]
+        return choices.get("graded", usual) if layout.graded else usual
+
+    return choose
 
 
 def build(function: lanes.Function, name: str) -> lanes.Function:

@@ -1,8 +1,8 @@
-"""Lanes: several trials that share a wiring advance together, one in each element of a SIMD vector.
+"""Lanes: the elements of a SIMD vector, and the operations that kernels are written in.
 
-State is held as [row, lane]. A model loads a row as `Lanes`, does ordinary arithmetic on it, and stores it.
-No operation mixes lanes, so a trial's numbers do not depend on its neighbours or on the width.
-State in float32 loads as `Singles`, which have the same arithmetic; a large network puts its cells in their lanes.
+State is held as [row, lane]. A kernel loads a row as `Lanes`, does ordinary arithmetic on it, and stores it. No
+operation mixes lanes, so a lane's numbers do not depend on its neighbours. State in float32 loads as `Singles`, which
+have the same arithmetic. Where state has been tiled (see `tiles.py`), the same operations take a tile for a row.
 
 The NumPy bodies here say what each operation means. `vectors.py` gives numba their vector forms, and is imported only
 when something is compiled, so that reading a plan does not wait for numba.
@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-WIDTH = 8  # one AVX-512 register or two of AVX2; a kernel can be `narrowed` to fewer
+WIDTH = 8  # one AVX-512 register or two of AVX2
 
 Floats = NDArray[np.float64]
 Indices = NDArray[np.uint32]  # unsigned, so that compiled code does not test for negative indices
@@ -29,7 +29,7 @@ MARKED: list[Callable[..., Any]] = []  # the functions marked `compiled` that nu
 
 
 def compiled(function: Function) -> Function:
-    """Mark a function that kernels call. It may not allocate, and it still works as plain Python."""
+    """Mark a function that kernels call. It may not allocate."""
     MARKED.append(function)
     return function
 
@@ -53,12 +53,7 @@ def read_only(array: NDArray[Any]) -> NDArray[Any]:
     return view
 
 
-def narrowed(state: State, width: int) -> State:
-    """Tell the compiler that an array, or each one in a named tuple, has that many lanes. `width` is a constant."""
-    return state
-
-
-def zero(like: Floats | None = None) -> Lanes:
+def zero(like: NDArray[Any] | None = None) -> Lanes:
     """Return 0 in each lane, for as many lanes as the state `like` has."""
     return np.zeros(WIDTH if like is None else like.shape[1])
 
@@ -68,11 +63,11 @@ def singles(value: Any) -> Singles:
     return np.full(WIDTH, value, np.float32)
 
 
-def load(state: NDArray[Real], row: Any) -> NDArray[Real]:
+def load(state: NDArray[Any], row: Any) -> NDArray[Any]:
     return np.array(state[row])
 
 
-def store(state: NDArray[Real], row: Any, value: NDArray[np.floating[Any]]) -> None:
+def store(state: NDArray[Any], row: Any, value: NDArray[Any]) -> None:
     state[row] = value
 
 
@@ -104,23 +99,6 @@ def some(mask: Mask) -> bool:
     return bool(mask.any())
 
 
-def gated_add(total: Lanes, amount: Lanes | float, gate: Lanes) -> Lanes:
-    """Return total + amount * gate, for a gate of 0 or 1. The product is exact, so fusing them changes no bit."""
+def gated_add(total: Lanes, amount: Lanes | float, gate: Lanes | Mask) -> Lanes:
+    """Return total + amount * gate, for a mask or a gate of 0 or 1. The product is exact, so it can be fused."""
     return total + amount * gate
-
-
-@compiled
-def nonzero_rows(state: Floats, rows: Indices) -> int:
-    """List in `rows` the rows of `state` that are not 0 in some lane, and return how many there are."""
-    count = 0
-    for first in range(0, len(state), 64):
-        # The rows are first gathered as bits, since a branch would be mispredicted, and a store whose address waits on
-        # a comparison is slow too.
-        word = np.uint64(0)
-        for row in range(min(len(state), first + 64) - 1, first - 1, -1):
-            word = word + word + np.uint64(some(load(state, row) != 0.0))
-        while word:
-            rows[np.uint64(count)] = first + lowest(word)
-            word &= word - np.uint64(1)
-            count += 1
-    return count

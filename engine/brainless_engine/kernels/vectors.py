@@ -1,189 +1,194 @@
-"""Gives numba the operations of `lanes.py`, as LLVM vector instructions.
+"""Gives numba the operations of `lanes.py` and `tiles.py`, as LLVM vector instructions.
 
-LLVM does not vectorise a loop over trials by itself. Given explicit vectors, it keeps them in registers and
-lowers them to whatever the CPU has: AVX-512, AVX2 or NEON.
+LLVM does not vectorise a loop over trials by itself. Given explicit vectors, it keeps them in registers and lowers
+them to whatever the processor has: AVX-512, AVX2 or NEON.
 """
 
 import operator
 from collections.abc import Callable
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
-from numba.core.imputils import impl_ret_borrowed
-from numba.core.typing.templates import AbstractTemplate, Signature, infer_global
-from numba.extending import lower_builtin, models, register_model, type_callable
 
-from brainless_engine.kernels import lanes
+from brainless_engine.kernels import lanes, tiles
+from brainless_engine.kernels.instructions import available
+from brainless_engine.kernels.vector_types import I32, I64, Site, define
 
-
-class Vector(types.Type):  # type: ignore[misc]
-    """The numba type of one value in each lane."""
-
-    def __init__(self, element: Any, width: int) -> None:
-        self.element, self.width = element, width
-        super().__init__(f"{element}x{width}")
-
-    @property
-    def form(self) -> Any:
-        """The same type in LLVM's terms."""
-        elements = {types.float64: ir.DoubleType(), types.float32: ir.FloatType(), types.boolean: ir.IntType(1)}
-        return ir.VectorType(elements[self.element], self.width)
+I8 = ir.IntType(8)
 
 
-class Narrow(types.Array):  # type: ignore[misc]
-    """The numba type of an array whose rows have fewer lanes than `lanes.WIDTH`."""
-
-    def __init__(self, plain: Any, width: int) -> None:
-        self.plain, self.width = plain, width
-        super().__init__(plain.dtype, plain.ndim, plain.layout, not plain.mutable, f"{plain} in {width} lanes")
-
-    @property
-    def key(self) -> Any:
-        return self.plain, self.width
-
-    def copy(self, *changes: Any, **named: Any) -> Any:
-        """Keep the width in a changed copy, which is how numba finds the type of a slice."""
-        return _narrowed(self.plain.copy(*changes, **named), self.width)
-
-
-register_model(Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.form))
-register_model(Narrow)(models.ArrayModel)
-
-
-def _narrowed(kind: Any, width: int) -> Any:
-    """Return the narrow form of a type, if it is that of [row, lane] state or of a named tuple with some."""
-    if isinstance(kind, types.BaseNamedTuple):
-        return types.BaseTuple.from_types([_narrowed(each, width) for each in kind], kind.instance_class)
-    state = isinstance(kind, types.Array) and kind.dtype == types.float64 and kind.ndim > 1 and kind.layout == "C"
-    return Narrow(kind, width) if state and width != lanes.WIDTH else kind
-
-
-@infer_global(lanes.narrowed)
-class _Narrowing(AbstractTemplate):  # type: ignore[misc]
-    prefer_literal = True
-
-    def generic(self, kinds: Any, keywords: Any) -> Any:
-        return Signature(_narrowed(kinds[0], kinds[1].literal_value), kinds, None)
-
-
-def _retyped(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    """Compile a call that only changes the type of its first argument."""
-    return impl_ret_borrowed(context, builder, signature.return_type, values[0])
-
-
-type_callable(lanes.read_only)(lambda context: lambda array: array.copy(readonly=True))
-lower_builtin(lanes.read_only, types.Array)(_retyped)
-lower_builtin(lanes.narrowed, types.Any, types.Integer)(_retyped)
-
-
-# An operation's arguments are written as letters: v for a vector, n for a number, m for a mask, s for [row, lane]
-# state, f for a flat array and i for an integer.
-_CLASSES = {"v": Vector, "n": types.Float, "m": Vector, "s": types.Array, "f": types.Array, "i": types.Integer}
-
-
-def _letter(kind: Any) -> str:
-    """Return the letter for an argument of this numba type, or ? if no operation takes it."""
-    if isinstance(kind, Vector):
-        return "m" if kind.element == types.boolean else "v"
-    if isinstance(kind, types.Array):
-        return {1: "f", 2: "s"}.get(kind.ndim, "?") if kind.layout == "C" and kind.dtype in types.real_domain else "?"
-    return "n" if isinstance(kind, types.Float) else "i" if isinstance(kind, types.Integer) else "?"
-
-
-def _vector_type(kinds: Any, usual: Any) -> Vector | None:
-    """Find the vector type that an operation on these arguments works in, or None if they disagree.
-
-    A plain number adopts the others' type, as in NumPy. With no others, the elements are of type `usual`.
-    """
-    held = [kind for kind in kinds if _letter(kind) in "vmsf"]
-    elements = {kind.element if isinstance(kind, Vector) else kind.dtype for kind in held} - {types.boolean} or {usual}
-    widths = {getattr(kind, "width", lanes.WIDTH) for kind in held} or {lanes.WIDTH}
-    return Vector(*elements, *widths) if len(elements) == len(widths) == 1 else None
-
-
-def _define(
-    function: Any, forms: str, result: Any, emit: Callable[..., Any] | None, usual: Any = types.float64
-) -> None:
-    """Make `function` compile to `emit(builder, *arguments)`, for each of these forms of its arguments.
-
-    `emit` gets a number as a vector with it in every lane, and state as a pointer to its rows. With no `emit`, the
-    function gives zeros. `result` is v, m or a numba type.
-    """
-
-    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        vector = _vector_type(signature.args, usual)
-        assert vector
-        arguments = []
-        for kind, value in zip(signature.args, values, strict=True):
-            match _letter(kind):
-                case "n":
-                    value = context.cast(builder, value, kind, vector.element)
-                    first = builder.insert_element(vector.form(None), value, ir.IntType(32)(0))
-                    value = builder.shuffle_vector(first, first, ir.VectorType(ir.IntType(32), vector.width)(None))
-                case "s":
-                    data = context.make_array(kind)(context, builder, value).data
-                    value = builder.bitcast(data, vector.form.as_pointer())
-                case "f":
-                    value = context.make_array(kind)(context, builder, value).data
-                case "i":
-                    value = context.cast(builder, value, kind, types.intp)
-            arguments.append(value)
-        emitted = emit(builder, *arguments) if emit else vector.form(None)
-        return context.get_dummy_value() if result == types.none else emitted
-
-    class Typing(AbstractTemplate):  # type: ignore[misc]
-        def generic(self, kinds: Any, keywords: Any) -> Any:
-            if "".join(map(_letter, kinds)) in forms.split(" ") and (vector := _vector_type(kinds, usual)):
-                made = {"v": vector, "m": Vector(types.boolean, vector.width)}.get(result, result)
-                return Signature(made, kinds, None)
-            return None
-
-    infer_global(function)(Typing)
-    for form in forms.split(" "):
-        lower_builtin(function, *map(_CLASSES.get, form))(lower)
+def _instruction(name: str, *first: str) -> Callable[..., Any]:
+    return lambda site, *values: getattr(site.builder, name)(*first, *values)
 
 
 def _intrinsic(name: str) -> Callable[..., Any]:
-    """Make an `emit` that calls the LLVM intrinsic of this name on vectors."""
-
-    def emit(builder: Any, *values: Any) -> Any:
-        form = values[0].type
-        suffix = f"v{form.count}{form.element.intrinsic_name}"
-        kind = ir.FunctionType(form, [form] * len(values))
-        return builder.call(cgutils.get_or_insert_function(builder.module, kind, f"llvm.{name}.{suffix}"), values)
+    def emit(site: Site, *values: Any) -> Any:
+        vector = site.tile.vector
+        return site.call(f"llvm.{name}.v{vector.count}{vector.element.intrinsic_name}", *values)
 
     return emit
 
 
-def _at(builder: Any, flat: Any, start: Any) -> Any:
-    """Emit a pointer to the vector that begins at `start` in a flat array."""
-    return builder.bitcast(builder.gep(flat, [start]), ir.VectorType(ir.DoubleType(), lanes.WIDTH).as_pointer())
+def _zero(site: Site, *ignored: Any) -> Any:
+    return site.tile.vector(None)
 
 
-def _packed(builder: Any, mask: Any) -> Any:
-    """Emit a mask as an integer, with a bit for each lane."""
-    return builder.bitcast(mask, ir.IntType(mask.type.count))
+def _packed(site: Site, mask: Any) -> Any:
+    return site.builder.bitcast(mask, ir.IntType(mask.type.count))
+
+
+def _some(site: Site, mask: Any) -> Any:
+    assert site.tile.tiling.vectors == 1, "`some` takes a row"
+    return site.builder.icmp_unsigned("!=", _packed(site, mask), ir.IntType(mask.type.count)(0))
+
+
+def _masked_add(site: Site, total: Any, amount: Any, mask: Any) -> Any:
+    """Add where the mask is set. Without masked instructions, it is quickest to look up gates of 0 and 1 for it."""
+    builder, vector = site.builder, site.tile.vector
+    if available().masks:
+        return builder.select(mask, builder.fadd(total, amount), total)
+    name, eight = f"gates.{site.tile.element}", ir.VectorType(vector.element, 8)
+    if name not in builder.module.globals:
+        gates = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(site.tile.element.name)
+        table = cgutils.global_constant(builder.module, name, cgutils.make_bytearray(gates.tobytes()), "linkonce_odr")
+        table.align = 64
+    octets, halves = builder.bitcast(mask, ir.VectorType(I8, vector.count // 8)), []
+    for number in range(octets.type.count):
+        place = builder.zext(builder.extract_element(octets, I32(number)), I64)
+        halves.append(site.read(builder.module.globals[name], eight, place))
+    gate = builder.shuffle_vector(halves[0], halves[-1], ir.VectorType(I32, vector.count)(list(range(vector.count))))
+    return _intrinsic("fmuladd")(site, amount, gate, total)
 
 
 _PAIRS = "vv vn nv"
 for _name, _emit in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
     for _function in (getattr(operator, _name), getattr(operator, f"i{_name}")):
-        _define(_function, _PAIRS, "v", getattr(ir.IRBuilder, _emit))
+        define(_function, _PAIRS, "v", _instruction(_emit))
 for _name, _sign in {"lt": "<", "le": "<=", "eq": "==", "ge": ">=", "gt": ">"}.items():
-    _define(getattr(operator, _name), _PAIRS, "m", lambda b, x, y, sign=_sign: b.fcmp_ordered(sign, x, y))
-_define(operator.ne, _PAIRS, "m", lambda b, x, y: b.fcmp_unordered("!=", x, y))
-_define(operator.and_, "mm", "m", ir.IRBuilder.and_)
-_define(operator.or_, "mm", "m", ir.IRBuilder.or_)
-_define(abs, "v", "v", _intrinsic("fabs"))
-_define(lanes.zero, " s", "v", None)
-_define(lanes.singles, "n", "v", lambda b, value: value, types.float32)
-_define(lanes.load, "si", "v", lambda b, rows, i: b.load(b.gep(rows, [i]), align=4))
-_define(lanes.store, "siv", types.none, lambda b, rows, i, x: b.store(x, b.gep(rows, [i]), align=4))
-_define(lanes.load_at, "fi", "v", lambda b, flat, i: b.load(_at(b, flat, i), align=8))
-_define(lanes.store_at, "fiv", types.none, lambda b, flat, i, x: b.store(x, _at(b, flat, i), align=8))
-_define(lanes.where, "mvv mvn mnv mnn", "v", ir.IRBuilder.select)
-_define(lanes.some, "m", types.boolean, lambda b, m: b.icmp_unsigned("!=", _packed(b, m), ir.IntType(m.type.count)(0)))
-_define(lanes.bits, "m", types.uint8, _packed)
-_define(lanes.lowest, "i", types.intp, lambda b, word: b.cttz(word, ir.IntType(1)(0)))
-_define(lanes.gated_add, "vvv vnv", "v", lambda b, total, amount, gate: _intrinsic("fmuladd")(b, amount, gate, total))
+    define(getattr(operator, _name), _PAIRS, "m", _instruction("fcmp_ordered", _sign))
+define(operator.ne, _PAIRS, "m", _instruction("fcmp_unordered", "!="))
+define(operator.and_, "mm", "m", _instruction("and_"))
+define(operator.or_, "mm", "m", _instruction("or_"))
+define(abs, "v", "v", _intrinsic("fabs"))
+define(lanes.where, "mvv mvn mnv mnn", "v", _instruction("select"))
+define(lanes.gated_add, "vvv vnv", "v", lambda site, total, *product: _intrinsic("fmuladd")(site, *product, total))
+define(lanes.gated_add, "vvm vnm", "v", _masked_add)
+define(lanes.zero, " s", "v", _zero)
+define(tiles.zero_row, "s", "v", _zero, row=True)
+define(lanes.singles, "n", "v", lambda site, value: value, usual=types.float32)
+define(lanes.some, "m", types.boolean, _some)
+define(lanes.bits, "m", types.uint8, _packed)
+define(lanes.lowest, "i", types.intp, lambda site, word: site.builder.cttz(word, ir.IntType(1)(0)))
+define(tiles.popcount, "i", types.intp, _instruction("ctpop"))
+define(tiles.lane_count, "s f b", types.intp, lambda site, state: I64(site.tile.tiling.lanes))
+
+
+# Loads and stores. Each of these is given the place of a vector in its array.
+def _read(site: Site, data: Any, place: Any) -> Any:
+    return site.read(data, site.tile.vector, place)
+
+
+def _read_number(site: Site, data: Any, place: Any) -> Any:
+    return site.splat(site.read(data, site.tile.vector.element, place))
+
+
+def _read_shared(site: Site, data: Any, place: Any) -> Any:
+    """Read from an array that has one number for all the lanes of a row."""
+    return (_read if site.tile.tiling.lanes == 1 else _read_number)(site, data, place)
+
+
+def _read_bits(site: Site, data: Any, place: Any) -> Any:
+    width = site.tile.tiling.width
+    return site.builder.bitcast(site.read(data, ir.IntType(width), place), ir.VectorType(ir.IntType(1), width))
+
+
+def _write(site: Site, data: Any, place: Any, value: Any) -> None:
+    site.builder.store(value, site.address(data, value.type, place), align=1)
+
+
+def _write_bits(site: Site, data: Any, place: Any, mask: Any) -> None:
+    _write(site, data, place, _packed(site, mask))
+
+
+def _in_tile(move: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda site, data, tile, *value: move(site, data, site.place(tile), *value)
+
+
+def _in_listed_row(move: Callable[..., Any]) -> Callable[..., Any]:
+    def emit(site: Site, data: Any, rows: Any, tile: Any, *value: Any) -> Any:
+        assert site.tile.tiling.lanes > 1, "a vector that holds several rows cannot be gathered"
+        return move(site, data, site.builder.zext(site.read(rows, I32, site.place(tile)), I64), *value)
+
+    return emit
+
+
+def _at_any_number(move: Callable[..., Any]) -> Callable[..., Any]:
+    return lambda site, flat, start, *value: move(site, site.builder.gep(flat, [start]), I64(0), *value)
+
+
+def _spread(site: Site, data: Any, row: Any) -> Any:
+    return (_read_number if site.tile.tiling.lanes == 1 else _read)(site, data, row)
+
+
+def _spread_bits(site: Site, data: Any, row: Any) -> Any:
+    return site.splat(cgutils.true_bit) if site.tile.tiling.lanes == 1 else _read_bits(site, data, row)
+
+
+for _form, _result, _move in (("s", "v", _read), ("f", "v", _read_shared), ("b", "m", _read_bits)):
+    define(lanes.load, f"{_form}i", _result, _in_tile(_move))
+    define(tiles.load_row, f"{_form}i", _result, _move, row=True)
+    define(tiles.gather, f"{_form}xi", _result, _in_listed_row(_move))
+define(lanes.store, "siv", types.none, _in_tile(_write))
+define(lanes.store, "bim", types.none, _in_tile(_write_bits))
+define(tiles.store_row, "siv", types.none, _write, row=True)
+define(tiles.scatter, "sxiv", types.none, _in_listed_row(_write))
+define(tiles.spread, "si", "v", _spread)
+define(tiles.spread, "bi", "m", _spread_bits)
+define(lanes.load_at, "fi", "v", _at_any_number(_read))
+define(lanes.store_at, "fiv", types.none, _at_any_number(_write))
+
+
+def _any_lane(site: Site, data: Any, word: Any) -> Any:
+    if site.tile.tiling.lanes == 1:
+        return site.read(data, I64, word)
+    rows = site.read(data, ir.VectorType(ir.IntType(site.tile.tiling.lanes), 64), word)
+    return _packed(site, site.builder.icmp_unsigned("!=", rows, rows.type(None)))
+
+
+def _shuffle(site: Site, data: Any, table: Any, places: Any) -> Any:
+    """Pick bytes from one table of `data`, and give 0 for the places that lie in another table."""
+    builder, size, count = site.builder, available().shuffle, places.type.count
+    places = builder.xor(places, site.splat(builder.trunc(builder.mul(table, I64(size)), I8), count))
+    values = site.read(data, ir.VectorType(I8, size), table)
+    if size == 64:
+        within = builder.icmp_unsigned("<", places, site.splat(I8(size), count))
+        return builder.select(within, site.call("llvm.x86.avx512.permvar.qi.512", values, places), places.type(None))
+    twice = builder.shuffle_vector(values, values, ir.VectorType(I32, count)(list(range(count))))
+    # This shuffle gives 0 for a place whose top bit is set.
+    return site.call(
+        "llvm.x86.avx2.pshuf.b", twice, site.call("llvm.uadd.sat.v32i8", places, site.splat(I8(112), count))
+    )
+
+
+def _shuffled_bits(site: Site, data: Any, size: Any, places: Any, masks: Any, word: Any) -> Any:
+    builder, table_size, picked = site.builder, available().shuffle, I64(0)
+    if not table_size:
+        return picked  # `Picks` never asks for a shuffle on such a processor
+    octets = ir.VectorType(I8, max(32, table_size))
+    tables = builder.udiv(builder.add(size, I64(table_size - 1)), I64(table_size))
+    for first in range(0, 64, octets.count):
+        place = builder.add(builder.mul(word, I64(64 // octets.count)), I64(first // octets.count))
+        wanted = site.read(places, octets, place)
+        found = cgutils.alloca_once_value(builder, _shuffle(site, data, I64(0), wanted))
+        with cgutils.for_range(builder, tables, start=I64(1)) as loop:
+            builder.store(builder.or_(builder.load(found), _shuffle(site, data, loop.index, wanted)), found)
+        marked = builder.and_(builder.load(found), site.read(masks, octets, place))
+        bits = builder.zext(_packed(site, builder.icmp_unsigned("!=", marked, octets(None))), I64)
+        picked = builder.or_(picked, builder.shl(bits, I64(first)))
+    return picked
+
+
+define(tiles.any_lane, "bi", types.int64, _any_lane)
+define(tiles.shuffled_bits, "bixxi", types.int64, _shuffled_bits)

@@ -217,7 +217,7 @@ class ModelDeclaration(Declaration, frozen=True):
             step=missing,
             adapt_weights=missing if self.plastic else None,
             adapt_targets=missing if self.homeostatic else None,
-            code=NetworkCode(self.key, 1, missing, missing, missing, missing, missing),
+            code=NetworkCode(self.key, 1, missing, missing, missing, missing, missing, missing, graded=True),
         )
 
     def kind(self) -> Model:

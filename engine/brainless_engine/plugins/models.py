@@ -5,6 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from brainless_engine.kernels.lanes import WIDTH, Floats, compiled
+from brainless_engine.kernels.spikes import Rows
+from brainless_engine.kernels.tiles import Layout
 from brainless_engine.plugins.checks import compile_lazily, refuse_other_fields, repeatable
 from brainless_engine.plugins.declarations import ModelDeclaration
 from brainless_engine.plugins.roles import Role
@@ -86,11 +88,12 @@ def try_out(source: Source, line: int, model: Model) -> None:
     wire, code = model.wire, model.code
     assert wire
     assert code
-    wiring = repeatable(source, line, "wire", lambda rng: wire(rng, settings, TRIED_RECEPTORS))
-    rng, network = np.random.default_rng(0), code.build(wiring, [settings], WIDTH)
+    wiring = model.weigh(repeatable(source, line, "wire", lambda rng: wire(rng, settings, TRIED_RECEPTORS)), settings)
+    rng, rows = np.random.default_rng(0), Rows(Layout(1, WIDTH, graded=True), [settings["nodes"]], wiring.mask)
+    network, spikes = code.build(rows, [wiring], code.table([settings], [0])), np.zeros((2, settings["nodes"]))
     code.start(network, 0, 0)
-    spikes = np.zeros((2, settings["nodes"], WIDTH))
     for frame in range(TRIED_FRAMES):
-        sensory = wiring.inputs @ rng.random((TRIED_RECEPTORS, WIDTH))
-        code.set_noise(network, 0, rng.standard_normal(len(sensory)))
-        code.step(network, sensory, spikes[frame % 2], spikes[1 - frame % 2], spikes[frame % 2])
+        previous, present = spikes[1 - frame % 2], spikes[frame % 2]
+        code.set_noise(network, 0, rng.standard_normal(len(present)))
+        code.step(network, wiring.inputs @ rng.random((TRIED_RECEPTORS, 1)), present, previous, present)
+        code.adapt(network, previous, present)

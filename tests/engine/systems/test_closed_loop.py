@@ -181,6 +181,9 @@ def reads(kind, function):
 @pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 def test_wired_by_names_all_that_shapes_a_wiring(model):
     assert reads(model, lambda rng, values: model.wire(rng, values, 5)) == set(model.wired_by)
+    drawn = lambda rng, values: model.wire(rng, dict(values), 5)  # noqa: E731 - a copy, whose reads are not counted
+    weighed = reads(model, lambda rng, values: model.weigh(drawn(rng, values), values))
+    assert weighed - set(model.wired_by) == set(model.weighed_by)
 
 
 @pytest.mark.parametrize("task", TASKS.values(), ids=TASKS)

@@ -5,8 +5,7 @@ from collections.abc import Sequence
 from brainless_engine.kernels.lanes import WIDTH
 from brainless_engine.systems.base import Cell, Cost
 from brainless_engine.systems.closed_loop import interventions, measures, streams
-from brainless_engine.systems.closed_loop.batch import task_of
-from brainless_engine.systems.closed_loop.loop import lanes_for
+from brainless_engine.systems.closed_loop.lineup import Lineup, task_of
 from brainless_engine.systems.closed_loop.measures.measure import Workload
 from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.task import networked
@@ -26,7 +25,7 @@ def cost(cells: Sequence[Cell], trials: int) -> Cost:
     # Without noise or a shuffle, trials in equal worlds are equal, and only one of them is run.
     repeats = not (model.has_noise(shared) or any(map(interventions.random_streams, settings)))
     each = int(min(trials // wirings, task.distinct_worlds(shared) if repeats else trials))  # run, per cell and wiring
-    width = lanes_for(each * len(cells), nodes * task.frames * longest)
+    width = Lineup(cells).lanes(each)
     ticks = wirings * max(sum(lengths) * each / width, longest * -(-lengths.count(longest) * each // width))
     # A synapse that adapts costs more, and more again once the weights outgrow the cache.
     adapting = sum(model.weights_adapt(cell.settings) for cell in cells) / len(cells)

@@ -6,7 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.kernels.lanes import Floats, compiled, narrowed
+from brainless_engine.kernels.lanes import Floats, compiled
+from brainless_engine.kernels.spikes import Spikes
+from brainless_engine.kernels.tiles import tiled
 from brainless_engine.systems.closed_loop.body import Body
 from brainless_engine.systems.closed_loop.network import NetworkCode
 from brainless_engine.systems.closed_loop.task import Task, WorldCode
@@ -45,8 +47,8 @@ class Frame(NamedTuple):
     body: Body
     trials: Trials
     clock: int  # the frames run before this one
-    previous: Floats  # [node, lane]: the last frame's spikes
-    spikes: Floats  # [node, lane]: this frame's, once the network has stepped
+    previous: Spikes  # the last frame's; `kernels/spikes.py` has the functions that read them
+    spikes: Spikes  # this frame's, once the network has stepped
 
 
 Hook = Callable[[Any, Frame, int], None]  # (its own state, the frame, a lane that holds a trial)
@@ -70,13 +72,13 @@ class Hooks(NamedTuple):
 HookMaker = Callable[[NetworkCode, WorldCode], Hooks]
 
 
-def combined(parts: Sequence[Hooks], width: int) -> Hooks:
+def combined(parts: Sequence[Hooks], layout: str) -> Hooks:
     """Join hooks into ones that call each part in turn. Their state is a tuple, with an item for each part."""
     whole = Hooks()
     for place, part in enumerate(parts):
         whole = whole._replace(
             **{
-                name: _then(getattr(whole, name), hook, place, width)
+                name: _then(getattr(whole, name), hook, place, layout)
                 for name, hook in part._asdict().items()
                 if hook is not _nothing
             }
@@ -84,12 +86,12 @@ def combined(parts: Sequence[Hooks], width: int) -> Hooks:
     return whole
 
 
-def _then(earlier: Any, hook: Any, place: int, width: int) -> Any:
+def _then(earlier: Any, hook: Any, place: int, layout: str) -> Any:
     """Make a hook that calls `earlier`, and then `hook` with the state at `place`. `stepped` is given no lane."""
 
     @compiled
     def both(states: Any, now: Frame, *lane: int) -> None:
         earlier(states, now, *lane)
-        hook(narrowed(states[place], width), now, *lane)
+        hook(tiled(states[place], layout), now, *lane)
 
     return both

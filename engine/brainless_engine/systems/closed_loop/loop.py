@@ -12,33 +12,34 @@ from typing import Any
 import numpy as np
 
 from brainless_engine.kernels import kernel
-from brainless_engine.kernels.lanes import WIDTH, Floats, narrowed
-from brainless_engine.systems.closed_loop import interventions
+from brainless_engine.kernels.lanes import Floats
+from brainless_engine.kernels.spikes import Rows, Spikes
+from brainless_engine.kernels.synapses import deliver
+from brainless_engine.kernels.tiles import Layout, tiled
 from brainless_engine.systems.closed_loop.body import Body, clear_effectors, feed_nodes, read_effectors, start_body
 from brainless_engine.systems.closed_loop.hooks import IDLE, Frame, Generators, HookMaker, Setup, Trials, combined
 from brainless_engine.systems.closed_loop.interventions.intervention import Intervention
+from brainless_engine.systems.closed_loop.lineup import Lineup
 from brainless_engine.systems.closed_loop.measures.measure import Measure
-from brainless_engine.systems.closed_loop.model import Model
-from brainless_engine.systems.closed_loop.network import NetworkCode, Wiring
-from brainless_engine.systems.closed_loop.noise import Noise, NoiseSupply
-from brainless_engine.systems.closed_loop.task import Task, WorldCode
-from brainless_engine.systems.parameters import Settings
-
-NARROW = (2, 4)  # one lane is slower than two, since its choices become branches
-WORTH_NARROWING = 50_000  # node-frames in a trial; a shorter one would not repay the compiling
+from brainless_engine.systems.closed_loop.network import VARIANT, NetworkCode, Wiring
+from brainless_engine.systems.closed_loop.noise import Noise, NoiseSupply, noise_adder
+from brainless_engine.systems.closed_loop.task import WorldCode
 
 
 @cache
-def _kernel(model: NetworkCode, task: WorldCode, hooks: tuple[HookMaker, ...], width: int) -> Callable[..., bool]:
-    """Make the kernel that runs this model on this task, with these hooks, in `width` lanes."""
-    start_network, step_network, set_noise, finite = model.start, model.step, model.set_noise, model.finite
+def _kernel(
+    model: NetworkCode, task: WorldCode, hooks: tuple[HookMaker, ...], layout: Layout, noisy: bool
+) -> Callable[..., bool]:
+    """Make the kernel that runs this model on this task, with these hooks."""
+    start_network, step_network, adapt_network, finite = model.start, model.step, model.adapt, model.finite
     start_world, sense_world, move_world, score = task.start, task.sense, task.advance, task.score
     frames, kept = task.frames, model.memory + 1  # the spikes of `kept` frames are held, in rotation
-    started, sensed, stepped, acted, ended = combined([make(model, task) for make in hooks], width)
+    width, tiling, add_noise = layout.lanes, layout.text, noise_adder(model.set_noise if noisy else None)
+    started, sensed, stepped, acted, ended = combined([make(model, task) for make in hooks], tiling)
 
-    def advance(plain_network: Any, plain_body: Body, trials: Trials, noise: Noise, states: Any, count: int) -> bool:
-        """Run `count` frames, or stop before one for which a lane has no noise. False once every trial has ended."""
-        network, body = narrowed(plain_network, width), narrowed(plain_body, width)
+    def advance(plain_network: Any, plain_body: Body, trials: Trials, noise: Noise, states: Any, goal: int) -> bool:
+        """Run up to frame `goal`, or to one for which a lane has no noise. False once every trial has ended."""
+        network, body = tiled(plain_network, tiling), tiled(plain_body, tiling)
         cell, number, draws, worlds, scores, lanes, position = trials
 
         # numba pastes inner functions in before it compiles, so these cost less to compile than separate ones.
@@ -51,22 +52,11 @@ def _kernel(model: NetworkCode, task: WorldCode, hooks: tuple[HookMaker, ...], w
                     position[1] += 1
                     start_network(network, lane, cell[trial])
                     start_world(worlds[trial], draws[number[trial]])
-                    start_body(body, lane, worlds[trial].input_gain)
+                    start_body(body, lane, int(network.rules[VARIANT, lane]), worlds[trial].input_gain)
                     noise.left[lane] = 0
                     started(states, now, lane)
                 busy |= lanes[lane] != IDLE
             return busy
-
-        def add_noise() -> bool:
-            """Give every busy lane its noise for this frame. False, with nothing done, if one has run out."""
-            for lane in range(width):
-                if lanes[lane] != IDLE and not noise.left[lane]:
-                    return False
-            for lane in range(width):
-                if lanes[lane] != IDLE:
-                    set_noise(network, lane, noise.normals[lane, -noise.left[lane]])
-                    noise.left[lane] -= 1
-            return True
 
         def sense(now: Frame) -> None:
             for lane in range(width):
@@ -75,12 +65,16 @@ def _kernel(model: NetworkCode, task: WorldCode, hooks: tuple[HookMaker, ...], w
                     sensed(states, now, lane)
             feed_nodes(body)
 
-        def step(now: Frame) -> None:
-            step_network(network, body.sensory, body.spikes[(now.clock + kept - 2) % kept], now.previous, now.spikes)
+        def step(now: Frame, earlier: Spikes) -> None:
+            step_network(network, body.feed.sums, earlier, now.previous, now.spikes)
+            deliver(now.spikes, network.synapses)
             read_effectors(body, now.spikes)
+            adapt_network(network, now.previous, now.spikes)
             stepped(states, now)
 
-        def act(now: Frame) -> None:
+        def act(now: Frame) -> bool:
+            """Move every world, and say whether a trial has ended."""
+            freed = False
             for lane in range(width):
                 trial = lanes[lane]
                 if trial != IDLE:
@@ -90,33 +84,29 @@ def _kernel(model: NetworkCode, task: WorldCode, hooks: tuple[HookMaker, ...], w
                     if over:
                         scores[trial] = score(world) if finite(network, lane) else math.nan
                         ended(states, now, lane)
-                        lanes[lane] = IDLE
+                        lanes[lane], freed = IDLE, True
             clear_effectors(body)
+            return freed
 
-        for _ in range(count):
-            clock = position[0]
-            now = Frame(network, body, trials, clock, body.spikes[(clock + kept - 1) % kept], body.spikes[clock % kept])
-            if not fill_lanes(now):
+        earliest, last, present = (position[0] - 2) % kept, (position[0] - 1) % kept, position[0] % kept
+        freed = True
+        while True:
+            now = Frame(network, body, trials, position[0], body.spikes[last], body.spikes[present])
+            if freed and not fill_lanes(now):
                 return False
-            if len(noise.normals) and not add_noise():
+            if now.clock == goal or not add_noise(network, noise, lanes):
                 return True
             sense(now)
-            step(now)
-            if (clock + 1) % frames == 0:
-                act(now)
+            step(now, body.spikes[earliest])
+            freed = (now.clock + 1) % frames == 0 and act(now)
+            earliest, last, present = last, present, 0 if present + 1 == kept else present + 1
             position[0] += 1
-        return True
 
     return kernel(advance, f"{model.name}-{task.name}-{width}")
 
 
-def lanes_for(trials: int, size: float) -> int:
-    """Choose the width for that many trials on a wiring, each of that many node-frames. It changes no number."""
-    return next((width for width in NARROW if trials <= width and size >= WORTH_NARROWING), WIDTH)
-
-
 class Loop:
-    """Trials on one wiring: each of `cells` in each of the worlds that `draws` [world, draw] describe.
+    """Trials on one wiring, as it was drawn: each cell of a lineup in each of the worlds that `draws` describe.
 
     `generators` is needed if an intervention draws random numbers, and a seed for each world's `noise` if the cells
     are noisy. `states` holds what each measure has gathered so far.
@@ -124,42 +114,39 @@ class Loop:
 
     def __init__(
         self,
-        model: Model,
-        task: Task,
-        wiring: Wiring,
-        cells: Sequence[Settings],
+        lineup: Lineup,
+        drawn: Wiring,
         draws: Floats,
         measures: Sequence[Measure] = (),
         generators: Generators = lambda stream: iter(()),
         noise: Sequence[int] = (),
     ) -> None:
-        nodes, count = len(wiring.mask), len(draws)
-        width = lanes_for(len(cells) * count, nodes * task.frames * task.usual_ticks(cells[0]))
-        assert model.code
-        self.code = model.code
-        self.network = self.code.build(wiring, cells, width)
-        self.body = Body.of(wiring, len(self.network.target), self.code.memory + 1, width)
+        self.code, cells, count = lineup.code, lineup.cells, len(draws)
+        layout = Layout.of(lineup.dtype, lineup.lanes(count) > 1, self.code.graded)
+        variants = [lineup.model.weigh(drawn, settings) for settings in lineup.variants]
+        self.rows = Rows(layout, lineup.populations, drawn.mask)
+        self.network = self.code.build(self.rows, variants, lineup.rules)
+        self.body = Body.of(self.rows, drawn, variants, self.network.synapses.frames(self.rows, self.code.memory + 1))
         self.trials = Trials(
-            cell=np.arange(len(cells)).repeat(count),
-            number=np.tile(np.arange(count), len(cells)),
+            *np.divmod(np.arange(len(cells) * count), count),
             draws=draws,
-            worlds=task.worlds(cells).repeat(count),
+            worlds=lineup.worlds.repeat(count),
             scores=np.full(len(cells) * count, np.nan),
-            lanes=np.full(width, IDLE),
+            lanes=np.full(layout.lanes, IDLE),
             position=np.zeros(2, np.int64),
         )
-        self.noise_supply = NoiseSupply(noise, nodes, width)
-        self.setup = Setup(task, cells, self.network, self.trials, generators)
-        parts: list[Intervention | Measure] = [*interventions.used(cells), *measures]
+        self.noise_supply = NoiseSupply(noise, len(drawn.mask), layout.lanes)
+        self.setup = Setup(lineup.task, cells, self.network, self.trials, generators)
+        parts: list[Intervention | Measure] = [*lineup.interventions, *measures]
         self.states: dict[Intervention | Measure, Any] = {part: part.state(self.setup) for part in parts}
-        self._advance = _kernel(self.code, task.code, tuple(part.hooks for part in parts), width)
+        self._advance = _kernel(self.code, lineup.task.code, tuple(part.hooks for part in parts), layout, bool(noise))
 
     def advance(self, frames: int = sys.maxsize) -> bool:
-        """Run that many neural frames. False if the last trial ended before they were used up."""
+        """Start the trials that have a lane, and run that many neural frames. False if the last trial has ended."""
         trials, noise = self.trials, self.noise_supply.noise
         parts = self.network, self.body, trials, noise, tuple(self.states.values())
         goal = min(int(trials.position[0]) + frames, sys.maxsize)
-        while (going := self._advance(*parts, goal - trials.position[0])) and trials.position[0] < goal:
+        while (going := self._advance(*parts, goal)) and trials.position[0] < goal:
             for lane, trial in enumerate(trials.lanes.tolist()):
                 if trial != IDLE and not noise.left[lane]:
                     self.noise_supply.supply(lane, trial, trials.number[trial])

@@ -20,6 +20,12 @@ from brainless_engine.systems.parameters import Parameter, Settings
 Net = Any
 NODES = Parameter("nodes", 64, "Nodes in the reservoir", 1, 5000)
 WEIGHT_SCALE = Parameter("scale", 1.0, "Multiplies the initial recurrent weights", 0, 1e6)
+DTYPE = Parameter(
+    "dtype",
+    "float64",
+    "The precision of the network's numbers. float32 is faster, and gives other trials with the same means",
+    choices=("float64", "float32"),
+)
 SWITCHES = (
     Parameter("adapt_weights", True, "Whether the recurrent weights adapt"),
     Parameter("adapt_targets", True, "Whether the targets adapt; SORN's are its excitatory thresholds"),
@@ -49,6 +55,9 @@ class Model(Kind):
 
     # Only built-in models may set the rest.
     code: NetworkCode | None = None  # dynamics that step all lanes at once, which is several times as fast
+    # Gives the drawn weights their values. Trials that differ only in what it reads, `weighed_by`, share lanes.
+    weigh: Callable[[Wiring, Settings], Wiring] = lambda drawn, settings: drawn
+    weighed_by: Sequence[str] = ()
     plastic: Callable[[Settings], bool] = itemgetter("adapt_weights")  # whether its rule changes the weights
     homeostatic: Callable[[Settings], bool] = itemgetter("adapt_targets")  # whether its rule changes the targets
     groups: Callable[[Settings], Mapping[str, int]] = lambda settings: {"all": settings["nodes"]}  # sizes, in order
@@ -67,3 +76,7 @@ class Model(Kind):
     def targets_adapt(self, settings: Settings) -> bool:
         """Say whether the model has a rule for its targets, and it acts under these settings."""
         return bool((self.adapt_targets or not self.step) and self.homeostatic(settings))
+
+    def variant(self, settings: Settings) -> tuple[Any, ...]:
+        """Return the values that set a cell's weights apart from those of other cells on the same wiring."""
+        return tuple(settings[name] for name in self.weighed_by)

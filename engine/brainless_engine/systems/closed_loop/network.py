@@ -2,32 +2,20 @@
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.kernels.lanes import Floats, Indices, Lanes, compiled, load, some, store
-from brainless_engine.kernels.row_groups import RowGroups, weighted_sums
+from brainless_engine.kernels.lanes import Floats, compiled
+from brainless_engine.kernels.spikes import Rows, Spikes
+from brainless_engine.kernels.tiles import Reals
 from brainless_engine.systems.parameters import Settings
 
 EFFECTORS = 2
-# The rows that every network's `rules` begin with: two switches, and what multiplies the wiring's weights at the start.
-ADAPT_WEIGHTS, ADAPT_TARGETS, SCALE, OWN_RULES = range(4)
-
-
-class Links(NamedTuple):
-    """A sparse matrix by rows: row i holds entries starts[i] to starts[i + 1], in ascending column order."""
-
-    starts: Indices
-    columns: Indices
-    weights: Floats
-
-    @classmethod
-    def of(cls, mask: NDArray[np.bool_], weights: Floats) -> Self:
-        rows, columns = np.nonzero(mask)
-        starts = np.searchsorted(rows, np.arange(len(mask) + 1))
-        return cls(starts.astype(np.uint32), columns.astype(np.uint32), weights[rows, columns])
+# The rows that every network's `rules` begin with: which variant of the wiring's weights it has, two switches, and
+# what multiplies those weights at the start.
+VARIANT, ADAPT_WEIGHTS, ADAPT_TARGETS, SCALE, OWN_RULES = range(5)
 
 
 class Wiring(NamedTuple):
@@ -42,7 +30,7 @@ class Wiring(NamedTuple):
 
 
 @compiled
-def _ignore_noise(network: Any, lane: int, normals: Floats) -> None:
+def _nothing(network: Any, first: Any, second: Any) -> None:
     pass
 
 
@@ -50,53 +38,54 @@ class NetworkCode(NamedTuple):
     """The code that runs a model in all lanes. The network that it builds is a named tuple of [row, lane] arrays.
 
     Every network has these fields:
-    - `synapses`, which is `Links.of(wiring.mask, wiring.weights)`, and their present `weights`;
-    - `target`, for the nodes that have one. They come first, and only they meet the receptors and effectors;
-    - `cells`, from `parameter_table`, and `rules`, into which each lane copies the row of its trial's cell.
+    - `synapses`, which is `Synapses.of` the wiring, and their present `weights`;
+    - `target`, for the nodes of its first population. Only they meet the receptors and effectors;
+    - `cells`, with the rules of each cell, and `rules`, into which each lane copies those of its trial's cell.
     """
 
     name: str
-    memory: int  # how many past frames of spikes `step` reads; keeping no more saves room in the CPU's cache
-    build: Callable[[Wiring, Sequence[Settings], int], Any]  # (wiring, the cells' settings, lanes): the network
+    memory: int  # how many past frames of spikes `step` reads
+    rules: Callable[[Settings], Sequence[float]]  # the numbers that govern a cell's network, from SCALE on
+    # (the nodes' rows, the wiring with each variant of its weights, the rules as [cell, rule]): the network.
+    build: Callable[[Rows, Sequence[Wiring], Reals], Any]
     # The rest is compiled.
     start: Callable[[Any, int, int], None]  # (network, lane, cell): puts a fresh trial in a lane
-    step: Callable[[Any, Floats, Floats, Floats, Floats], None]  # (network, input, spikes at t - 2, t - 1 and t)
-    finite: Callable[[Any, int], bool]  # (network, lane): as a trial ends, whether none of its state has overflowed
-    # (network, lane, destination, synapse, spikes at t - 1): a weight after frame t. Python passes arrays of synapses.
-    weight: Callable[[Any, int, Any, Any, Floats], Any]
-    set_noise: Callable[[Any, int, Floats], None] = _ignore_noise  # (network, lane, a standard normal for each node)
+    step: Callable[[Any, Reals, Spikes, Spikes, Spikes], None]  # (network, input, spikes at t - 2, t - 1 and t)
+    finite: Callable[[Any, int], bool]  # (network, lane): whether none of its state has overflowed
+    # (network, lane, synapse, spikes at t - 1): a weight after frame t. Python passes an array of synapses.
+    weight: Callable[[Any, int, Any, Spikes], Any]
+    adapt: Callable[[Any, Spikes, Spikes], None] = _nothing  # (network, spikes at t - 1 and t), once they have arrived
+    set_noise: Callable[[Any, int, Floats], None] = _nothing  # (network, lane, a standard normal for each node)
+    graded: bool = False  # whether its nodes' activity is a number from 0 to 1. It then runs one trial at a time
 
-
-def parameter_table(cells: Sequence[Settings], own: Callable[[Settings], Sequence[float]]) -> Floats:
-    """Tabulate the numbers that govern each cell's network, as [cell, rule]. `own` gives those from SCALE on."""
-    return np.array([(cell["adapt_weights"], cell["adapt_targets"], *own(cell)) for cell in cells], np.float64)
+    def table(self, cells: Sequence[Settings], variants: Sequence[int]) -> Floats:
+        """Tabulate the rules of these cells, which have these variants of the weights, as [cell, rule]."""
+        shared = (
+            (variant, cell["adapt_weights"], cell["adapt_targets"])
+            for cell, variant in zip(cells, variants, strict=True)
+        )
+        return np.array([(*first, *self.rules(cell)) for first, cell in zip(shared, cells, strict=True)], np.float64)
 
 
 @compiled
 def start_weights(network: Any, lane: int, cell: int) -> None:
     """Give a lane the rules of that cell, and the wiring's weights at the cell's scale."""
-    for rule in range(len(network.rules)):
-        network.rules[rule, lane] = network.cells[cell, rule]
-    for synapse in range(len(network.weights)):
-        network.weights[synapse, lane] = network.synapses.weights[synapse] * network.cells[cell, SCALE]
+    rules = network.cells[cell]
+    for rule in range(len(rules)):
+        network.rules[rule, lane] = rules[rule]
+    initial, scale = network.synapses.initial[int(rules[VARIANT])], rules[SCALE]
+    for slot in range(len(initial)):
+        network.weights[slot, lane] = initial[slot] * scale
 
 
 @compiled
-def frozen_sums(shared: RowGroups, scale: Lanes, spikes: Floats, scaled: Floats, sums: Floats) -> None:
-    """Put each node's recurrent input in `sums`, when the weights of every lane are frozen. `scaled` is scratch.
-
-    Such lanes differ only by their scale, so they share one copy of the weights, which stays in the CPU's cache.
-    """
-    connected = some(scale != 0.0)
-    into = scaled if connected else sums
-    for node in range(len(spikes)):
-        store(into, node, load(spikes, node) * scale)
-    if connected:
-        weighted_sums(shared, scaled, sums)
+def fill_lane(state: Reals, lane: int, value: float) -> None:
+    for row in range(len(state)):
+        state[row, lane] = value
 
 
 @compiled
-def all_finite(state: Floats, lane: int) -> bool:
+def all_finite(state: Reals, lane: int) -> bool:
     for row in range(len(state)):  # noqa: SIM110 - numba has no generator expressions
         if not math.isfinite(state[row, lane]):
             return False

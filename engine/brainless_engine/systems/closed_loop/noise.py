@@ -4,13 +4,14 @@ NumPy draws them, a stretch at a time, so that a long trial takes no more memory
 back control whenever a lane has used up its stretch.
 """
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.kernels.lanes import Floats
+from brainless_engine.kernels.lanes import Floats, compiled
+from brainless_engine.systems.closed_loop.hooks import IDLE
 from brainless_engine.systems.seeds import generator
 
 STRETCH = 8192  # draws: enough to outweigh the call, and few enough to waste little on a short trial
@@ -20,6 +21,33 @@ KEPT_WORLDS, KEPT_STRETCHES = 16, 4  # kept for the cells that have yet to meet 
 class Noise(NamedTuple):
     normals: Floats  # [lane, frame, node]. Empty if there is no noise
     left: NDArray[np.int64]  # [lane]: how many frames at the end of its stretch are unused; 0 as a trial starts
+
+
+def noise_adder(set_noise: Callable[[Any, int, Floats], None] | None) -> Callable[[Any, Noise, Any], bool]:
+    """Make the compiled function that gives every busy lane its noise for a frame, given the model's `set_noise`.
+
+    It returns False, with nothing done, if a lane has run out. With None, it does nothing and returns True.
+    """
+    if set_noise is None:
+        return _no_noise
+
+    @compiled
+    def add_noise(network: Any, noise: Noise, lanes: NDArray[np.int64]) -> bool:
+        for lane in range(len(lanes)):
+            if lanes[lane] != IDLE and not noise.left[lane]:
+                return False
+        for lane in range(len(lanes)):
+            if lanes[lane] != IDLE:
+                set_noise(network, lane, noise.normals[lane, -noise.left[lane]])
+                noise.left[lane] -= 1
+        return True
+
+    return add_noise
+
+
+@compiled
+def _no_noise(network: Any, noise: Noise, lanes: NDArray[np.int64]) -> bool:
+    return True
 
 
 class _Stretch:

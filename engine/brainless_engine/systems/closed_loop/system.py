@@ -13,8 +13,9 @@ from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Arrays, Cell, Column, Construction, Cost, Kind, Progress, Rows
 from brainless_engine.systems.calibration import Calibration
 from brainless_engine.systems.closed_loop import construction, interventions, measures, null, streams, trace
-from brainless_engine.systems.closed_loop.batch import Batch, kept_columns, task_of
+from brainless_engine.systems.closed_loop.batch import Batch
 from brainless_engine.systems.closed_loop.cost import cost
+from brainless_engine.systems.closed_loop.lineup import Lineup, kept_columns, line_up, task_of
 from brainless_engine.systems.closed_loop.measures import MEASURES
 from brainless_engine.systems.closed_loop.measures.tape import taping
 from brainless_engine.systems.closed_loop.models import MODELS
@@ -118,7 +119,8 @@ class ClosedLoop(System):
         if not networked(cell.settings):
             return worlds
         apart = (measure.asked(settings) for measure in MEASURES if measure.apart)
-        return *worlds, model.has_noise(settings), *apart, *(settings[name] for name in model.wired_by or ())
+        wired = map(settings.get, ("dtype", *(model.wired_by or ())))
+        return *worlds, model.has_noise(settings), *apart, *wired
 
     def cost(self, cells: Sequence[Cell], trials: int) -> Cost:
         return cost(cells, trials)
@@ -129,22 +131,22 @@ class ClosedLoop(System):
 
     def wiring(self, cell: Cell, block: int, seeds: Seeds, trial: int = 0) -> Wiring:
         """Draw the wiring of a cell's block, or of one of its trials where each has its own."""
-        return Batch([cell], block, [trial], seeds).wiring()
+        return Batch(Lineup([cell]), block, [trial], seeds).wiring()
 
     def draws(self, cell: Cell, block: int, trial: int, seeds: Seeds) -> Floats:
         """Draw the random numbers that make one trial's world."""
-        return Batch([cell], block, [trial], seeds).draws.ravel()
+        return Batch(Lineup([cell]), block, [trial], seeds).draws.ravel()
 
     def construction(self, cell: Cell, block: int, trials: int, seeds: Seeds) -> Construction:
         groups = streams.by_wiring(cell.settings, trials) if networked(cell.settings) else ()
         wirings = (self.wiring(cell, block, seeds, group.start) for group in groups)
-        return construction.inspect(task_of(cell), wirings, Batch([cell], block, range(trials), seeds).draws)
+        return construction.inspect(task_of(cell), wirings, Batch(Lineup([cell]), block, range(trials), seeds).draws)
 
     def replay(
         self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, prepared: Mapping[str, bytes], progress: Progress
     ) -> Arrays:
         model, task = MODELS[cell.model_kind], task_of(cell)
-        batch = Batch([cell], row["block"], [row["trial"]], seeds)
+        batch = Batch(Lineup([cell]), row["block"], [row["trial"]], seeds)
         if not networked(cell.settings):
             done = batch.controlled(task.most_ticks(cell.settings))
             return trace.without_network(task, cell.settings, batch.draws[0], done)
@@ -157,25 +159,16 @@ class ClosedLoop(System):
     def run(
         self, cells: Sequence[Cell], blocks: Sequence[int], trials: int, seeds: Seeds, prepared: Mapping[str, bytes]
     ) -> Rows:
-        first = cells[0]
-        model, task = MODELS[first.model_kind], task_of(first)
-        # Frozen trials, and those at scale 0, are quicker only when every lane holds one, so they are queued together.
-        # Short trials come last, to fill the lanes beside the long ones.
-        settings = [cell.settings for cell in cells]
-        ranks = [(each["scale"] > 0, -task.usual_ticks(each), model.weights_adapt(each)) for each in settings]
-        order = np.lexsort(np.transpose(ranks))
-        queue, parts = [cells[index] for index in order], defaultdict(list)
-        groups = streams.by_wiring(first.settings, trials)
-        for block, group in product(blocks, groups):
-            for name, values in Batch(queue, block, group, seeds).rows().items():
-                parts[name].append(values)
+        groups, parts, order = streams.by_wiring(cells[0].settings, trials), defaultdict(list), []
+        for lineup, places in line_up(cells, len(groups[0])):
+            found = [Batch(lineup, block, group, seeds).rows() for block, group in product(blocks, groups)]
+            order += places
+            for name in found[0]:
+                by_group = np.reshape([each[name] for each in found], (len(blocks), len(groups), len(places), -1))
+                parts[name].append(by_group.swapaxes(1, 2).reshape(len(blocks), len(places), trials))
 
-        # Each column becomes [block, cell, trial], with the cells as they were given.
-        shape = len(blocks), len(groups), len(cells), -1
-        rows = {
-            name: np.reshape(part, shape).swapaxes(1, 2).reshape(-1, len(cells), trials)[:, np.argsort(order)]
-            for name, part in parts.items()
-        }
+        # Each is [block, cell, trial], with the cells as they were given.
+        rows = {name: np.hstack(part)[:, np.argsort(order)] for name, part in parts.items()}
         raw, nulls = rows["raw"], [_calibration(prepared[self.preparation(cell).file]) for cell in cells]
         rows["normalised"] = np.stack([each.adjust(raw[:, index]) for index, each in enumerate(nulls)], axis=1)
         rows["ticks"] = rows.pop("tick")

@@ -66,10 +66,9 @@ def without_network(task: Task, settings: Settings, draws: Floats, trial: Contro
 def trace(model: Model, loop: Loop, tape: Tape, progress: Callable[[int], None]) -> Arrays:
     """Run the loop's one trial, which fills `tape`, and return its arrays. `progress` is told the frames run."""
     task, settings = loop.setup.task, loop.setup.cells[0]
-    starts, sources, _ = loop.network.synapses
-    pairs = np.column_stack([np.arange(len(starts) - 1).repeat(np.diff(starts)), sources])
+    synapses, nodes = loop.network.synapses, np.argsort(loop.rows.of(0))  # the node of each row
+    pairs = nodes[np.column_stack([synapses.destinations, synapses.sources[synapses.slots]])]
     kept = np.linspace(0, len(pairs) - 1, min(len(pairs), MOST_SYNAPSES)).round().astype(np.intp)
-    destinations = pairs[kept, 0]
 
     def sample() -> tuple[int, Floats, Floats]:
         """Return the present frame with its weights and targets."""
@@ -77,15 +76,12 @@ def trace(model: Model, loop: Loop, tape: Tape, progress: Callable[[int], None])
         progress(frame)
         check_length(model, settings, frame)  # in another environment, a trial can outlast its record
         with np.errstate(all="ignore"):  # a failing trial overflows
-            weights = loop.code.weight(
-                loop.network, 0, destinations, kept, loop.body.spikes[(frame - 2) % len(loop.body.spikes)]
-            )
-        return frame, weights, loop.network.target[:, 0].copy()
+            weights = loop.code.weight(loop.network, 0, kept, loop.body.spikes[(frame - 2) % len(loop.body.spikes)])
+        return frame, weights.astype(np.float64), loop.network.target[loop.rows.of(0), 0].astype(np.float64)
 
-    # The kernel starts a trial and runs its first frame in one go, so the state between them is made here.
-    loop.code.start(loop.network, 0, 0)
+    loop.advance(0)
     samples, stride = [sample()], 1
-    while len(samples) == 1 or loop.trials.lanes[0] != IDLE:
+    while loop.trials.lanes[0] != IDLE:
         if len(samples) > MOST_SAMPLES:
             samples, stride = samples[::2], 2 * stride
         loop.advance(stride)

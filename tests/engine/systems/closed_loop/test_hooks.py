@@ -8,6 +8,7 @@ from brainless_engine.systems.closed_loop import loop
 from brainless_engine.systems.closed_loop.batch import Batch
 from brainless_engine.systems.closed_loop.hooks import IDLE, Hooks
 from brainless_engine.systems.closed_loop.interventions import BLIND, SHUFFLE
+from brainless_engine.systems.closed_loop.lineup import Lineup
 from brainless_engine.systems.closed_loop.measures import SAMPLES
 from brainless_engine.systems.closed_loop.measures.measure import Measure
 from tests.engine.systems.direct import plan_of
@@ -35,7 +36,7 @@ def test_a_new_measure_is_called_at_every_point_of_every_trial(tmp_path, monkeyp
         hooks=lambda model, task: Hooks(counter(0), counter(1), count_steps, counter(3), counter(4)),
     )
     plan = plan_of("cartpole", model="sorn")
-    batch = Batch(plan.cells, 0, range(20), plan.seeds)
+    batch = Batch(Lineup(plan.cells), 0, range(20), plan.seeds)
     running, _ = batch.loop([calls])
     running.advance()
     ticks, frames = running.trials.worlds["tick"], batch.task.frames
@@ -50,7 +51,7 @@ def test_a_new_measure_is_called_at_every_point_of_every_trial(tmp_path, monkeyp
 )
 def test_a_kernel_holds_only_what_its_cells_use(monkeypatch, conditions, parts):
     asked = []
-    monkeypatch.setattr(loop, "_kernel", lambda model, task, hooks, width: asked.append(hooks) or (lambda *_: False))
+    monkeypatch.setattr(loop, "_kernel", lambda model, task, hooks, *rest: asked.append(hooks) or (lambda *_: False))
     plan = plan_of("tracking", conditions)
-    Batch(plan.cells, 0, range(2), plan.seeds).rows()
+    Batch(Lineup(plan.cells), 0, range(2), plan.seeds).rows()
     assert asked == [tuple(part.hooks for part in parts)]

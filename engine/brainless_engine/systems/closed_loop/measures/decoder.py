@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainless_engine.kernels.lanes import Floats, compiled
+from brainless_engine.kernels.spikes import activity
 from brainless_engine.systems.analyses import Analysis, Evidence, Finding
 from brainless_engine.systems.base import Cell, Column, Cost
 from brainless_engine.systems.closed_loop.hooks import IDLE, Frame, Hooks, Setup
@@ -77,8 +78,8 @@ def _hooks(model: NetworkCode, task: WorldCode) -> Hooks:
                 moments = moments_of(now.trials.worlds[trial])
                 for moment in range(features.shape[1]):
                     if moments >> moment & 1:
-                        for node in range(len(now.spikes)):
-                            features[trial, moment, node] += now.spikes[node, lane] != 0.0
+                        for node, row in enumerate(now.body.places):
+                            features[trial, moment, node] += activity(now.spikes, row, lane) != 0.0
 
     return Hooks(stepped=count_spikes)
 

@@ -5,12 +5,14 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.kernels.lanes import Floats, allocate, compiled, load, store
+from brainless_engine.kernels.lanes import Floats, compiled
+from brainless_engine.kernels.spikes import total_activity
+from brainless_engine.kernels.tiles import load_row, store_row
 from brainless_engine.systems.base import Column, Cost
 from brainless_engine.systems.closed_loop.hooks import Frame, Hooks, Setup
 from brainless_engine.systems.closed_loop.measures.measure import Measure, Workload
 from brainless_engine.systems.closed_loop.model import Model
-from brainless_engine.systems.closed_loop.network import SCALE, NetworkCode
+from brainless_engine.systems.closed_loop.network import SCALE, VARIANT, NetworkCode
 from brainless_engine.systems.closed_loop.task import MOST_TICKS, Task, WorldCode
 from brainless_engine.systems.parameters import Parameter, Settings
 
@@ -65,7 +67,7 @@ def _allocate(setup: Setup) -> Samples:
         np.array([[0, *each, *[0] * (most + 1 - len(each))] for each in planned], np.float64),
         np.zeros((trials, len(COLUMNS), most)),
         np.zeros(trials, np.int64),
-        allocate(1, len(setup.trials.lanes)),
+        np.zeros((1, len(setup.trials.lanes))),
     )
 
 
@@ -77,10 +79,7 @@ def _reset_count(samples: Samples, now: Frame, lane: int) -> None:
 @compiled
 def _count_spikes(samples: Samples, now: Frame) -> None:
     """Count only the nodes that have a target, since it is their firing that homeostasis acts on."""
-    total = load(samples.spikes, 0)
-    for node in range(len(now.network.target)):
-        total = total + load(now.spikes, node)
-    store(samples.spikes, 0, total)
+    store_row(samples.spikes, 0, load_row(samples.spikes, 0) + total_activity(now.spikes, now.body.fed, samples.spikes))
 
 
 def _hooks(model: NetworkCode, task: WorldCode) -> Hooks:
@@ -93,15 +92,14 @@ def _hooks(model: NetworkCode, task: WorldCode) -> Hooks:
         cell, number, tick = now.trials.cell[trial], taken[trial], now.trials.worlds[trial].tick
         if tick != ticks[cell, number + 1]:
             return
-        starts, _, initial = network.synapses
-        nodes, change, target = len(network.target), 0.0, 0.0
-        for node in range(nodes):
-            target += network.target[node, lane]
-            for synapse in range(starts[node], starts[node + 1]):
-                present = weight(network, lane, node, synapse, now.previous)
-                change += abs(present - initial[synapse] * network.rules[SCALE, lane])
+        slots, initial = network.synapses.slots, network.synapses.initial[int(network.rules[VARIANT, lane])]
+        nodes, change, target = len(now.body.fed.rows), 0.0, 0.0
+        for row in now.body.fed.rows:
+            target += network.target[row, lane]
+        for synapse, slot in enumerate(slots):
+            change += abs(weight(network, lane, synapse, now.previous) - initial[slot] * network.rules[SCALE, lane])
         values[trial, 0, number] = spikes[0, lane] / (nodes * frames * (tick - ticks[cell, number]))
-        values[trial, 1, number] = change / max(1, len(network.weights))
+        values[trial, 1, number] = change / max(1, len(slots))
         values[trial, 2, number] = target / nodes
         spikes[0, lane] = 0.0
         taken[trial] += 1

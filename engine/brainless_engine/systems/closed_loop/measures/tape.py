@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainless_engine.kernels.lanes import Floats, compiled
+from brainless_engine.kernels.spikes import activity
 from brainless_engine.systems.closed_loop.hooks import Frame, Hooks, Setup
 from brainless_engine.systems.closed_loop.measures.measure import Measure
 from brainless_engine.systems.closed_loop.network import EFFECTORS, NetworkCode
@@ -28,8 +29,8 @@ class Tape(NamedTuple):
 @compiled
 def _keep_spikes(tape: Tape, now: Frame) -> None:
     if now.clock < len(tape.spikes):
-        for node in range(len(now.spikes)):
-            tape.spikes[now.clock, node] = now.spikes[node, 0] != 0.0
+        for node, row in enumerate(now.body.places):
+            tape.spikes[now.clock, node] = activity(now.spikes, row, 0) != 0.0
 
 
 @compiled

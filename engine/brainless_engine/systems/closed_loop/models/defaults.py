@@ -6,12 +6,13 @@ import numpy as np
 
 from brainless_engine.systems.closed_loop import interventions, measures, streams
 from brainless_engine.systems.closed_loop.model import NODES, SWITCHES, WEIGHT_SCALE, Model
-from brainless_engine.systems.closed_loop.models import falandays_wiring, lane_by_lane
+from brainless_engine.systems.closed_loop.models import falandays_wiring, one_trial
 from brainless_engine.systems.closed_loop.models.falandays import FALANDAYS
 from brainless_engine.systems.closed_loop.network import Wiring
 from brainless_engine.systems.parameters import Parameter, Settings
 
 _BORROWED = ("ports", "link_probability", "input_weight", "weight_init")  # by a model with no `wire` of its own
+_USUAL = {each.name: each.default for each in falandays_wiring.PARAMETERS}
 
 
 def given_parameters(model: Model) -> list[Parameter]:
@@ -37,16 +38,24 @@ def with_defaults(model: Model) -> Model:
         model,
         parameters=(*model.parameters, *(each for each in given_parameters(model) if each.name not in own)),
         wired_by=("nodes", *(own if model.wired_by is None else model.wired_by)),
-        code=model.code or lane_by_lane.network_code(model),
+        code=model.code or one_trial.network_code(model),
     )
     if not model.wire:
         # With the draws of falandays as well as its method, the two models are paired.
-        wired_by, synapses = ("nodes", *_BORROWED), FALANDAYS.synapses
-        whole = replace(whole, wire=_wire_as_falandays, wired_by=wired_by, seed_name=FALANDAYS.name, synapses=synapses)
+        wired_by = "nodes", *(name for name in _BORROWED if name in falandays_wiring.WIRED_BY)
+        whole = replace(whole, wire=_wire_as_falandays, wired_by=wired_by, seed_name=FALANDAYS.name)
+        whole = replace(whole, weigh=_weigh_as_falandays, weighed_by=("input_weight",), synapses=FALANDAYS.synapses)
     # Stepping the lanes one by one takes about as long as 40 shared weights for each synapse would.
     return replace(whole, fixed_weights=lambda settings: 40 * whole.synapses(settings)) if model.step else whole
 
 
+def _as_falandays(settings: Settings) -> Settings:
+    return _USUAL | {name: settings[name] for name in ("nodes", *_BORROWED)}
+
+
 def _wire_as_falandays(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring:
-    usual = {each.name: each.default for each in falandays_wiring.PARAMETERS}
-    return falandays_wiring.wire(rng, usual | {name: settings[name] for name in ("nodes", *_BORROWED)}, receptors)
+    return falandays_wiring.wire(rng, _as_falandays(settings), receptors)
+
+
+def _weigh_as_falandays(drawn: Wiring, settings: Settings) -> Wiring:
+    return falandays_wiring.weigh(drawn, _as_falandays(settings))

@@ -16,25 +16,25 @@ and each weight stops at 0.
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from brainless_engine.kernels.lanes import Floats, Lanes, allocate, compiled, gated_add, load, some, store, where, zero
-from brainless_engine.kernels.row_groups import RowGroups
-from brainless_engine.systems.closed_loop.model import NODES, SWITCHES, WEIGHT_SCALE, Model
+from brainless_engine.kernels.lanes import Floats, Indices, compiled, gated_add, load, some, store, where, zero
+from brainless_engine.kernels.spikes import Rows, bit
+from brainless_engine.kernels.synapses import Synapses, arrived, steps, update_fixed_sums
+from brainless_engine.kernels.tiles import Bits, Reals, load_row, spread, tile_count
+from brainless_engine.systems.closed_loop.model import DTYPE, NODES, SWITCHES, WEIGHT_SCALE, Model
 from brainless_engine.systems.closed_loop.models import falandays_wiring
 from brainless_engine.systems.closed_loop.network import (
     ADAPT_TARGETS,
     ADAPT_WEIGHTS,
     OWN_RULES,
     SCALE,
-    Links,
     NetworkCode,
     Wiring,
     all_finite,
-    frozen_sums,
-    parameter_table,
+    fill_lane,
     start_weights,
 )
 from brainless_engine.systems.parameters import Parameter, Settings
@@ -65,128 +65,136 @@ PARAMETERS = (
     Parameter("membrane_noise", 0.0, "SD of the noise that a membrane gains in each frame", 0, 1000),
     Parameter("noise_gain", 0.0, "What that SD grows by, for each unit that the membrane is below threshold", 0, 1000),
     *falandays_wiring.PARAMETERS,
+    DTYPE,
 )
 
-# This model's own rows of `rules`, in the order that `build` fills them. LOWEST is the lowest membrane.
+# This model's own rows of `rules`, in the order that `own_rules` gives them. LOWEST is the lowest membrane.
 RETAINED, THRESHOLD, FLOOR, LOWEST, WEIGHT_RATE, TARGET_RATE, NOISE, NOISE_GAIN = range(OWN_RULES, OWN_RULES + 8)
 
 
-class Network(NamedTuple):
-    """The state of a Falandays network in every lane."""
-
-    synapses: Links
-    shared: RowGroups  # the same synapses, for when every lane is frozen
-    signs: Floats  # [node]: the sign of its outgoing weights; all 0 without Dale's law
-    cells: Floats  # [cell, rule]
-    rules: Floats  # [rule, lane]
-    weights: Floats  # [synapse, lane], before the update that `change` holds
-    change: Floats  # [node, lane]: what the last frame added to each of the node's active synapses
-    membrane: Floats  # [node, lane]
-    target: Floats  # [node, lane]
-    scaled: Floats  # [node, lane]: scratch
-    normals: Floats  # [node, lane]: this frame's noise. Empty if there is none
-
-
-def build(wiring: Wiring, cells: Sequence[Settings], width: int) -> Network:
-    rules = parameter_table(
-        cells,
-        lambda cell: (
-            cell["scale"],
-            1 - cell["leak"],
-            cell["threshold"],
-            cell["target_floor"],
-            0.0 if cell["rectify"] else -math.inf,
-            cell["weight_rate"] * cell["adapt_weights"],
-            cell["target_rate"],
-            cell["membrane_noise"],
-            cell["noise_gain"],
-        ),
+def own_rules(settings: Settings) -> Sequence[float]:
+    return (
+        settings["scale"],
+        1 - settings["leak"],
+        settings["threshold"],
+        settings["target_floor"],
+        0.0 if settings["rectify"] else -math.inf,
+        settings["weight_rate"] * settings["adapt_weights"],
+        settings["target_rate"],
+        settings["membrane_noise"],
+        settings["noise_gain"],
     )
-    synapses, nodes = Links.of(wiring.mask, wiring.weights), len(wiring.mask)
-    rows = (rules.shape[1], len(synapses.weights), nodes, nodes, nodes, nodes, nodes * any(map(noisy, cells)))
-    shared, signs = RowGroups.of(wiring.mask, wiring.weights), np.resize(wiring.signs, nodes)
-    return Network(synapses, shared, signs, rules, *(allocate(count, width) for count in rows))
+
+
+class Network(NamedTuple):
+    """The state of a Falandays network in every lane. A field that is None leaves its code out of the kernel."""
+
+    synapses: Synapses
+    places: Indices  # [node]: its row
+    signs: Reals | None  # [slot]: the sign that Dale's law gives its weight
+    normals: Reals | None  # [row, lane]: this frame's noise
+    cells: Reals  # [cell, rule]
+    rules: Reals  # [rule, lane]
+    weights: Reals  # [slot, lane], before the update that `change` holds
+    change: Reals  # [row, lane]: what the last frame added to each of the node's active synapses
+    recurrent: Reals  # [row, lane]: the last frame's recurrent input
+    membrane: Reals  # [row, lane]
+    target: Reals  # [row, lane]
+
+
+def build(rows: Rows, variants: Sequence[Wiring], cells: Reals) -> Network:
+    wiring, nodes = variants[0], len(rows.places)
+    synapses = Synapses.of(rows, wiring.mask, [each.weights for each in variants])
+    normals, *state = rows.layout.allocate(nodes, cells.shape[1], len(synapses.sources), nodes, nodes, nodes, nodes)
+    signs = rows.arranged(wiring.signs).take(synapses.sources, mode="clip") if wiring.signs.size else None
+    network = Network(synapses, rows.places, signs, normals if cells[:, NOISE:].any() else None, cells, *state)
+    network.rules[THRESHOLD] = network.rules[FLOOR] = network.target[:] = 1.0  # an unused lane is silent
+    return network
 
 
 @compiled
 def start(network: Network, lane: int, cell: int) -> None:
     start_weights(network, lane, cell)
-    for node in range(len(network.membrane)):
-        network.membrane[node, lane] = network.change[node, lane] = 0.0
-        network.target[node, lane] = network.cells[cell, FLOOR]
+    fill_lane(network.change, lane, 0.0)
+    fill_lane(network.recurrent, lane, 0.0)
+    fill_lane(network.membrane, lane, 0.0)
+    fill_lane(network.target, lane, network.cells[cell, FLOOR])
 
 
 @compiled
-def set_noise(network: Network, lane: int, normals: Floats) -> None:
+def set_noise(network: Any, lane: int, normals: Floats) -> None:
     for node in range(len(normals)):
-        network.normals[node, lane] = normals[node]
+        network.normals[network.places[node], lane] = normals[node]
 
 
 @compiled
-def _gather(network: Network, node: int, earlier: Floats, previous: Floats, dale: bool) -> tuple[Lanes, Lanes]:
-    """Return a node's recurrent input and how many of its synapses brought a spike, after updating its weights."""
-    (starts, sources, _), weights = network.synapses, network.weights
-    change, recurrent, active = load(network.change, node), zero(weights), zero(weights)
+def _with_noise(level: Reals, threshold: Reals, normals: Reals | None, rules: Reals, tile: int) -> Reals:
+    if normals is not None:
+        deficit = where(level < threshold, threshold - level, 0.0)
+        level = level + load(normals, tile) * (spread(rules, NOISE) + spread(rules, NOISE_GAIN) * deficit)
+    return level
+
+
+@compiled
+def _with_sign(weight: Reals, signs: Reals | None, step: int) -> Reals:
+    """Stop at 0 a weight that would change its sign."""
+    if signs is not None:
+        weight = where(weight * load(signs, step) < 0.0, 0.0, weight)
+    return weight
+
+
+@compiled
+def _gather(network: Network, tile: int, earlier: Bits, previous: Bits) -> tuple[Reals, Reals]:
+    """Return each node's recurrent input, and how many of its synapses brought a spike."""
+    synapses, weights = network.synapses, network.weights
+    change, recurrent, active = load(network.change, tile), zero(weights), zero(weights)
     # The last frame's update is applied as each weight is read, which saves a second pass.
-    for synapse in range(starts[node], starts[node + 1]):
-        source = sources[synapse]
-        weight = gated_add(load(weights, synapse), change, load(earlier, source))
-        if dale:
-            weight = where(weight * network.signs[source] < 0.0, 0.0, weight)
-        spiked = load(previous, source)
-        store(weights, synapse, weight)
-        recurrent = gated_add(recurrent, weight, spiked)
-        active = active + spiked
+    for step in steps(synapses, tile):
+        weight = gated_add(load(weights, step), change, arrived(earlier, synapses, step))
+        weight = _with_sign(weight, network.signs, step)
+        store(weights, step, weight)
+        spiked = arrived(previous, synapses, step)
+        recurrent, active = gated_add(recurrent, weight, spiked), gated_add(active, 1.0, spiked)
     return recurrent, active
 
 
 @compiled
-def _fire(
-    network: Network, sensory: Floats, earlier: Floats, previous: Floats, spikes: Floats, adapting: bool, usual: bool
-) -> None:
-    """Update every node's membrane, spike and target, and the pending change to its weights.
-
-    `usual` means that there is no noise and no Dale's law. Each call is inlined with its two flags, so that the usual
-    loops hold no tests.
-    """
-    _, _, signs, _, rules, _, changes, membrane, targets, _, normals = network
-    retained, multiple, lowest = load(rules, RETAINED), load(rules, THRESHOLD), load(rules, LOWEST)
-    weight_rate = load(rules, WEIGHT_RATE) * load(rules, ADAPT_WEIGHTS)
-    target_rate, floor = load(rules, TARGET_RATE) * load(rules, ADAPT_TARGETS), load(rules, FLOOR)
-    for node in range(len(membrane)):
-        recurrent = active = load(spikes, node)  # where `step` leaves the sums of frozen lanes
+def _fire(network: Network, sensory: Reals, earlier: Bits, previous: Bits, spikes: Bits, adapting: bool) -> None:
+    """Advance every node by one frame. Each call is inlined with `adapting` as a constant."""
+    rules = network.rules
+    retained, multiple, lowest = spread(rules, RETAINED), spread(rules, THRESHOLD), spread(rules, LOWEST)
+    weight_rate = spread(rules, WEIGHT_RATE) * spread(rules, ADAPT_WEIGHTS)
+    target_rate, floor = spread(rules, TARGET_RATE) * spread(rules, ADAPT_TARGETS), spread(rules, FLOOR)
+    for tile in range(tile_count(network.membrane)):
+        recurrent = active = load(network.recurrent, tile)
         if adapting:
-            recurrent, active = _gather(network, node, earlier, previous, not usual and signs[0] != 0.0)
+            recurrent, active = _gather(network, tile, earlier, previous)
+            store(network.recurrent, tile, recurrent)
 
         # Each `where` lets a NaN through, so that it is still there when the trial ends.
-        target = load(targets, node)
-        level = load(membrane, node) * retained + load(sensory, node) + recurrent
+        target = load(network.target, tile)
+        level = load(network.membrane, tile) * retained + load(sensory, tile) + recurrent
         threshold = multiple * target
-        if not usual and len(normals):
-            deficit = where(level < threshold, threshold - level, 0.0)
-            level = level + load(normals, node) * (load(rules, NOISE) + load(rules, NOISE_GAIN) * deficit)
+        level = _with_noise(level, threshold, network.normals, rules, tile)
         level = where(level < lowest, lowest, level)
         fired = level >= threshold
-        level = level - where(fired, threshold, 0.0)
+        level = where(fired, level - threshold, level)
         if adapting:
-            store(changes, node, where(active > 0.0, (target - level) / active * weight_rate, 0.0))
+            store(network.change, tile, where(active > 0.0, (target - level) / active * weight_rate, 0.0))
         target = target + (level - target) * target_rate
-        store(targets, node, where(target < floor, floor, target))
-        store(membrane, node, level)
-        store(spikes, node, where(fired, 1.0, 0.0))
+        store(network.target, tile, where(target < floor, floor, target))
+        store(network.membrane, tile, level)
+        store(spikes, tile, fired)
 
 
 @compiled
-def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, spikes: Floats) -> None:
-    adapting = some(load(network.rules, WEIGHT_RATE) != 0.0)  # a lane that is frozen part-way keeps weights of its own
-    if not adapting:
-        frozen_sums(network.shared, load(network.rules, SCALE), previous, network.scaled, spikes)
-    if network.signs[0] != 0.0 or len(network.normals):
-        _fire(network, sensory, earlier, previous, spikes, adapting, False)
-    elif adapting:
-        _fire(network, sensory, earlier, previous, spikes, True, True)
+def step(network: Network, sensory: Reals, earlier: Bits, previous: Bits, spikes: Bits) -> None:
+    if some(load_row(network.rules, WEIGHT_RATE) != 0.0):  # a lane that is frozen part-way keeps weights of its own
+        _fire(network, sensory, earlier, previous, spikes, True)
     else:
-        _fire(network, sensory, earlier, previous, spikes, False, True)
+        scales = network.rules[SCALE:]
+        update_fixed_sums(earlier, previous, network.synapses, network.weights, scales, network.recurrent)
+        _fire(network, sensory, earlier, previous, spikes, False)
 
 
 @compiled
@@ -195,23 +203,31 @@ def finite(network: Network, lane: int) -> bool:
 
 
 @compiled
-def weight(network: Network, lane: int, node: int, synapse: int, previous: Floats) -> float:
+def weight(network: Network, lane: int, synapse: int, previous: Bits) -> Any:
     """Return a weight with the update that `step` has left pending, which in a frozen lane is 0."""
-    source = network.synapses.columns[synapse]
-    updated = network.weights[synapse, lane] + network.change[node, lane] * previous[source, lane]
-    return updated * (updated * network.signs[source] >= 0.0)  # type: ignore[no-any-return]
+    synapses, slot = network.synapses, network.synapses.slots[synapse]
+    spiked = bit(previous, np.int64(synapses.sources[slot]) * network.rules.shape[1] + lane) != 0
+    updated = network.weights[slot, lane] + network.change[synapses.destinations[synapse], lane] * spiked
+    return _signed(updated, network.signs, slot)
+
+
+@compiled
+def _signed(weight: Any, signs: Reals | None, slot: int) -> Any:
+    return weight if signs is None else weight * (weight * signs[slot] >= 0.0)
 
 
 FALANDAYS = Model(
     name="falandays",
     help="Leaky spiking nodes whose weights and targets adapt to hold the membrane at its target",
     parameters=PARAMETERS,
-    wired_by=tuple(parameter.name for parameter in falandays_wiring.PARAMETERS),
     wire=falandays_wiring.wire,
+    wired_by=falandays_wiring.WIRED_BY,
+    weigh=falandays_wiring.weigh,
+    weighed_by=falandays_wiring.WEIGHED_BY,
     weight_change_jump=2.0,
     synapses=lambda settings: settings["link_probability"] * settings["nodes"] ** 2,
     plastic=plastic,
     homeostatic=lambda settings: settings["adapt_targets"] and settings["target_rate"],
     noisy=noisy,
-    code=NetworkCode("falandays", 2, build, start, step, finite, weight, set_noise),
+    code=NetworkCode("falandays", 2, own_rules, build, start, step, finite, weight, set_noise=set_noise),
 )

@@ -26,9 +26,12 @@ PARAMETERS = (
     Parameter("dale", False, "Whether each node only excites or only inhibits"),
     Parameter("inhibitory_share", 0.25, "Chance that a node is inhibitory", 0, 1, needs={"dale": True}),
 )
+WEIGHED_BY = ("input_weight", "weight_sd")
+WIRED_BY = tuple(parameter.name for parameter in PARAMETERS if parameter.name not in WEIGHED_BY)
 
 
 def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring:
+    """Draw a wiring, whose weights `weigh` has yet to give their values."""
     nodes, chance = settings["nodes"], settings["link_probability"]
 
     def ports(chances: Floats) -> NDArray[np.bool_]:
@@ -51,18 +54,26 @@ def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring
                 inputs[node, rng.choice(np.flatnonzero(chances))] = True
         for effector in np.flatnonzero(~outputs.any(axis=0)):
             outputs[rng.integers(nodes), effector] = True
-    weights = _weights(rng, settings, signs) * mask
-    return Wiring(mask, weights, settings["input_weight"] * inputs, outputs, signs=signs)
+    return Wiring(mask, _weights(rng, settings, signs), inputs.astype(np.float64), outputs, signs=signs)
+
+
+def weigh(drawn: Wiring, settings: Settings) -> Wiring:
+    weights = drawn.weights
+    if not drawn.signs.size and settings["weight_init"] == "excitatory":
+        weights = float(settings["input_weight"]) + weights
+    if not drawn.signs.size and settings["weight_init"] == "legacy_normal":
+        weights = float(settings["weight_sd"]) * weights
+    return drawn._replace(weights=weights * drawn.mask, inputs=settings["input_weight"] * drawn.inputs)
 
 
 def _weights(rng: np.random.Generator, settings: Settings, signs: Floats) -> Floats:
-    """Draw an initial weight for every pair of nodes, whether or not it has a synapse."""
+    """Draw the random part of the initial weight of every pair of nodes, whether or not it has a synapse."""
     shape = settings["nodes"], settings["nodes"]
     if settings["dale"]:
         return np.maximum(0, 1 + 0.2 * rng.standard_normal(shape)) * signs
     if settings["weight_init"] == "excitatory":
-        return float(settings["input_weight"]) + 0.1 * rng.standard_normal(shape)
+        return 0.1 * rng.standard_normal(shape)
     if settings["weight_init"] == "legacy_normal":
-        return float(settings["weight_sd"]) * rng.standard_normal(shape)
+        return rng.standard_normal(shape)
     inhibitory = rng.random(shape) < 0.25
     return np.where(inhibitory, -1 + 0.1 * rng.standard_normal(shape), 0.2 * rng.standard_normal(shape))

@@ -11,38 +11,26 @@ Excitatory nodes x come first, then inhibitory nodes y. Both are 0 or 1, and a p
 
 import math
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-
-from brainless_engine.kernels.lanes import (
-    Floats,
-    Indices,
-    allocate,
-    compiled,
-    gated_add,
-    load,
-    nonzero_rows,
-    some,
-    store,
-    where,
-    zero,
-)
-from brainless_engine.kernels.row_groups import RowGroups
-from brainless_engine.systems.closed_loop.model import SWITCHES, Model
+from brainless_engine.kernels.dense import Dense, update_dense_sums
+from brainless_engine.kernels.lanes import compiled, gated_add, load, some, store, where, zero
+from brainless_engine.kernels.sparse import start_variant
+from brainless_engine.kernels.spikes import Rows
+from brainless_engine.kernels.synapses import Synapses, arrived, steps, update_fixed_sums
+from brainless_engine.kernels.tiles import Bits, Reals, load_row, spread, tile_count
+from brainless_engine.systems.closed_loop.model import DTYPE, SWITCHES, Model
+from brainless_engine.systems.closed_loop.models import sorn_wiring
 from brainless_engine.systems.closed_loop.network import (
     ADAPT_TARGETS,
     ADAPT_WEIGHTS,
-    EFFECTORS,
     OWN_RULES,
     SCALE,
-    Links,
+    VARIANT,
     NetworkCode,
     Wiring,
     all_finite,
-    frozen_sums,
-    parameter_table,
+    fill_lane,
     start_weights,
 )
 from brainless_engine.systems.parameters import Parameter, Settings
@@ -53,17 +41,6 @@ def plastic(settings: Settings) -> bool:
     return bool(settings["adapt_weights"] and settings["scale"] * settings["initial_scale"])
 
 
-WIRING = (
-    Parameter("inhibitory_ratio", 0.2, "Inhibitory nodes for each excitatory one", 0, 10),
-    Parameter("ee_probability", 10 / 166, "Chance of each synapse between excitatory nodes", 0, 1),
-    Parameter("ei_probability", 1.0, "Chance of each synapse onto an excitatory node from an inhibitory one", 0, 1),
-    Parameter("ie_probability", 1.0, "Chance of each synapse onto an inhibitory node from an excitatory one", 0, 1),
-    Parameter("input_share", 0.12, "Share of the excitatory nodes on each receptor", 0, 1),
-    Parameter("output_share", 0.12, "Share of the excitatory nodes on each effector", 0, 1),
-    Parameter("ei_sum", 1.0, "Sum of the inhibitory weights onto an excitatory node", 0, 1000),
-    Parameter("ie_sum", 1.0, "Sum of the weights onto an inhibitory node", 0, 1000),
-    Parameter("input_sum", 1.0, "Sum of the sensory weights onto a node that has any", 0, 1000),
-)
 PARAMETERS = (
     Parameter("nodes", 64, "Nodes in the reservoir, excitatory and inhibitory", 1, 5000),
     Parameter("scale", 1.0, "Sum of the E-E weights onto a node, both initial and maintained", 0, 1e6),
@@ -74,179 +51,131 @@ PARAMETERS = (
     Parameter("firing_goal", 0.1, "The firing rate that thresholds aim at", 0, 1, needs={"adapt_targets": True}),
     Parameter("threshold_range", 0.5, "Excitatory thresholds start between 0 and this", 0, 1000),
     Parameter("inhibitory_range", 1.0, "Inhibitory thresholds lie between 0 and this", 0, 1000),
-    *WIRING,
+    *sorn_wiring.PARAMETERS,
+    DTYPE,
 )
 
-# This model's own rows of `rules`, in the order that `build` fills them.
+# This model's own rows of `rules`, in the order that `own_rules` gives them.
 PLASTIC, ROW_SUM, STDP_RATE, THRESHOLD_RATE, GOAL, RANGE, INHIBITORY_RANGE = range(OWN_RULES, OWN_RULES + 7)
-ROWS = 6  # how many rows of a fixed matrix are summed at once, which is enough to keep the adders busy
+
+
+def own_rules(settings: Settings) -> Sequence[float]:
+    own = "scale", "stdp_rate", "threshold_rate", "firing_goal", "threshold_range", "inhibitory_range"
+    return settings["scale"] * settings["initial_scale"], plastic(settings), *(settings[name] for name in own)
 
 
 class Network(NamedTuple):
     """The state of a SORN in every lane. E is for excitatory, and I for inhibitory."""
 
-    synapses: Links  # from E to E, which are the only ones that adapt
-    shared: RowGroups  # the same synapses, for when no lane adapts
-    ei: Floats  # onto E from I: [group of ROWS destinations, source, destination in the group]
-    ie: Floats  # onto I from E, likewise
-    thresholds: Floats  # [node], at a range of 1
-    firing: Indices  # scratch
-    cells: Floats  # [cell, rule]
-    rules: Floats  # [rule, lane]
-    weights: Floats  # [synapse, lane], before the rescaling that `factor` holds; 0 once a synapse is gone
-    factor: Floats  # [excitatory node, lane]: it is applied as each weight is read, which saves a pass
-    target: Floats  # [excitatory node, lane]: T_E
-    sums: Floats  # [node, and a group more, lane]: scratch
+    synapses: Synapses  # from E to E, which are the only ones that adapt
+    ei: Dense  # onto E from I
+    ie: Dense  # onto I from E
+    e_thresholds: Reals  # [row], at a range of 1
+    i_thresholds: Reals  # likewise
+    i_tile: int  # the first tile of I in a frame of spikes
+    cells: Reals  # [cell, rule]
+    rules: Reals  # [rule, lane]
+    weights: Reals  # [slot, lane]; 0 once a synapse is gone
+    excitation: Reals  # [row, lane]: what the last frame's spikes bring from E to E
+    target: Reals  # [row, lane]: T_E
 
 
-def populations(settings: Settings) -> dict[str, int]:
-    """Divide the nodes into excitatory and inhibitory ones."""
-    excitatory = max(1, round(settings["nodes"] / (1 + settings["inhibitory_ratio"])))
-    return {"excitatory": excitatory, "inhibitory": settings["nodes"] - excitatory}
-
-
-def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring:
-    e, i = populations(settings).values()
-
-    def synapses(allowed: NDArray[np.bool_], chance: float) -> NDArray[np.bool_]:
-        """Draw a mask within `allowed`, and give one synapse to each row that could have some and drew none."""
-        mask = (rng.random(allowed.shape) < chance) & allowed
-        for row in np.flatnonzero(~mask.any(axis=1) & allowed.any(axis=1)):
-            mask[row, rng.choice(np.flatnonzero(allowed[row]))] = True
-        return mask
-
-    def ports(count: int, share: float) -> NDArray[np.bool_]:
-        """Draw a [node, port] mask that links each port to that share of the excitatory nodes."""
-        mask = np.zeros((e + i, count), np.bool_)
-        orders = rng.permuted(np.tile(np.arange(e), (count, 1)), axis=1)  # a `permutation(e)` for each port in turn
-        mask[orders[:, : max(1, round(share * e))].T, np.arange(count)] = True
-        return mask
-
-    def weigh(mask: NDArray[np.bool_], row_sum: float) -> Floats:
-        """Draw uniform weights on a mask, and scale each row to that sum."""
-        # Drawn even at a sum of 0, so that no later draw shifts.
-        weights = np.zeros(mask.shape)
-        weights[mask] = rng.random(np.count_nonzero(mask))
-        totals = weights.sum(axis=1, keepdims=True)
-        return weights * (row_sum / np.where(totals > 0, totals, 1))
-
-    ee = synapses(~np.eye(e, dtype=np.bool_), settings["ee_probability"])
-    ei = synapses(np.ones((e, i), np.bool_), settings["ei_probability"])
-    ie = synapses(np.ones((i, e), np.bool_), settings["ie_probability"])
-    inputs, outputs = ports(receptors, settings["input_share"]), ports(EFFECTORS, settings["output_share"])
-    weights = np.block(
-        [[weigh(ee, 1.0), weigh(ei, settings["ei_sum"])], [weigh(ie, settings["ie_sum"]), np.zeros((i, i))]]
+def build(rows: Rows, variants: Sequence[Wiring], cells: Reals) -> Network:
+    wiring, e, weights = variants[0], rows.sizes[0], [each.weights for each in variants]
+    synapses = Synapses.of(rows, wiring.mask[:e, :e], [each[:e, :e] for each in weights])
+    network = Network(
+        synapses,
+        Dense.of(rows, 1, 0, [each[:e, e:] for each in weights]),
+        Dense.of(rows, 0, 1, [each[e:, :e] for each in weights]),
+        # No input reaches a threshold of NaN, so the rows that pad a tile never fire.
+        rows.arranged(wiring.thresholds[:e], 0, math.nan),
+        rows.arranged(wiring.thresholds[e:], 1, math.nan),
+        rows.firsts[1] // rows.layout.abreast,
+        cells,
+        *rows.layout.allocate(cells.shape[1], len(synapses.sources), e, e),
     )
-    return Wiring(np.pad(ee, (0, i)), weights, weigh(inputs, settings["input_sum"]), outputs, rng.random(e + i))
-
-
-def _grouped(matrix: Floats) -> Floats:
-    """Lay out a dense matrix as [group of ROWS rows, column, row in the group], padded with zeros."""
-    groups = -(-len(matrix) // ROWS)
-    padded = np.zeros((groups * ROWS, matrix.shape[1]))
-    padded[: len(matrix)] = matrix
-    return padded.reshape(groups, ROWS, matrix.shape[1]).transpose(0, 2, 1).copy()
-
-
-def build(wiring: Wiring, cells: Sequence[Settings], width: int) -> Network:
-    own = ("scale", "stdp_rate", "threshold_rate", "firing_goal", "threshold_range", "inhibitory_range")
-    rules = parameter_table(
-        cells, lambda cell: (cell["scale"] * cell["initial_scale"], plastic(cell), *(cell[name] for name in own))
-    )
-    synapses, nodes, e = Links.of(wiring.mask, wiring.weights), len(wiring.mask), populations(cells[0])["excitatory"]
-    ei, ie = _grouped(wiring.weights[:e, e:]), _grouped(wiring.weights[e:, :e])
-    shared, room = RowGroups.of(wiring.mask[:e], wiring.weights), np.zeros(nodes, np.uint32)
-    state = (allocate(rows, width) for rows in (rules.shape[1], len(synapses.weights), e, e, nodes + ROWS))
-    network = Network(synapses, shared, ei, ie, wiring.thresholds, room, rules, *state)
-    network.target[:] = network.rules[INHIBITORY_RANGE] = math.inf  # an unused lane is silent, so it costs nothing
+    network.target[:] = network.rules[INHIBITORY_RANGE] = math.inf  # an unused lane is silent
     return network
 
 
 @compiled
 def start(network: Network, lane: int, cell: int) -> None:
     start_weights(network, lane, cell)
-    for node in range(len(network.target)):
-        network.factor[node, lane] = 1.0
-        network.target[node, lane] = network.rules[RANGE, lane] * network.thresholds[node]
+    start_variant(network.ei.weights, lane, int(network.cells[cell, VARIANT]))
+    start_variant(network.ie.weights, lane, int(network.cells[cell, VARIANT]))
+    fill_lane(network.excitation, lane, 0.0)
+    fill_lane(network.ei.sums, lane, 0.0)
+    fill_lane(network.ie.sums, lane, 0.0)
+    for row in range(len(network.target)):
+        network.target[row, lane] = network.rules[RANGE, lane] * network.e_thresholds[row]
 
 
 @compiled
-def _fixed_input(groups: Floats, spikes: Floats, room: Indices, sums: Floats) -> None:
-    """Put in `sums` what these spikes bring to each destination, through dense weights that all lanes share."""
-    firing = room[: nonzero_rows(spikes, room)]
-    for group in range(len(groups)):
-        a = b = c = d = e = f = zero(spikes)
-        for place in range(len(firing)):
-            spiked, weights = load(spikes, firing[place]), groups[group, firing[place]]
-            a, b = gated_add(a, weights[0], spiked), gated_add(b, weights[1], spiked)
-            c, d = gated_add(c, weights[2], spiked), gated_add(d, weights[3], spiked)
-            e, f = gated_add(e, weights[4], spiked), gated_add(f, weights[5], spiked)
-        store(sums, ROWS * group, a)
-        store(sums, ROWS * group + 1, b)
-        store(sums, ROWS * group + 2, c)
-        store(sums, ROWS * group + 3, d)
-        store(sums, ROWS * group + 4, e)
-        store(sums, ROWS * group + 5, f)
+def step(network: Network, sensory: Reals, earlier: Bits, previous: Bits, spikes: Bits) -> None:
+    """Fire the nodes, from the sums that `adapt` left in the frame before."""
+    rules, inhibition, drive = network.rules, network.ei.sums, network.ie.sums
+    rate, goal = spread(rules, THRESHOLD_RATE) * spread(rules, ADAPT_TARGETS), spread(rules, GOAL)
+    rise, fall = rate * (1.0 - goal), rate * (0.0 - goal)
+    for tile in range(tile_count(network.target)):
+        target = load(network.target, tile)
+        fired = load(network.excitation, tile) - load(inhibition, tile) + load(sensory, tile) >= target
+        store(spikes, tile, fired)
+        store(network.target, tile, target + where(fired, rise, fall))
+    reach = spread(rules, INHIBITORY_RANGE)
+    for tile in range(tile_count(drive)):
+        store(spikes, network.i_tile + tile, load(drive, tile) >= reach * load(network.i_thresholds, tile))
 
 
 @compiled
-def _learn(network: Network, previous: Floats, spikes: Floats) -> None:
-    """Apply STDP to the weights, and find the factor that will restore each node's sum of weights."""
-    (starts, sources, _), rules, weights = network.synapses, network.rules, network.weights
-    adapting, row_sum = load(rules, ADAPT_WEIGHTS), load(rules, ROW_SUM)
-    rate = load(rules, STDP_RATE) * adapting
-    for node in range(len(network.target)):
-        gain, loss = rate * load(spikes, node), (0.0 - rate) * load(previous, node)
-        factor, total = load(network.factor, node), zero(spikes)
-        for synapse in range(starts[node], starts[node + 1]):
-            source, weight = sources[synapse], load(weights, synapse) * factor
-            changed = weight + gated_add(gain * load(previous, source), loss, load(spikes, source))
+def _learn(network: Network, previous: Bits, spikes: Bits) -> None:
+    """Apply STDP, restore each node's sum of weights, and sum the excitation that these spikes will bring."""
+    synapses, rules, weights, nothing = network.synapses, network.rules, network.weights, zero(network.weights)
+    adapting, row_sum = spread(rules, ADAPT_WEIGHTS), spread(rules, ROW_SUM)
+    rate = spread(rules, STDP_RATE) * adapting
+    for tile in range(tile_count(network.target)):
+        gain, loss = gated_add(nothing, rate, load(spikes, tile)), gated_add(nothing, 0.0 - rate, load(previous, tile))
+        total = nothing
+        for step in steps(synapses, tile):
+            timing = gated_add(nothing, gain, arrived(previous, synapses, step))
+            weight = load(weights, step)
+            changed = weight + gated_add(timing, loss, arrived(spikes, synapses, step))
             weight = where(weight <= 0.0, 0.0, where(changed < 0.0, 0.0, changed))  # lets a NaN through
-            store(weights, synapse, weight)
+            store(weights, step, weight)
             total = total + weight
-        store(network.factor, node, where(total * adapting > 0.0, row_sum / total, 1.0))
+        factor, excitation = where(total * adapting > 0.0, row_sum / total, 1.0), nothing
+        for step in steps(synapses, tile):
+            weight = load(weights, step) * factor
+            store(weights, step, weight)
+            excitation = gated_add(excitation, weight, arrived(spikes, synapses, step))
+        store(network.excitation, tile, excitation)
 
 
 @compiled
-def step(network: Network, sensory: Floats, earlier: Floats, previous: Floats, spikes: Floats) -> None:
-    (starts, sources, _), shared, ei, ie, thresholds, room, _, rules, weights, factors, targets, sums = network
-    e, excitation = len(targets), spikes
-    if some(load(rules, PLASTIC) != 0.0):
-        for node in range(e):
-            total, factor = zero(spikes), load(factors, node)
-            for synapse in range(starts[node], starts[node + 1]):
-                total = gated_add(total, load(weights, synapse) * factor, load(previous, sources[synapse]))
-            store(excitation, node, total)
-    else:
-        frozen_sums(shared, load(rules, SCALE), previous[:e], sums, excitation)
-    _fixed_input(ei, previous[e:], room, sums)
-    rate, goal = load(rules, THRESHOLD_RATE) * load(rules, ADAPT_TARGETS), load(rules, GOAL)
-    for node in range(e):
-        target = load(targets, node)
-        fired = where(load(excitation, node) - load(sums, node) + load(sensory, node) >= target, 1.0, 0.0)
-        store(spikes, node, fired)
-        store(targets, node, target + rate * (fired - goal))
-    _fixed_input(ie, previous[:e], room, sums)
-    reach = load(rules, INHIBITORY_RANGE)
-    for node in range(e, len(spikes)):
-        store(spikes, node, where(load(sums, node - e) >= reach * thresholds[node], 1.0, 0.0))
-    if some(load(rules, ADAPT_WEIGHTS) * load(rules, PLASTIC) != 0.0):
+def adapt(network: Network, previous: Bits, spikes: Bits) -> None:
+    """Change the weights, and sum what this frame's spikes will bring to each node in the next."""
+    if some(load_row(network.rules, PLASTIC) != 0.0):
         _learn(network, previous, spikes)
+    else:
+        update_fixed_sums(
+            previous, spikes, network.synapses, network.weights, network.rules[SCALE:], network.excitation
+        )
+    update_dense_sums(network.ei, previous, spikes)
+    update_dense_sums(network.ie, previous, spikes)
 
 
 @compiled
 def finite(network: Network, lane: int) -> bool:
-    return all_finite(network.weights, lane) and all_finite(network.factor, lane)
+    return all_finite(network.weights, lane)
 
 
 @compiled
-def weight(network: Network, lane: int, node: int, synapse: int, previous: Floats) -> float:
-    return network.weights[synapse, lane] * network.factor[node, lane]  # type: ignore[no-any-return]
+def weight(network: Network, lane: int, synapse: int, previous: Bits) -> Any:
+    return network.weights[network.synapses.slots[synapse], lane]
 
 
 def _synapses(settings: Settings) -> float:
     """Estimate how many synapses join excitatory nodes."""
-    e = populations(settings)["excitatory"]
+    e = sorn_wiring.populations(settings)["excitatory"]
     return float(e * max(1.0, settings["ee_probability"] * (e - 1)))
 
 
@@ -254,12 +183,14 @@ SORN = Model(
     name="sorn",
     help="Binary excitatory and inhibitory nodes, with spike-timing plasticity and adapting thresholds",
     parameters=PARAMETERS,
-    wired_by=tuple(parameter.name for parameter in WIRING),
-    wire=wire,
+    wire=sorn_wiring.wire,
+    wired_by=sorn_wiring.WIRED_BY,
+    weigh=sorn_wiring.weigh,
+    weighed_by=sorn_wiring.WEIGHED_BY,
     synapses=_synapses,
-    fixed_weights=lambda settings: 2 * math.prod(populations(settings).values()),
+    fixed_weights=lambda settings: 2 * math.prod(sorn_wiring.populations(settings).values()),
     plastic=plastic,
     homeostatic=lambda settings: settings["adapt_targets"] and settings["threshold_rate"],
-    groups=populations,
-    code=NetworkCode("sorn", 1, build, start, step, finite, weight),
+    groups=sorn_wiring.populations,
+    code=NetworkCode("sorn", 1, own_rules, build, start, step, finite, weight, adapt),
 )

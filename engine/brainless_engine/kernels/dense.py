@@ -1,0 +1,46 @@
+"""Fixed synapses from every node of one population to every node of another, summed over the sources that fired."""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from brainless_engine.kernels.lanes import Floats, compiled, gated_add, load, store, zero
+from brainless_engine.kernels.sparse import Weights
+from brainless_engine.kernels.spikes import Population, Rows, changed, count_firing, list_firing
+from brainless_engine.kernels.tiles import Bits, Reals, spread, tile_count
+
+
+def by_tile(rows: Rows, population: int, variants: Sequence[Floats]) -> Weights:
+    """Lay out [destination, source] weights onto a population as [tile, source, row of the tile]."""
+    laid = [rows.arranged(matrix, population) for matrix in variants]
+    tiles, sources = len(laid[0]) // rows.layout.abreast, laid[0].shape[1]
+    turned = np.reshape(laid, (len(laid), tiles, rows.layout.abreast, sources)).swapaxes(2, 3)
+    return Weights.of(rows.layout, turned.reshape(len(laid), laid[0].size))
+
+
+class Dense(NamedTuple):
+    sources: Population
+    weights: Weights
+    sums: Reals  # [row of the destinations, lane]
+
+    @classmethod
+    def of(cls, rows: Rows, source: int, destination: int, variants: Sequence[Floats]) -> Self:
+        """Connect two populations, given by their numbers."""
+        (sums,) = rows.layout.allocate(rows.sizes[destination])
+        return cls(Population.of(rows, source), by_tile(rows, destination, variants), sums)
+
+
+@compiled
+def update_dense_sums(dense: Dense, before: Bits, spikes: Bits) -> None:
+    """Turn the sums from those for the spikes `before` into those for `spikes`."""
+    sources, (weights, _), sums = dense
+    if changed(sources, before, spikes):
+        count_firing(sources, spikes)
+        firing = sources.firing[: list_firing(sources)]
+        for tile in range(tile_count(sums)):
+            total, first = zero(sums), tile * len(sources.rows)
+            for place in range(len(firing)):
+                source = firing[place]
+                total = gated_add(total, load(weights, first + source), spread(spikes, sources.rows[source]))
+            store(sums, tile, total)

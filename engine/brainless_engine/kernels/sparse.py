@@ -1,0 +1,78 @@
+"""Two ways to lay out a sparse matrix of [destination, source] for summing, by destination and by source.
+
+Either way, each destination's sum is taken in ascending order of source, so both give the same bits.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brainless_engine.kernels.lanes import Floats, Indices, aligned, compiled
+from brainless_engine.kernels.tiles import Layout, Reals, flattened
+
+
+class Entries:
+    """The entries of a mask, in ascending order of destination and then of source."""
+
+    def __init__(self, mask: NDArray[np.bool_]) -> None:
+        self.shape, self._flat = mask.shape, np.flatnonzero(mask)
+        self.destinations, self.sources = np.divmod(self._flat, mask.shape[1])
+
+    def weights(self, matrices: Sequence[Floats]) -> Floats:
+        """Return their weights in each of these matrices, as [matrix, entry]."""
+        return np.array([matrix.take(self._flat) for matrix in matrices])
+
+    def by_destination(self, rows: NDArray[np.integer], abreast: int) -> tuple[Indices, Indices]:
+        """Give each entry a slot, given each destination's row, so that the rows of a tile can be summed together.
+
+        One step of a tile has a slot for each of its rows, and the tile has as many steps as its longest row needs.
+        Return the first step of each tile, with the end of the last, and the slot of each entry.
+        """
+        lengths, by_row = (
+            np.bincount(self.destinations, minlength=len(rows)),
+            np.zeros(len(rows) + -len(rows) % abreast, np.intp),
+        )
+        by_row[rows] = lengths
+        starts = _starts(by_row.reshape(-1, abreast).max(axis=1))
+        firsts = (starts[rows // abreast] - (lengths.cumsum() - lengths)) * abreast + rows % abreast
+        return starts, (firsts[self.destinations] + np.arange(0, abreast * len(self._flat), abreast)).astype(np.uint32)
+
+    def by_source(self) -> tuple[Indices, NDArray[np.intp]]:
+        """Return where each source's entries start, with the end of the last, and the entries in that order."""
+        order = self.sources.astype(np.uint16).argsort(kind="stable")  # NumPy sorts short integers by radix
+        return _starts(np.bincount(self.sources, minlength=self.shape[1])), order
+
+
+def _starts(lengths: NDArray[np.intp]) -> Indices:
+    starts = np.zeros(len(lengths) + 1, np.uint32)
+    starts[1:] = lengths.cumsum()
+    return starts
+
+
+class Weights(NamedTuple):
+    """Fixed weights. The trials that share a wiring can have different values for them, which are its variants."""
+
+    held: Reals  # [slot] if all lanes share them, which saves room in the cache; otherwise [slot, lane]
+    variants: Reals  # [variant, slot], of which a lane copies one; empty if there is only one
+
+    @classmethod
+    def of(cls, layout: Layout, variants: Reals) -> Self:
+        same = len(variants) == 1 or bool((variants == variants[0]).all())
+        held = aligned(variants.shape[1], layout.real, 1 if same else layout.lanes)
+        held[:] = variants[0, :, None]
+        return cls(
+            held[:, 0] if held.shape[1] == 1 else held,
+            np.ascontiguousarray(variants[: 0 if same else None], layout.real),
+        )
+
+
+@compiled
+def start_variant(weights: Weights, lane: int, variant: int) -> None:
+    """Give a lane the weights of its trial."""
+    if len(weights.variants):
+        held, slots = flattened(weights.held), weights.variants.shape[1]
+        lanes = len(held) // slots
+        for slot in range(slots):
+            held[slot * lanes + lane] = weights.variants[variant, slot]

@@ -1,0 +1,164 @@
+"""The recurrent synapses of a network, laid out in tiles, and the spikes that arrive at them."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from brainless_engine.kernels.lanes import Floats, Indices, compiled, gated_add, load, some, store, zero
+from brainless_engine.kernels.sparse import Entries
+from brainless_engine.kernels.spikes import (
+    SPARE_WORDS,
+    WORD,
+    Picks,
+    Population,
+    Rows,
+    Spikes,
+    changed,
+    count_firing,
+    list_firing,
+    picked,
+    words,
+)
+from brainless_engine.kernels.tiles import Bits, Reals, by_layout, gather, load_row, spread, store_row, tile_count
+
+
+class BySource(NamedTuple):
+    """The same synapses by source, for sending the spikes of a few nodes in all lanes at once."""
+
+    population: Population
+    starts: Indices  # [source + 1]
+    rows: Indices  # [synapse]: its destination's
+    weights: Reals  # [synapse], at scale 1
+
+
+class Arrivals(NamedTuple):
+    """For a single trial: a frame of spikes ends with a bit for each slot, which says whether its source fired."""
+
+    picks: Picks
+    first_word: int
+    first_tile: int
+
+
+class Synapses(NamedTuple):
+    """The synapses within the first population. A model goes through them by tile of nodes, and then by step."""
+
+    starts: Indices  # [tile + 1]: its first step
+    sources: Indices  # [slot]: its source's row. A slot that pads a row has a source that never fires
+    initial: Reals  # [variant, slot]: its weight at scale 1; 0 for padding
+    slots: Indices  # [synapse], in ascending order of destination and then of source
+    destinations: Indices  # [synapse]: its destination's row
+    routes: Any  # `BySource` in a layout across trials, `Arrivals` in one across nodes, and None if graded
+
+    @classmethod
+    def of(cls, rows: Rows, mask: NDArray[np.bool_], variants: Sequence[Floats]) -> Self:
+        layout, entries, silent = rows.layout, Entries(mask), rows.firsts[-1]
+        abreast = 1 if layout.graded else layout.abreast
+        starts, slots = entries.by_destination(rows.of(0), abreast)
+        sources = np.full(int(starts[-1]) * abreast, silent, np.uint32)
+        initial = np.zeros((len(variants), len(sources)), layout.real)
+        sources[slots], initial[:, slots] = rows.places[entries.sources], entries.weights(variants)
+        destinations = rows.places[entries.destinations]
+        routes: BySource | Arrivals | None = None
+        if layout.lanes > 1:
+            firsts, order = entries.by_source()
+            routes = BySource(Population.of(rows, 0), firsts, destinations[order], initial[0, slots[order]])
+        elif not layout.graded:
+            first = words(silent) + 1
+            routes = Arrivals(Picks.of(sources, rows.firsts[1]), first, WORD * first // layout.abreast)
+        return cls(starts, sources, initial, slots, destinations, routes)
+
+    def frames(self, rows: Rows, count: int) -> Spikes:
+        """Allocate that many frames of spikes."""
+        if rows.layout.graded:
+            return np.zeros((count, len(rows.places)))
+        arrivals = words(len(self.sources)) if rows.layout.lanes == 1 else 0
+        return np.zeros((count, (words(rows.firsts[-1]) + 1) * rows.layout.lanes + arrivals + SPARE_WORDS), np.int64)
+
+
+def _mark_arrivals(spikes: Bits, synapses: Synapses) -> None:
+    picks, first, _ = synapses.routes
+    for word in range(len(picks.places) >> 6):
+        spikes[np.uint64(first + word)] = picked(picks, spikes, word)
+
+
+def _nothing(spikes: Spikes, synapses: Synapses) -> None:
+    pass
+
+
+# (spikes, synapses): get a finished frame of spikes ready for `arrived`.
+deliver = by_layout(across_trials=_nothing, across_nodes=_mark_arrivals, graded=_nothing)
+
+# (spikes, synapses, step): a mask of the slots of that step whose sources fired.
+arrived = by_layout(
+    across_trials=lambda spikes, synapses, step: gather(spikes, synapses.sources, step),
+    across_nodes=lambda spikes, synapses, step: load(spikes, synapses.routes.first_tile + step),
+)
+
+
+@compiled
+def steps(synapses: Synapses, tile: int) -> range:
+    return range(np.int64(synapses.starts[tile]), np.int64(synapses.starts[tile + 1]))
+
+
+@compiled
+def _sum_own(synapses: Synapses, weights: Reals, spikes: Bits, sums: Reals) -> None:
+    for tile in range(tile_count(sums)):
+        total = zero(sums)
+        for step in steps(synapses, tile):
+            total = gated_add(total, load(weights, step), arrived(spikes, synapses, step))
+        store(sums, tile, total)
+
+
+@compiled
+def _sum_shared(synapses: Synapses, scale: Any, spikes: Bits, sums: Reals) -> None:
+    weights = synapses.initial[0]
+    for tile in range(tile_count(sums)):
+        total = zero(sums)
+        for step in steps(synapses, tile):
+            total = gated_add(total, load(weights, step) * scale, arrived(spikes, synapses, step))
+        store(sums, tile, total)
+
+
+@compiled
+def _send_shared(by_source: BySource, scale: Any, spikes: Bits, sums: Reals) -> None:
+    population, starts, rows, weights = by_source
+    for source in population.firing[: list_firing(population)]:
+        fired = load_row(spikes, population.rows[source])
+        for synapse in range(starts[source], starts[source + np.uint32(1)]):
+            row = rows[synapse]
+            store_row(sums, row, gated_add(load_row(sums, row), load_row(weights, synapse) * scale, fired))
+
+
+def _fixed_across_trials(
+    before: Bits, spikes: Bits, synapses: Synapses, weights: Reals, scales: Reals, sums: Reals
+) -> None:
+    population, scale = synapses.routes.population, load_row(scales, 0)
+    if not (some(scale != 0.0) and changed(population, before, spikes)):
+        return
+    # Lanes that differ only by their scale share one copy of the weights, which stays in the cache.
+    if len(synapses.initial) > 1:
+        _sum_own(synapses, weights, spikes, sums)
+    elif 2 * count_firing(population, spikes) >= len(population.rows):
+        _sum_shared(synapses, spread(scales, 0), spikes, sums)
+    else:
+        nothing = spread(scales, 0) * 0.0  # a constant would become a call of memset, which is slow to start
+        for tile in range(tile_count(sums)):
+            store(sums, tile, nothing)
+        _send_shared(synapses.routes, scale, spikes, sums)
+
+
+def _fixed_across_nodes(
+    before: Bits, spikes: Bits, synapses: Synapses, weights: Reals, scales: Reals, sums: Reals
+) -> None:
+    differences = 0
+    for word in range(synapses.routes.first_word):
+        differences |= before[word] ^ spikes[word]
+    if differences and scales[0, 0]:
+        _sum_own(synapses, weights, spikes, sums)
+
+
+# (before, spikes, synapses, weights, scales, sums): turn `sums` from each node's recurrent input for the spikes
+# `before` into that for `spikes`. No lane's `weights` may have changed from `synapses.initial` times its `scales[0]`.
+update_fixed_sums = by_layout(across_trials=_fixed_across_trials, across_nodes=_fixed_across_nodes)

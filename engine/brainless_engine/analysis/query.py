@@ -15,6 +15,7 @@ from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.plan.picking import Wanted, picked_levels
 from brainless_engine.plan.schema import GEOMETRIC, MAIN, Plan
 from brainless_engine.runs.record import Record
+from brainless_engine.systems.analyses import View
 from brainless_engine.systems.parameters import Value
 
 if TYPE_CHECKING:
@@ -139,3 +140,6 @@ class Answer:
         from brainless_engine.analysis.review import Review
 
         return Review(self.results)
+
+
+RunView = View[Answer, Plan]  # a view that is made from an answer, for the plans that it applies to

@@ -1,8 +1,7 @@
 """What random actions earn on each task, which is the zero of a null-adjusted score."""
 
 from brainless_engine.analysis import tables
-from brainless_engine.analysis.query import Answer
-from brainless_engine.plan.schema import Plan
+from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.systems.analyses import Finding, View
 
 
@@ -11,4 +10,4 @@ def table(answer: Answer) -> Finding:
     return Finding(tables.calibration(answer.results), words)
 
 
-VIEW = View[Answer, Plan](table, "What random actions earn", lambda plan: "normalised" in plan.outcomes)
+VIEW: RunView = View(table, "What random actions earn", lambda plan: "normalised" in plan.outcomes)

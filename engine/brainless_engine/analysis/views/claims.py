@@ -2,8 +2,7 @@
 
 from brainless_engine.analysis import tables
 from brainless_engine.analysis.claims import judgements
-from brainless_engine.analysis.query import Answer
-from brainless_engine.plan.schema import Plan
+from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.runs.record import layout
 from brainless_engine.systems.analyses import Finding, View
 
@@ -24,4 +23,4 @@ def table(answer: Answer) -> Finding:
     )
 
 
-VIEW = View[Answer, Plan](table, "Which of the claims fixed beforehand held", lambda plan: plan.claims, leading=True)
+VIEW: RunView = View(table, "Which of the claims fixed beforehand held", lambda plan: plan.claims, leading=True)

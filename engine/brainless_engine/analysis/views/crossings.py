@@ -6,8 +6,7 @@ from typing import Any
 from brainless_engine.analysis import crossings
 from brainless_engine.analysis.columns import with_levels
 from brainless_engine.analysis.curves import by_panel
-from brainless_engine.analysis.query import Answer
-from brainless_engine.plan.schema import Plan
+from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.systems.analyses import Finding, View
 
 
@@ -33,4 +32,4 @@ def table(answer: Answer) -> Finding:
     )
 
 
-VIEW = View[Answer, Plan](table, "Where a contrast changes sign", lambda plan: plan.contrasts and plan.axes)
+VIEW: RunView = View(table, "Where a contrast changes sign", lambda plan: plan.contrasts and plan.axes)

@@ -6,8 +6,7 @@ from typing import Any
 import pandas as pd
 
 from brainless_engine.analysis import decisions
-from brainless_engine.analysis.query import Answer
-from brainless_engine.plan.schema import Plan
+from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.systems.analyses import Finding, View
 
 
@@ -22,6 +21,4 @@ def table(answer: Answer) -> Finding:
     )
 
 
-VIEW = View[Answer, Plan](
-    table, "Refinement and added blocks", lambda plan: plan.refine or plan.precision or plan.refined
-)
+VIEW: RunView = View(table, "Refinement and added blocks", lambda plan: plan.refine or plan.precision or plan.refined)

@@ -4,8 +4,7 @@ import pandas as pd
 
 from brainless_engine.analysis import tables
 from brainless_engine.analysis.columns import with_levels
-from brainless_engine.analysis.query import Answer
-from brainless_engine.plan.schema import Plan
+from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.systems.analyses import Finding, View
 
 
@@ -20,4 +19,4 @@ def table(answer: Answer) -> Finding:
     return Finding(frame, words if flawed else "No block has a flaw.")
 
 
-VIEW = View[Answer, Plan](table, "Review: disconnected ports", lambda plan: "flaws" in plan.system.review)
+VIEW: RunView = View(table, "Review: disconnected ports", lambda plan: "flaws" in plan.system.review)

@@ -2,8 +2,7 @@
 
 import pandas as pd
 
-from brainless_engine.analysis.query import Answer
-from brainless_engine.plan.schema import Plan
+from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.systems.analyses import Finding, View
 
 
@@ -19,4 +18,4 @@ def table(answer: Answer) -> Finding:
     )
 
 
-VIEW = View[Answer, Plan](table, "Review: what paired cells really share", lambda plan: "pairing" in plan.system.review)
+VIEW: RunView = View(table, "Review: what paired cells really share", lambda plan: "pairing" in plan.system.review)

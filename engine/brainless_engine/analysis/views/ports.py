@@ -4,8 +4,7 @@ from typing import Any
 
 from brainless_engine.analysis import tables
 from brainless_engine.analysis.columns import with_levels
-from brainless_engine.analysis.query import Answer
-from brainless_engine.plan.schema import Plan
+from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.systems.analyses import Finding, View
 
 
@@ -19,4 +18,4 @@ def table(answer: Answer) -> Finding:
     return Finding(with_levels(answer.plan, levels, rows, columns), "Each port's links, over the blocks.")
 
 
-VIEW = View[Answer, Plan](table, "Review: the links of each port", lambda plan: "ports" in plan.system.review)
+VIEW: RunView = View(table, "Review: the links of each port", lambda plan: "ports" in plan.system.review)

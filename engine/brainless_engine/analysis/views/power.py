@@ -1,8 +1,7 @@
 """How many blocks a new run needs to find an effect."""
 
 from brainless_engine.analysis import precision, tables
-from brainless_engine.analysis.query import Answer
-from brainless_engine.plan.schema import Plan
+from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.systems.analyses import Finding, View
 
 
@@ -21,6 +20,4 @@ def table(answer: Answer) -> Finding:
     return Finding(frame.astype({"blocks_needed": "Int64", "blocks_at_least": "Int64"}), words)
 
 
-VIEW = View[Answer, Plan](
-    table, "Blocks needed to find an effect", lambda plan: plan.contrasts and not plan.fixed_blocks
-)
+VIEW: RunView = View(table, "Blocks needed to find an effect", lambda plan: plan.contrasts and not plan.fixed_blocks)

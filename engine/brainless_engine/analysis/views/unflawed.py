@@ -1,8 +1,7 @@
 """The contrasts estimated again without the blocks that have a flaw."""
 
 from brainless_engine.analysis import tables
-from brainless_engine.analysis.query import Answer
-from brainless_engine.plan.schema import Plan
+from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.systems.analyses import Finding, View
 from brainless_engine.systems.cell_names import level_name
 
@@ -29,7 +28,7 @@ def table(answer: Answer) -> Finding:
     )
 
 
-VIEW = View[Answer, Plan](
+VIEW: RunView = View(
     table,
     "Review: contrasts without the flawed blocks",
     lambda plan: plan.contrasts and "unflawed" in plan.system.review,

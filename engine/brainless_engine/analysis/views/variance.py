@@ -1,8 +1,7 @@
 """How much of a trial's variance lies between blocks, and how much within them."""
 
 from brainless_engine.analysis import precision, tables
-from brainless_engine.analysis.query import Answer
-from brainless_engine.plan.schema import Plan
+from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.systems.analyses import Finding, View
 
 
@@ -16,4 +15,4 @@ def table(answer: Answer) -> Finding:
     )
 
 
-VIEW = View[Answer, Plan](table, "Variance between and within blocks", lambda plan: plan.trials > 1)
+VIEW: RunView = View(table, "Variance between and within blocks", lambda plan: plan.trials > 1)

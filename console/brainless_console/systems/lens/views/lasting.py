@@ -5,9 +5,8 @@ from string import ascii_lowercase
 import numpy as np
 
 from brainless_console.systems.lens.panels import three_digits
-from brainless_engine.analysis.query import Answer
+from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.figures.description import Axis, Listing, Plot, Series
-from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.analyses import Finding, View
 from brainless_engine.systems.cell_names import cell_names
 from brainless_engine.systems.lens import persistence
@@ -41,7 +40,7 @@ def lasting(answer: Answer) -> Finding:
     )
 
 
-VIEW = View[Answer, Plan](
+VIEW: RunView = View(
     lasting,
     "Retention against slope, for every lens and patch",
     lambda plan: persistence.applies(plan.cells),

@@ -3,9 +3,8 @@
 import pandas as pd
 
 from brainless_console.systems.pdne.choices import named
-from brainless_engine.analysis.query import Answer
+from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.figures.description import Axis, Intervals, Plot, Series
-from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.analyses import Choice, Finding, View
 from brainless_engine.systems.pdne.controls import evolved
 from brainless_engine.systems.pdne.kinds import conventions
@@ -35,7 +34,7 @@ def agreement(answer: Answer, cell: str) -> Finding:
     return Finding(frame, test.words, f"{cell}, {convention.name} signs: {test.verdict}", [[deciding, scatter]])
 
 
-VIEW = View[Answer, Plan](
+VIEW: RunView = View(
     agreement,
     "Sign agreement beyond chance and beyond each control, and against each run's error",
     lambda plan: evolved(plan.cells),

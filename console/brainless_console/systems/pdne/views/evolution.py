@@ -7,9 +7,8 @@ import pandas as pd
 
 from brainless_console.render.text import count, number
 from brainless_console.systems.pdne.choices import NETWORK, chosen_row
-from brainless_engine.analysis.query import Answer
+from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.figures.description import Axis, Plot, Series
-from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.analyses import Finding, View
 from brainless_engine.systems.pdne.kinds import CHANNELS
 
@@ -38,7 +37,7 @@ def evolution(answer: Answer, **network: str) -> Finding:
     )
 
 
-VIEW = View[Answer, Plan](
+VIEW: RunView = View(
     evolution,
     "Size and selection error over one evolution, against the median of all",
     has_figure=True,

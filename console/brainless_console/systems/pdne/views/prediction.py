@@ -6,9 +6,8 @@ import pandas as pd
 from brainless_console.render.text import number
 from brainless_console.systems.pdne.choices import NETWORK, chosen_row
 from brainless_engine.analysis.evidence import Evidence
-from brainless_engine.analysis.query import Answer
+from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.figures.description import Axis, Plot, Series
-from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.analyses import Choice, Finding, View
 from brainless_engine.systems.pdne import stimuli
 from brainless_engine.systems.pdne.kinds import CHANNELS, SETS, UNRELATED, UNRELATED_CHANNELS
@@ -49,7 +48,7 @@ def _planned_stimuli(evidence: Evidence) -> list[str]:
     return list(dict.fromkeys(each for name in SETS[::-1] for each in stimuli.listed(evidence.cells[0].settings[name])))
 
 
-VIEW = View[Answer, Plan](
+VIEW: RunView = View(
     prediction,
     "Predicted against true E and I, for a stimulus of the plan or one of your own",
     has_figure=True,

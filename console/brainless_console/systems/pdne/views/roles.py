@@ -3,9 +3,8 @@
 from brainless_console.render.text import number
 from brainless_console.systems.pdne.choices import CELL, named
 from brainless_console.systems.pdne.means import mean_of, span, span_text, title
-from brainless_engine.analysis.query import Answer
+from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.figures.description import Axis, Intervals, Listing
-from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.analyses import Finding, View
 from brainless_engine.systems.pdne.kinds import ROLE_NAMES, ROLES
 from brainless_engine.systems.pdne.summary import Summary
@@ -33,7 +32,7 @@ def roles(answer: Answer, cell: str) -> Finding:
     )
 
 
-VIEW = View[Answer, Plan](
+VIEW: RunView = View(
     roles,
     "The shares of E-specific, I-specific, shared and peripheral nodes, and their gains",
     has_figure=True,

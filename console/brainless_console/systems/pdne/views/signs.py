@@ -3,9 +3,8 @@
 from brainless_console.systems.pdne.choices import CELL, named
 from brainless_console.systems.pdne.means import mean_of, span, span_text, title
 from brainless_engine.analysis.evidence import Evidence
-from brainless_engine.analysis.query import Answer
+from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.figures.description import Axis, Intervals, Listing
-from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.analyses import Choice, Finding, View
 from brainless_engine.systems.parameters import format_value
 from brainless_engine.systems.pdne.kinds import FLOWS, ORIENTED, UNORIENTED, arrow, conventions
@@ -46,7 +45,7 @@ def _common_conventions(evidence: Evidence) -> list[str]:
     return [each.name for each in min((conventions(cell.settings) for cell in evidence.cells), key=len)]
 
 
-VIEW = View[Answer, Plan](
+VIEW: RunView = View(
     mean_weights,
     "The mean weights between the specific populations, beside the circuit's couplings",
     has_figure=True,

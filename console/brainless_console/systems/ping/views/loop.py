@@ -6,11 +6,10 @@ from brainless_console.render.text import count, number
 from brainless_console.systems.ping.choices import AT, STRENGTH, compared, series
 from brainless_engine.analysis.curves import Curve
 from brainless_engine.analysis.plots import curves_panel
-from brainless_engine.analysis.query import Answer
+from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.sentences import largest_difference
 from brainless_engine.analysis.titles import tick
-from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.analyses import Finding, View
 from brainless_engine.systems.parameters import format_value
 from brainless_engine.systems.ping.block import scored
@@ -59,7 +58,7 @@ def _change(curve: list[Estimate], unit: str = "") -> str:
     )
 
 
-VIEW = View[Answer, Plan](
+VIEW: RunView = View(
     loop,
     "Rates and accuracy against the loop's strength",
     lambda plan: compared(plan) == STRENGTH,

@@ -6,11 +6,10 @@ from brainless_console.render.text import number
 from brainless_console.systems import BLOCK, TRIAL
 from brainless_console.systems.ping.choices import AT, compared, series
 from brainless_engine import Run
-from brainless_engine.analysis.query import Answer
+from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.analysis.replay import Replay
 from brainless_engine.analysis.titles import tick
 from brainless_engine.figures.description import Raster, Spikes
-from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.analyses import Finding, View
 
 MOST_STACKED = 6
@@ -55,7 +54,7 @@ def rasters(answer: Answer, trial: str, block: str, at: str) -> Finding:
     )
 
 
-VIEW = View[Answer, Plan](
+VIEW: RunView = View(
     rasters,
     "The E and I spikes of one trial, at up to six strengths of the loop",
     has_figure=True,

@@ -7,11 +7,10 @@ import numpy as np
 from brainless_console.render.text import count, number
 from brainless_console.systems.ping.choices import AT, label, series
 from brainless_engine.analysis.evidence import Evidence
-from brainless_engine.analysis.query import Answer
+from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.errors import BrainlessError
 from brainless_engine.figures.description import Axis, Plot, Series
 from brainless_engine.kernels.lanes import Floats
-from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.analyses import Choice, Finding, View
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.ping import rhythm
@@ -62,7 +61,7 @@ def _levels(evidence: Evidence) -> list[str]:
     return list(dict.fromkeys(label(evidence.results.plan, cell) for cell in cells))
 
 
-VIEW = View[Answer, Plan](
+VIEW: RunView = View(
     spectrum,
     "The spectrum of the E cells' firing, and the frequency of its rhythm",
     has_figure=True,

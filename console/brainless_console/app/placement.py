@@ -12,7 +12,7 @@ from textual.message import Message
 from textual.widgets import Input, Static
 
 from brainless_console.app.dialogs import Ask
-from brainless_console.app.widgets import text_box
+from brainless_console.app.widgets import next_option, text_box
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.runs.options import Options, Slurm
 
@@ -41,8 +41,7 @@ class Places(Static, can_focus=True):
         )
 
     def action_step(self, by: int) -> None:
-        places = list(PLACES)
-        self.place = places[(places.index(self.place) + by) % len(places)]
+        self.place = next_option(list(PLACES), self.place, by)
         self.refresh()
         self.post_message(self.Changed())
 

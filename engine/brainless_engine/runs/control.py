@@ -83,7 +83,7 @@ def resume(record: Record, options: Options | None = None, tell: Tell = _ignore)
 
     Returns the names of the files that were damaged or set aside. `tell` is called with a sentence about each repair.
     """
-    return _restart(record, "resume", options, tell)
+    return _restart(record, options, tell, blocks=None, file=None)
 
 
 def extend(
@@ -96,7 +96,7 @@ def extend(
     """Grow a stopped run to more blocks, to a plan with more cells, or both, and resume it."""
     if blocks is None and file is None:
         raise RecordError("give the number of blocks to grow to, or a plan with more cells")
-    return _restart(record, "extend", options, tell, blocks, file)
+    return _restart(record, options, tell, blocks, file)
 
 
 def delete(record: Record) -> None:
@@ -126,17 +126,13 @@ def check_deletable(record: Record) -> None:
 
 
 def _restart(
-    record: Record,
-    verb: str,
-    options: Options | None,
-    tell: Tell,
-    blocks: int | None = None,
-    file: PlanFile | None = None,
+    record: Record, options: Options | None, tell: Tell, blocks: int | None, file: PlanFile | None
 ) -> list[str]:
-    """Repair a stopped record, store its next revision if `verb` is "extend", and start a supervisor for it."""
+    """Repair a stopped record, store its next revision if `blocks` or `file` extends it, and start a supervisor."""
     from brainless_engine.runs.record import repair  # with pyarrow, which a launch does without
     from brainless_engine.runs.record.inspection import Inspection
 
+    verb = "resume" if blocks is None and file is None else "extend"
     record.header  # noqa: B018 - a newer format is refused before its lock is touched
     with _as_record_error(f"cannot {verb} {record.id}"), _owning(record, verb) as (lock, writer):
         found = Inspection(record)

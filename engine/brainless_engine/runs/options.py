@@ -4,20 +4,13 @@ import os
 import re
 import signal
 import socket
+from collections.abc import Callable
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any, Self
 from urllib.parse import quote, unquote_to_bytes
 
-from pydantic import (
-    BaseModel,
-    Field,
-    ModelWrapValidatorHandler,
-    PlainSerializer,
-    PlainValidator,
-    ValidationError,
-    model_validator,
-)
+from pydantic import BaseModel, Field, PlainSerializer, PlainValidator, ValidationError, model_validator
 
 from brainless_engine.environment import usable_cores
 from brainless_engine.errors import BrainlessError, hint
@@ -49,7 +42,7 @@ class _Checked(BaseModel, frozen=True, str_strip_whitespace=True):
 
     @model_validator(mode="wrap")
     @classmethod
-    def _check(cls, given: Any, handler: ModelWrapValidatorHandler[Self]) -> Self:
+    def _check(cls, given: Any, handler: Callable[[Any], Self]) -> Self:
         if isinstance(given, dict):
             for name in given.keys() - cls.model_fields.keys():
                 raise BrainlessError(f"unknown setting '{name}'. {hint(name, cls.model_fields)}")

@@ -299,11 +299,9 @@ class ReplayPage(Page):
             exists = path.exists()
             if exists and not await self.app.push_screen_wait(Confirm("Replace the file?", f"{path} exists.")):
                 continue
-            try:
+            with self.app.showing_errors():
                 await asyncio.to_thread(each.save, path, exists)
                 self.app.tell(f"Saved {path.resolve()}")
-            except OSError as error:
-                self.app.complain(error)
 
 
 def _destinations(cell: Cell, form: str, *names: str) -> list[Path]:

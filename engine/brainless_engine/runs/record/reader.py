@@ -62,9 +62,8 @@ class Record(RecordFiles):
         try:
             if stored and from_file and not thorough and changes.as_left(self.path, stored):
                 return from_file
-            from brainless_engine.runs.record.inspection import (
-                Inspection,  # with pyarrow, which most viewers do without
-            )
+            # This loads pyarrow, which most viewers do without.
+            from brainless_engine.runs.record.inspection import Inspection
 
             signature = changes.signature(self.path)
             if thorough or self._inspected is None or self._inspected[0] != signature:

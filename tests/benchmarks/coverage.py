@@ -58,10 +58,12 @@ def experiment(estimates, picks, rng, interval="guarded"):
     for results, own in families.items():
         outcomes = {each.outcome for each in own}
         outcomes |= {"raw"} if outcomes & {"normalised", "geometric"} else set()
-        sample = results.with_means(drawn(results.means, outcomes, picks, rng))
-        sample.sequential = False
-        sample.settings = replace(results.settings, interval=interval, resamples=1000, seed=int(rng.integers(2**32)))
-        sample.settings_for = lambda blocks, settings=sample.settings: settings
+        means = drawn(results.means, outcomes, picks, rng)
+        settings = replace(results.settings, interval=interval, resamples=1000, seed=int(rng.integers(2**32)))
+        sample = Results(
+            results.record, settings, results.complete_blocks, means, sequential=False, parts=results.parts
+        )
+        sample.settings_for = lambda blocks, settings=settings: settings
         blank = [replace(each, results=sample, value=np.nan, low=np.nan, high=np.nan) for each in own]
         again |= zip(map(id, own), sample.fill(blank), strict=True)
     return [again[id(each)] for each in estimates]

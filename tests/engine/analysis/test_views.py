@@ -145,8 +145,7 @@ def test_a_crossing_rests_on_the_verdicts_that_are_shown(record, outcome, blocks
     """Whether those carry the null's error, or allow for looking early."""
     results = Results(record, record.plan().analysed(interval="percentile"))
     results.means.leading[:] = blocks
-    results = results.with_means(results.means)
-    results.sequential = blocks < 16
+    results = Results(record, results.settings, means=results.means, sequential=blocks < 16)
     tracking = np.array([[cell.task == "tracking"] for cell in results.plan.cells])
     sides = set()
     for shift in np.geomspace(1e-4, 1, 15):  # a flat contrast, with almost no spread between blocks

@@ -73,10 +73,10 @@ def fail(rows, block):
 class Made(Evidence):
     """The real verdicts, intervals and tables, over given rows."""
 
-    def __init__(self, effect=0.0, plan=PLAN, **arms):
-        self.arms, self.effect, self.provisional = arms, effect, False
+    def __init__(self, effect=0.0, plan=PLAN, provisional=False, **arms):
+        self.arms, self.effect, self.provisional = arms, effect, provisional
         self.cells = [cell for cell in plan.cells if cell.condition in arms]
-        self.results = SimpleNamespace(plan=plan, settings_for=lambda blocks: plan.analysis, sequential=False)
+        self.results = SimpleNamespace(plan=plan, settings_for=lambda blocks: plan.analysis, sequential=provisional)
 
     def rows(self, cell):
         return self.arms[cell.condition]

@@ -147,8 +147,8 @@ def test_bounds_widen_for_a_sweep_and_for_a_run_that_is_still_going(pools):
         return excess.high - excess.low
 
     given = arms(pools, planted=["evolved"])
-    swept, going = Made(plan=PlanFile.open("pdne-memory", ["sweep.leak=[0.2,0.3]"]).plan(), **given), Made(**given)
-    going.provisional = going.results.sequential = True
+    swept = Made(plan=PlanFile.open("pdne-memory", ["sweep.leak=[0.2,0.3]"]).plan(), **given)
+    going = Made(provisional=True, **given)
     assert width(Made(**given)) < width(swept) < width(going)
     assert all(verdict.endswith(", so far") for verdict in falsify(going).frame["verdict"])
 

@@ -121,11 +121,9 @@ class ClosedLoopAnimation(Animation):
         every = np.concatenate([animation.spreads[name] for animation in shown], axis=1)
         if np.isnan(every).all():
             return None
-        bottom, top, length = (
-            float(np.nanmin(every)),
-            float(np.nanmax(every)),
-            max(animation.frames for animation in shown),
-        )
+        bottom = float(np.nanmin(every))
+        top = float(np.nanmax(every))
+        length = max(animation.frames for animation in shown)
         if top - bottom <= 1e-9 * abs(top):
             bottom, top = bottom - (abs(bottom) / 10 or 1), top + (abs(top) / 10 or 1)
         labels = number(bottom), number(top)

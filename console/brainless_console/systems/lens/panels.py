@@ -118,10 +118,8 @@ class Pair:
 
     def _chart(self, canvas: Canvas, name: str, top: float) -> None:
         """Draw the two lenses' lines, over a time axis that marks the input and the pulses."""
-        plot, axis = (
-            canvas.part(0, 0, canvas.width, canvas.height - 1),
-            canvas.part(0, canvas.height - 1, canvas.width, 1),
-        )
+        plot = canvas.part(0, 0, canvas.width, canvas.height - 1)
+        axis = canvas.part(0, canvas.height - 1, canvas.width, 1)
         if not plot.inks.size:
             return
         times, lens = np.linspace(0, 1, TICKS + 1), self.current.lens

@@ -46,9 +46,8 @@ class Examination(NamedTuple):
     """The result of the test for one evolved cell."""
 
     measures: list[Statistic]
-    deciding: dict[
-        str, Statistic
-    ]  # of the matched runs: "excess", then that less each control's, by the control's name
+    # Of the matched runs: "excess", then that less each control's, by the control's name.
+    deciding: dict[str, Statistic]
     effect: float
     verdict: str
     words: str

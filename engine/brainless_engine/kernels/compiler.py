@@ -26,7 +26,7 @@ _OPTIONS = {"_nrt": False, "error_model": "numpy"}
 
 
 def enlist() -> None:
-    """Let compiled code call the functions that have been marked so far."""
+    """Register with numba each function marked by `compiled` or made by `by_layout` so far, so kernels can call it."""
     with global_compiler_lock:
         while lanes.MARKED:
             register_jitable(forceinline=True, **_OPTIONS)(lanes.MARKED.pop())
@@ -36,7 +36,7 @@ def enlist() -> None:
 
 
 def _chooser(choices: dict[str, Any]) -> Any:
-    """Make what picks among the functions given to `tiles.by_layout`, from the types of a call's arguments."""
+    """Make the numba overload that picks one of `by_layout`'s functions, by the layout of a call's first argument."""
 
     def choose(*kinds: Any) -> Any:
         layout = kinds[0].tiling
@@ -79,15 +79,15 @@ class _KernelCache(NullCache):  # type: ignore[misc]
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
         target_context.refresh()
-        data = cache.read(self._place(sig, target_context.codegen()))
+        data = cache.read(self._cache_file(sig, target_context.codegen()))
         return CompileResult._rebuild(target_context, *pickle.loads(data)) if data else None
 
     def save_overload(self, sig: Any, cres: Any) -> None:
         if not cres.library.has_dynamic_globals:  # such code holds addresses that are good only in this process
-            cache.write(self._place(sig, cres.codegen), dumps(cres._reduce()))
+            cache.write(self._cache_file(sig, cres.codegen), dumps(cres._reduce()))
 
-    def _place(self, signature: Any, codegen: Any) -> Path | None:
-        """Name a kernel's file by the function, the values that it closes over, its arguments' types and the CPU."""
+    def _cache_file(self, signature: Any, codegen: Any) -> Path | None:
+        """Return a kernel's cache file, named by the function, its closure, its arguments' types and the CPU."""
         function = self._function
         identity = _described(function), list(map(str, signature)), codegen.magic_tuple()
         owner = cache.owner(function.__module__, self._name)

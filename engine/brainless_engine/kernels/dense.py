@@ -20,6 +20,8 @@ def by_tile(rows: Rows, population: int, variants: Sequence[Floats]) -> Weights:
 
 
 class Dense(NamedTuple):
+    """The weights from one population to another, and each destination's summed input."""
+
     sources: Population
     weights: Weights
     sums: Reals  # [row of the destinations, lane]
@@ -33,7 +35,7 @@ class Dense(NamedTuple):
 
 @compiled
 def update_dense_sums(dense: Dense, before: Bits, spikes: Bits) -> None:
-    """Turn the sums from those for the spikes `before` into those for `spikes`."""
+    """Bring `dense.sums` up to date with `spikes`. They are left alone if the sources fired just as in `before`."""
     sources, (weights, _), sums = dense
     if changed(sources, before, spikes):
         count_firing(sources, spikes)

@@ -27,10 +27,10 @@ from brainless_engine.kernels.tiles import (
 
 
 class SparseLinks(NamedTuple):
-    """The links in a layout across trials: by destination for when many sources are lit, and by source for few."""
+    """The links in a layout across trials: by destination for when many sources are not 0, else by source."""
 
     starts: Indices  # [tile + 1]: its first step. These tiles are sorted by their own lengths
-    rows: Indices  # [tile × place]: the row of the network that is summed there
+    rows: Indices  # [tile × row of the tile]: the row of the network that receives that sum
     sources: Indices  # [slot]
     weights: Weights
     source_starts: Indices  # [source + 1]
@@ -51,6 +51,8 @@ class SparseLinks(NamedTuple):
 
 
 class Feed(NamedTuple):
+    """The sources' values, their links to the nodes, and the input that those links bring to each node."""
+
     links: Any  # `SparseLinks` in a layout across trials, and dense `Weights` in one across nodes
     source_count: int
     values: Reals  # [source, lane]
@@ -86,6 +88,7 @@ def start_feed(feed: Feed, lane: int, variant: int) -> None:
 
 
 def _sum_sparse(values: Reals, links: SparseLinks, lit: Indices, count: int, sums: Reals) -> None:
+    """Write each node's input into `sums`, in a layout across trials. `lit` lists the sources that are not 0."""
     if 3 * len(lit) > count:  # then it is quicker to add the zeros of the others than to skip them
         for tile in range(tile_count(sums)):
             total = zero(sums)
@@ -104,6 +107,7 @@ def _sum_sparse(values: Reals, links: SparseLinks, lit: Indices, count: int, sum
 
 
 def _sum_dense(values: Reals, links: Weights, lit: Indices, count: int, sums: Reals) -> None:
+    """Write each node's input into `sums`, in a layout across nodes. `lit` lists the sources that are not 0."""
     for tile in range(tile_count(sums)):
         total = zero(sums)
         for place in range(len(lit)):

@@ -24,5 +24,6 @@ class Instructions(NamedTuple):
 
 @cache
 def available() -> Instructions:
+    """Find out what the target processor can do, by compiling a small function and reading its assembly."""
     code = cpu_target.target_context.codegen()._tm.emit_assembly(binding.parse_assembly(_REVERSAL))
     return Instructions("zmm" in code, 64 if "vpermb" in code else 16 if "ymm" in code or "zmm" in code else 0)

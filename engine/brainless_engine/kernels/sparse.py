@@ -21,7 +21,7 @@ class Entries:
         self.destinations, self.sources = np.divmod(self._flat, mask.shape[1])
 
     def weights(self, matrices: Sequence[Floats]) -> Floats:
-        """Return their weights in each of these matrices, as [matrix, entry]."""
+        """Return the entries' weights in each of these matrices, as [matrix, entry]."""
         return np.array([matrix.take(self._flat) for matrix in matrices])
 
     def by_destination(self, rows: NDArray[np.integer], abreast: int) -> tuple[Indices, Indices]:
@@ -46,6 +46,7 @@ class Entries:
 
 
 def _starts(lengths: NDArray[np.intp]) -> Indices:
+    """Return where each of these lengths starts when they are laid end to end, and then where the last ends."""
     starts = np.zeros(len(lengths) + 1, np.uint32)
     starts[1:] = lengths.cumsum()
     return starts

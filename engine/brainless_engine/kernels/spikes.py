@@ -31,6 +31,7 @@ MOST_SHUFFLED = 8 * 256  # bits that a shuffle can pick from, since a byte must 
 
 
 def words(bits: int) -> int:
+    """Return how many 64-bit words it takes to hold that many bits."""
     return -(-bits // WORD)
 
 
@@ -56,19 +57,19 @@ class Rows:
         return self.places[sum(self.sizes[:population]) :][: self.sizes[population]]
 
     def arranged(self, values: NDArray[Any], population: int = 0, padding: float = 0.0) -> Reals:
-        """Put what each node of a population has in the order of its rows, padded to whole tiles."""
+        """Reorder a population's values from the order of its nodes to that of its rows, padded to whole tiles."""
         laid = np.full((self.layout.padded(len(values)), *values.shape[1:]), padding, self.layout.real)
         laid[self.of(population) - self.firsts[population]] = values
         return laid
 
 
 def places_by_length(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
-    """Return the place of each row of a matrix, when those with the most entries come first."""
+    """Return the position that each row of a matrix takes when the rows are sorted, most entries first."""
     return np.argsort(np.argsort(-mask.sum(axis=1), kind="stable"))
 
 
 class Picks(NamedTuple):
-    """Bits to copy from any places of an array of bits."""
+    """A list of positions in an array of bits, prepared so that `picked` can gather those bits quickly."""
 
     places: Indices  # [bit], in whole words
     octets: NDArray[np.uint8]  # [bit]: the place of its byte
@@ -77,7 +78,7 @@ class Picks(NamedTuple):
 
     @classmethod
     def of(cls, places: Indices, among: int) -> Self:
-        """Pick these of the first `among` bits. A place past those gives 0."""
+        """Prepare to gather the bits at these positions of an array of `among` bits. Any later position gives 0."""
         from brainless_engine.kernels.instructions import available  # it imports numba, which is slow
 
         padded = np.full(WORD * words(len(places)), among, np.uint32)
@@ -100,6 +101,7 @@ def picked(picks: Picks, bits: Bits, word: int) -> int:
 
 @compiled
 def bit(bits: Bits, place: Any) -> Any:
+    """Return the bit at that position of an array of 64-bit words, as 0 or 1."""
     return bits[np.uint64(place) >> np.uint64(6)] >> (np.int64(place) & 63) & 1
 
 
@@ -141,7 +143,7 @@ def changed(population: Population, before: Bits, spikes: Bits) -> bool:
 
 @compiled
 def count_firing(population: Population, spikes: Bits) -> int:
-    """Count the nodes of a population that fired in some lane, and get ready to list them."""
+    """Count the nodes of a population that fired in some lane, and mark them in `lit` for `list_firing`."""
     count = 0
     for word in range(len(population.lit) - SPARE_WORDS):
         population.lit[word] = lit = any_lane(spikes, (population.first >> 6) + word)
@@ -216,7 +218,7 @@ def _clear_number(spikes: Floats, row: Any, lane: int) -> None:
     spikes[row] = 0.0
 
 
-# (spikes, row, lane): take away that node's spike.
+# (spikes, row, lane): erase that node's spike.
 silence = by_layout(across_trials=_clear_bit, across_nodes=_clear_bit, graded=_clear_number)
 
 
@@ -233,5 +235,5 @@ def _clear_all(spikes: Spikes, lane: int) -> None:
         spikes[place] = 0
 
 
-# (spikes, lane): take away all the spikes of a lane.
+# (spikes, lane): erase all the spikes of a lane.
 clear_lane = by_layout(across_trials=_clear_bits, across_nodes=_clear_all)

@@ -78,6 +78,7 @@ class Synapses(NamedTuple):
 
 
 def _mark_arrivals(spikes: Bits, synapses: Synapses) -> None:
+    """Append to a frame of spikes a bit for each slot, which is set if the slot's source fired."""
     picks, first, _ = synapses.routes
     for word in range(len(picks.places) >> 6):
         spikes[np.uint64(first + word)] = picked(picks, spikes, word)
@@ -99,11 +100,13 @@ arrived = by_layout(
 
 @compiled
 def steps(synapses: Synapses, tile: int) -> range:
+    """Return the steps of a tile of nodes. Each step holds one slot, for a synapse or padding, of each node."""
     return range(np.int64(synapses.starts[tile]), np.int64(synapses.starts[tile + 1]))
 
 
 @compiled
 def _sum_own(synapses: Synapses, weights: Reals, spikes: Bits, sums: Reals) -> None:
+    """Write each node's recurrent input into `sums`, from each lane's own weights."""
     for tile in range(tile_count(sums)):
         total = zero(sums)
         for step in steps(synapses, tile):
@@ -113,6 +116,7 @@ def _sum_own(synapses: Synapses, weights: Reals, spikes: Bits, sums: Reals) -> N
 
 @compiled
 def _sum_shared(synapses: Synapses, scale: Any, spikes: Bits, sums: Reals) -> None:
+    """Write each node's recurrent input into `sums`, from the one copy of the weights times each lane's scale."""
     weights = synapses.initial[0]
     for tile in range(tile_count(sums)):
         total = zero(sums)
@@ -123,6 +127,7 @@ def _sum_shared(synapses: Synapses, scale: Any, spikes: Bits, sums: Reals) -> No
 
 @compiled
 def _send_shared(by_source: BySource, scale: Any, spikes: Bits, sums: Reals) -> None:
+    """Add the scaled outgoing weights of each node that fired to `sums`. Call `count_firing` first."""
     population, starts, rows, weights = by_source
     for source in population.firing[: list_firing(population)]:
         fired = load_row(spikes, population.rows[source])

@@ -27,6 +27,8 @@ CHOICES: list[tuple[Callable[..., Any], dict[str, Callable[..., Any]]]] = []
 
 
 class Layout(NamedTuple):
+    """The shape of a tile: how many trials and how many vectors it holds, and in which precision."""
+
     lanes: int  # trials side by side: 1, or as many as `width`
     width: int  # numbers in a vector
     vectors: int = 1  # in a tile

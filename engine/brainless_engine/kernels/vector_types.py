@@ -44,11 +44,12 @@ class Tiled(types.Array):  # type: ignore[misc]
         return _tiled(self.plain.copy(*changes, **named), self.tiling)
 
 
-register_model(Tile)(lambda manager, kind: models.PrimitiveModel(manager, kind, _form(kind)))
+register_model(Tile)(lambda manager, kind: models.PrimitiveModel(manager, kind, _llvm_type(kind)))
 register_model(Tiled)(models.ArrayModel)
 
 
-def _form(kind: Tile) -> Any:
+def _llvm_type(kind: Tile) -> Any:
+    """Return the LLVM type of a tile."""
     return ir.ArrayType(kind.vector, kind.tiling.vectors)
 
 
@@ -71,6 +72,7 @@ class _Tiling(AbstractTemplate):  # type: ignore[misc]
 
 
 def _retyped(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    """Compile a call that returns its first argument unchanged, under another numba type."""
     return impl_ret_borrowed(context, builder, signature.return_type, values[0])
 
 
@@ -131,6 +133,7 @@ _CLASSES = {"v": Tile, "m": Tile, "n": types.Float, "i": types.Integer} | dict.f
 
 
 def _letter(kind: Any) -> str:
+    """Return the letter, as listed above, for the numba type of an argument, or "?" if it has none."""
     if isinstance(kind, Tile):
         return "m" if kind.element == types.boolean else "v"
     if isinstance(kind, types.Array) and kind.layout == "C":
@@ -140,8 +143,11 @@ def _letter(kind: Any) -> str:
     return "n" if isinstance(kind, types.Float) else "i" if isinstance(kind, types.Integer) else "?"
 
 
-def _working(kinds: Any, usual: Any, row: bool) -> Tile | None:
-    """Find the tile that an operation works in, which a number adopts as in NumPy. None if its arguments disagree."""
+def _working_tile(kinds: Any, usual: Any, row: bool) -> Tile | None:
+    """Return the type of tile that an operation works in, or None if its arguments' precisions or layouts differ.
+
+    A plain number has no say, and takes the others' precision as in NumPy. With no other, the precision is `usual`.
+    """
     elements = {getattr(kind, "element", None) or kind.dtype for kind in kinds if _letter(kind) in "vsf"} or {usual}
     tilings = {getattr(kind, "tiling", PLAIN) for kind in kinds if _letter(kind) in "vmsfb"} or {PLAIN}
     if row:
@@ -163,13 +169,13 @@ def define(
 
     class Typing(AbstractTemplate):  # type: ignore[misc]
         def generic(self, kinds: Any, keywords: Any) -> Any:
-            if "".join(map(_letter, kinds)) in forms.split(" ") and (tile := _working(kinds, usual, row)):
+            if "".join(map(_letter, kinds)) in forms.split(" ") and (tile := _working_tile(kinds, usual, row)):
                 return Signature({"v": tile, "m": Tile(types.boolean, tile.tiling)}.get(result, result), kinds, None)
             return None
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         emit, row, usual = _EMITTERS[function]["".join(map(_letter, signature.args))]
-        tile, made = _working(signature.args, usual, row), []
+        tile, made = _working_tile(signature.args, usual, row), []
         assert tile
         scalar = not isinstance(signature.return_type, Tile | types.NoneType)
         for number in range(1 if scalar else tile.tiling.vectors):
@@ -192,6 +198,7 @@ def define(
 
 
 def _argument(context: Any, site: Site, kind: Any, value: Any) -> Any:
+    """Convert an argument to what an emitter takes: one vector of a tile, an integer, or an array's data pointer."""
     match _letter(kind):
         case "v" | "m":
             return site.builder.extract_value(value, site.number)

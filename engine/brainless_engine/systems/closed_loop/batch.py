@@ -40,9 +40,10 @@ class Batch:
 
     def wiring(self) -> Wiring:
         """Return the wiring with the first cell's weights."""
-        return self.model.weigh(self._drawn(), self.cells[0])
+        return self.model.weigh(self._draw_wiring(), self.cells[0])
 
-    def _drawn(self) -> Wiring:
+    def _draw_wiring(self) -> Wiring:
+        """Draw the wiring from its random stream, before `Model.weigh` gives the weights their values."""
         keys = streams.keys("construction", self.model, self.task, self.cells[0], self.block, self.trials[0])
         assert self.model.wire
         return self.model.wire(self.seeds.generator("construction", keys), self.cells[0], self.task.receptors)
@@ -57,7 +58,7 @@ class Batch:
         random = noise or any(each.stream for each in self.lineup.interventions)
         firsts, worlds = distinct(self.trials if random else (row.tobytes() for row in self.draws))
         draws = self.draws[firsts]
-        return Loop(self.lineup, self._drawn(), draws, taken, self._generators, noise), worlds
+        return Loop(self.lineup, self._draw_wiring(), draws, taken, self._generators, noise), worlds
 
     def controlled(self, taped: int = 0) -> ControlledTrials:
         """Run the trials of cells whose controllers are not the network, taping the last for up to `taped` ticks."""

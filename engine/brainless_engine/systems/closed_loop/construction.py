@@ -30,8 +30,10 @@ def inspect(task: Task, wirings: Iterable[Wiring], draws: Floats) -> Constructio
             for index, count in enumerate(np.count_nonzero(ports, axis=0).tolist()):
                 links[f"{kind} {index}"].append(count)
         flaws.append(list(_flaws(task, wiring)))
-    said = [f"trial {trial}: {flaw}" if len(flaws) > 1 else flaw for trial, own in enumerate(flaws) for flaw in own]
-    return Construction(parts={**parts, "worlds": draws}, links=links, flaws=said)
+    sentences = [
+        f"trial {trial}: {flaw}" if len(flaws) > 1 else flaw for trial, own in enumerate(flaws) for flaw in own
+    ]
+    return Construction(parts={**parts, "worlds": draws}, links=links, flaws=sentences)
 
 
 def _flaws(task: Task, wiring: Wiring) -> Iterator[str]:

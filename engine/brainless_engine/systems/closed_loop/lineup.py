@@ -1,4 +1,4 @@
-"""A lineup: the cells that share lanes, with all that can be worked out for them once for every block."""
+"""A lineup: the cells that share lanes, with the set-up that is the same in every block and so is done once."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -70,13 +70,16 @@ class Lineup:
 
 
 def line_up(cells: Sequence[Cell], trials: int) -> Iterator[tuple[Lineup, list[int]]]:
-    """Divide a bundle's cells into lineups, given their trials on a wiring. Each comes with its cells' places."""
+    """Divide a bundle's cells into lineups, and yield each with the positions of its cells in `cells`.
+
+    `trials` is the number of trials that each cell has on one wiring.
+    """
     model, task = MODELS[cells[0].model_kind], task_of(cells[0])
     settings = [cell.settings for cell in cells]
     firsts, variants = distinct(map(model.variant, settings))
     # Lanes with one variant share one copy of its weights, which is quicker if there are trials enough to fill them.
     most = min(MOST_VARIANTS, MOST_VARIANT_WEIGHTS // settings[0]["nodes"] ** 2)
-    together = 1 if len(cells) * trials >= ENOUGH_TRIALS * len(firsts) else max(1, most)
+    variants_per_lineup = 1 if len(cells) * trials >= ENOUGH_TRIALS * len(firsts) else max(1, most)
 
     def turn(place: int) -> tuple[Any, ...]:
         # Frozen lanes, and those at scale 0, are quicker only when all are, so they run together. Short trials come
@@ -86,6 +89,6 @@ def line_up(cells: Sequence[Cell], trials: int) -> Iterator[tuple[Lineup, list[i
 
     lineups: dict[int, list[int]] = {}
     for place in sorted(range(len(cells)), key=turn):
-        lineups.setdefault(variants[place] // together, []).append(place)
+        lineups.setdefault(variants[place] // variants_per_lineup, []).append(place)
     for places in lineups.values():
         yield Lineup([cells[place] for place in places]), places

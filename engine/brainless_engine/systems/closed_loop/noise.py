@@ -58,6 +58,7 @@ class _Stretch:
         self._following: _Stretch | None = None
 
     def following(self) -> "_Stretch":
+        """Return the next stretch of this stream, which is drawn the first time that it is asked for."""
         self._following = self._following or _Stretch(self._rng, self.normals.shape, self.number + 1)
         return self._following
 

@@ -30,8 +30,8 @@ def preparation(task: Task, settings: Settings) -> Preparation:
 
 
 @lru_cache(maxsize=256)  # every unit of work asks, for each of its cells
-def _preparation(task: Task, own: tuple[Any, ...]) -> Preparation:
-    settings = dict(zip((p.name for p in task.parameters), own, strict=True))
+def _preparation(task: Task, task_values: tuple[Any, ...]) -> Preparation:
+    settings = dict(zip((p.name for p in task.parameters), task_values, strict=True))
     unchanged = {p.name for p in task.parameters if p.name in task.signed_if_changed and settings[p.name] == p.default}
     options = {name: value for name, value in settings.items() if name not in {*WITHOUT_EFFECT, *unchanged}}
     signature = {"task": task.name, "version": task.version, "options": options}

@@ -35,10 +35,12 @@ LABEL = Column("label", int, "The right choice", drawn=True)
 
 
 def ticks(default: int) -> Parameter:
+    """Declare a task's `ticks` parameter, with this default."""
     return Parameter("ticks", default, "World steps in a trial, at most, warm-up included", 1, MOST_TICKS)
 
 
 def input_gain(default: float = 1.0) -> Parameter:
+    """Declare a task's `input_gain` parameter, with this default."""
     return Parameter("input_gain", default, "Multiplies every receptor", 0, 1000)
 
 
@@ -235,7 +237,10 @@ def numeric_names(parameters: Iterable[Parameter]) -> list[str]:
 
 
 def distinct(keys: Iterable[Hashable]) -> tuple[list[int], list[int]]:
-    """Find the distinct keys. Return the position where each first comes, and for every key, which of them it is."""
+    """Return the position at which each distinct key first occurs, and for every key, the number of its group.
+
+    For the keys a, a, b, a that is [0, 2] and [0, 0, 1, 0].
+    """
     seen: dict[Hashable, tuple[int, int]] = {}
     places = [seen.setdefault(key, (position, len(seen)))[1] for position, key in enumerate(keys)]
     return [first for first, _ in seen.values()], places

@@ -11,6 +11,7 @@ from brainless_engine.systems.parameters import Settings
 
 
 def _wants(settings: Settings, model: Model) -> str:
+    """Say what the settings lack for this intervention to have an effect, or return "" if they lack nothing."""
     return "" if model.weights_adapt(settings) or model.targets_adapt(settings) else "weights or targets that adapt"
 
 

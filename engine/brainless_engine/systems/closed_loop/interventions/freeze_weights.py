@@ -11,6 +11,7 @@ from brainless_engine.systems.parameters import Settings
 
 
 def _wants(settings: Settings, model: Model) -> str:
+    """Say what the settings lack for this intervention to have an effect, or return "" if they lack nothing."""
     if not model.weights_adapt(settings):
         return "weights that adapt"
     return wants_earlier("freeze_weights_at", "freeze_plasticity_at", settings)

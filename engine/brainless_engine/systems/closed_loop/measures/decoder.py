@@ -42,6 +42,7 @@ WORDS = (
 
 
 def asked(settings: Settings) -> bool:
+    """Whether a cell keeps its spikes for the decoder."""
     return bool(settings.get("decode")) and networked(settings)
 
 

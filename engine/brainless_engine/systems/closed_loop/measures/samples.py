@@ -54,6 +54,8 @@ def ticks(task: Task, settings: Settings) -> list[int]:
 
 
 class Samples(NamedTuple):
+    """The samples that a loop has taken so far, and the count of spikes towards the next."""
+
     ticks: Floats  # [cell, sample + 2]: 0, the ticks of its samples, and then 0 again
     values: Floats  # [trial, quantity, sample]
     taken: NDArray[np.int64]  # [trial]: how many samples so far
@@ -87,6 +89,7 @@ def _hooks(model: NetworkCode, task: WorldCode) -> Hooks:
 
     @compiled
     def sample_if_due(samples: Samples, now: Frame, lane: int) -> None:
+        """If the lane's trial is at its next sampling tick, store the three quantities and restart the count."""
         ticks, values, taken, spikes = samples
         network, trial = now.network, now.trials.lanes[lane]
         cell, number, tick = now.trials.cell[trial], taken[trial], now.trials.worlds[trial].tick

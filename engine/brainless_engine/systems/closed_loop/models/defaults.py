@@ -50,6 +50,7 @@ def with_defaults(model: Model) -> Model:
 
 
 def _as_falandays(settings: Settings) -> Settings:
+    """Return falandays' default wiring settings, with this cell's number of nodes and borrowed parameters."""
     return _USUAL | {name: settings[name] for name in ("nodes", *_BORROWED)}
 
 

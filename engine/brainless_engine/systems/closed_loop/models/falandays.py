@@ -41,6 +41,7 @@ from brainless_engine.systems.parameters import Parameter, Settings
 
 
 def plastic(settings: Settings) -> bool:
+    """Whether the weights adapt under these settings."""
     return bool(settings["adapt_weights"] and settings["weight_rate"])
 
 
@@ -73,6 +74,7 @@ RETAINED, THRESHOLD, FLOOR, LOWEST, WEIGHT_RATE, TARGET_RATE, NOISE, NOISE_GAIN 
 
 
 def own_rules(settings: Settings) -> Sequence[float]:
+    """Return a cell's rows of `rules` from SCALE on: the numbers that its compiled network reads."""
     return (
         settings["scale"],
         1 - settings["leak"],
@@ -129,6 +131,7 @@ def set_noise(network: Any, lane: int, normals: Floats) -> None:
 
 @compiled
 def _with_noise(level: Reals, threshold: Reals, normals: Reals | None, rules: Reals, tile: int) -> Reals:
+    """Return a tile's membrane levels with this frame's noise added, or unchanged if the model has none."""
     if normals is not None:
         deficit = where(level < threshold, threshold - level, 0.0)
         level = level + load(normals, tile) * (spread(rules, NOISE) + spread(rules, NOISE_GAIN) * deficit)
@@ -145,7 +148,10 @@ def _with_sign(weight: Reals, signs: Reals | None, step: int) -> Reals:
 
 @compiled
 def _gather(network: Network, tile: int, earlier: Bits, previous: Bits) -> tuple[Reals, Reals]:
-    """Return each node's recurrent input, and how many of its synapses brought a spike."""
+    """Return a tile's recurrent input, and how many of each node's synapses brought a spike.
+
+    This also applies the last frame's pending update to the tile's weights.
+    """
     synapses, weights = network.synapses, network.weights
     change, recurrent, active = load(network.change, tile), zero(weights), zero(weights)
     # The last frame's update is applied as each weight is read, which saves a second pass.
@@ -199,6 +205,7 @@ def step(network: Network, sensory: Reals, earlier: Bits, previous: Bits, spikes
 
 @compiled
 def finite(network: Network, lane: int) -> bool:
+    """Whether all of a lane's membranes, targets and weights are finite."""
     return all_finite(network.membrane, lane) and all_finite(network.target, lane) and all_finite(network.weights, lane)
 
 
@@ -213,6 +220,7 @@ def weight(network: Network, lane: int, synapse: int, previous: Bits) -> Any:
 
 @compiled
 def _signed(weight: Any, signs: Reals | None, slot: int) -> Any:
+    """Return one weight, or 0 if Dale's law holds and the weight has the wrong sign."""
     return weight if signs is None else weight * (weight * signs[slot] >= 0.0)
 
 

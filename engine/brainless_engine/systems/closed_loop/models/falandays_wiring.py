@@ -58,6 +58,7 @@ def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring
 
 
 def weigh(drawn: Wiring, settings: Settings) -> Wiring:
+    """Return the wiring with its final weights, made from the random draws, `input_weight` and `weight_sd`."""
     weights = drawn.weights
     if not drawn.signs.size and settings["weight_init"] == "excitatory":
         weights = float(settings["input_weight"]) + weights

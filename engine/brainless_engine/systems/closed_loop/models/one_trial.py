@@ -137,6 +137,7 @@ def set_noise(network: Network, lane: int, normals: Floats) -> None:
 
 @compiled
 def finite(network: Network, lane: int) -> bool:
+    """Whether no spike has been NaN, and all of the trial's state, weights and targets are finite."""
     sound = not network.overflowed[0]
     for state in (flattened(network.by_node), flattened(network.by_synapse)):
         for value in state:

@@ -60,6 +60,7 @@ PLASTIC, ROW_SUM, STDP_RATE, THRESHOLD_RATE, GOAL, RANGE, INHIBITORY_RANGE = ran
 
 
 def own_rules(settings: Settings) -> Sequence[float]:
+    """Return a cell's rows of `rules` from SCALE on: the numbers that its compiled network reads."""
     own = "scale", "stdp_rate", "threshold_rate", "firing_goal", "threshold_range", "inhibitory_range"
     return settings["scale"] * settings["initial_scale"], plastic(settings), *(settings[name] for name in own)
 
@@ -112,7 +113,7 @@ def start(network: Network, lane: int, cell: int) -> None:
 
 @compiled
 def step(network: Network, sensory: Reals, earlier: Bits, previous: Bits, spikes: Bits) -> None:
-    """Fire the nodes, from the sums that `adapt` left in the frame before."""
+    """Fire the nodes, from the sums that `adapt` left in the frame before, and adapt the excitatory thresholds."""
     rules, inhibition, drive = network.rules, network.ei.sums, network.ie.sums
     rate, goal = spread(rules, THRESHOLD_RATE) * spread(rules, ADAPT_TARGETS), spread(rules, GOAL)
     rise, fall = rate * (1.0 - goal), rate * (0.0 - goal)

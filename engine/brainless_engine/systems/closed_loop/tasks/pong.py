@@ -46,7 +46,10 @@ def rough_bearing(rise: float, run: float) -> float:
 
 @compiled
 def locate_ball(world: World) -> None:
-    """Note roughly where the ball falls among the sensors. In `sense`, the stores would have to wait for this."""
+    """Set `world.place` to the ball's rough bearing, counted in sensors.
+
+    It is worked out ahead of `sense`, whose stores to the receptors would otherwise have to wait for it.
+    """
     rise, run = world.y - world.paddle, world.x - PADDLE_X
     world.place = (rough_bearing(rise, run) + 92.0) / 4.0 if run > 0.0 else 0.0
 

@@ -141,6 +141,7 @@ def _train(rng: np.random.Generator, settings: Settings, label: int) -> list[int
 
 
 def _train_rules(settings: Settings) -> Faults:
+    """Yield a fault unless a train's majority is a whole number of pulses, more than half and fewer than all."""
     count, majority = settings["pulse_count"], _majority(settings)
     if not (math.isclose(majority, round(majority), rel_tol=1e-12) and count / 2 < round(majority) < count):
         rule = f"must be a whole number above {format_value(count / 2)} and below {count}"
@@ -172,6 +173,7 @@ DELAYED_CUE = _probe(
 
 
 def _draw_interference(rng: np.random.Generator, settings: Settings) -> Floats:
+    """Draw the cue, and what each distractor shows. A distractor that is absent shows 0."""
     label = _one_or_two(rng)
     fixed = {"matched": label, "opposite": 3 - label, "absent": 0}.get(settings["distractor_mode"])
     drawn = [_one_or_two(rng) for _ in range(settings["distractors"])]
@@ -179,6 +181,7 @@ def _draw_interference(rng: np.random.Generator, settings: Settings) -> Floats:
 
 
 def _interference_rules(settings: Settings) -> Faults:
+    """Yield a fault if the delay is too short to hold the distractors."""
     count, width = settings["distractors"], settings["distractor_ticks"]
     if count and settings["delay"] < (least := max(32, count * width + count + 1)):
         yield "delay", f"must be at least {least} with distractors = {count} and distractor_ticks = {width}"
@@ -251,6 +254,7 @@ EVIDENCE = _probe(
 
 
 def _draw_context(rng: np.random.Generator, settings: Settings) -> Floats:
+    """Draw the context cue and two trains of pulses. The label is the majority of the train that the cue names."""
     context, label, spare = _one_or_two(rng), _one_or_two(rng), _one_or_two(rng)
     other = {"mixed": spare, "congruent": label, "conflicting": 3 - label}[settings["congruency"]]
     first, second = (label, other) if context == 1 else (other, label)
@@ -298,6 +302,7 @@ def _draw_reversal(rng: np.random.Generator, settings: Settings) -> Floats:
 
 
 def _reversal_rules(settings: Settings) -> Faults:
+    """Yield a fault unless `reversal_range` is two rounds in order that leave room for all the scored rounds."""
     span, last = settings["reversal_range"], settings["rounds"] - rounds.SCORED_ROUNDS + 1
     if len(span) != 2 or any(end % 1 for end in span) or not span[0] <= span[1] <= last:
         rule = f"must be two whole numbers in order, from 2 to rounds - {rounds.SCORED_ROUNDS - 1} = {last}"

@@ -102,12 +102,16 @@ def _stimuli(world: World, draws: Floats) -> int:
 
 @compiled
 def _responding(world: World) -> bool:
+    """Whether the present tick is in the response window."""
     return bool(0 <= world.step - world.lead - world.delay < world.response_ticks)
 
 
 @compiled
 def _show(world: World, draws: Floats) -> None:
-    """Settle what the coming tick shows, since `sense` is not given the draws."""
+    """Set `world.lit` to what the coming tick shows, since `sense` is not given the draws.
+
+    At the start of a round of the reversal probe, this also sets the round's cue and label.
+    """
     if world.probe == REVERSAL and world.step == 0:
         world.cue = draws[REST + int(world.played)]
         swapped = (draws[LABEL] == 2) != (world.played + 1 >= world.reversal)

@@ -123,6 +123,7 @@ def oracle(world: World) -> tuple[float, float]:
 
 
 def _bearings(eye_offset: float, sensor_offsets: tuple[float, ...]) -> tuple[float, ...]:
+    """Return the direction of every sensor of both eyes, in degrees from the heading."""
     return tuple(eye + sensor for eye in (eye_offset, -eye_offset) for sensor in sensor_offsets)
 
 

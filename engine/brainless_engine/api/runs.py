@@ -342,7 +342,7 @@ def list_runs(runs: str | Path | None = None) -> list[Run]:
 
 def logout_warning() -> str | None:
     """Return a warning if this machine would end a run when its user logs out, and otherwise None."""
-    return logout.protection().warning
+    return logout.warning()
 
 
 @contextmanager

@@ -23,6 +23,11 @@ class Protection(NamedTuple):
     warning: str | None = None
 
 
+def warning() -> str | None:
+    """Return a warning for the user, if a run started now would end when they log out."""
+    return protection().warning
+
+
 def protection() -> Protection:
     """Find out whether logging out would end a run here, and whether a systemd scope prevents that."""
     group = layout.read_or_empty(CGROUP)

@@ -2,7 +2,6 @@ import os
 
 import pytest
 
-from brainless_engine import logout_warning
 from brainless_engine.runs import control, logout
 from tests.engine.runs import rig
 from tests.support import stopped
@@ -45,7 +44,7 @@ def systemd(tmp_path, monkeypatch):
 def test_a_run_is_sheltered_or_the_user_is_told(systemd, machine, scoped, warning):
     systemd(**machine)
     assert bool(logout.protection().prefix) == scoped
-    assert warning in logout_warning() if warning else logout_warning() is None
+    assert warning in logout.warning() if warning else logout.warning() is None
 
 
 def test_the_supervisor_starts_in_a_scope_of_its_own(systemd, runs, tmp_path):

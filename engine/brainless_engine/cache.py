@@ -33,7 +33,10 @@ def home() -> Path:
 
 
 def owner(module: str, name: str) -> str:
-    """Return the name of the cache's part for a module: its system, or `PLUGINS` if `name` is a plug-in's NAME@HASH."""
+    """Name the part of the cache that a module's files go in, which is called their owner.
+
+    That is the module's system, or `PLUGINS` if `name` is a plug-in's NAME@HASH.
+    """
     return PLUGINS if "@" in name else module.removeprefix("brainless_engine.systems.").partition(".")[0]
 
 
@@ -53,6 +56,7 @@ def sources(owner: str) -> dict[str, bytes]:
 
 @cache
 def _key(owner: str) -> str:
+    """Return a digest of the libraries' versions and of the source that an owner's results depend on."""
     return environment.digest(repr(environment.versions() | {"engine_source": sources(owner)}).encode())
 
 
@@ -82,7 +86,7 @@ def write(path: Path | None, data: bytes) -> None:
 
 
 def keep(path: Path, content: bytes) -> None:
-    """Store a file as it is, if the disk will take it."""
+    """Store a file with no checksum in front. A failure to write it is ignored."""
     with suppress(OSError):
         path.parent.mkdir(parents=True, exist_ok=True)
         with replacing(path) as file:

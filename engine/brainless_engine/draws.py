@@ -22,6 +22,7 @@ _TAIL = 3.6  # normal draws beyond this go through a logarithm
 
 
 def _normals(rng: np.random.Generator) -> list[Any]:
+    """Draw normals for the fingerprint. Those in the tails are rounded, as their last digit depends on the machine."""
     drawn = rng.standard_normal(20_000)
     return [np.where(abs(drawn) < _TAIL, drawn, drawn.astype(np.float32)), rng.standard_normal()]
 

@@ -46,8 +46,8 @@ def versions() -> dict[str, str]:
 
 def compared(recorded: list[dict[str, str]]) -> list[str]:
     """Return lines that list a record's environments and then this one, to show when a recomputed number differs."""
-    places = [*(("Recorded", each) for each in recorded), ("Replayed", versions())]
-    return [f"{word} with: {', '.join(map(' '.join, each.items()))}" for word, each in places]
+    labelled = [*(("Recorded", each) for each in recorded), ("Replayed", versions())]
+    return [f"{word} with: {', '.join(map(' '.join, each.items()))}" for word, each in labelled]
 
 
 def unchanged(files: Iterable[str]) -> bool:

@@ -20,6 +20,7 @@ def keep_private(file: IO[bytes]) -> None:
 
 
 def _enter_child() -> None:
+    """In a newly forked child, close the private files and release the lock that the fork held."""
     for file in list(_private):
         file.close()
     postponed.release()

@@ -45,7 +45,11 @@ def held(path: Path) -> bool:
 
 
 def supported(lock: BinaryIO) -> bool:
-    """Whether the file system has locks, given a file that the caller has already tried to lock."""
+    """Whether the file system of this open lock file has locks at all.
+
+    It finds out by trying to lock the file, so it takes the lock if that is free. Pass a file whose lock you hold or
+    mean to hold.
+    """
     try:
         _flock(lock, fcntl.LOCK_EX)
     except Unsupported:
@@ -54,6 +58,7 @@ def supported(lock: BinaryIO) -> bool:
 
 
 def _flock(file: BinaryIO, kind: int) -> bool:
+    """Try to take a lock without waiting, and return whether that worked. Raises Unsupported if there are no locks."""
     try:
         fcntl.flock(file, kind | fcntl.LOCK_NB)
     except BlockingIOError:

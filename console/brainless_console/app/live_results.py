@@ -139,7 +139,7 @@ class LiveResults(Part):
             return ""
         plan = self.answer.plan
         null = " The null is what random actions earn; null-adjusted scores put it at 0 and the best score at 1."
-        return f"Here a block is one {plan.unit}.{null if plan.calibrations else ''}"
+        return f"Here a block is one {plan.block_words}.{null if plan.calibrations else ''}"
 
     def action_task(self, step: int) -> None:
         assert self.answer

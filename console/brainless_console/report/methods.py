@@ -30,7 +30,7 @@ def methods(answer: Answer, environments: list[dict[str, str]]) -> str:
         f"The models and tasks were {kinds}.",
         *(f"{axis} took the values {', '.join(map(format_value, values))}." for axis, values in plan.axes.items()),
         f"The design had {count(len(plan.cells), 'cell')} of {count(plan.blocks, 'block')}, with "
-        f"{count(plan.trials, 'trial')} in each; a block is one {plan.unit}.",
+        f"{count(plan.trials, 'trial')} in each; a block is one {plan.block_words}.",
         f"Of {count(plan.total, 'trial')}, {done:,} were run and {failed:,} failed"
         + ("; an estimate that rests on a failed trial is withheld." if failed else "."),
         f"The blocks were a fixed set: {plan.fixed_blocks.reason}."

@@ -23,7 +23,7 @@ def averaged(estimate: Estimate) -> str:
     """
     plan, cells = estimate.results.plan, [estimate.results.by_id[cell] for cell in estimate.weights]
     name = "raw" if estimate.geometric else estimate.outcome
-    helps = {plan.averaged[cell.id][name].help for cell in cells if name in plan.averaged[cell.id]}
+    helps = {plan.averaged_columns[cell.id][name].help for cell in cells if name in plan.averaged_columns[cell.id]}
     if name == "normalised":
         quantity = "null-adjusted score"
     else:

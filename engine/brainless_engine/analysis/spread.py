@@ -55,7 +55,7 @@ class Spreads:
 
     def _of(self, cell: int, outcome: str) -> Spread:
         means, calibration = self._means, self._means.calibrations.get(cell)
-        columns = means.plan.averaged[cell]
+        columns = means.plan.averaged_columns[cell]
         if outcome == "normalised" and calibration:
             low, high, jump = self.of(cell, "raw")
             return Spread(calibration.adjust(low), calibration.adjust(high), jump / calibration.span)

@@ -14,7 +14,7 @@ def level_title(plan: Plan, factor: str, level: Value) -> str:
 def outcome_name(plan: Plan, task: str, outcome: str) -> str:
     """Say in words what an outcome measures on a task."""
     cell = next(cell for cell in plan.cells if cell.task == task)
-    columns = plan.averaged[cell.id]
+    columns = plan.averaged_columns[cell.id]
     if outcome in (MAIN, GEOMETRIC) and cell.id in plan.geometric:
         return f"{columns['raw'].help}, geometric mean"
     return columns[name].help if (name := outcome or "raw") in columns else outcome

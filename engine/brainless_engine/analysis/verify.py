@@ -19,7 +19,7 @@ from brainless_engine.plan.estimate import bundles
 from brainless_engine.runs import compatibility, work
 from brainless_engine.runs.compatibility import check_dynamics, require_plugins
 from brainless_engine.runs.record import Record, layout
-from brainless_engine.runs.record.snapshot import in_multiples, widened
+from brainless_engine.runs.record.snapshot import in_multiples, with_schema
 from brainless_engine.systems.base import Progress
 from brainless_engine.systems.parameters import format_value
 from brainless_engine.systems.preparations import SLOW, Job, Preparation
@@ -183,7 +183,7 @@ class _Verifier:
     def _differences(self, unit: work.Unit, old: pa.Table) -> tuple[int, list[str]]:
         """Compute a unit again. Return its number of trials, and a fault for each trial that differs."""
         new = work.compute(unit).trials
-        old = widened(old, self.rows.trials.schema(new.column_names))
+        old = with_schema(old, self.rows.trials.schema(new.column_names))
         unequal, faults = [name for name in new.column_names if not new[name].equals(old[name])], []
         for row in range(len(new)) if unequal else ():
             values = ((name, old[name][row].as_py(), new[name][row].as_py()) for name in unequal)

@@ -43,26 +43,32 @@ class Contrast:
 
     @property
     def balanced(self) -> bool:
-        """Whether the contrast shows no difference when all its levels score alike. A sum such as 'a + b' does not."""
+        """Whether the weights sum to zero, as those of 'a - b' do and those of 'a + b' do not."""
         return abs(sum(self.weights.values())) <= 1e-9 * max(map(abs, self.weights.values()))
 
     def groups(self, cells: Sequence[Cell]) -> list[dict[int, float]]:
-        """Return the weights by cell id, for each combination of the other factors' levels that has all the terms."""
+        """Return each group of cells that the contrast compares, as weights by cell id.
+
+        A group has a cell for every term, and its cells agree on the other factors (but see `crosses_models`). Raises
+        ValueError if there is no such group.
+        """
         found: dict[tuple[Value, ...], dict[int, float]] = defaultdict(dict)
         terms = [cell for cell in cells if cell.levels[self.factor] in self.weights]
-        if across := self.crosses_models(_models_by_condition(terms)):  # a group's first cell gives its row a model
+        if across := self.crosses_models(_models_by_condition(terms)):
+            # An estimate is labelled with its first cell's model, so the first term's cells go first.
             terms.sort(key=lambda cell: cell.condition != next(iter(self.weights)))
         for cell in terms:
-            found[_place(cell, self.factor, across)][cell.id] = self.weights[cell.levels[self.factor]]
+            found[_group_key(cell, self.factor, across)][cell.id] = self.weights[cell.levels[self.factor]]
         whole = [group for group in found.values() if len(group) == len(self.weights)]
         if not whole:
             raise ValueError(_APART)
         return whole
 
     def crosses_models(self, models: Mapping[Value, set[str]]) -> bool:
-        """Whether the contrast compares conditions that each exist under one model only.
+        """Whether cells are grouped without regard to their model. `models` has the models of each condition.
 
-        Their models may then differ.
+        That is so when the contrast compares conditions and each of them exists under just one model, be it the same
+        model or not.
         """
         return self.factor == "condition" and all(len(models[level]) == 1 for level in self.weights)
 
@@ -74,28 +80,31 @@ def _models_by_condition(cells: Sequence[Cell]) -> dict[Value, set[str]]:
     return models
 
 
-def _place(cell: Cell, factor: str, across_models: bool) -> tuple[Value, ...]:
+def _group_key(cell: Cell, factor: str, across_models: bool) -> tuple[Value, ...]:
     """Return the levels that a cell must share with the others of its group, when a contrast compares `factor`."""
     return (cell.task, *cell.point.values()) if across_models else cell.apart_from(factor)
 
 
 class GroupChecker:
-    """Checks that a contrast can be taken somewhere, with one pass over the cells for each factor that is compared."""
+    """Checks that contrasts have at least one complete group of cells, faster than `Contrast.groups` could.
+
+    It goes through the cells once for each factor that is compared, and not once for each contrast.
+    """
 
     def __init__(self, cells: Sequence[Cell]) -> None:
         self._cells = cells
         self._models = _models_by_condition(cells)
-        self._places: dict[tuple[str, bool], dict[Value, int]] = {}  # by level: a bit for each place that has it
+        self._groups: dict[tuple[str, bool], dict[Value, int]] = {}  # by level: a bit for each group with it
 
     def check(self, contrast: Contrast) -> None:
-        """Raise the ValueError that `Contrast.groups` would, if no place has all the contrast's terms."""
+        """Raise the ValueError that `Contrast.groups` would, if no group of cells has all the contrast's terms."""
         factor = contrast.factor
-        if (kind := (factor, contrast.crosses_models(self._models))) not in self._places:
-            self._places[kind] = defaultdict(int)
+        if (kind := (factor, contrast.crosses_models(self._models))) not in self._groups:
+            self._groups[kind] = defaultdict(int)
             bits: dict[tuple[Value, ...], int] = {}
             for cell in self._cells:
-                self._places[kind][cell.levels[factor]] |= 1 << bits.setdefault(_place(cell, *kind), len(bits))
-        if not reduce(and_, (self._places[kind][level] for level in contrast.weights)):
+                self._groups[kind][cell.levels[factor]] |= 1 << bits.setdefault(_group_key(cell, *kind), len(bits))
+        if not reduce(and_, (self._groups[kind][level] for level in contrast.weights)):
             raise ValueError(_APART)
 
 
@@ -190,7 +199,10 @@ def parse_contrast(expression: str, factors: Factors) -> Contrast:
 
 
 def replace_levels(expression: str, axis: str, replacements: Mapping[str, str]) -> str:
-    """Return a contrast in which these text levels of an axis, in any letter case or quoting, are replaced."""
+    """Rewrite the text of a contrast, so that each `axis[old]` becomes `axis["new"]`.
+
+    `replacements` maps old levels to new ones. An old level matches in any letter case, with or without quotes.
+    """
     known = {old.casefold(): new for old, new in replacements.items() if old != new}
 
     def term(found: re.Match[str]) -> str:

@@ -55,8 +55,8 @@ class Design:
     def __init__(self, document: Mapping[str, Any]) -> None:
         self.faults: list[Fault] = []
         self._seen: set[Fault] = set()
-        self._unloaded = load_installed()
-        self._lacking = False  # whether a kind is unknown, in which case any key could be its parameter
+        self._load_errors = load_installed()
+        self._unknown_kind = False  # whether a kind is unknown, in which case any key could be its parameter
         top = self.named(Entry((), document), [*(p.name for p in HEAD), *TABLES])
         self.keys = {name: entry.key for name, entry in top.items()}
         self.head = self._read(top, HEAD)
@@ -120,9 +120,9 @@ class Design:
 
     @property
     def crowded(self) -> bool:
-        """Whether there are too many faults to report any more.
+        """Whether there are already more faults than are reported.
 
-        Searching for their nearest names could take minutes.
+        Callers then stop looking for the nearest name to suggest, which could take minutes for so many.
         """
         return len(self.faults) > MOST_FAULTS
 
@@ -162,7 +162,7 @@ class Design:
                 self.fault(entry.key, "belongs under a model, a task, a condition or [sweep]")
             elif self.crowded:
                 self.fault(entry.key, "unknown key")
-            elif not (offered and self._lacking):
+            elif not (offered and self._unknown_kind):
                 self.fault(entry.key, f"unknown key. {hint(name, offered or known)}")
         return entries
 
@@ -190,10 +190,10 @@ class Design:
             key, name = next(given, Entry(entry.key, label))
             kind = known.get(str(name).strip().lower())
             if kind is None:
-                self._lacking = True
+                self._unknown_kind = True
                 own_label = ". For a label of your own, add kind = ..." if key == entry.key else ""
                 self.fault(key, f"unknown {word} '{str(name)[:40]}'. {hint(str(name), known)}. {_PLUGINS}{own_label}")
-                for trouble in self._unloaded:
+                for trouble in self._load_errors:
                     self.fault(key, trouble.partition("\n")[0])
             found[plan_name(kind) if kind and label.lower() == plan_name(kind) else label] = (kind, entry)
         return found
@@ -216,6 +216,7 @@ class Design:
         return layer
 
     def _condition(self, table: Entry) -> Layer:
+        """Read the table of one condition, and report any of its settings that is also swept."""
         layer = self._layer(table, "model", "task", LABEL_TEXT.name)
         for name in filter(self.axes.__contains__, layer.settings):
             self.fault(layer.settings[name].key, "is also an axis of [sweep]; set it in one place")

@@ -30,7 +30,7 @@ def resolve(document: Mapping[str, Any], overridden: Mapping[Key, str] | None = 
         len(fault.key) > 1 and fault.key[0].strip().lower() not in ("contrasts", "claims", *PLAIN)
         for fault in design.faults
     )
-    cells = tuple(_cells(design, sound, recorded)) if design.complete and _fits(design) else ()
+    cells = tuple(_cells(design, sound, recorded)) if design.complete and _check_expandable(design) else ()
     parsed = _check_contrasts(design, cells if sound else ())
     if cells:
         usual: dict[str, Any] = {p.name: p.default for p in head(system_of(cells[0]))}
@@ -54,8 +54,11 @@ def resolve(document: Mapping[str, Any], overridden: Mapping[Key, str] | None = 
     return plan
 
 
-def _fits(design: Design) -> bool:
-    """Check that the cells can be made: their models and tasks are of one system, and there are not too many."""
+def _check_expandable(design: Design) -> bool:
+    """Add a fault if the models and tasks are of different systems, clash as plug-ins, or make too many cells.
+
+    Return whether there was none, so that the cells can be made.
+    """
     before = len(design.faults)
     first = next(iter(design.models.values())).kind
     assert first

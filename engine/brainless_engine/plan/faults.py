@@ -1,4 +1,4 @@
-"""The faults of a plan, each with its place in the file, and the error that carries them."""
+"""The faults of a plan, each with its key and line in the file, and the error that carries them."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice

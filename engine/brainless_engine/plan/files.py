@@ -1,4 +1,4 @@
-"""Finds, reads and overrides a plan's text, and places each of its faults on a line."""
+"""Finds, reads and overrides a plan's text, and finds the line of each of its faults."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -20,7 +20,7 @@ def with_follow_ups(design: Design, plan: Plan) -> Plan:
 
     levels = Levels(plan.factors)
     try:
-        plan = replace(plan, analysis=plan.analysed())
+        plan = replace(plan, analysis=plan.analysis_with())
     except BrainlessError as error:
         fault("analysis", "by", str(error))
 
@@ -90,7 +90,7 @@ def _claim(design: Design, plan: Plan, levels: Levels, table: Entry) -> Claim | 
     places: dict[str, Any] = {}
     for side, entry in entries.items():
         before = len(design.faults)
-        place, part = _place(design, levels, free, plan.analysis.by, entry)
+        place, part = _claim_levels(design, levels, free, plan.analysis.by, entry)
         places[side] = place | part
         cells = [cell for cell in plan.cells if place.items() <= cell.levels.items()] if len(place) == len(free) else []
         present = {cell.levels[contrast.factor] for cell in cells}
@@ -101,12 +101,12 @@ def _claim(design: Design, plan: Plan, levels: Levels, table: Entry) -> Claim | 
     return Claim(name, **places, outcome=outcome)
 
 
-def _place(
+def _claim_levels(
     design: Design, levels: Levels, factors: Mapping[str, tuple[Value, ...]], by: str, table: Entry
 ) -> tuple[dict[str, Value], dict[str, Value]]:
     """Read where a claim applies: one level of every factor, and any value of the column that results are split by.
 
-    A factor with only one level need not be given.
+    The two are returned apart. A factor with only one level need not be given. Faults are added to `design`.
     """
     entries = design.named(table, [*factors, *filter(None, [by])])
     place: dict[str, Value] = {}

@@ -18,17 +18,19 @@ def pairing(plan: Plan) -> list[str]:
 
     def shared(stream: str, factor: str) -> bool:
         """Whether cells that differ only in this factor have the same key for the stream."""
-        own = keys[stream]
-        cells = [cell for cell in plan.cells if cell.id in own]
-        places = [cell.apart_from(factor) for cell in cells]
-        if len(set(places)) == len(cells) and factor in plan.axes:
+        key_by_cell = keys[stream]
+        cells = [cell for cell in plan.cells if cell.id in key_by_cell]
+        groups = [cell.apart_from(factor) for cell in cells]
+        if len(set(groups)) == len(cells) and factor in plan.axes:
             # Off a grid, no two points need differ on one axis alone, so whole points are compared.
-            places = [(cell.model, cell.task, cell.condition) for cell in cells]
-        if len(set(places)) == len(cells):
-            return len(set(own.values())) == 1
-        return len({(place, own[cell.id]) for place, cell in zip(places, cells, strict=True)}) == len(set(places))
+            groups = [(cell.model, cell.task, cell.condition) for cell in cells]
+        if len(set(groups)) == len(cells):
+            return len(set(key_by_cell.values())) == 1
+        return len({(group, key_by_cell[cell.id]) for group, cell in zip(groups, cells, strict=True)}) == len(
+            set(groups)
+        )
 
-    sentences = [f"a block is one {plan.unit}"]
+    sentences = [f"a block is one {plan.block_words}"]
     for stream in keys:
         drawing = [cell.levels for cell in plan.cells if cell.id in keys[stream]]
         varied = [factor for factor in factors if len({levels[factor] for levels in drawing}) > 1]

@@ -33,8 +33,8 @@ def picked_levels(plan: Plan, wanted: Wanted) -> dict[str, list[Value]]:
         picked.setdefault(factor, []).extend(_named(plan, levels, factor, given))
     picked = {factor: list(dict.fromkeys(own)) for factor, own in picked.items()}
     if not cells_at(plan, picked):
-        place = " and ".join(f"{factor} {' or '.join(map(format_value, own))}" for factor, own in picked.items())
-        raise BrainlessError(f"no cell of the plan has {place}")
+        described = " and ".join(f"{factor} {' or '.join(map(format_value, own))}" for factor, own in picked.items())
+        raise BrainlessError(f"no cell of the plan has {described}")
     return picked
 
 

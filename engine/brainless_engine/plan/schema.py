@@ -69,7 +69,7 @@ class RefinedValue:
 class Claim:
     """A statement, made before the run, of where a contrast is above or below no difference.
 
-    A claim with both `above` and `below` says that the contrast crosses between those places.
+    A claim with both `above` and `below` says that the contrast changes sign between the two.
     """
 
     contrast: str
@@ -96,7 +96,7 @@ class Plan:
     precision: Precision | None = None
     claims: dict[str, Claim] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)  # by condition, for those that have one
-    # What a run's decisions have made of the above
+    # The run's decisions so far: how many rounds of refinement are done, and the values that they added
     rounds: int = 0
     refined: tuple[RefinedValue, ...] = ()
     settled: bool = False  # the precision rule has stopped, on these cells and blocks
@@ -125,8 +125,12 @@ class Plan:
         """The number of trials, counting the cells that refinement has yet to add."""
         return sum(self.expected_cells.values()) * self.blocks * self.trials
 
-    def analysed(self, **changes: Any) -> AnalysisSettings:
-        """Return the analysis settings, with each change that is not None checked and applied."""
+    def analysis_with(self, **changes: Any) -> AnalysisSettings:
+        """Return a copy of the [analysis] settings with these changes, such as `resamples=1000`.
+
+        A change of None is ignored. Raises BrainlessError for an invalid value, or if `by` is not a column that each
+        trial draws at random, such as a probe's delay.
+        """
         for parameter in ANALYSIS:
             if (given := changes.pop(parameter.name, None)) is not None:
                 try:
@@ -134,9 +138,9 @@ class Plan:
                 except ValueError as error:
                     raise BrainlessError(f"{parameter.name} {error}") from None
         settings = replace(self.analysis, **changes)
-        by, drawn = settings.by.lower(), [name for name, column in self.columns.items() if column.drawn]
-        if by not in ("", "none", *drawn):
-            raise BrainlessError(f"results cannot be split by '{by}'. {hint(by, [*drawn, 'none'])}")
+        by, splittable = settings.by.lower(), [name for name, column in self.columns.items() if column.drawn]
+        if by not in ("", "none", *splittable):
+            raise BrainlessError(f"results cannot be split by '{by}'. {hint(by, [*splittable, 'none'])}")
         return replace(settings, by="" if by == "none" else by)
 
     @property
@@ -159,8 +163,11 @@ class Plan:
         return system_of(self.cells[0])
 
     @property
-    def unit(self) -> str:
-        """A phrase that says what one block is."""
+    def block_words(self) -> str:
+        """The words that complete "a block is one ...", such as "wiring".
+
+        If the cells have different kinds of block, these are joined with ", or one ".
+        """
         return ", or one ".join(dict.fromkeys(map(self.system.unit, self.cells)))
 
     @property
@@ -196,21 +203,22 @@ class Plan:
 
     @cached_property
     def descriptions(self) -> dict[Value, dict[str, Any]]:
-        """Each condition's label, and its values of the parameters in which conditions differ.
+        """By condition: its label, and its value of each parameter that tells the conditions apart.
 
-        This is empty if no condition has a label.
+        A value is None if the condition's cells have several, or if the parameter does not apply to them. The result is
+        empty if no condition has a label.
         """
-        taken: dict[str, dict[Value, set[Value]]] = defaultdict(lambda: defaultdict(set))
-        rivals: dict[tuple[str, str, str], set[Value]] = defaultdict(set)  # the values on one model and task
+        by_condition: dict[str, dict[Value, set[Value]]] = defaultdict(lambda: defaultdict(set))
+        by_model_task: dict[tuple[str, str, str], set[Value]] = defaultdict(set)
         for cell in self.cells if self.labels else ():
             for name, value in cell.values.items():
                 if name not in cell.point and not self.system.lacks(name, cell.values):
-                    taken[name][cell.condition].add(value)
-                    rivals[name, cell.model, cell.task].add(value)
-        varied = dict.fromkeys(name for (name, _, _), values in rivals.items() if len(values) > 1)
+                    by_condition[name][cell.condition].add(value)
+                    by_model_task[name, cell.model, cell.task].add(value)
+        varied = dict.fromkeys(name for (name, _, _), values in by_model_task.items() if len(values) > 1)
         return {
             condition: {"condition_label": self.labels.get(str(condition))}
-            | {name: min(own) if len(own := taken[name][condition]) == 1 else None for name in varied}
+            | {name: min(found) if len(found := by_condition[name][condition]) == 1 else None for name in varied}
             for condition in (self.factors["condition"] if self.labels else ())
         }
 
@@ -257,8 +265,11 @@ class Plan:
         return [*self.outcomes, GEOMETRIC] if self.geometric else self.outcomes
 
     @cached_property
-    def averaged(self) -> dict[int, dict[str, Column]]:
-        """Each cell's outcomes and recorded quantities, by cell id. Their ranges and jumps differ between tasks."""
+    def averaged_columns(self) -> dict[int, dict[str, Column]]:
+        """By cell id, the columns whose means can be estimated: the outcomes and the recorded quantities.
+
+        A recorded quantity is a column of type `list`. Each cell has its own, as ranges and jumps differ between tasks.
+        """
         system = self.system
         return {
             cell.id: {each.name: each for each in system.columns(cell) if each.outcome or each.type is list}
@@ -267,7 +278,11 @@ class Plan:
 
     @cached_property
     def geometric(self) -> frozenset[int]:
-        """The ids of the cells whose main outcome is the geometric mean."""
+        """The ids of the cells whose main outcome is the geometric mean of `raw`.
+
+        A task asks for that by giving its score a `log_jump`, the jump that an interval of logarithms is guarded
+        against.
+        """
         if GEOMETRIC in self.columns:  # a plug-in has taken the name
             return frozenset()
-        return frozenset(cell for cell, own in self.averaged.items() if own["raw"].log_jump)
+        return frozenset(cell for cell, own in self.averaged_columns.items() if own["raw"].log_jump)

@@ -70,6 +70,7 @@ class Statement:
 
     @property
     def _lead(self) -> re.Match[str]:
+        """The match for the start of the statement: any brackets, the key, and any equals sign."""
         lead = _LEAD.match(self.text)
         assert lead
         return lead
@@ -148,10 +149,12 @@ def key_lines(text: str) -> Mapping[Key, int]:
 
 
 def _inner_keys(key: Key, value: Any) -> Iterator[Key]:
+    """Yield the full key of everything inside an inline table, at any depth."""
     for name, item in value.items() if isinstance(value, dict) else ():
         yield (*key, name)
         yield from _inner_keys((*key, name), item)
 
 
 def _name(part: str) -> str:
+    """Return one part of a dotted key without its quotes and escapes."""
     return next(iter(tomllib.loads(f"{part} = 0"))) if part[0] in "\"'" else part

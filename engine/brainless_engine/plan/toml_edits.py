@@ -32,7 +32,7 @@ def put_each(text: str, keys: Sequence[Key], value: Any) -> str:
 
 
 def _assign(lines: list[Statement], key: Key, value: Any) -> bool:
-    """Change the one statement that holds the key, if there is one."""
+    """Set the key in `lines` if one statement assigns it or holds its table in braces, and return whether so."""
     for index, line in enumerate(lines):
         if line.key == key and line.assigns:
             lines[index] = line.with_value(value)
@@ -90,7 +90,7 @@ def move_first(text: str, key: Key) -> str:
 
 
 def _edit_inline(lines: list[Statement], key: Key, change: Callable[[Table], Table]) -> bool:
-    """Change the table that holds `key`, if that is written in braces."""
+    """Change the table that holds `key` in `lines`, if that table is written in braces, and return whether it is."""
 
     def changed(table: Table, path: Key) -> Table:
         return table | {path[0]: changed(table.get(path[0], {}), path[1:])} if path else change(table)

@@ -20,11 +20,11 @@ def check_overrides(design: Design, cells: Sequence[Cell], overridden: Mapping[K
 
     # One option can set a parameter in several tables, and has an effect if any of them does.
     layers = (*design.models.values(), *design.tasks.values(), *design.conditions.values())
-    wanted: dict[tuple[str | None, str], Key] = {}
+    override_keys: dict[tuple[str | None, str], Key] = {}
     for settings in (*(layer.settings for layer in layers), design.axes):
-        wanted |= {(option(entry.key), name): entry.key for name, entry in settings.items() if option(entry.key)}
-    names = {name for _, name in wanted}
-    reached = set()
+        override_keys |= {(option(entry.key), name): entry.key for name, entry in settings.items() if option(entry.key)}
+    names = {name for _, name in override_keys}
+    effective = set()
     winners: dict[tuple[str | None, str], dict[str, None]] = defaultdict(dict)
     lacking = {}
     for cell in cells if names else ():
@@ -37,9 +37,9 @@ def check_overrides(design: Design, cells: Sequence[Cell], overridden: Mapping[K
                 if lack := declared[name].lacks(cell.values) or system_of(cell).lacks(name, cell.values):
                     lacking[last] = lack
                 else:
-                    reached.add(last)
-    for each, key in wanted.items():
-        if each not in reached:
+                    effective.add(last)
+    for each, key in override_keys.items():
+        if each not in effective:
             design.fault(key, _reason(list(winners[each]), lacking.get(each, "")))
 
     if not design.plain["refine"]["rounds"]:

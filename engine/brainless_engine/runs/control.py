@@ -128,7 +128,10 @@ def check_deletable(record: Record) -> None:
 def _restart(
     record: Record, options: Options | None, tell: Tell, blocks: int | None, file: PlanFile | None
 ) -> list[str]:
-    """Repair a stopped record, store its next revision if `blocks` or `file` extends it, and start a supervisor."""
+    """Repair a stopped record, store its next revision if `verb` is "extend", and start a supervisor for it.
+
+    Returns the names of the files that were damaged or set aside. Resuming a complete run does nothing.
+    """
     from brainless_engine.runs.record import repair  # with pyarrow, which a launch does without
     from brainless_engine.runs.record.inspection import Inspection
 
@@ -208,7 +211,8 @@ def _locked(record: Record, verb: str) -> Iterator[tuple[BinaryIO, Status | None
             raise RecordError(f"{record.id} is in use by another process; try again in a moment")
         time.sleep(0.01)
     with lock:
-        # In this order: a writer that the status does not show yet then takes the very turn that we would.
+        # The turn is read before the status. A writer that starts too late to show in the status then tries for the
+        # same turn as we do, and only one of us can take it.
         turn, status = turns.latest(record.path), None
         with suppress(RecordError):  # a damaged status is mended later
             status = record.stored_status()
@@ -223,7 +227,7 @@ def _owning(record: Record, verb: str) -> Iterator[tuple[BinaryIO, Writer]]:
     with _locked(record, verb) as (lock, status, last):
         writer = Writer(record.path, {}, turns.take(record.path, last))
         if status and status.active:
-            writer.publish(record.orphaned(status))  # or our lock would make the dead supervisor seem alive
+            writer.publish(record.as_interrupted(status))  # or our lock would make the dead supervisor seem alive
         yield lock, writer
 
 

@@ -1,4 +1,4 @@
-"""Reads the user's data files for a plan, and finds them again for a plan that follows from its run.
+"""Reads the user's data files for a plan, and finds them again for a later plan, such as a confirmation.
 
 They are read in the process that the user started. So a relative path starts from the user's folder, a bad file refuses
 the launch, and the record never needs the file again.
@@ -22,10 +22,11 @@ LAUNCHED_IN = ".launched-in"  # outside the ledger, so that no export has it
 
 
 def read_local_files(plan: Plan, recorded: Callable[[str], bytes | None] = lambda name: None) -> dict[str, bytes]:
-    """Make the local preparations that a record lacks, check the cells against them, and return them by file name.
+    """Read the user's data files that a plan needs and its record lacks, and return what to store, by file name.
 
-    `recorded` returns a preparation that the record already has. Slow ones, such as a download, are left to the
-    supervisor.
+    Each is read by making a `local` preparation, which is one that comes from a file on the user's machine. `recorded`
+    returns a preparation that the record already has, or None. Those that are slow, as when the file must first be
+    downloaded, or that need other preparations, are left to the supervisor. Raises if a cell does not fit its data.
     """
     known, made = {}, {}
     for name, (_, each) in plan.all_preparations.items():
@@ -39,13 +40,16 @@ def read_local_files(plan: Plan, recorded: Callable[[str], bytes | None] = lambd
 
 
 def remember_folder(record: Path, plan: Plan) -> None:
-    """Note the folder that a new run's relative paths start from."""
+    """Write the working folder into a new record, if its plan reads data files, whose paths may be relative."""
     if any(each.local for _, each in plan.all_preparations.values()):
         (record / LAUNCHED_IN).write_bytes(os.fsencode(Path.cwd()))
 
 
 def with_found_files(document: dict[str, Any], record: Record) -> dict[str, Any]:
-    """Return a plan's document with each data path changed to lead from this folder to the file that the run read."""
+    """Return a plan's document with its data paths corrected, so that they work from the current working folder.
+
+    Each path leads to a file with the same content as the one that the run in `record` read. Raises if there is none.
+    """
     plan, moved = record.plan(), {}
     parameter = plan.system.path_parameter
     for _, each in plan.all_preparations.values():
@@ -75,10 +79,10 @@ def _find(record: Record, preparation: Preparation) -> str:
     # A record that does not say where it was launched is probably still in that folder's `runs`.
     folder = Path(os.fsdecode(layout.read_or_empty(record.path / LAUNCHED_IN)) or record.path.parents[1])
     for path in dict.fromkeys([given, str(folder / given), Path(given).name]):
-        trial = replace(preparation, signature=preparation.signature | {system.path_parameter: path})
+        candidate = replace(preparation, signature=preparation.signature | {system.path_parameter: path})
         with suppress(BrainlessError, OSError, UnicodeEncodeError):
             path.encode()  # a plan can hold only UTF-8
-            if system.origin(trial, system.prepare(trial, Job({}, 1, Path(os.devnull))))[1] == checksum:
+            if system.origin(candidate, system.prepare(candidate, Job({}, 1, Path(os.devnull))))[1] == checksum:
                 return path
     raise BrainlessError(
         f"{record.id} read its {system.path_parameter} from {given}, and that file ({checksum[:19]}) is neither there"

@@ -61,6 +61,7 @@ def _names(record: Record) -> set[str]:
 
 
 def _created(record: Record) -> float:
+    """Return when a run was launched, or when its folder last changed if its header cannot be read."""
     try:
         return record.header.created.timestamp()
     except RecordError:

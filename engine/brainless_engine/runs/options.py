@@ -73,6 +73,7 @@ class Slurm(_Checked, frozen=True):
 
     @model_validator(mode="after")
     def _reachable(self) -> Self:
+        """Refuse an `interface` that is missing, or is not one of this machine's."""
         # Listening beyond loopback is the user's decision, so there is no default.
         if self.interface not in (known := [name for _, name in socket.if_nameindex()]):
             raise BrainlessError(
@@ -93,6 +94,7 @@ class Options(_Checked, frozen=True):
 
     @model_validator(mode="after")
     def _one_place(self) -> Self:
+        """Refuse more than one of workers, scheduler and slurm, or a cluster whose packages are not installed."""
         if len(given := [name for name, value in self if value]) > 1:
             raise BrainlessError(f"give only one of {' and '.join(given)}: each says where the trials run")
         needed = ["distributed", *(["dask_jobqueue", "cryptography"] if self.slurm else [])]

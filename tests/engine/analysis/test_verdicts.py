@@ -87,14 +87,14 @@ def test_the_interval_and_the_verdict_are_their_formulas(record, task, jump):
 def test_a_verdict_does_not_depend_on_what_is_shown(record):
     usual = [each.verdict.word for each in Results(record).contrasts([MAIN])]
     assert {"higher", "unclear"} <= set(usual)
-    other = Results(record, record.plan().analysed(interval="percentile", seed=5, bands=True))
+    other = Results(record, record.plan().analysis_with(interval="percentile", seed=5, bands=True))
     assert tables.contrasts(record.plan(), other.contrasts([MAIN]))["verdict"].tolist() == usual
     alone = Results(record).contrasts(["geometric"])
     assert [(each.levels["task"], each.among) for each in alone] == [("cartpole", 6)] * 4
 
 
 def test_a_split_counts_each_of_its_parts(record):
-    found = survey(Results(record, record.plan().analysed(by="delay")), [MAIN], record.plan().primary)
+    found = survey(Results(record, record.plan().analysis_with(by="delay")), [MAIN], record.plan().primary)
     contrasts = [each for each in found if each.contrast]
     assert {each.among for each in contrasts} == {len(contrasts)} == {10}
     assert {each.among for each in found if not each.contrast} == {len(found) - 10}
@@ -240,9 +240,9 @@ def test_weights_that_do_not_cancel_are_named_and_never_applied_to_logarithms(re
 
 @pytest.mark.parametrize("interval", ["guarded", "expanded"])
 def test_an_outcome_of_unknown_size_that_was_always_0_is_not_said_to_be_exactly_0(record, interval):
-    results = Results(Record(record.path), record.plan().analysed(interval=interval, effect=0.1))
+    results = Results(Record(record.path), record.plan().analysis_with(interval=interval, effect=0.1))
     results.means.outcomes["crashes"] = np.zeros(results.means.done.shape)
-    for columns in results.plan.averaged.values():
+    for columns in results.plan.averaged_columns.values():
         columns["crashes"] = Column("crashes", float, "crashes", outcome=True, low=0)
     answer = Answer(results, Query("power", "crashes", results.plan.primary))
     assert {sentences.statement(curve) for curve in by_panel(answer.contrasts)} == {"no verdict."}
@@ -260,7 +260,7 @@ def test_a_sentence_on_some_picked_levels_does_not_speak_of_all(runs):
 
 
 def test_an_effect_beyond_the_scores_range_needs_no_number_of_blocks(record):
-    results = Results(record, record.plan().analysed(effect=10))
+    results = Results(record, record.plan().analysis_with(effect=10))
     needed = finding(Answer(results, Query("power"))).frame.groupby("task")["blocks_needed"].count()
     assert needed.to_dict() == {"cartpole": 4, "delayed_cue": 0, "tracking": 0}
 

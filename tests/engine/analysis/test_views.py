@@ -46,7 +46,7 @@ def rows(record):
 
 
 def table(record, name, **settings):
-    return finding(Answer(Results(record, record.plan().analysed(**settings)), Query(name))).frame
+    return finding(Answer(Results(record, record.plan().analysis_with(**settings)), Query(name))).frame
 
 
 def differences(rows, index="block"):
@@ -95,7 +95,7 @@ def test_pairing_is_proved_and_its_loss_is_noticed(record, monkeypatch):
 
 
 def test_a_split_by_delay_uses_the_blocks_that_drew_it(record, rows):
-    estimates = survey(Results(record, record.plan().analysed(by="Delay")), ["raw"])
+    estimates = survey(Results(record, record.plan().analysis_with(by="Delay")), ["raw"])
     found = tables.contrasts(record.plan(), [each for each in estimates if each.contrast])
     assert found.query("task == 'tracking'")["delay"].isna().all()
     for row in found.query("task == 'delayed_cue'").itertuples():
@@ -123,7 +123,7 @@ def test_variance_and_power(record, rows):
 
 
 def test_a_cell_with_no_blocks_yet_is_split_like_the_others(record):
-    results = Results(record, record.plan().analysed(by="delay", bands=True))
+    results = Results(record, record.plan().analysis_with(by="delay", bands=True))
     late = next(cell for cell in record.plan().cells if cell.task == "delayed_cue")
     results.means.leading[late.id] = 0
     waiting = [each for each in survey(results, ["raw"]) if each.weights == {late.id: 1}]
@@ -143,7 +143,7 @@ def test_crossings_are_sought_along_a_numeric_axis_whatever_its_place(record):
 @pytest.mark.parametrize(("outcome", "blocks"), [("normalised", 16), ("raw", 15)])
 def test_a_crossing_rests_on_the_verdicts_that_are_shown(record, outcome, blocks):
     """Whether those carry the null's error, or allow for looking early."""
-    results = Results(record, record.plan().analysed(interval="percentile"))
+    results = Results(record, record.plan().analysis_with(interval="percentile"))
     results.means.leading[:] = blocks
     results = Results(record, results.settings, means=results.means, sequential=blocks < 16)
     tracking = np.array([[cell.task == "tracking"] for cell in results.plan.cells])
@@ -166,7 +166,7 @@ def test_equal_blocks_still_leave_room_for_a_rare_one(record):
 
 def test_leaving_blocks_out_keeps_the_kind_of_interval(record):
     """Or a verdict could change with the method, and be blamed on the flawed block."""
-    results = Results(record, record.plan().analysed(interval="percentile"))
+    results = Results(record, record.plan().analysis_with(interval="percentile"))
     absent = np.broadcast_to(np.arange(16) >= 7, results.means.absent.shape)
     assert {each.interval for each in results.with_means(results.means.without(absent)).contrasts()} == {"percentile"}
     results.means.leading[:] = 7  # as while the run goes
@@ -175,7 +175,7 @@ def test_leaving_blocks_out_keeps_the_kind_of_interval(record):
 
 def test_an_interval_that_ends_on_zero_is_not_moved_off_it_by_rounding(record):
     """With two blocks unlike the rest, an eighth of the resamples have a mean of exactly 0."""
-    results = Results(record, record.plan().analysed(interval="expanded"))
+    results = Results(record, record.plan().analysis_with(interval="expanded"))
     for odd in np.arange(1, 40) / 30:
         results.means.outcomes["raw"][:] = 0
         results.means.outcomes["raw"][1, :2] = odd, odd / 3
@@ -184,7 +184,7 @@ def test_an_interval_that_ends_on_zero_is_not_moved_off_it_by_rounding(record):
 
 
 def test_terms_that_cancel_leave_exactly_nothing(record):
-    results = Results(record, record.plan().analysed(interval="expanded"))
+    results = Results(record, record.plan().analysis_with(interval="expanded"))
     results.means.outcomes["raw"][:] = np.arange(1, 17) / 7
     estimates = results.contrasts(["raw"], {"idle": "0.1 * scale[0.3] + 0.2 * scale[1] - 0.3 * scale[3]"})
     assert {(each.value, each.low, each.high) for each in estimates} == {(0, 0, 0)}

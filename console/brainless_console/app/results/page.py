@@ -183,7 +183,7 @@ class ResultsPage(RunPage):
                 effect = abs(float(text or 0))
             except ValueError:
                 raise BrainlessError("give a number, such as 0.05") from None
-            self.analysis.analyse(effect=plan.analysed(effect=effect).effect)
+            self.analysis.analyse(effect=plan.analysis_with(effect=effect).effect)
             return True
 
         def show(name: str | None) -> None:

@@ -26,7 +26,7 @@ class Target:
     model: str
     task: str
     settings: Settings  # every parameter of the model and the task
-    world: Hashable  # what a reference must share with it
+    world: Hashable  # its task, pairing key and task settings. A target that it is contrasted with must have the same
     explicit: set[str]  # the settings that it gives itself, and that have an effect
 
 
@@ -40,7 +40,7 @@ def read_target(table: Table, plan: Given) -> Target | None:
     for noise in ("membrane_noise", "noise_gain") if drive == "none" else ():
         if given.values.pop(noise, 0):
             remarks.note(given.keys[noise], 'has no effect without drive = "oosawa", and is left out')
-    task = lab.WORLDS[kind].ours or kind
+    task = lab.WORLDS[kind].our_name or kind
     usual = defaults(model, task)
     shared = {name: value for name, value in plan.values.items() if name in usual}
     settings = {**usual, **lab.NODES[model].defaults, **shared, **given.values}
@@ -86,7 +86,7 @@ def _read_tables(table: Table, given: Given) -> bool:
     node.read({"kind": lab.choice("model", *lab.NODES)}, given)
     world.read({"kind": lab.choice("task", *lab.WORLDS)}, given)
     model, kind = given.values["model"], given.values["task"]
-    task = lab.WORLDS[kind].ours or kind
+    task = lab.WORLDS[kind].our_name or kind
     declared = (*MODELS[model].parameters, *TASKS[task].parameters)
 
     table.require("id")
@@ -110,6 +110,7 @@ def _read_tables(table: Table, given: Given) -> bool:
 
 
 def _identifier(given: Any) -> dict[str, str]:
+    """Read a target's id, which must also be a valid name for a condition."""
     if not (isinstance(given, str) and LABEL.fullmatch(given) and given == given.strip()):
         raise ValueError(
             "cannot name a condition here: it must be text that starts with a letter or digit, does not end with a "
@@ -139,7 +140,7 @@ def _most_ticks(target: Target) -> int:
 def _timing_faults(target: Target, kind: str, given: Given, plan: Given) -> Iterator[tuple[Key, str]]:
     """Yield the faults in a target's horizon, warm-up and ticks of intervention."""
     longest, warmup = _most_ticks(target), plan.values["warmup"]
-    horizon, least = plan.values.get("ticks", longest), lab.WORLDS[kind].least
+    horizon, least = plan.values.get("ticks", longest), lab.WORLDS[kind].least_scored_ticks
     if warmup and "warmup" not in target.settings:
         yield plan.keys["warmup"], f"must be 0, since {kind} has no warm-up"
     elif horizon <= warmup:
@@ -157,19 +158,20 @@ def _timing_faults(target: Target, kind: str, given: Given, plan: Given) -> Iter
 def _ineffective_interventions(settings: Settings, given: Given) -> Iterator[tuple[Key, str]]:
     """Yield a fault for each intervention that BrainlessLab refuses because it would have no effect."""
     weights, plasticity, blind, shuffle = (settings[name] for name in lab.VERBS.values())
-    still = settings.get("weight_rate") == 0
-    unlearning = {"when learn_on is false": not settings["adapt_weights"]}
-    unlit = {"at an input_gain of 0": not settings["input_gain"]}
+    no_weight_rate = settings.get("weight_rate") == 0
+    without_learning = {"when learn_on is false": not settings["adapt_weights"]}
+    without_input = {"at an input_gain of 0": not settings["input_gain"]}
     causes = {
-        "freeze_weights": unlearning
-        | {"when lrate_wmat is 0": still, "at or after freeze_plasticity": 0 < plasticity <= weights},
-        "freeze_plasticity": unlearning | {"when both rates are 0": still and not settings["target_rate"]},
-        "blind_input": unlit,
-        "shuffle_input": unlit | {"at or after blind_input": 0 < blind <= shuffle},
+        "freeze_weights": without_learning
+        | {"when lrate_wmat is 0": no_weight_rate, "at or after freeze_plasticity": 0 < plasticity <= weights},
+        "freeze_plasticity": without_learning
+        | {"when both rates are 0": no_weight_rate and not settings["target_rate"]},
+        "blind_input": without_input,
+        "shuffle_input": without_input | {"at or after blind_input": 0 < blind <= shuffle},
     }
     for verb, name in lab.VERBS.items():
-        own = {"without the reservoir controller": settings["controller"] != "reservoir"} | causes[verb]
-        if settings[name] and (cause := next(filter(own.get, own), "")):
+        applying = {"without the reservoir controller": settings["controller"] != "reservoir"} | causes[verb]
+        if settings[name] and (cause := next(filter(applying.get, applying), "")):
             yield given.keys[name], f"{verb} has no effect {cause}"
 
 

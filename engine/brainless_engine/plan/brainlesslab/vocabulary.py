@@ -35,6 +35,7 @@ def _text(name: str) -> Reader:
 
 
 def _whole(name: str, low: int) -> Reader:
+    """Return a reader for a whole number from `low` to `MOST_TICKS`."""
     return reader(Parameter(name, 0, "", low, MOST_TICKS))
 
 
@@ -60,16 +61,22 @@ def _same(*names: str) -> dict[str, str]:
     return {name: name for name in names}
 
 
-def _axis(given: Any) -> dict[str, Value]:
+def _dale_switch(given: Any) -> dict[str, Value]:
+    """Read BrainlessLab's `axis`, which is "unsigned" or "dale", as our switch for Dale's law."""
     return {"dale": choice("axis", "unsigned", "dale")(given)["axis"] == "dale"}
 
 
-def _each_receptor(given: Any) -> dict[str, Value]:
+def _input_probabilities(given: Any) -> dict[str, Value]:
+    """Read the list that gives each receptor its own chance of a link to a node."""
     return {"input_probabilities": Parameter("", (0.0,), "", 0, 1).read(given)}
 
 
 def _speed(given: Any) -> dict[str, Value]:
-    """Convert radians to the degrees that give them back to the bit, if any do, and otherwise to the nearest."""
+    """Read the stimulus's speed in radians, as our `stimulus_speed` in degrees.
+
+    The task converts it back to radians. So of a few nearly equal values, this takes the one that comes back closest to
+    the given number, which is exactly that number where possible.
+    """
     radians: Any = Parameter("", 0.0, "", 0, math.pi).read(given)
     guess = math.degrees(radians)
     near = (float(f"{guess:.12g}"), guess, math.nextafter(guess, 0), math.nextafter(guess, 180))
@@ -77,6 +84,7 @@ def _speed(given: Any) -> dict[str, Value]:
 
 
 def _angle(name: str) -> Reader:
+    """Return a reader for one angle, which our parameter holds as a list of one."""
     return lambda given: {name: (Parameter("", 0.0, "", -1000, 1000).read(given),)}
 
 
@@ -87,6 +95,7 @@ def _direction(given: Any) -> dict[str, Value]:
 
 
 def _ranges(given: Any) -> dict[str, Value]:
+    """Read CartPole's four pairs of [lowest, highest] as our flat list of eight numbers."""
     if not (isinstance(given, list) and [len(each) if isinstance(each, list) else 0 for each in given] == [2] * 4):
         raise ValueError("must be four pairs of [lowest, highest]")
     ends = next(p for p in TASKS["cartpole"].parameters if p.name == "initial_ranges")
@@ -172,12 +181,12 @@ NODES = {
             "threshold_mult": "threshold",
             "targ_min": "target_floor",
             "link_p": "link_probability",
-            "input_link_p": _each_receptor,
+            "input_link_p": _input_probabilities,
             "weight_init_mode": "weight_init",
             "weight_init_std": "weight_sd",
             "recurrent_init_scale": "scale",
             "learn_on": _LEARN_ON,
-            "axis": _axis,
+            "axis": _dale_switch,
             "inhibitory_frac": "inhibitory_share",
             "drive": choice("drive", "none", "oosawa"),
         },
@@ -203,17 +212,17 @@ NODES = {
 }
 
 
-class World(NamedTuple):
-    """One of BrainlessLab's kinds of task."""
+class TaskKind(NamedTuple):
+    """One of BrainlessLab's kinds of task, and how its options map to our parameters."""
 
     options: Terms
-    least: int = 1  # the fewest scored ticks, unless the plan is diagnostic
-    ours: str = ""  # our name for the task, if that differs
+    least_scored_ticks: int = 1  # a plan may have fewer only if it says diagnostic = true
+    our_name: str = ""  # empty if it is the same as BrainlessLab's
 
 
 _CUED, _TRAIN = ("cue_ticks", "response_ticks"), ("pulse_count", "evidence_fraction", "pulse_ticks")
 WORLDS = {
-    "tracking": World(
+    "tracking": TaskKind(
         {
             "stim_speed_rad": _speed,
             "movement_amp": "turn_rate",
@@ -224,15 +233,15 @@ WORLDS = {
         },
         2000,
     ),
-    "pong": World(_same("sensory_gain"), 6000),
-    "cartpole_plank_easy": World({"initial_ranges": _ranges}, 15000, "cartpole"),
-    "delayed_cue": World(_same("delays", "cue_mode", *_CUED)),
-    "recall_interference": World(
+    "pong": TaskKind(_same("sensory_gain"), 6000),
+    "cartpole_plank_easy": TaskKind({"initial_ranges": _ranges}, 15000, "cartpole"),
+    "delayed_cue": TaskKind(_same("delays", "cue_mode", *_CUED)),
+    "recall_interference": TaskKind(
         _same("delay", "distractors", "distractor_ticks", "distractor_mode", "cue_mode", *_CUED)
     ),
-    "delayed_xor": World(_same("gap", "cue_mode", *_CUED)),
-    "evidence_accumulation": World(_same(*_TRAIN, "input_mode", "response_ticks")),
-    "context_integration": World(_same(*_TRAIN, "context_mode", "congruency", *_CUED)),
-    "temporal_order": World(_same("gap", "terminal_ticks", "input_mode", *_CUED)),
-    "reversal_adaptation": World(_same("rounds", "feedback_ticks", "reversal_range", "feedback_mode", *_CUED)),
+    "delayed_xor": TaskKind(_same("gap", "cue_mode", *_CUED)),
+    "evidence_accumulation": TaskKind(_same(*_TRAIN, "input_mode", "response_ticks")),
+    "context_integration": TaskKind(_same(*_TRAIN, "context_mode", "congruency", *_CUED)),
+    "temporal_order": TaskKind(_same("gap", "terminal_ticks", "input_mode", *_CUED)),
+    "reversal_adaptation": TaskKind(_same("rounds", "feedback_ticks", "reversal_range", "feedback_mode", *_CUED)),
 }

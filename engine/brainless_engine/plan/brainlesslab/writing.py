@@ -63,7 +63,7 @@ def _shared(targets: Sequence[Target], word: str) -> dict[str, dict[str, Any]]:
     return tables
 
 
-def _reached(target: Target) -> dict[str, Any]:
+def _used_settings(target: Target) -> dict[str, Any]:
     """Return a target's settings without those of a network that its controller, such as the null, does not use."""
     lacks = system_of(target.model).lacks
     return {name: value for name, value in target.settings.items() if not lacks(name, target.settings)}
@@ -71,13 +71,13 @@ def _reached(target: Target) -> dict[str, Any]:
 
 def _varied(targets: Sequence[Target]) -> set[str]:
     """Return the settings that differ among targets of one model and task, or that targets set to different values."""
-    taken: dict[tuple[str, ...], set[Any]] = defaultdict(set)
+    values_seen: dict[tuple[str, ...], set[Any]] = defaultdict(set)
     for target in targets:
-        for name, value in _reached(target).items():
-            taken[name, target.model, target.task].add(value)
+        for name, value in _used_settings(target).items():
+            values_seen[name, target.model, target.task].add(value)
             if name in target.explicit:
-                taken[name,].add(value)
-    return {name for (name, *_), values in taken.items() if len(values) > 1}
+                values_seen[name,].add(value)
+    return {name for (name, *_), values in values_seen.items() if len(values) > 1}
 
 
 def _condition(
@@ -92,7 +92,9 @@ def _condition(
         inherited |= table
     own = {word: getattr(target, word) for word, tables in shared.items() if len(tables) > 1}
     kept = varied & target.explicit
-    settings = {name: value for name, value in _reached(target).items() if value != inherited[name] or name in kept}
+    settings = {
+        name: value for name, value in _used_settings(target).items() if value != inherited[name] or name in kept
+    }
     label = target.label
     if swept and not label and re.fullmatch("[0-9a-f]{16}", target.id):  # a hash of its parameters
         label = ", ".join(f"{name} {format_value(value)}" for name, value in settings.items() if name in varied)[:2000]

@@ -38,7 +38,7 @@ class Autosave:
             self.discard()
 
     def recover(self) -> Draft:
-        """Take over a draft that was left behind."""
+        """Lock and return a draft that was left behind. Raises if it is gone, damaged or open in another console."""
         self._hold()
         try:
             return Draft(**json.loads(self.path.read_bytes()))
@@ -47,18 +47,20 @@ class Autosave:
             raise BrainlessError(f"the draft {self.path} is gone or damaged") from None
 
     def discard(self) -> None:
+        """Delete the stored draft and its lock file."""
         self._hold()
         self.path.unlink(missing_ok=True)
         self.path.with_suffix(".lock").unlink(missing_ok=True)
         self.release()
 
     def release(self) -> None:
-        """Leave what is stored for any console to recover."""
+        """Give up the lock and keep the file, so that any console can recover the draft."""
         if self._lock:
             self._lock.close()
             self._lock = None
 
     def _hold(self) -> None:
+        """Take the draft's lock unless we have it already. Raises if another console has it."""
         self._lock = self._lock or locks.take(self.path.with_suffix(".lock"))
         if not self._lock:
             raise BrainlessError("that draft is open in another console")
@@ -76,8 +78,8 @@ def left_behind() -> list[Left]:
     """Return the saved drafts that no console has open, newest first."""
     found = []
     for path in (state_folder() / FOLDER).glob("*.json"):
-        place = Autosave(path)
+        autosave = Autosave(path)
         with suppress(BrainlessError, OSError):
-            found.append(Left(path, datetime.fromtimestamp(path.stat().st_mtime), place.recover()))
-        place.release()
+            found.append(Left(path, datetime.fromtimestamp(path.stat().st_mtime), autosave.recover()))
+        autosave.release()
     return sorted(found, key=lambda left: left.when, reverse=True)

@@ -55,6 +55,7 @@ class Form:
                 yield from (Section((*key, label), table) for label in table_at(self.document, key))
 
     def section_of(self, fault: Fault) -> Section:
+        """Return the innermost section that holds a fault's key."""
         return next(self.sections[key] for key in (fault.key[:2], fault.key[:1], ()) if key in self.sections)
 
     def labels(self, table: str) -> list[str]:
@@ -80,7 +81,7 @@ class Form:
             return f"Takes {', '.join(map(format_value, values[:40]))}{', ...' if len(values) > 40 else ''}"
         if section.table == "conditions":
             return "What is set here wins over the models and tasks."
-        return next((layer.kind.help for layer in self._own(section) if layer.kind), "")
+        return next((layer.kind.help for layer in self._section_layer(section) if layer.kind), "")
 
     def fields(self, section: Section) -> list[Field]:
         """Return a section's declared fields, and then any stray keys that it has, so that they can be corrected."""
@@ -123,16 +124,17 @@ class Form:
         return replace(field, **changes)
 
     def _head(self) -> Sequence[Parameter]:
+        """Return the settings at the top of the plan, with its system's defaults once a model is known."""
         kind = next((layer.kind for layer in self._layers["models"].values() if layer.kind), None)
         return head(system_of(kind.name)) if kind else HEAD
 
-    def _own(self, section: Section) -> list[Layer]:
+    def _section_layer(self, section: Section) -> list[Layer]:
         """Return the section's model or task as a list of one. For any other section, the list is empty."""
         return [layer for layer in self._layers.get(section.table, {}).values() if layer.key[1] == section.key[1]]
 
     def _settings(self, section: Section) -> list[Field]:
         """Return the fields of a model, task or condition: those that are set first, and its own before the others."""
-        key, own = section.key, self._own(section)
+        key, own = section.key, self._section_layer(section)
         models, tasks = (own if name == section.table else list(self._layers[name].values()) for name in self._layers)
         if section.table == "conditions":
             choosers = [
@@ -176,6 +178,7 @@ class Form:
         return [*fields, how] if parameter and type(parameter.default) in (int, float) else fields
 
     def _contrast(self, key: Key) -> Field:
+        """Return the field for a contrast's expression. Its help lists the names that the expression can use."""
         named = "; ".join(
             f"{table} {', '.join(map(term, labels[:12]))}"
             for table in ("conditions", "models", "sweep")
@@ -188,6 +191,7 @@ class Form:
 
 
 def _declared(layers: Iterable[Layer]) -> dict[str, Parameter]:
+    """Return the parameters of these models and tasks, by name."""
     kinds = dict.fromkeys(layer.kind for layer in layers)
     return {parameter.name: parameter for kind in kinds if kind for parameter in kind.parameters}
 

@@ -76,8 +76,8 @@ class Cluster(Executor):
 
             self._jobs = slurm.prepare_jobs(options.slurm, run, self._setbacks)
             self._scheduler = slurm.scheduler(self._jobs)
-        self._place = options.scheduler or "SLURM"
-        self._roster = Roster(0, f"connecting to {self._place}")
+        self._scheduler_name = options.scheduler or "SLURM"
+        self._roster = Roster(0, f"connecting to {self._scheduler_name}")
         self._accepted: list[str] = []
         self._submitted: dict[str, tuple[Task, list[str]]] = {}  # by key: each task, and the workers that may take it
         self._idle = False  # whether all the work that was given has been done
@@ -95,7 +95,9 @@ class Cluster(Executor):
         if error := self._error or (self._jobs and self._jobs.error):
             raise error
         if self._address and not self._connected and time.monotonic() > self._deadline:
-            raise BrainlessError(f"cannot reach the scheduler of {self._place}: it does not answer as Dask does")
+            raise BrainlessError(
+                f"cannot reach the scheduler of {self._scheduler_name}: it does not answer as Dask does"
+            )
         if seconds_left is not None:
             self._seconds_left = seconds_left
         if not self._jobs:
@@ -162,7 +164,7 @@ class Cluster(Executor):
                 if not self._closing.is_set():
                     log.exception("Dask failed")
                 trouble = "lost" if self._connected else "cannot start" if self._jobs else "cannot reach"
-                self._error = BrainlessError(f"{trouble} the scheduler of {self._place}: {error}")
+                self._error = BrainlessError(f"{trouble} the scheduler of {self._scheduler_name}: {error}")
 
     def _note_curve(self, event: tuple[float, tuple[int, str]]) -> None:
         """Pass on a progress curve that a worker has sent."""
@@ -182,7 +184,10 @@ class Cluster(Executor):
             members.update()
             accepted = members.accepted
             # In this order, so that `submit` never has a worker without its environment.
-            sizes, waiting = [member.threads for member in accepted.values()], f"waiting for workers from {self._place}"
+            sizes, waiting = (
+                [member.threads for member in accepted.values()],
+                f"waiting for workers from {self._scheduler_name}",
+            )
             self._roster = Roster(sum(sizes), waiting, tuple(members.environments), min(sizes, default=1))
             self._accepted = list(accepted)
             self._take_back(members)
@@ -202,7 +207,7 @@ class Cluster(Executor):
             self._client.cancel(lost)
 
     def _show_demand(self) -> None:
-        """Let an adaptive cluster see the work that has not been submitted yet, as tasks that no worker can take."""
+        """Submit placeholder tasks that no worker can take, so that an adaptive cluster grows for the work to come."""
         most = min(PLACEHOLDERS_PER_THREAD * self._roster.size, MOST_PLACEHOLDERS)
         wanted = min(int(self._seconds_left / PLACEHOLDER_SECONDS), most) if self._roster.size else 1
         # A scheduler with `no-workers-timeout` fails them after a while.

@@ -201,6 +201,7 @@ class Jobs:
         raise ClusterError(f"{MOST_IN_A_ROW[cause]} jobs in a row did no work. Last of all, {fate}.{output}")
 
     def _show(self) -> None:
+        """Update `shown`, the list of jobs that goes into the run's status."""
         jobs = self._tracked.items()
         self.shown = tuple(SlurmJob(id=job, state=each.state.lower(), reason=each.reason) for job, each in jobs)
 
@@ -243,8 +244,9 @@ class Jobs:
             self.trouble = ""
 
     def _submit(self) -> None:
+        """Submit one job and start tracking it. The cleanup is told first, in case sbatch never answers."""
         self._expect_jobs(settled=False)
-        answer = _run("sbatch", str(self.script), without=self._overruled())
+        answer = _run("sbatch", str(self.script), without=self._variables_to_unset())
         if not (found := _SUBMITTED.search(answer)):
             raise CommandError(f"sbatch gave no job id: {answer.strip()[:300]}")
         self._clusters.update(filter(None, [found[2]]))
@@ -256,13 +258,14 @@ class Jobs:
     def _expect_jobs(self, settled: bool) -> None:
         self._cleanup.expect_jobs(settled, ",".join(self._clusters))
 
-    def _overruled(self) -> list[str]:
+    def _variables_to_unset(self) -> list[str]:
         """Name the environment variables that sbatch would prefer to the run's settings, or that would make it wait."""
         given = [name.upper() for name in ("partition", "account") if getattr(self.settings, name)]
         always = ["JOB_NAME", "TIMELIMIT", "MEM_PER_NODE", "MEM_PER_CPU", "ARRAY_INX", "REQUEUE", "WAIT"]
         return [f"SBATCH_{name}" for name in given + always]
 
     def _note_trouble(self, trouble: str) -> None:
+        """Store why jobs cannot be submitted just now, and log it if it is new."""
         if trouble != self.trouble:
             log.info(trouble)
         self.trouble = trouble

@@ -54,6 +54,7 @@ class Members:
 
     @property
     def accepted(self) -> dict[str, Member]:
+        """The workers that may be given work, by address: those with our code and with memory to spare."""
         return {address: member for address, member in self.present.items() if member.checked and not member.full}
 
     def update(self) -> None:

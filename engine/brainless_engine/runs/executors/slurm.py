@@ -119,4 +119,5 @@ def job_script(settings: Slurm, folder: Path, address: str, security: Security) 
 
 
 def _configured(name: str) -> Any:
+    """Return one of the user's settings under `jobqueue.slurm` in Dask's configuration."""
     return dask.config.get(f"jobqueue.slurm.{name}")

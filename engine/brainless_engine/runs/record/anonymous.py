@@ -127,6 +127,7 @@ class Anonymous:
         return text
 
     def _statement(self, line: Statement) -> Statement:
+        """Return a TOML assignment with its value as it is published."""
         public = self._value(given := line.value, line.key)
         return line if public == given or public is given else line.with_value(public)
 
@@ -150,6 +151,7 @@ class Anonymous:
         return value
 
     def _path(self, given: str) -> str:
+        """Return the published form of a data path. One that no cell has read is given a new name, `unread-N`."""
         if (path := given.strip()) not in self._paths:
             if "/" not in path and not path.startswith("~"):
                 return given

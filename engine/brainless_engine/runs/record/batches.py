@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from brainless_engine.runs.record import layout
 from brainless_engine.runs.record.files import RecordFiles
-from brainless_engine.runs.record.snapshot import Part, widened
+from brainless_engine.runs.record.snapshot import Part, with_schema
 from brainless_engine.runs.record.writer import Writer
 
 FOLDERS = ("trials", "means")
@@ -18,6 +18,7 @@ GROUP_BYTES = 4 * 2**20  # a row group takes about one to two times this in memo
 
 
 def _name(folder: str, first: int, last: int) -> str:
+    """Return the name of the file that holds the commits numbered from `first` to `last`."""
     return f"{folder}/{first:07}-{last:07}.parquet"
 
 
@@ -58,6 +59,7 @@ def compact(writer: Writer, pulse: Callable[[], None]) -> None:
 
 
 def _merge(writer: Writer, names: list[str], into: str, pulse: Callable[[], None]) -> None:
+    """Write the rows of these files into one new file, as part of the writer's commit."""
     # Each is checked as it is opened, since merging a damaged file would give its wrong values a fresh checksum.
     parts = [Part(RecordFiles(writer.path), name, writer.ledger) for name in names]
 
@@ -79,7 +81,7 @@ def _write(writer: Writer, name: str, schemas: list[pa.Schema], tables: Iterable
     ):
         held, size = [], 0
         for table in tables:
-            held.append(widened(table, schema))
+            held.append(with_schema(table, schema))
             if (size := size + table.nbytes) >= GROUP_BYTES:
                 out.write_table(group := pa.concat_tables(held), -(-len(group) // (size // GROUP_BYTES)))
                 held, size = [], 0

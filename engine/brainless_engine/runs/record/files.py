@@ -19,7 +19,7 @@ T = TypeVar("T")
 
 
 class RecordFiles:
-    """Access to a record's files. `Record` adds the run's status, which it finds by inspecting these files."""
+    """Reads a record's files. The subclass `Record` also works out the run's present status from them."""
 
     def __init__(self, path: Path) -> None:
         self.path = path.resolve()
@@ -36,8 +36,11 @@ class RecordFiles:
             raise RecordError(f"{self.id} has record format {header.version}; upgrade brainless-console to open it")
         return header
 
-    def orphaned(self, status: Status) -> Status:
-        """Return the status of a run whose supervisor has died while the run was active."""
+    def as_interrupted(self, status: Status) -> Status:
+        """Return a copy of an active status, marked as interrupted because its supervisor has died.
+
+        If the supervisor died as it started, the note quotes the last line of its log.
+        """
         last = self.log(2000).strip().rpartition("\n")[2]
         if status.note == STARTING and last and not last.endswith(STARTING):
             return status.stopped("interrupted", f"its supervisor ended as it started, with: {last}")
@@ -48,10 +51,15 @@ class RecordFiles:
         return self.parse(layout.LEDGER, layout.parse_ledger)
 
     def stored_plan(self, ledger: Ledger | None = None, revision: int | None = None) -> StoredPlan:
-        """Return the plan in force, or an earlier revision, with any newer parameters filled in."""
+        """Return the plan in force, or an earlier revision, with any newer parameters filled in.
+
+        An interim revision is stored without its cells, so they are rebuilt from the revision before it. This also
+        registers the declarations of the plan's plug-ins, without running their code. The last plan read is cached by
+        its checksum and not its name, since the user may copy another version of the record over this one.
+        """
         ledger = ledger or self.ledger()
         name = layout.plan_file(revision := revision or layout.revision(ledger), ".json")
-        if self._plan is None or self._plan[0] != ledger.get(name):  # by checksum, since a copy may replace the file
+        if self._plan is None or self._plan[0] != ledger.get(name):
             stored = self.parse(name, StoredPlan.model_validate_json, ledger)
             if stored.interim:
                 with self.reading(name):

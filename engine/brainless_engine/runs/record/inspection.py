@@ -82,7 +82,7 @@ class Inspection:
         self._whole = layout.is_whole_ledger(data)
         if not (self._whole or layout.is_whole_ledger(second)):
             spare = layout.rebuilt(record.path) or spare
-        self._read = self._contents(listed)  # what readers of the record see
+        self._readable = self._contents(listed)  # what readers of the record see
         self.kept = self._choose(listed, spare)  # what a repair keeps; None if it cannot be repaired
 
         if self.kept is None:
@@ -93,7 +93,7 @@ class Inspection:
             self.unlisted = []
             return
         self.faults = dict(self.kept.faults)
-        if self.kept is not self._read or not self._whole:
+        if self.kept is not self._readable or not self._whole:
             self.faults[layout.LEDGER] = "is damaged, or older than its spare" if self._whole else MISSING
         if self.stored is None:
             self.faults[layout.STATUS] = MISSING
@@ -114,7 +114,7 @@ class Inspection:
 
     def _choose(self, listed: Ledger, spare: Ledger) -> Contents | None:
         """Return the ledger's contents, unless they have a fault and the spare's are better."""
-        read, stored = self._read, self.stored
+        read, stored = self._readable, self.stored
         if spare == listed:
             return read
         counted_spare = stored and stored.ledger == layout.ledger_digest(spare)
@@ -141,6 +141,7 @@ class Inspection:
         return stored.revision > contents.revision or stored.done > contents.done
 
     def _miscounts_failures(self, contents: Contents) -> bool:
+        """Whether the stored status agrees with the files on the trials done, but not on how many failed."""
         return bool(self.stored and self.stored.done == contents.done and self.stored.failed != contents.failed)
 
     @property
@@ -154,7 +155,7 @@ class Inspection:
 
     def status(self) -> Status:
         """Return the run's status, with its trials counted as a reader of the record finds them."""
-        counted = self._read if self._read and self._whole else self.kept
+        counted = self._readable if self._readable and self._whole else self.kept
         status = self.stored
         if counted:
             status = status or Status.starting(counted.plan)
@@ -165,7 +166,7 @@ class Inspection:
             raise RecordError(f"{self.record.id}: {self.diagnosis()}")
         if self.faults:
             return status.stopped("damaged", self.diagnosis())
-        return self.record.orphaned(status) if status.active else status
+        return self.record.as_interrupted(status) if status.active else status
 
     def diagnosis(self) -> str:
         """Say what is wrong with the record, and what to do about it."""

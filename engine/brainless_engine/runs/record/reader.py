@@ -58,7 +58,7 @@ class Record(RecordFiles):
 
     def _stopped_status(self, stored: Status | None, thorough: bool) -> Status:
         """Return the status of a run that has no live supervisor, inspecting its files if they may have changed."""
-        from_file = stored and (self.orphaned(stored) if stored.active else stored)
+        from_file = stored and (self.as_interrupted(stored) if stored.active else stored)
         try:
             if stored and from_file and not thorough and changes.as_left(self.path, stored):
                 return from_file
@@ -75,6 +75,7 @@ class Record(RecordFiles):
             return from_file  # its plan may need another release, or its files other permissions; a reader will say so
 
     def _supervisor_alive(self, status: Status) -> bool:
+        """Whether a supervisor holds the record's lock or, where its lock cannot be seen, has a recent heartbeat."""
         try:
             return status.beating_elsewhere or locks.held(self.path / layout.LOCK)
         except locks.Unsupported:
@@ -101,7 +102,7 @@ class Record(RecordFiles):
         # The run's decisions go on using the former default interval, but its results are shown with today's.
         if legacy and changes.get("interval") is None and INTERVAL in former_defaults(self.plan_file(), plan, legacy):
             changes["interval"] = "guarded"
-        return plan.analysed(**changes)
+        return plan.analysis_with(**changes)
 
     def plans(self) -> Iterator[Plan]:
         """Yield every revision of the plan, oldest first."""

@@ -23,7 +23,11 @@ Wanted = NDArray[np.bool_]  # a mask of the wanted cell ids, or of the wanted bl
 
 
 class Part:
-    """One committed Parquet file, checked against its checksum. It stays readable after a merge has removed it."""
+    """One open Parquet file of trials or means, checked against its checksum.
+
+    The supervisor merges small files into larger ones and deletes the originals. A part that is already open stays
+    readable after that, unless it is a large file on NFS.
+    """
 
     def __init__(self, record: RecordFiles, name: str, ledger: layout.Ledger) -> None:
         self.record, self.name = record, name
@@ -34,7 +38,7 @@ class Part:
     @retry_stale
     def _open(self, checksum: str | None) -> pq.ParquetFile:
         path = self.record.path / self.name
-        # Over NFS an open file can still be lost to a merge. The small files, which are merged often, are read at once.
+        # NFS can lose an open file that another host deletes. Small files are merged often, so they are read at once.
         source = io.BytesIO(path.read_bytes()) if path.stat().st_size < _SMALL_BYTES else path.open("rb")
         weakref.finalize(self, source.close)
         if hashlib.file_digest(source, "sha256").hexdigest() != checksum:
@@ -50,9 +54,10 @@ class Part:
         return range(self.file.num_row_groups)
 
     def pieces(self, columns: Collection[str] | None = None, groups: Iterable[int] | None = None) -> Iterator[pa.Table]:
-        """Yield the rows of these row groups a few megabytes at a time, in those of the columns that the file has.
+        """Yield the file's rows as tables of a few megabytes each.
 
-        By default, every row group and column is read.
+        `groups` picks row groups and `columns` picks columns; by default all are read. A column that the file lacks is
+        left out.
         """
         names = [name for name in self.schema.names if columns is None or name in columns]
         with self.record.reading(self.name):
@@ -95,12 +100,14 @@ class Snapshot:
                 if self.ledger == before:  # else the supervisor merged those files before they could be opened
                     raise
         self.plan = plan = record.stored_plan(self.ledger).plan
-        own = {"trial": plan.trials} if folder == "trials" else {"failed": plan.trials + 1}
-        self._keys = {"cell": len(plan.cells), "block": plan.blocks} | own  # with how many values each can take
-        self.types = dict.fromkeys(self._keys, pa.int32()) | dict.fromkeys(plan.outcomes, pa.float64())
+        # The whole-number columns that every piece has, each with the number of values that it can take. In the
+        # means, `failed` counts a block's failed trials, from none to all.
+        third = {"trial": plan.trials} if folder == "trials" else {"failed": plan.trials + 1}
+        self._whole_columns = {"cell": len(plan.cells), "block": plan.blocks} | third
+        self.types = dict.fromkeys(self._whole_columns, pa.int32()) | dict.fromkeys(plan.outcomes, pa.float64())
         for part in self.parts:
             with record.reading(part.name):
-                self._check_columns(part.schema)
+                self._check_and_add_types(part.schema)
 
     def __len__(self) -> int:
         return sum(map(len, self.parts))
@@ -120,17 +127,18 @@ class Snapshot:
             yield from self._read_part(part, schema, wanted)
 
     def _read_part(self, part: Part, schema: pa.Schema, wanted: dict[str, Wanted]) -> Iterator[pa.Table]:
+        """Yield the wanted rows of one file, with the columns of `schema`."""
         for group in part.groups:
-            # No other column is decoded beyond the last row that is wanted.
+            # The wanted rows are counted first, which is cheap, so that decoding can stop at the last of them.
             left, pieces = self._count(part, group, wanted), part.pieces(schema.names, [group])
             while left and (piece := next(pieces, None)) is not None:
                 if len(piece := self._chosen(part, piece, wanted)):
                     left -= len(piece)
-                    yield widened(piece, schema)
+                    yield with_schema(piece, schema)
 
     def schema(self, columns: Iterable[str]) -> pa.Schema:
         """Return the schema of the pieces that `read` yields for these columns."""
-        return pa.schema({name: self.types.get(name, pa.float64()) for name in (*self._keys, *columns)})
+        return pa.schema({name: self.types.get(name, pa.float64()) for name in (*self._whole_columns, *columns)})
 
     def table(
         self, columns: Iterable[str], cells: Iterable[int] | None = None, blocks: Iterable[int] | None = None
@@ -140,16 +148,18 @@ class Snapshot:
         return pa.concat_tables([self.schema(columns).empty_table(), *self.read(columns, cells, blocks)])
 
     def _wanted(self, key: str, values: Iterable[int]) -> Wanted:
-        wanted = np.zeros(self._keys[key], bool)
+        """Return a mask over all cell ids, or over all blocks, that is true at these values."""
+        wanted = np.zeros(self._whole_columns[key], bool)
         wanted[list(values)] = True
         return wanted
 
-    def _check_columns(self, schema: pa.Schema) -> None:
-        """Raise unless a file has the format's columns, with the types of the other files.
+    def _check_and_add_types(self, schema: pa.Schema) -> None:
+        """Check one file's columns, and add the type of each new one to `self.types`.
 
-        A record may come from anyone.
+        Raises ValueError if a required column is missing or a type differs from that in another file. A record may come
+        from anyone, so its files are not trusted to follow the format.
         """
-        lacking = {*self._keys, "error"} - {*schema.names}
+        lacking = {*self._whole_columns, "error"} - {*schema.names}
         if lacking or any(self.types.setdefault(field.name, field.type) != field.type for field in schema):
             raise ValueError("columns")
 
@@ -160,23 +170,23 @@ class Snapshot:
             return 0
         if all(span.all() for span in spans):
             return int(part.file.metadata.row_group(group).num_rows)
-        return sum(len(self._chosen(part, keys, wanted)) for keys in part.pieces(self._keys, [group]))
+        return sum(len(self._chosen(part, keys, wanted)) for keys in part.pieces(self._whole_columns, [group]))
 
     def _chosen(self, part: Part, piece: pa.Table, wanted: dict[str, Wanted]) -> pa.Table:
         """Return the wanted rows of a piece.
 
-        Its keys are checked against the plan, since readers index arrays by them.
+        Its whole-number columns are checked against the plan's sizes, since readers index arrays by them.
         """
         with self.record.reading(part.name):
-            for key, count in self._keys.items():
+            for key, count in self._whole_columns.items():
                 if not (((values := piece[key].to_numpy()) >= 0) & (values < count)).all():
                     raise ValueError(key)
         chosen = [each[piece[key].to_numpy()] for key, each in wanted.items()]
         return piece.filter(np.logical_and.reduce(chosen)) if chosen else piece
 
 
-def widened(table: pa.Table, schema: pa.Schema) -> pa.Table:
-    """Return the table with just the schema's columns, which are null where it lacks them."""
+def with_schema(table: pa.Table, schema: pa.Schema) -> pa.Table:
+    """Return a table with exactly the schema's columns: others are dropped, and missing ones are filled with nulls."""
     has = set(table.column_names)
     return pa.table([table[f.name] if f.name in has else pa.nulls(len(table), f.type) for f in schema], schema)
 

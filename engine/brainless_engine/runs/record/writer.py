@@ -32,7 +32,7 @@ class Writer:
         self.path = path
         self.ledger = ledger  # as committed
         self.turn = turn or turns.take(path, turns.latest(path))
-        self._own = turns.folder(path, self.turn)  # every change goes through it, and so fails once the turn is over
+        self._turn_folder = turns.folder(path, self.turn)  # changes go through it, so they fail after the turn
         self._added: Ledger = {}
 
     @contextmanager
@@ -82,15 +82,15 @@ class Writer:
         """Move a file, if it is there, to the folder of damaged files."""
         if os.path.lexists(self.path / name):
             with self._in_turn():
-                (self._own / ".." / name).rename(self.path / self._place_aside(name))
+                (self._turn_folder / ".." / name).rename(self.path / self._name_aside(name))
 
     def copy_aside(self, name: str) -> None:
         """Copy a file, if it has any content, to the folder of damaged files."""
         if data := layout.read_or_empty(self.path / name):
-            with self._replacing(self._place_aside(name)) as file:
+            with self._replacing(self._name_aside(name)) as file:
                 file.write(data)
 
-    def _place_aside(self, name: str) -> str:
+    def _name_aside(self, name: str) -> str:
         """Return an unused name in the folder of damaged files."""
         (self.path / layout.DAMAGED).mkdir(exist_ok=True)
         stamp, flat = f"{now():%Y%m%d-%H%M%S}", name.replace("/", "-")[-200:]
@@ -101,12 +101,12 @@ class Writer:
         """Delete files that this writer has just written or merged."""
         for name in names:
             with suppress(FileNotFoundError), self._in_turn():
-                (self._own / ".." / name).unlink()
+                (self._turn_folder / ".." / name).unlink()
 
     @contextmanager
     def _replacing(self, name: str) -> Iterator[BinaryIO]:
         turns.check(self.path, self.turn)
-        with self._in_turn(), replacing(self.path / name, self._own) as file:
+        with self._in_turn(), replacing(self.path / name, self._turn_folder) as file:
             yield file
 
     @contextmanager

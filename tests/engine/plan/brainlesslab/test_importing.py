@@ -122,7 +122,7 @@ def test_settings_that_change_their_form():
 def test_every_term_names_a_parameter_of_ours_and_is_in_the_manual():
     manual = "".join(page.read_text() for page in (Path(__file__).parents[4] / "docs").glob("*.md"))
     kinds = [(MODELS[name], node.parameters) for name, node in vocabulary.NODES.items()]
-    kinds += [(TASKS[world.ours or name], world.options) for name, world in vocabulary.WORLDS.items()]
+    kinds += [(TASKS[world.our_name or name], world.options) for name, world in vocabulary.WORLDS.items()]
     for kind, terms in kinds:
         assert {term for term in terms.values() if isinstance(term, str)} <= {p.name for p in kind.parameters}
         assert [name for name in terms if f"`{name}" not in manual] == []

@@ -35,6 +35,7 @@ RESERVED_COLUMNS = (
 
 
 def _name(given: str) -> str:
+    """Refuse a name that is not a short lower-case identifier."""
     plain = given.isascii() and given.isidentifier() and given.islower() and not keyword.iskeyword(given)
     if not plain or given[0] == "_" or len(given) > 40:
         raise ValueError(f"{given[:50]!r} must be a lower-case word of at most 40 letters, digits and underscores")
@@ -42,6 +43,7 @@ def _name(given: str) -> str:
 
 
 def _words(given: str) -> str:
+    """Refuse a text that is not one printable line of at most 300 characters."""
     if not (given.strip() and given.isprintable() and len(given) <= 300):
         raise ValueError("must be one line of 1 to 300 characters")
     return given
@@ -86,6 +88,7 @@ class StoredParameter(_Data, frozen=True):
 
     @model_validator(mode="after")
     def _usable(self) -> Self:
+        """Refuse a name that plans use for something else, or a default outside the parameter's range."""
         if self.name in _PLAN_WORDS:
             raise ValueError(f"'{self.name}' means something else in a plan; give the parameter another name")
         try:
@@ -145,6 +148,7 @@ class Declaration(_Data, frozen=True):
 
     @property
     def names(self) -> list[str]:
+        """The names of its parameters."""
         return [each.name for each in self.parameters]
 
     def missing(self, *arguments: object) -> NoReturn:
@@ -160,6 +164,7 @@ class Declaration(_Data, frozen=True):
 
     @model_validator(mode="after")
     def _needs(self) -> Self:
+        """Refuse a parameter whose `needs` names a parameter that does not exist."""
         for each in self.parameters:
             _among(f"`needs` of {each.name}", each.needs, [*self.names, "adapt_weights", "adapt_targets"])
         return self

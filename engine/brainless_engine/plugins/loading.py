@@ -98,6 +98,7 @@ def _check(source: Source, line: int, given: Task | Model, siblings: Sequence[st
 
 
 def _register(declared: TaskDeclaration | ModelDeclaration, kind: Kind) -> None:
+    """Remember a plug-in's declaration, and add its task or model to the closed loop under NAME@HASH."""
     _DECLARED[declared.key] = declared
     registry.register(SYSTEM, f"{declared.role}s", kind)
 
@@ -136,6 +137,7 @@ def locate(given: str) -> Path:
 
 
 def _file_of(point: EntryPoint) -> Path:
+    """Find the source file of an entry point's module. This imports the packages above it, but not the module."""
     try:
         spec = find_spec(point.module)
     except Exception as error:  # the packages above it are imported on the way
@@ -203,7 +205,7 @@ def faults(kind: Kind, others: Iterable[Kind]) -> Iterator[str]:
 
 
 def require(run: str, needed: Iterable[TaskDeclaration | ModelDeclaration]) -> None:
-    """Refuse to compute for a run, unless its plug-ins' names mean now what they meant at its launch."""
+    """Raise unless each of a run's plug-ins is loaded now, from the same source as when the run was launched."""
     for each in needed:
         plugin = _NAMED.get(each.name)
         if plugin and plugin.declared.sha256 == each.sha256:

@@ -97,6 +97,7 @@ class Parameter:
         raise ValueError(f"must be {self.allowed}, not {_quote(given)}")
 
     def _within(self, number: Any) -> bool:
+        """Whether this is an int or a float, and not a bool, within the parameter's range."""
         return type(number) in (int, float) and self.low <= number <= self.high
 
     def _whole(self, number: Any) -> bool:

@@ -57,6 +57,7 @@ def reseeded(seeds: Sequence[bytes]) -> Iterator[np.random.Generator]:
 
 
 def _powers(first: int, factor: int, count: int) -> NDArray[np.uint32]:
+    """Return `first` times each of the first `count` powers of `factor`, modulo 2**32, as a column."""
     return np.array([[first * factor**power % 2**32] for power in range(count)], np.uint32)
 
 
@@ -65,6 +66,7 @@ _MIXING, _OUTPUT = _powers(0x43B0D7E5, 0x931E8875, 33), _powers(0x8B51F9DD, 0x58
 
 
 def _hashed(words: NDArray[np.uint32], constants: NDArray[np.uint32]) -> NDArray[np.uint32]:
+    """Apply the hash of NumPy's `SeedSequence` to rows of words, each row with the next pair of constants."""
     product = (words ^ constants[:-1]) * constants[1:]
     return np.asarray(product ^ product >> 16, np.uint32)
 

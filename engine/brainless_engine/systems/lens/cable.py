@@ -93,6 +93,7 @@ class Simulation:
 
 
 def ratio(part: float, whole: float) -> float:
+    """Divide `part` by `whole`, or return NaN if `whole` is 0."""
     return float(part / whole) if whole else nan
 
 

@@ -10,10 +10,12 @@ def _size(name: str, help: str, relative_jump: float) -> Column:
 
 
 def _bounded(name: str, help: str, low: float, high: float, jump: float) -> Column:
+    """Declare an outcome that has a known range and a fixed jump."""
     return Column(name, float, help, outcome=True, low=low, high=high, jump=jump)
 
 
 def _departure(name: str, tick: str) -> Column:
+    """Declare the outcome for how far the response to a pulse differs from its response at rest."""
     return Column(name, float, f"the soma's excess over superposition at tick {tick}", outcome=True, relative_jump=1.5)
 
 

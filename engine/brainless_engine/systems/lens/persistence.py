@@ -34,6 +34,7 @@ class Comparison(NamedTuple):
 
     @property
     def defined(self) -> bool:
+        """Whether both mean ratios could be computed."""
         return not isnan(self.retention.mean + self.slope.mean)
 
 
@@ -65,6 +66,7 @@ def _logs(evidence: Evidence, cell: Cell) -> Floats:
 
 
 def table(evidence: Evidence) -> Finding:
+    """Make the persistence table, with a row for each cell that is compared with a reference."""
     found = list(comparisons(evidence))
     rows = [
         (

@@ -17,6 +17,7 @@ from brainless_engine.systems.preparations import Preparation
 
 
 def preparations(cell: Cell) -> list[Preparation]:
+    """List the preparation that reads a cell's picture, or nothing if it uses the built-in scene."""
     path = cell.settings["picture"]
     return [Preparation("scene", {"picture": path}, local=True)] if path else []
 

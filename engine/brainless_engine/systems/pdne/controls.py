@@ -23,10 +23,12 @@ class Likeness(NamedTuple):
 
 
 def evolved(cells: Sequence[Cell]) -> list[Cell]:
+    """Select the cells of the evolved arm."""
     return [cell for cell in cells if cell.settings["arm"] == EVOLVED]
 
 
 def unrelated(cells: Sequence[Cell]) -> list[Cell]:
+    """Select the cells of the unrelated control."""
     return [cell for cell in cells if cell.settings["arm"] == UNRELATED]
 
 

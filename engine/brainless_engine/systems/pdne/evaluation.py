@@ -1,7 +1,8 @@
 """Scores a network: scales its weights, runs it, fits each channel's readout, and predicts a second set of stimuli.
 
-A channel's error is the mean over those stimuli of the mean squared error over the target's variance. A target
-that hardly moves has almost none, so no variance counts as less than a floor that the training targets set.
+The two channels are the circuit's excitatory (E) and inhibitory (I) activity. For one stimulus, a channel's error is
+its mean squared error divided by the target's variance. These errors are then averaged across the stimuli. A target
+that hardly moves has almost no variance, so the divisor is never less than a floor that the training targets set.
 """
 
 import math
@@ -57,35 +58,40 @@ def _evaluate(
 ) -> Errors:
     """Run a network on all stimuli, fit both readouts, and return the errors of E and I.
 
-    Both errors are infinite if a readout cannot be fitted, or if E's error exceeds `limit`. The arguments from `traces`
-    on are working memory. `traces` has a row for each target and then for each node, and each row holds [tick,
-    stimulus] for the training set and then for the scored set.
+    `radius` is the spectral radius that `weights` have now. Both errors are infinite if a readout cannot be fitted, or
+    if E's error exceeds `limit`. The readouts' weights are left in `fitted`, and their predictions in `predicted`.
+
+    The other arguments from `traces` on are working memory. `traces` has a row for each target and then for each node,
+    `stride` numbers apart. Each row holds [tick, stimulus] for the training set and then, from `split` on, for the
+    scored set.
     """
-    wanted, input_weight, leak, ridge = constants
+    target_radius, input_weight, leak, ridge = constants
     ticks, warmup, onset, trained, scored, split, stride = sizes
     nodes, width = len(gain), trained + scored
-    wire(weights, gain, driven, wanted / radius, input_weight, width, ends, sources, strengths)
-    read = 0
+    wire(weights, gain, driven, target_radius / radius, input_weight, width, ends, sources, strengths)
+    # List in `rows` the nodes that either readout uses, since only their activity needs to be kept.
+    read_count = 0
     for node in range(nodes):
-        rows[read] = node
-        read += readout[0, node] | readout[1, node]
+        rows[read_count] = node
+        read_count += readout[0, node] | readout[1, node]
 
     for start in range(0, nodes * width, WIDTH):
         store_at(state, start, zero())
     for tick in range(ticks):
-        for index in range(read * (tick >= warmup)):
+        for index in range(read_count * (tick >= warmup)):
             start, row = rows[index] * width, (2 + rows[index]) * stride
             copy(state, start, traces, row + (tick - warmup) * trained, trained)
             copy(state, start + trained, traces, row + split + (tick - warmup) * scored, scored)
         if tick >= onset:  # before the first pulse, every state stays 0
             copy(stimuli, tick * width, state, nodes * width, width)
             advance(state, summed, nodes, width, leak, ends, sources, strengths)
-    for index in range(read):
+    for index in range(read_count):
         store_at(traces, (2 + rows[index]) * stride + (ticks - warmup) * trained, zero())
 
-    first = error = math.inf
+    # From here on, `rows` says where each regressor of one channel starts in `traces`, and then where its target does.
+    e_error = error = math.inf
     for channel in range(2):
-        count, first = 0, error
+        count, e_error = 0, error  # on the second pass, `error` is still that of E
         for node in range(nodes):
             rows[count] = (2 + node) * stride
             count += readout[channel, node]
@@ -103,7 +109,7 @@ def _evaluate(
         error = total(squares, summed)
         if channel == 0 and error > limit:
             return math.inf, math.inf
-    return first, error
+    return e_error, error
 
 
 def _radius(weights: Floats, reach: Words, members: Words, h: Floats) -> float:
@@ -147,11 +153,13 @@ class Evaluator:
     """
 
     def __init__(self, train: Signals, scored: Signals, settings: Settings) -> None:
+        """Lay out the stimuli and targets for the kernel, and work out what each squared error is divided by."""
         ticks, warmup = settings["ticks"], settings["warmup"]
         self._shape = ticks - warmup, len(scored.stimuli)
         self._targets = [each.targets[:, :, warmup:].transpose(1, 2, 0).reshape(2, -1) for each in (train, scored)]
         self._split, self._length = _padded(self._targets[0].shape[1]) + WIDTH, _padded(math.prod(self._shape))
-        self._stride = (self._split + self._length + WIDTH) | WIDTH  # an odd number of cache lines spreads the rows
+        # Rows that are an odd number of cache lines apart do not compete for the same sets of the processor's cache.
+        self._stride = (self._split + self._length + WIDTH) | WIDTH
         stimuli = np.vstack([train.stimuli, scored.stimuli]).T
         self._width, onset = stimuli.shape[1], int(stimuli.any(axis=1).argmax())
         error_weights = np.zeros((2, self._length))
@@ -161,7 +169,7 @@ class Evaluator:
         self._divisors = np.where(variances > _FLAT, variances, math.nan)  # [stimulus, channel]
         weight = 1 / (self._divisors.T * math.prod(self._shape))
         error_weights[:, : math.prod(self._shape)] = np.tile(weight, self._shape[0])
-        self._task = (
+        self._fixed_arguments = (
             tuple(settings[name] for name in ("radius", "input_weight", "leak", "ridge")),
             (ticks, warmup, onset, len(train.stimuli), len(scored.stimuli), self._split, self._stride),
             np.append(stimuli, zero()),
@@ -178,7 +186,7 @@ class Evaluator:
                 traces[channel * self._stride + start :][: targets.shape[1]] = targets[channel]
         self._fitted, self._predicted = np.zeros((2, nodes)), np.zeros((2, self._length))
         synapses = nodes * (nodes + 1)
-        self._room = (
+        self._working_memory = (
             *(traces, _flat((nodes + 1) * self._width + SLACK), _flat(nodes * self._width)),
             *(np.zeros(nodes + 1, np.uint32), np.zeros(synapses, np.uint32), np.zeros(synapses)),
             *(np.zeros(nodes + 1, np.uint32), np.zeros((nodes + 2, nodes + 2)), self._fitted, self._predicted),
@@ -190,7 +198,9 @@ class Evaluator:
             self._make_room(network.nodes + 16)
         radius_of, evaluate = _kernels()
         found = radius_of(network.weights, *self._radius_room)
-        return evaluate(*network, found, limit, *self._task, *self._room) if found > 0 else REJECTED
+        return (
+            evaluate(*network, found, limit, *self._fixed_arguments, *self._working_memory) if found > 0 else REJECTED
+        )
 
     def fit(self, network: Network, cap: float = 0) -> Fit:
         """Fit and score a network. A `cap` above 0 limits what any one stimulus counts for in a channel's error."""

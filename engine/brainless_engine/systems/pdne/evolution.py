@@ -52,8 +52,9 @@ class Evolution:
         return Stage(self.step, self.network, self.errors, self.evaluations)
 
     def _keep(self, network: Network, errors: Errors) -> None:
+        """Make this the current network, and forget which removals were tried on the one before."""
         self.network, self.errors = network, errors
-        self._needed: set[int] = set()  # nodes that this very network was seen to be worse without
+        self._needed: set[int] = set()  # nodes whose removal from this network has been tried and rejected
 
     def _score(self, candidate: Network, to_beat: float) -> Errors:
         """Return a candidate's rounded selection errors. Scoring stops early if E's error cannot reach `to_beat`."""

@@ -43,6 +43,7 @@ SETS = ("train", "select", "zero_shot")
 
 
 def _grows(settings: Settings) -> str:
+    """Say what a parameter of growth needs in order to have an effect, or return "" if this arm grows."""
     return "an arm other than unexposed" if settings["arm"] == UNEXPOSED else ""
 
 

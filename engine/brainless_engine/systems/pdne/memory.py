@@ -132,6 +132,7 @@ class Study:
                 yield self._estimate(f"{name}, {quarter} errors", outcome, runs=np.isin(range(len(error)), runs))
 
     def failures(self) -> list[str]:
+        """List the error of each failed trial, in this cell and in its controls."""
         return [error for each in (self.rows, *self.control_rows.values()) for error in each["error"].ravel() if error]
 
     def missing(self) -> Iterator[str]:
@@ -189,6 +190,7 @@ class Study:
 
 
 def _name(convention: Convention, what: str, control: str = "") -> str:
+    """Name a row of the memory table, as in "oriented excess - unexposed"."""
     return ("oriented " if convention is ORIENTED else "") + what + (f" - {control}" if control else "")
 
 

@@ -37,14 +37,16 @@ class Network(NamedTuple):
         weights, gain = np.zeros((new + 1, new + 1)), np.empty(new + 1)
         driven, readout = np.empty(new + 1, bool), np.empty((2, new + 1), bool)
         weights[:new, :new], gain[:new], driven[:new], readout[:, :new] = self
-        of_gain, of_drive, of_e, of_i, of_edges = rng.random(5).tolist()
-        gain[new] = settings["gain_low"] + (settings["gain_high"] - settings["gain_low"]) * of_gain
-        driven[new] = of_drive < settings["driven_chance"]
-        readout[0, new], readout[1, new] = of_e < settings["readout_chance"], of_i < settings["readout_chance"]
-        for of_weight, of_way, of_other in rng.random((1 + int(of_edges * settings["new_edges"]), 3)).tolist():
-            other = int(of_other * (new + 1))
-            place = (new, other) if of_way < settings["inward_chance"] else (other, new)
-            weights[place] = (2 * of_weight - 1) * settings["new_weight"]
+        gain_draw, driven_draw, e_draw, i_draw, edges_draw = rng.random(5).tolist()
+        gain[new] = settings["gain_low"] + (settings["gain_high"] - settings["gain_low"]) * gain_draw
+        driven[new] = driven_draw < settings["driven_chance"]
+        readout[0, new], readout[1, new] = e_draw < settings["readout_chance"], i_draw < settings["readout_chance"]
+        for weight_draw, direction_draw, other_draw in rng.random(
+            (1 + int(edges_draw * settings["new_edges"]), 3)
+        ).tolist():
+            other = int(other_draw * (new + 1))
+            edge = (new, other) if direction_draw < settings["inward_chance"] else (other, new)
+            weights[edge] = (2 * weight_draw - 1) * settings["new_weight"]
         return Network(weights, gain, driven, readout)
 
     def encode(self) -> bytes:

@@ -25,13 +25,13 @@ def radius_room(nodes: int) -> tuple[Words, Words, Floats]:
 
 
 @compiled
-def _has(reach: Words, node: Any, other: Any) -> Any:
+def _has_path(reach: Words, node: Any, other: Any) -> Any:
     """Return 1 if `reach` has a path from `other` to `node`, and otherwise 0."""
     return (reach[_index(other) >> _index(6), node] >> (_index(other) & _index(63))) & _index(1)
 
 
 @compiled
-def _close(weights: Floats, reach: Words) -> None:
+def _find_paths(weights: Floats, reach: Words) -> None:
     """Fill `reach` [word, node] with a bit for each node from which a path leads to that one (Warshall's algorithm)."""
     nodes = len(weights)
     words = nodes // 64 + 1
@@ -45,7 +45,7 @@ def _close(weights: Floats, reach: Words) -> None:
         for word in range(words):
             bits = reach[word, via]
             for node in range(nodes):
-                reach[word, node] |= bits * _has(reach, node, via)
+                reach[word, node] |= bits * _has_path(reach, node, via)
 
 
 @compiled
@@ -155,12 +155,12 @@ def _largest(h: Floats, size: int) -> float:
 @compiled
 def spectral_radius(weights: Floats, reach: Words, members: Words, h: Floats) -> float:
     """Return the greatest magnitude among the eigenvalues of `weights`. The other arrays are from `radius_room`."""
-    _close(weights, reach)
+    _find_paths(weights, reach)
     radius = 0.0
     for first in range(len(weights)):
         size = 0
-        for node in range(len(weights) * int(_has(reach, first, first))):
-            if _has(reach, first, node) & _has(reach, node, first):
+        for node in range(len(weights) * int(_has_path(reach, first, first))):
+            if _has_path(reach, first, node) & _has_path(reach, node, first):
                 if node < first:  # its component has had its turn
                     break
                 members[size] = node

@@ -86,19 +86,19 @@ def chance(weights: Floats, roles: Roles, expected: Mapping[str, int], most: int
     linked = np.flatnonzero(among.any(axis=0) | among.any(axis=1))
     among = among[np.ix_(linked, linked)]
     edges = [(source, to, float(among[to, source])) for to, source in np.argwhere(among).tolist()]
-    nodes, of_i = len(specific), int(np.count_nonzero(roles == 1))
+    nodes, i_count = len(specific), int(np.count_nonzero(roles == 1))
 
     if 2 ** len(linked) > most:
-        is_i, left = np.empty((len(linked), most), bool), np.full(most, of_i)
+        is_i, left = np.empty((len(linked), most), bool), np.full(most, i_count)
         for node in range(len(linked)):  # deal each its label from those that are left
             is_i[node] = rng.integers(nodes - node, size=most) < left
             left -= is_i[node]
         return Chance(int(_scores(edges, is_i, expected).sum()) / (most * len(expected)), False)
 
     is_i = (np.arange(2 ** len(linked)) >> np.arange(len(linked))[:, None]) % 2 == 1
-    sums = np.bincount(is_i.sum(axis=0), _scores(edges, is_i, expected))[: of_i + 1]  # by the I labels used up
-    total = sum(int(each) * math.comb(nodes - len(linked), of_i - used) for used, each in enumerate(sums))
-    return Chance(total / (math.comb(nodes, of_i) * len(expected)), True)
+    sums = np.bincount(is_i.sum(axis=0), _scores(edges, is_i, expected))[: i_count + 1]  # by the I labels used up
+    total = sum(int(each) * math.comb(nodes - len(linked), i_count - used) for used, each in enumerate(sums))
+    return Chance(total / (math.comb(nodes, i_count) * len(expected)), True)
 
 
 def entries(convention: Convention, weights: Floats, readout_weights: Floats, roles: Roles) -> dict[str, float]:

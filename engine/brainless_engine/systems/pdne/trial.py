@@ -46,11 +46,11 @@ class Trial:
     """Runs the arms of one trial. They share a starting network, and the unselected one grows to the evolved size."""
 
     def __init__(self, settings: Settings, block: int, trial: int, seeds: Seeds, watch: Watch) -> None:
-        self._settings, self._place, self._seeds, self._watch = settings, (block, trial), seeds, watch
+        self._settings, self._block_and_trial, self._seeds, self._watch = settings, (block, trial), seeds, watch
         self._stages: dict[str, list[Stage]] = {}
 
     def _rng(self, stream: str, arm: str) -> np.random.Generator:
-        return self._seeds.generator(stream, streams(arm, *self._place)[stream])
+        return self._seeds.generator(stream, streams(arm, *self._block_and_trial)[stream])
 
     def _evaluator(self, settings: Settings) -> Evaluator:
         return Evaluator(signals(settings["train"], settings), signals(settings["select"], settings), settings)
@@ -130,4 +130,5 @@ class Trial:
 
 
 def _with_mean(e: float, i: float) -> tuple[float, float, float]:
+    """Return the mean of the two channels' errors, and then each of them."""
     return (e + i) / 2, e, i

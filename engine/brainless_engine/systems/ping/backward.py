@@ -100,6 +100,7 @@ def with_readout(feedback: Feedback, network: Network, pressure: NDArray[Any]) -
 
 
 def workspace(network: Network, steps: int) -> Workspace:
+    """Allocate the backward pass's working memory, for trials of that many steps."""
     rows = network.e.rows + network.i.rows
     tape_row = SEGMENT * (rows + 1)
     sizes = (

@@ -66,6 +66,7 @@ def training_of(cell: Cell, seeds: Seeds, block: int) -> Preparation:
 
 
 def streams(cell: Cell, block: int, trial: int) -> Mapping[str, Sequence[str | int]]:
+    """Return the keys of a trial's random streams: the loop, the input spikes, and any untrained weights."""
     keys = {"ping-loop": (block,), "ping-spikes": (cell.task_kind, block, trial)}
     return keys if trained(cell) else keys | {"ping-weights": (block,)}
 
@@ -77,7 +78,7 @@ class Block:
         self.number, self.seeds, self.prepared = number, seeds, prepared
         self._latest: dict[tuple[str, int], tuple[Hashable, Any]] = {}
 
-    def _drawn(self, cell: Cell, stream: str, trial: int, given: Hashable, draw: Callable[[Any], T]) -> T:
+    def _draw_or_reuse(self, cell: Cell, stream: str, trial: int, given: Hashable, draw: Callable[[Any], T]) -> T:
         """Return a stream's latest draw if it was made for the same `given` settings, and otherwise draw again."""
         if (stream, trial) not in self._latest or self._latest[stream, trial][0] != given:
             rng = self.seeds.generator(stream, streams(cell, self.number, trial)[stream])
@@ -86,16 +87,20 @@ class Block:
         return drawn
 
     def _weights(self, cell: Cell) -> tuple[Singles, Singles]:
+        """Return the input and readout weights: those of the cell's training, or else a fresh draw for this block."""
         if trained(cell):
             return training.load(self.prepared[training_of(cell, self.seeds, self.number).file]).weights
         settings = cell.settings
         given = settings["inputs"], *(settings[p.name] for p in kinds.START)
-        return self._drawn(cell, "ping-weights", 0, given, lambda rng: draw_weights(rng, settings["inputs"], settings))
+        return self._draw_or_reuse(
+            cell, "ping-weights", 0, given, lambda rng: draw_weights(rng, settings["inputs"], settings)
+        )
 
     def network(self, cell: Cell) -> Network:
+        """Build a cell's network for this block, from its weights and this block's draw of the loop."""
         settings = cell.settings
         given = settings["e_cells"], settings["i_cells"], settings["loop_sparsity"]
-        loop = self._drawn(cell, "ping-loop", 0, given, lambda rng: draw_loop(rng, settings))
+        loop = self._draw_or_reuse(cell, "ping-loop", 0, given, lambda rng: draw_loop(rng, settings))
         return assemble(self._weights(cell), loop, settings)
 
     def digits(self, cell: Cell, trials: Sequence[int]) -> Part:
@@ -108,7 +113,9 @@ class Block:
         settings, rate = cell.settings, cell.settings["input_rate"]
         levels = shown.images[place] if shown else np.full(settings.get("inputs", PIXELS), 255, np.uint8)
         given = levels.tobytes(), rate, settings["duration"], settings["dt"]
-        return self._drawn(cell, "ping-spikes", trial, given, lambda rng: draw_spikes(rng, levels, rate, settings))
+        return self._draw_or_reuse(
+            cell, "ping-spikes", trial, given, lambda rng: draw_spikes(rng, levels, rate, settings)
+        )
 
     def rows(self, cell: Cell, trials: int) -> Rows:
         """Run a cell's trials and return their rows. The rhythm is measured over all of them, so each has the same."""

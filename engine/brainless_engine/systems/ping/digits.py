@@ -32,6 +32,7 @@ class Digits(NamedTuple):
 
 
 def preparation(settings: Settings, seeds: Seeds) -> Preparation:
+    """Declare the preparation that reads the digits and splits them into their three sets."""
     signature = {"data": settings["data"], "most": settings["train_digits"], "validated": settings["recipe"] == "full"}
     seconds = SLOW if settings["data"] == DOWNLOAD else 0
     return Preparation(KIND, signature | {"seeds": list(seeds)}, ".npz", local=True, seconds=seconds)

@@ -142,6 +142,7 @@ def advance(network: Network, spikes: Spikes, now: Activity, segment: int, tape:
 
 
 def _run(network: Network, spikes: Spikes, now: Activity, saved: Singles) -> None:
+    """Run every segment of a trial. Before each, set negligible state to 0, and copy it to `saved` unless empty."""
     state = now.state
     for segment in range(-(-steps_in(now) // SEGMENT)):
         for row in range(live_rows(network)):

@@ -50,11 +50,11 @@ class Learner:
         self.network, self.settings, self.each = network, settings, each
         self.feedback = backward.loop_feedback(network, settings["damping"], settings["gradient"] == "exact")
         self.totals = np.zeros_like(network.w_in), np.zeros_like(network.w_out)
-        self._own = threading.local()
+        self._per_thread = threading.local()
 
     def _run_forward(self, spikes: Spikes, saving: bool) -> forward.Activity:
         """Run one trial. With `saving`, keep the states that the backward pass needs."""
-        own, steps = self._own, steps_of(self.settings)
+        own, steps = self._per_thread, steps_of(self.settings)
         if not hasattr(own, "now"):
             own.now, own.workspace = forward.activity(self.network, steps), backward.workspace(self.network, steps)
         now: forward.Activity = own.now
@@ -96,7 +96,7 @@ class Learner:
         def backpropagate(example: Example) -> tuple[Metrics, backward.Gradient]:
             now = self._run_forward(spikes := example.spikes(), True)
             metrics, error = self._score(now, example.label)
-            return metrics, backward.run(self.network, feedback, spikes, now, self._own.workspace, error)
+            return metrics, backward.run(self.network, feedback, spikes, now, self._per_thread.workspace, error)
 
         (w_in, w_out), metrics = self.totals, []
         w_in[:], w_out[:] = 0, 0

@@ -21,7 +21,7 @@ WORD = 64  # populations are padded to this many cells, so that their spikes fil
 
 
 class Population(NamedTuple):
-    """The place and the constants of the E cells or of the I cells."""
+    """The rows and the constants of the E cells or of the I cells."""
 
     first: int  # its first row
     rows: int

@@ -55,17 +55,17 @@ def preparation(settings: Settings, seeds: Seeds, block: int | None) -> Preparat
 
     Its signature leaves out the settings that affect only the trials, so cells that differ only there share it.
     """
-    own = {p.name: settings[p.name] for p in (*kinds.START, *kinds.LEARNING)}
-    own |= {p.name: settings[p.name] if settings["retrain"] else p.default for p in (*kinds.DYNAMICS, kinds.TAU_OUT)}
+    used = {p.name: settings[p.name] for p in (*kinds.START, *kinds.LEARNING)}
+    used |= {p.name: settings[p.name] if settings["retrain"] else p.default for p in (*kinds.DYNAMICS, kinds.TAU_OUT)}
     looped = settings["train_strength"] > 0
-    own |= {p.name: settings[p.name] if settings["retrain"] and looped else p.default for p in kinds.LOOP}
-    own |= {"ei_strength": own.pop("train_strength"), "gradient": own["gradient"] if looped else "mean"}
+    used |= {p.name: settings[p.name] if settings["retrain"] and looped else p.default for p in kinds.LOOP}
+    used |= {"ei_strength": used.pop("train_strength"), "gradient": used["gradient"] if looped else "mean"}
     signature = {"version": VERSION, "seeds": list(seeds), "number": block or 0}
     count = settings["train_digits"]
-    showing = seconds_of(own) * (4 + (own["spike_budget"] > 0) + 25 * (own["gradient"] == "exact"))
-    seconds = count * schedule(own, count)[1] * showing
+    seconds_per_digit = seconds_of(used) * (4 + (used["spike_budget"] > 0) + 25 * (used["gradient"] == "exact"))
+    seconds = count * schedule(used, count)[1] * seconds_per_digit
     needs = (digits.preparation(settings, seeds),)
-    return Preparation(KIND, signature | {"settings": own}, ".npz", needs, block=block, seconds=seconds)
+    return Preparation(KIND, signature | {"settings": used}, ".npz", needs, block=block, seconds=seconds)
 
 
 def schedule(settings: Settings, count: int) -> tuple[int, int]:
@@ -99,6 +99,8 @@ class Training:
         return self.seeds.generator("ping-training", [self.number, *keys])
 
     def _examples(self, part: Part, places: Sequence[int], *keys: str | int) -> list[Example]:
+        """Make an example of each of these digits. Its spikes are drawn later, from the keys and its index."""
+
         def spikes(place: int) -> Spikes:
             rng = self._generator(*keys, place)
             return draw_spikes(rng, part.images[place], self.settings["train_rate"], self.settings)
@@ -143,6 +145,7 @@ class Training:
         )
 
     def save(self, path: Path | None) -> None:
+        """Write a checkpoint to the cache."""
         np.savez(file := io.BytesIO(), *self.state)
         cache.write(path, file.getvalue())
 

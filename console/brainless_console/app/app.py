@@ -30,7 +30,7 @@ POLL_SECONDS = 0.5
 
 
 class Trial(NamedTuple):
-    """The place of one trial in a run."""
+    """Identifies one trial of a run."""
 
     cell: int  # its id
     block: int

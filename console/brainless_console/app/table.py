@@ -89,6 +89,7 @@ class Table(ScrollView, can_focus=True):
         return Strip(segments).crop_extend(left, left + width, style)
 
     def _put_cursor(self, row: int) -> None:
+        """Move the cursor to this row, or the nearest that exists, and scroll it into view."""
         before, self.cursor = self.cursor, max(0, min(row, len(self.grid.rows) - 1))
         if self.cursor != before:
             self.refresh_line(before + 1)

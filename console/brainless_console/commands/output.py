@@ -29,6 +29,7 @@ def drawn(renderable: RenderableType) -> RenderableType:
 
 
 def picture_width() -> int:
+    """Return the columns to draw a picture in: the terminal's width, within the limits for a picture."""
     return min(max(out.width, SMALLEST_PICTURE[0]), WIDEST_PICTURE)
 
 

@@ -99,6 +99,7 @@ class Canvas:
         self.write(self.column(x), int(_index(np.clip(1 - y, 0, 1), self.height)), symbol, ink)
 
     def column(self, x: float) -> int:
+        """Return the column that holds x, or the nearest one if x is outside."""
         return int(_index(np.clip(x, 0, 1), self.width))
 
     def cursor(self, x: float, moving: bool) -> None:

@@ -87,7 +87,7 @@ def notes(estimates: Iterable[Estimate], most: int = 3) -> Text:
 
 
 def table_notes(estimates: Sequence[Estimate]) -> Text:
-    """Give the `notes`, and if need be explain why a row is unclear although its interval excludes no difference."""
+    """Give the `notes`, and explain it if a row's verdict is unclear although its interval lies wholly on one side."""
     puzzling = any(e.contrast and not e.side and (e.low > e.ratio or e.high < e.ratio) for e in estimates)
     reason = "A verdict allows for all of its contrast's estimates, so it asks for more than one interval does."
     return Text("\n").join(filter(None, [notes(estimates), plain(reason if puzzling else "", "dim")]))

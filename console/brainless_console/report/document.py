@@ -20,7 +20,7 @@ MOST_FIGURES = 200
 
 
 def _embedded(svg: bytes) -> str:
-    """Make an SVG the address of an image, as which it can neither run a script nor clash with another's ids."""
+    """Turn an SVG into a data URL for an image. As an image it can run no script, and its ids clash with no others."""
     return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
 
 

@@ -43,6 +43,7 @@ class Table(NamedTuple):
 
 
 def _printed(figure: Figure, form: str) -> bytes:
+    """Draw a figure with matplotlib, and return the bytes of its file in the format `form`."""
     from brainless_engine.figures.printing import draw
 
     return draw(figure).rendered(form)

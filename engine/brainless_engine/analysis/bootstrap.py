@@ -52,15 +52,15 @@ def _counts(rng: np.random.Generator, rows: int, size: int) -> NDArray[np.int8]:
     return np.bincount(picks.ravel(), minlength=picks.size).reshape(picks.shape).astype(np.int8)
 
 
-def _drawn(stream: int, seed: int, resamples: int, size: int) -> Iterator[NDArray[np.int8]]:
+def _draw_counts(stream: int, seed: int, resamples: int, size: int) -> Iterator[NDArray[np.int8]]:
     """Draw the counts of all resamples, a few resamples at a time."""
     rng, step = np.random.Generator(np.random.Philox(seed).jumped(stream)), max(1, _DRAWS // size)
     return (_counts(rng, min(step, resamples - first), size) for first in range(0, resamples, step))
 
 
 @lru_cache(maxsize=2)  # one for each stream
-def _kept(stream: int, seed: int, resamples: int, size: int) -> list[NDArray[np.int8]]:
-    return list(_drawn(stream, seed, resamples, size))
+def _cached_counts(stream: int, seed: int, resamples: int, size: int) -> list[NDArray[np.int8]]:
+    return list(_draw_counts(stream, seed, resamples, size))
 
 
 def deviations(values: Floats, settings: AnalysisSettings, stream: int = 0) -> Floats:
@@ -68,7 +68,7 @@ def deviations(values: Floats, settings: AnalysisSettings, stream: int = 0) -> F
     centred = values - values.mean(axis=1, keepdims=True)
     centred[np.ptp(values, axis=1) == 0] = 0  # equal values have no spread, though their mean may round
     size = values.shape[1]
-    source = _kept if settings.resamples * size <= _KEPT else _drawn
+    source = _cached_counts if settings.resamples * size <= _KEPT else _draw_counts
     shares, parts = centred / size, source(stream, settings.seed, settings.resamples, size)
     return np.hstack([shares @ counts.astype(np.float64).T for counts in parts])
 

@@ -45,16 +45,16 @@ def judgements(results: Results) -> list[Judgement]:
         )
         return split(own, lambda part: part.contrasts([outcome], {name: plan.contrasts[name]}))
 
-    def at(name: str, outcome: str, place: dict[str, Value]) -> Estimate:
+    def at(name: str, outcome: str, levels: dict[str, Value]) -> Estimate:
         """Find the contrast's estimate at the levels that a claim names, or make an empty one."""
         # A claim that names no value of `by` is about all the trials together.
-        by = next((key for key in place if key not in plan.factors), "")
+        by = next((key for key in levels if key not in plan.factors), "")
         found = estimates(name, outcome, by)
-        if exact := next((each for each in found if each.levels == place), None):
+        if exact := next((each for each in found if each.levels == levels), None):
             return exact
-        whole = next(each for each in estimates(name, outcome, "") if each.levels.items() <= place.items())
-        note = f"no trial drew {by} {place[by]}"
-        return Estimate(planned, place, whole.outcome, whole.weights, whole.among, name, whole.contrast, note=note)
+        whole = next(each for each in estimates(name, outcome, "") if each.levels.items() <= levels.items())
+        note = f"no trial drew {by} {levels[by]}"
+        return Estimate(planned, levels, whole.outcome, whole.weights, whole.among, name, whole.contrast, note=note)
 
     found = []
     for name, claim in plan.claims.items():

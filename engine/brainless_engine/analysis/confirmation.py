@@ -57,14 +57,14 @@ def confirmation(record: Record, blocks: int | None = None, by: str | None = Non
     if not primary:
         raise BrainlessError(f"{record.id} has no contrast, so it makes no claim to confirm")
     claims: dict[str, Claim] = {}
-    places: list[dict[str, Value]] = []
+    claimed_levels: list[dict[str, Value]] = []
     for curve in by_panel(split(results, lambda part: part.contrasts([MAIN], primary)), plan.main_axis):
         for word, parts in select(curve):
             stem = f"{str(curve.estimates[0].levels.get('task', 'tasks'))[:40]}_{word}"
             name = next(each for each in chain([stem], (f"{stem}_{n}" for n in count(2))) if each not in claims)
             above, below = (parts[where].levels if where in parts else None for where in ("above", "below"))
             claims[name] = Claim(next(iter(primary)), above, below, curve.estimates[0].outcome)
-            places += [each.levels for each in parts.values()]
+            claimed_levels += [each.levels for each in parts.values()]
     if not claims:
         raise BrainlessError(f"{next(iter(primary))} has no clear verdict, so there is nothing to confirm")
 
@@ -78,7 +78,9 @@ def confirmation(record: Record, blocks: int | None = None, by: str | None = Non
         "question": f"Do the peaks and crossings of {record.id} hold on fresh seeds?",
         "partition": f"{plan.partition[:150]}-confirm-{digest(plan.partition.encode())[:8]}",
         "blocks": blocks or max(plan.blocks, plan.system.confirming_blocks),
-        "sweep": _sweep(plan, places, plan.main_axis if any(c.above and c.below for c in claims.values()) else None),
+        "sweep": _sweep(
+            plan, claimed_levels, plan.main_axis if any(c.above and c.below for c in claims.values()) else None
+        ),
         "contrasts": primary,
         "analysis": _analysis(results.settings),
         "claims": {name: {k: v for k, v in asdict(claim).items() if v is not None} for name, claim in claims.items()},
@@ -106,14 +108,14 @@ def _check_settings(old: Plan, new: Plan) -> None:
                 )
 
 
-def _sweep(plan: Plan, places: Sequence[Mapping[str, Value]], crossed: str | None) -> dict[str, list[Value]]:
+def _sweep(plan: Plan, claimed_levels: Sequence[Mapping[str, Value]], crossed: str | None) -> dict[str, list[Value]]:
     """Return the axes of a grid that holds every point that the claims name, however the run's points were chosen.
 
     An axis that is not numeric keeps all its values, as a setting may depend on it.
     """
     return {
-        axis: spaced_like(values, [place[axis] for place in places], axis == crossed)
-        if axis in places[0] and numeric(values)
+        axis: spaced_like(values, [levels[axis] for levels in claimed_levels], axis == crossed)
+        if axis in claimed_levels[0] and numeric(values)
         else ordered(values)
         for axis, values in plan.axes.items()
     }

@@ -51,6 +51,7 @@ def _fixed(plan: Plan) -> tuple[object, ...]:
 
 
 def _identities(plan: Plan) -> set[object]:
+    """Return what identifies each cell, which a later revision must keep."""
     return {(cell.id, cell.model, cell.task, cell.condition, cell.exploratory) for cell in plan.cells}
 
 

@@ -18,7 +18,7 @@ from brainless_engine.analysis.spread import Spread
 from brainless_engine.analysis.verdicts import Reading, judge
 from brainless_engine.kernels.lanes import Floats
 
-STEPS = 16  # places tried in each gap; the ends of a stretch are interpolated between them
+STEPS = 16  # points tried between two neighbouring levels; the ends of a stretch are interpolated between them
 
 
 class Stretch(NamedTuple):
@@ -47,7 +47,7 @@ def stretches(
     errors = np.zeros(len(levels)) if outside is None else outside
 
     def bounds(gap: int, shares: Floats) -> Floats:
-        """Return the mean and its two bounds at these shares of the way across a gap, as [3, place]."""
+        """Return the mean and its two bounds at these shares of the way across a gap, as [3, share]."""
         series, jump, error = (
             np.multiply.outer(1 - shares, rows[gap]) + np.multiply.outer(shares, rows[gap + 1])
             for rows in (values, jumps, errors)
@@ -56,7 +56,7 @@ def stretches(
         return np.vstack([series.mean(axis=1), np.transpose(verdicts)[1:]])
 
     def root(line: Floats, index: int) -> float:
-        """Interpolate the level at which `line` is zero, between this place and the next."""
+        """Interpolate the level at which `line` is zero, between the point at `index` and the next."""
         gap, step = divmod(index, STEPS)
         first, last = levels[gap], levels[gap + 1]
         share = (step + line[index] / (line[index] - line[index + 1])) / STEPS
@@ -112,11 +112,11 @@ def find(curve: Curve) -> list[Stretch] | None:
 
 def describe(found: Sequence[Stretch], axis: str) -> str:
     """Say where the crossings lie. Nothing was measured between levels, so the sentence states its assumption."""
-    places = [
+    phrases = [
         f"in {axis} {each.low:.3g} to {each.high:.3g}, perhaps more than once"
         if isnan(each.estimate)
         else f"at {axis} {each.estimate:.3g} ({each.low:.3g} to {each.high:.3g})"
         for each in found
         if each.crossing
     ]
-    return f"A straight line between levels crosses {', and '.join(places)}." if places else ""
+    return f"A straight line between levels crosses {', and '.join(phrases)}." if phrases else ""

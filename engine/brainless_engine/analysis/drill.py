@@ -9,7 +9,11 @@ from brainless_engine.systems.cell_names import level_name
 
 
 def blocks(estimate: Estimate) -> pd.DataFrame:
-    """Tabulate each finished block: its mean in each of the estimate's cells, any contrast, and its failed trials."""
+    """Make a table with a row for each block that all of the estimate's cells have finished.
+
+    The columns are the block's number, its mean in each cell, the contrast's value in that block if the estimate is a
+    contrast, and its number of failed trials.
+    """
     results, ids, contrast = estimate.results, list(estimate.weights), estimate.contrast
     done = np.flatnonzero(results.means.done[ids].all(axis=0))
     terms = results.means.outcomes[estimate.outcome][ids][:, done]

@@ -49,7 +49,8 @@ class BlockMeans:
         if plan.geometric:
             self.outcomes[GEOMETRIC] = np.where(self.done, _mean_logarithms(record, plan, shape), np.nan)
         self.trials = plan.trials  # the fewest trials that a block mean may rest on
-        # Quick blocks finish first, and quick can mean a low score. So only the unbroken run from block 0 is used.
+        # By cell id, how many blocks are done without a gap from block 0. Only those are used, because quick blocks
+        # finish first, and quick can mean a low score.
         self.leading = np.logical_and.accumulate(self.done, axis=1).sum(axis=1)
         made = record.calibrations(self.ledger)
         self.calibrations: dict[int, Calibration] = {  # by cell id

@@ -49,6 +49,7 @@ class Estimate:
 
     @property
     def geometric(self) -> bool:
+        """Whether it is a geometric mean over trials, or a contrast of such means."""
         return self.outcome == GEOMETRIC and bool(self.results.plan.geometric)
 
     @property
@@ -68,10 +69,11 @@ class Estimate:
 
     @property
     def exploratory(self) -> bool:
+        """Whether any of its cells was added by refinement."""
         return any(self.results.by_id[cell].exploratory for cell in self.weights)
 
     def unlogged(self, figures: ArrayLike) -> list[float]:
-        """Convert figures to the reported scale from the one on which blocks are averaged, which may be a log."""
+        """Convert figures to the reported scale: for a ratio or a geometric mean, from their logarithms."""
         with np.errstate(over="ignore"):
             return list(map(float, np.exp(figures) if self.ratio or self.geometric else np.asarray(figures)))
 
@@ -150,6 +152,7 @@ class Results:
         return combined((weight, of(cell, estimate.outcome)) for cell, weight in estimate.weights.items())
 
     def reading(self, estimate: Estimate) -> Reading:
+        """Return how many estimates are read together with this one, and whether they may be read repeatedly."""
         return Reading(estimate.among, self.sequential)
 
     def settings_for(self, blocks: int) -> AnalysisSettings:
@@ -161,6 +164,7 @@ class Results:
         return replace(self.settings, interval="guarded") if few else self.settings
 
     def _blank_cells(self, outcomes: Sequence[str]) -> list[Estimate]:
+        """Make an estimate for each cell and outcome, with its numbers left for `fill` to compute."""
         among = self._family_size([[cell] for cell in self.by_id])
         return [
             Estimate(self, cell.levels, outcome, {cell.id: 1.0}, among)
@@ -169,6 +173,7 @@ class Results:
         ]
 
     def _blank_contrasts(self, outcomes: Sequence[str], expressions: Mapping[str, str] | None) -> list[Estimate]:
+        """Make an estimate for each contrast, group of cells and outcome, with its numbers left for `fill`."""
         estimates = []
         for name, expression in (self.plan.contrasts if expressions is None else expressions).items():
             contrast, groups = self.contrast(expression)
@@ -221,7 +226,10 @@ class Results:
         return estimates
 
     def _usable(self, estimate: Estimate) -> bool:
-        """Count the estimate's blocks and failures, and note why it has no value if it can have none."""
+        """Set the estimate's counts of blocks and failures, and return whether it can have a value.
+
+        Its `note` is set too, if it cannot or if some of its trials failed.
+        """
         ids, terms = list(estimate.weights), self._terms(estimate)
         estimate.blocks, estimate.failed = terms.shape[1], int(self.means.failed[ids].sum())
         if estimate.failed:

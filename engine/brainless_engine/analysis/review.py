@@ -81,10 +81,10 @@ class Review:
         """
         plan = self.results.plan
         blocks = min(self.blocks, max(1, COMPARED // len(plan.cells)))
-        prints: dict[int, dict[str, list[str]]] = {cell.id: defaultdict(list) for cell in plan.cells}
+        hashes: dict[int, dict[str, list[str]]] = {cell.id: defaultdict(list) for cell in plan.cells}
         for cell, block in product(plan.cells, range(blocks)):
             for part, array in plan.system.construction(cell, block, plan.trials, plan.seeds).parts.items():
-                prints[cell.id][part].append(digest(np.ascontiguousarray(array).tobytes()))
+                hashes[cell.id][part].append(digest(np.ascontiguousarray(array).tobytes()))
         found = []
         for task, factor in product(plan.factors["task"], plan.factors):
             groups: dict[object, list[int]] = defaultdict(list)
@@ -94,8 +94,8 @@ class Review:
             # A part is compared among the cells that have it: a controller in the network's place has no wiring.
             agreed: dict[str, bool] = {}
             for ids in groups.values():
-                for part in dict.fromkeys(part for cell in ids for part in prints[cell]):
-                    first, *others = (prints[cell][part] for cell in ids if part in prints[cell])
+                for part in dict.fromkeys(part for cell in ids for part in hashes[cell]):
+                    first, *others = (hashes[cell][part] for cell in ids if part in hashes[cell])
                     if others:
                         agreed[part] = agreed.get(part, True) and all(other == first for other in others)
             if agreed:

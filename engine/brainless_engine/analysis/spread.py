@@ -54,6 +54,7 @@ class Spreads:
         self._seen = cache(self._all_seen)
 
     def _of(self, cell: int, outcome: str) -> Spread:
+        """Work out one cell's spread. Those of null-adjusted and geometric scores are derived from that of `raw`."""
         means, calibration = self._means, self._means.calibrations.get(cell)
         columns = means.plan.averaged_columns[cell]
         if outcome == "normalised" and calibration:
@@ -73,6 +74,7 @@ class Spreads:
         return _logarithms(spread, spread.jump / values[values > 0].mean())
 
     def _values(self, cell: int, outcome: str) -> Floats:
+        """Return a cell's block means, without those that are NaN or left out."""
         values: Floats = self._means.outcomes[outcome][cell]
         return np.extract(~np.isnan(values) & ~self._means.absent[cell], values)
 
@@ -86,6 +88,7 @@ class Spreads:
 
 
 def _logarithms(spread: Spread, jump: float) -> Spread:
+    """Return a spread whose range is the logarithm of this one's, with the given jump."""
     return Spread(math.log(spread.low) if spread.low > 0 else -math.inf, math.log(spread.high), jump)
 
 

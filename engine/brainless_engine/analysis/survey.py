@@ -33,18 +33,20 @@ def split(results: Results, estimator: Callable[[Results], list[Estimate]]) -> l
     if not (column := results.settings.by):
         return estimator(results)
     selections = results.means.split(results.record, column)
-    drawn = sum((~means.absent & means.done).any(axis=1) for means in selections.values())
-    counts = {cell: max(1, count) for cell, count in enumerate(np.broadcast_to(drawn, len(results.by_id)).tolist())}
+    values_drawn = sum((~means.absent & means.done).any(axis=1) for means in selections.values())
+    counts = {
+        cell: max(1, count) for cell, count in enumerate(np.broadcast_to(values_drawn, len(results.by_id)).tolist())
+    }
     whole = estimator(results.with_means(results.means, counts))
     parts = {value: estimator(results.with_means(means, counts)) for value, means in selections.items()}
     # An estimate with no blocks yet is split like the others of its panel, so that all have the same factors.
-    own = [[value for value, part in parts.items() if part[index].blocks] for index in range(len(whole))]
+    values_by_estimate = [[value for value, part in parts.items() if part[index].blocks] for index in range(len(whole))]
     in_panel: dict[Panel, set[int]] = defaultdict(set)
-    for estimate, values in zip(whole, own, strict=True):
+    for estimate, values in zip(whole, values_by_estimate, strict=True):
         in_panel[panel(estimate)].update(values)
     estimates = []
     for index, estimate in enumerate(whole):
-        values = own[index] or sorted(in_panel[panel(estimate)])
-        own_parts = [replace(parts[value][index], levels=estimate.levels | {column: value}) for value in values]
-        estimates += own_parts or [estimate]
+        values = values_by_estimate[index] or sorted(in_panel[panel(estimate)])
+        split_estimates = [replace(parts[value][index], levels=estimate.levels | {column: value}) for value in values]
+        estimates += split_estimates or [estimate]
     return estimates

@@ -32,6 +32,7 @@ def shared_levels(cells: Sequence[Cell]) -> dict[str, Value]:
 
 
 def _estimates(plan: Plan, estimates: Sequence[Estimate], columns: Sequence[str]) -> pd.DataFrame:
+    """Tabulate estimates in these columns. Bands are added if the settings ask for them."""
     rows = [
         (e.name, e.outcome, e.value, e.low, e.high, e.blocks, e.failed, e.interval, e.note, e.caution, e.exploratory)
         for e in estimates
@@ -43,10 +44,12 @@ def _estimates(plan: Plan, estimates: Sequence[Estimate], columns: Sequence[str]
 
 
 def cells(plan: Plan, estimates: Sequence[Estimate]) -> pd.DataFrame:
+    """Make the cells table from estimates of cells' means."""
     return _estimates(plan, estimates, CELL_COLUMNS)
 
 
 def contrasts(plan: Plan, estimates: Sequence[Estimate]) -> pd.DataFrame:
+    """Make the contrasts table from estimates of contrasts, with the verdict on each."""
     return _estimates(plan, estimates, CONTRAST_COLUMNS).assign(verdict=[each.verdict.word for each in estimates])
 
 

@@ -25,7 +25,7 @@ class TrialTable:
         self._plan = plan = self._stored.plan
         own = (name for name, column in plan.columns.items() if column.type not in (list, bytes))
         self._columns = list(dict.fromkeys([*TRIAL_COLUMNS, *own, "error"]))
-        self._places = np.argsort([cell.id for cell in plan.cells])  # by cell id: its place in the plan
+        self._plan_order = np.argsort([cell.id for cell in plan.cells])  # by cell id: its position
         self._levels = with_levels(plan, [cell.levels for cell in plan.cells], [], [])
 
     def __len__(self) -> int:
@@ -72,12 +72,12 @@ class TrialTable:
     def _ranks(self, rows: pa.Table) -> NDArray[np.int64]:
         """Return the index that each row would have in the table of a finished run."""
         cell, block, trial = (rows[name].to_numpy() for name in ("cell", "block", "trial"))
-        return np.asarray((self._places[cell] * self._plan.blocks + block) * self._plan.trials + trial)
+        return np.asarray((self._plan_order[cell] * self._plan.blocks + block) * self._plan.trials + trial)
 
     def _sorted(self, rows: pa.Table) -> pa.Table:
         return rows.take(np.argsort(self._ranks(rows), kind="stable")).combine_chunks()
 
     def _labelled(self, rows: pa.Table) -> pd.DataFrame:
         """Convert rows to a frame, with their cells' levels in the first columns."""
-        levels = self._levels.take(self._places[rows["cell"].to_numpy()]).reset_index(drop=True)
+        levels = self._levels.take(self._plan_order[rows["cell"].to_numpy()]).reset_index(drop=True)
         return levels.join(rows.select(self._columns).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get))

@@ -25,7 +25,7 @@ class Schedule:
     def __init__(self, plan: Plan) -> None:
         self.plan = plan
         self.done = np.zeros((len(plan.cells), plan.blocks), bool)  # [cell id, block]: committed
-        self._blocks = np.zeros(len(plan.cells), np.int64)  # by cell id, as are the next two
+        self._blocks = np.zeros(len(plan.cells), np.int64)  # how many are done. This and the next two are by cell id
         self._failed = np.zeros(len(plan.cells), np.int64)
         self._seconds = np.zeros(len(plan.cells))  # the estimated cost of a block
         self._bundles = bundles(plan)

@@ -126,9 +126,9 @@ class Supervisor:
 
     def _in_background(self, job: Callable[[], T]) -> T:
         """Return a job's result, computed on another thread so that the heartbeat goes on and a pause need not wait."""
-        aside = ThreadPoolExecutor(1)
-        future = aside.submit(job)
-        aside.shutdown(wait=False)
+        pool = ThreadPoolExecutor(1)
+        future = pool.submit(job)
+        pool.shutdown(wait=False)
         while not wait([future], POLL_SECONDS).done:
             self._heartbeat()
         return future.result()
@@ -263,6 +263,7 @@ class Supervisor:
             self._publish()
 
     def _publish(self) -> None:
+        """Write the status file, which also serves as the heartbeat. Raises Displaced if the record is not ours."""
         self._check_owner()
         self._published = time.monotonic()
         self.writer.publish(self.status)

@@ -67,15 +67,15 @@ def compute(unit: Unit) -> Batch:
     except Exception as error:
         raise WorkError(_describe_failure(unit, error)) from error
     ids = np.array([cell.id for cell in unit.cells], np.int32)
-    places = {"cell": np.tile(ids, len(unit.blocks)), "block": np.array(unit.blocks, np.int32).repeat(len(ids))}
+    keys = {"cell": np.tile(ids, len(unit.blocks)), "block": np.array(unit.blocks, np.int32).repeat(len(ids))}
     count = len(ids) * len(unit.blocks)
     errors = np.array(rows["error"], object).reshape(count, unit.trials)
     failed = errors != ""
 
-    trials: dict[str, Any] = {name: values.repeat(unit.trials) for name, values in places.items()}
+    trials: dict[str, Any] = {name: values.repeat(unit.trials) for name, values in keys.items()}
     trials["trial"] = np.tile(np.arange(unit.trials, dtype=np.int32), count)
     trials["status"] = pa.array(["completed", "failed"]).take(failed.ravel().astype(np.int8))
-    means: dict[str, Any] = places | {"failed": failed.sum(axis=1, dtype=np.int32)}
+    means: dict[str, Any] = keys | {"failed": failed.sum(axis=1, dtype=np.int32)}
     for column in unit.columns:
         name, kind, values = column.name, column.type, rows.get(column.name)
         if column.outcome:

@@ -178,6 +178,7 @@ class FieldList(VerticalScroll):
         return one_line(field.name, 24).ljust(min(24, max(len(each.name) for each in self.fields)) + 2)
 
     def _draw(self) -> None:
+        """Update each field's row with its value, faults and help, and hide the rows that are not needed."""
         for index, row in enumerate(self._rows):
             row.display = index < len(self.fields)
             if row.display:
@@ -198,6 +199,7 @@ def _update(label: Static, content: Content) -> bool:
 
 
 def _name_and_value(label: str, field: Field) -> Content:
+    """Write a field's first line. A value that the plan leaves out is shown as its default, in brackets."""
     name = (label, "bold")
     if field.value is None:
         return Content.assemble(name, (f"({one_line(field.default) or 'not set'})", "$foreground-muted"))

@@ -43,6 +43,7 @@ class Outline(OptionList):
 
 
 def _label(section: Section, faults: int, primary: bool) -> Content:
+    """Write a section's row, with ! if it has faults and * if it is the primary contrast."""
     mark = ("! ", "bold $text-error") if faults else "  "
     if section.is_entry:
         return Content.assemble(mark, "* " if primary else "  ", one_line(section.key[1]))

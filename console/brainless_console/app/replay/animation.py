@@ -9,7 +9,7 @@ from brainless_engine.analysis.replay import Replay
 
 
 class Moment(NamedTuple):
-    """The place and the speed of the playback."""
+    """The position and the speed of the playback."""
 
     frame: int  # how many frames have run, which can be more than the shorter twin has
     pace: int = 0  # frames a second; 0 while paused

@@ -96,6 +96,7 @@ class Player(Vertical):
         self.seek(self.frame)
 
     def seek(self, frame: int) -> None:
+        """Go to a frame, or to the nearer end if it is outside the trial, and redraw every picture."""
         self.frame = min(max(frame, 0), self.frames)
         for pane in self.query(Pane):
             pane.redraw()
@@ -112,6 +113,7 @@ class Player(Vertical):
                 self.play(False)
 
     def _paint(self, side: int, panel: int, canvas: Canvas) -> int | None:
+        """Draw one panel of the trial (side 0) or of its twin (side 1). The result is that of `Animation.draw`."""
         if side >= len(self.animations) or not canvas.inks.size:
             return None
         animation = self.animations[side]
@@ -120,6 +122,7 @@ class Player(Vertical):
         )
 
     def _paint_timeline(self, canvas: Canvas) -> int | None:
+        """Draw the playback's state and its bar, and return the column at which the bar starts."""
         if not self.animations:
             return None
         (tick, within), ticks = divmod(self.frame, self.frames_per_tick), f"{self.frames // self.frames_per_tick:,}"

@@ -61,6 +61,7 @@ class Blocks(Rows):
         return frame_grid(drill.blocks(self.estimate))
 
     def action_pick(self) -> None:
+        """Open the trials of the block under the cursor. If one of them is picked, close with it."""
         if (table := self.query_one(Table)).grid.rows:
             block = int(table.grid.rows[table.cursor][0])
             self.app.push_screen(Trials(self.estimate, block), lambda trial: self._leave(trial) if trial else None)
@@ -79,6 +80,7 @@ class Trials(Rows):
         self.estimate, self.block = estimate, block
 
     def read(self) -> Grid:
+        """Tabulate the trials without their empty or repeated columns, and keep them in `trials` for `action_pick`."""
         from brainless_engine.analysis import drill
         from brainless_engine.analysis.columns import factor_columns
 

@@ -109,7 +109,7 @@ class ResultsPage(RunPage):
         self.live.redraw()
 
     def _open(self, plan: Plan) -> None:
-        """Open the tab that answers the plan's question."""
+        """Open the tab that answers the plan's question, and choose the view without a figure for the last tab."""
         views = offered(plan)
         self.tabs.kind = next((name for name, view in views.items() if view.leading), self.tabs.kind)
         tables = [name for name in ("claims", *plan.analyses, "calibration") if name in views]

@@ -34,6 +34,7 @@ class Done(NamedTuple):
 
 
 def _make(answer: Answer, tab: Tab) -> Made:
+    """Make a tab's view, or return the message of the error that prevents it."""
     # Views have nothing to say of a quantity that was recorded over time, so they show the main outcome instead.
     changes = {"outcome": MAIN, "added": {}} if answer.is_time_course else {}
     try:
@@ -63,7 +64,10 @@ class Tabs(Part):
         self.kind, self.asked, self._done = "plot", {}, {}
 
     def made(self, answer: Answer) -> Made | None:
-        """Return what the tab shows, or None while it is being made. The last one stays up until the next is ready."""
+        """Return what the open tab shows, and start making it in the background if that is out of date.
+
+        The result is None until it is ready. While a run is unfinished, the last one stays up until the next is ready.
+        """
         tab = Tab(self.kind, self.asked.get(self.kind, {}))
         basis, last, made = self._done.get(self.kind, (None, None, None))
         if not (basis is answer and last == tab) and self.kind not in self._making:

@@ -27,6 +27,7 @@ class Entry(NamedTuple):
 
     @classmethod
     def read(cls, run: Run) -> "Entry":
+        """Read a run's status, and write its row. A record that cannot be read gets a row that says so."""
         try:
             status, created = run.status(), run.created
         except RecordError as error:

@@ -80,6 +80,7 @@ def one_round(kind: str, canvas: Canvas, past: Mapping[str, Floats], settings: S
 
 
 def _symbols_for(symbols: str, codes: NDArray[np.generic]) -> str:
+    """Write the character of `symbols` that each code indexes."""
     return "".join(symbols[int(code)] for code in codes.tolist())
 
 

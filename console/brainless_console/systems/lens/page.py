@@ -109,6 +109,7 @@ class LensPage(Page):
         self.seek(self.tick)
 
     def seek(self, tick: int) -> None:
+        """Go to a tick, within the simulation's range, and update the moving pictures and the guide."""
         self.tick = min(max(tick, 0), TICKS)
         for pane in self.moving:
             pane.redraw()
@@ -116,6 +117,7 @@ class LensPage(Page):
             self.guide.follow(self.bench, self.tick)
 
     def play(self, playing: bool) -> None:
+        """Start or pause. Starting at the last tick starts from the beginning."""
         self.playing, self._due = playing, monotonic()
         (self._timer.resume if playing else self._timer.pause)()
         self.seek(0 if playing and self.tick == TICKS else self.tick)

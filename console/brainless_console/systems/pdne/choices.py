@@ -12,7 +12,7 @@ from brainless_engine.systems.cell_names import cell_names
 
 
 def named(cells: Sequence[Cell]) -> dict[str, Cell]:
-    """Name cells by the levels that tell them apart, or by its arm if there is only one."""
+    """Map a name to each cell. It is made of the levels that tell the cells apart, or is the arm of a lone cell."""
     names = cell_names(cells)
     return {names[cell.id] or cell.settings["arm"]: cell for cell in cells}
 

@@ -9,10 +9,12 @@ from brainless_engine.systems.pdne.summary import Summary, failures, summarise
 
 
 def mean_of(evidence: Evidence, cell: Cell, column: str) -> Summary:
+    """Summarise one column over all of a cell's runs."""
     return summarise(evidence, evidence.rows(cell), columns(cell.settings)[column])
 
 
 def span(summary: Summary) -> Span:
+    """Return a summary's mean and the two ends of its interval."""
     return summary.mean, summary.low, summary.high
 
 

@@ -42,6 +42,7 @@ def _mean_spectrum(evidence: Evidence, cell: Cell) -> tuple[Floats, Floats]:
 
 
 def _rhythm_in_words(evidence: Evidence, cell: Cell) -> str:
+    """Give the frequency and contrast of a cell's rhythm, or say in how many blocks it has no clear one."""
     rows = evidence.rows(cell)
     gamma, contrast = (evidence.interval(rows[column.name][:, 0], column) for column in (GAMMA, RHYTHM))
     if isnan(gamma.mean):

@@ -8,7 +8,7 @@ from rich.table import Table
 from rich.text import Text
 
 from brainless_console.render.text import bar, count, duration, number, percent, plain, size
-from brainless_engine.plan.estimate import estimate, recorded
+from brainless_engine.plan.estimate import estimate, recorded, trial_seconds
 from brainless_engine.plan.limits import MOST_RECORDED
 from brainless_engine.plan.pairing import pairing
 from brainless_engine.plan.schema import GEOMETRIC, MAIN, Plan
@@ -44,6 +44,7 @@ def plan_summary(plan: Plan, workers: int, data: Sequence[str] = ()) -> Table:
         "contrasts": "\n".join(f"{name} = {expression}" for name, expression in plan.contrasts.items()) or "none",
         "cells": f"{sum(plan.expected_cells.values()):,}{refined}",
         "trials": f"{plan.expected_total:,}: {count(plan.blocks, 'block')} of {plan.trials:,} in each cell{more}",
+        **({"measures": _measures_text(plan, workers)} if plan.measures else {}),
         **({"claims": ", ".join(plan.claims)} if plan.claims else {}),
         **({"data": "\n".join(data)} if data else {}),
         "pairing": "\n".join(pairing(plan)),
@@ -57,6 +58,20 @@ def plan_summary(plan: Plan, workers: int, data: Sequence[str] = ()) -> Table:
     for name, value in rows.items():
         table.add_row(plain(name, "bold"), plain(value))
     return table
+
+
+def _measures_text(plan: Plan, workers: int) -> str:
+    """List a plan's measures with the time that they add, and name those that alone would double its trials' time."""
+
+    def seconds(measures: Sequence[str]) -> float:
+        cells = tuple(replace(cell, measures=tuple(measures)) for cell in plan.cells)
+        return trial_seconds(replace(plan, cells=cells)) / workers
+
+    kinds, bare = plan.cells[0].measures, seconds(())
+    alone = {name: seconds([kind]) - bare for name, kind in zip(plan.measures, kinds, strict=True)}
+    dear = ", ".join(f"{name} {duration(added)}" for name, added in alone.items() if added > max(bare, 1))
+    price = f"they add about {(seconds(kinds) - bare) / bare:.0%} to the trials' time"
+    return f"{', '.join(plan.measures)}\n{price}" + (f"; the dearest are {dear}" if dear else "")
 
 
 def state(status: Status) -> Text:

@@ -39,6 +39,12 @@ def worker_memory(plan: Plan) -> int:
     return max(plan.system.cost(cells, plan.trials).memory for cells in bundles(plan))
 
 
+def trial_seconds(plan: Plan) -> float:
+    """Estimate the time that one core would take for all the trials, with those that refinement will add."""
+    block = sum(plan.system.cost(cells, plan.trials).seconds for cells in bundles(plan))
+    return block * plan.blocks * plan.expected_total / plan.total
+
+
 def recorded(plan: Plan) -> int:
     """Return the most bytes that recorded quantities could take, with all that refinement and precision could add."""
     block = sum(plan.system.cost(cells, plan.trials).recorded for cells in bundles(plan))

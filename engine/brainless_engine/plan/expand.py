@@ -1,9 +1,11 @@
 """Expands a design into cells, and checks what only shows once its tables are put together."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from itertools import product
 from typing import Any
 
+from brainless_engine.errors import hint
 from brainless_engine.plan import estimate
 from brainless_engine.plan.contrasts import Factors, GroupChecker, Levels
 from brainless_engine.plan.design import Design, Layer
@@ -34,8 +36,10 @@ def resolve(document: Mapping[str, Any], overridden: Mapping[Key, str] | None = 
     parsed = _check_contrasts(design, cells if sound else ())
     if cells:
         usual: dict[str, Any] = {p.name: p.default for p in head(system_of(cells[0]))}
+        given = usual | design.head
+        cells = _with_measures(design, cells, given.pop("measures"))
         plan = Plan(
-            **(usual | design.head),
+            **given,
             axes=design.points.axes,
             cells=cells,
             contrasts={name: str(entry.value).strip() for name, entry in design.contrasts.items()},
@@ -139,6 +143,27 @@ def _cells(design: Design, sound: bool, recorded: bool) -> Iterator[Cell]:
     for key, _ in (*(entry for layer in layers for entry in layer.settings.values()), *design.axes.values()):
         if key not in effective and (sound or key not in inert):
             design.fault(key, f"has an effect in no cell: {inert.get(key, 'no model or task that it reaches has it')}")
+
+
+def _with_measures(design: Design, cells: tuple[Cell, ...], names: Sequence[str]) -> tuple[Cell, ...]:
+    """Give every cell the named measures, and add a fault for each that is unknown or that no cell can have."""
+    if not names:
+        return cells
+    system, key = system_of(cells[0]), design.keys["measures"]
+    known = offered(system.measures)
+    taken = {column.name for cell in cells for column in system.columns(cell)}
+    for name in names:
+        if name not in known:
+            choices = hint(name, known) if known else f"{cells[0].model_kind} has none besides its own outcomes"
+            design.fault(key, f"unknown measure '{name[:40]}'. {choices}")
+        elif name in taken:
+            design.fault(key, f"'{name}' is also a column of one of the plan's tasks; rename that one")
+    kinds = tuple(known[name].name for name in names if name in known)
+    cells = tuple(replace(cell, measures=kinds) for cell in cells)
+    given = {column.name for cell in cells for column in system.columns(cell)}
+    if lacking := [name for name in names if name in known and name not in given]:
+        design.fault(key, f"no cell has a network with what {' or '.join(lacking)} needs")
+    return cells
 
 
 def _check_contrasts(design: Design, cells: tuple[Cell, ...]) -> bool:

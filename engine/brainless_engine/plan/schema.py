@@ -155,6 +155,11 @@ class Plan:
         return dict(islice(self.contrasts.items(), 1))
 
     @property
+    def measures(self) -> tuple[str, ...]:
+        """The names of the measures that the plan asks for, which are also those of their outcomes."""
+        return tuple(name.partition("@")[0] for name in self.cells[0].measures)
+
+    @property
     def seeds(self) -> Seeds:
         return Seeds(self.seed, self.partition)
 

@@ -4,7 +4,8 @@ from dataclasses import replace
 from typing import Any
 
 from brainless_engine.systems.interface import System
-from brainless_engine.systems.parameters import Parameter
+from brainless_engine.systems.parameters import Names, Parameter
+from brainless_engine.systems.registry import offered
 
 _LARGEST_SEED = 2**63 - 1  # TOML's largest integer
 # The settings at the top of a plan, above its first table
@@ -17,6 +18,7 @@ HEAD = (
         "blocks", 32, "Independent units, which set the precision; each system has its own default", 1, 1_000_000
     ),
     Parameter("trials", 4, "Trials in each block of a cell; each system has its own default", 1, 100_000),
+    Names("measures", (), "Measures of the network to take in every trial; each becomes an outcome"),
 )
 LABEL_TEXT = Parameter("label", "", "What results call this condition, beside its name", 0, 2000)
 ANALYSIS = (
@@ -81,5 +83,6 @@ def head(system: System) -> list[Parameter]:
             "help": f"Independent units, each one {system.block}; they set the precision",
         },
         "trials": {"default": system.trials, "help": "Trials in each block of a cell"},
+        "measures": {"help": f"Each becomes an outcome: {', '.join(offered(system.measures)) or 'none is offered'}"},
     }
     return [replace(each, **own.get(each.name, {})) for each in HEAD]

@@ -18,7 +18,7 @@ class Change(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Kind:
-    """The declaration of a model or a task: its name, version and parameters."""
+    """The declaration of a model, a task or a measure: its name, version and parameters."""
 
     name: str
     version: int  # raised whenever its numbers change
@@ -46,11 +46,17 @@ class Cell:
     task_kind: str
     values: dict[str, Value]  # every parameter of the model and the task
     exploratory: bool = False  # added by refinement, so chosen by looking at these same blocks
+    measures: tuple[str, ...] = ()  # the plan's, which are the same in every cell. A plug-in's is NAME@HASH
 
     @property
     def settings(self) -> Settings:
         """The same mapping as `values`, typed loosely for code that knows each parameter's type."""
         return self.values
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """The names of the model, the task and the measures whose code computes this cell."""
+        return self.model_kind, self.task_kind, *self.measures
 
     @cached_property
     def levels(self) -> dict[str, Value]:

@@ -30,6 +30,7 @@ class System(ABC):
     block: str  # what one block is, in words
     models: Mapping[str, Kind]
     tasks: Mapping[str, Kind]
+    measures: Mapping[str, Kind] = {}  # those that a plan can name. Each adds an outcome to the cells that can have it
     blocks: int  # the default numbers of blocks and trials in a plan
     trials: int
     # The fewest blocks that `confirm` uses by default. A chosen peak is overstated, so its test needs many blocks.

@@ -107,6 +107,24 @@ class Parameter:
         return isinstance(number, int) and self._within(number)
 
 
+@dataclass(frozen=True)
+class Names(Parameter):
+    """A setting that is a list of names. Whoever reads it checks what they name."""
+
+    @property
+    def allowed(self) -> str:
+        return "a list of names"
+
+    def read(self, given: Any) -> Any:
+        """Return the names in lower case, once each. A lone name stands for a list of one."""
+        names = [given] if isinstance(given, str) else given
+        if not (isinstance(names, list | tuple) and all(isinstance(name, str) for name in names)):
+            raise ValueError(f"must be {self.allowed}, not {_quote(given)}")
+        if len(names) > MOST_ITEMS:
+            raise ValueError(f"has {len(names):,} names; the limit is {MOST_ITEMS}")
+        return tuple(dict.fromkeys(name.strip().lower() for name in names))
+
+
 def _quote(given: object) -> str:
     """Show a refused value briefly, for an error message."""
     if isinstance(given, dict):

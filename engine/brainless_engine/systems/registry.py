@@ -4,6 +4,7 @@ A plug-in's task or model joins them as NAME@HASH, so that any number of its ver
 cell has that name; a plan says NAME, which means the version that is loaded.
 """
 
+from collections import ChainMap
 from collections.abc import Mapping
 from functools import cache
 from importlib import import_module
@@ -19,13 +20,16 @@ SYSTEMS: tuple[System, ...] = tuple(
 )
 MODELS: dict[str, Kind] = {name: kind for system in SYSTEMS for name, kind in system.models.items()}
 TASKS: dict[str, Kind] = {name: kind for system in SYSTEMS for name, kind in system.tasks.items()}
+MEASURES: dict[str, Kind] = {name: kind for system in SYSTEMS for name, kind in system.measures.items()}
+KINDS = ChainMap(MODELS, TASKS, MEASURES)
 _BY_MODEL = {name: system for system in SYSTEMS for name in system.models}
 ALIASES: dict[str, str] = {}  # a loaded plug-in's NAME to its NAME@HASH
 
 
 def register(system: System, table: str, kind: Kind) -> None:
-    """Add a plug-in to a system's "models" or "tasks"."""
-    getattr(system, table)[kind.name] = (MODELS if table == "models" else TASKS)[kind.name] = kind
+    """Add a plug-in to a system's "models", "tasks" or "measures"."""
+    everyone = {"models": MODELS, "tasks": TASKS, "measures": MEASURES}[table]
+    getattr(system, table)[kind.name] = everyone[kind.name] = kind
     if table == "models":
         _BY_MODEL[kind.name] = system
     defaults.cache_clear()

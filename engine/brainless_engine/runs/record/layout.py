@@ -18,7 +18,7 @@ from brainless_engine.plan.refinement import with_points
 from brainless_engine.plan.schema import Plan
 from brainless_engine.plugins.declarations import Declared
 from brainless_engine.systems.base import Change
-from brainless_engine.systems.registry import MODELS, TASKS
+from brainless_engine.systems.registry import KINDS
 
 FORMAT = "brainless-record"
 VERSION = 2
@@ -97,19 +97,19 @@ class StoredPlan(BaseModel, frozen=True, defer_build=True):  # a list of runs ne
 
     def change(self, name: str) -> Change | None:
         """Return what a model or task declares as changed, if the rows are from the version just before today's."""
-        kind = MODELS.get(name) or TASKS.get(name)
+        kind = KINDS.get(name)
         return kind.change if kind and self.dynamics.get(name) == kind.version - 1 else None
 
     def _unaffected(self, name: str) -> bool:
         """Whether the new version of a model or task gives all of this plan's cells the numbers that they had."""
-        cells = (cell for cell in self.plan.cells if name in (cell.model_kind, cell.task_kind))
+        cells = (cell for cell in self.plan.cells if name in cell.kinds)
         return (change := self.change(name)) is not None and not any(change.reaches(cell.values) for cell in cells)
 
 
 def dynamics(plan: Plan) -> dict[str, int]:
-    """Return today's version of each model and task in a plan, or 0 for one that this installation lacks."""
-    kinds = {kind for cell in plan.cells for kind in (cell.model_kind, cell.task_kind)}
-    return {name: getattr(MODELS.get(name) or TASKS.get(name), "version", 0) for name in sorted(kinds)}
+    """Return today's version of each model, task and measure in a plan, or 0 for one that this installation lacks."""
+    kinds = {kind for cell in plan.cells for kind in cell.kinds}
+    return {name: getattr(KINDS.get(name), "version", 0) for name in sorted(kinds)}
 
 
 def plan_file(revision: int, suffix: str) -> str:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from brainless_engine.kernels.lanes import WIDTH
 from brainless_engine.systems.base import Cell, Cost
-from brainless_engine.systems.closed_loop import interventions, measures, streams
+from brainless_engine.systems.closed_loop import interventions, streams
 from brainless_engine.systems.closed_loop.lineup import Lineup, task_of
 from brainless_engine.systems.closed_loop.measures.measure import Workload
 from brainless_engine.systems.closed_loop.models import MODELS
@@ -25,7 +25,8 @@ def cost(cells: Sequence[Cell], trials: int) -> Cost:
     # Without noise or a shuffle, trials in equal worlds are equal, and only one of them is run.
     repeats = not (model.has_noise(shared) or any(map(interventions.random_streams, settings)))
     each = int(min(trials // wirings, task.distinct_worlds(shared) if repeats else trials))  # run, per cell and wiring
-    width = Lineup(cells).lanes(each)
+    lineup = Lineup(cells)
+    width = lineup.lanes(each)
     ticks = wirings * max(sum(lengths) * each / width, longest * -(-lengths.count(longest) * each // width))
     # A synapse that adapts costs more, and more again once the weights outgrow the cache.
     adapting = sum(model.weights_adapt(cell.settings) for cell in cells) / len(cells)
@@ -37,5 +38,5 @@ def cost(cells: Sequence[Cell], trials: int) -> Cost:
     seconds = 1e-9 * ((ticks * frame + noise) * task.frames + building + 2 * synapses * wirings * each * len(cells))
     network_bytes = 40_000 + 20 * nodes**2 + (24 + 8 * width) * synapses
     work = Workload(model, task, settings, trials, wirings * each)
-    parts = [Cost(seconds, int(network_bytes + queue)), *(measure.cost(work) for measure in measures.used(settings))]
+    parts = [Cost(seconds, int(network_bytes + queue)), *(measure.cost(work) for measure in lineup.measures)]
     return Cost(*map(sum, zip(*parts, strict=True)))

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainless_engine.kernels.lanes import Floats, compiled
-from brainless_engine.kernels.spikes import Spikes
+from brainless_engine.kernels.spikes import Rows, Spikes
 from brainless_engine.kernels.tiles import tiled
 from brainless_engine.systems.closed_loop.body import Body
 from brainless_engine.systems.closed_loop.network import NetworkCode
@@ -38,6 +38,7 @@ class Setup(NamedTuple):
     network: Any
     trials: Trials
     generators: Generators
+    rows: Rows
 
 
 class Frame(NamedTuple):

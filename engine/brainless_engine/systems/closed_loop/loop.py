@@ -20,7 +20,7 @@ from brainless_engine.systems.closed_loop.body import Body, clear_effectors, fee
 from brainless_engine.systems.closed_loop.hooks import IDLE, Frame, Generators, HookMaker, Setup, Trials, combined
 from brainless_engine.systems.closed_loop.interventions.intervention import Intervention
 from brainless_engine.systems.closed_loop.lineup import Lineup
-from brainless_engine.systems.closed_loop.measures.measure import Measure
+from brainless_engine.systems.closed_loop.measures.measure import Buffered, Measure
 from brainless_engine.systems.closed_loop.network import VARIANT, NetworkCode, Wiring
 from brainless_engine.systems.closed_loop.noise import Noise, NoiseSupply, noise_adder
 from brainless_engine.systems.closed_loop.task import WorldCode
@@ -136,15 +136,27 @@ class Loop:
             position=np.zeros(2, np.int64),
         )
         self.noise_supply = NoiseSupply(noise, len(drawn.mask), layout.lanes)
-        self.setup = Setup(lineup.task, cells, self.network, self.trials, generators)
+        self.setup = Setup(lineup.task, cells, self.network, self.trials, generators, self.rows)
         parts: list[Intervention | Measure] = [*lineup.interventions, *measures]
         self.states: dict[Intervention | Measure, Any] = {part: part.state(self.setup) for part in parts}
         self._advance = _kernel(self.code, lineup.task.code, tuple(part.hooks for part in parts), layout, bool(noise))
 
     def advance(self, frames: int = sys.maxsize) -> bool:
         """Start the trials that have a lane, and run that many neural frames. False if the last trial has ended."""
+        buffers = [state for state in self.states.values() if isinstance(state, Buffered)]
+        while True:
+            stretch = min([frames, *(each.stretch for each in buffers)])
+            going, frames = self._run(stretch), frames - stretch
+            for each in buffers:
+                each.drain()
+            if not (going and frames):
+                return going
+
+    def _run(self, frames: int) -> bool:
+        """Run the kernel for that many frames, and supply any noise that it stops for."""
         trials, noise = self.trials, self.noise_supply.noise
-        parts = self.network, self.body, trials, noise, tuple(self.states.values())
+        states = tuple(state.state if isinstance(state, Buffered) else state for state in self.states.values())
+        parts = self.network, self.body, trials, noise, states
         goal = min(int(trials.position[0]) + frames, sys.maxsize)
         while (going := self._advance(*parts, goal)) and trials.position[0] < goal:
             for lane, trial in enumerate(trials.lanes.tolist()):

@@ -16,7 +16,7 @@ from brainless_engine.systems.closed_loop import construction, interventions, me
 from brainless_engine.systems.closed_loop.batch import Batch
 from brainless_engine.systems.closed_loop.cost import cost
 from brainless_engine.systems.closed_loop.lineup import Lineup, kept_columns, line_up, task_of
-from brainless_engine.systems.closed_loop.measures import MEASURES
+from brainless_engine.systems.closed_loop.measures import MEASURES, NAMED
 from brainless_engine.systems.closed_loop.measures.tape import taping
 from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.network import Wiring
@@ -52,6 +52,7 @@ class ClosedLoop(System):
     block = "wiring"
     models = MODELS
     tasks = TASKS
+    measures = NAMED
     blocks = 32
     trials = 4
     review = ("pairing", "ports", "flaws", "unflawed")
@@ -106,6 +107,7 @@ class ClosedLoop(System):
             *COLUMNS,
             *kept_columns(cell),
             *(column for each in measures.used([cell.settings]) for column in each.columns(MODELS[cell.model_kind])),
+            *(each.column for each in measures.named(cell)),
         )
 
     def samples(self, cell: Cell) -> Sequence[int]:

@@ -14,9 +14,9 @@ import numpy as np
 
 from brainless_engine.kernels import kernel
 from brainless_engine.kernels.lanes import WIDTH, Floats, Indices, Mask, allocate, load_at, store_at, zero
+from brainless_engine.kernels.radius import Words, radius_room, spectral_radius
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.pdne.network import Network
-from brainless_engine.systems.pdne.radius import Words, radius_room, spectral_radius
 from brainless_engine.systems.pdne.readout import predict, products, solve, total
 from brainless_engine.systems.pdne.reservoir import SLACK, advance, copy, wire
 from brainless_engine.systems.pdne.wilson_cowan import Signals

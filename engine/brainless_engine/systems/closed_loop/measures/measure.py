@@ -1,5 +1,6 @@
 """The declaration of a measure."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
@@ -22,11 +23,22 @@ class Workload(NamedTuple):
     computed: int  # how many of those are run, since one trial can stand for others in the same world
 
 
+class Buffered(ABC):
+    """The state of a measure whose hooks only fill a buffer, which Python then works on in bulk."""
+
+    state: Any  # what its hooks are given
+    stretch: int  # the most frames that may run before `drain` is called
+
+    @abstractmethod
+    def drain(self) -> None:
+        """Take in what the hooks have gathered since the last call."""
+
+
 @dataclass(frozen=True, kw_only=True, eq=False)
 class Measure:
     """Something that the loop records through its hooks, and the columns that this gives the trial rows."""
 
-    state: Callable[[Setup], Any]  # allocates what its hooks gather into: an array, or a named tuple of arrays
+    state: Callable[[Setup], Any]  # allocates what its hooks gather into: arrays in a named tuple, or `Buffered`
     hooks: HookMaker
     # The rest is for a measure that plans ask for.
     parameters: tuple[Parameter, ...] = ()  # every model is given these

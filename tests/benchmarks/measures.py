@@ -1,0 +1,48 @@
+"""What the named measures add to a run's processor time, and what `check` expects them to add.
+
+    python -m tests.benchmarks.measures [--nodes 64] [--tasks tracking pong] [--models falandays sorn] [--each]
+
+Each figure is the least of five runs of a few blocks, with eight cells of four trials, in this process.
+"""
+
+import argparse
+import time
+from dataclasses import replace
+from itertools import product
+
+from brainless_engine.systems.closed_loop.measures import NAMED, tally
+from tests.engine.systems.direct import plan_of, rows
+
+CONDITIONS = [{"scale": scale, "adapt_weights": adapts} for scale in (0.1, 0.3, 1, 3) for adapts in (True, False)]
+BLOCKS, TRIALS = 4, 4
+
+
+def seconds(plan, names):
+    """The time that a block takes with these measures, and the time that is expected."""
+    cells, times = [replace(cell, measures=tuple(names)) for cell in plan.cells], []
+    for _ in range(6):  # the first may compile
+        began = time.process_time()
+        rows(plan, range(BLOCKS), TRIALS, cells=cells)
+        times.append((time.process_time() - began) / BLOCKS)
+    return min(times), plan.system.cost(cells, TRIALS).seconds
+
+
+def main():
+    parser = argparse.ArgumentParser()
+    parser.add_argument("--nodes", type=int, nargs="+", default=[64])
+    parser.add_argument("--tasks", nargs="+", default=["tracking", "pong"])
+    parser.add_argument("--models", nargs="+", default=["falandays", "sorn"])
+    parser.add_argument("--each", action="store_true", help="also time each of the dearer measures")
+    given, cheap = parser.parse_args(), [each.name for each in tally.MEASURES]
+    sets = {"the cheap ones": cheap} | {name: [name] for name in NAMED if given.each and name not in cheap}
+    for model, task, nodes in product(given.models, given.tasks, given.nodes):
+        plan = plan_of(task, CONDITIONS, model, nodes=nodes)
+        bare, expected = seconds(plan, ())
+        print(f"{model}, {task}, {nodes} nodes: {1e3 * bare:.1f} ms a block, and {1e3 * expected:.1f} expected")
+        for label, names in sets.items():
+            taken, priced = seconds(plan, names)
+            print(f"  {label:20} x {taken / bare:5.2f}, and x {priced / expected:5.2f} expected", flush=True)
+
+
+if __name__ == "__main__":
+    main()

@@ -6,15 +6,16 @@ import pytest
 from brainless_engine import plugins
 from brainless_engine.errors import BrainlessError
 from tests.engine.plugins import tutorial
-from tests.engine.systems import direct
+from tests.engine.systems import direct, reference
 
 # With noise, and a parameter that can make its state overflow.
 MODEL = tutorial.MODEL.replace("+ sensory[node]", "+ sensory[node] + net.noise[node] - net.drain * 1e308")
 MODEL = MODEL.replace("parameters=[", "noisy=True, parameters=[Parameter('drain', 0.0, 'Ruins it', 0, 1),")
+PERTURBED = {"lesion_at": 5, "lesion_until": 25, "swap_at": 3, "sensor_loss_at": 15, "sensor_noise": 0.5}
 CONDITIONS = (
     {"samples": 1},
     {"adapt_weights": False, "rate": 0.1, "scale": 0.5},
-    {"freeze_plasticity_at": 20, "retained": 0.5, "cue_ticks": 30},
+    {"freeze_plasticity_at": 20, "retained": 0.5, "cue_ticks": 30, **PERTURBED},
     {"drain": 1},
 )
 
@@ -27,15 +28,25 @@ def plain(plan, cell, trial):
     noise = plan.seeds.generator("drive", system.streams(cell, 0, trial)["drive"])
     weights, targets, membrane, spikes = weights * values["scale"], np.full(24, 2.0), np.zeros(24), np.zeros(24)
     votes, asked = np.zeros(2), values["cue_ticks"] + delay
+    lesion, loss, hiss = (
+        reference.stream(*plan.seeds, name, values["mechanism_key"], "delayed_cue", 0, trial)
+        for name in ("lesion", "sensor-loss", "sensor-noise")
+    )
+    whole, kept = reference.spared(lesion, 24, 0.25), reference.spared(loss, 3, 0.5)
+    normals = reference.split_mix_normals(int(hiss.bit_generator.random_raw()))
     for tick in range(asked + 8):
-        sensory = inputs[:, cue - 1] * (tick < values["cue_ticks"]) + inputs[:, 2] * (tick >= asked)
+        lesioned, lost, swapped = (
+            reference.in_force(values, name, tick + 1) for name in ("lesion", "sensor_loss", "swap")
+        )
+        receptors = np.eye(3)[cue - 1] * (tick < values["cue_ticks"]) + np.eye(3)[2] * (tick >= asked)
+        sensory = inputs @ ((receptors + values["sensor_noise"] * np.fromiter(normals, float, 3)) * (kept | (not lost)))
         level = values["retained"] * membrane + sensory + noise.standard_normal(24) + weights @ spikes
         previous, spikes = spikes, 1.0 * (level >= targets)
-        membrane = level * (1 - spikes)
+        membrane, spikes = level * (1 - spikes), spikes * (whole | (not lesioned))
         if not 0 < values["freeze_plasticity_at"] <= tick + 1:
             weights = weights + values["adapt_weights"] * values["rate"] * mask * spikes[:, None] * (previous - weights)
             targets = targets + values["rate"] * (spikes - 0.1)
-        votes += (tick >= asked) * spikes @ outputs
+        votes += (tick >= asked) * spikes @ outputs[:, :: -1 if swapped else 1]
     return float(cue == 1 + (votes[1] > votes[0])), targets, weights[mask]
 
 

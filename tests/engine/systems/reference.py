@@ -2,7 +2,7 @@
 
 It shares no code with the engine. A task is a generator: it yields the receptors of each neural frame of a world
 step, is sent the effectors summed over those frames, and returns (score, world steps).
-A model is one too: it yields its state, and is sent a frame's receptors and what may adapt.
+A model is one too: it yields its state, and is sent a frame's receptors what may adapt, and which nodes are whole.
 """
 
 import hashlib
@@ -12,6 +12,7 @@ import math
 from collections import namedtuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from tests.engine.systems import reference_probes
 
@@ -152,7 +153,7 @@ def falandays(rng, s, receptors, noise):
     mask, weights, inputs, outputs, sign = wire(rng, s, receptors)
     v, spikes, target = np.zeros(s["nodes"]), np.zeros(s["nodes"]), np.full(s["nodes"], s["target_floor"])
     while True:
-        sensed, adapt_weights, adapt_targets = yield State(spikes, (weights * sign)[mask], target, outputs, v)
+        sensed, adapt_weights, adapt_targets, whole = yield State(spikes, (weights * sign)[mask], target, outputs, v)
         previous = spikes
         a = v * (1 - s["leak"]) + ordered(inputs, sensed) + ordered(weights, sign * previous)
         if s["membrane_noise"] or s["noise_gain"]:
@@ -161,7 +162,7 @@ def falandays(rng, s, receptors, noise):
         a = np.maximum(a, 0) if s["rectify"] else a
         spikes = 1.0 * (a >= s["threshold"] * target)
         v = a - s["threshold"] * target * spikes
-        error = v - target
+        spikes, error = spikes * whole, v - target
         if adapt_weights:
             active = mask * previous
             weights = weights - sign * active * (error / np.maximum(1, active.sum(axis=1)) * s["weight_rate"])[:, None]
@@ -193,25 +194,45 @@ def sorn(rng, s, receptors, noise):
                 row *= s.get(f"{name}_sum", 1) / row.sum()
     t_e, t_i = s["threshold_range"] * rng.random(e), s["inhibitory_range"] * rng.random(i)
     ee, alive, x, y = w["ee"] * (s["scale"] * s["initial_scale"]), masks["ee"], np.zeros(e), np.zeros(i)
-    outputs = np.vstack([masks["output"], np.zeros((i, 2))])
+    outputs, drive = np.vstack([masks["output"], np.zeros((i, 2))]), np.zeros(e + i)
     while True:
-        sensed, adapt_weights, adapt_targets = yield State(np.r_[x, y], ee[masks["ee"]], t_e, outputs, 0)
+        sensed, adapt_weights, adapt_targets, whole = yield State(np.r_[x, y], ee[masks["ee"]], t_e, outputs, drive)
         old = x
-        x = 1.0 * (ordered(ee, old) - ordered(w["ei"], y) + ordered(w["input"], sensed) - t_e >= 0)
-        y = 1.0 * (ordered(w["ie"], old) - t_i >= 0)
+        drive = np.r_[ordered(ee, old) - ordered(w["ei"], y) + ordered(w["input"], sensed), ordered(w["ie"], old)]
+        fired = 1.0 * (drive - np.r_[t_e, t_i] >= 0)
+        x, y = np.split(fired * whole, [e])
         if adapt_weights:
             ee = ee + s["stdp_rate"] * (np.outer(x, old) - np.outer(old, x))
             alive = alive & (ee > 0)
             ee = np.where(alive, ee, 0)
             ee = ee * (s["scale"] / np.where(alive.any(axis=1), ordered(ee, 1), 1))[:, None]
         if adapt_targets:
-            t_e = t_e + s["threshold_rate"] * (x - s["firing_goal"])
+            t_e = t_e + s["threshold_rate"] * (fired[:e] - s["firing_goal"])
 
 
-def trial(task, s, root, partition, block, number, course=None):
+def split_mix_normals(seed):
+    """SplitMix64, one draw after another, each turned into the middle of one of the normal's 65,536 slices."""
+    while True:
+        seed = z = (seed + 0x9E3779B97F4A7C15) % 2**64
+        z = (z ^ z >> 30) * 0xBF58476D1CE4E5B9 % 2**64
+        z = (z ^ z >> 27) * 0x94D049BB133111EB % 2**64
+        yield float(np.float32(ndtri((((z ^ z >> 31) >> 48) + 0.5) / 65536)))
+
+
+def spared(rng, size, share):
+    """False for the items that a lesion or a loss of sensors takes."""
+    return ~np.isin(np.arange(size), rng.permutation(size)[: max(share > 0, round(share * size))])
+
+
+def in_force(s, verb, tick):
+    return 0 < s.get(f"{verb}_at", 0) <= tick < (s.get(f"{verb}_until") or math.inf)
+
+
+def trial(task, s, root, partition, block, number, course=None, inputs=None):
     """(score, world steps) of one trial with the settings `s`. The score is NaN if the state was ever not finite.
 
-    A list given as `course` gains the network's state at the start and after each frame.
+    A list given as `course` gains the network's state at the start and after each frame, and one given as
+    `inputs` what the network is fed in each frame.
     """
     kind, course = "sorn" if "stdp_rate" in s else "falandays", [] if course is None else course
     scope = [block, number][: ("evaluation", "block", "trial").index(s["construction_scope"])]
@@ -224,6 +245,15 @@ def trial(task, s, root, partition, block, number, course=None):
     name = "cartpole_plank_easy" if task == "cartpole" else task
     world = WORLDS[task](stream(root, partition, "world", s["pairing_key"], name, block, number), s)
     order = shuffle.permutation(count)
+    lesion, loss, hiss = (
+        stream(root, partition, each, s["mechanism_key"], name, block, number)
+        for each in ("lesion", "sensor-loss", "sensor-noise")
+    )
+    whole, kept = (
+        spared(lesion, s["nodes"], s.get("lesion_share", 0)),
+        spared(loss, count, s.get("sensor_loss_share", 0)),
+    )
+    normals = split_mix_normals(int(hiss.bit_generator.random_raw()))
     course.append(state := next(network))
     sizes, effectors = np.maximum(1, state.outputs.sum(axis=0)), None
     for tick in itertools.count(1):
@@ -231,12 +261,20 @@ def trial(task, s, root, partition, block, number, course=None):
             frames = world.send(effectors)
         except StopIteration as end:
             return end.value
-        weights, plasticity, blind, shuffle = (0 < s.get(f"{verb}_at", 0) <= tick for verb in VERBS)
+        weights, plasticity, blind, shuffle = (in_force(s, verb, tick) for verb in VERBS)
         effectors = np.zeros(2)
         for receptors in frames:
-            sensed = (receptors[order] if shuffle else receptors) * (not blind) * s["input_gain"]
+            sensed = receptors[order] if shuffle else receptors
+            if s.get("sensor_noise"):
+                sensed = sensed + np.fromiter(normals, float, count) * s["sensor_noise"] * in_force(
+                    s, "sensor_noise", tick
+                )
+            sensed = sensed * (kept if in_force(s, "sensor_loss", tick) else 1) * (not blind) * s["input_gain"]
+            if inputs is not None:
+                inputs.append(sensed)
             adapting = s["adapt_weights"] and not (weights or plasticity), s["adapt_targets"] and not plasticity
-            course.append(state := network.send((sensed, *adapting)))
+            course.append(state := network.send((sensed, *adapting, whole if in_force(s, "lesion", tick) else 1)))
             effectors = effectors + state.spikes @ state.outputs / sizes
+        effectors = effectors[::-1] if in_force(s, "swap", tick) else effectors
         if not all(np.isfinite(part).all() for part in state):
             return math.nan, None

@@ -65,7 +65,9 @@ class Hooks(NamedTuple):
 
     started: Hook = _nothing  # a trial has taken the lane
     sensed: Hook = _nothing  # in every frame: the receptors are set, and have not yet reached the network
-    stepped: Callable[[Any, Frame], None] = _nothing  # in every frame, once for all lanes: the network has fired
+    # These two are called in every frame, once for all lanes.
+    fired: Callable[[Any, Frame], None] = _nothing  # the nodes have fired, and their spikes have not yet gone anywhere
+    stepped: Callable[[Any, Frame], None] = _nothing  # the spikes have reached the effectors and the rules
     acted: Hook = _nothing  # in every tick: the world has moved, and its `tick` counts this one
     ended: Hook = _nothing  # the trial has its score, and is about to leave the lane
 
@@ -88,7 +90,7 @@ def combined(parts: Sequence[Hooks], layout: str) -> Hooks:
 
 
 def _then(earlier: Any, hook: Any, place: int, layout: str) -> Any:
-    """Make a hook that calls `earlier`, and then `hook` with the state at `place`. `stepped` is given no lane."""
+    """Make a hook that calls `earlier`, and then `hook` with the state at `place`. Some are given no lane."""
 
     @compiled
     def both(states: Any, now: Frame, *lane: int) -> None:

@@ -35,7 +35,7 @@ def _kernel(
     start_world, sense_world, move_world, score = task.start, task.sense, task.advance, task.score
     frames, kept = task.frames, model.memory + 1  # the spikes of `kept` frames are held, in rotation
     width, tiling, add_noise = layout.lanes, layout.text, noise_adder(model.set_noise if noisy else None)
-    started, sensed, stepped, acted, ended = combined([make(model, task) for make in hooks], tiling)
+    started, sensed, fired, stepped, acted, ended = combined([make(model, task) for make in hooks], tiling)
 
     def advance(plain_network: Any, plain_body: Body, trials: Trials, noise: Noise, states: Any, goal: int) -> bool:
         """Run up to frame `goal`, or to one for which a lane has no noise. False once every trial has ended."""
@@ -67,6 +67,7 @@ def _kernel(
 
         def step(now: Frame, earlier: Spikes) -> None:
             step_network(network, body.feed.sums, earlier, now.previous, now.spikes)
+            fired(states, now)
             deliver(now.spikes, network.synapses)
             read_effectors(body, now.spikes)
             adapt_network(network, now.previous, now.spikes)

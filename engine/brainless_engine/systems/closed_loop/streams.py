@@ -29,7 +29,7 @@ def parameters(model: Model) -> tuple[Parameter, ...]:
             used = bool(model.has_noise(settings) or interventions.random_streams(settings))
         else:
             used = settings["controller"] == "null"
-        return "" if used else "noise, a shuffle or the null controller"
+        return "" if used else "noise, a shuffle, a lesion, a loss of sensors or the null controller"
 
     return (
         Parameter("pairing_key", USUAL_WORLDS, "Cells with the same key meet the same worlds", 1, 200),
@@ -37,7 +37,7 @@ def parameters(model: Model) -> tuple[Parameter, ...]:
         Parameter(
             "mechanism_key",
             USUAL_MECHANISM,
-            "Cells with the same key share noise, shuffles and random actions",
+            "Cells with the same key share noise, shuffles, lesions, lost sensors and random actions",
             1,
             200,
             wants=wants_randomness,
@@ -66,7 +66,13 @@ def keys(stream: str, model: Model, task: Task, settings: Settings, block: int, 
     if stream == "construction":
         scope = {"block": (block,), "trial": (block, trial), "evaluation": ()}[settings["construction_scope"]]
         return settings["construction_key"], model.stream_name, settings["nodes"], task.receptors, EFFECTORS, *scope
-    return settings["mechanism_key"], (task if stream == "control" else model).stream_name, block, trial
+    # BrainlessLab keys two streams by the model. The rest go by the task, so that they pair two models too.
+    return (
+        settings["mechanism_key"],
+        (model if stream in ("drive", "input-shuffle") else task).stream_name,
+        block,
+        trial,
+    )
 
 
 def by_wiring(settings: Settings, trials: int) -> list[range]:

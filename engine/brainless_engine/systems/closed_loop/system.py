@@ -35,7 +35,7 @@ COLUMNS = (  # those that every cell has, besides its task's score
     Column("calibration", str, "The id of the calibration behind `normalised`"),
 )
 _TICK_PARAMETERS = (
-    *(each.name for each in interventions.INTERVENTIONS),
+    *(name for each in interventions.INTERVENTIONS for name in (each.at, each.until)),
     *(name for measure in MEASURES for name in measure.tick_parameters),
 )
 _calibration = lru_cache(maxsize=256)(Calibration.model_validate_json)
@@ -72,6 +72,8 @@ class ClosedLoop(System):
         for name in _TICK_PARAMETERS:
             if cell.settings[name] > last:
                 yield name, f"{cell.settings[name]} is never reached: {cell.task} ends by tick {last}"
+        for each in interventions.INTERVENTIONS:
+            yield from each.faults(cell.settings)
         given, receptors = len(cell.settings.get("input_probabilities", ())), task_of(cell).receptors
         if given not in (0, receptors):
             yield "input_probabilities", f"has {given} values, and {cell.task} has {receptors} receptors"

@@ -111,7 +111,7 @@ def test_controllers_stand_beside_the_network_and_are_the_same_alone():
         ("delayed_cue", {"controller": "bag"}, "constant_right, memoryless, last$"),
         ("pong", {"controller": "null", "blind_at": 3}, "blind_at: .*needs controller = reservoir"),
         ("pong", {"controller": "oracle", "scale": 3}, "scale: .*needs controller = reservoir"),
-        ("pong", {"controller": "oracle", "mechanism_key": "x"}, "needs noise, a shuffle or the null controller"),
+        ("pong", {"controller": "oracle", "mechanism_key": "x"}, "needs noise, a shuffle, .* or the null controller"),
     ],
 )
 def test_what_a_controller_cannot_honour_is_refused(task, condition, message):

@@ -33,7 +33,9 @@ def test_a_new_measure_is_called_at_every_point_of_every_trial(tmp_path, monkeyp
     monkeypatch.setenv("BRAINLESS_CACHE", str(tmp_path))  # the cache's key does not cover this file
     calls = Measure(
         state=lambda setup: np.zeros((len(setup.trials.worlds), 5), np.int64),
-        hooks=lambda model, task: Hooks(counter(0), counter(1), count_steps, counter(3), counter(4)),
+        hooks=lambda model, task: Hooks(
+            counter(0), counter(1), stepped=count_steps, acted=counter(3), ended=counter(4)
+        ),
     )
     plan = plan_of("cartpole", model="sorn")
     batch = Batch(Lineup(plan.cells), 0, range(20), plan.seeds)

@@ -92,7 +92,7 @@ def test_each_scope_says_what_a_block_is_and_the_review_sees_every_wiring():
         ({"input_probabilities": [0.5]}, "has 1 values, and tracking has 62 receptors"),
         ({"weight_sd": 2}, "needs weight_init = legacy_normal"),
         ({"dale": True, "weight_init": "pong_mixed"}, "needs dale = false"),
-        ({"mechanism_key": "other"}, "needs noise, a shuffle or the null controller"),
+        ({"mechanism_key": "other"}, "needs noise, a shuffle, .* or the null controller"),
     ],
 )
 def test_an_option_that_cannot_act_is_refused(settings, message):

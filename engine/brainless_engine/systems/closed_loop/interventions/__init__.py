@@ -1,4 +1,4 @@
-"""Interventions: changes to the network or the body that begin at a chosen tick and last to the end of the trial."""
+"""Interventions: changes to the network or the body that begin at a chosen tick, and may end at another."""
 
 from collections.abc import Sequence
 
@@ -6,15 +6,20 @@ from brainless_engine.systems.closed_loop.interventions.blind import BLIND
 from brainless_engine.systems.closed_loop.interventions.freeze_plasticity import FREEZE_PLASTICITY
 from brainless_engine.systems.closed_loop.interventions.freeze_weights import FREEZE_WEIGHTS
 from brainless_engine.systems.closed_loop.interventions.intervention import Intervention
+from brainless_engine.systems.closed_loop.interventions.lesion import LESION
+from brainless_engine.systems.closed_loop.interventions.sensor_loss import SENSOR_LOSS
+from brainless_engine.systems.closed_loop.interventions.sensor_noise import SENSOR_NOISE
 from brainless_engine.systems.closed_loop.interventions.shuffle import SHUFFLE
+from brainless_engine.systems.closed_loop.interventions.swap import SWAP
 from brainless_engine.systems.parameters import Settings
 
-INTERVENTIONS = (FREEZE_WEIGHTS, FREEZE_PLASTICITY, BLIND, SHUFFLE)  # BrainlessLab's four, in the order that they act
+# In the order that they act, so a lost sensor has no noise. The first four are BrainlessLab's.
+INTERVENTIONS = (FREEZE_WEIGHTS, FREEZE_PLASTICITY, BLIND, SHUFFLE, SENSOR_NOISE, SENSOR_LOSS, LESION, SWAP)
 
 
 def used(cells: Sequence[Settings]) -> list[Intervention]:
-    """List the interventions that any of these cells sets a tick for."""
-    return [each for each in INTERVENTIONS if any(cell[each.name] for cell in cells)]
+    """List the interventions that any of these cells asks for."""
+    return [each for each in INTERVENTIONS if any(map(each.acts, cells))]
 
 
 def random_streams(settings: Settings) -> list[str]:

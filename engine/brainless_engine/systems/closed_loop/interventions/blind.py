@@ -12,9 +12,15 @@ def _blind(state: Any, now: Frame, lane: int) -> None:
     now.body.gain[0, lane] = 0.0
 
 
+@compiled
+def _restore(state: Any, now: Frame, lane: int) -> None:
+    now.body.gain[0, lane] = now.trials.worlds[now.trials.lanes[lane]].input_gain
+
+
 BLIND = Intervention(
-    name="blind_at",
+    name="blind",
     effect="every receptor reads 0",
     wants=lambda settings, model: wants_input(settings),
     apply=_blind,
+    undo=_restore,
 )

@@ -21,6 +21,18 @@ def _freeze(state: Any, now: Frame, lane: int) -> None:
     now.network.rules[ADAPT_TARGETS, lane] = 0.0
 
 
+@compiled
+def _thaw(state: Any, now: Frame, lane: int) -> None:
+    own = now.network.cells[now.trials.cell[now.trials.lanes[lane]]]
+    now.network.rules[ADAPT_WEIGHTS, lane] = own[ADAPT_WEIGHTS]
+    now.network.rules[ADAPT_TARGETS, lane] = own[ADAPT_TARGETS]
+
+
 FREEZE_PLASTICITY = Intervention(
-    name="freeze_plasticity_at", effect="weights and targets stop adapting", wants=_wants, apply=_freeze
+    name="freeze_plasticity",
+    effect="weights and targets stop adapting",
+    wants=_wants,
+    perturbs=False,
+    apply=_freeze,
+    undo=_thaw,
 )

@@ -14,7 +14,7 @@ def _wants(settings: Settings, model: Model) -> str:
     """Say what the settings lack for this intervention to have an effect, or return "" if they lack nothing."""
     if not model.weights_adapt(settings):
         return "weights that adapt"
-    return wants_earlier("freeze_weights_at", "freeze_plasticity_at", settings)
+    return wants_earlier("freeze_weights", "freeze_plasticity", settings)
 
 
 @compiled
@@ -22,4 +22,11 @@ def _freeze(state: Any, now: Frame, lane: int) -> None:
     now.network.rules[ADAPT_WEIGHTS, lane] = 0.0
 
 
-FREEZE_WEIGHTS = Intervention(name="freeze_weights_at", effect="the weights stop adapting", wants=_wants, apply=_freeze)
+@compiled
+def _thaw(state: Any, now: Frame, lane: int) -> None:
+    now.network.rules[ADAPT_WEIGHTS, lane] = now.network.cells[now.trials.cell[now.trials.lanes[lane]], ADAPT_WEIGHTS]
+
+
+FREEZE_WEIGHTS = Intervention(
+    name="freeze_weights", effect="the weights stop adapting", wants=_wants, perturbs=False, apply=_freeze, undo=_thaw
+)

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from brainless_engine.kernels.lanes import Floats, compiled
 from brainless_engine.systems.closed_loop.hooks import Frame, Setup
-from brainless_engine.systems.closed_loop.interventions.intervention import Intervention, wants_earlier, wants_input
+from brainless_engine.systems.closed_loop.interventions.intervention import Intervention, permutations, wants_input
 
 STREAM = "input-shuffle"
 
@@ -19,7 +19,7 @@ class Permutations(NamedTuple):
 
 def _draw(setup: Setup) -> Permutations:
     receptors = setup.task.receptors
-    return Permutations(np.array([rng.permutation(receptors) for rng in setup.generators(STREAM)]), np.zeros(receptors))
+    return Permutations(permutations(setup, STREAM, receptors), np.zeros(receptors))
 
 
 @compiled
@@ -33,9 +33,9 @@ def _shuffle(state: Permutations, now: Frame, lane: int) -> None:
 
 
 SHUFFLE = Intervention(
-    name="shuffle_at",
+    name="shuffle",
     effect="the receptors are permuted",
-    wants=lambda settings, model: wants_input(settings) or wants_earlier("shuffle_at", "blind_at", settings),
+    wants=lambda settings, model: wants_input(settings, "shuffle"),
     stream=STREAM,
     prepare=_draw,
     apply=_shuffle,

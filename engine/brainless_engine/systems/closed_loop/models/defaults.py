@@ -25,7 +25,7 @@ def given_parameters(model: Model) -> list[Parameter]:
         replace(weights, wants=lambda settings: "" if model.adapt_weights else "a model with adapt_weights"),
         replace(targets, wants=lambda settings: "" if model.adapt_targets else "a model with adapt_targets"),
         *(replace(each, needs={}) for each in borrowed),  # they need only that `dale` is off, and it is not borrowed
-        *(each.parameter(model) for each in interventions.INTERVENTIONS),
+        *(parameter for each in interventions.INTERVENTIONS for parameter in each.parameters(model)),
         *measures.PARAMETERS,
         *streams.parameters(model),
     ]

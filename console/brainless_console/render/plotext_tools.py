@@ -1,4 +1,4 @@
-"""What every terminal plot is drawn with: plotext's figure, the pens and rulers, and ways to lay pictures out."""
+"""What every terminal plot is drawn with: plotext's figure, the pens and axes, and ways to lay pictures out."""
 
 import math
 import re
@@ -15,7 +15,7 @@ from rich.text import Text
 # A pen is a marker and a colour. These are mid tones of the 256-colour palette, legible on light and dark.
 PENS = tuple(zip("●▲■◆○△□◇", (32, 166, 35, 170, 136, 37, 167, 99), strict=True))
 GREY = 244
-_ESCAPES = re.compile(r"(?:\x1b\[(?:38;5;(\d+)|[\d;]*)m)+")  # consecutive escape codes, and the colour that it sets
+_ESCAPES = re.compile(r"(?:\x1b\[(?:38;5;(\d+)|[\d;]*)m)+")  # consecutive escape codes, and the colour that they set
 _FIGURE = threading.Lock()  # plotext has one figure
 
 
@@ -32,23 +32,27 @@ def blank_figure(width: int, height: int) -> Iterator[Any]:
 
 @cache
 def pen(symbol: str, colour: int) -> Any:
+    """Make the plotext marker that draws this symbol in this colour of the 256-colour palette."""
     return plotext.marker(symbol, plotext.pixel(colour))
 
 
-def finish(canvas: Any) -> Text:
-    """Turn plotext's figure into Rich text, keeping only the pens' colours.
+def to_text(figure: Any) -> Text:
+    """Render plotext's figure as Rich text, keeping only the foreground colours.
 
-    plotext puts a white ground behind some lines, and Rich's `from_ansi` is slow.
+    Backgrounds are dropped because plotext puts a white one behind some lines. The escape codes are parsed here because
+    Rich's `from_ansi` is slow.
     """
-    first, *rest = _ESCAPES.split(canvas.build().string().rstrip("\n"))
+    first, *rest = _ESCAPES.split(figure.build().string().rstrip("\n"))
     runs = [(text, f"color({hue})" if hue else "") for hue, text in zip(rest[::2], rest[1::2], strict=True) if text]
     return Text.assemble(first, *runs, no_wrap=True, overflow="crop")
 
 
-def ruler_for(ruler: Any, values: Sequence[float], most: int, log: bool = False, margin: float = 0) -> None:
-    """Give a ruler limits that hold the finite values, and at most about `most` ticks at round numbers.
+def set_ruler(ruler: Any, values: Sequence[float], most: int, log: bool = False, margin: float = 0) -> None:
+    """Set the limits and ticks of one axis of the figure, which plotext calls a ruler.
 
-    With `log`, the values are logarithms, and the ticks name the numbers themselves. `margin` is a share of the range.
+    The limits hold all the finite `values`, and are widened on each side by the share `margin` of their range. The
+    ticks are at round numbers, and there are at most about `most` of them, or five if that is more. With `log`, the
+    values are base-10 logarithms, and the ticks are labelled with the numbers themselves.
     """
     finite = [value for value in values if math.isfinite(value)] or [0]
     low, high = min(finite), max(finite)
@@ -61,7 +65,7 @@ def ruler_for(ruler: Any, values: Sequence[float], most: int, log: bool = False,
 
 
 def _ticks(low: float, high: float, most: int) -> dict[float, str]:
-    """Label evenly spaced round numbers between two limits."""
+    """Choose evenly spaced round numbers between two limits, and return their labels by position."""
     rough = (high - low) / max(5, most)  # five or more, so that at least two ticks fall inside
     step = next(s for m in (1, 2, 5, 10) if (s := m * 10.0 ** math.floor(math.log10(rough))) >= rough)
     ticks = [step * k for k in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
@@ -70,7 +74,10 @@ def _ticks(low: float, high: float, most: int) -> dict[float, str]:
 
 
 def _log_ticks(low: float, high: float, most: int) -> dict[float, str]:
-    """Label round numbers whose logarithms lie between two limits, by those logarithms."""
+    """Choose round numbers for a log axis, and return their labels by position.
+
+    The limits and the positions are base-10 logarithms. The labels are the numbers themselves.
+    """
     if high - low < 0.8:  # too short for two of 1, 2, 5, 10 and so on
         return {math.log10(value): label for value, label in _ticks(10**low, 10**high, most).items()}
     multiples, powers = (1, 2, 5) if high - low < 2 else (1,), range(math.floor(low), math.ceil(high) + 1)

@@ -8,7 +8,7 @@ from typing import Any
 import plotext
 from rich.text import Text
 
-from brainless_console.render.plotext_tools import GREY, PENS, blank_figure, finish, flow, pen, ruler_for
+from brainless_console.render.plotext_tools import GREY, PENS, blank_figure, flow, pen, set_ruler, to_text
 from brainless_console.render.text import plain, safe
 from brainless_engine.figures.description import Axis, Curves, Intervals, Plot
 
@@ -58,11 +58,12 @@ def curves(panel: Curves, width: int, height: int) -> Text:
         canvas.ruler("x").lim(-margin, 1 + margin)
         canvas.ruler("x").ticks(labelled, [safe(panel.ticks[place]) for place in labelled])
         values = [end for point in every for end in (point.value, point.low, point.high, *point.band)]
-        ruler_for(canvas.ruler("y"), [*values, *panel.y.marks, *panel.y.includes], (height - 3) // 2)
-        return Text("\n", no_wrap=True).join([finish(canvas), *key_lines])
+        set_ruler(canvas.ruler("y"), [*values, *panel.y.marks, *panel.y.includes], (height - 3) // 2)
+        return Text("\n", no_wrap=True).join([to_text(canvas), *key_lines])
 
 
 def _marks(canvas: Any, places: Sequence[float], direction: str) -> None:
+    """Draw a dotted grey line across the plot at each of these values."""
     for place in places:
         canvas.line(place, direction, pixel=plotext.pixel(GREY), style="dotted")
 
@@ -91,8 +92,8 @@ def intervals(panel: Intervals, width: int, height: int) -> Text:
         canvas.ruler("y").lim(min(-1, rows[-1]), 0)
         canvas.ruler("y").ticks(rows, [safe(name)[: width // 2] for name in shown])
         ends = [end for span in (panel.x.marks, panel.x.includes, *shown.values()) for end in span]
-        ruler_for(canvas.ruler("x"), ends, width // 14, margin=0.05)
-        drawn = finish(canvas)
+        set_ruler(canvas.ruler("x"), ends, width // 14, margin=0.05)
+        drawn = to_text(canvas)
     if len(shown) < total:
         drawn.append(f"\n{len(shown)} of {total} rows; the table has them all", "bold")
     return drawn
@@ -131,9 +132,9 @@ def plot(panel: Plot, labels: Sequence[str], width: int, height: int) -> Text:
             ys.append(floor := min(ys, default=0) - (max(ys, default=0) - min(ys, default=0)) / max(2, height - 4))
             for period in periods:
                 canvas.draw(canvas.segment(scaled(panel.x, period), (floor, floor), marker=pen("━", GREY)))
-        ruler_for(canvas.ruler("x"), xs, width // 12, panel.x.log)
-        ruler_for(canvas.ruler("y"), ys, (height - 2) // 2, panel.y.log)
-        return finish(canvas)
+        set_ruler(canvas.ruler("x"), xs, width // 12, panel.x.log)
+        set_ruler(canvas.ruler("y"), ys, (height - 2) // 2, panel.y.log)
+        return to_text(canvas)
 
 
 def _pen_of(index: int, style: str) -> tuple[str, int]:

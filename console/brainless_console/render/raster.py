@@ -14,6 +14,7 @@ _NOTE, _MARGIN = 7, 19  # columns for a note, and for all that stands left of th
 
 
 def raster(panel: Raster, width: int, height: int) -> Text:
+    """Draw each trial's populations as rows of dots, one trial under another, above the time axis."""
     per_trial = max(2, (height - 1) // len(panel.trials))
     gap = 1 if per_trial > 4 else 0
     thin, lines = max(1, (per_trial - gap) // 4), []

@@ -43,6 +43,7 @@ def planned(curves: Sequence[Curve]) -> list[Value]:
 
 
 def panel(estimate: Estimate) -> Panel:
+    """Return the task, contrast and outcome that decide which panel an estimate is shown in."""
     return estimate.levels.get("task"), estimate.name, estimate.outcome
 
 

@@ -118,6 +118,7 @@ def _height(panel: Panel) -> float:
 
 
 def _panel(axes: Axes, panel: Panel, labels: Sequence[str]) -> None:
+    """Draw one panel of any kind. `labels` are those of the whole figure's legend."""
     match panel:
         case Curves():
             _curves(axes, panel)

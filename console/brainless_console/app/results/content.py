@@ -45,8 +45,8 @@ class Content:
     ) -> None:
         self.answer, self.task = answer, task
         self.contrast = contrast if contrast in answer.expressions else ""
-        drawn = answer.pick(task, [self.contrast], fixed)
-        found = axes(drawn)
+        picked = answer.pick(task, [self.contrast], fixed)
+        found = axes(picked)
         self.axis = axis if axis in found else next(iter(found), None)
         self.down = next((other for other in found if other != self.axis), None)
         self.kinds = ["plot", "heatmap", "cells"] if self.down else ["plot", "cells"]
@@ -55,12 +55,13 @@ class Content:
         self.pictured = self.kind in ("plot", "heatmap")
         self.fixed = dict(fixed)
         if self.kind == "heatmap":  # it has room for two factors, so the others stand at their first level
-            others = [factor for factor in varying(drawn) if factor not in (self.axis, self.down)]
-            self.fixed |= {factor: drawn[0].levels[factor] for factor in others}
+            others = [factor for factor in varying(picked) if factor not in (self.axis, self.down)]
+            self.fixed |= {factor: picked[0].levels[factor] for factor in others}
         names = {"cells": [""], "contrasts": list(answer.expressions), **{name: [] for name in further}}
         self.estimates: list[Estimate] = answer.pick(task, names.get(self.kind, [self.contrast]), self.fixed)
 
     def drawing(self, width: int, height: int) -> Text:
+        """Draw the tab's heatmap or plot."""
         if self.kind == "heatmap":
             assert self.axis
             assert self.down
@@ -83,6 +84,7 @@ class Content:
 
     @property
     def title(self) -> Text:
+        """The tab's heading: what it shows, any warnings, and the blocks and intervals that it rests on."""
         answer, subject = self.answer, self.kind
         if self.pictured:
             subject = contrast_name(self.contrast, answer.expressions) if self.contrast else "conditions"
@@ -109,6 +111,7 @@ class Content:
 
     @cached_property
     def words(self) -> Text:
+        """The text under the tab: the findings of a figure, or the notes on a table."""
         if self.pictured:
             return findings(curves(self.estimates, self.axis), most=50)
         return tables.table_notes(self.estimates)

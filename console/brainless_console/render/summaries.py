@@ -64,8 +64,7 @@ def _measures_text(plan: Plan, workers: int) -> str:
     """List a plan's measures with the time that they add, and name those that alone would double its trials' time."""
 
     def seconds(measures: Sequence[str]) -> float:
-        cells = tuple(replace(cell, measures=tuple(measures)) for cell in plan.cells)
-        return trial_seconds(replace(plan, cells=cells)) / workers
+        return trial_seconds(plan.measuring(measures)) / workers
 
     kinds, bare = plan.cells[0].measures, seconds(())
     alone = {name: seconds([kind]) - bare for name, kind in zip(plan.measures, kinds, strict=True)}

@@ -138,7 +138,10 @@ def recheck(record: Record) -> tuple[str, list[str]]:
     ]
     waiting = 0
     for number, (plan, following) in enumerate(pairwise(record.plans()), 1):
-        if (decision := made.get(number)) is None:
+        if layout.addition_file(number + 1) in ledger:
+            if following.measuring(plan.cells[0].measures) != plan:
+                faults.append(f"revision {number + 1} does more than add measures")
+        elif (decision := made.get(number)) is None:
             if (plan.refined, plan.rounds) != (following.refined, following.rounds) or following.settled:
                 faults.append(f"revision {number + 1} rests on a decision that is missing")
         elif decision.apply(plan) != following:

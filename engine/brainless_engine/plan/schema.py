@@ -159,6 +159,10 @@ class Plan:
         """The names of the measures that the plan asks for, which are also those of their outcomes."""
         return tuple(name.partition("@")[0] for name in self.cells[0].measures)
 
+    def measuring(self, kinds: Sequence[str]) -> "Plan":
+        """Return this plan with other measures, named as its cells name them."""
+        return replace(self, cells=tuple(replace(cell, measures=tuple(kinds)) for cell in self.cells))
+
     @property
     def seeds(self) -> Seeds:
         return Seeds(self.seed, self.partition)

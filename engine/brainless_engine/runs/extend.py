@@ -1,12 +1,14 @@
 """Works out the next revision of a run's plan, for an extension that must keep every cell and claim of the run."""
 
 from collections import defaultdict
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 from itertools import count
 
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.alignment import aligned
+from brainless_engine.plan.document import find, parse
+from brainless_engine.plan.toml_edits import put
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.former_defaults import with_former_defaults
 from brainless_engine.plan.refinement import with_points
@@ -26,6 +28,10 @@ def next_revision(
     if blocks is not None:
         given = replace(given, overrides=[*given.overrides, f"blocks={blocks}"])
     new = given.plan()
+    if more := [name for name in new.measures if name not in old.measures]:
+        raise RecordError(f"the run's trials lack {', '.join(more)}; add that with `measure`, and then extend it")
+    if new.measures != old.measures:  # the plan that it was launched with lacks those that were added since
+        new = (given := with_measures(given, old.measures)).plan()
     if blocks is None and new.precision and new.blocks < old.blocks:  # under that rule, `blocks` is only the start
         return next_revision(old, written, old.blocks, file, legacy)
     # More blocks alone must not bring in any default that has changed since the launch.
@@ -39,6 +45,12 @@ def next_revision(
     if claims_with_contrasts(new) != claims_with_contrasts(old):
         raise RecordError("claims are fixed before a run, so an extension cannot change them or how they are judged")
     return given.effective(), replace(new, settled=False)
+
+
+def with_measures(file: PlanFile, names: Sequence[str]) -> PlanFile:
+    """Return a plan with these measures written in place of its own."""
+    text = file.effective()
+    return replace(file, text=put(text, find(parse(text), ("measures",))[0], list(names)), overrides=())
 
 
 def claims_with_contrasts(plan: Plan) -> object:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import product
 
 import pyarrow as pa
 import pyarrow.parquet as pq
@@ -44,6 +45,13 @@ def append(writer: Writer, batches: Sequence[tuple[pa.Table, pa.Table]]) -> pa.T
     return pair[1]
 
 
+def copy_in(writer: Writer, other: RecordFiles, ledger: layout.Ledger, pulse: Callable[[], None]) -> None:
+    """Add another record's rows to the commit that is under way, under numbers that this record has not used."""
+    used = max((last for _, last in _spans(writer.ledger)), default=0)
+    for (first, last), folder in product(_spans(ledger), FOLDERS):
+        _merge(writer, [Part(other, _name(folder, first, last), ledger)], _name(folder, used + first, used + last), pulse)
+
+
 def compact(writer: Writer, pulse: Callable[[], None]) -> None:
     """Merge the newest pairs while they are of similar size. `pulse` is called often, and may raise to give up."""
     while len(spans := _spans(writer.ledger)[-FAN_IN:]) == FAN_IN:
@@ -54,14 +62,13 @@ def compact(writer: Writer, pulse: Callable[[], None]) -> None:
             return
         with writer.commit(drop=[_name(folder, *span) for folder in FOLDERS for span in spans]):
             for folder in FOLDERS:
-                names = [_name(folder, *span) for span in spans]
-                _merge(writer, names, _name(folder, spans[0][0], spans[-1][1]), pulse)
+                # Each is checked as it is opened, since merging would give a damaged file's values a fresh checksum.
+                parts = [Part(RecordFiles(writer.path), _name(folder, *span), writer.ledger) for span in spans]
+                _merge(writer, parts, _name(folder, spans[0][0], spans[-1][1]), pulse)
 
 
-def _merge(writer: Writer, names: list[str], into: str, pulse: Callable[[], None]) -> None:
+def _merge(writer: Writer, parts: list[Part], into: str, pulse: Callable[[], None]) -> None:
     """Write the rows of these files into one new file, as part of the writer's commit."""
-    # Each is checked as it is opened, since merging a damaged file would give its wrong values a fresh checksum.
-    parts = [Part(RecordFiles(writer.path), name, writer.ledger) for name in names]
 
     def pieces() -> Iterator[pa.Table]:
         for piece in (piece for part in parts for piece in part.pieces()):

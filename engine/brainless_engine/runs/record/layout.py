@@ -29,18 +29,20 @@ LEDGER = "checksums.sha256"  # a file belongs to the record once it is listed he
 SPARE = ".checksums.spare"  # a second copy, so that the loss of one small file does not cost every row
 DRAWS = "draws.json"
 DECISIONS = "decisions"
+ADDITIONS = "measures"
 DAMAGED = "damaged"
 LOG = "log.txt"
 LOG_TIME = "%Y-%m-%d %H:%M:%SZ"
 LOCK = ".lock"
 PAUSE = ".pause"  # a request to the supervisor, which works from any host that shares the folder
+MEASURING = ".measuring"  # where rows gather while measures are being added (see runs/measuring.py)
 RESERVE = ".reserve"  # space given up when the disk fills, so that the cause can still be written
 
 Ledger = dict[str, str]  # file name to SHA-256
 _ENTRY = re.compile(r"([0-9a-f]{64})  ((?:\w+/)?\w[\w.-]*)")  # no name can lead out of the record
 # The names that a writer gives, and any other that could be taken for a file of rows.
 _WRITTEN = re.compile(
-    r"(trials|means)/[^.].*\.parquet|plan-\d{1,3}(\.json|(\.brainlesslab)?\.toml)|decisions/\d+\.json"
+    r"(trials|means)/[^.].*\.parquet|plan-\d{1,3}(\.json|(\.brainlesslab)?\.toml)|(decisions|measures)/\d+\.json"
     r"|draws\.json|\w+s/(engine-)?[0-9a-f]{16}\.(json|npz|py|zip)"
 )
 
@@ -122,16 +124,22 @@ def decision_file(revision: int) -> str:
     return f"{DECISIONS}/{revision:04}.json"
 
 
+def addition_file(revision: int) -> str:
+    """Return the name of the file which says that a revision only added measures to the finished run."""
+    return f"{ADDITIONS}/{revision:04}.json"
+
+
 def revision(ledger: Ledger) -> int:
-    """Return the number of the plan in force. Each extension or decision adds one."""
+    """Return the number of the plan in force. Each extension, decision or addition of measures adds one."""
     return max(
         (int(found[1] or 1) for name in ledger if (found := re.fullmatch(r"plan(?:-(\d+))?\.json", name))), default=1
     )
 
 
 def extensions(ledger: Ledger) -> list[int]:
-    """Return the numbers of the revisions that a user's extension made. The other later ones follow a decision."""
-    return [number for number in range(2, revision(ledger) + 1) if decision_file(number - 1) not in ledger]
+    """Return the numbers of the revisions that a user's extension made, and not a decision or added measures."""
+    later = range(2, revision(ledger) + 1)
+    return [number for number in later if ledger.keys().isdisjoint((decision_file(number - 1), addition_file(number)))]
 
 
 def parts(ledger: Ledger, folder: str) -> list[str]:
@@ -141,7 +149,7 @@ def parts(ledger: Ledger, folder: str) -> list[str]:
 
 def irreplaceable(name: str) -> bool:
     """Whether a file cannot be made again by resuming the run."""
-    return name.startswith(("plan", DECISIONS, HEADER))
+    return name.startswith(("plan", DECISIONS, ADDITIONS, HEADER))
 
 
 def restore_advice(name: str) -> str:

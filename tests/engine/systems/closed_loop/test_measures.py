@@ -19,7 +19,7 @@ CONDITIONS = [{}, {"adapt_weights": False, "scale": 0.3, "warmup": 77}, {"input_
 
 
 def measuring(plan, names=NAMED):
-    return replace(plan, cells=tuple(replace(cell, measures=tuple(names)) for cell in plan.cells))
+    return plan.measuring(names)
 
 
 def replayed(plan, cell, block, trial, found):

@@ -46,7 +46,8 @@ def summarise(sums: Sums, found: Any) -> None:
 
 def tallied(name: str, help: str, **limits: Any) -> NamedMeasure:
     """Declare a measure that `tally.py` works out. By default it costs nothing beyond the tally itself."""
-    return NamedMeasure(name=name, help=help, source="tally", **{"nanoseconds": lambda *sizes: 0.0} | limits)
+    limits.setdefault("nanoseconds", lambda *sizes: 0.0)
+    return NamedMeasure(name=name, help=help, source="tally", **limits)
 
 
 PARTICIPATION_RATIO = tallied(

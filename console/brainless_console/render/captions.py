@@ -8,6 +8,7 @@ from brainless_console.render.tables import notes
 from brainless_console.render.text import plain
 from brainless_engine.analysis.crossings import describe, find
 from brainless_engine.analysis.curves import Curve
+from brainless_engine.analysis.plots import in_focus
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.sentences import averaged, meaning, ranking, statement
 from brainless_engine.plan.schema import MAIN, Claim
@@ -35,8 +36,8 @@ def contrast_name(name: str, expressions: Mapping[str, str]) -> str:
     return name if name == expressions[name] else f"{name} = {expressions[name]}"
 
 
-def findings(curves: Sequence[Curve], most: int = 8, crossings: bool = False) -> Text:
-    """Say what the first `most` curves favour, and why any estimate is withheld.
+def findings(curves: Sequence[Curve], most: int = 8, crossings: bool = False, focus: str = "") -> Text:
+    """Say what `most` of the curves favour, starting with those in focus, and why any estimate is withheld.
 
     With `crossings`, also give an interval for each place where a curve changes sign, which takes longer.
     """
@@ -49,7 +50,9 @@ def findings(curves: Sequence[Curve], most: int = 8, crossings: bool = False) ->
     if not any(estimate.blocks or estimate.failed for estimate in estimates):
         return Text()
     if estimates[0].contrast:
-        said = [": ".join(filter(None, (curve.label, words(curve)))) for curve in curves[:most]]
+        front = {curve.label for curve in in_focus(curves, focus)}
+        named = sorted(curves, key=lambda curve: curve.label not in front)[:most]
+        said = [": ".join(filter(None, (curve.label, words(curve)))) for curve in named]
         if len(curves) > most:
             said.append(f"and {len(curves) - most:,} more; the contrasts table has every verdict")
         lines = [plain(("\n  " if len(curves) > 1 else " ").join([f"{averaged(estimates[0])}:", *said]))]

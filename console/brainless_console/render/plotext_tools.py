@@ -1,4 +1,4 @@
-"""What every terminal plot is drawn with: plotext's figure, the pens and axes, and ways to lay pictures out."""
+"""What every terminal plot is drawn with: plotext's figure, the pens and the rulers."""
 
 import math
 import re
@@ -6,7 +6,6 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cache
-from itertools import zip_longest
 from typing import Any
 
 import plotext
@@ -26,7 +25,9 @@ def blank_figure(width: int, height: int) -> Iterator[Any]:
         plotext.terminal.limit(False, False)
         plotext.figure.clear()
         plotext.figure.theme("colorless")
-        plotext.figure.plot_size(max(width, 20), max(height, 5))
+        plotext.figure.plot_size(max(width, 6), max(height, 3))
+        plotext.figure.axes(pixel=plotext.pixel(GREY))
+        plotext.figure.axes(False, side=1)  # the top and the right, whose room the data can use
         yield plotext.figure
 
 
@@ -34,6 +35,12 @@ def blank_figure(width: int, height: int) -> Iterator[Any]:
 def pen(symbol: str, colour: int) -> Any:
     """Make the plotext marker that draws this symbol in this colour of the 256-colour palette."""
     return plotext.marker(symbol, plotext.pixel(colour))
+
+
+def draw_marks(canvas: Any, places: Sequence[float], direction: str) -> None:
+    """Draw a dotted line across the figure at each place."""
+    for place in places:
+        canvas.line(place, direction, pixel=plotext.pixel(GREY), style="dotted")
 
 
 def to_text(figure: Any) -> Text:
@@ -48,7 +55,16 @@ def to_text(figure: Any) -> Text:
 
 
 def set_ruler(ruler: Any, values: Sequence[float], most: int, log: bool = False, margin: float = 0) -> None:
-    """Set the limits and ticks of one axis of the figure, which plotext calls a ruler.
+    """Give one axis of the figure, which plotext calls a ruler, the limits and ticks that `scale_for` chooses."""
+    limits, ticks = scale_for(values, most, log, margin)
+    ruler.lim(*limits)
+    ruler.ticks(list(ticks), list(ticks.values()))
+
+
+def scale_for(
+    values: Sequence[float], most: int, log: bool = False, margin: float = 0
+) -> tuple[tuple[float, float], dict[float, str]]:
+    """Choose the limits of an axis, and the labels of its ticks by position.
 
     The limits hold all the finite `values`, and are widened on each side by the share `margin` of their range. The
     ticks are at round numbers, and there are at most about `most` of them, or five if that is more. With `log`, the
@@ -59,9 +75,7 @@ def set_ruler(ruler: Any, values: Sequence[float], most: int, log: bool = False,
     low, high = low - margin * (high - low), high + margin * (high - low)
     if high - low <= 1e-9 * max(abs(low), abs(high), 1e-200):
         low, high = low - (abs(low) / 10 or 1), high + (abs(high) / 10 or 1)
-    ticks = _log_ticks(low, high, most) if log else _ticks(low, high, most)
-    ruler.lim(low, high)
-    ruler.ticks(list(ticks), list(ticks.values()))
+    return (low, high), _log_ticks(low, high, most) if log else _ticks(low, high, most)
 
 
 def _ticks(low: float, high: float, most: int) -> dict[float, str]:
@@ -88,24 +102,3 @@ def _log_ticks(low: float, high: float, most: int) -> dict[float, str]:
     ]
     inside = [tick for tick in ticks if low <= tick[0] <= high]
     return dict(inside[:: math.ceil(len(inside) / max(5, most))])
-
-
-def beside(parts: Sequence[Text], widths: Sequence[int]) -> Text:
-    """Set pictures side by side. Each but the last is cut or padded to its width."""
-    rows = [list(row) for row in zip_longest(*(part.split() for part in parts), fillvalue=Text())]
-    for row in rows:
-        for index, width in enumerate(widths[: len(row) - 1]):
-            row[index] = row[index].copy()
-            row[index].truncate(width, overflow="crop", pad=True)
-    return Text("\n", no_wrap=True).join(Text.assemble(*row) for row in rows)
-
-
-def flow(keys: Sequence[Text], width: int) -> list[Text]:
-    """Lay out a legend's keys in lines of at most that width, breaking only between keys."""
-    lines = [keys[0]]
-    for key in keys[1:]:
-        if lines[-1].cell_len + 2 + key.cell_len <= width:
-            lines[-1] = Text.assemble(lines[-1], "  ", key)
-        else:
-            lines.append(key)
-    return lines

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from rich.table import Table
 from rich.text import Text
 
-from brainless_console.render.text import bar, count, duration, number, percent, plain, size
+from brainless_console.render.text import bar, count, duration, fitted, number, percent, plain, size
 from brainless_engine.plan.estimate import estimate, recorded, trial_seconds
 from brainless_engine.plan.limits import MOST_RECORDED
 from brainless_engine.plan.pairing import pairing
@@ -145,9 +145,9 @@ def task_progress(status: Status, calibrations: dict[str, str], width: int, most
     table = Table.grid(padding=(0, 1))
     for justify in ("left", "left", "right", "right", "right", "left", "left"):
         table.add_column(justify=justify, no_wrap=True)
-    for label, task in shown:
+    for (label, task), name in zip(shown, fitted((label for label, _ in shown), 16), strict=True):
         table.add_row(
-            plain(label[:16]),
+            Text(name),
             bar(task.done, task.total, max(6, min(40, width - 72))),
             percent(task.done, task.total),
             f"{task.rate:,.{0 if task.rate >= 10 else 1}f}/s" if task.rate is not None else f"{task.done:,}",

@@ -6,13 +6,15 @@ from collections.abc import Sequence
 from rich.text import Text
 
 from brainless_console.render import plots
+from brainless_console.render.curves import curves
 from brainless_console.render.grids import Grid, table
-from brainless_console.render.heatmap import heatmap
-from brainless_console.render.plotext_tools import beside
+from brainless_console.render.heatmap import heatmaps
+from brainless_console.render.layout import beside, centred, grid_shape, in_grid
 from brainless_console.render.raster import raster
-from brainless_console.render.text import plain, safe
+from brainless_console.render.text import fitted, plain
 from brainless_engine.figures.description import (
     Curves,
+    Facets,
     Figure,
     Heatmap,
     Intervals,
@@ -44,6 +46,40 @@ def draw(figure: Figure, width: int, height: int) -> Text:
     return Text("\n", no_wrap=True, overflow="crop").join([*lines[: height - len(legend)], *legend])
 
 
+def tiled(panels: Sequence[Panel], width: int, height: int) -> Text | None:
+    """Draw unrelated panels in the grid that gives them most room, or return None if that is too little to read."""
+    narrowest, shortest = map(max, zip(*map(_smallest, panels), strict=True))
+    columns, rows = grid_shape(
+        len(panels), lambda across, down: min(width // across / narrowest, height // down / (shortest + 1))
+    )
+    wide, tall = width // columns, height // rows
+    if wide < narrowest or tall <= shortest:
+        return None
+    gap = 1 if tall > shortest + 2 else 0
+    inner = wide - 2 if columns > 1 else wide
+    parts = []
+    for panel, title in zip(panels, fitted((panel.title for panel in panels), inner - 2), strict=True):
+        rule = Text.assemble((f"{title} ", "bold"), ("─" * inner, "dim"))
+        rule.truncate(inner, overflow="crop")
+        parts.append(Text("\n").join([rule, draw_panel(panel, inner, tall - 1 - gap), *[Text(" ")] * gap]))
+    return in_grid(parts, [wide] * columns)
+
+
+def _smallest(panel: Panel) -> tuple[int, int]:
+    """Return the fewest columns and lines in which a panel can be read."""
+    match panel:
+        case Intervals():
+            return 24 + min(14, max(map(len, panel.rows))), min(len(panel.rows), 8) + 3
+        case Heatmap():
+            return 10 + 7 * len(panel.columns), len(panel.rows) + 3
+        case Facets():
+            width, height = _smallest(panel.panels[0])
+            return width * len(panel.panels) * (3 if isinstance(panel.panels[0], Heatmap) else 2) // 4, height + 1
+        case Message():
+            return 24, 3
+    return 38, 9
+
+
 def _row(row: Sequence[Panel], labels: Sequence[str], width: int, height: int) -> Text:
     """Draw panels side by side. A listing takes the columns that it needs, and the others share the rest."""
     listed = {index: panel for index, panel in enumerate(row) if isinstance(panel, Listing)}
@@ -62,21 +98,24 @@ def _titled(panel: Panel, labels: Sequence[str], width: int, height: int) -> Tex
     title = panel.title or (panel.y.label if isinstance(panel, Plot | Curves) else "")
     if not title:
         return draw_panel(panel, width, height, labels)
-    head = Text(safe(title)[:width].center(width), "bold")
-    return Text("\n").join([head, draw_panel(panel, width, height - 1, labels)])
+    return Text("\n").join([*centred([title], width), draw_panel(panel, width, height - 1, labels)])
 
 
 def draw_panel(panel: Panel, width: int, height: int, labels: Sequence[str] = ()) -> Text:
     """Draw one panel without its title. `labels` are those of the whole figure's legend."""
     match panel:
         case Curves():
-            return plots.curves(panel, width, height)
+            return curves([panel], width, height)
         case Plot():
             return plots.plot(panel, labels or legend_labels([panel]), width, height)
         case Intervals():
             return plots.intervals(panel, width, height)
         case Heatmap():
-            return heatmap(panel, width, height)
+            return heatmaps([panel], width, height)
+        case Facets():
+            if lines := [each for each in panel.panels if isinstance(each, Curves)]:
+                return curves(lines, width, height, titled=True)
+            return heatmaps([each for each in panel.panels if isinstance(each, Heatmap)], width, height, titled=True)
         case Raster():
             return raster(panel, width, height)
         case Listing():
@@ -95,9 +134,8 @@ def _listing(panel: Listing, width: int, height: int) -> Text:
         if (excess := sum(grid.widths) + 2 * (len(grid.header) - 1) - width) <= 0:
             break
     else:
-        longest = max(2, grid.widths[0] - excess)
-        for row in grid.rows:
-            (name := plain(row[0])).truncate(longest, overflow="ellipsis")
-            row[0] = name.plain
+        names = fitted((row[0] for row in grid.rows), max(2, grid.widths[0] - excess))
+        for row, name in zip(grid.rows, names, strict=True):
+            row[0] = name
     more = [Text(f"{len(panel.rows) - shown} more rows", "dim")] if shown < len(panel.rows) else []
     return Text("\n").join([*titles, table(grid), *more])

@@ -2,8 +2,12 @@
 
 import math
 import re
+from collections.abc import Iterable
 
+from rich.cells import cell_len
 from rich.text import Text
+
+from brainless_engine.figures.labels import shortened
 
 SMALLEST_PICTURE = (40, 6)  # columns and lines; with less room, a picture is drawn at this size and cut off
 
@@ -14,7 +18,7 @@ _ASCII = str.maketrans(
     | {chr(code): "#" for code in range(0x2580, 0x25A0)}  # blocks
     | {chr(code): "." for code in range(0x2801, 0x2900)}  # braille
     | dict.fromkeys("─━═╌┄┈╴╶╸╺▔▁−–—", "-")
-    | dict.fromkeys("│┃║╎┆▏▎▕▊▌▐", "|")
+    | dict.fromkeys("│┃║╎┆┊▏▎▕▊▌▐", "|")
     | dict(zip("●▲■◆○△□◇▼▶◀►←→↑↓⏎…×±·░▒▓✓✗⭘\u2800", "o^#*O/@%v><><>^v<~x~..:%vxo ", strict=True))
 )
 
@@ -27,6 +31,11 @@ def safe(text: object) -> str:
 def plain(text: object, style: str = "") -> Text:
     """Make Rich text in which neither markup nor escape sequences take effect."""
     return Text(safe(text), style)
+
+
+def fitted(labels: Iterable[object], width: int) -> list[str]:
+    """Make labels safe, and shorten them to that many columns so that they keep what tells them apart."""
+    return shortened([safe(label) for label in labels], max(1, width), cell_len)
 
 
 def to_ascii(text: str) -> str:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.scales import numeric, ordered
-from brainless_engine.analysis.titles import level_title
+from brainless_engine.analysis.titles import levels_title
 from brainless_engine.systems.cell_names import LABELLED
 from brainless_engine.systems.parameters import Value
 
@@ -66,8 +66,7 @@ def curves(estimates: Sequence[Estimate], axis: str | None = None) -> list[Curve
     others = [factor for factor in varying(estimates) if factor != axis]
     groups: dict[str, list[Estimate]] = {}
     for estimate in estimates:
-        titles = (level_title(estimate.results.plan, name, estimate.levels[name]) for name in others)
-        groups.setdefault(", ".join(titles), []).append(estimate)
+        groups.setdefault(levels_title(estimate, others), []).append(estimate)
     if axis and numeric(estimate.levels[axis] for estimate in estimates):
         for group in groups.values():
             group.sort(key=lambda estimate: estimate.levels[axis])

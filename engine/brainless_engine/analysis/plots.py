@@ -1,56 +1,177 @@
-"""Describes estimates as the panels of a figure: curves along an axis, rows without one, and heatmaps over two."""
+"""Chooses the picture for a set of estimates, and describes it as the panels of a figure.
 
-from collections.abc import Sequence
-from math import isfinite
+One or two curves share a panel. A few more would tangle, so each gets a small panel of its own. Of many curves, one
+or two are in focus and the others are dimmed. Two axes make a heatmap for each condition.
+"""
 
-from brainless_engine.analysis.curves import Curve, curves, panels, planned
+from collections.abc import Mapping, Sequence
+from math import isfinite, nan
+from statistics import fmean
+
+from brainless_engine.analysis.curves import Curve, at, axes, curves, panels, planned, varying
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.scales import ordered, positions
-from brainless_engine.analysis.titles import headings, tick
+from brainless_engine.analysis.titles import headings, levels_title, tick
 from brainless_engine.errors import BrainlessError
-from brainless_engine.figures.description import Axis, Curves, Figure, Heatmap, Intervals, Message, Panel, Point, Square
+from brainless_engine.figures.description import (
+    Axis,
+    Curves,
+    Facets,
+    Figure,
+    Heatmap,
+    Intervals,
+    Message,
+    Panel,
+    Point,
+    Square,
+)
+from brainless_engine.systems.parameters import Value
 
 MOST_PANELS = 32
+MOST_TOGETHER = 2  # curves that can share a panel without tangling
+MOST_FACETS = 8
 
 
-def curves_panel(lines: Sequence[Curve], title: str = "", quantity: str = "") -> Panel:
-    """Describe curves along their axis, or as one row each if they have none. `quantity` is what they measure."""
+def best_kind(estimates: Sequence[Estimate]) -> str:
+    """Name the picture that suits the estimates of one panel: `heatmap` for two axes, and otherwise `plot`."""
+    found = axes(estimates)
+    return "heatmap" if len(found) == 2 and "tick" not in found else "plot"
+
+
+def picture(estimates: Sequence[Estimate], title: str = "", quantity: str = "") -> Panel:
+    """Describe the estimates of one task, contrast and outcome in the picture that suits them."""
+    if best_kind(estimates) == "heatmap":
+        across, down = axes(estimates)
+        return heatmap_panel(at(estimates, held_levels(estimates, across, down)), across, down, title, quantity)
+    return curves_panel(curves(estimates), title, quantity)
+
+
+def estimates_figure(estimates: Sequence[Estimate], kind: str = "") -> Figure:
+    """Describe estimates in a titled picture for each task, contrast and outcome. `kind` can insist on a `plot`."""
+    groups = panels(estimates).values()
+    if not 0 < len(groups) <= MOST_PANELS:
+        raise BrainlessError(f"that makes {len(groups)} panels, and a figure has 1 to {MOST_PANELS}; choose with `at`")
+    return in_rows(
+        [curves_panel(curves(own), *headings(own[0])) if kind else picture(own, *headings(own[0])) for own in groups]
+    )
+
+
+def in_rows(described: Sequence[Panel]) -> Figure:
+    """Set panels two abreast, unless any is itself a row of small panels."""
+    abreast = 1 if any(isinstance(panel, Facets) for panel in described) else 2
+    return [described[first : first + abreast] for first in range(0, len(described), abreast)]
+
+
+def curves_panel(lines: Sequence[Curve], title: str = "", quantity: str = "", focus: str = "") -> Panel:
+    """Describe curves along their axis, or as one row each if they have none.
+
+    `quantity` is what they measure, and `focus` is the label of a curve to bring forward from the others.
+    """
     estimates = [estimate for curve in lines for estimate in curve.estimates]
-    if not any(isfinite(end) for e in estimates for end in (e.value, e.low, e.high, *e.band)):
+    ends = [end for e in estimates for end in (e.value, e.low, e.high, *e.band) if isfinite(end)]
+    if not ends:
         return _nothing_to_draw(estimates, title)
-    values = Axis(quantity, [float(estimates[0].ratio)] if estimates[0].contrast else [])
+    values = _value_axis(estimates, quantity)
     if not (axis := lines[0].axis):
         rows = {label or "all": (first.value, first.low, first.high) for label, _, (first, *_) in lines}
-        return Intervals(values, rows, title=title)
+        return Intervals(values, rows, title=title, named=[curve.label for curve in _extremes(lines)])
     places, log = positions(estimate.levels[axis] for estimate in estimates)
     points = {
         label: [Point(places[e.levels[axis]], e.value, e.low, e.high, e.band, e.exploratory) for e in own]
         for label, _, own in lines
     }
     ticks = {places[level]: tick(level) for level in planned(lines) or places}
-    return Curves(Axis(axis, log=log), values, points, ticks, title)
+    whole = Curves(Axis(axis, log=log), values, points, ticks, title)
+
+    def showing(labels: Mapping[str, str]) -> Curves:
+        """Bring forward the curves with these labels, under their new ones, and dim the others."""
+        others = {label: own for label, own in points.items() if label not in labels}
+        return whole._replace(curves={new: points[label] for label, new in labels.items()}, dimmed=others)
+
+    if len(front := in_focus(lines, focus)) < len(lines):
+        return showing({curve.label: curve.label for curve in front})
+    if len(lines) <= MOST_TOGETHER:
+        return whole
+    whole = whole._replace(y=values._replace(includes=[min(ends), max(ends)]))
+    return Facets([showing(labels)._replace(title=name) for name, labels in _facets(lines).items()], title)
 
 
-def heatmap_panel(estimates: Sequence[Estimate], across: str, down: str) -> Panel:
-    """Describe estimates that differ only in the two factors `across` and `down`."""
-    if not any(isfinite(estimate.value) for estimate in estimates):
-        return _nothing_to_draw(estimates)
-    columns, rows = (ordered(estimate.levels[factor] for estimate in estimates) for factor in (across, down))
-    squares = {
-        (columns.index(e.levels[across]), rows.index(e.levels[down])): Square(e.value, e.side, bool(e.failed))
-        for e in estimates
-    }
+def in_focus(lines: Sequence[Curve], focus: str = "") -> list[Curve]:
+    """Return the curves that are drawn in full: the one asked for, or all if there is room, or else the extremes."""
+    if asked := [curve for curve in lines if focus and curve.label == focus and curve.axis]:
+        return asked
+    return list(lines) if not lines or not lines[0].axis or len(_facets(lines)) <= MOST_FACETS else _extremes(lines)
+
+
+def _extremes(lines: Sequence[Curve]) -> list[Curve]:
+    """Return the curves that hold the highest and the lowest estimate. A course over time counts by its mean."""
+    heights = []
+    for curve in lines:
+        known = [each.value for each in curve.estimates if isfinite(each.value)]
+        heights += [(value, curve) for value in ([fmean(known)] if known and curve.axis == "tick" else known)]
+    picked = [pick(heights, key=lambda pair: pair[0])[1] for pick in (max, min) if heights]
+    return list({curve.label: curve for curve in picked}.values())
+
+
+def _facets(lines: Sequence[Curve]) -> dict[str, dict[str, str]]:
+    """Share curves among small panels. For each panel's title, map the labels of its curves to their labels in it.
+
+    Where several factors vary, the last that has only two levels stays within the panels, as a pair of curves.
+    """
+    firsts = [curve.estimates[0] for curve in lines]
+    factors = [factor for factor in varying(firsts) if factor != lines[0].axis]
+    pairs = [factor for factor in factors if len({each.levels.get(factor) for each in firsts}) == MOST_TOGETHER]
+    inner = pairs[-1:] if len(factors) > 1 else []
+    outer = [factor for factor in factors if factor not in inner]
+    found: dict[str, dict[str, str]] = {}
+    for curve, first in zip(lines, firsts, strict=True):
+        found.setdefault(levels_title(first, outer), {})[curve.label] = levels_title(first, inner or outer)
+    return found
+
+
+def _value_axis(estimates: Sequence[Estimate], quantity: str) -> Axis:
+    """Make the axis of values, with a mark at no difference, or at the null if these cells all have the same one."""
+    first = estimates[0]
+    if first.contrast:
+        return Axis(quantity, [float(first.ratio)], marked="no difference")
+    nulls = [each.results.means.calibrations.get(cell) for each in estimates for cell in each.weights]
+    if first.outcome == "raw" or first.geometric:
+        distinct = {id(null): null for null in nulls}.values()
+        scores = {(null.geometric_mean if first.geometric else null.null_mean) if null else nan for null in distinct}
+        if len(scores) == 1 and isfinite(min(scores)):
+            return Axis(quantity, list(scores), marked="random actions")
+    return Axis(quantity)
+
+
+def held_levels(estimates: Sequence[Estimate], across: str, down: str) -> dict[str, Value]:
+    """Choose a level of each factor that heatmaps have no room for, so that they pass through the highest estimate."""
+    others = [factor for factor in varying(estimates) if factor not in (across, down)]
+    held = [factor for factor in others if factor in axes(estimates)]
+    beside = [factor for factor in others if factor not in held]
+    while len({tuple(map(each.levels.get, beside)) for each in estimates}) > MOST_FACETS:
+        held.append(beside.pop(0))
+    highest = max((each for each in estimates if isfinite(each.value)), key=lambda e: e.value, default=estimates[0])
+    return {factor: highest.levels[factor] for factor in held}
+
+
+def heatmap_panel(estimates: Sequence[Estimate], across: str, down: str, title: str = "", quantity: str = "") -> Panel:
+    """Describe estimates over the factors `across` and `down`, side by side for the levels of any other factors."""
+    if not (values := [estimate.value for estimate in estimates if isfinite(estimate.value)]):
+        return _nothing_to_draw(estimates, title)
+    columns, rows = (
+        {level: place for place, level in enumerate(ordered(estimate.levels[factor] for estimate in estimates))}
+        for factor in (across, down)
+    )
+    others = [factor for factor in varying(estimates) if factor not in (across, down)]
+    squares: dict[str, dict[tuple[int, int], Square]] = {}
+    for each in estimates:
+        place = columns[each.levels[across]], rows[each.levels[down]]
+        squares.setdefault(levels_title(each, others), {})[place] = Square(each.value, each.side, bool(each.failed))
     no_difference = float(estimates[0].ratio) if estimates[0].contrast else None
-    return Heatmap(Axis(across), Axis(down), [*map(tick, columns)], [*map(tick, rows)], squares, no_difference)
-
-
-def estimates_figure(estimates: Sequence[Estimate]) -> Figure:
-    """Describe estimates in a titled panel for each task, contrast and outcome, two abreast."""
-    groups = panels(estimates).values()
-    if not 0 < len(groups) <= MOST_PANELS:
-        raise BrainlessError(f"that makes {len(groups)} panels, and a figure has 1 to {MOST_PANELS}; choose with `at`")
-    described = [curves_panel(curves(group), *headings(group[0])) for group in groups]
-    return [described[first : first + 2] for first in range(0, len(described), 2)]
+    scale = Axis(quantity, includes=[min(values), max(values)])
+    frame = Axis(across), Axis(down), [*map(tick, columns)], [*map(tick, rows)]
+    maps = [Heatmap(*frame, own, no_difference, name or title, scale) for name, own in squares.items()]
+    return Facets(maps, title) if others else maps[0]
 
 
 def _nothing_to_draw(estimates: Sequence[Estimate], title: str = "") -> Message:

@@ -1,5 +1,7 @@
 """Titles and labels for the plots and tables of a run's estimates."""
 
+from collections.abc import Iterable
+
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.plan.schema import GEOMETRIC, MAIN, Plan
 from brainless_engine.systems.cell_names import level_name
@@ -9,6 +11,11 @@ from brainless_engine.systems.parameters import Value, format_value
 def level_title(plan: Plan, factor: str, level: Value) -> str:
     """Name a level as `level_name` does, but use a condition's label if it has one."""
     return plan.titles[level] if factor == "condition" and level in plan.titles else level_name(factor, level)
+
+
+def levels_title(estimate: Estimate, factors: Iterable[str]) -> str:
+    """Name an estimate by its levels of these factors."""
+    return ", ".join(level_title(estimate.results.plan, factor, estimate.levels[factor]) for factor in factors)
 
 
 def outcome_name(plan: Plan, task: str, outcome: str) -> str:

@@ -15,6 +15,7 @@ class Axis(NamedTuple):
     marks: Sequence[float] = ()  # values that get a line across the panel, such as that of no difference
     log: bool = False
     includes: Sequence[float] = ()  # values that the axis reaches even if the data do not
+    marked: str = ""  # what its marks stand for, for a legend
 
 
 class Point(NamedTuple):
@@ -36,6 +37,7 @@ class Curves(NamedTuple):
     curves: Mapping[str, Sequence[Point]]  # by label
     ticks: Mapping[float, str]  # the labelled levels, by their places
     title: str = ""
+    dimmed: Mapping[str, Sequence[Point]] = {}  # further curves, drawn faintly behind, without intervals or legend
 
 
 class Series(NamedTuple):
@@ -65,6 +67,7 @@ class Intervals(NamedTuple):
     rows: Mapping[str, Span]
     bars: bool = False  # whether a bar runs from 0 to each mean
     title: str = ""
+    named: Sequence[str] = ()  # the rows that a caption names, which are kept where not all fit
 
 
 class Square(NamedTuple):
@@ -84,6 +87,17 @@ class Heatmap(NamedTuple):
     rows: Sequence[str]
     squares: Mapping[tuple[int, int], Square]  # by the index of their column and of their row
     no_difference: float | None  # 0 for a difference, 1 for a ratio, and None for the means of cells
+    title: str = ""
+    scale: Axis = Axis()  # of the values, and so of the colours
+
+
+class Facets(NamedTuple):
+    """Small panels of one kind with the same axes, each under its own title. A renderer chooses how many go abreast.
+
+    Curves with the same label look alike in all of them. One whose label is its panel's title needs no legend.
+    """
+
+    panels: Sequence[Curves] | Sequence[Heatmap]
     title: str = ""
 
 
@@ -121,10 +135,15 @@ class Message(NamedTuple):
     title: str = ""
 
 
-Panel = Curves | Plot | Intervals | Heatmap | Raster | Listing | Message
+Panel = Curves | Plot | Intervals | Heatmap | Facets | Raster | Listing | Message
 Figure = Sequence[Sequence[Panel]]  # rows of panels, from the top
 
 
 def legend_labels(panels: Sequence[Panel]) -> list[str]:
     """List the labels of these panels' series once each. A label's place in the list picks its colour and marker."""
     return list(dict.fromkeys(each.label for panel in panels if isinstance(panel, Plot) for each in panel.series))
+
+
+def curve_labels(panels: Sequence[Panel]) -> list[str]:
+    """List the labels of these facets' curves once each. A label's place in the list picks its colour and marker."""
+    return list(dict.fromkeys(label for panel in panels if isinstance(panel, Curves) for label in panel.curves))

@@ -13,14 +13,27 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.colors import CenteredNorm
-from matplotlib.figure import Figure
+from matplotlib.colors import CenteredNorm, Normalize
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter
 
 from brainless_engine.figures import description
-from brainless_engine.figures.description import Axis, Curves, Heatmap, Intervals, Listing, Message, Panel, Plot, Raster
+from brainless_engine.figures.description import (
+    Axis,
+    Curves,
+    Facets,
+    Heatmap,
+    Intervals,
+    Listing,
+    Message,
+    Panel,
+    Plot,
+    Raster,
+)
+from brainless_engine.figures.labels import shortened
 
-GREY = "#999999"
+GREY, FAINT = "#999999", "#d0d0d0"
+FACETS_ABREAST = 4
 # Okabe and Ito's colours, which stay apart for colour-blind readers; the markers do without colour altogether
 PENS = tuple(
     zip(
@@ -86,7 +99,7 @@ def draw(figure: description.Figure) -> Printable:
     """Draw the rows of panels. Curves have a legend under each panel, and plots share one under the figure."""
     labels = description.legend_labels([panel for row in figure for panel in row])
     heights, columns = [max(map(_height, row)) for row in figure], max(map(len, figure))
-    wide = any(isinstance(panel, Raster | Listing) for row in figure for panel in row)
+    wide = any(isinstance(panel, Raster | Listing | Facets) for row in figure for panel in row)
     with _styled():
         whole = Printable((11.2 if columns > 1 else 7.2 if wide else 5.6, sum(heights)), layout="constrained")
         grid = whole.add_gridspec(len(figure), columns, height_ratios=heights)
@@ -94,6 +107,9 @@ def draw(figure: description.Figure) -> Printable:
         for top, row in enumerate(figure):
             for left, panel in enumerate(row):
                 cell = grid[top, :] if wide and len(row) == 1 else grid[top, left]
+                if isinstance(panel, Facets):
+                    _facets(whole.add_subfigure(cell), panel)
+                    continue
                 # A legend under one panel needs a subfigure to make room in.
                 axes = whole.add_subplot(cell) if labels else whole.add_subfigure(cell).subplots()
                 _panel(axes, panel, labels)
@@ -114,7 +130,32 @@ def _height(panel: Panel) -> float:
             return 0.6 + 0.19 * len(panel.rows)
         case Raster():
             return 0.8 + 1.1 * len(panel.trials)
+        case Facets():
+            return 0.9 + 1.9 * -(-len(panel.panels) // FACETS_ABREAST)
     return 3.4
+
+
+def _facets(part: SubFigure, facets: Facets) -> None:
+    """Draw small panels on shared axes, with one set of axis labels and one legend or colour bar."""
+    count, first, labels = len(facets.panels), facets.panels[0], description.curve_labels(facets.panels)
+    rows = -(-count // FACETS_ABREAST)
+    grid = list(part.subplots(rows, -(-count // rows), sharey=True, squeeze=False).flat)
+    for axes, panel in zip(grid, list[Curves | Heatmap](facets.panels), strict=False):
+        if isinstance(panel, Curves):
+            _curves(axes, panel, labels)
+        else:
+            _heatmap(axes, panel, beside=grid if panel is first else [])
+        axes.set(xlabel="", ylabel="")
+        axes.set_title(textwrap.fill(panel.title, 24), fontsize=9)
+        axes.tick_params("x", labelrotation=90)
+    for axes in grid[count:]:
+        axes.set_axis_off()
+    part.suptitle(textwrap.fill(facets.title, 70), x=0.01, ha="left", fontsize=9, fontweight="bold")
+    part.supxlabel(f"{first.x.label} (log scale)" if first.x.log else first.x.label, fontsize=9)
+    part.supylabel(textwrap.fill(first.y.label, 36), fontsize=9)
+    if labels and first.title not in labels:
+        keys = {label: line for axes in grid for line, label in zip(*axes.get_legend_handles_labels(), strict=True)}
+        part.legend(list(keys.values()), list(keys), loc="outside right center", frameon=False)
 
 
 def _panel(axes: Axes, panel: Panel, labels: Sequence[str]) -> None:
@@ -152,9 +193,13 @@ def _annotate(axes: Axes, x: Axis, y: Axis) -> None:
     axes.autoscale_view()
 
 
-def _curves(axes: Axes, panel: Curves) -> None:
+def _curves(axes: Axes, panel: Curves, shared: Sequence[str] = ()) -> None:
+    """Draw curves over their legend. A facet has none, and takes its pens from the `shared` labels of all facets."""
     count = len(panel.curves)
-    for index, ((label, points), (marker, colour)) in enumerate(zip(panel.curves.items(), cycle(PENS), strict=False)):
+    for points in panel.dimmed.values():
+        axes.plot([point.x for point in points], [point.value for point in points], color=FAINT, linewidth=0.7)
+    for index, (label, points) in enumerate(panel.curves.items()):
+        marker, colour = PENS[(shared.index(label) if shared else index) % len(PENS)]
         x, values, lows, highs, bands, exploratory = map(np.array, zip(*points, strict=True))
         x = x + (index - (count - 1) / 2) * min(0.008, 0.04 / count)  # so that intervals do not hide each other
         axes.fill_between(x, *bands.T, color=colour, alpha=0.12, linewidth=0)
@@ -165,7 +210,7 @@ def _curves(axes: Axes, panel: Curves) -> None:
     axes.set_xticks(labelled, [panel.ticks[place] for place in labelled])
     axes.set_xticks(sorted({point.x for points in panel.curves.values() for point in points}), minor=True)
     _annotate(axes, Axis(f"{panel.x.label} (log scale)") if panel.x.log else panel.x, panel.y)
-    if count > 1:
+    if not shared and (count > 1 or panel.dimmed):
         columns = 4 if max(map(len, panel.curves)) < 14 else 2
         axes.figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=columns, frameon=False)
 
@@ -211,12 +256,13 @@ def _intervals(axes: Axes, panel: Intervals) -> None:
         axes.barh(rows, means, 0.6, color=colour, alpha=0.3)
     axes.hlines(rows, lows, highs, colour)
     axes.plot(means, rows, marker, markersize=4, color=colour)
-    axes.set_yticks(rows, [label[:40] for label in panel.rows])
+    axes.set_yticks(rows, shortened(list(panel.rows), 40))
     axes.set_ylim(len(rows) - 0.5, -0.5)
     _annotate(axes, panel.x, Axis())
 
 
-def _heatmap(axes: Axes, panel: Heatmap) -> None:
+def _heatmap(axes: Axes, panel: Heatmap, beside: Sequence[Axes] | None = None) -> None:
+    """Draw a heatmap. Its colour bar stands beside it, or beside the given axes, or nowhere if those are none."""
     values = np.full((len(panel.rows), len(panel.columns)), np.nan)
     for (column, row), square in panel.squares.items():
         values[row, column] = square.value
@@ -224,8 +270,12 @@ def _heatmap(axes: Axes, panel: Heatmap) -> None:
             ground = {"boxstyle": "circle,pad=0.1", "color": "white"}
             axes.text(column, row, "!" if square.failed else "*", ha="center", va="center", bbox=ground)
     centred = None if panel.no_difference is None else CenteredNorm(panel.no_difference)
-    image = axes.imshow(values, "RdBu" if centred else "Blues", centred, aspect="auto", origin="lower")
-    axes.figure.colorbar(image, label=f"* clearly not {panel.no_difference:g}" if centred else "")
+    norm = centred or Normalize()
+    norm.autoscale(np.ma.masked_invalid([*values.flat, *panel.scale.includes]))
+    image = axes.imshow(values, "RdBu" if centred else "Blues", norm, aspect="auto", origin="lower")
+    if beside != []:
+        key = [panel.scale.label, f"(* clearly not {panel.no_difference:g})" if centred else ""]
+        axes.figure.colorbar(image, ax=beside or axes, label=textwrap.fill(" ".join(key).strip(), 36))
     for ruler, levels in ((axes.xaxis, panel.columns), (axes.yaxis, panel.rows)):
         step = 1 + len(levels) // 12
         ruler.set_ticks(range(0, len(levels), step), levels[::step])

@@ -99,7 +99,7 @@ async def test_heatmap_axis_and_fixed_level(grid):
         await results(user)
         await user.sees("● leak 0.25  ▲ leak 0.5")
         await user.press("x")
-        await user.sees("● scale 0  ▲ scale 0.1  ■ scale 1")
+        await user.sees("→ leak", "scale 0.1")
         await user.press("x", "v")
         await user.sees("* clearly not 0")
         top = next(line for line in user.screen.splitlines() if line.lstrip().startswith("0.5 "))

@@ -8,12 +8,11 @@ from rich.text import Text
 
 from brainless_console.render import grids, tables
 from brainless_console.render.captions import contrast_name, findings
-from brainless_console.render.estimates import plot
 from brainless_console.render.terminal import draw_panel
 from brainless_console.render.text import plain
 from brainless_console.views import Shown
 from brainless_engine.analysis.curves import axes, curves, varying
-from brainless_engine.analysis.plots import heatmap_panel
+from brainless_engine.analysis.plots import curves_panel, heatmap_panel
 from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.titles import outcome_name
@@ -66,7 +65,7 @@ class Content:
             assert self.axis
             assert self.down
             return draw_panel(heatmap_panel(self.estimates, self.axis, self.down), width, height)
-        return plot(curves(self.estimates, self.axis), width, height)
+        return draw_panel(curves_panel(curves(self.estimates, self.axis)), width, height)
 
     @cached_property
     def grid(self) -> grids.Grid:

@@ -96,7 +96,8 @@ def figures(answer: Answer) -> Iterator[Estimates]:
     """Give the main outcome and any recorded quantities, then the other outcomes, so that a limit drops those first."""
     plan = answer.plan
     tasks = [*plan.factors["task"], None]
-    estimates = [each for outcome in (MAIN, *quantities(plan)) for each in answer.asking(outcome=outcome).estimates]
+    courses = (each for outcome in quantities(plan) for each in answer.asking(outcome=outcome).estimate([outcome], {}))
+    estimates = [*answer.asking(outcome=MAIN).estimates, *courses]
     for _, own in sorted(panels(estimates).items(), key=lambda item: tasks.index(item[0][0])):
         yield _figure(own)
     others = [name for name in plan.outcomes if name != "normalised"]  # which has the shape of raw

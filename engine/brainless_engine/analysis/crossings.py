@@ -91,10 +91,15 @@ def stretches(
 def find(curve: Curve) -> list[Stretch] | None:
     """Find the stretches of a curve.
 
-    Return None unless it is a contrast along a numeric axis, with a verdict from the same blocks at every level.
+    Return None unless it is a contrast along a swept number, with a verdict from the same blocks at every level.
     """
     estimates, axis = curve.estimates, curve.axis
-    if not axis or len(estimates) < 2 or any(isnan(each.verdict.low) or not each.contrast for each in estimates):
+    if (
+        not axis
+        or axis == "tick"
+        or len(estimates) < 2
+        or any(isnan(each.verdict.low) or not each.contrast for each in estimates)
+    ):
         return None
     levels: list[Any] = [estimate.levels[axis] for estimate in estimates]
     used = [each.results.blocks(each) for each in estimates]

@@ -51,7 +51,7 @@ class Query:
         """Make a query from names as a user types them, and refuse any that do not fit the plan or each other."""
         table = table and table.strip().lower()
         outcome = (outcome or MAIN).strip().lower().replace("normalized", "normalised")
-        known = [*plan.reported, *(quantities(plan) if table in (None, "cells") and not contrasts else ())]
+        known = [*plan.reported, *(quantities(plan) if table in (None, "cells", "contrasts") else ())]
         if outcome and outcome not in known:
             raise BrainlessError(f"no outcome '{outcome[:64]}'. {hint(outcome, known)}")
         if contrasts and table not in _TABLES_OF_CONTRASTS:
@@ -84,13 +84,13 @@ class Answer:
 
     @cached_property
     def is_time_course(self) -> bool:
-        """Whether the outcome is a quantity that was recorded over the ticks of a trial, which has no contrasts."""
+        """Whether the outcome is a quantity that was recorded over the ticks of a trial."""
         return self.outcome in quantities(self.plan)
 
     @cached_property
     def expressions(self) -> dict[str, str]:
         """The expression of each contrast to show, by name."""
-        return {} if self.is_time_course else {**(self.query.contrasts or self.plan.contrasts), **self.query.added}
+        return {**(self.query.contrasts or self.plan.contrasts), **self.query.added}
 
     def asking(self, **changes: Any) -> "Answer":
         """Put a changed query to the same results, without reading the record again."""
@@ -99,11 +99,19 @@ class Answer:
     def estimate(self, outcomes: Sequence[str], expressions: Mapping[str, str] | None) -> list[Estimate]:
         """Estimate these outcomes and contrasts, keeping the query's levels and what belongs in its table."""
         query, only_cells = self.query, self.query.table == "cells"
-        found = survey(self.results, outcomes, {} if only_cells else expressions, thin=not only_cells)
+        found = survey(self.results, outcomes, {} if only_cells else expressions, thin=not query.table)
         kept = [each for each in found if self._keeps(each.levels) and (each.contrast or query.table != "contrasts")]
         if not kept and self.outcome == GEOMETRIC and (query.levels or query.contrasts):
             tasks = dict.fromkeys(cell.task for cell in self.plan.cells if cell.id in self.plan.geometric)
             raise BrainlessError(f"a geometric mean is given only within {' and '.join(tasks)}")
+        if (
+            self.is_time_course
+            and query.contrasts
+            and not only_cells
+            and found
+            and not any(each.contrast for each in found)
+        ):
+            raise BrainlessError(f"a contrast in {self.outcome} needs cells of one task, sampled at the same ticks")
         return kept
 
     def _keeps(self, levels: Mapping[str, Value]) -> bool:

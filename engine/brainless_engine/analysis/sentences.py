@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -82,6 +82,15 @@ def _covers_axis(curve: Curve) -> bool:
     return shown.issuperset([*plan.axes.get(curve.axis or "", ()), *refined])
 
 
+def _stretches(estimates: Sequence[Estimate], curve: Curve) -> str:
+    """Name the ticks of some of a course's estimates, joining those that are neighbours on it."""
+    ticks = {each.levels["tick"] for each in estimates}
+    shown = (each.levels["tick"] for each in curve.estimates)
+    runs = [list(run) for inside, run in groupby(shown, ticks.__contains__) if inside]
+    named = ", ".join(f"{run[0]} to {run[-1]}" if len(run) > 1 else f"{run[0]}" for run in runs)
+    return f"the sampled ticks {named}" if len(ticks) > 1 else f"tick {named}"
+
+
 def statement(curve: Curve) -> str:
     """Say what the verdicts along a contrast's curve show. The text is meant to follow `averaged` and a colon."""
     first, axis = curve.estimates[0], curve.axis
@@ -97,7 +106,9 @@ def statement(curve: Curve) -> str:
         if axis is None:
             return ""
         if len(estimates) == len(curve.estimates) and _covers_axis(curve):
-            return f" at {every} {axis} tried"
+            return f" at {every} tick shown" if axis == "tick" else f" at {every} {axis} tried"
+        if axis == "tick":
+            return f" at {_stretches(estimates, curve)}"
         return f" at {axis} {', '.join(format_value(estimate.levels[axis]) for estimate in estimates)}"
 
     sides, neutral = _sides(first), int(first.ratio)

@@ -16,12 +16,13 @@ def survey(
 ) -> list[Estimate]:
     """Estimate a run's cells and then its contrasts.
 
-    If the one outcome is a recorded quantity, estimate each cell's mean at each sampled tick instead. A long curve of
+    If the one outcome is a recorded quantity, estimate them at each sampled tick. A long curve of
     that kind is thinned for plotting, unless `thin` is false.
     """
     if len(outcomes) == 1 and outcomes[0] in quantities(results.plan):
-        tasks = results.plan.factors["task"]
-        return [each for task in tasks for each in trajectories(results, outcomes[0], str(task), thin=thin)]
+        wanted = results.plan.contrasts if expressions is None else expressions
+        tasks = map(str, results.plan.factors["task"])
+        return [each for task in tasks for each in trajectories(results, outcomes[0], task, False, thin, wanted)]
     return split(results, lambda part: part.everything(outcomes, expressions))
 
 

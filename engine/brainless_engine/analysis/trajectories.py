@@ -1,6 +1,6 @@
-"""Estimates a recorded quantity through a trial: each cell's mean at each sample, with intervals over blocks."""
+"""Estimates a recorded quantity through a trial: cells and contrasts at each sample, with intervals over blocks."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 
 import numpy as np
@@ -26,10 +26,16 @@ def quantities(plan: Plan) -> dict[str, str]:
 
 
 def trajectories(
-    results: Results, quantity: str, task: str, survivors: bool = False, thin: bool = False
+    results: Results,
+    quantity: str,
+    task: str,
+    survivors: bool = False,
+    thin: bool = False,
+    expressions: Mapping[str, str] | None = None,
 ) -> list[Estimate]:
     """Estimate a quantity at each sample, in each of the task's cells that record. `tick` is a further factor.
 
+    The contrasts in `expressions` follow, wherever all of their cells took their samples at the same ticks.
     A cell's curve ends where its shortest trial did, since the trials that last longer are not a fair sample.
     With `survivors` it goes on among those still running, and each such estimate says how many they are.
     With `thin`, as for a plot, only some samples of a long curve are taken, and their estimates say so.
@@ -40,11 +46,11 @@ def trajectories(
     for given, known in ((quantity, list(quantities(plan))), (task, list(map(str, plan.factors["task"])))):
         if given not in known:
             raise BrainlessError(f"the run has no '{given[:60]}'. {hint(given, known)}")
-    ticks = {cell.id: np.array(plan.system.samples(cell), np.int64) for cell in plan.cells}
+    ticks = {cell.id: np.array(plan.system.samples(cell, quantity), np.int64) for cell in plan.cells}
     lengths = {cell: len(own) for cell, own in ticks.items()}
     ticks = {cell.id: ticks[cell.id] for cell in plan.cells if cell.task == task and lengths[cell.id]}
     recording = _Recording(results, quantity, ticks, thin)
-    found: dict[int, list[Estimate]] = {cell: [] for cell in ticks}
+    found: dict[tuple[str, tuple[int, ...]], list[Estimate]] = {("", (cell,)): [] for cell in ticks}
     absent = results.means.absent
     for point, values, count in recording.points():
         # A sample is analysed as a score would be, with the same rules for failed trials and the same resamples.
@@ -52,23 +58,23 @@ def trajectories(
         absent = absent if np.array_equal(absent, lacking) else lacking  # one array serves as many samples as it can
         means = results.means.without(absent)
         means.outcomes = {quantity: values}
-        estimates = results.with_means(means, lengths).cells([quantity])
+        estimates = results.with_means(means, lengths).everything([quantity], expressions or {})
         means.outcomes = _Reread(partial(recording.means_at, point))
         for estimate in estimates:
-            (cell,) = estimate.weights
-            if point >= len(taken := recording.taken.get(cell, ())):
+            cells = list(estimate.weights)
+            if not (tick := recording.shared_tick(cells, point)):
                 continue
-            blocks, notes = results.blocks(estimate), [estimate.note]
-            running, started = count[cell, blocks].sum(), len(blocks) * plan.trials
-            if running < started and not results.means.failed[cell, blocks].any():
+            used, notes = np.ix_(np.array(cells), results.blocks(estimate)), [estimate.note]
+            running, started = count[used].sum(), count[used].size * plan.trials
+            if running < started and not results.means.failed[used].any():
                 if not (survivors and running):
                     continue
                 notes.append(f"{running:,} of {started:,} trials still run")
-            if cell in recording.thinned:
+            if recording.thinned.intersection(cells):
                 notes.append(f"only some samples are shown; results --outcome {quantity} --csv gives them all")
             estimate.note = "; ".join(filter(None, notes))
-            estimate.levels = estimate.levels | {"tick": int(ticks[cell][taken[point]])}
-            found[cell].append(estimate)
+            estimate.levels = estimate.levels | {"tick": tick}
+            found.setdefault((estimate.name, tuple(cells)), []).append(estimate)
     return [estimate for course in found.values() for estimate in course]
 
 
@@ -90,7 +96,7 @@ class _Recording:
 
     def __init__(self, results: Results, quantity: str, ticks: Mapping[int, NDArray[np.int64]], thin: bool) -> None:
         self._stored, self._quantity = Snapshot(results.record, "trials"), quantity
-        self._cells, self._shape = list(ticks), results.means.done.shape
+        self._ticks, self._cells, self._shape = ticks, list(ticks), results.means.done.shape
         self.taken = {cell: np.arange(len(own)) for cell, own in ticks.items()}  # the sample at each point of a curve
         self.thinned: set[int] = set()
         most = max(FEWEST, min(CURVE_POINTS, TASK_POINTS // max(1, len(ticks))))
@@ -112,6 +118,14 @@ class _Recording:
         for first in range(0, total, max(1, step)):
             points = range(first, min(first + max(1, step), total))
             yield from zip(points, *self._means(points), strict=True)
+
+    def shared_tick(self, cells: Sequence[int], point: int) -> int:
+        """Return the tick of a point of these cells' curves, or 0 unless it covers the same ticks in all of them."""
+        if any(point >= len(self.taken.get(cell, ())) for cell in cells):
+            return 0
+        samples = ((self._ticks[cell], self.taken[cell][point]) for cell in cells)
+        spans = {(own[sample - 1] if sample else 0, own[sample]) for own, sample in samples}
+        return int(spans.pop()[1]) if len(spans) == 1 else 0
 
     def means_at(self, point: int) -> Floats:
         return np.asarray(self._means(range(point, point + 1))[0][0])

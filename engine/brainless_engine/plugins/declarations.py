@@ -11,11 +11,10 @@ from pydantic import AfterValidator, BaseModel, Field, model_validator
 from brainless_engine.errors import hint
 from brainless_engine.plugins.source import PluginError
 from brainless_engine.systems.base import Column
-from brainless_engine.systems.closed_loop.measures import MEASURES
+from brainless_engine.systems.closed_loop.measures import samples, score_course
 from brainless_engine.systems.closed_loop.measures.decoder import DECODE
 from brainless_engine.systems.closed_loop.model import Model
 from brainless_engine.systems.closed_loop.models.defaults import with_defaults
-from brainless_engine.systems.closed_loop.models.falandays import FALANDAYS
 from brainless_engine.systems.closed_loop.network import NetworkCode
 from brainless_engine.systems.closed_loop.system import COLUMNS
 from brainless_engine.systems.closed_loop.task import CONTROLLER, Task
@@ -25,12 +24,12 @@ from brainless_engine.systems.parameters import Parameter, Value
 _FACTORS = ("model", "task", "condition")
 _PLAN_KEYS = ("name", "question", "seed", "partition", "blocks", "trials", "kind")
 _PLAN_WORDS = (*_FACTORS, *_PLAN_KEYS, CONTROLLER.name, DECODE.name)
-# Columns that the trials of any task can have: the record's own, the loop's, and those of the measures that every model
-# has parameters for.
+# Columns that the trials of any task can have: the record's own, the loop's, and those of the samples.
 RESERVED_COLUMNS = (
     *(*_FACTORS, "cell", "block", "trial", "status", "error", "failed", "raw"),
     *(each.name for each in COLUMNS),
-    *(each.name for measure in MEASURES if measure.parameters for each in measure.columns(FALANDAYS)),
+    *(each.name for each in samples.COLUMNS),
+    score_course.NAME,
 )
 
 
@@ -178,6 +177,7 @@ class TaskDeclaration(Declaration, frozen=True):
     receptors: int = Field(ge=1, le=10_000, strict=True)
     frames: int = Field(ge=1, le=1000, strict=True)
     kept: tuple[KeptColumn, ...]
+    totals: tuple[Name, ...] = ()
     score_help: Words
     worst: float | None = None
     jump: float | None = Field(None, gt=0)
@@ -190,7 +190,7 @@ class TaskDeclaration(Declaration, frozen=True):
         fields = self._fields("preset", "receptors", "frames", "score_help", "worst", "jump", "chance", "drawn_by")
         fields |= dict.fromkeys(self.FUNCTIONS, self.missing)
         kept = tuple(each.column for each in self.kept)
-        return Task(**fields, kept=kept, oracle=self.missing if self.oracle else None)
+        return Task(**fields, kept=kept, totals=self.totals, oracle=self.missing if self.oracle else None)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -199,6 +199,7 @@ class TaskDeclaration(Declaration, frozen=True):
         _distinct(["tick", *self.state, *self.names])
         _distinct([*RESERVED_COLUMNS, *(each.name for each in self.kept)])
         _among("kept", (each.name for each in self.kept), self.state)
+        _among("totals", self.totals, self.state)
         _among("drawn_by", self.drawn_by, [name for name in self.names if name != "input_gain"])
         if not {"ticks", "input_gain"} <= set(self.names):
             raise ValueError("every task has ticks and input_gain")

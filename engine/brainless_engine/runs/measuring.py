@@ -109,7 +109,9 @@ def check(old: Snapshot, new: pa.Table) -> None:
 
 def _describe(plan: Plan, name: str, was: pa.Table, again: pa.Table) -> str:
     """Describe the first trial whose column of this name has come out differently."""
-    row, value = next(pair for pair in zip(was.to_pylist(), again[name].to_pylist(), strict=True) if pair[0][name] != pair[1])
+    row, value = next(
+        pair for pair in zip(was.to_pylist(), again[name].to_pylist(), strict=True) if pair[0][name] != pair[1]
+    )
     cell = next(each for each in plan.cells if each.id == row["cell"])
     return (
         f"({cell}), block {row['block']}, trial {row['trial']}: {name} is recorded as {format_value(row[name])[:60]}, "

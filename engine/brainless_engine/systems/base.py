@@ -95,6 +95,17 @@ class Column(NamedTuple):
     log_jump: float = 0.0
 
 
+class Period(NamedTuple):
+    """The ticks of a trial, counted from 1, in which an intervention holds."""
+
+    name: str
+    start: int
+    end: int  # the first tick without it; 0 if it lasts to the end of the trial
+
+    def __str__(self) -> str:
+        return f"{self.name} at {self.start}" + (f" until {self.end}" if self.end else "")
+
+
 class Construction(NamedTuple):
     """What a block is built from, for the construction review."""
 

@@ -15,6 +15,7 @@ from brainless_engine.systems.base import (
     FixedBlocks,
     Format,
     Kind,
+    Period,
     Progress,
     Rows,
 )
@@ -123,8 +124,12 @@ class System(ABC):
 
     # Looking into a trial or a block
 
-    def samples(self, cell: Cell) -> Sequence[int]:
-        """List the ticks at which a cell's trials record their quantities."""
+    def samples(self, cell: Cell, quantity: str = "") -> Sequence[int]:
+        """List the ticks at which a cell's trials record the named quantity, or any of them."""
+        return ()
+
+    def periods(self, cell: Cell) -> Sequence[Period]:
+        """List the interventions in a cell's trials, which plots over time mark."""
         return ()
 
     def replay(

@@ -49,7 +49,9 @@ def copy_in(writer: Writer, other: RecordFiles, ledger: layout.Ledger, pulse: Ca
     """Add another record's rows to the commit that is under way, under numbers that this record has not used."""
     used = max((last for _, last in _spans(writer.ledger)), default=0)
     for (first, last), folder in product(_spans(ledger), FOLDERS):
-        _merge(writer, [Part(other, _name(folder, first, last), ledger)], _name(folder, used + first, used + last), pulse)
+        _merge(
+            writer, [Part(other, _name(folder, first, last), ledger)], _name(folder, used + first, used + last), pulse
+        )
 
 
 def compact(writer: Writer, pulse: Callable[[], None]) -> None:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from brainless_engine.kernels.lanes import Floats
-from brainless_engine.systems.base import Arrays, Cell, Column, Construction, Cost, Kind, Progress, Rows
+from brainless_engine.systems.base import Arrays, Cell, Column, Construction, Cost, Kind, Period, Progress, Rows
 from brainless_engine.systems.calibration import Calibration
 from brainless_engine.systems.closed_loop import construction, interventions, measures, null, streams, trace
 from brainless_engine.systems.closed_loop.batch import Batch
@@ -20,6 +20,7 @@ from brainless_engine.systems.closed_loop.measures import MEASURES, NAMED
 from brainless_engine.systems.closed_loop.measures.tape import taping
 from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.network import Wiring
+from brainless_engine.systems.closed_loop.recovery import view as recovery
 from brainless_engine.systems.closed_loop.task import networked
 from brainless_engine.systems.closed_loop.tasks import TASKS
 from brainless_engine.systems.interface import System
@@ -56,7 +57,10 @@ class ClosedLoop(System):
     blocks = 32
     trials = 4
     review = ("pairing", "ports", "flaws", "unflawed")
-    analyses = MappingProxyType({name: each for measure in MEASURES for name, each in measure.analyses.items()})
+    analyses = MappingProxyType(
+        {name: each for measure in MEASURES for name, each in measure.analyses.items()}
+        | {"recovery": recovery.ANALYSIS}
+    )
 
     def faults(self, cell: Cell, seeds: Seeds, trials: int) -> Iterator[tuple[str, str]]:
         # The null controller may meet the calibration's worlds, since that is how a null is measured again.
@@ -104,16 +108,21 @@ class ClosedLoop(System):
         return null.calibrate(preparation).model_dump_json().encode()
 
     def columns(self, cell: Cell) -> Sequence[Column]:
+        model, task, settings = MODELS[cell.model_kind], task_of(cell), cell.settings
         return (
-            task_of(cell).score_column,
+            task.score_column,
             *COLUMNS,
             *kept_columns(cell),
-            *(column for each in measures.used([cell.settings]) for column in each.columns(MODELS[cell.model_kind])),
+            *(column for each in measures.used([settings]) for column in each.columns(model, task, settings)),
             *(each.column for each in measures.named(cell)),
         )
 
-    def samples(self, cell: Cell) -> Sequence[int]:
-        return [tick for each in measures.used([cell.settings]) for tick in each.ticks(task_of(cell), cell.settings)]
+    def samples(self, cell: Cell, quantity: str = "") -> Sequence[int]:
+        task, settings = task_of(cell), cell.settings
+        return [tick for each in measures.used([settings]) for tick in each.ticks(task, settings, quantity)]
+
+    def periods(self, cell: Cell) -> Sequence[Period]:
+        return interventions.periods(cell.settings)
 
     def bundle(self, cell: Cell) -> Hashable:
         """Bundle the cells that have the same wiring, and the same draws for the worlds, shuffles and any noise."""

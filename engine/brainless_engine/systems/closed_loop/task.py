@@ -150,6 +150,8 @@ class Task(Kind):
     frames: int = 1  # neural frames in one world step
     state: Sequence[str]  # the world's changing fields, which start at 0
     kept: Sequence[Column] = ()  # the fields that go into the trial rows
+    # The fields that start at 0 and only add up what `score` counts. With them, the score is recorded over time.
+    totals: Sequence[str] = ()
     score_help: str
     best: float | Callable[[Settings], float]  # the highest possible score
     worst: float | None = None  # the lowest possible score
@@ -168,6 +170,7 @@ class Task(Kind):
 
     # Only built-in tasks may set the rest, since a record could not describe it without a plug-in's code.
     bearings: tuple[float, ...] = ()  # where each receptor points, in degrees, if they point
+    shortest_window: int = 1  # the fewest ticks that are sure to have something to score
     trial_jump: float = 0.0  # `Column` explains these two jumps of the score
     log_jump: float = 0.0
     # The length of the longest trial. A task that gives it is not given `ticks`, so its `constants` must have that.

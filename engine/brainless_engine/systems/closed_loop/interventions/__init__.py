@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from brainless_engine.systems.base import Period
 from brainless_engine.systems.closed_loop.interventions.blind import BLIND
 from brainless_engine.systems.closed_loop.interventions.freeze_plasticity import FREEZE_PLASTICITY
 from brainless_engine.systems.closed_loop.interventions.freeze_weights import FREEZE_WEIGHTS
@@ -11,6 +12,7 @@ from brainless_engine.systems.closed_loop.interventions.sensor_loss import SENSO
 from brainless_engine.systems.closed_loop.interventions.sensor_noise import SENSOR_NOISE
 from brainless_engine.systems.closed_loop.interventions.shuffle import SHUFFLE
 from brainless_engine.systems.closed_loop.interventions.swap import SWAP
+from brainless_engine.systems.closed_loop.task import networked
 from brainless_engine.systems.parameters import Settings
 
 # In the order that they act, so a lost sensor has no noise. The first four are BrainlessLab's.
@@ -20,6 +22,12 @@ INTERVENTIONS = (FREEZE_WEIGHTS, FREEZE_PLASTICITY, BLIND, SHUFFLE, SENSOR_NOISE
 def used(cells: Sequence[Settings]) -> list[Intervention]:
     """List the interventions that any of these cells asks for."""
     return [each for each in INTERVENTIONS if any(map(each.acts, cells))]
+
+
+def periods(settings: Settings) -> list[Period]:
+    """List when each of a cell's interventions holds. A controller in the network's place has none."""
+    own = used([settings]) if networked(settings) else []
+    return [Period(each.name, settings[each.at], settings[each.until]) for each in own]
 
 
 def random_streams(settings: Settings) -> list[str]:

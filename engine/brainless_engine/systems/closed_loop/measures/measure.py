@@ -45,9 +45,9 @@ class Measure:
     tick_parameters: tuple[str, ...] = ()  # those of them that name a tick, which a trial must be able to reach
     asked: Callable[[Settings], bool] = lambda settings: False  # whether a cell with these settings takes it
     faults: Callable[[Settings, int], Faults] = lambda settings, trials: ()  # settings that it cannot work with
-    columns: Callable[[Model], Sequence[Column]] = lambda model: ()
-    # The ticks at which its `list` columns are recorded. A record has room for the ticks of only one measure.
-    ticks: Callable[[Task, Settings], Sequence[int]] = lambda task, settings: ()
+    columns: Callable[[Model, Task, Settings], Sequence[Column]] = lambda model, task, settings: ()
+    # The ticks at which the named `list` column is recorded. Only one measure may have such columns.
+    ticks: Callable[[Task, Settings, str], Sequence[int]] = lambda task, settings, quantity: ()
     kept: tuple[Column, ...] = ()  # the fields of the world that it needs beside its columns
     rows: Callable[[Any, Setup], Mapping[str, Any]] = lambda state, setup: {}  # each column, as an array [trial]
     cost: Callable[[Workload], Cost] = lambda work: Cost(0.0, 0)  # what it adds to a block

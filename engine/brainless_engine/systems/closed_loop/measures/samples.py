@@ -1,6 +1,6 @@
-"""Samples of a network's firing rate, weights and targets, at evenly spaced ticks of its trial."""
+"""Samples of a network's firing rate, weights, targets and score, at evenly spaced ticks of its trial."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,6 +10,7 @@ from brainless_engine.kernels.spikes import total_activity
 from brainless_engine.kernels.tiles import load_row, store_row
 from brainless_engine.systems.base import Column, Cost
 from brainless_engine.systems.closed_loop.hooks import Frame, Hooks, Setup
+from brainless_engine.systems.closed_loop.measures import score_course
 from brainless_engine.systems.closed_loop.measures.measure import Measure, Workload
 from brainless_engine.systems.closed_loop.model import Model
 from brainless_engine.systems.closed_loop.network import SCALE, VARIANT, NetworkCode
@@ -17,7 +18,7 @@ from brainless_engine.systems.closed_loop.task import MOST_TICKS, Task, WorldCod
 from brainless_engine.systems.parameters import Parameter, Settings
 
 PARAMETERS = (
-    Parameter("samples", 0, "Evenly spaced samples of firing, weights and targets to record in a trial", 0, 2000),
+    Parameter("samples", 0, "Evenly spaced samples of firing, weights, targets and score in a trial", 0, 2000),
     Parameter(
         "sample_until",
         0,
@@ -26,6 +27,7 @@ PARAMETERS = (
         MOST_TICKS,
         wants=lambda settings: "" if settings["samples"] else "samples above 0",
     ),
+    score_course.SAMPLE_SCORE,
 )
 COLUMNS = (
     Column("firing_rate", list, "spikes per node and frame since the last sample", low=0, high=1, relative_jump=1),
@@ -34,10 +36,11 @@ COLUMNS = (
 )
 
 
-def _columns(model: Model) -> list[Column]:
-    """Return `COLUMNS`, with the jump that depends on the model's rule for its weights."""
+def _columns(model: Model, task: Task, settings: Settings) -> list[Column]:
+    """Return `COLUMNS`, with the jump that depends on the model's rule for its weights, and any course of the score."""
     rate, change, target = COLUMNS
-    return [rate, change._replace(relative_jump=model.weight_change_jump), target]
+    course = [score_course.column(task)] if ticks(task, settings, score_course.NAME) else []
+    return [rate, change._replace(relative_jump=model.weight_change_jump), target, *course]
 
 
 def count(task: Task, settings: Settings) -> int:
@@ -45,12 +48,13 @@ def count(task: Task, settings: Settings) -> int:
     return int(settings["samples"] and min(settings["samples"], settings["sample_until"] or task.most_ticks(settings)))
 
 
-def ticks(task: Task, settings: Settings) -> list[int]:
-    """List the ticks after which a sample is taken."""
+def ticks(task: Task, settings: Settings, quantity: str = "") -> list[int]:
+    """List the ticks after which a sample is taken. The score is recorded at only some of them."""
     if not (samples := count(task, settings)):
         return []
     last = settings["sample_until"] or task.most_ticks(settings)
-    return [sample * last // samples for sample in range(1, samples + 1)]
+    sampled = [sample * last // samples for sample in range(1, samples + 1)]
+    return score_course.window_ends(task, settings, sampled) if quantity == score_course.NAME else sampled
 
 
 class Samples(NamedTuple):
@@ -60,6 +64,7 @@ class Samples(NamedTuple):
     values: Floats  # [trial, quantity, sample]
     taken: NDArray[np.int64]  # [trial]: how many samples so far
     spikes: Floats  # [1, lane]: since the last sample
+    worlds: NDArray[Any]  # [trial × sample]; empty if the task has no totals to score a window by
 
 
 def _allocate(setup: Setup) -> Samples:
@@ -70,6 +75,7 @@ def _allocate(setup: Setup) -> Samples:
         np.zeros((trials, len(COLUMNS), most)),
         np.zeros(trials, np.int64),
         np.zeros((1, len(setup.trials.lanes))),
+        np.zeros(trials * most if setup.task.totals else 0, setup.trials.worlds.dtype),
     )
 
 
@@ -90,7 +96,7 @@ def _hooks(model: NetworkCode, task: WorldCode) -> Hooks:
     @compiled
     def sample_if_due(samples: Samples, now: Frame, lane: int) -> None:
         """If the lane's trial is at its next sampling tick, store the three quantities and restart the count."""
-        ticks, values, taken, spikes = samples
+        ticks, values, taken, spikes, worlds = samples
         network, trial = now.network, now.trials.lanes[lane]
         cell, number, tick = now.trials.cell[trial], taken[trial], now.trials.worlds[trial].tick
         if tick != ticks[cell, number + 1]:
@@ -105,6 +111,8 @@ def _hooks(model: NetworkCode, task: WorldCode) -> Hooks:
         values[trial, 1, number] = change / max(1, len(slots))
         values[trial, 2, number] = target / nodes
         spikes[0, lane] = 0.0
+        if len(worlds):
+            worlds[trial * values.shape[2] + number] = now.trials.worlds[trial]
         taken[trial] += 1
 
     return Hooks(started=_reset_count, stepped=_count_spikes, acted=sample_if_due)
@@ -113,7 +121,7 @@ def _hooks(model: NetworkCode, task: WorldCode) -> Hooks:
 def _rows(samples: Samples, setup: Setup) -> dict[str, NDArray[np.object_]]:
     """Give each trial's samples, as far as it got. One that failed, or ended before its first sample, has none."""
     lengths = np.where(np.isnan(setup.trials.scores), 0, samples.taken).tolist()
-    return {
+    return _score_rows(samples, setup) | {
         column.name: np.fromiter(
             (samples.values[trial, place, :length] if length else None for trial, length in enumerate(lengths)), object
         )
@@ -121,11 +129,30 @@ def _rows(samples: Samples, setup: Setup) -> dict[str, NDArray[np.object_]]:
     }
 
 
+def _score_rows(samples: Samples, setup: Setup) -> dict[str, NDArray[np.object_]]:
+    """Give each trial's score in the windows that it reached."""
+    task, cells = setup.task, setup.cells
+    if not task.totals:
+        return {}
+    courses = np.full(len(setup.trials.worlds), None)
+    worlds = samples.worlds.reshape(len(courses), -1)
+    for cell, trials in zip(cells, np.split(np.arange(len(courses)), len(cells)), strict=True):
+        if ends := ticks(task, cell, score_course.NAME):
+            trials = trials[~np.isnan(setup.trials.scores[trials])]
+            at_ends = worlds[np.ix_(trials, np.searchsorted(ticks(task, cell), ends))]
+            scores, reached = score_course.window_scores(task, cell, at_ends), np.count_nonzero(at_ends["tick"], axis=1)
+            for trial, own, length in zip(trials, scores, reached, strict=True):
+                courses[trial] = own[:length] if length else None
+    return {score_course.NAME: courses}
+
+
 def _cost(work: Workload) -> Cost:
     counts = [count(work.task, cell) for cell in work.cells]
-    size = 8 * len(COLUMNS) * work.trials  # bytes for one sample of each of a cell's trials
+    scored = bool(work.task.totals)
+    size = 8 * (len(COLUMNS) + scored) * work.trials  # bytes for one sample of each of a cell's trials
+    worlds = 8 * scored * (len(work.task.state) + len(work.task.parameters)) * work.trials  # likewise, while they run
     seconds = 2e-9 * work.model.synapses(work.cells[0]) * work.computed * sum(counts)
-    return Cost(seconds, size * len(counts) * max(counts), size * sum(counts))
+    return Cost(seconds, (size + worlds) * len(counts) * max(counts), size * sum(counts))
 
 
 SAMPLES = Measure(

@@ -16,6 +16,7 @@ SENSORS = 46
 PADDLE_X = 100.0
 SPEED = 5.0
 SHORTEST_RALLY = 200  # ticks from a serve to a miss
+LONGEST_RALLY = 376  # ticks from a hit to a miss
 
 
 def most_draws(settings: Settings) -> int:
@@ -125,6 +126,8 @@ PONG = Task(
     receptors=SENSORS,
     bearings=tuple(range(-90, 91, 4)),
     state=("x", "y", "vx", "vy", "paddle", "past", "hits", "misses", "serves", "place"),
+    totals=("hits", "misses"),
+    shortest_window=LONGEST_RALLY,
     draw=draw,
     drawn_by=("ticks",),
     draw_count=most_draws,

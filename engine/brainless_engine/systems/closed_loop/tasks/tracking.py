@@ -176,6 +176,7 @@ TRACKING = Task(
     receptors=2 * EYE,
     bearings=_bearings(EYE_OFFSET, SENSOR_OFFSETS),
     state=("heading", "stimulus", "direction", "alignment"),
+    totals=("alignment",),
     draw=draw,
     drawn_by=tuple(p.name for p in START),
     start=start,

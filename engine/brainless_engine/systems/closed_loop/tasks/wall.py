@@ -78,6 +78,7 @@ WALL = Task(
     receptors=2,
     bearings=(45, -45),
     state=("x", "y", "heading", "collisions", "distance"),
+    totals=("collisions", "distance"),
     draw=draw,
     drawn_by=("ticks",),
     draw_count=lambda settings: settings["ticks"],

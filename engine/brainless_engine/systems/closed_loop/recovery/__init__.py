@@ -1,0 +1,1 @@
+"""The `recovery` view: how far the score falls after an intervention, and whether and when it comes back."""

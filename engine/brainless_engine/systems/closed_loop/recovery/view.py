@@ -1,0 +1,141 @@
+"""Makes the table of recoveries, and a figure of one of its rows."""
+
+from collections.abc import Sequence
+from math import isnan, nan
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from brainless_engine.figures.description import Axis, Figure, Message, Plot, Series
+from brainless_engine.kernels.lanes import Floats
+from brainless_engine.systems.analyses import Analysis, Choice, Evidence, Finding
+from brainless_engine.systems.base import Cell
+from brainless_engine.systems.cell_names import cell_names, level_name
+from brainless_engine.systems.closed_loop import interventions
+from brainless_engine.systems.closed_loop.lineup import task_of
+from brainless_engine.systems.closed_loop.measures import score_course
+from brainless_engine.systems.closed_loop.recovery.pairs import Course, Pair, courses, pairs
+from brainless_engine.systems.closed_loop.recovery.timing import Recovery, first_final, margin, recovery
+
+_FURTHER = ("final", "final_low", "final_high", "blocks_behind", "blocks_ahead", "blocks", "note")
+COLUMNS = ("intervention", "intact", *Recovery._fields, *_FURTHER)
+_COUNTS = ("time", "time_low", "time_high", "blocks_behind", "blocks_ahead")
+WORDS = (
+    "A gap is the intact twin's score less this cell's. drop is the largest gap, which noise overstates, and final its "
+    "mean in the last quarter of the time. A cell has recovered if its gap is within {margin} all through that "
+    "quarter, and time is the ticks until it stays so. The bounds hold together at 95%. blocks_behind end further "
+    "behind than that; blocks_ahead end as far ahead, which hints at how many of those are noise."
+)
+
+
+class Gaps(NamedTuple):
+    """The intact score less a cell's, from the window in which its intervention begins."""
+
+    ticks: list[int]
+    values: Floats  # [block, window]
+
+
+def _gaps(pair: Pair, both: tuple[Course, Course] | str) -> Gaps | str:
+    """Subtract a pair's courses, or say why that cannot be done."""
+    if isinstance(both, str):
+        return both
+    (ticks, own), (others, intact) = both
+    first, last = np.searchsorted(ticks, _start(pair)), min(len(ticks), len(others))
+    if first >= last:
+        return "no window that every trial reaches ends after the intervention begins"
+    values = intact[:, first:last] - own[:, first:last]
+    if failed := np.isnan(values).any(axis=1).sum():
+        return f"{failed} blocks have a failed trial"
+    return Gaps(ticks[first:last], values)
+
+
+def _start(pair: Pair) -> int:
+    return min(period.start for period in pair.periods)
+
+
+def _bounded(evidence: Evidence, cell: Cell, values: Floats, among: int) -> Floats:
+    """Return the mean, and the two bounds of a verdict, of each column of gaps [block, column], as [3, column]."""
+    own = score_course.column(task_of(cell))
+    column = own._replace(low=own.low - own.high, high=own.high - own.low)
+    bounds = [evidence.verdict(each, column, among)[1:] for each in values.T]
+    return np.vstack([values.mean(axis=0), np.transpose(bounds)])
+
+
+def _assess(evidence: Evidence, pair: Pair, gaps: Gaps, among: int) -> tuple[dict[str, Any], Floats]:
+    """Return a pair's figures for the table, and the mean and bounds of its gaps."""
+    finals = gaps.values[:, first_final(len(gaps.ticks)) :].mean(axis=1)
+    bounded = _bounded(evidence, pair.cell, np.column_stack([gaps.values, finals]), among)
+    (means, lows, highs), final = bounded[:, :-1], bounded[:, -1]
+    found = recovery(np.array(gaps.ticks) - _start(pair) + 1.0, means, lows, highs, evidence.effect)
+    figures = found._asdict() | dict(zip(_FURTHER, final.tolist(), strict=False))
+    if found.drop_low > 0:
+        most = margin(found.drop, evidence.effect)
+        figures |= {"blocks_behind": np.sum(finals > most), "blocks_ahead": np.sum(finals < -most)}
+    return figures, bounded[:, :-1]
+
+
+def _names(evidence: Evidence) -> dict[str, Pair]:
+    names = cell_names(evidence.cells)
+    return {names[pair.cell.id] or pair.cell.condition: pair for pair in pairs(evidence.cells)}
+
+
+def _twin_name(pair: Pair) -> str:
+    """Name the intact twin by the levels in which it differs."""
+    levels = pair.intact.levels.items() if pair.intact else ()
+    return ", ".join(level_name(factor, level) for factor, level in levels if level != pair.cell.levels[factor])
+
+
+def _make(evidence: Evidence, cell: str) -> Finding:
+    named = _names(evidence)
+    paired = list(named.values())
+    both = courses(evidence, paired)
+    gaps = [_gaps(*each) for each in zip(paired, both, strict=True)]
+    among = sum(len(each.ticks) + 1 for each in gaps if isinstance(each, Gaps))
+    rows, title, figure = [], "", None
+    for name, pair, own, gap in zip(named, paired, both, gaps, strict=True):
+        row = {"intervention": ", ".join(map(str, pair.periods)), "intact": _twin_name(pair), "note": ""}
+        if isinstance(gap, str):
+            row |= {"recovery": "not assessed", "note": gap}
+        else:
+            figures, bounded = _assess(evidence, pair, gap, among)
+            row |= figures
+        if name == cell:
+            title = f"{name}: {_summary(row)}"
+            figure = [[Message(gap)]] if isinstance(gap, str) else _figure(pair, own, gap, bounded)
+        rows.append([pair.cell, *((row | {"blocks": len(evidence.blocks)}).get(column, nan) for column in COLUMNS)])
+    frame = evidence.frame(rows, COLUMNS).astype(dict.fromkeys(_COUNTS, "Int64"))
+    words = WORDS.format(margin=f"{evidence.effect:g}" if evidence.effect else "half the drop")
+    return Finding(frame, words, title, figure or ())
+
+
+def _summary(row: dict[str, Any]) -> str:
+    if isnan(row.get("time_high", nan)):
+        return "recovery unclear" if row["recovery"] == "unclear" else str(row["recovery"])
+    return f"recovered after {row['time_low']:,.0f} to {row['time_high']:,.0f} ticks"
+
+
+def _figure(pair: Pair, both: Any, gaps: Gaps, bounded: Floats) -> Figure:
+    """Draw the two courses above their gap, with the interventions marked."""
+    last = gaps.ticks[-1]
+    time = Axis("tick", includes=[min(both[0].ticks[0], _start(pair)), last])
+    periods = {str(period): [(period.start, min(period.end or last, last))] for period in pair.periods}
+    labels = "with the intervention", "intact"
+    scores = [
+        Series(label, ticks, list(means.mean(axis=0))) for label, (ticks, means) in zip(labels, both, strict=True)
+    ]
+    means, lows, highs = bounded.tolist()
+    gap = [Series("its bounds", gaps.ticks * 2, lows + highs, "dots"), Series("gap", gaps.ticks, means)]
+    return [[Plot(time, Axis("score"), scores, periods)], [Plot(time, Axis("gap", [0.0]), gap, periods)]]
+
+
+def _applies(cells: Sequence[Cell]) -> bool:
+    return any(interventions.periods(cell.settings) for cell in cells)
+
+
+ANALYSIS = Analysis(
+    _make,
+    "The drop in the score after an intervention, and the time to recover",
+    _applies,
+    has_figure=True,
+    choices=[Choice("cell", "The cell to draw", lambda evidence: list(_names(evidence)))],
+)

@@ -8,11 +8,11 @@ from itertools import count
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.alignment import aligned
 from brainless_engine.plan.document import find, parse
-from brainless_engine.plan.toml_edits import put
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.former_defaults import with_former_defaults
 from brainless_engine.plan.refinement import with_points
 from brainless_engine.plan.schema import Plan
+from brainless_engine.plan.toml_edits import put
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import format_value
 

@@ -1,7 +1,5 @@
 """The named measures, against plain NumPy on a replay's arrays and against cases whose answer is known."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 from hypothesis import given, settings

@@ -75,6 +75,8 @@ def _keys(panels: Sequence[Curves], labels: Sequence[str], titled: bool) -> list
         keys.append(Text("│ 95% interval", "dim"))
     if first.y.marked:
         keys.append(plain(f"┈ {first.y.marked}", "dim"))
+    if any(panel.x.marks for panel in panels):
+        keys.append(plain(f"┊ {first.x.marked}", "dim"))
     if hollow := dict.fromkeys(_hollow(labels, label) for label, point in every if point.exploratory):
         keys.append(Text(f"{''.join(hollow)} exploratory", "dim"))
     if any(math.isfinite(point.band[0]) for _, point in every):
@@ -98,6 +100,7 @@ def _panel(
     stride = 1 if levels <= CROWDED else math.ceil(2 * levels * count * column)
     with blank_figure(width + max(map(len, ticks.values()), default=0), height) as canvas:
         draw_marks(canvas, panel.y.marks, "horizontal")
+        draw_marks(canvas, panel.x.marks, "vertical")
         dots, bars, lines, marks = _dotted(canvas, panel.dimmed, width), [], list[Any](), list[Any]()
         for index, (label, own) in enumerate(panel.curves.items()):
             mark, hue = _pen(labels, label)

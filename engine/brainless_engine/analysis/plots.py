@@ -8,6 +8,8 @@ from collections.abc import Mapping, Sequence
 from math import isfinite, nan
 from statistics import fmean
 
+import numpy as np
+
 from brainless_engine.analysis.curves import Curve, at, axes, curves, panels, planned, varying
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.scales import ordered, positions
@@ -30,6 +32,7 @@ from brainless_engine.systems.parameters import Value
 MOST_PANELS = 32
 MOST_TOGETHER = 2  # curves that can share a panel without tangling
 MOST_FACETS = 8
+MOST_NAMED = 3  # interventions that a legend names
 
 
 def best_kind(estimates: Sequence[Estimate]) -> str:
@@ -81,12 +84,14 @@ def curves_panel(lines: Sequence[Curve], title: str = "", quantity: str = "", fo
         for label, _, own in lines
     }
     ticks = {places[level]: tick(level) for level in planned(lines) or places}
-    whole = Curves(Axis(axis, log=log), values, points, ticks, title)
+    whole = Curves(_marking(Axis(axis, log=log), lines, places), values, points, ticks, title)
 
     def showing(labels: Mapping[str, str]) -> Curves:
         """Bring forward the curves with these labels, under their new ones, and dim the others."""
         others = {label: own for label, own in points.items() if label not in labels}
-        return whole._replace(curves={new: points[label] for label, new in labels.items()}, dimmed=others)
+        marks = _marking(whole.x, [curve for curve in lines if curve.label in labels], places).marks
+        shown = {new: points[label] for label, new in labels.items()}
+        return whole._replace(x=whole.x._replace(marks=marks), curves=shown, dimmed=others)
 
     if len(front := in_focus(lines, focus)) < len(lines):
         return showing({curve.label: curve.label for curve in front})
@@ -94,6 +99,20 @@ def curves_panel(lines: Sequence[Curve], title: str = "", quantity: str = "", fo
         return whole
     whole = whole._replace(y=values._replace(includes=[min(ends), max(ends)]))
     return Facets([showing(labels)._replace(title=name) for name, labels in _facets(lines).items()], title)
+
+
+def _marking(axis: Axis, lines: Sequence[Curve], places: Mapping[Value, float]) -> Axis:
+    """Mark where the interventions of these curves' cells begin and end, if the axis is that of ticks."""
+    if axis.label != "tick":
+        return axis
+    firsts = [curve.estimates[0] for curve in lines]
+    cells = [(each.results.plan.system, each.results.by_id[cell]) for each in firsts for cell in each.weights]
+    periods = dict.fromkeys(period for system, cell in cells for period in system.periods(cell))
+    # A change comes just after the tick before it. One that comes before the first sample has no place on the axis.
+    changes = sorted({tick - 1 for period in periods for tick in (period.start, period.end) if tick})
+    marks = np.interp(changes, np.array(list(places)), list(places.values()), nan, nan)
+    words = ", ".join(map(str, periods)) if len(periods) <= MOST_NAMED else "an intervention begins or ends"
+    return axis._replace(marks=marks[np.isfinite(marks)].tolist(), marked=words)
 
 
 def in_focus(lines: Sequence[Curve], focus: str = "") -> list[Curve]:

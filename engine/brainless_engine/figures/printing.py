@@ -193,6 +193,12 @@ def _annotate(axes: Axes, x: Axis, y: Axis) -> None:
     axes.autoscale_view()
 
 
+def _along(axis: Axis) -> str:
+    """Label the axis that curves run along, with its scale and what its marks stand for."""
+    label = f"{axis.label} (log scale)" if axis.log else axis.label
+    return f"{label}; vertical lines: {axis.marked}" if axis.marked else label
+
+
 def _curves(axes: Axes, panel: Curves, shared: Sequence[str] = ()) -> None:
     """Draw curves over their legend. A facet has none, and takes its pens from the `shared` labels of all facets."""
     count = len(panel.curves)
@@ -209,7 +215,7 @@ def _curves(axes: Axes, panel: Curves, shared: Sequence[str] = ()) -> None:
     labelled = list(panel.ticks)[:: 1 + len(panel.ticks) // 12]
     axes.set_xticks(labelled, [panel.ticks[place] for place in labelled])
     axes.set_xticks(sorted({point.x for points in panel.curves.values() for point in points}), minor=True)
-    _annotate(axes, Axis(f"{panel.x.label} (log scale)") if panel.x.log else panel.x, panel.y)
+    _annotate(axes, panel.x._replace(label=_along(panel.x)), panel.y)
     if not shared and (count > 1 or panel.dimmed):
         columns = 4 if max(map(len, panel.curves)) < 14 else 2
         axes.figure.legend(*axes.get_legend_handles_labels(), loc="outside lower center", ncols=columns, frameon=False)

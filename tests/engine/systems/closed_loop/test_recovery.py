@@ -8,6 +8,7 @@ from scipy import stats
 
 from brainless_engine.analysis.catalogue import finding
 from brainless_engine.analysis.curves import curves
+from brainless_engine.analysis.plots import curves_panel
 from brainless_engine.analysis.query import Query
 from brainless_engine.analysis.sentences import statement
 from brainless_engine.errors import BrainlessError
@@ -79,6 +80,14 @@ def test_a_contrast_of_courses_is_taken_within_blocks(record):
     assert "'intact' is higher at the sampled ticks" in statement(*curves(answer.estimates))
     with pytest.raises(BrainlessError, match="sampled at the same ticks"):
         Query.parse(record.plan(), None, "firing_rate", ["intact - coarse"]).answer(record).estimates  # noqa: B018
+
+
+def test_a_course_is_marked_where_its_own_interventions_begin_and_end(record):
+    estimates = Query(outcome="score_course").answer(record).estimates
+    panels = curves_panel(curves([each for each in estimates if each.levels["condition"] != "coarse"])).panels
+    ticks = {panel.title: [round(50 + 1950 * mark) for mark in panel.x.marks] for panel in panels}
+    assert ticks == {"intact": [], "brief": [500, 800], "lasting": [500]}
+    assert panels[0].x.marked == "blind at 501 until 801, blind at 501"
 
 
 def test_the_twin_keeps_what_is_frozen_and_lacks_the_damage():

@@ -5,17 +5,18 @@ as that child lived.
 """
 
 import os
+import socket
 import threading
 from typing import IO
 from weakref import WeakSet
 
 # A fork waits while another thread is inside `with forks.postponed:`. Take no other lock in there, nor log.
 postponed = threading.RLock()
-_private = WeakSet[IO[bytes]]()
+_private = WeakSet[IO[bytes] | socket.socket]()
 
 
-def keep_private(file: IO[bytes]) -> None:
-    """Have a forked child close its copy of this unbuffered file. Postpone forks from its opening until this call."""
+def keep_private(file: IO[bytes] | socket.socket) -> None:
+    """Have a forked child close its copy of this socket or unbuffered file. Postpone forks from its opening on."""
     _private.add(file)
 
 

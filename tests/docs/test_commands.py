@@ -27,7 +27,7 @@ from typer.main import get_command
 from brainless_console.commands import app, main
 from brainless_engine.runs import control
 from brainless_engine.runs.lookup import find, records
-from brainless_engine.runs.options import STOP_SIGNALS
+from brainless_engine.runs.supervisor_process import STOP_SIGNALS
 from brainless_engine.systems.ping import sources
 from tests.docs.manual import PAGES, commands, files, prose
 from tests.engine.plan.brainlesslab.writing import lab, target

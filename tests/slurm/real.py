@@ -30,7 +30,7 @@ MANUAL = (Path(__file__).parents[2] / "docs" / "servers.md").read_text()
 # Each unit of work is one block, which takes some seconds and no processor time until there is a file called `go`.
 SLEEPY = """
 import os, sys, time
-if "brainless_engine.runs.supervisor" in sys.orig_argv:
+if "brainless_engine.runs.supervisor_process" in sys.orig_argv:
     from brainless_engine.runs import schedule
     schedule.UNIT_BYTES = 0
 elif "--multiprocessing-fork" in sys.orig_argv:
@@ -44,7 +44,7 @@ elif "--multiprocessing-fork" in sys.orig_argv:
 # As on a busy shared disk, so that the supervisor cannot win a race with the end of its job.
 SLOW_TO_SAVE = """
 import sys, time
-if "brainless_engine.runs.supervisor" in sys.orig_argv:
+if "brainless_engine.runs.supervisor_process" in sys.orig_argv:
     from brainless_engine.runs.record.status import Status
     usual_stopped = Status.stopped
     Status.stopped = lambda *arguments: time.sleep(8) or usual_stopped(*arguments)

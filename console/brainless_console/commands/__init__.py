@@ -52,3 +52,5 @@ def main() -> None:
 
         print(safe(explain(error)), file=sys.stderr)
         sys.exit(2)
+    finally:
+        gc.freeze()  # or Python would search all the libraries' objects for garbage as it exits

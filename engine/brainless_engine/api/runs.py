@@ -131,9 +131,10 @@ class Run:
 
     def follow(self) -> Iterator[Status]:
         """Yield the run's status many times a second, changed or not. The last one is that of the stopped run."""
+        began = time.monotonic()
         while (status := self.status()).active:
             yield status
-            time.sleep(POLL_SECONDS)
+            time.sleep(min(POLL_SECONDS, 0.005 + (time.monotonic() - began) / 50))  # a short run's end is seen at once
         yield status
 
     def wait(self, watch: Watcher | None = None) -> Self:

@@ -10,6 +10,7 @@ from llvmlite import binding
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.compiler_lock import global_compiler_lock
+from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
 from numba.extending import overload, register_jitable
 
@@ -76,9 +77,13 @@ class _KernelCache(NullCache):  # type: ignore[misc]
 
     def __init__(self, function: Any, name: str) -> None:
         self._function, self._name = function, name
+        self._owner = cache.owner(function.__module__, name)
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        target_context.refresh()
+        # A refresh imports all that numba can compile, which is slow. The engine's machine code needs only the runtime.
+        if self._owner == cache.PLUGINS:
+            target_context.refresh()
+        rtsys.initialize(target_context)
         data = cache.read(self._cache_file(sig, target_context.codegen()))
         return CompileResult._rebuild(target_context, *pickle.loads(data)) if data else None
 
@@ -88,7 +93,5 @@ class _KernelCache(NullCache):  # type: ignore[misc]
 
     def _cache_file(self, signature: Any, codegen: Any) -> Path | None:
         """Return a kernel's cache file, named by the function, its closure, its arguments' types and the CPU."""
-        function = self._function
-        identity = _described(function), list(map(str, signature)), codegen.magic_tuple()
-        owner = cache.owner(function.__module__, self._name)
-        return cache.place(owner, f"kernels/{self._name}-{digest(repr(identity).encode())}")
+        identity = _described(self._function), list(map(str, signature)), codegen.magic_tuple()
+        return cache.place(self._owner, f"kernels/{self._name}-{digest(repr(identity).encode())}")

@@ -3,29 +3,24 @@
 Whoever holds a record's lock is its only writer: first this process, then the supervisor that it hands the lock to.
 """
 
-import os
 import secrets
 import shutil
-import signal
-import subprocess
-import sys
-import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import closing, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO
 
-from brainless_engine import forks, locks
+from brainless_engine import locks
 from brainless_engine.disk import sync_folder
 from brainless_engine.errors import RecordError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
 from brainless_engine.plugins import loading
-from brainless_engine.runs import compatibility, logout, queue
+from brainless_engine.runs import compatibility, queue, supervisor_process
 from brainless_engine.runs.extend import next_revision
 from brainless_engine.runs.local_files import read_local_files, remember_folder
-from brainless_engine.runs.options import STOP_SIGNALS, Options, Order
+from brainless_engine.runs.options import Options, Order
 from brainless_engine.runs.outputs import stem
 from brainless_engine.runs.record import Record, layout, turns
 from brainless_engine.runs.record.status import STARTING, Status, now
@@ -247,32 +242,13 @@ def _supervise(path: Path, lock: BinaryIO, status: Status, options: Options | No
     options, ledger = options or Options(), Record(path).ledger()
     writer = Writer(path, ledger, status.turn)
     plugins = [source for name, source in loading.sources().items() if name in ledger]
-    # -P keeps files in the working folder from being imported in place of a library. The name is only for `ps`.
-    command = [sys.executable, "-P", "-X", "faulthandler", "-m", "brainless_engine.runs.supervisor", path.name]
-    command[:0] = logout.protection().prefix
     writer.note(STARTING)
     with (
         (path / layout.LOG).open("ab") as log,
         queue.ticket(path.name, options) as ticket,
-        _signals_blocked(),
-        forks.postponed,
+        closing(supervisor_process.take(path.name, log)) as supervisor,
     ):
-        process = subprocess.Popen(
-            command,
-            bufsize=0,
-            stdin=subprocess.PIPE,
-            stdout=log,
-            stderr=log,
-            pass_fds=[lock.fileno(), *([ticket.lock.fileno()] if ticket else [])],
-            start_new_session=True,
-            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},  # the workers already fill the cores
-        )
-        assert process.stdin
-        forks.keep_private(process.stdin)
-    threading.Thread(target=process.wait, daemon=True).start()
-    # The supervisor writes nothing until it has its order. If it is dead already, the status will say why.
-    with suppress(BrokenPipeError), process.stdin:
-        status.pid = process.pid
+        status.pid = supervisor.process.pid
         writer.publish(status)
         order = Order(
             record=path.resolve(),
@@ -281,16 +257,4 @@ def _supervise(path: Path, lock: BinaryIO, status: Status, options: Options | No
             turn=writer.turn,
             plugins=plugins,
         )
-        unsent = memoryview(order.model_dump_json().encode())
-        while unsent:
-            unsent = unsent[process.stdin.write(unsent) :]
-
-
-@contextmanager
-def _signals_blocked() -> Iterator[None]:
-    """Block the stop signals. A child started meanwhile inherits that, so none reaches it before it is ready."""
-    usual = signal.pthread_sigmask(signal.SIG_BLOCK, (*STOP_SIGNALS, signal.SIGHUP))
-    try:
-        yield
-    finally:
-        signal.pthread_sigmask(signal.SIG_SETMASK, usual)
+        supervisor.send(order.model_dump_json().encode(), log, [lock, ticket.lock] if ticket else [lock])

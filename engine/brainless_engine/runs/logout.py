@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from brainless_engine import forks
-from brainless_engine.runs.record import layout
 
 CGROUP = Path("/proc/self/cgroup")
 # A scope runs its command in the calling process, so the supervisor keeps its process id and the record's lock.
@@ -30,7 +29,7 @@ def warning() -> str | None:
 
 def protection() -> Protection:
     """Find out whether logging out would end a run here, and whether a systemd scope prevents that."""
-    group = layout.read_or_empty(CGROUP)
+    group = CGROUP.read_bytes() if CGROUP.exists() else b""
     # A desktop's terminals belong to the user's service manager, which stops at the last logout unless it lingers.
     if not (b"/user@" in group or (b"/session-" in group and _kills_sessions())):
         return Protection()

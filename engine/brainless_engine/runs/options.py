@@ -2,7 +2,6 @@
 
 import os
 import re
-import signal
 import socket
 from collections.abc import Callable
 from importlib.util import find_spec
@@ -16,8 +15,6 @@ from brainless_engine.environment import usable_cores
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.optional import missing_extra
 from brainless_engine.plugins.source import Source
-
-STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)  # on which a supervisor saves and stops
 
 # These go into a job script, so nothing that a shell or sbatch would read as more than one word gets through.
 _NAME = (r"\w[\w.,:@+-]{0,99}", "a name of letters, digits and . , : @ + - _")

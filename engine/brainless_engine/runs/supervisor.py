@@ -3,16 +3,15 @@
 import logging
 import os
 import signal
-import sys
 import time
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from brainless_engine import disk
 from brainless_engine.errors import BrainlessError, RecordError
@@ -21,7 +20,7 @@ from brainless_engine.plugins import PluginError, loading
 from brainless_engine.runs import compatibility, executors, work
 from brainless_engine.runs.executors.roster import Workers
 from brainless_engine.runs.executors.setbacks import ClusterError
-from brainless_engine.runs.options import STOP_SIGNALS, Order
+from brainless_engine.runs.options import Order
 from brainless_engine.runs.record import Record, batches, layout, turns
 from brainless_engine.runs.record.status import Progress, State
 from brainless_engine.runs.record.turns import Displaced
@@ -301,19 +300,17 @@ class Supervisor:
         self._history.append((moment, left, tasks))
 
 
-def main() -> None:
-    """Run a supervisor. `control.py` starts this process, passes on its locks, and sends an Order on standard input."""
+def run(order: bytes, stop_signals: Iterable[signal.Signals]) -> NoReturn:
+    """Supervise the run that an Order names, and then end this process. `supervisor_process.py` calls this."""
     logging.Formatter.converter = time.gmtime
     logging.basicConfig(format="%(asctime)s %(message)s", datefmt=layout.LOG_TIME)
     log.setLevel(logging.INFO)
-    if not (order := sys.stdin.read()):
-        sys.exit("the command that launched it was ended")
     supervisor = Supervisor(Order.model_validate_json(order))
 
     def stop(number: int, frame: Any) -> None:
         supervisor.signalled = signal.Signals(number).name
 
-    for number in STOP_SIGNALS:
+    for number in stop_signals:
         signal.signal(number, stop)
     signal.signal(signal.SIGHUP, signal.SIG_IGN)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())  # the launcher held them back until now
@@ -323,7 +320,3 @@ def main() -> None:
     except BaseException:
         log.exception("leaving the record as it is")
     os._exit(0)  # a thread cannot be stopped inside a kernel, and all that counts is on disk
-
-
-if __name__ == "__main__":
-    main()

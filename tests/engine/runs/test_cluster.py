@@ -29,7 +29,7 @@ ClosedLoop.run = None
 OTHER_LIBRARY = "from brainless_engine import environment; environment.versions()['numpy'] = '9.9'\n"
 IMPATIENT = """
 import sys
-if "brainless_engine.runs.supervisor" in sys.orig_argv:
+if "brainless_engine.runs.supervisor_process" in sys.orig_argv:
     from brainless_engine.runs.executors import cluster
     from brainless_engine.runs.executors import members
     members.GRACE_SECONDS = cluster.CONNECT_SECONDS = 1

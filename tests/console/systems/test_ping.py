@@ -1,4 +1,5 @@
 import contextlib
+import re
 from io import StringIO
 
 import numpy as np
@@ -111,6 +112,9 @@ def test_the_loop_is_said_to_lower_the_rate_only_on_a_verdict(results, tmp_path)
     assert (
         "to 1, for this one trained network, the mean E rate falls from" in show(Answer(Results(shared)), "loop").words
     )
+    rates = table(shared, "--table", "trials").pivot_table("e_rate", "block", "ei_strength")
+    fold = re.search(r"or ([\d.]+)-fold", show(Answer(Results(shared)), "loop").words)[1]
+    assert float(fold) == pytest.approx(np.exp(np.log(rates[0] / rates[1]).mean()), rel=0.005)
     printed = " ".join(ran("results", shared.path, "--outcome", "e_rate").split())
     assert "for this one trained network): 'ei_strength 0' is higher" in printed
 
@@ -135,6 +139,12 @@ def test_a_trial_replays_at_any_size(record, results):
         if panel == "input":
             answer = Evidence(results).rows(played.cell)["answer"][2, 1]
             assert f"class {played.arrays['label']}, answer {answer}" in str(canvas)
+
+
+def test_the_rasters_open_on_an_input_that_gives_a_rhythm(runs):
+    answer = Answer(Results(finished("ping-drive", runs, "sweep.input_rate=[2, 45]", "blocks=1", "trials=1")))
+    assert show(answer, "rasters").chosen["at"] == "input_rate 45"
+    assert show(answer, "spectrum").words.startswith("A rhythm at")
 
 
 def test_the_untrained_network_has_the_published_rates_and_rhythm():

@@ -1,11 +1,14 @@
 """Picks the cells that PING's views set side by side: those that differ only in one factor."""
 
+import numpy as np
+
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.scales import ordered
 from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.analyses import Choice
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.cell_names import cell_names, level_name
+from brainless_engine.systems.ping.block import RHYTHM
 
 STRENGTH = "ei_strength"
 
@@ -32,4 +35,15 @@ def label(plan: Plan, cell: Cell) -> str:
     return level_name(compared(plan), cell.levels[compared(plan)])
 
 
-AT = Choice("at", "The levels of the plan's other factors", lambda evidence: list(series(evidence)))
+def _from_most_rhythmic(evidence: Evidence) -> list[str]:
+    """Name the groups of `series` in their order, but starting from the one whose last cell has the clearest rhythm.
+
+    With a weak input the loop is never recruited, so the first group may well show nothing.
+    """
+    groups = series(evidence)
+    rhythms = [np.nansum(evidence.rows(cells[-1])[RHYTHM.name][:, 0]) for cells in groups.values()]
+    names, first = list(groups), int(np.argmax(rhythms))
+    return names[first:] + names[:first]
+
+
+AT = Choice("at", "The levels of the plan's other factors", _from_most_rhythmic)

@@ -33,7 +33,7 @@ def loop(answer: Answer, at: str) -> Finding:
     return Finding(
         answer.evidence.frame(rows, ["outcome", "mean", "low", "high"]),
         f"From strength {weakest} to {strongest}{f', {subject}' if subject else ''},"
-        f" the mean E rate {_change(estimates['e_rate'], ' Hz')},"
+        f" the mean E rate {_change(estimates['e_rate'], ' Hz', with_fold=True)},"
         f" and mean {quantity.lower()} {_change(estimates[outcome])}."
         f" {count(blocks, 'block')}, {'95%' if blocks > 1 else 'no'} intervals.",
         f"{at}: rates and {quantity.lower()} against the loop's strength",
@@ -41,17 +41,31 @@ def loop(answer: Answer, at: str) -> Finding:
     )
 
 
-def _change(curve: list[Estimate], unit: str = "") -> str:
+def _between(one: Estimate, operator: str, other: Estimate) -> Estimate | None:
+    """Estimate the difference or the ratio of two cells that differ only in the loop's strength."""
+    expression = f" {operator} ".join(f"{STRENGTH}[{format_value(each.levels[STRENGTH])}]" for each in (one, other))
+    contrasts = one.results.contrasts([one.outcome], {"change": expression}) if one is not other else []
+    return next((each for each in contrasts if one.weights.keys() <= each.weights.keys()), None)
+
+
+def _fold(higher: Estimate, lower: Estimate) -> str:
+    """Say how many times as high one cell is as the other, unless a silent block leaves that undefined."""
+    if (ratio := _between(higher, "/", lower)) is None or isnan(ratio.value):
+        return ""
+    span = "" if isnan(ratio.low) else f"; {number(ratio.low)} to {number(ratio.high)}"
+    return f", or {number(ratio.value)}-fold (geometric mean over blocks{span})"
+
+
+def _change(curve: list[Estimate], unit: str = "", with_fold: bool = False) -> str:
     """Say how an outcome differs between the weakest and the strongest loop, by the verdict on that contrast."""
     first, last = curve[0], curve[-1]
-    expression = " - ".join(f"{STRENGTH}[{format_value(each.levels[STRENGTH])}]" for each in (last, first))
-    contrasts = first.results.contrasts([first.outcome], {"change": expression}) if first is not last else []
-    change = next((each for each in contrasts if last.weights.keys() <= each.weights.keys()), None)
+    change = _between(last, "-", first)
     if change is None or isnan(change.value):
         return "cannot be compared"
     seen = f"from {number(first.value)} to {number(last.value)}{unit}"
     if change.side:
-        return f"{'rises' if change.side > 0 else 'falls'} {seen}"
+        verb, higher, lower = ("rises", last, first) if change.side > 0 else ("falls", first, last)
+        return f"{verb} {seen}{_fold(higher, lower) if with_fold else ''}"
     bound = "" if isnan(change.verdict.low) else largest_difference([change])
     return (
         f"changes by at most {bound}{unit} ({seen} here)" if bound else f"goes {seen}, in too few blocks for a verdict"

@@ -10,8 +10,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Footer, Input, OptionList, Static
+from textual.widgets import Footer, Input, Static
 
+from brainless_console.app.picker import Picker
 from brainless_console.app.widgets import text_box
 from brainless_console.render.text import plain, safe
 from brainless_engine.errors import BrainlessError, explain
@@ -83,21 +84,18 @@ class Confirm(Dialog[bool]):
 
 
 class Choose(Dialog[T]):
-    """A menu of (label, value) pairs, which closes with the chosen value. The cursor starts on row `first`."""
+    """A menu of (label, value) pairs that typing narrows. It starts on row `first`, and closes with a value."""
 
     def __init__(self, title: str, choices: Sequence[tuple[str | Text, T]], first: int = 0) -> None:
         super().__init__(title)
         self.choices, self.first = choices, first
 
     def body(self) -> ComposeResult:
-        options = OptionList(
-            *(plain(label) if isinstance(label, str) else label for label, _ in self.choices), compact=True
-        )
-        options.highlighted = self.first
-        yield options
+        yield Picker([plain(label) if isinstance(label, str) else label for label, _ in self.choices], self.first)
 
-    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.dismiss(self.choices[event.option_index][1])
+    def on_option_list_option_selected(self) -> None:
+        if (place := self.query_one(Picker).place) is not None:
+            self.dismiss(self.choices[place][1])
 
 
 class Ask(Dialog[T]):

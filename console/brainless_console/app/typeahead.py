@@ -10,6 +10,7 @@ from contextlib import suppress
 from textual import events
 from textual.app import App
 from textual.message_pump import MessagePump
+from textual.worker import Worker, WorkerError
 
 TIMEOUT_SECONDS = 1.0  # to wait for a widget that may have closed meanwhile
 
@@ -20,6 +21,11 @@ class TypeaheadApp(App[None]):
     def __init__(self) -> None:
         super().__init__()
         self._ahead: list[events.Event] = []  # keys and pastes in order; the first is being handled
+        self._awaited: Worker[None] | None = None
+
+    def keys_wait_for(self, worker: Worker[None]) -> None:
+        """Hold back the keys behind the present one until this worker ends, since they act on what it will show."""
+        self._awaited = worker
 
     async def on_event(self, event: events.Event) -> None:
         if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
@@ -39,6 +45,10 @@ class TypeaheadApp(App[None]):
         while self.screen_stack and before != (before := (self.screen, self.focused)):
             for node in (self.focused or self.screen).ancestors_with_self:
                 await _wait_for_messages(node)
+        while (worker := self._awaited) is not None:  # a worker may be replaced by a newer one
+            self._awaited = None
+            with suppress(TimeoutError, WorkerError):
+                await asyncio.wait_for(asyncio.shield(worker.wait()), TIMEOUT_SECONDS)
         self.call_later(self._next)
 
     async def _next(self) -> None:

@@ -1,10 +1,14 @@
 """Small widgets that repaint only when what they show has changed, since every repaint crosses the SSH connection."""
 
+from asyncio import to_thread
 from collections.abc import Callable
 from typing import Any
 
+from rich.console import Console
 from rich.segment import Segment
 from rich.text import Text
+from textual import work
+from textual.geometry import Size
 from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input, Static
@@ -41,7 +45,7 @@ class Line(Static):
 
 
 class Chart(Widget):
-    """A widget that shows a drawing, and draws it again to fit whenever its size changes."""
+    """A widget that shows a drawing, which it makes off the screen's thread, and again whenever its size changes."""
 
     DEFAULT_CSS = "Chart { height: 1fr; }"
 
@@ -49,21 +53,36 @@ class Chart(Widget):
         super().__init__(id=id)
         self.drawing: Drawing = lambda width, height: Text()
         self.text = Text()
-        self._lines: list[list[Segment]] = []
+        self._lines: list[Strip] = []
+        self._drawn: tuple[Drawing, Size] | None = None
+        self._busy = False
 
     def show(self, drawing: Drawing) -> None:
         self.drawing = drawing
         self.on_resize()
 
     def on_resize(self) -> None:
-        if self.size and (text := self.drawing(*map(max, self.size, SMALLEST_PICTURE))) != self.text:
-            self.text, self._lines = text, list(Segment.split_lines(text.render(self.app.console)))
-            self.refresh()
+        if not self._busy:
+            self._busy = True
+            self.call_after_refresh(self._draw)  # by when the widgets around it have taken their room
+
+    @work
+    async def _draw(self) -> None:
+        """Draw until the picture is up to date. Drawings that are replaced meanwhile are never made."""
+        while self.size and self._drawn != (wanted := (self.drawing, self.size)):
+            text, lines = await to_thread(self._make, *wanted, self.app.console)
+            self._drawn = wanted
+            if text != self.text and wanted[0] == self.drawing:
+                self.text, self._lines = text, lines
+                self.refresh()
+        self._busy = False
+
+    @staticmethod
+    def _make(drawing: Drawing, size: Size, console: Console) -> tuple[Text, list[Strip]]:
+        text = drawing(*map(max, size, SMALLEST_PICTURE))
+        return text, [Strip(line).simplify() for line in Segment.split_lines(text.render(console))]
 
     def render_line(self, y: int) -> Strip:
         style = self.rich_style
-        return (
-            Strip(self._lines[y] if y < len(self._lines) else [])
-            .apply_style(style)
-            .crop_extend(0, self.size.width, style)
-        )
+        line = self._lines[y] if y < len(self._lines) else Strip([])
+        return line.apply_style(style).crop_extend(0, self.size.width, style)

@@ -1,5 +1,6 @@
 """Tables as rows of text under a header, and their layout in aligned columns."""
 
+import re
 from collections.abc import Sequence
 from itertools import compress
 from operator import not_
@@ -15,6 +16,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 FULL, BRIEF = 6, 4  # significant digits: for rows of data, and for an analysis that has to fit a terminal
+# The number with which a cell starts, after any bracket or bar
+_NUMBER = re.compile(r"[^\w+-]*([-+]?(?:inf|\d+(?:,\d{3})*(?:\.\d+)?(?:e[-+]?\d+)?))(?:$|[,%\s\]])")
 
 
 class Grid(NamedTuple):
@@ -31,6 +34,21 @@ class Grid(NamedTuple):
 def padded(row: Sequence[str], widths: Sequence[int]) -> list[str]:
     """Pad or cut each cell of a row to the width of its column."""
     return list(map(set_cell_size, row, widths))
+
+
+def sorted_rows(grid: Grid, column: int, falling: bool = False) -> list[int]:
+    """List the places of a grid's rows, sorted by one column. Numbers sort by value, and empty cells always go last."""
+
+    def key(text: str) -> tuple[bool, float, list[str]]:
+        if found := _NUMBER.match(text):
+            return False, float(found[1].replace(",", "")), []
+        return True, 0, [part.zfill(20) if part.isdigit() else part for part in re.split(r"(\d+)", text.casefold())]
+
+    cells = [row[column] for row in grid.rows]
+    keys = {text: key(text) for text in set(cells) - {"", "-"}}
+    filled = [place for place, text in enumerate(cells) if text in keys]
+    filled.sort(key=lambda place: keys[cells[place]], reverse=falling)
+    return filled + [place for place, text in enumerate(cells) if text not in keys]
 
 
 def frame_grid(frame: "pd.DataFrame", digits: int = FULL) -> Grid:

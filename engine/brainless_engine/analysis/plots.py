@@ -149,17 +149,22 @@ def _facets(lines: Sequence[Curve]) -> dict[str, dict[str, str]]:
 
 
 def _value_axis(estimates: Sequence[Estimate], quantity: str) -> Axis:
-    """Make the axis of values, with a mark at no difference, or at the null if these cells all have the same one."""
-    first = estimates[0]
-    if first.contrast:
-        return Axis(quantity, [float(first.ratio)], marked="no difference")
-    nulls = [each.results.means.calibrations.get(cell) for each in estimates for cell in each.weights]
-    if first.outcome == "raw" or first.geometric:
-        distinct = {id(null): null for null in nulls}.values()
-        scores = {(null.geometric_mean if first.geometric else null.null_mean) if null else nan for null in distinct}
-        if len(scores) == 1 and isfinite(min(scores)):
-            return Axis(quantity, list(scores), marked="random actions")
-    return Axis(quantity)
+    """Make the axis of values, with a mark at no difference or at the null."""
+    if estimates[0].contrast:
+        return Axis(quantity, [float(estimates[0].ratio)], marked="no difference")
+    return (
+        Axis(quantity, [null], marked="random actions") if isfinite(null := null_score(estimates)) else Axis(quantity)
+    )
+
+
+def null_score(cells: Sequence[Estimate]) -> float:
+    """Return what random actions earn, if these are scores and it is the same for all of them, and otherwise NaN."""
+    first = cells[0]
+    nulls = {id(null): null for each in cells for null in map(each.results.means.calibrations.get, each.weights)}
+    if not (first.outcome == "raw" or first.geometric) or not all(nulls.values()):
+        return nan
+    scores = {null.geometric_mean if first.geometric else null.null_mean for null in nulls.values() if null}
+    return scores.pop() if len(scores) == 1 else nan
 
 
 def held_levels(estimates: Sequence[Estimate], across: str, down: str) -> dict[str, Value]:

@@ -113,6 +113,19 @@ async def test_parts_are_added_renamed_promoted_and_removed(runs):
         assert text_of(user).startswith(PLAN[:50])
 
 
+async def test_typing_picks_a_parameter_and_undo_returns_to_the_change(runs):
+    async with editing(runs) as user:
+        await user.press(*["down"] * 5, "a", *"zzz")
+        await user.sees("0 of")
+        await user.press("enter", "escape", *"leak", "enter")
+        await user.until(lambda: "[sweep]" in text_of(user))
+        assert list(tomllib.loads(text_of(user))["sweep"]) == ["leak"]
+        editor = user.app.screen_stack[0].editor
+        await user.press("escape", "home", "enter", *["down"] * 4, "enter", "7", "enter", "escape", "end", "u")
+        assert ("blocks = 2" in text_of(user), editor.fields.field.name) == (True, "blocks")
+        assert user.app.focused is editor.fields
+
+
 async def test_the_form_and_the_toml_stay_in_step_and_broken_toml_is_kept(runs):
     async with editing(runs, size=WIDE) as user:
         await user.press("enter", *["down"] * 4, "enter", "7")

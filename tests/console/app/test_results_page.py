@@ -81,6 +81,19 @@ async def test_the_table_holds_the_right_numbers_down_to_the_trials(grid):
         await user.sees("Trials of block 1", *(f"{value:.6g}" for value in trials["raw"]))
 
 
+async def test_a_sorted_table_still_leads_to_the_blocks_of_its_row(grid):
+    means = {(s, k): differences(grid, "tracking", scale=s, leak=k).mean() for s in (0, 0.1, 1) for k in (0.25, 0.5)}
+    async with console(grid.path.parent, grid) as user:
+        await results(user)
+        await user.press("enter")
+        for arrow, pick in (("▲", min), ("▼", max)):
+            await user.press("S", *"est", "enter")
+            await user.sees(f"estimate{arrow}")
+            await user.press("enter")
+            await user.sees("scale {}, leak {}".format(*pick(means, key=means.get)))
+            await user.press("escape")
+
+
 async def test_null_adjusted_scores(grid):
     async with console(grid.path.parent, grid) as user:
         await results(user)
@@ -90,7 +103,7 @@ async def test_null_adjusted_scores(grid):
         await user.sees("cartpole: contrasts", "null-adjusted")
         view = user.app.screen.content
         assert view.estimates[-1].value == pytest.approx(differences(grid, "cartpole").mean() / (15000 - 21.9609375))
-        await user.press("v")
+        await user.press("v", "v")
         await user.sees("21.96 ", "empirical")
 
 

@@ -1,7 +1,7 @@
 """The plan editor. It holds the plan's text, of which the outline, the fields and the TOML pane are all views."""
 
 from collections.abc import Awaitable, Callable
-from typing import TYPE_CHECKING, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 from textual import on
 from textual.app import ComposeResult
@@ -24,7 +24,7 @@ from brainless_engine.plan import toml_edits
 from brainless_engine.plan.document import find, parse
 from brainless_engine.plan.editor.fields import Field
 from brainless_engine.plan.editor.forms import LABELLED, Form
-from brainless_engine.plan.faults import PlanError
+from brainless_engine.plan.faults import Key, PlanError
 from brainless_engine.plan.statements import line_of
 
 if TYPE_CHECKING:
@@ -33,6 +33,14 @@ if TYPE_CHECKING:
 PAUSE_SECONDS = 0.15  # without a key, after which what was typed is applied
 SIDE_BY_SIDE = 130  # columns, from which the TOML is shown beside the form
 MOST_UNDONE = 200  # changes that can be undone
+
+
+class Step(NamedTuple):
+    """The plan's text before a change, and where the cursor was when the change was made."""
+
+    text: str
+    section: Key
+    field: Key | None  # None if the cursor was in the outline
 
 
 class Editor(Vertical):
@@ -74,7 +82,7 @@ class Editor(Vertical):
         self.text = ""
         self.form: Form | None = None  # None while the text is not TOML
         self.outline, self.fields, self.toml, self.validity = Outline(), FieldList(), TomlView(), Validity()
-        self._history: list[str] = []
+        self._history: list[Step] = []
         # The field that is being typed in, with its value and the plan's text from when it was opened.
         self._open_field: tuple[Field, str, str] | None = None
         self._typing_timer: Timer | None = None
@@ -119,8 +127,14 @@ class Editor(Vertical):
     def _change(self, text: str, typed: bool = False) -> None:
         """Replace the plan's text, as a step that can be undone."""
         if text != self.text:
-            self._history = [*self._history[-MOST_UNDONE:], self.text]
+            self._remember(self.text)
             self._set_text(text, typed)
+
+    def _remember(self, text: str) -> None:
+        """Keep a text for undoing, with the place of the cursor."""
+        field = self.fields.field if self.screen.focused is not self.outline else None
+        step = Step(text, self.outline.section.key, field.key if field else None)
+        self._history = [*self._history[-MOST_UNDONE:], step]
 
     def _set_text(self, text: str, typed: bool = False) -> None:
         """Replace the plan's text, validate it, and redraw. With `typed`, the TOML pane has it already."""
@@ -260,7 +274,7 @@ class Editor(Vertical):
             self._open_field = None
             self.fields.close()
             if after != before:
-                self._history.append(before)
+                self._remember(before)
             if after != self.text:
                 self._set_text(after)
 
@@ -304,9 +318,18 @@ class Editor(Vertical):
         self._apply(lambda text: toml_edits.move_first(text, self.outline.section.key))
 
     def action_undo(self) -> None:
+        """Take back the last change, and return the cursor to where it was made."""
         self.apply_typing()
-        if self._history:
-            self._set_text(self._history.pop())
+        if not self._history:
+            return
+        text, section, field = self._history.pop()
+        self._set_text(text)
+        if self.form and not self._in_toml:
+            self.outline.go(section)
+            self._draw()
+            if field:
+                self.fields.go(field)
+            self.screen.set_focus(self.fields if field else self.outline)
 
     def action_fault(self) -> None:
         """Go to the next fault, in the form and in the TOML pane."""

@@ -10,10 +10,12 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical
 from textual.content import Content
 from textual.message import Message
-from textual.widgets import OptionList, Static
+from textual.widgets import Static
 
 from brainless_console.app.dialogs import Confirm
+from brainless_console.app.picker import Picker
 from brainless_console.app.plans.one_line import one_line
+from brainless_console.render.text import fitted
 from brainless_engine import PlanFile, shipped_plans
 from brainless_engine.plan.brainlesslab.importing import recognised
 from brainless_engine.plan.document import find, parse
@@ -38,7 +40,7 @@ class Start(Vertical):
         align: center middle;
         & > * { width: 120; max-width: 100%; }
         & > Static { padding: 1 2; }
-        & > OptionList, & > OptionList:focus {
+        & > Picker, & > Picker:focus {
             height: auto; max-height: 75%; border: round $primary; text-wrap: nowrap; text-overflow: ellipsis;
         }
     }
@@ -53,35 +55,38 @@ class Start(Vertical):
 
     def __init__(self) -> None:
         super().__init__()
-        self.options = OptionList()
+        self.options = Picker()
         self._sources: list[Source] = []
 
     def compose(self) -> ComposeResult:
         yield Static(
             "[b]A plan says what to run:[/] models, tasks, a sweep, and what to compare.\n"
-            "Choose where to start with the arrow keys, and press [b]Enter[/]."
+            "Choose where to start with the arrow keys or by typing, and press [b]Enter[/]."
         )
         yield self.options
 
     def show(self) -> None:
         rows = list(_sources())
         self._sources = [source for source, *_ in rows]
-        self.options.set_options(
-            Content.assemble(f"{verb:<9}", (f"{one_line(name, 40):<19} ", "bold"), one_line(about, 200))
-            for _, verb, name, about in rows
+        names = fitted((one_line(name, 200) for _, _, name, _ in rows), 40)
+        self.options.show(
+            [
+                Content.assemble(f"{verb:<9}", (f"{name:<18}  ", "bold"), one_line(about, 200))
+                for (_, verb, _, about), name in zip(rows, names, strict=True)
+            ]
         )
-        self.options.highlighted = 0
         self.screen.set_focus(self.options)
 
     @property
     def _source(self) -> Source | None:
-        return self._sources[self.options.highlighted or 0] if self._sources else None
+        return None if self.options.place is None else self._sources[self.options.place]
 
     def on_option_list_option_highlighted(self) -> None:
         self.refresh_bindings()
 
-    def on_option_list_option_selected(self, event: OptionList.OptionSelected) -> None:
-        self.post_message(self.Chosen(self._sources[event.option_index]))
+    def on_option_list_option_selected(self) -> None:
+        if self._source:
+            self.post_message(self.Chosen(self._source))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return action != "discard" or isinstance(self._source, Left)

@@ -145,7 +145,7 @@ class ResultsPage(RunPage):
         """Open the next tab, or the previous one."""
         assert self.content
         self.tabs.kind = next_option(self.content.kinds, self.content.kind, step)
-        self.query_one(Table).cursor = 0
+        self.query_one(Table).to_top()
         self.live.redraw()
 
     def action_axis(self) -> None:
@@ -189,7 +189,7 @@ class ResultsPage(RunPage):
         def show(name: str | None) -> None:
             if name:
                 self.tabs.kind = self.extra = name
-                self.query_one(Table).cursor = 0
+                self.query_one(Table).to_top()
                 self.live.redraw()
             if name == "power":
                 self.app.push_screen(

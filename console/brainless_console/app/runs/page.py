@@ -168,6 +168,7 @@ class RunsPage(RunPage):
 
     def action_sort(self) -> None:
         self.order = (self.order + 1) % len(ORDERS)
+        self.query_one(Table).sort(None)
         self._show()
 
     async def action_copy(self) -> None:

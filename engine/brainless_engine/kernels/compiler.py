@@ -16,7 +16,7 @@ from numba.extending import overload, register_jitable
 
 from brainless_engine import cache
 from brainless_engine.environment import digest
-from brainless_engine.kernels import lanes, tiles, vectors  # noqa: F401 - importing vectors teaches numba the lanes
+from brainless_engine.kernels import lanes, record_lanes, tiles, vectors  # noqa: F401 - they teach numba the lanes
 
 # Rows have a handful of synapses, so unrolling their loops costs more than it saves. LLVM takes this for the whole
 # process, where it can change the speed of other compiled code but never a result.

@@ -7,7 +7,7 @@ import numpy as np
 
 from brainless_engine.kernels.lanes import Floats, compiled, gated_add, load, store, zero
 from brainless_engine.kernels.sparse import Weights
-from brainless_engine.kernels.spikes import Population, Rows, changed, count_firing, list_firing
+from brainless_engine.kernels.spikes import Population, Rows, changed, list_firing
 from brainless_engine.kernels.tiles import Bits, Reals, spread, tile_count
 
 
@@ -38,8 +38,7 @@ def update_dense_sums(dense: Dense, before: Bits, spikes: Bits) -> None:
     """Bring `dense.sums` up to date with `spikes`. They are left alone if the sources fired just as in `before`."""
     sources, (weights, _), sums = dense
     if changed(sources, before, spikes):
-        count_firing(sources, spikes)
-        firing = sources.firing[: list_firing(sources)]
+        firing = sources.firing[: list_firing(sources, spikes)]
         for tile in range(tile_count(sums)):
             total, first = zero(sums), tile * len(sources.rows)
             for place in range(len(firing)):

@@ -30,26 +30,28 @@ class Entries:
         One step of a tile has a slot for each of its rows, and the tile has as many steps as its longest row needs.
         Return the first step of each tile, with the end of the last, and the slot of each entry.
         """
-        lengths, by_row = (
-            np.bincount(self.destinations, minlength=len(rows)),
-            np.zeros(len(rows) + -len(rows) % abreast, np.intp),
-        )
+        lengths = np.bincount(self.destinations, minlength=len(rows))
+        by_row = np.zeros(len(rows) + -len(rows) % abreast, np.intp)
         by_row[rows] = lengths
-        starts = _starts(by_row.reshape(-1, abreast).max(axis=1))
+        starts = np.zeros(len(by_row) // abreast + 1, np.uint32)
+        starts[1:] = by_row.reshape(-1, abreast).max(axis=1).cumsum()
         firsts = (starts[rows // abreast] - (lengths.cumsum() - lengths)) * abreast + rows % abreast
         return starts, (firsts[self.destinations] + np.arange(0, abreast * len(self._flat), abreast)).astype(np.uint32)
 
-    def by_source(self) -> tuple[Indices, NDArray[np.intp]]:
-        """Return where each source's entries start, with the end of the last, and the entries in that order."""
+    def by_source(self, size: int) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+        """Cut each source's entries into chunks of that size. Return each source's count, and each entry's slot."""
+        lengths = np.bincount(self.sources, minlength=self.shape[1])
+        chunks, slots = -(-lengths // size), np.empty(len(self.sources), np.intp)
+        padding = chunks * size - lengths
         order = self.sources.astype(np.uint16).argsort(kind="stable")  # NumPy sorts short integers by radix
-        return _starts(np.bincount(self.sources, minlength=self.shape[1])), order
+        slots[order] = np.arange(len(slots)) + (padding.cumsum() - padding).repeat(lengths)
+        return chunks, slots
 
 
-def _starts(lengths: NDArray[np.intp]) -> Indices:
-    """Return where each of these lengths starts when they are laid end to end, and then where the last ends."""
-    starts = np.zeros(len(lengths) + 1, np.uint32)
-    starts[1:] = lengths.cumsum()
-    return starts
+@compiled
+def steps(starts: Indices, tile: int) -> range:
+    """Return the steps of a tile of destinations. Each step holds one slot, for a link or padding, of each of them."""
+    return range(np.int64(starts[np.uint64(tile)]), np.int64(starts[np.uint64(tile + 1)]))
 
 
 class Weights(NamedTuple):

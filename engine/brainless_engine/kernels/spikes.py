@@ -142,18 +142,16 @@ def changed(population: Population, before: Bits, spikes: Bits) -> bool:
 
 
 @compiled
-def count_firing(population: Population, spikes: Bits) -> int:
-    """Count the nodes of a population that fired in some lane, and mark them in `lit` for `list_firing`."""
-    count = 0
+def mark_firing(population: Population, spikes: Bits) -> None:
+    """Set a population's `lit` bits, for the rows that fired in some lane."""
     for word in range(len(population.lit) - SPARE_WORDS):
-        population.lit[word] = lit = any_lane(spikes, (population.first >> 6) + word)
-        count += popcount(lit)
-    return count
+        population.lit[word] = any_lane(spikes, (population.first >> 6) + word)
 
 
 @compiled
-def list_firing(population: Population) -> int:
-    """List in `firing` the nodes that `count_firing` has just counted, in ascending order, and return that count."""
+def list_firing(population: Population, spikes: Bits) -> int:
+    """List in `firing` the nodes that fired in some lane, in ascending order, and return how many there are."""
+    mark_firing(population, spikes)
     count = 0
     for word in range(len(population.lit) - SPARE_WORDS):
         count = list_bits(picked(population.unsorting, population.lit, word), WORD * word, population.firing, count)

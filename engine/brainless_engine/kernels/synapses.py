@@ -6,8 +6,9 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from brainless_engine.kernels.fanout import Fanout, choose_chunks, send_chunks
 from brainless_engine.kernels.lanes import Floats, Indices, compiled, gated_add, load, some, store, zero
-from brainless_engine.kernels.sparse import Entries
+from brainless_engine.kernels.sparse import Entries, steps
 from brainless_engine.kernels.spikes import (
     SPARE_WORDS,
     WORD,
@@ -16,21 +17,18 @@ from brainless_engine.kernels.spikes import (
     Rows,
     Spikes,
     changed,
-    count_firing,
-    list_firing,
+    mark_firing,
     picked,
     words,
 )
-from brainless_engine.kernels.tiles import Bits, Reals, by_layout, gather, load_row, spread, store_row, tile_count
+from brainless_engine.kernels.tiles import Bits, Reals, by_layout, gather, load_row, spread, tile_count
 
 
 class BySource(NamedTuple):
     """The same synapses by source, for sending the spikes of a few nodes in all lanes at once."""
 
     population: Population
-    starts: Indices  # [source + 1]
-    rows: Indices  # [synapse]: its destination's
-    weights: Reals  # [synapse], at scale 1
+    fanout: Fanout  # with the first variant's weights, at scale 1
 
 
 class Arrivals(NamedTuple):
@@ -49,6 +47,7 @@ class Synapses(NamedTuple):
     initial: Reals  # [variant, slot]: its weight at scale 1; 0 for padding
     slots: Indices  # [synapse], in ascending order of destination and then of source
     destinations: Indices  # [synapse]: its destination's row
+    backwards: NDArray[np.bool_]  # [1]: the direction of the next `back_and_forth`
     routes: Any  # `BySource` in a layout across trials, `Arrivals` in one across nodes, and None if graded
 
     @classmethod
@@ -58,16 +57,16 @@ class Synapses(NamedTuple):
         starts, slots = entries.by_destination(rows.of(0), abreast)
         sources = np.full(int(starts[-1]) * abreast, silent, np.uint32)
         initial = np.zeros((len(variants), len(sources)), layout.real)
-        sources[slots], initial[:, slots] = rows.places[entries.sources], entries.weights(variants)
+        weights = entries.weights(variants)
+        sources[slots], initial[:, slots] = rows.places[entries.sources], weights
         destinations = rows.places[entries.destinations]
         routes: BySource | Arrivals | None = None
         if layout.lanes > 1:
-            firsts, order = entries.by_source()
-            routes = BySource(Population.of(rows, 0), firsts, destinations[order], initial[0, slots[order]])
+            routes = BySource(Population.of(rows, 0), Fanout.of(rows, entries, weights[:1], rows.of(0)))
         elif not layout.graded:
             first = words(silent) + 1
             routes = Arrivals(Picks.of(sources, rows.firsts[1]), first, WORD * first // layout.abreast)
-        return cls(starts, sources, initial, slots, destinations, routes)
+        return cls(starts, sources, initial, slots, destinations, np.zeros(1, np.bool_), routes)
 
     def frames(self, rows: Rows, count: int) -> Spikes:
         """Allocate that many frames of spikes."""
@@ -99,9 +98,14 @@ arrived = by_layout(
 
 
 @compiled
-def steps(synapses: Synapses, tile: int) -> range:
-    """Return the steps of a tile of nodes. Each step holds one slot, for a synapse or padding, of each node."""
-    return range(np.int64(synapses.starts[tile]), np.int64(synapses.starts[tile + 1]))
+def back_and_forth(synapses: Synapses) -> range:
+    """Return the tiles of nodes, in the opposite order to the last call's.
+
+    The weights of eight trials are too many for the fastest cache, but those that were used last are still in it.
+    """
+    backwards, count = synapses.backwards[0], len(synapses.starts) - 1
+    synapses.backwards[0] = not backwards
+    return range(count - 1, -1, -1) if backwards else range(count)
 
 
 @compiled
@@ -109,7 +113,7 @@ def _sum_own(synapses: Synapses, weights: Reals, spikes: Bits, sums: Reals) -> N
     """Write each node's recurrent input into `sums`, from each lane's own weights."""
     for tile in range(tile_count(sums)):
         total = zero(sums)
-        for step in steps(synapses, tile):
+        for step in steps(synapses.starts, tile):
             total = gated_add(total, load(weights, step), arrived(spikes, synapses, step))
         store(sums, tile, total)
 
@@ -120,38 +124,25 @@ def _sum_shared(synapses: Synapses, scale: Any, spikes: Bits, sums: Reals) -> No
     weights = synapses.initial[0]
     for tile in range(tile_count(sums)):
         total = zero(sums)
-        for step in steps(synapses, tile):
+        for step in steps(synapses.starts, tile):
             total = gated_add(total, load(weights, step) * scale, arrived(spikes, synapses, step))
         store(sums, tile, total)
-
-
-@compiled
-def _send_shared(by_source: BySource, scale: Any, spikes: Bits, sums: Reals) -> None:
-    """Add the scaled outgoing weights of each node that fired to `sums`. Call `count_firing` first."""
-    population, starts, rows, weights = by_source
-    for source in population.firing[: list_firing(population)]:
-        fired = load_row(spikes, population.rows[source])
-        for synapse in range(starts[source], starts[source + np.uint32(1)]):
-            row = rows[synapse]
-            store_row(sums, row, gated_add(load_row(sums, row), load_row(weights, synapse) * scale, fired))
 
 
 def _fixed_across_trials(
     before: Bits, spikes: Bits, synapses: Synapses, weights: Reals, scales: Reals, sums: Reals
 ) -> None:
-    population, scale = synapses.routes.population, load_row(scales, 0)
-    if not (some(scale != 0.0) and changed(population, before, spikes)):
+    population, fanout = synapses.routes
+    if not (some(load_row(scales, 0) != 0.0) and changed(population, before, spikes)):
         return
+    mark_firing(population, spikes)
     # Lanes that differ only by their scale share one copy of the weights, which stays in the cache.
     if len(synapses.initial) > 1:
         _sum_own(synapses, weights, spikes, sums)
-    elif 2 * count_firing(population, spikes) >= len(population.rows):
-        _sum_shared(synapses, spread(scales, 0), spikes, sums)
+    elif choose_chunks(fanout, population.lit):
+        send_chunks(fanout, spikes, spread(scales, 0), sums)
     else:
-        nothing = spread(scales, 0) * 0.0  # a constant would become a call of memset, which is slow to start
-        for tile in range(tile_count(sums)):
-            store(sums, tile, nothing)
-        _send_shared(synapses.routes, scale, spikes, sums)
+        _sum_shared(synapses, spread(scales, 0), spikes, sums)
 
 
 def _fixed_across_nodes(

@@ -124,6 +124,10 @@ def scatter(state: Reals, rows: Indices, tile: Any, value: Any) -> None:
     """Store a tile whose rows are listed in that tile of `rows`. This needs a layout across trials."""
 
 
+def scatter_add(state: Reals, rows: Indices, tile: Any, value: Any) -> None:
+    """Add a tile to the rows that `scatter` would store it in, one after another, so that a row may be listed twice."""
+
+
 def any_lane(bits: Bits, word: Any) -> Any:
     """Return a bit for each of the 64 rows from row 64 × `word`, which is set if the row's is in any lane."""
 

@@ -31,8 +31,13 @@ def _intrinsic(name: str) -> Callable[..., Any]:
     return emit
 
 
+_fused = _intrinsic("fmuladd")
+_fenced = _intrinsic("arithmetic.fence")  # costs nothing, but hides from LLVM how a value was made
+
+
 def _zero(site: Site, *ignored: Any) -> Any:
-    return site.tile.vector(None)
+    """Give zeros behind a fence. LLVM would store known ones by calling memset, and miss a maximum with them."""
+    return _fenced(site, site.tile.vector(None))
 
 
 def _packed(site: Site, mask: Any) -> Any:
@@ -44,11 +49,26 @@ def _some(site: Site, mask: Any) -> Any:
     return site.builder.icmp_unsigned("!=", _packed(site, mask), ir.IntType(mask.type.count)(0))
 
 
+def _select(site: Site, mask: Any, then: Any, otherwise: Any) -> Any:
+    """Choose by a mask, behind a fence. LLVM would merge such choices into slow masked stores and logic on masks."""
+    return _fenced(site, site.builder.select(mask, then, otherwise))
+
+
 def _masked_add(site: Site, total: Any, amount: Any, mask: Any) -> Any:
-    """Add where the mask is set. Without masked instructions, it is quickest to look up gates of 0 and 1 for it."""
-    builder, vector = site.builder, site.tile.vector
     if available().masks:
-        return builder.select(mask, builder.fadd(total, amount), total)
+        return _select(site, mask, site.builder.fadd(total, amount), total)
+    return _fused(site, amount, _gates(site, mask), total)
+
+
+def _masked(site: Site, amount: Any, mask: Any) -> Any:
+    if available().masks:
+        return _select(site, mask, amount, amount.type(None))
+    return site.builder.fmul(amount, _gates(site, mask))
+
+
+def _gates(site: Site, mask: Any) -> Any:
+    """Look up a mask as numbers of 0 and 1, which is quickest on a processor that has no masked instructions."""
+    builder, vector = site.builder, site.tile.vector
     name, eight = f"gates.{site.tile.element}", ir.VectorType(vector.element, 8)
     if name not in builder.module.globals:
         gates = (np.arange(256)[:, None] >> np.arange(8) & 1).astype(site.tile.element.name)
@@ -58,8 +78,7 @@ def _masked_add(site: Site, total: Any, amount: Any, mask: Any) -> Any:
     for number in range(octets.type.count):
         place = builder.zext(builder.extract_element(octets, I32(number)), I64)
         halves.append(site.read(builder.module.globals[name], eight, place))
-    gate = builder.shuffle_vector(halves[0], halves[-1], ir.VectorType(I32, vector.count)(list(range(vector.count))))
-    return _intrinsic("fmuladd")(site, amount, gate, total)
+    return builder.shuffle_vector(halves[0], halves[-1], ir.VectorType(I32, vector.count)(list(range(vector.count))))
 
 
 _PAIRS = "vv vn nv"
@@ -72,9 +91,10 @@ define(operator.ne, _PAIRS, "m", _instruction("fcmp_unordered", "!="))
 define(operator.and_, "mm", "m", _instruction("and_"))
 define(operator.or_, "mm", "m", _instruction("or_"))
 define(abs, "v", "v", _intrinsic("fabs"))
-define(lanes.where, "mvv mvn mnv mnn", "v", _instruction("select"))
-define(lanes.gated_add, "vvv vnv", "v", lambda site, total, *product: _intrinsic("fmuladd")(site, *product, total))
+define(lanes.where, "mvv mvn mnv mnn", "v", _select)
+define(lanes.gated_add, "vvv vnv", "v", lambda site, total, *product: _fused(site, *product, total))
 define(lanes.gated_add, "vvm vnm", "v", _masked_add)
+define(operator.mul, "vm", "v", _masked)
 define(lanes.zero, " s", "v", _zero)
 define(tiles.zero_row, "s", "v", _zero, row=True)
 define(lanes.singles, "n", "v", lambda site, value: value, usual=types.float32)
@@ -106,6 +126,10 @@ def _read_bits(site: Site, data: Any, place: Any) -> Any:
 
 def _write(site: Site, data: Any, place: Any, value: Any) -> None:
     site.builder.store(value, site.address(data, value.type, place), align=1)
+
+
+def _add_to(site: Site, data: Any, place: Any, value: Any) -> None:
+    _write(site, data, place, site.builder.fadd(_read(site, data, place), value))
 
 
 def _write_bits(site: Site, data: Any, place: Any, mask: Any) -> None:
@@ -144,6 +168,7 @@ define(lanes.store, "siv", types.none, _in_tile(_write))
 define(lanes.store, "bim", types.none, _in_tile(_write_bits))
 define(tiles.store_row, "siv", types.none, _write, row=True)
 define(tiles.scatter, "sxiv", types.none, _in_listed_row(_write))
+define(tiles.scatter_add, "sxiv", types.none, _in_listed_row(_add_to))
 define(tiles.spread, "si", "v", _spread)
 define(tiles.spread, "bi", "m", _spread_bits)
 define(lanes.load_at, "fi", "v", _at_any_number(_read))

@@ -7,6 +7,7 @@ import numpy as np
 from hypothesis import example, given
 from hypothesis import strategies as st
 
+from brainless_engine.kernels import rough
 from brainless_engine.systems.closed_loop.task import wrap
 from brainless_engine.systems.closed_loop.tasks import pong, tracking
 from tests.engine.systems import reference
@@ -17,6 +18,9 @@ def sensed(task, count, **world):
     world = SimpleNamespace(sensory_gain=1.0, **world)
     if task is pong:
         pong.locate_ball(world)
+    else:
+        world.theta0, world.phi0 = world.heading, world.stimulus
+        tracking.TRACKING.start(world, np.zeros(3))
     task.sense(world, 0, receptors)
     return receptors
 
@@ -63,3 +67,16 @@ def test_a_stimulus_on_a_sensor_saturates_it_and_both_neighbours():
 @example(-1e-15, 180.0)
 def test_wrap_is_its_definition_to_the_bit(angle, half):
     assert wrap(angle, half) == reference.wrap(angle, half)
+
+
+@given(st.integers(-500, 500), st.integers(-3, 3), st.sampled_from([180.0, math.pi]))
+def test_wrap_is_its_definition_beside_every_seam(turns, steps, half):
+    angle = (2 * turns - 1) * half
+    angle += steps * math.ulp(angle)
+    assert wrap(angle, half) == reference.wrap(angle, half)
+
+
+def test_the_polynomials_of_float32_worlds_are_as_close_as_they_say():
+    powers, angles = np.linspace(-3.2, 0, 10_001), np.linspace(-2 * math.pi, 2 * math.pi, 10_001)
+    np.testing.assert_allclose(rough.exp(powers), np.exp(powers), rtol=2e-7)
+    np.testing.assert_allclose(rough.cos(angles), np.cos(angles), rtol=0, atol=1e-8)

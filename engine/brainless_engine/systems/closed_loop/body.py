@@ -6,9 +6,9 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from brainless_engine.kernels.feed import Feed, start_feed, sum_feed
-from brainless_engine.kernels.lanes import Floats, Indices, compiled
+from brainless_engine.kernels.lanes import Floats, Indices, allocate, compiled
 from brainless_engine.kernels.spikes import Group, Rows, Spikes, clear_lane, total_activity
-from brainless_engine.kernels.tiles import Reals, load_row, store_row, zero_row
+from brainless_engine.kernels.tiles import Reals, load_row, spread, store_row, zero_row
 from brainless_engine.systems.closed_loop.network import EFFECTORS, Wiring
 
 
@@ -23,9 +23,10 @@ class Body(NamedTuple):
     outputs: tuple[Group, ...]  # the nodes of each effector
     effectors: Floats  # [effector, lane], summed over the frames of a tick
     spikes: Spikes  # the latest frames, in rotation
+    worlds: Floats  # [field, lane], and a row more: room for `worlds.py`
 
     @classmethod
-    def of(cls, rows: Rows, drawn: Wiring, variants: Sequence[Wiring], spikes: Spikes) -> Self:
+    def of(cls, rows: Rows, drawn: Wiring, variants: Sequence[Wiring], spikes: Spikes, world_fields: int) -> Self:
         """Build the body of a wiring, given as it was drawn and with each variant of its weights."""
         fed, among, lanes = rows.of(0), rows.firsts[1], rows.layout.lanes
         feed = Feed.of(rows, drawn.inputs[: len(fed)] != 0, [each.inputs[: len(fed)] for each in variants])
@@ -33,11 +34,12 @@ class Body(NamedTuple):
             places=rows.places,
             fed=Group.of(fed, among),
             feed=feed,
-            receptors=feed.values[: feed.source_count],
+            receptors=feed.values[: drawn.inputs.shape[1]],
             gain=np.zeros((1, lanes), rows.layout.real),
             outputs=tuple(Group.of(rows.places[members], among) for members in drawn.outputs.T),
             effectors=np.zeros((EFFECTORS, lanes)),
             spikes=spikes,
+            worlds=allocate(world_fields + 1, lanes),
         )
 
 
@@ -53,7 +55,7 @@ def start_body(body: Body, lane: int, variant: int, gain: float) -> None:
 @compiled
 def feed_nodes(body: Body) -> None:
     """Turn the receptors into each node's input, and set the receptors back to 0."""
-    sum_feed(body.feed, load_row(body.gain, 0))
+    sum_feed(body.feed, spread(body.gain, 0))
 
 
 @compiled

@@ -23,9 +23,9 @@ MOST_VARIANTS, MOST_VARIANT_WEIGHTS = 64, 2**21  # in a lineup; these bound its 
 
 
 def task_of(cell: Cell) -> Task:
-    """Return a cell's task, or the variant of it that the cell's settings call for."""
+    """Return a cell's task, or the stand-in for it that the cell's settings call for."""
     task = TASKS[cell.task_kind]
-    return task.variant(cell.settings) or task
+    return task.stand_in(cell.settings) or task
 
 
 def kept_columns(cell: Cell) -> tuple[Column, ...]:

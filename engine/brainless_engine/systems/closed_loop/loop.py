@@ -24,6 +24,7 @@ from brainless_engine.systems.closed_loop.measures.measure import Buffered, Meas
 from brainless_engine.systems.closed_loop.network import VARIANT, NetworkCode, Wiring
 from brainless_engine.systems.closed_loop.noise import Noise, NoiseSupply, noise_adder
 from brainless_engine.systems.closed_loop.task import WorldCode
+from brainless_engine.systems.closed_loop.worlds import worlds_of
 
 
 @cache
@@ -32,7 +33,8 @@ def _kernel(
 ) -> Callable[..., bool]:
     """Make the kernel that runs this model on this task, with these hooks."""
     start_network, step_network, adapt_network, finite = model.start, model.step, model.adapt, model.finite
-    start_world, sense_world, move_world, score = task.start, task.sense, task.advance, task.score
+    start_world, score, watched = task.start, task.score, bool(hooks)
+    enter_world, sense_world, move_worlds, show_world = worlds_of(task, layout.lanes)
     frames, kept = task.frames, model.memory + 1  # the spikes of `kept` frames are held, in rotation
     width, tiling, add_noise = layout.lanes, layout.text, noise_adder(model.set_noise if noisy else None)
     started, sensed, fired, stepped, acted, ended = combined([make(model, task) for make in hooks], tiling)
@@ -41,6 +43,7 @@ def _kernel(
         """Run up to frame `goal`, or to one for which a lane has no noise. False once every trial has ended."""
         network, body = tiled(plain_network, tiling), tiled(plain_body, tiling)
         cell, number, draws, worlds, scores, lanes, position = trials
+        held = body.worlds
 
         # numba pastes inner functions in before it compiles, so these cost less to compile than separate ones.
         def fill_lanes(now: Frame) -> bool:
@@ -52,6 +55,7 @@ def _kernel(
                     position[1] += 1
                     start_network(network, lane, cell[trial])
                     start_world(worlds[trial], draws[number[trial]])
+                    enter_world(trials, held, lane)
                     start_body(body, lane, int(network.rules[VARIANT, lane]), worlds[trial].input_gain)
                     noise.left[lane] = 0
                     started(states, now, lane)
@@ -61,7 +65,7 @@ def _kernel(
         def sense(now: Frame) -> None:
             for lane in range(width):
                 if lanes[lane] != IDLE:
-                    sense_world(worlds[lanes[lane]], now.clock % frames, body.receptors[:, lane])
+                    sense_world(trials, held, lane, now.clock % frames, body.receptors[:, lane])
                     sensed(states, now, lane)
             feed_nodes(body)
 
@@ -75,15 +79,15 @@ def _kernel(
 
         def act(now: Frame) -> bool:
             """Move every world, and say whether a trial has ended."""
+            move_worlds(trials, held, body.effectors)
             freed = False
             for lane in range(width):
-                trial = lanes[lane]
-                if trial != IDLE:
-                    world = worlds[trial]
-                    over = move_world(world, body.effectors[0, lane], body.effectors[1, lane], draws[number[trial]])
+                trial, over = lanes[lane], held[-1, lane]
+                if (watched or over) and trial != IDLE:
+                    show_world(trials, held, lane)
                     acted(states, now, lane)
                     if over:
-                        scores[trial] = score(world) if finite(network, lane) else math.nan
+                        scores[trial] = score(worlds[trial]) if finite(network, lane) else math.nan
                         ended(states, now, lane)
                         lanes[lane], freed = IDLE, True
             clear_effectors(body)
@@ -127,7 +131,8 @@ class Loop:
         variants = [lineup.model.weigh(drawn, settings) for settings in lineup.variants]
         self.rows = Rows(layout, lineup.populations, drawn.mask)
         self.network = self.code.build(self.rows, variants, lineup.rules)
-        self.body = Body.of(self.rows, drawn, variants, self.network.synapses.frames(self.rows, self.code.memory + 1))
+        spikes = self.network.synapses.frames(self.rows, self.code.memory + 1)
+        self.body = Body.of(self.rows, drawn, variants, spikes, lineup.worlds.itemsize // 8)
         self.trials = Trials(
             *np.divmod(np.arange(len(cells) * count), count),
             draws=draws,

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from brainless_engine.errors import BrainlessError
 from brainless_engine.kernels.lanes import Floats, compiled
+from brainless_engine.kernels.records import multiply_add
 from brainless_engine.systems.base import Column, Kind
 from brainless_engine.systems.parameters import Parameter, Settings
 
@@ -69,9 +70,13 @@ def with_standard(own: Sequence[Parameter], needed: Sequence[Parameter], *option
 
 @compiled
 def wrap(angle: float, half: float) -> float:
-    """Wrap an angle into ±half. It equals (angle + half) % (2 half) - half to the bit, but seldom has to divide."""
-    shifted = angle + half
-    return (shifted if 0.0 <= shifted < 2.0 * half else shifted % (2.0 * half)) - half
+    """Wrap an angle into ±half. It equals (angle + half) % (2 half) - half to the bit, but can run in lanes."""
+    shifted, turn = angle + half, 2.0 * half
+    if not 0.0 <= shifted < turn:
+        turns = np.floor(shifted / turn)  # one too many, if the division rounds up to a whole number
+        rest = multiply_add(-turns, turn, shifted)
+        shifted = multiply_add(1.0 - turns, turn, shifted) if rest < 0.0 else rest
+    return float(shifted - half)
 
 
 @compiled
@@ -122,6 +127,7 @@ class WorldCode(NamedTuple):
     oracle: Callable[[World], tuple[float, float]]
     shortcut: Callable[[World, int, Floats], tuple[float, float]]
     moments: Callable[[World], int]
+    side_by_side: bool
 
 
 @cache
@@ -182,8 +188,10 @@ class Task(Kind):
     signed_if_changed: tuple[str, ...] = ()  # parameters that a calibration's signature leaves out at their defaults
     # A world's fixed fields, if they are not just its numeric parameters. A tuple makes an array.
     constants: Callable[[Settings], Mapping[str, Any]] | None = None
+    side_by_side: bool = False  # whether `act` is simple enough to run in all lanes at once; it changes no number
     code_name: str = ""  # the name of its kernels, if other tasks have the same compiled parts and fields
-    variant: Callable[[Settings], "Task | None"] = lambda settings: None  # for settings that change its receptors
+    # The task to run in its place, for settings that change its receptors or its compiled code.
+    stand_in: Callable[[Settings], "Task | None"] = lambda settings: None
     null_ticks: Callable[[Settings], int] = lambda settings: 1  # how long a random action is held
     shortcuts: tuple[str, ...] = ()  # which of SHORTCUTS it offers
     shortcut: Callable[[World, int, Floats], tuple[float, float]] = _no_controller  # compiled: (world, which, memory)
@@ -192,7 +200,7 @@ class Task(Kind):
     def __post_init__(self) -> None:
         needed = (ticks(1000), input_gain()) if self.most_ticks is _TICKS else (input_gain(),)
         own = [each for each in with_standard(self.parameters, needed, WARMUP) if each is not CONTROLLER]
-        if self.parameters != (*own, CONTROLLER):  # a variant keeps its original's tuple, by which the docs know it
+        if self.parameters != (*own, CONTROLLER):  # a stand-in keeps its original's tuple, by which the docs know it
             object.__setattr__(self, "parameters", (*own, CONTROLLER))
         if self.drawn_by is None:
             object.__setattr__(self, "drawn_by", tuple(each.name for each in own if each.name != "input_gain"))
@@ -217,7 +225,7 @@ class Task(Kind):
     def code(self) -> WorldCode:
         world = self.frames, self.start, self.sense, _advancing(self.act), self.score
         controllers = self.null, self.oracle or _no_controller, self.shortcut
-        return WorldCode(self.code_name or self.name, *world, *controllers, self.moments)
+        return WorldCode(self.code_name or self.name, *world, *controllers, self.moments, self.side_by_side)
 
     @cached_property
     def own_values(self) -> Callable[[Settings], tuple[Any, ...]]:

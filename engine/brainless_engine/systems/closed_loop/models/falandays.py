@@ -21,8 +21,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from brainless_engine.kernels.lanes import Floats, Indices, compiled, gated_add, load, some, store, where, zero
+from brainless_engine.kernels.sparse import steps
 from brainless_engine.kernels.spikes import Rows, bit
-from brainless_engine.kernels.synapses import Synapses, arrived, steps, update_fixed_sums
+from brainless_engine.kernels.synapses import Synapses, arrived, back_and_forth, update_fixed_sums
 from brainless_engine.kernels.tiles import Bits, Reals, load_row, spread, tile_count
 from brainless_engine.systems.closed_loop.model import DTYPE, NODES, SWITCHES, WEIGHT_SCALE, Model
 from brainless_engine.systems.closed_loop.models import falandays_wiring
@@ -155,7 +156,7 @@ def _gather(network: Network, tile: int, earlier: Bits, previous: Bits) -> tuple
     synapses, weights = network.synapses, network.weights
     change, recurrent, active = load(network.change, tile), zero(weights), zero(weights)
     # The last frame's update is applied as each weight is read, which saves a second pass.
-    for step in steps(synapses, tile):
+    for step in steps(synapses.starts, tile):
         weight = gated_add(load(weights, step), change, arrived(earlier, synapses, step))
         weight = _with_sign(weight, network.signs, step)
         store(weights, step, weight)
@@ -171,7 +172,7 @@ def _fire(network: Network, sensory: Reals, earlier: Bits, previous: Bits, spike
     retained, multiple, lowest = spread(rules, RETAINED), spread(rules, THRESHOLD), spread(rules, LOWEST)
     weight_rate = spread(rules, WEIGHT_RATE) * spread(rules, ADAPT_WEIGHTS)
     target_rate, floor = spread(rules, TARGET_RATE) * spread(rules, ADAPT_TARGETS), spread(rules, FLOOR)
-    for tile in range(tile_count(network.membrane)):
+    for tile in back_and_forth(network.synapses) if adapting else range(tile_count(network.membrane)):
         recurrent = active = load(network.recurrent, tile)
         if adapting:
             recurrent, active = _gather(network, tile, earlier, previous)

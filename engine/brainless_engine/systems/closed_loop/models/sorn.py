@@ -15,9 +15,9 @@ from typing import Any, NamedTuple
 
 from brainless_engine.kernels.dense import Dense, update_dense_sums
 from brainless_engine.kernels.lanes import compiled, gated_add, load, some, store, where, zero
-from brainless_engine.kernels.sparse import start_variant
+from brainless_engine.kernels.sparse import start_variant, steps
 from brainless_engine.kernels.spikes import Rows
-from brainless_engine.kernels.synapses import Synapses, arrived, steps, update_fixed_sums
+from brainless_engine.kernels.synapses import Synapses, arrived, back_and_forth, update_fixed_sums
 from brainless_engine.kernels.tiles import Bits, Reals, load_row, spread, tile_count
 from brainless_engine.systems.closed_loop.model import DTYPE, SWITCHES, Model
 from brainless_engine.systems.closed_loop.models import sorn_wiring
@@ -133,18 +133,18 @@ def _learn(network: Network, previous: Bits, spikes: Bits) -> None:
     synapses, rules, weights, nothing = network.synapses, network.rules, network.weights, zero(network.weights)
     adapting, row_sum = spread(rules, ADAPT_WEIGHTS), spread(rules, ROW_SUM)
     rate = spread(rules, STDP_RATE) * adapting
-    for tile in range(tile_count(network.target)):
-        gain, loss = gated_add(nothing, rate, load(spikes, tile)), gated_add(nothing, 0.0 - rate, load(previous, tile))
+    for tile in back_and_forth(synapses):
+        gain, loss = rate * load(spikes, tile), (0.0 - rate) * load(previous, tile)
         total = nothing
-        for step in steps(synapses, tile):
-            timing = gated_add(nothing, gain, arrived(previous, synapses, step))
+        for step in steps(synapses.starts, tile):
+            timing = gain * arrived(previous, synapses, step)
             weight = load(weights, step)
             changed = weight + gated_add(timing, loss, arrived(spikes, synapses, step))
-            weight = where(weight <= 0.0, 0.0, where(changed < 0.0, 0.0, changed))  # lets a NaN through
+            weight = where(weight <= 0.0, 0.0, where(changed < nothing, nothing, changed))  # lets a NaN through
             store(weights, step, weight)
             total = total + weight
         factor, excitation = where(total * adapting > 0.0, row_sum / total, 1.0), nothing
-        for step in steps(synapses, tile):
+        for step in steps(synapses.starts, tile):
             weight = load(weights, step) * factor
             store(weights, step, weight)
             excitation = gated_add(excitation, weight, arrived(spikes, synapses, step))

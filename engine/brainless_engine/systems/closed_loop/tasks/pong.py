@@ -136,4 +136,5 @@ PONG = Task(
     act=act,
     score=score,
     oracle=oracle,
+    side_by_side=True,
 )

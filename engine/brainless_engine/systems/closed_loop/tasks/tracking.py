@@ -6,12 +6,14 @@ The score is the mean of cos(heading - stimulus).
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
 from typing import Any
 
 import numpy as np
 
+from brainless_engine.kernels import rough
 from brainless_engine.kernels.lanes import Floats, compiled
 from brainless_engine.systems.closed_loop.task import (
     SENSORY_GAIN,
@@ -20,6 +22,7 @@ from brainless_engine.systems.closed_loop.task import (
     Task,
     World,
     input_gain,
+    networked,
     push,
     ticks,
     wrap,
@@ -31,7 +34,8 @@ OVERLAP = 15  # the eyes share one grid of bearings, -90 + 4 k: the -30 eye star
 REACH = 6  # sensors on each side of the stimulus that are read; the next would be under 1e-25
 EYE_OFFSET, SENSOR_OFFSETS = 30.0, tuple(map(float, range(-60, 61, 4)))
 FLIP_TICKS = 720
-FALL = math.exp(-3.2)  # `sense` explains it
+FALL = math.exp(-3.2)  # `look` explains it
+SEEN = ("below", "gap", "left", "left_fall", "right", "right_fall")  # the fields in which `look` leaves what it finds
 
 
 def draw(rng: np.random.Generator, settings: Settings) -> Floats:
@@ -54,14 +58,42 @@ def faults(settings: Settings) -> Faults:
 def constants(settings: Settings) -> dict[str, Any]:
     names = ("ticks", "warmup", "input_gain", "sensory_gain", "stimulus_speed", "turn_rate")
     heading, stimulus, _ = _starts(settings)
-    return {name: settings[name] for name in names} | {"theta0": heading, "phi0": stimulus}
+    return {name: settings[name] for name in names} | {"theta0": heading, "phi0": stimulus} | dict.fromkeys(SEEN, 0.0)
 
 
-@compiled
-def start(world: World, draws: Floats) -> None:
-    world.heading = 2 * math.pi * draws[0] if math.isnan(world.theta0) else world.theta0
-    world.stimulus = 2 * math.pi * draws[1] if math.isnan(world.phi0) else world.phi0
-    world.direction = 1.0 if draws[2] == 1 else -1.0
+def dynamics(exp: Callable[[float], float], cos: Callable[[float], float]) -> dict[str, Any]:
+    """Make the task's `start` and `act` with these versions of exp and cos."""
+
+    @compiled
+    def look(world: World) -> None:
+        """Find the two sensors on either side of the stimulus, and how the readings fall away from them."""
+        offset = wrap(math.degrees(world.stimulus) - math.degrees(world.heading), 180.0) + 90.0
+        world.below = np.floor(offset / 4.0)
+        world.gap = gap = offset - 4.0 * world.below  # from the sensor below the stimulus; the next is 4 - gap away
+        # Four degrees further out, exp(-d^2 / 10) falls by exp(-0.8 d - 1.6), and that factor by FALL.
+        # So two exponentials give every sensor.
+        slope = exp(-0.8 * gap)
+        world.left, world.left_fall = exp(-gap * gap / 10.0), slope * math.exp(-1.6)
+        world.right, world.right_fall = world.left * math.exp(-1.6) / slope, math.exp(-4.8) / slope
+
+    @compiled
+    def start(world: World, draws: Floats) -> None:
+        world.heading = 2 * math.pi * draws[0] if math.isnan(world.theta0) else world.theta0
+        world.stimulus = 2 * math.pi * draws[1] if math.isnan(world.phi0) else world.phi0
+        world.direction = 1.0 if draws[2] == 1 else -1.0
+        look(world)
+
+    @compiled
+    def act(world: World, e1: float, e2: float, draws: Floats) -> None:
+        world.heading = wrap(world.heading + math.radians(world.turn_rate * (e1 - e2)), math.pi)
+        world.stimulus = wrap(world.stimulus + world.direction * math.radians(world.stimulus_speed), math.pi)
+        if np.floor((world.tick + 1) / FLIP_TICKS) * FLIP_TICKS == world.tick + 1:
+            world.direction = -world.direction
+        if world.tick >= world.warmup:
+            world.alignment += cos(world.heading - world.stimulus)
+        look(world)
+
+    return {"start": start, "act": act}
 
 
 @compiled
@@ -75,14 +107,8 @@ def _light(receptors: Floats, bearing: int, value: float) -> None:
 
 @compiled
 def sense(world: World, frame: int, receptors: Floats) -> None:
-    offset = wrap(math.degrees(world.stimulus) - math.degrees(world.heading), 180.0) + 90.0
-    below = math.floor(offset / 4.0)
-    gap = offset - 4.0 * below  # from the sensor below the stimulus; the one above is 4 - gap away
-    # Four degrees further out, exp(-d^2 / 10) falls by exp(-0.8 d - 1.6), and that factor by FALL.
-    # So two exponentials give every sensor.
-    slope = math.exp(-0.8 * gap)
-    left, left_fall = math.exp(-gap * gap / 10.0), slope * math.exp(-1.6)
-    right, right_fall = left * math.exp(-1.6) / slope, math.exp(-4.8) / slope
+    below, gap = int(world.below), world.gap
+    left, left_fall, right, right_fall = world.left, world.left_fall, world.right, world.right_fall
     for away in range(REACH):
         _light(receptors, below - away, world.sensory_gain * (1.0 if gap + 4.0 * away <= 4.0 else left))
         _light(receptors, below + 1 + away, world.sensory_gain * (1.0 if away == 0 else right))
@@ -98,16 +124,6 @@ def sense_anywhere(world: World, frame: int, receptors: Floats) -> None:
         away = abs(wrap(heading + world.bearings[receptor] - stimulus, 180.0))
         if away <= 4.0 * REACH:
             receptors[receptor] = world.sensory_gain * (1.0 if away <= 4.0 else math.exp(-away * away / 10.0))
-
-
-@compiled
-def act(world: World, e1: float, e2: float, draws: Floats) -> None:
-    world.heading = wrap(world.heading + math.radians(world.turn_rate * (e1 - e2)), math.pi)
-    world.stimulus = wrap(world.stimulus + world.direction * math.radians(world.stimulus_speed), math.pi)
-    if int(world.tick + 1) % FLIP_TICKS == 0:
-        world.direction = -world.direction
-    if world.tick >= world.warmup:
-        world.alignment += math.cos(world.heading - world.stimulus)
 
 
 @compiled
@@ -129,7 +145,7 @@ def _bearings(eye_offset: float, sensor_offsets: tuple[float, ...]) -> tuple[flo
 
 @cache
 def _with_eyes(eye_offset: float, sensor_offsets: tuple[float, ...]) -> Task | None:
-    """Return the variant of the task that has these eyes, or None if they are the usual ones."""
+    """Return the stand-in for the task that has these eyes, or None if they are the usual ones."""
     if (bearings := _bearings(eye_offset, sensor_offsets)) == TRACKING.bearings:
         return None
     return replace(
@@ -139,7 +155,15 @@ def _with_eyes(eye_offset: float, sensor_offsets: tuple[float, ...]) -> Task | N
         code_name=f"tracking-{len(bearings)}",
         constants=lambda settings: constants(settings) | {"bearings": bearings},
         sense=sense_anywhere,
+        side_by_side=False,
     )
+
+
+def stand_in(settings: Settings) -> Task | None:
+    """Choose the task for unusual eyes, or else for a network in float32, which needs no more exact a world."""
+    in_float32 = networked(settings) and settings.get("dtype") == "float32"
+    usual = _ROUGH if in_float32 else None
+    return _with_eyes(settings["eye_offset_deg"], tuple(settings["sensor_offsets_deg"])) or usual
 
 
 START = (
@@ -172,16 +196,17 @@ TRACKING = Task(
     faults=faults,
     signed_if_changed=tuple(p.name for p in (*START, *EYES)),
     constants=constants,
-    variant=lambda settings: _with_eyes(settings["eye_offset_deg"], tuple(settings["sensor_offsets_deg"])),
+    stand_in=stand_in,
     receptors=2 * EYE,
     bearings=_bearings(EYE_OFFSET, SENSOR_OFFSETS),
     state=("heading", "stimulus", "direction", "alignment"),
     totals=("alignment",),
     draw=draw,
     drawn_by=tuple(p.name for p in START),
-    start=start,
+    **dynamics(math.exp, math.cos),
     sense=sense,
-    act=act,
     score=score,
     oracle=oracle,
+    side_by_side=True,
 )
+_ROUGH = replace(TRACKING, code_name="tracking-rough", **dynamics(rough.exp, rough.cos))

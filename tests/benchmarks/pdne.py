@@ -17,9 +17,8 @@ import numpy as np
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.results import Results
 from brainless_engine.systems.pdne.evaluation import Evaluator
-from brainless_engine.systems.pdne.wilson_cowan import signals
 from tests.benchmarks.timing import cpu
-from tests.engine.systems.pdne.plainly import DEFAULTS, stored
+from tests.engine.systems.pdne.plainly import DEFAULTS, signals, stored
 from tests.support import SHARED, finished
 
 TIMES_THE_BASELINE, MOST_SECONDS = 30, 30
@@ -51,7 +50,7 @@ def evaluation():
     baseline = runpy.run_path(str(SHARED / "baseline" / "plain_pdne.py"))["evaluate"]
     data, (network, _) = dict(np.load(SHARED / "data" / "pdne" / "wilson_cowan.npz")), stored(SHARED, "evolved")
     evaluator = Evaluator(signals(DEFAULTS["train"], DEFAULTS), signals(DEFAULTS["select"], DEFAULTS), DEFAULTS)
-    both = partial(baseline, *network, data), partial(evaluator.errors, network)
+    both = partial(baseline, *network._replace(driven=network.driven[0]), data), partial(evaluator.errors, network)
     yield "the errors are the baseline's", np.allclose(both[0](), both[1](), rtol=0.002)
     times = [
         [timeit.timeit(each, timer=time.process_time, number=n) / n for each, n in zip(both, (1, 10), strict=True)]

@@ -18,8 +18,7 @@ from brainless_engine.systems.pdne.evaluation import Evaluator
 from brainless_engine.systems.pdne.kinds import ARMS, ORIENTED, UNORIENTED
 from brainless_engine.systems.pdne.memory import SUPPORTED, USUAL_EFFECT, Study, memory_verdict
 from brainless_engine.systems.pdne.network import Network
-from brainless_engine.systems.pdne.trial import predict
-from brainless_engine.systems.pdne.wilson_cowan import signals
+from tests.engine.systems.pdne.plainly import predict, signals
 from tests.engine.systems.pdne.synthetic import Made, as_rows, flipped, part, planted, statistics
 
 COPIES, STUDIES = 4, 1000
@@ -70,7 +69,7 @@ def amplitudes(evidence):
     cell = evidence.cells[0]
     networks = [Network.decode(each) for each in evidence.rows(cell)["network"].ravel()[:100]]
     for amplitude in AMPLITUDES:
-        errors = [np.mean(predict(network, f"{amplitude}@50", cell.settings)[1].errors) for network in networks]
+        errors = [np.mean(predict(network, f"{amplitude}@50", cell.settings).errors) for network in networks]
         print(f"one pulse of {amplitude}: median error {np.median(errors):.2g}, with no cap")
 
 

@@ -5,6 +5,7 @@ To keep that quick, and on this machine:
 - Commands and supervisors run in this process. The console has a process and a terminal of its own, and is left
   once it has drawn itself. A cluster's supervisor has its own process too, which cannot reach beyond loopback.
 - The folder has the files that the page says to save, and a BrainlessLab plan called ablation.toml.
+- It has made-up stand-ins for the reader's own recordings.csv.
 - ~/mnist holds made-up digits, and stands in for the download.
 - `Reader.filled` replaces what a reader would: RUN, HASH, the scheduler's address and SLURM's settings.
 """
@@ -35,6 +36,7 @@ from tests.engine.plugins.conftest import _no_plugins_left  # noqa: F401
 from tests.engine.runs import rig
 from tests.engine.runs.conftest import customise  # noqa: F401
 from tests.engine.runs.test_cluster import _loopback_only, slurm  # noqa: F401
+from tests.engine.systems.pdne.files import cortex
 from tests.engine.systems.ping import small
 from tests.support import COMMAND, stopped, supervise_here, until
 
@@ -141,6 +143,7 @@ def reader(request, capfd, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     digits = small.write_idx(tmp_path / "mnist", small.arrays(test=300))
     monkeypatch.setattr(sources, "_cached_or_fetched", lambda path: (digits / path.name).read_bytes())
+    cortex().to_csv("recordings.csv", index=False)
     Path("ablation.toml").write_text(lab(target("baseline"), target("frozen", verbs=[("freeze_weights", 1)])))
     with ExitStack() as stack:
         for number in STOP_SIGNALS:  # following a run takes them over

@@ -8,7 +8,7 @@ from typing import Any
 
 from brainless_engine.errors import hint
 
-Value = bool | int | float | str | tuple[int, ...] | tuple[float, ...]
+Value = bool | int | float | str | tuple[int, ...] | tuple[float, ...] | tuple[str, ...]
 Settings = Mapping[str, Any]
 MOST_ITEMS = 256  # in a list, which every cell carries
 

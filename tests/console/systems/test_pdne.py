@@ -19,9 +19,9 @@ from brainless_engine.errors import BrainlessError
 from brainless_engine.runs.record import archive
 from brainless_engine.systems.pdne.network import Network
 from brainless_engine.systems.pdne.stimuli import listed
-from brainless_engine.systems.pdne.wilson_cowan import signals
 from tests.console.app.driving import console
-from tests.engine.systems.pdne import plainly
+from tests.engine.systems.pdne import files, plainly
+from tests.engine.systems.pdne.plainly import signals
 from tests.support import finished
 
 
@@ -101,6 +101,77 @@ def test_a_composed_stimulus_is_predicted_by_the_stored_network(results, rows):
     assert shown(results, "prediction", stimulus=listed(settings["train"])[0]).title.endswith("(in train)")
     with pytest.raises(BrainlessError, match="is not a stimulus"):
         shown(results, "prediction", stimulus="[red]")
+
+
+def sets_of(settings):
+    return signals(settings["train"], settings), signals(settings["zero_shot"], settings)
+
+
+def numpy_roles(network, settings):
+    weights = abs(plainly.fit(network, *sets_of(settings), settings)[1])
+    e, i = weights > 0.05 * weights.max(axis=1, keepdims=True)
+    return np.select([e & i, e, i], ["shared", "e", "i"], "peripheral")
+
+
+def test_the_error_by_amplitude_is_numpys_on_the_same_pulses(results, rows):
+    settings, frame = results.plan.cells[0].settings, shown(results, "amplitude").frame()
+    assert (frame["pulses"].unique().tolist(), frame["amplitude"].max()) == ([1, 2, 3], pytest.approx(1.25 * 3.3))
+    sets = signals(settings["train"], settings), signals("3.3@21,116", settings)
+    errors = [plainly.fit(Network.decode(each), *sets, settings)[0] for each in rows["network"].ravel()]
+    found = frame[np.isclose(frame["amplitude"], 3.3) & (frame["pulses"] == 2)]
+    assert found["median"].tolist() == pytest.approx(np.median(errors, axis=0), rel=0.002)
+
+
+@pytest.mark.parametrize("readout", ["refitted", "kept"])
+def test_a_lesions_effect_is_numpys(results, rows, readout):
+    settings, ratios = results.plan.cells[0].settings, []
+    train, scored = sets_of(settings)
+    for network in map(Network.decode, rows["network"].ravel()):
+        before, weights, _ = plainly.fit(network, train, scored, settings)
+        cut = network._replace(gain=network.gain * (numpy_roles(network, settings) != "peripheral"))
+        predicted = np.einsum("stn,cn->sct", plainly.states(cut, scored.stimuli, settings), weights)
+        kept = plainly.errors_of(predicted, train, scored, settings).mean(axis=0)
+        ratios.append((kept if readout == "kept" else plainly.fit(cut, train, scored, settings)[0]) / before)
+    frame = shown(results, "lesions", readout=readout).frame().query("role == 'peripheral'")
+    own, random = (frame[frame["lesion"] == each]["median"].tolist() for each in ("role", "random"))
+    assert own == pytest.approx(np.median(ratios, axis=0), rel=0.01)
+    assert random != pytest.approx(own, rel=0.01)
+
+
+def test_activity_gains_and_edges_are_those_of_the_stored_networks(results, rows):
+    settings, networks = results.plan.cells[0].settings, [Network.decode(each) for each in rows["network"].ravel()]
+    roles = [numpy_roles(network, settings) for network in networks]
+    activity = shown(results, "activity", stimulus="3@20", block="1").frame().drop(columns="tick")
+    assert list(activity) == [f"{role}_{node}" for node, role in enumerate(roles[1])]
+    np.testing.assert_allclose(
+        activity, plainly.states(networks[1], signals("3@20", settings).stimuli, settings)[0], atol=1e-9
+    )
+    gains = np.concatenate([network.gain[own == "shared"] for network, own in zip(networks, roles, strict=True)])
+    counts = shown(results, "gains").frame().query("role == 'shared'")["nodes"]
+    assert counts.tolist() == np.histogram(gains, 5, (0.01, 1))[0].tolist()
+    edges = shown(results, "network", block="1").frame()
+    assert edges[["source", "destination", "weight"]].to_numpy().tolist() == json.loads(rows["network"][1, 0])["edges"]
+    assert edges["source_role"].tolist() == roles[1][edges["source"]].tolist()
+
+
+@pytest.mark.parametrize("overrides", [(), ("channels=pv", "excitatory=[]", "inhibitory=[]")])
+async def test_every_view_and_the_replay_show_recordings(tmp_path, overrides):
+    files.cortex().to_csv(path := tmp_path / "a.csv", index=False)
+    record = finished(files.CORTEX.format(path=path), tmp_path / "runs", *overrides, workers=1)
+    results = Results(record)
+    assert ("agreement" in with_figures(results.plan)) == (not overrides)
+    for name in with_figures(results.plan):
+        lines = shown(results, name).draw(80, 14).split()
+        assert max(line.cell_len for line in lines) <= 80, name
+    frame = shown(results, "prediction", stimulus="R1", channel="pv").frame()
+    assert frame["sound"].tolist() == files.cortex().query("recording == 'r1'")["sound"].tolist()[10:]
+    with pytest.raises(BrainlessError, match="no recording is called '3@20'"):
+        shown(results, "prediction", stimulus="3@20")
+    ran("trace", record.path, "-o", tmp_path / "net.graphml")
+    assert {"driven_sound", "readout_weight_pv"} <= nx.read_graphml(tmp_path / "net.graphml").nodes["0"].keys()
+    async with console(record.path.parent, record) as user:
+        await user.press("5")
+        await user.sees("equals the recorded one", "pv-specific")
 
 
 def test_trace_exports_the_recorded_network_as_graphml(record, rows, tmp_path):

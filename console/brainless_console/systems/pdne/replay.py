@@ -10,7 +10,8 @@ from brainless_console.render.canvas import Canvas, Ink
 from brainless_console.render.text import number
 from brainless_engine.analysis.replay import Replay
 from brainless_engine.kernels.lanes import Floats
-from brainless_engine.systems.pdne.kinds import CHANNELS, FLOWS, ROLE_NAMES, arrow, conventions
+from brainless_engine.systems.pdne.channels import arrow, channels, couplings, flows, label, role_names
+from brainless_engine.systems.pdne.kinds import WILSON_COWAN, conventions
 
 _MARGIN = 9
 
@@ -23,7 +24,8 @@ class EvolutionAnimation(Animation):
         super().__init__(replay)
         self.arrays = arrays = replay.arrays
         self.frames = len(arrays["step"]) - 1
-        errors = np.array([arrays[f"selection_{name}"] for name in CHANNELS])
+        self.channels = channels(replay.cell.settings)[:2]  # there is room for no more
+        errors = np.array([arrays[f"selection_{name}"] for name in self.channels])
         self.curves = {"size": arrays["nodes"][None], "error": np.where(errors > 0, errors, np.nan)}
 
     def draw(self, panel: str, canvas: Canvas, moment: Moment, shown: Sequence[Self]) -> int | None:
@@ -37,28 +39,37 @@ class EvolutionAnimation(Animation):
         """Draw the step's prediction of each channel over the true signal."""
         body = canvas.titled("Prediction", "truth is dotted", "first selection stimulus")
         predicted = self.arrays["example_predicted"][step]
-        truth, half = self.arrays["example_targets"][:, -predicted.shape[1] :], body.height // 2
-        along, bottom, top = np.linspace(0, 1, truth.shape[1]), truth.min() - 0.15, truth.max() + 0.15
-        for channel, name in enumerate(CHANNELS):
-            body.write(0, channel * half, name.upper(), Ink.STRONG)
-            chart = body.part(2, channel * half, body.width, half)
-            true, own = (np.clip((each[channel] - bottom) / (top - bottom), -1, 2) for each in (truth, predicted))
+        truth, half = self.arrays["example_targets"][:, -predicted.shape[1] :], body.height // len(self.channels)
+        known, margin = ~np.isnan(truth[0]), 1 + min(8, max(map(len, self.channels)))
+        along = np.linspace(0, 1, known.sum())
+        for channel, name in enumerate(self.channels):
+            body.write(0, channel * half, label(name)[: margin - 1], Ink.STRONG)
+            chart = body.part(margin, channel * half, body.width, half)
+            bottom, reach = truth[channel, known].min(), np.ptp(truth[channel, known]) or 1
+            true, own = (
+                np.clip(0.1 + 0.8 * (each[channel, known] - bottom) / reach, -1, 2) for each in (truth, predicted)
+            )
             dotted = (np.arange(chart.width) + 0.25) / max(1, chart.width)
             chart.points(dotted, np.interp(dotted, along, true), Ink.FAINT)
             chart.line(along, own, Ink.MAIN)
 
     def _structure(self, canvas: Canvas, step: int) -> None:
         """Draw how many nodes have each role at this step, and the weights between the populations."""
-        convention, counts = conventions(self.replay.cell.settings)[0], self.arrays["role_counts"]
+        settings, counts = self.replay.cell.settings, self.arrays["role_counts"]
+        convention, names, expected = conventions(settings)[0], role_names(settings).values(), couplings(settings)
         body = canvas.titled("Structure", f"step {step}", f"{convention.name} weights")
-        for row, (name, nodes) in enumerate(zip(ROLE_NAMES.values(), counts[step], strict=True)):
-            body.write(0, row, f"{name:11}{nodes:>3}")
-            body.write(15, row, "▇" * round((body.width - 15) * nodes / counts.max()), Ink.MAIN)
-        for row, flow in enumerate(FLOWS, len(ROLE_NAMES) + (body.height > 8)):
-            weight, coupling = self.arrays[convention.entry(flow)][step], self.replay.cell.settings[f"weight_{flow}"]
+        wide = min(20, max(11, *(len(name) + 1 for name in names)))
+        for row, (name, nodes) in enumerate(zip(names, counts[step], strict=True)):
+            body.write(0, row, f"{name[: wide - 1]:{wide}}{nodes:>3}")
+            body.write(wide + 4, row, "▇" * round((body.width - wide - 4) * nodes / counts.max()), Ink.MAIN)
+        for row, flow in enumerate(flows(settings), len(names) + (body.height > 8)):
+            weight, coupling = self.arrays[convention.entry(flow)][step], expected.get(flow, 0)
             entry = "no edge" if np.isnan(weight) else number(weight, signed=True, like=0.1)
-            body.write(0, row, f"{arrow(flow)} {entry:>10}")
-            body.write(15, row, f"circuit {coupling:+g}" if coupling else "circuit 0", Ink.FAINT)
+            body.write(0, row, line := f"{arrow(flow)} {entry:>10}")
+            if self.replay.cell.task_kind == WILSON_COWAN.name:
+                body.write(len(line) + 1, row, f"circuit {coupling:+g}" if coupling else "circuit 0", Ink.FAINT)
+            elif coupling:
+                body.write(len(line) + 1, row, "expected +" if coupling > 0 else "expected -", Ink.FAINT)
 
     def _over_time(self, name: str, canvas: Canvas, moment: Moment, shown: Sequence[Self]) -> int | None:
         """Draw the size or the errors over all steps, with a cursor. Return the column where the steps start."""
@@ -66,8 +77,8 @@ class EvolutionAnimation(Animation):
         if name == "size":
             body = canvas.titled("Size", f"{curves[0, step]} nodes", f"{self.arrays['edges'][step]} edges")
         else:
-            e, i = (number(self.arrays[f"selection_{each}"][step]) for each in CHANNELS)
-            body = canvas.titled("Error", f"E {e}", f"I {i}", "log scale")
+            errors = (f"{label(each)} {number(self.arrays['selection_' + each][step])}" for each in self.channels)
+            body = canvas.titled("Error", *errors, "log scale")
         every: Floats = np.concatenate([animation.curves[name].ravel() for animation in shown])
         if not (every := every[np.isfinite(every)]).size:
             return None
@@ -79,9 +90,9 @@ class EvolutionAnimation(Animation):
         for each, ink in reversed(list(zip(heights, (Ink.MAIN, Ink.FAINT), strict=False))):
             chart.line(self.arrays["step"] / length, np.where(np.isfinite(each), each, np.nan), ink)
         if name == "error" and chart.inks.size:  # letters tell the lines apart, away from where they may meet
-            for label, each, share in zip("EI", heights, (0.6, 0.8), strict=True):
+            for channel, each, share in zip(self.channels, heights, (0.6, 0.8), strict=False):
                 if np.isfinite(each[at := int(share * self.frames)]):
-                    chart.mark(at / length, each[at], label, Ink.STRONG)
+                    chart.mark(at / length, each[at], label(channel), Ink.STRONG)
         chart.cursor(moment.frame / length, moving=moment.pace > 0)
         return _MARGIN
 

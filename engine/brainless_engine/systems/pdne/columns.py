@@ -4,7 +4,8 @@ from typing import Any
 
 from brainless_engine.systems.base import Column
 from brainless_engine.systems.parameters import Settings
-from brainless_engine.systems.pdne.kinds import FLOWS, ROLE_NAMES, UNEXPOSED, UNSELECTED, Convention, arrow, conventions
+from brainless_engine.systems.pdne.channels import arrow, channels, expected_signs, flows, label, role_names
+from brainless_engine.systems.pdne.kinds import UNEXPOSED, UNSELECTED, Convention, conventions
 
 _ERROR = {"low": 0, "relative_jump": 2}
 _UNSELECTED_ERROR = {"low": 0, "relative_jump": 16}  # with no selection and no cap, a rare network is far worse
@@ -34,28 +35,30 @@ def _signs(convention: Convention, settings: Settings) -> list[Column]:
     # Scaling a start whose cycles are weak makes its weights very large. Long growth dilutes them with new edges.
     diluted = settings["arm"] != UNEXPOSED and settings["steps"] >= 200
     name, weight = convention.name, {"jump": (2 if diluted else 8) * max(1, settings["new_weight"])}
-    return [
+    agreements = [
         _outcome(convention.agreement, f"agreement of the {name} signs with the circuit's, from -1 to 1", _AGREEMENT),
-        _outcome(convention.chance, f"mean {name} agreement when the E and I labels are permuted", _AGREEMENT),
+        _outcome(convention.chance, f"mean {name} agreement when the channels' labels are permuted", _AGREEMENT),
         _outcome(convention.excess, f"{name} agreement less its chance level", _EXCESS),
+    ]
+    return [
+        *(agreements if expected_signs(settings) else ()),
         *(
             _optional(convention.entry(flow), f"mean {name} weight of the edges that carry {arrow(flow)}", weight)
-            for flow in FLOWS
+            for flow in flows(settings)
         ),
     ]
 
 
-def columns(settings: Settings) -> dict[str, Column]:
-    """Declare the columns of a cell with these settings, by name."""
-    roles = ROLE_NAMES.items()
+def declared(settings: Settings) -> list[Column]:
+    """Declare the columns of a cell with these settings."""
+    roles, names = role_names(settings).items(), channels(settings)
+    every = "both channels" if len(names) == 2 else "all channels"
     selection = _UNSELECTED_ERROR if settings["arm"] == UNSELECTED else _ERROR
-    declared = [
-        _outcome("raw", "zero-shot error of both channels", _ERROR),
-        _outcome("zero_shot_e", "zero-shot error of E", _ERROR),
-        _outcome("zero_shot_i", "zero-shot error of I", _ERROR),
-        _outcome("selection_error", "error on the selection set, the mean of both channels", selection),
-        _outcome("selection_e", "selection error of E", selection),
-        _outcome("selection_i", "selection error of I", selection),
+    return [
+        _outcome("raw", f"zero-shot error of {every}", _ERROR),
+        *(_outcome(f"zero_shot_{name}", f"zero-shot error of {label(name)}", _ERROR) for name in names),
+        _outcome("selection_error", f"error on the selection set, the mean of {every}", selection),
+        *(_outcome(f"selection_{name}", f"selection error of {label(name)}", selection) for name in names),
         _outcome("nodes", "nodes of the final network", _SIZE),
         _outcome("edges", "edges of the final network", _SIZE),
         _outcome("density", "edges over the square of the nodes", {**_SIZE, "high": 1}),
@@ -69,4 +72,8 @@ def columns(settings: Settings) -> dict[str, Column]:
         Column("network", bytes, "The final network, as JSON"),
         Column("history", bytes, "Its size and selection errors after each step, as JSON"),
     ]
-    return {column.name: column for column in declared}
+
+
+def columns(settings: Settings) -> dict[str, Column]:
+    """Return the columns of a cell with these settings, by name."""
+    return {column.name: column for column in declared(settings)}

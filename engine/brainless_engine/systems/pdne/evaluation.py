@@ -1,8 +1,8 @@
 """Scores a network: scales its weights, runs it, fits each channel's readout, and predicts a second set of stimuli.
 
-The two channels are the circuit's excitatory (E) and inhibitory (I) activity. For one stimulus, a channel's error is
-its mean squared error divided by the target's variance. These errors are then averaged across the stimuli. A target
-that hardly moves has almost no variance, so the divisor is never less than a floor that the training targets set.
+For one stimulus, a channel's error is its mean squared error divided by the target's variance. These errors are then
+averaged across the stimuli. A target that hardly moves has almost no variance, so the divisor is never less than a
+floor that the training targets set.
 """
 
 import math
@@ -19,11 +19,10 @@ from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.pdne.network import Network
 from brainless_engine.systems.pdne.readout import predict, products, solve, total
 from brainless_engine.systems.pdne.reservoir import SLACK, advance, copy, wire
-from brainless_engine.systems.pdne.wilson_cowan import Signals
+from brainless_engine.systems.pdne.signals import Signals
 
-Errors = tuple[float, float]  # of E and of I
-REJECTED = (math.inf, math.inf)
-_FLAT = 1e-24  # a target with less variance is constant but for rounding, and gives an error of NaN
+Errors = tuple[float, ...]  # of each channel
+FLAT = 1e-24  # a target with less variance is constant but for rounding, and gives an error of NaN
 
 
 class Fit(NamedTuple):
@@ -40,11 +39,12 @@ def _evaluate(
     driven: Mask,
     readout: Mask,
     radius: float,
-    limit: float,
+    limits: Floats,
     constants: tuple[float, float, float, float],
     sizes: tuple[int, int, int, int, int, int, int],
     stimuli: Floats,
     error_weights: Floats,
+    recorded: Floats,
     traces: Floats,
     state: Floats,
     summed: Floats,
@@ -55,11 +55,13 @@ def _evaluate(
     gram: Floats,
     fitted: Floats,
     predicted: Floats,
-) -> Errors:
-    """Run a network on all stimuli, fit both readouts, and return the errors of E and I.
+    errors: Floats,
+) -> bool:
+    """Run a network on all stimuli, and fit each channel's readout. Return False as soon as one is rejected.
 
-    `radius` is the spectral radius that `weights` have now. Both errors are infinite if a readout cannot be fitted, or
-    if E's error exceeds `limit`. The readouts' weights are left in `fitted`, and their predictions in `predicted`.
+    That is when it cannot be fitted, or its error exceeds its limit. `radius` is the spectral radius that `weights`
+    have now. The results are left in `fitted`, `predicted` and `errors`. `recorded` is empty unless the training
+    stimuli differ in length, and is then 1 at each [tick, stimulus] that one has and 0 after its end.
 
     The other arguments from `traces` on are working memory. `traces` has a row for each target and then for each node,
     `stride` numbers apart. Each row holds [tick, stimulus] for the training set and then, from `split` on, for the
@@ -67,38 +69,42 @@ def _evaluate(
     """
     target_radius, input_weight, leak, ridge = constants
     ticks, warmup, onset, trained, scored, split, stride = sizes
-    nodes, width = len(gain), trained + scored
+    nodes, channels, width = len(gain), len(readout), trained + scored
     wire(weights, gain, driven, target_radius / radius, input_weight, width, ends, sources, strengths)
-    # List in `rows` the nodes that either readout uses, since only their activity needs to be kept.
+    # List in `rows` the nodes that any readout uses, since only their activity needs to be kept.
     read_count = 0
     for node in range(nodes):
-        rows[read_count] = node
-        read_count += readout[0, node] | readout[1, node]
+        rows[read_count], read = node, False
+        for channel in range(channels):
+            read |= readout[channel, node]
+        read_count += read
 
     for start in range(0, nodes * width, WIDTH):
         store_at(state, start, zero())
     for tick in range(ticks):
         for index in range(read_count * (tick >= warmup)):
-            start, row = rows[index] * width, (2 + rows[index]) * stride
+            start, row = rows[index] * width, (channels + rows[index]) * stride
             copy(state, start, traces, row + (tick - warmup) * trained, trained)
             copy(state, start + trained, traces, row + split + (tick - warmup) * scored, scored)
         if tick >= onset:  # before the first pulse, every state stays 0
-            copy(stimuli, tick * width, state, nodes * width, width)
+            copy(stimuli, tick * len(driven) * width, state, nodes * width, len(driven) * width)
             advance(state, summed, nodes, width, leak, ends, sources, strengths)
     for index in range(read_count):
-        store_at(traces, (2 + rows[index]) * stride + (ticks - warmup) * trained, zero())
+        row = (channels + rows[index]) * stride
+        store_at(traces, row + (ticks - warmup) * trained, zero())
+        for at in range(0, len(recorded), WIDTH):
+            store_at(traces, row + at, load_at(traces, row + at) * load_at(recorded, at))
 
     # From here on, `rows` says where each regressor of one channel starts in `traces`, and then where its target does.
-    e_error = error = math.inf
-    for channel in range(2):
-        count, e_error = 0, error  # on the second pass, `error` is still that of E
+    for channel in range(channels):
+        count = 0
         for node in range(nodes):
-            rows[count] = (2 + node) * stride
+            rows[count] = (channels + node) * stride
             count += readout[channel, node]
         rows[count] = channel * stride
         products(traces, rows, count, split - WIDTH, gram, summed)
         if count == 0 or not solve(gram, count, ridge):
-            return math.inf, math.inf
+            return False
         for index in range(count):
             fitted[channel, index] = gram[count, index]
         predict(traces, rows, count, split, fitted[channel], predicted[channel])
@@ -106,10 +112,10 @@ def _evaluate(
         for at in range(0, predicted.shape[1], WIDTH):
             miss = load_at(predicted[channel], at) - load_at(traces, channel * stride + split + at)
             squares += miss * miss * load_at(error_weights[channel], at)
-        error = total(squares, summed)
-        if channel == 0 and error > limit:
-            return math.inf, math.inf
-    return e_error, error
+        errors[channel] = total(squares, summed)
+        if errors[channel] > limits[channel]:
+            return False
+    return True
 
 
 def _radius(weights: Floats, reach: Words, members: Words, h: Floats) -> float:
@@ -117,7 +123,7 @@ def _radius(weights: Floats, reach: Words, members: Words, h: Floats) -> float:
 
 
 @cache
-def _kernels() -> tuple[Callable[..., float], Callable[..., Errors]]:
+def _kernels() -> tuple[Callable[..., float], Callable[..., bool]]:
     return kernel(_radius, "pdne-radius"), kernel(_evaluate, "pdne-evaluation")
 
 
@@ -136,14 +142,21 @@ def _flat(count: int) -> Floats:
     return allocate(_padded(count + SLACK) // WIDTH).ravel()
 
 
-def _means(values: Floats) -> Floats:
-    """Average along the last axis, with exact sums."""
-    return np.asarray(np.apply_along_axis(math.fsum, -1, values) / values.shape[-1])
+def means(values: Floats) -> Floats:
+    """Average along the last axis with exact sums, leaving out the NaN after the end of a recording."""
+    known = ~np.isnan(values)
+    return np.asarray(np.apply_along_axis(math.fsum, -1, np.where(known, values, 0)) / known.sum(axis=-1))
 
 
-def _variances(targets: Floats) -> Floats:
-    centred = targets - _means(targets)[..., None]
-    return _means(centred * centred)
+def variances(targets: Floats) -> Floats:
+    """Return the variance along the last axis."""
+    centred = targets - means(targets)[..., None]
+    return means(centred * centred)
+
+
+def _by_tick(targets: Floats) -> Floats:
+    """Turn [stimulus, channel, tick] into a flat [tick, stimulus] for each channel, with 0 in place of NaN."""
+    return np.nan_to_num(targets.transpose(1, 2, 0).reshape(targets.shape[1], -1))
 
 
 class Evaluator:
@@ -154,62 +167,84 @@ class Evaluator:
 
     def __init__(self, train: Signals, scored: Signals, settings: Settings) -> None:
         """Lay out the stimuli and targets for the kernel, and work out what each squared error is divided by."""
-        ticks, warmup = settings["ticks"], settings["warmup"]
-        self._shape = ticks - warmup, len(scored.stimuli)
-        self._targets = [each.targets[:, :, warmup:].transpose(1, 2, 0).reshape(2, -1) for each in (train, scored)]
+        (_, self._inputs, ticks), warmup = train.stimuli.shape, settings["warmup"]
+        self._shape, channels = (ticks - warmup, len(scored.stimuli)), train.targets.shape[1]
+        self._targets = [_by_tick(each.targets[:, :, warmup:]) for each in (train, scored)]
         self._split, self._length = _padded(self._targets[0].shape[1]) + WIDTH, _padded(math.prod(self._shape))
         # Rows that are an odd number of cache lines apart do not compete for the same sets of the processor's cache.
         self._stride = (self._split + self._length + WIDTH) | WIDTH
         stimuli = np.vstack([train.stimuli, scored.stimuli]).T
-        self._width, onset = stimuli.shape[1], int(stimuli.any(axis=1).argmax())
-        error_weights = np.zeros((2, self._length))
+        self._width, onset = stimuli.shape[2], int(stimuli.any(axis=(1, 2)).argmax())
         self._truth = scored.targets[:, :, warmup:]
-        floors = settings["variance_floor"] * _means(_variances(train.targets[:, :, warmup:]).T)
-        variances = np.maximum(_variances(self._truth), floors)
-        self._divisors = np.where(variances > _FLAT, variances, math.nan)  # [stimulus, channel]
-        weight = 1 / (self._divisors.T * math.prod(self._shape))
-        error_weights[:, : math.prod(self._shape)] = np.tile(weight, self._shape[0])
+        floors = settings["variance_floor"] * means(variances(train.targets[:, :, warmup:]).T)
+        floored = np.maximum(variances(self._truth), floors)
+        self._divisors = np.where(floored > FLAT, floored, math.nan)  # [stimulus, channel]
+        weight = 1 / (self._divisors.T * ((scored.lengths - warmup) * len(scored.stimuli)))
+        error_weights = np.zeros((channels, self._length))
+        error_weights[:, : math.prod(self._shape)] = np.tile(weight, self._shape[0]) * _by_tick(~np.isnan(self._truth))
+        recorded = np.zeros(self._split - WIDTH if train.lengths.min() < ticks else 0)
+        if len(recorded):
+            recorded[: self._targets[0].shape[1]] = _by_tick(~np.isnan(train.targets[:, :1, warmup:]))[0]
+        self._limits, self._errors, self.rejected = np.zeros(channels), np.zeros(channels), (math.inf,) * channels
         self._fixed_arguments = (
             tuple(settings[name] for name in ("radius", "input_weight", "leak", "ridge")),
             (ticks, warmup, onset, len(train.stimuli), len(scored.stimuli), self._split, self._stride),
             np.append(stimuli, zero()),
             error_weights,
+            recorded,
         )
         self._capacity = 0
 
     def _make_room(self, nodes: int) -> None:
         """Allocate working memory for networks of up to that many nodes."""
         self._capacity, self._radius_room = nodes, radius_room(nodes)
-        traces = _flat((2 + nodes) * self._stride)
-        for channel in range(2):
+        channels = len(self._errors)
+        self._traces = traces = _flat((channels + nodes) * self._stride)
+        for channel in range(channels):
             for start, targets in zip((0, self._split), self._targets, strict=True):
                 traces[channel * self._stride + start :][: targets.shape[1]] = targets[channel]
-        self._fitted, self._predicted = np.zeros((2, nodes)), np.zeros((2, self._length))
-        synapses = nodes * (nodes + 1)
+        self._fitted, self._predicted = np.zeros((channels, nodes)), np.zeros((channels, self._length))
+        synapses = nodes * (nodes + self._inputs)
         self._working_memory = (
-            *(traces, _flat((nodes + 1) * self._width + SLACK), _flat(nodes * self._width)),
+            *(traces, _flat((nodes + self._inputs) * self._width + SLACK), _flat(nodes * self._width)),
             *(np.zeros(nodes + 1, np.uint32), np.zeros(synapses, np.uint32), np.zeros(synapses)),
             *(np.zeros(nodes + 1, np.uint32), np.zeros((nodes + 2, nodes + 2)), self._fitted, self._predicted),
         )
 
-    def errors(self, network: Network, limit: float = math.inf) -> Errors:
-        """Return a network's errors, or `REJECTED` if it has no cycle, no readout, or an E error above `limit`."""
+    def errors(self, network: Network, limits: float | Errors = math.inf) -> Errors:
+        """Return a network's errors, or `rejected` if it has no cycle, an empty readout, or an error over its limit."""
         if network.nodes > self._capacity:
             self._make_room(network.nodes + 16)
-        radius_of, evaluate = _kernels()
+        (radius_of, evaluate), self._limits[:] = _kernels(), limits
         found = radius_of(network.weights, *self._radius_room)
-        return (
-            evaluate(*network, found, limit, *self._fixed_arguments, *self._working_memory) if found > 0 else REJECTED
-        )
+        arguments = *network, found, self._limits, *self._fixed_arguments, *self._working_memory, self._errors
+        return tuple(self._errors.tolist()) if found > 0 and evaluate(*arguments) else self.rejected
 
     def fit(self, network: Network, cap: float = 0) -> Fit:
         """Fit and score a network. A `cap` above 0 limits what any one stimulus counts for in a channel's error."""
-        errors, weights = self.errors(network), np.zeros((2, network.nodes))
-        if errors == REJECTED:
-            return Fit(errors, weights, np.full((self._shape[1], 2, self._shape[0]), math.nan))
+        errors, weights = self.errors(network), np.zeros(network.readout.shape)
+        if errors == self.rejected:
+            return Fit(errors, weights, np.full(self._truth.shape, math.nan))
         for channel, members in enumerate(network.readout):
             weights[channel, members] = self._fitted[channel, : members.sum()]
-        predicted = self._predicted[:, : math.prod(self._shape)].reshape(2, *self._shape).transpose(2, 0, 1).copy()
-        if cap and ((by_stimulus := _means(np.square(predicted - self._truth)) / self._divisors) > cap).any():
-            errors = tuple(_means(np.minimum(by_stimulus, cap).T).tolist())
+        predicted = self._by_stimulus(self._predicted)
+        if cap and ((each := self.stimulus_errors(predicted)) > cap).any():
+            errors = tuple(means(np.minimum(each, cap).T).tolist()) if not np.isnan(each).any() else errors
         return Fit(errors, weights, predicted)
+
+    def stimulus_errors(self, predicted: Floats) -> Floats:
+        """Return the errors of a prediction as [stimulus, channel], with no cap."""
+        with np.errstate(invalid="ignore"):  # a rejected network has no prediction
+            return means(np.square(predicted - self._truth)) / self._divisors
+
+    def activity(self, network: Network) -> Floats:
+        """Run a network that has a cycle on the scored set, and return its states as [stimulus, node, tick]."""
+        # Every node is read out so that its states are kept, and the limit stops the fitting early.
+        self.errors(network._replace(readout=np.ones_like(network.readout)), -math.inf)
+        rows = self._traces[len(network.readout) * self._stride :][: network.nodes * self._stride]
+        return self._by_stimulus(rows.reshape(network.nodes, -1)[:, self._split :])
+
+    def _by_stimulus(self, rows: Floats) -> Floats:
+        """Copy rows of [tick, stimulus] to [stimulus, row, tick], with NaN after the end of a recording."""
+        values = rows[:, : math.prod(self._shape)].reshape(-1, *self._shape).transpose(2, 0, 1)
+        return np.where(np.isnan(self._truth[:, :1]), math.nan, values)

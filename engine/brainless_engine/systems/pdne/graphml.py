@@ -3,7 +3,6 @@
 from io import BytesIO
 
 from brainless_engine.systems.base import Arrays
-from brainless_engine.systems.pdne.kinds import CHANNELS
 
 
 def graphml(arrays: Arrays) -> bytes:
@@ -11,8 +10,12 @@ def graphml(arrays: Arrays) -> bytes:
 
     graph = nx.from_numpy_array(arrays["weights"].T, create_using=nx.DiGraph)
     graph.graph["about"] = str(arrays["about"])
-    columns = {name: arrays[name] for name in ("role", "gain", "driven")}
-    for channel, name in enumerate(CHANNELS):
+    columns = {name: arrays[name] for name in ("role", "gain")}
+    if arrays["driven"].ndim == 1:
+        columns["driven"] = arrays["driven"]
+    else:
+        columns |= {f"driven_{name}": own for name, own in zip(arrays["inputs"], arrays["driven"], strict=True)}
+    for channel, name in enumerate(arrays["channels"]):
         columns[f"readout_{name}"] = arrays["readout"][channel]
         columns[f"readout_weight_{name}"] = arrays["readout_weights"][channel]
     for name, values in columns.items():

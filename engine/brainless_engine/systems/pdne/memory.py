@@ -15,15 +15,16 @@ import numpy as np
 from brainless_engine.kernels.lanes import Floats, Mask
 from brainless_engine.systems.analyses import Evidence, Finding, rounded_up
 from brainless_engine.systems.base import Cell, Column, Rows
+from brainless_engine.systems.pdne.channels import expected_signs
 from brainless_engine.systems.pdne.columns import columns
-from brainless_engine.systems.pdne.controls import controls, evolved, likeness, unrelated
-from brainless_engine.systems.pdne.kinds import ARMS, ORIENTED, Convention, conventions, expected_signs
+from brainless_engine.systems.pdne.controls import controls, likeness, targets_in, testable, unrelated
+from brainless_engine.systems.pdne.kinds import ARMS, ORIENTED, Convention, conventions
 from brainless_engine.systems.pdne.structure import mean
 
 SUPPORTED, NOT_SUPPORTED, UNDECIDED = "supported", "not supported", "undecided"
 USUAL_EFFECT = 0.2  # where the plan gives none
 QUARTERS = ("lowest", "second", "third", "highest")
-# What an unrelated control must keep to: its signals' correlations with E and I, and the factors by which its
+# What an unrelated control must keep to: its signals' correlations with the true ones, and the factors by which its
 # networks' median error and size may differ from the evolved ones'.
 MOST_CORRELATION = 0.4
 MOST_FACTORS = {"raw": ("zero-shot error", 2.0), "nodes": ("size", 1.5)}
@@ -105,7 +106,7 @@ class Study:
         Their ends are the bounds of verdicts. Support needs all of them at once, so their number adds no chance of
         false support. Each evolved cell does add one, so the bounds allow for the number of those.
         """
-        found, among = {}, len(evolved(self.evidence.cells))
+        found, among = {}, len(testable(self.evidence.cells))
         for control in ("", *self.controls):
             values, column = self._series(convention.excess, control)
             values, name = values[self.matched], _name(convention, "excess", control)
@@ -144,7 +145,7 @@ class Study:
             )
         if lacking := [arm for arm in ARMS[1:] if arm not in self.arms]:
             yield f"A verdict takes the controls that this plan lacks: arm = {', '.join(lacking)}."
-            yield "The plan pdne-memory has them all."
+            yield "The plan pdne-memory shows how to add them."
         if failures := self.failures():
             yield f"{len(failures):,} of its trials failed: {failures[0]}."
             yield "Ask for the complete blocks to test the others."
@@ -158,11 +159,11 @@ class Study:
     def _unfit(self, name: str, control: Cell) -> Iterator[str]:
         """Yield a sentence for each limit on correlation, error or size that an unrelated control breaks."""
         title = f"The {name} control" if name in ARMS else f"The control ({name})"
-        correlation = abs(np.array([(each.correlation_e, each.correlation_i) for each in likeness(control)])).max()
+        correlation = abs(np.array([each.correlations for each in likeness(targets_in(self.evidence, control))])).max()
         if correlation > MOST_CORRELATION:
             yield (
-                f"{title} is too like the circuit: its signals correlate up to {correlation:.2f} with the true E and"
-                f" I, and the limit is {MOST_CORRELATION:g}."
+                f"{title} is too like the circuit: its signals correlate up to {correlation:.2f} with the true"
+                f" ones, and the limit is {MOST_CORRELATION:g}."
             )
         for outcome, (words, most) in MOST_FACTORS.items() if self.matched.sum() > 1 else ():
             own, theirs = (
@@ -233,7 +234,7 @@ def memory_verdict(deciding: Mapping[str, Statistic], effect: float) -> tuple[st
 
 def falsify(evidence: Evidence) -> Finding:
     """Make the memory table, with the test of every evolved cell."""
-    tested = evolved(evidence.cells)
+    tested = testable(evidence.cells)
     found, words = [], []
     for cell in tested:
         test = examine(evidence, cell)

@@ -12,7 +12,7 @@ from brainless_engine.systems.parameters import Settings
 class Network(NamedTuple):
     weights: Floats  # [destination, source], unscaled
     gain: Floats
-    driven: Mask  # the nodes that receive the stimulus
+    driven: Mask  # [input, node]
     readout: Mask  # [channel, node]
 
     @property
@@ -27,20 +27,20 @@ class Network(NamedTuple):
         """Return a copy without one node."""
         kept = np.arange(self.nodes - 1)
         kept[node:] += 1
-        return Network(
-            self.weights.take(kept, 0).take(kept, 1), self.gain[kept], self.driven[kept], self.readout.take(kept, 1)
-        )
+        weights = self.weights.take(kept, 0).take(kept, 1)
+        return Network(weights, self.gain[kept], self.driven.take(kept, 1), self.readout.take(kept, 1))
 
     def grown(self, rng: np.random.Generator, settings: Settings) -> "Network":
         """Return a copy with one more random node. Its edges may lead to itself, and a repeated edge overwrites."""
         new = self.nodes
         weights, gain = np.zeros((new + 1, new + 1)), np.empty(new + 1)
-        driven, readout = np.empty(new + 1, bool), np.empty((2, new + 1), bool)
-        weights[:new, :new], gain[:new], driven[:new], readout[:, :new] = self
-        gain_draw, driven_draw, e_draw, i_draw, edges_draw = rng.random(5).tolist()
+        inputs, channels = len(self.driven), len(self.readout)
+        driven, readout = np.empty((inputs, new + 1), bool), np.empty((channels, new + 1), bool)
+        weights[:new, :new], gain[:new], driven[:, :new], readout[:, :new] = self
+        gain_draw, *draws, edges_draw = rng.random(2 + inputs + channels).tolist()
         gain[new] = settings["gain_low"] + (settings["gain_high"] - settings["gain_low"]) * gain_draw
-        driven[new] = driven_draw < settings["driven_chance"]
-        readout[0, new], readout[1, new] = e_draw < settings["readout_chance"], i_draw < settings["readout_chance"]
+        driven[:, new] = [draw < settings["driven_chance"] for draw in draws[:inputs]]
+        readout[:, new] = [draw < settings["readout_chance"] for draw in draws[inputs:]]
         for weight_draw, direction_draw, other_draw in rng.random(
             (1 + int(edges_draw * settings["new_edges"]), 3)
         ).tolist():
@@ -50,10 +50,14 @@ class Network(NamedTuple):
         return Network(weights, gain, driven, readout)
 
     def encode(self) -> bytes:
-        """Encode the network as JSON, with each edge as [source, destination, weight] and each set as its nodes."""
+        """Encode the network as JSON, with each edge as [source, destination, weight] and each set as its nodes.
+
+        With one input, `driven` is its set. With several, it is a list of sets, as `readout` always is.
+        """
         edges = [[*place, self.weights.T[*place]] for place in np.argwhere(self.weights.T).tolist()]
-        driven, *readout = (np.flatnonzero(members).tolist() for members in (self.driven, *self.readout))
-        parts = {"gain": self.gain.tolist(), "edges": edges, "driven": driven, "readout": readout}
+        driven, readout = ([np.flatnonzero(members).tolist() for members in sets] for sets in self[2:])
+        parts = {"gain": self.gain.tolist(), "edges": edges, "driven": driven if driven[1:] else driven[0]}
+        parts["readout"] = readout
         return json.dumps(parts, separators=(",", ":")).encode()
 
     @classmethod
@@ -63,5 +67,7 @@ class Network(NamedTuple):
         weights = np.zeros((len(nodes), len(nodes)))
         for source, destination, weight in parts["edges"]:
             weights[destination, source] = weight
-        readout = np.array([np.isin(nodes, members) for members in parts["readout"]])
-        return cls(weights, np.array(parts["gain"]), np.isin(nodes, parts["driven"]), readout)
+        several = parts["driven"] and isinstance(parts["driven"][0], list)
+        sets = parts["driven"] if several else [parts["driven"]], parts["readout"]
+        driven, readout = (np.array([np.isin(nodes, members) for members in each]) for each in sets)
+        return cls(weights, np.array(parts["gain"]), driven, readout)

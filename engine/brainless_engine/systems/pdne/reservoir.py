@@ -2,6 +2,8 @@
 
     r(t + 1) = (1 - leak) r(t) + leak tanh(gain (W r(t) + input_weight driven s(t)))
 
+With several inputs, each has its own driven nodes, and their terms add.
+
 All stimuli advance together. State is flat, [node, stimulus], so twelve stimuli waste no lane in the tanh. A vector
 may run over the end of a node's row: what it stores there is overwritten by the next, and what it reads is unused.
 """
@@ -24,11 +26,11 @@ def wire(
     sources: Indices,
     strengths: Floats,
 ) -> None:
-    """List each node's synapses, multiplied by its gain. The stimulus is one more source, after the last node."""
+    """List each node's synapses, multiplied by its gain. The inputs are further sources, after the last node."""
     nodes, count = len(weights), 0
     for node in range(nodes):
-        for source in range(nodes + 1):
-            weight = scale * weights[node, source] if source < nodes else input_weight * driven[node]
+        for source in range(nodes + len(driven)):
+            weight = scale * weights[node, source] if source < nodes else input_weight * driven[source - nodes, node]
             if weight != 0.0:
                 sources[count], strengths[count] = source * width, gain[node] * weight
                 count += 1

@@ -46,9 +46,9 @@ def structure(evidence: Evidence) -> Finding:
             if column.type is not bytes and name != "chance_exact":
                 found.append((cell, name, *summarise(evidence, rows, column)))
     words = (
-        "Means over runs, with their standard deviation and 95% interval. e_to_i is the mean weight of the edges from"
-        " E-specific into I-specific nodes; an oriented weight has both nodes turned so that they add to their own"
-        " channels. A network with no such edge, or no node of a role, is counted as missing"
-        " and left out of that mean. A failed run withholds its cell's means."
+        "Means over runs, with their standard deviation and 95% interval. A name such as e_to_i is the mean weight of"
+        " the edges from E-specific into I-specific nodes; an oriented weight has both nodes turned so that they add to"
+        " their own channels. A network with no such edge, or no node of a role, is counted as missing and left out of"
+        " that mean. A failed run withholds its cell's means."
     )
     return Finding(evidence.frame(found, ["statistic", *Summary._fields]), words)

@@ -6,68 +6,89 @@ from typing import Any
 
 import numpy as np
 
-from brainless_engine.errors import BrainlessError
 from brainless_engine.systems import progress_curves
 from brainless_engine.systems.analyses import Analysis
 from brainless_engine.systems.base import Arrays, Cell, Column, Cost, Format, Progress, Rows
 from brainless_engine.systems.interface import System
-from brainless_engine.systems.pdne import controls, kinds, memory, summary
+from brainless_engine.systems.parameters import Settings
+from brainless_engine.systems.pdne import controls, kinds, memory, recordings, split, summary, targets
+from brainless_engine.systems.pdne.channels import channels, label
 from brainless_engine.systems.pdne.columns import columns
 from brainless_engine.systems.pdne.evolution import Stage
+from brainless_engine.systems.pdne.faults import faults
 from brainless_engine.systems.pdne.graphml import graphml
-from brainless_engine.systems.pdne.stimuli import listed, stimuli
+from brainless_engine.systems.pdne.stimuli import listed
 from brainless_engine.systems.pdne.trial import Trial, history, streams
+from brainless_engine.systems.preparations import Job, Preparation
 from brainless_engine.systems.seeds import Seeds
+
+ASSUMED_TICKS = (2400, 1200, 1200)  # in each set of recordings, since a cost is estimated without reading a file
 
 
 class Pdne(System):
     name = "pdne"
     block = "evolution"
     models = {kinds.MODEL.name: kinds.MODEL}  # noqa: RUF012
-    tasks = {kinds.TASK.name: kinds.TASK}  # noqa: RUF012
+    tasks = kinds.TASKS
     blocks = 10
     trials = 1
     analyses = {  # noqa: RUF012
         "memory": Analysis(
             memory.falsify,
             "Whether evolved networks store the circuit's signs",
-            controls.evolved,
+            controls.testable,
             leading=True,
         ),
         "structure": Analysis(summary.structure, "Each statistic of the final networks, with its spread over runs"),
         "unrelated": Analysis(
-            controls.unrelated_signals, "How the unrelated control's signals compare with E and I", controls.unrelated
+            controls.unrelated_signals,
+            "How the unrelated control's signals compare with the true ones",
+            controls.unrelated,
         ),
     }
     formats = {"graphml": Format(graphml, "the final network, for graph tools")}  # noqa: RUF012
 
     def faults(self, cell: Cell, seeds: Seeds, trials: int) -> Iterator[tuple[str, str]]:
-        settings = cell.settings
-        if settings["warmup"] > settings["ticks"] - 2:
-            yield "warmup", f"must leave at least two of the {settings['ticks']} ticks"
-        if settings["gain_low"] > settings["gain_high"]:
-            yield "gain_low", f"must not exceed gain_high, which is {settings['gain_high']:g}"
-        if not kinds.start_members(settings):
-            yield "start_share", f"leaves none of the {settings['start_nodes']} starting nodes driven or read out"
-        if not kinds.expected_signs(settings):
-            yield "weight_e_to_e", "all four couplings are 0, which leaves no sign to agree with"
-        rescaled = (settings["arm"], settings["unrelated_signals"]) == (kinds.UNRELATED, kinds.CIRCUITS)
-        factor = min(settings["fast_factor"], settings["slow_factor"]) if rescaled else 1
-        if settings["substeps"] * (shortest := factor * min(settings["tau_e"], settings["tau_i"])) < 1:
-            yield "substeps", f"is too few for a time constant of {shortest:g} ticks; a step must not be longer"
-        for name in kinds.SETS:
-            try:
-                stimuli(settings[name], settings)
-            except BrainlessError as error:
-                yield name, str(error)
+        return faults(cell)
 
     def scope(self, cell: Cell) -> str:
         if cell.settings["arm"] == kinds.UNRELATED:
-            return "An unrelated arm's errors are on its own two channels."
+            return "An unrelated arm's errors are on its own channels."
         covered = "Intervals cover the draw of networks and of their evolutions, on these fixed stimuli."
-        if cell.settings["variance_floor"] or cell.settings["error_cap"]:
+        if cell.task_kind == kinds.RECORDINGS.name:
+            return (
+                "Intervals cover the draw of networks and of their evolutions, not that of recordings or their split."
+            )
+        if cell.settings["variance_floor"] or cell.settings["error_cap"] or cell.task_kind != kinds.WILSON_COWAN.name:
             return covered
         return f"{covered} Errors have no variance floor or cap, as up to release 0.2.0."
+
+    def subject(self, cell: Cell) -> str:
+        return "for these recordings" if cell.task_kind == kinds.RECORDINGS.name else ""
+
+    def data_used(self, cell: Cell, seeds: Seeds, blocks: int, trials: int, prepared: Mapping[str, bytes]) -> str:
+        if not (found := targets.recordings_of(cell, prepared)):
+            return ""
+        factor = found.signals.targets[:, 0].size / sum(ASSUMED_TICKS)
+        longer = (
+            f" The estimates of time and memory are for {sum(ASSUMED_TICKS):,} ticks; this has {factor:.1f} times that."
+        )
+        return split.describe(found, cell.settings) + ("" if 0.5 < factor < 2 else longer)
+
+    def preparations(self, cell: Cell, seeds: Seeds, blocks: range) -> Sequence[Preparation]:
+        return targets.preparations(cell)
+
+    def prepare(self, preparation: Preparation, job: Job) -> bytes:
+        return targets.prepare(preparation)
+
+    def check_local_data(self, cell: Cell, seeds: Seeds, blocks: int, prepared: Mapping[str, bytes]) -> None:
+        if found := targets.recordings_of(cell, prepared):
+            split.check(found, cell.settings)
+
+    path_parameter = "data"
+
+    def origin(self, preparation: Preparation, data: bytes) -> tuple[str, str]:
+        return recordings.load(data).origin
 
     def columns(self, cell: Cell) -> Sequence[Column]:
         return list(columns(cell.settings).values())
@@ -77,16 +98,21 @@ class Pdne(System):
 
         The unselected arm grows to the evolved one's size, so those two must run together.
         """
-        return tuple({**cell.settings, "arm": cell.settings["arm"] == kinds.UNRELATED}.items())
+        return cell.task_kind, tuple({**cell.settings, "arm": cell.settings["arm"] == kinds.UNRELATED}.items())
 
     def cost(self, cells: Sequence[Cell], trials: int) -> Cost:
         settings = cells[0].settings
         steps = settings["steps"] * any(cell.settings["arm"] != kinds.UNEXPOSED for cell in cells)
-        train, select, zero_shot = (len(listed(settings[name])) * settings["ticks"] for name in kinds.SETS)
+        train, select, zero_shot = _ticks(settings)
         # A step adds a fifth of a node on average, and most attempts at growth fail. Seconds on a 3 GHz AVX2 core.
         usual, most = settings["start_nodes"] + steps / 8, settings["start_nodes"] + steps
         attempts = steps * (0.5 * settings["grow_attempts"] + settings["prune_share"] * usual)
-        evaluation = 2e-5 + 2.2e-9 * usual * (train + select) + 2e-11 * usual**2 * train + 5e-10 * usual**3
+        evaluation = (
+            2e-5
+            + 2.2e-9 * usual * (train + select)
+            + 1e-11 * len(channels(settings)) * usual**2 * train
+            + 5e-10 * usual**3
+        )
         seconds = trials * (attempts * evaluation + len(cells) * (0.02 + 1e-6 * settings["permutations"]))
         held = 8 * most * (train + max(select, zero_shot) + 4 * most) + 8 * steps * usual**2
         kept = trials * len(cells) * (150 * most + 40 * steps + 30 * settings["start_nodes"] * settings["start_degree"])
@@ -98,26 +124,36 @@ class Pdne(System):
     def replay(
         self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, prepared: Mapping[str, bytes], progress: Progress
     ) -> Arrays:
-        trial = Trial(cell.settings, row["block"], row["trial"], seeds, lambda arm, share, stages: progress(share))
+        own = targets.targets_of(cell, prepared)
+        trial = Trial(own, row["block"], row["trial"], seeds, lambda arm, share, stages: progress(share))
         return trial.trace(cell.settings["arm"])
 
     def run(
         self, cells: Sequence[Cell], blocks: Sequence[int], trials: int, seeds: Seeds, prepared: Mapping[str, bytes]
     ) -> Rows:
-        rows = []
+        rows, shared = [], targets.targets_of(cells[0], prepared)
         for block in blocks:
-            each = [Trial(cells[0].settings, block, trial, seeds, partial(_report, block)) for trial in range(trials)]
+            each = [
+                Trial(shared, block, trial, seeds, partial(_report, shared.settings, block)) for trial in range(trials)
+            ]
             rows += [trial.row(cell.settings["arm"]) for cell in cells for trial in each]
         own = self.columns(cells[0])
         numbers = {c.name: np.array([row.get(c.name) for row in rows], float) for c in own if c.type is float}
         return {name: [row.get(name) for row in rows] for name in ("error", *(c.name for c in own))} | numbers
 
 
-def _report(block: int, arm: str, share: float, stages: Sequence[Stage]) -> None:
-    """Report an evolution's size and errors so far, for the Monitor page."""
-    so_far = history(stages)
+def _ticks(settings: Settings) -> Sequence[int]:
+    """Count the ticks in each set of stimuli."""
+    if "ticks" not in settings:
+        return ASSUMED_TICKS
+    return [len(listed(settings[name])) * settings["ticks"] for name in kinds.SETS]
+
+
+def _report(settings: Settings, block: int, arm: str, share: float, stages: Sequence[Stage]) -> None:
+    """Report an evolution's size and its first two errors so far, for the Monitor page."""
+    so_far, shown = history(stages, settings), channels(settings)[:2]
     with np.errstate(divide="ignore"):
-        errors = {f"log10_error_{name}": np.log10(so_far[f"selection_{name.lower()}"]) for name in "EI"}
+        errors = {f"log10_error_{label(name)}": np.log10(so_far[f"selection_{name}"]) for name in shown}
     progress_curves.report(f"{arm} {block}", share, step=so_far["step"], nodes=so_far["nodes"], **errors)
 
 

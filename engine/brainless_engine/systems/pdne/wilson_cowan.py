@@ -4,30 +4,20 @@ With S(x) = 1 / (1 + exp(-slope (x - threshold))), and a stimulus s that is cons
 
     tau_e dE/dt = -E + S_e(weight_e_to_e E + weight_i_to_e I + s)
     tau_i dI/dt = -I + S_i(weight_e_to_i E + weight_i_to_i I)
-
-The unrelated control predicts the two signals of `filters.py` instead, or the E of a faster and of a slower circuit.
 """
 
 from collections.abc import Callable
 from functools import cache
-from typing import NamedTuple
 
 import numpy as np
 
 from brainless_engine.kernels import kernel
 from brainless_engine.kernels.lanes import WIDTH, Floats, Lanes, compiled, load, store, zero
 from brainless_engine.systems.parameters import Settings
-from brainless_engine.systems.pdne.filters import filtered
-from brainless_engine.systems.pdne.kinds import CHANNELS, FILTERS, UNRELATED
-from brainless_engine.systems.pdne.stimuli import stimuli
+from brainless_engine.systems.pdne.channels import CIRCUIT
 from brainless_engine.systems.pdne.tanh import tanh
 
 Population = tuple[float, float, float, float, float]  # from E, from I, slope, threshold, time constant
-
-
-class Signals(NamedTuple):
-    stimuli: Floats  # [stimulus, tick]
-    targets: Floats  # [stimulus, channel, tick]
 
 
 @compiled
@@ -58,10 +48,10 @@ def _kernel() -> Callable[..., None]:
     return kernel(_integrate, "wilson-cowan")
 
 
-def _circuit(amplitudes: Floats, settings: Settings, slowing: float = 1.0) -> Floats:
+def circuit(amplitudes: Floats, settings: Settings, slowing: float = 1.0) -> Floats:
     """Simulate E and I as [stimulus, channel, tick], with both time constants multiplied by `slowing`."""
     names = ("weight_e_to_", "weight_i_to_", "slope_", "threshold_")
-    of_e, of_i = ((*(settings[name + own] for name in names), slowing * settings[f"tau_{own}"]) for own in CHANNELS)
+    of_e, of_i = ((*(settings[name + own] for name in names), slowing * settings[f"tau_{own}"]) for own in CIRCUIT)
     parts = []
     for first in range(0, len(amplitudes), WIDTH):
         amplitude = np.resize(amplitudes[first:], (WIDTH, amplitudes.shape[1])).T.copy()
@@ -69,14 +59,3 @@ def _circuit(amplitudes: Floats, settings: Settings, slowing: float = 1.0) -> Fl
         _kernel()(amplitude, of_e, of_i, settings["substeps"], *activity)
         parts.append(activity.transpose(2, 0, 1))
     return np.concatenate(parts)[: len(amplitudes)]
-
-
-def signals(text: str, settings: Settings) -> Signals:
-    """Parse a set of stimuli, and compute the targets that a network of this arm must predict from them."""
-    amplitudes = stimuli(text, settings)
-    if settings["arm"] != UNRELATED:
-        return Signals(amplitudes, _circuit(amplitudes, settings))
-    if settings["unrelated_signals"] == FILTERS:
-        return Signals(amplitudes, filtered(amplitudes, settings))
-    apart = [_circuit(amplitudes, settings, settings[name])[:, 0] for name in ("fast_factor", "slow_factor")]
-    return Signals(amplitudes, np.stack(apart, axis=1))

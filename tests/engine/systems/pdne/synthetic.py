@@ -8,8 +8,9 @@ import numpy as np
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.systems.pdne import structure
-from brainless_engine.systems.pdne.kinds import FLOWS, conventions, expected_signs
-from tests.engine.systems.pdne.plainly import DEFAULTS
+from brainless_engine.systems.pdne.channels import expected_signs
+from brainless_engine.systems.pdne.kinds import conventions
+from tests.engine.systems.pdne.plainly import DEFAULTS, FLOWS
 
 SIGNS = expected_signs(DEFAULTS)
 SETTINGS = DEFAULTS | {"permutations": 256}
@@ -77,6 +78,9 @@ class Made(Evidence):
         self.arms, self.effect, self.provisional = arms, effect, provisional
         self.cells = [cell for cell in plan.cells if cell.condition in arms]
         self.results = SimpleNamespace(plan=plan, settings_for=lambda blocks: plan.analysis, sequential=provisional)
+
+    def prepared(self, cell, block=0):
+        return {}
 
     def rows(self, cell):
         return self.arms[cell.condition]

@@ -1,5 +1,5 @@
 import json
-from itertools import combinations, pairwise
+from itertools import pairwise, permutations
 
 import numpy as np
 import pytest
@@ -9,14 +9,13 @@ from hypothesis import strategies as st
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.systems.pdne import structure
+from brainless_engine.systems.pdne.channels import expected_signs
 from brainless_engine.systems.pdne.evaluation import Evaluator
 from brainless_engine.systems.pdne.evolution import Evolution, starting_network
-from brainless_engine.systems.pdne.kinds import FLOWS, expected_signs
 from brainless_engine.systems.pdne.network import Network
-from brainless_engine.systems.pdne.trial import UNSCORED, predict
-from brainless_engine.systems.pdne.wilson_cowan import signals
+from brainless_engine.systems.pdne.trial import UNSCORED
 from tests.engine.systems.pdne import plainly
-from tests.engine.systems.pdne.plainly import DEFAULTS
+from tests.engine.systems.pdne.plainly import DEFAULTS, FLOWS, predict, signals
 from tests.engine.systems.pdne.synthetic import flipped, statistics
 
 SIGNS = expected_signs(DEFAULTS)
@@ -53,7 +52,7 @@ def test_growth_draws_what_the_settings_say():
     assert np.count_nonzero(inward) / np.count_nonzero(inward + outward) == pytest.approx(0.8, abs=0.02)
     assert (inward.min(), inward.max()) == pytest.approx((-2, 2), abs=0.01)
     assert any(each.weights[25, 25] for each in grown)
-    means = np.mean([(each.gain[25], each.driven[25], *each.readout[:, 25]) for each in grown], axis=0)
+    means = np.mean([(each.gain[25], each.driven[0, 25], *each.readout[:, 25]) for each in grown], axis=0)
     assert means == pytest.approx([0.505, 0.3, 0.6, 0.6], abs=0.035)
 
 
@@ -82,14 +81,17 @@ def test_the_steps_of_an_evolution(errors, sizes, evaluations):
     assert stages[-1].evaluations == evaluations
 
 
-def test_the_short_cuts_change_no_decision():
+@pytest.mark.parametrize(("judge", "judged"), [("every", np.array), ("mean", lambda errors: np.array([sum(errors)]))])
+def test_the_short_cuts_change_no_decision(judge, judged):
     """Against the rules as they are stated, with every candidate scored in full."""
     scorer = Evaluator(signals(DEFAULTS["train"], DEFAULTS), signals(DEFAULTS["select"], DEFAULTS), DEFAULTS)
-    stages = Evolution(start(), scorer, np.random.default_rng(1), DEFAULTS | {"target_error": 0}).selected()
+    stages = Evolution(
+        start(), scorer, np.random.default_rng(1), DEFAULTS | {"target_error": 0, "judge": judge}
+    ).selected()
     rng, network = np.random.default_rng(1), start()
 
     def errors(candidate):
-        return np.array([round(each, 6) for each in scorer.errors(candidate)])
+        return judged([round(each, 6) for each in scorer.errors(candidate)])
 
     for _ in range(30):
         before = network.nodes
@@ -162,10 +164,10 @@ def test_flipping_undriven_nodes_changes_no_prediction_and_only_the_sources_stat
     plan, rng = planned("steps=60"), np.random.default_rng(0)
     rows = rows_of(plan, plan.cells[:1])
     network, unoriented = Network.decode(rows["network"][0]), set()
-    _, before = predict(network, DEFAULTS["zero_shot"], DEFAULTS)
+    before = predict(network, DEFAULTS["zero_shot"], DEFAULTS)
     for _ in range(10):
-        weights, _ = flipped(network.weights, before.weights, ~network.driven & (rng.random(network.nodes) < 0.5))
-        _, after = predict(network._replace(weights=weights), DEFAULTS["zero_shot"], DEFAULTS)
+        weights, _ = flipped(network.weights, before.weights, ~network.driven[0] & (rng.random(network.nodes) < 0.5))
+        after = predict(network._replace(weights=weights), DEFAULTS["zero_shot"], DEFAULTS)
         np.testing.assert_allclose(after.predicted, before.predicted, atol=1e-3)
         found = statistics(weights, after.weights)
         for name in ("agreement", *FLOWS):
@@ -203,28 +205,37 @@ def test_entries_are_named_by_the_way_that_the_signal_flows():
     assert roles.tolist() == [0, 1, 2, 3, 0]
     weights = np.zeros((5, 5))
     weights[1, 0], weights[1, 4], weights[0, 1], weights[2, 0], weights[1, 1] = 0.5, 0.25, -0.75, -9, 3
-    matrix = structure.population_matrix(weights, roles)
+    matrix = structure.population_matrix(weights, roles, DEFAULTS)
     assert matrix == pytest.approx({"e_to_e": np.nan, "e_to_i": 0.375, "i_to_e": -0.75, "i_to_i": 3}, nan_ok=True)
     assert structure.agreement(matrix, SIGNS) == 2 / 3
-    assert structure.agreement(structure.population_matrix(weights.T, roles), SIGNS) == -2 / 3
+    assert structure.agreement(structure.population_matrix(weights.T, roles, DEFAULTS), SIGNS) == -2 / 3
 
 
-@given(st.integers(0, 2**32), st.integers(1, 10), st.floats(0.02, 0.5))
-def test_chance_is_the_mean_over_every_labelling(seed, nodes, density):
-    rng = np.random.default_rng(seed)
+THREE = {"channels": ("a", "b", "c"), "excitatory": ("a_to_b", "c_to_c"), "inhibitory": ("b_to_c", "b_to_a")}
+
+
+@given(st.integers(0, 2**32), st.integers(1, 7), st.floats(0.02, 0.5), st.sampled_from([{}, THREE]))
+def test_chance_is_the_mean_over_every_labelling(seed, nodes, density, own):
+    rng, settings, kinds = np.random.default_rng(seed), DEFAULTS | own, 3 if own else 2
     weights = rng.uniform(-0.6, 1, (nodes, nodes)) * (rng.random((nodes, nodes)) < density)
-    roles = rng.choice(4, nodes, p=[0.5, 0.3, 0.1, 0.1])
-    agreements = []
-    for of_i in combinations(np.flatnonzero(roles < 2), np.sum(roles == 1)):
-        dealt = np.where(roles < 2, np.isin(range(nodes), of_i), roles)
-        agreements.append(structure.agreement(structure.population_matrix(weights, dealt), SIGNS))
-    assert structure.chance(weights, roles, SIGNS, 1024, rng) == (pytest.approx(np.mean(agreements)), True)
+    roles, agreements = rng.choice([*range(kinds), *range(kinds + 2)], nodes), []
+    for labels in set(permutations(roles[roles < kinds])):
+        dealt = roles.copy()
+        dealt[roles < kinds] = labels
+        matrix = structure.population_matrix(weights, dealt, settings)
+        agreements.append(structure.agreement(matrix, expected_signs(settings)))
+    assert structure.chance(weights, roles, settings, rng) == (pytest.approx(np.mean(agreements)), True)
 
 
-def test_a_sampled_chance_level_is_near_the_exact_one():
-    rng = np.random.default_rng(0)
-    weights, roles = rng.uniform(-0.5, 1, (20, 20)) * (rng.random((20, 20)) < 0.06), np.arange(20) % 4 // 3
-    exact, sampled = (structure.chance(weights, roles, SIGNS, most, rng) for most in (2**20, 2**14))
+@pytest.mark.parametrize(
+    ("own", "roles"), [({}, np.arange(20) % 4 // 3), (THREE, np.arange(12) % 6 // 2 - np.eye(12, dtype=int)[2])]
+)
+def test_a_sampled_chance_level_is_near_the_exact_one(own, roles):
+    rng, shape = np.random.default_rng(0), (len(roles), len(roles))
+    signs = {"excitatory": ("a_to_b", "a_to_a"), "inhibitory": ("c_to_b",)} if own else {}
+    weights = rng.uniform(-0.5, 1, shape) * (rng.random(shape) < 24 / len(roles) ** 2)
+    settings = (DEFAULTS | own | signs | {"permutations": most} for most in (2**20, 2**14))
+    exact, sampled = (structure.chance(weights, roles, each, rng) for each in settings)
     assert (exact.exact, sampled.exact) == (True, False)
     assert sampled.level == pytest.approx(exact.level, abs=0.012)
     assert abs(exact.level) > 0.1

@@ -11,15 +11,17 @@ from scipy.stats import pearsonr
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.systems.pdne.controls import likeness
-from brainless_engine.systems.pdne.evaluation import REJECTED, Evaluator, radius
+from brainless_engine.systems.pdne.evaluation import Evaluator, radius
 from brainless_engine.systems.pdne.kinds import SETS
 from brainless_engine.systems.pdne.network import Network
+from brainless_engine.systems.pdne.signals import Signals
 from brainless_engine.systems.pdne.stimuli import stimulus
 from brainless_engine.systems.pdne.tanh import tanh
-from brainless_engine.systems.pdne.wilson_cowan import signals
+from brainless_engine.systems.pdne.targets import Targets
 from tests.engine.systems.pdne import plainly
-from tests.engine.systems.pdne.plainly import DEFAULTS
+from tests.engine.systems.pdne.plainly import DEFAULTS, signals
 
+REJECTED = (np.inf, np.inf)
 rngs = st.integers(0, 2**32).map(np.random.default_rng)
 
 
@@ -57,7 +59,7 @@ def test_stimuli_are_read_from_text():
 def test_the_circuit_matches_the_reference_trajectories(shared, name):
     found, key = signals(DEFAULTS[name], DEFAULTS), name.replace("_", "")
     with np.load(shared / "data" / "pdne" / "wilson_cowan.npz") as data:
-        assert np.array_equal(found.stimuli, data[f"s_{key}"])
+        assert np.array_equal(found.stimuli[:, 0], data[f"s_{key}"])
         np.testing.assert_allclose(found.targets, data[f"y_{key}"], rtol=0, atol=1e-6)
 
 
@@ -82,7 +84,7 @@ def test_the_unrelated_signals_are_scipys_filters_and_owe_nothing_to_the_couplin
     drives, targets = signals(DEFAULTS["train"], other)
     for channel, (tau, sections) in enumerate([(0.7 * 8, 5), (2 * 8, 3)]):
         smooth, shift = ((2 * each - 1) / (2 * each + 1) for each in (tau, 1.4 * 8 / sections))
-        expected = lfilter([0, 1 - smooth], [1, -smooth], (drives / 3) ** 2)
+        expected = lfilter([0, 1 - smooth], [1, -smooth], (drives[:, 0] / 3) ** 2)
         for _ in range(sections):
             expected = lfilter([-shift, 1], [1, -shift], expected)
         np.testing.assert_allclose(targets[:, channel], expected, atol=1e-12)
@@ -91,11 +93,11 @@ def test_the_unrelated_signals_are_scipys_filters_and_owe_nothing_to_the_couplin
 def test_the_unrelated_signals_have_the_circuits_spectrum_and_hardly_correlate_with_it():
     cell, seen = PlanFile.open("pdne-memory").plan().cells[3], f"{DEFAULTS['train']}; {DEFAULTS['select']}"
     own, true = (signals(seen, each).targets[:, :, 10:] for each in (cell.settings, DEFAULTS))
-    for channel, found in enumerate(likeness(cell)):
+    for channel, found in enumerate(likeness(Targets(cell.settings))):
         correlations = [pearsonr(own[:, channel].ravel(), true[:, each].ravel()).statistic for each in range(2)]
         spectra = [periodogram(each[:, channel])[1].sum(axis=0) for each in (own, true)]
         shared = np.minimum(*(each / each.sum() for each in spectra)).sum()
-        assert found == pytest.approx((*correlations, shared), abs=1e-3)
+        assert (*found.correlations, found.spectrum_shared) == pytest.approx((*correlations, shared), abs=1e-3)
         assert max(map(abs, correlations)) < 0.25
         assert shared > 0.9
 
@@ -138,11 +140,11 @@ def test_the_stored_networks_have_their_errors(shared, name):
     assert evaluator().errors(network) == pytest.approx(errors, rel=0.002)
 
 
-def drawn(rng, nodes):
+def drawn(rng, nodes, inputs=1, channels=2):
     weights = sparse(rng, nodes, 2)
-    weights[0, 0], readout = 0.7, rng.random((2, nodes)) < 0.5
+    weights[0, 0], readout = 0.7, rng.random((channels, nodes)) < 0.5
     readout[:, 0] = True
-    return Network(weights, rng.uniform(0.1, 3, nodes), rng.random(nodes) < 0.6, readout)
+    return Network(weights, rng.uniform(0.1, 3, nodes), rng.random((inputs, nodes)) < 0.6, readout)
 
 
 @given(rngs, st.integers(1, 40), st.integers(1, 19), st.integers(1, 19), st.integers(12, 40), st.integers(0, 5))
@@ -157,6 +159,20 @@ def test_any_network_on_any_stimuli_is_fitted_as_numpy_fits_it(rng, nodes, train
         np.testing.assert_allclose(ours, theirs, rtol=1e-6, atol=1e-8)
 
 
+@given(rngs, st.integers(1, 30), st.integers(1, 4), st.integers(1, 6), st.booleans())
+def test_any_inputs_channels_and_lengths_are_fitted_as_numpy_fits_them(rng, nodes, inputs, channels, ragged):
+    given, network, sets = DEFAULTS | {"warmup": 3, "ridge": 1e-3}, drawn(rng, nodes, inputs, channels), []
+    for count in rng.integers(1, 12, 2):
+        ended = np.arange(30) >= rng.integers(6 if ragged else 30, 31, (count, 1, 1))
+        stimuli, targets = rng.normal(size=(count, inputs, 30)), rng.normal(size=(count, channels, 30))
+        sets.append(Signals(np.where(ended, 0, stimuli), np.where(ended, np.nan, targets)))
+    scorer, cap = Evaluator(*sets, given), rng.choice([1.1, np.inf])
+    for ours, theirs in zip(scorer.fit(network, cap), plainly.fit(network, *sets, given, cap), strict=True):
+        np.testing.assert_allclose(ours, theirs, rtol=1e-6, atol=1e-8)
+    states = plainly.states(network, sets[1].stimuli, given).swapaxes(1, 2)
+    np.testing.assert_allclose(scorer.activity(network), np.where(ended[..., 3:], np.nan, states), atol=1e-9)
+
+
 def test_a_score_owes_nothing_to_the_networks_before_it():
     rng, used = np.random.default_rng(1), evaluator()
     for nodes in (30, 7, 60, 31, 1, 30):
@@ -167,8 +183,9 @@ def test_a_score_owes_nothing_to_the_networks_before_it():
 def test_rejections():
     network, scorer = drawn(np.random.default_rng(2), 12), evaluator()
     errors = scorer.errors(network)
-    assert scorer.errors(network, limit=errors[0]) == errors
-    assert scorer.errors(network, limit=0.99 * errors[0]) == REJECTED
+    assert scorer.errors(network, errors) == errors
+    for lowered in ([0.99, 1], [1, 0.99]):
+        assert scorer.errors(network, np.multiply(errors, lowered)) == REJECTED
     assert scorer.errors(network._replace(weights=np.tril(network.weights, -1))) == REJECTED
     for kept in ([[True], [False]], [[False], [True]]):
         assert scorer.errors(network._replace(readout=network.readout & kept)) == REJECTED

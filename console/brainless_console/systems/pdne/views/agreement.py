@@ -6,7 +6,7 @@ from brainless_console.systems.pdne.choices import named
 from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.figures.description import Axis, Intervals, Plot, Series
 from brainless_engine.systems.analyses import Choice, Finding, View
-from brainless_engine.systems.pdne.controls import evolved
+from brainless_engine.systems.pdne.controls import testable
 from brainless_engine.systems.pdne.kinds import conventions
 from brainless_engine.systems.pdne.memory import by_run, examine, matched
 
@@ -14,7 +14,7 @@ from brainless_engine.systems.pdne.memory import by_run, examine, matched
 def agreement(answer: Answer, cell: str) -> Finding:
     """Show the test of one evolved cell: the intervals that decide it, and a point for each run."""
     evidence = answer.evidence
-    tested = named(evolved(evidence.cells))[cell]
+    tested = named(testable(evidence.cells))[cell]
     test, rows, convention = examine(evidence, tested), evidence.rows(tested), conventions(tested.settings)[0]
     signs = [name for each in conventions(tested.settings) for name in (each.agreement, each.excess)]
     runs, is_matched = {name: by_run(rows, name) for name in ("raw", "nodes", *signs)}, matched(rows)
@@ -37,7 +37,7 @@ def agreement(answer: Answer, cell: str) -> Finding:
 VIEW: RunView = View(
     agreement,
     "Sign agreement beyond chance and beyond each control, and against each run's error",
-    lambda plan: evolved(plan.cells),
+    lambda plan: testable(plan.cells),
     has_figure=True,
-    choices=[Choice("cell", "The evolved cell to test", lambda evidence: list(named(evolved(evidence.cells))))],
+    choices=[Choice("cell", "The evolved cell to test", lambda evidence: list(named(testable(evidence.cells))))],
 )

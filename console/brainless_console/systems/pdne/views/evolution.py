@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 
 from brainless_console.render.text import count, number
-from brainless_console.systems.pdne.choices import NETWORK, chosen_row
+from brainless_console.systems.pdne.choices import CHANNEL, NETWORK, chosen_row, drawn_channels, undrawn
 from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.figures.description import Axis, Plot, Series
 from brainless_engine.systems.analyses import Finding, View
-from brainless_engine.systems.pdne.kinds import CHANNELS
+from brainless_engine.systems.pdne.channels import channels, label
 
 
-def evolution(answer: Answer, **network: str) -> Finding:
+def evolution(answer: Answer, channel: str, **network: str) -> Finding:
     """Plot the history of the chosen network, and the median history of its cell, step by step."""
     cell, row, name = chosen_row(answer.evidence, **network)
     own = json.loads(row["history"])
@@ -22,16 +22,17 @@ def evolution(answer: Answer, **network: str) -> Finding:
     padded = {key: [np.take(each[key], steps, mode="clip") for each in every] for key in own}
     median = {key: np.median(values, axis=0).tolist() for key, values in padded.items()} | {"step": steps}
     histories = {f"median of {count(len(every), 'run')}": median, "this run": own}
-    errors = {f"selection_{each}": Axis(f"error {each.upper()}", log=True) for each in CHANNELS}
+    names = [channels(cell.settings)[place] for place in drawn_channels(cell, channel)]
+    errors = {f"selection_{each}": Axis(f"error {label(each)}", log=True) for each in names}
+    final = " and ".join(f"{number(row['selection_' + each])} ({label(each)})" for each in names)
     plots = [
-        Plot(Axis("step"), axis, [Series(label, each["step"], each[key]) for label, each in histories.items()])
+        Plot(Axis("step"), axis, [Series(whose, each["step"], each[key]) for whose, each in histories.items()])
         for key, axis in ({"nodes": Axis("nodes")} | errors).items()
     ]
     return Finding(
         pd.DataFrame(own).join(pd.DataFrame(median).set_index("step").add_prefix("median_"), on="step"),
-        f"From {own['nodes'][0]} to {own['nodes'][-1]} nodes, with final selection errors of"
-        f" {number(row['selection_e'])} (E) and {number(row['selection_i'])} (I)."
-        " A run that has ended stays in the median at its last value.",
+        f"From {own['nodes'][0]} to {own['nodes'][-1]} nodes, with final selection errors of {final}."
+        f" A run that has ended stays in the median at its last value.{undrawn(cell)}",
         f"{name}: {count(int(row['steps']), 'step')}, {count(int(row['evaluations']), 'network')} tried",
         [plots],
     )
@@ -41,5 +42,5 @@ VIEW: RunView = View(
     evolution,
     "Size and selection error over one evolution, against the median of all",
     has_figure=True,
-    choices=NETWORK,
+    choices=[*NETWORK, CHANNEL],
 )

@@ -1,26 +1,87 @@
-"""The part of the Python API that draws: a run's report, and its system's own views. docs/python.md describes it.
+"""The part of the Python API that draws: a run's report, its views, and its figures and tables for a paper.
 
-These calls are not in `brainless_engine`, since the engine never imports the console.
+docs/python.md describes it. These calls are not in `brainless_engine`, since the engine never imports the console.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from brainless_engine.api.runs import How, Run
+from brainless_engine.api.runs import Contrasts, How, Run
 from brainless_engine.errors import BrainlessError
+from brainless_engine.figures.paper import FORMATS, Width
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from brainless_console.views import Shown
+    from brainless_engine.figures.printing import Printable
 
-__all__ = ["list_views", "report", "view"]
+__all__ = ["figure", "latex", "list_views", "markdown", "report", "view"]
 
 
-def report(run: Run, path: str | Path | None = None, figures: str | None = None, overwrite: bool = False) -> list[Path]:
-    """Write the run as one HTML file, and return what was written. `figures` adds a folder of SVG or PDF files."""
+def report(
+    run: Run,
+    path: str | Path | None = None,
+    figures: str | None = None,
+    overwrite: bool = False,
+    choose: Mapping[str, object] | None = None,
+) -> list[Path]:
+    """Write the run as one HTML file, and return what was written. `figures` adds a folder of SVG, PDF or PNG files.
+
+    `choose` picks what its views show, as in {"block": 3}.
+    """
     from brainless_console.report.document import write_report
 
-    return write_report(_checked(run).record, Path(path or f"{run.id}.html"), figure_format(figures), overwrite)
+    record = _checked(run).record
+    return write_report(record, Path(path or f"{run.id}.html"), figure_format(figures), overwrite, _choices(choose))
+
+
+def figure(
+    run: Run,
+    path: str | Path | None = None,
+    *,
+    view: str | Sequence[str] | None = None,
+    choose: Mapping[str, object] | None = None,
+    table: str | None = None,
+    outcome: str | None = None,
+    contrast: Contrasts = None,
+    along: str | None = None,
+    width: Width = None,
+    title: str | None = None,
+    overwrite: bool = False,
+    **how: Unpack[How],
+) -> "Printable":
+    """Draw what the `figure` command draws, as a matplotlib figure with a `caption`, and save it if given a path."""
+    from brainless_console.paper import figures
+
+    target = None if path is None else figures.figure_path(Path(path), overwrite)
+    names = [view] if isinstance(view, str) else [str(name) for name in view or ()]
+    answer = _checked(run).read(table, outcome, contrast, **how)
+    drawn = figures.figure(answer, names, _choices(choose), along, width, title)
+    if target:
+        figures.save_figure(drawn, target, overwrite)
+    return drawn
+
+
+def latex(frame: "pd.DataFrame", caption: str | None = None) -> str:
+    """Round any table of results, and write it as LaTeX. The default caption is the table's own words."""
+    return _written(frame, "latex", caption)
+
+
+def markdown(frame: "pd.DataFrame", caption: str | None = None) -> str:
+    """Do as `latex` does, in Markdown."""
+    return _written(frame, "markdown", caption)
+
+
+def _written(frame: "pd.DataFrame", form: str, caption: str | None) -> str:
+    import pandas as pd
+
+    from brainless_console.paper.tables import written
+
+    if not isinstance(frame, pd.DataFrame):
+        raise BrainlessError(f"give a table, as run.cells() returns it, not a {type(frame).__name__}")
+    return written(frame, form, frame.attrs.get("words", "") if caption is None else caption)
 
 
 def list_views(run: Run) -> dict[str, str]:
@@ -36,16 +97,20 @@ def view(run: Run, name: str, choose: Mapping[str, object] | None = None, **how:
 
     if how.get("at"):
         raise BrainlessError("a view goes with `choose`, and not with `at`")
+    return show_figure(_checked(run).read("cells", **how), str(name), _choices(choose))
+
+
+def _choices(choose: Mapping[str, object] | None) -> dict[str, str]:
+    """Convert the argument `choose` to text, as `--choose` gives it."""
     if not isinstance(choose, Mapping | None):
         raise BrainlessError(f"choose must be a dict such as {{'block': 3}}, not {type(choose).__name__}")
-    asked = {str(key).strip().lower(): str(value) for key, value in (choose or {}).items() if value is not None}
-    return show_figure(_checked(run).read("cells", **how), str(name), asked)
+    return {str(key).strip().lower(): str(value) for key, value in (choose or {}).items() if value is not None}
 
 
 def figure_format(given: str | None) -> str | None:
     """Read the format of a report's figure files, in any letter case. Empty text asks for none."""
-    if (form := str(given or "").strip().lower()) not in ("", "svg", "pdf"):
-        raise BrainlessError("figures can be svg or pdf")
+    if (form := str(given or "").strip().lower()) not in ("", *FORMATS):
+        raise BrainlessError("figures can be svg, pdf or png")
     return form or None
 
 

@@ -61,6 +61,18 @@ def show(answer: Answer, name: str, asked: Mapping[str, str] | None = None) -> S
     return Shown(answer, chosen, *catalogue.make(view, answer, chosen))
 
 
+def shared_out(asked: Mapping[str, str], among: catalogue.Views) -> dict[str, dict[str, str]]:
+    """Give each of several views its own choices. A key goes to every view that has it, and VIEW.KEY to just one."""
+    keys = {name: [choice.name for choice in view.choices] for name, view in among.items()}
+    known = [key for name, own in keys.items() for key in (*own, *(f"{name}.{key}" for key in own if len(keys) > 1))]
+    for key in asked.keys() - {*known, *(f"{name}.{key}" for name, own in keys.items() for key in own)}:
+        raise BrainlessError(f"no choice '{key[:64]}'. {hint(key, known) if known else 'What is shown has none.'}")
+    return {
+        name: {key: asked[typed] for key in own for typed in (key, f"{name}.{key}") if typed in asked}
+        for name, own in keys.items()
+    }
+
+
 def show_figure(answer: Answer, name: str, asked: Mapping[str, str] | None = None) -> Shown:
     """Like `show`, for a name that the user typed, which must be that of a view with a figure."""
     if (name := name.strip().lower()) not in (known := with_figures(answer.plan)):

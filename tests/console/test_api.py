@@ -46,7 +46,7 @@ def test_a_view_has_the_numbers_of_the_command(run):
         (lambda run: api.view(run, "lasting", {"Blok": 1}), "no choice 'blok'"),
         (lambda run: api.view(run, "lasting", "block=1"), "must be a dict"),
         (lambda run: api.view(run, "lasting", at={"condition": "long"}), "not with `at`"),
-        (lambda run: api.report(run, figures="png"), "svg or pdf"),
+        (lambda run: api.report(run, figures="jpg"), "svg, pdf or png"),
         (lambda run: api.report("latest"), "give a run"),
     ],
 )

@@ -97,7 +97,7 @@ def test_every_system_has_the_promised_columns(record):
 
 
 def test_the_report_has_every_outcome_and_the_views(record, tmp_path, monkeypatch):
-    monkeypatch.setattr(document, "find_spec", lambda name: None)
+    monkeypatch.setattr(document, "can_print", lambda: False)
     (path,) = document.write_report(record, tmp_path / "report")
     parser, words = HTMLParser(), []
     parser.handle_data = words.append

@@ -1,10 +1,8 @@
 """The keys that confirm, verify, report and export the selected run."""
 
-from asyncio import to_thread
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import ClassVar
 
 from textual.binding import Binding
 
@@ -15,7 +13,13 @@ from brainless_engine.api.runs import SAMPLE
 from brainless_engine.errors import BrainlessError
 from brainless_engine.runs.outputs import destination
 
-T = TypeVar("T")
+
+def _choices(text: str) -> dict[str, str]:
+    """Read KEY=VALUE pairs between semicolons, since a value can hold spaces and commas."""
+    pairs = [pair.partition("=") for pair in text.split(";") if pair.strip()]
+    if not all(value.strip() for _, _, value in pairs):
+        raise BrainlessError("give each choice as KEY=VALUE, such as block=3")
+    return {key: value for key, _, value in pairs}
 
 
 class PublishKeys(Part):
@@ -29,23 +33,9 @@ class PublishKeys(Part):
     def enabled(self) -> dict[str, bool]:
         return dict.fromkeys(("confirm", "verify", "report", "export"), bool(self.app.selected))
 
-    def _in_background(self, doing: str, job: Callable[[], T], then: Callable[[T], object]) -> None:
-        """Do a slow job in another thread, with a notice that says what it is `doing`. Pass its result to `then`."""
-
-        async def work() -> None:
-            self.app.tell(f"{doing}...")
-            with self.app.showing_errors():
-                try:
-                    result = await to_thread(job)
-                finally:
-                    self.app.clear_notifications()
-                self.app.call_later(then, result)
-
-        self.page.start(work)
-
     def action_confirm(self) -> None:
         """Make the plan that would confirm the selected run, and open it in the plan editor."""
-        self._in_background("Choosing the claims", self.run.confirmation, self.app.edit_plan)
+        self.in_background("Choosing the claims", self.run.confirmation, self.app.edit_plan)
 
     def action_verify(self) -> None:
         """Ask how many trials to compute again, verify the run in the background, and show the checks."""
@@ -59,7 +49,7 @@ class PublishKeys(Part):
 
         def begin(choice: tuple[int | None] | None) -> None:
             if choice:
-                self._in_background(
+                self.in_background(
                     "Verifying",
                     partial(run.verify, choice[0], progress=progress),
                     lambda checks: self.app.push_screen(Reading(f"Verify {run.id}", check_lines(checks))),
@@ -71,12 +61,15 @@ class PublishKeys(Part):
     def action_report(self) -> None:
         run = self.run
 
-        def accept(name: str, form: str) -> bool:
-            job = partial(api.report, run, destination(Path(name), ".html"), api.figure_format(form))
-            self._in_background("Writing the report", job, lambda paths: self._tell_saved(*paths))
+        def accept(name: str, form: str, choices: str = "") -> bool:
+            job = partial(
+                api.report, run, destination(Path(name), ".html"), api.figure_format(form), choose=_choices(choices)
+            )
+            self.in_background("Writing the report", job, lambda paths: self.tell_saved(*paths))
             return True
 
-        fields = {"File": f"{run.id}.html", "Also save its figures as svg or pdf (optional)": ""}
+        fields = {"File": f"{run.id}.html", "Also save its figures as svg, pdf or png (optional)": ""}
+        fields["What its views show, as in block=3; trial=1 (optional)"] = ""
         self.app.push_screen(Ask("Report", fields, accept))
 
     def action_export(self) -> None:
@@ -84,10 +77,10 @@ class PublishKeys(Part):
         run = self.run
 
         def accept(name: str) -> bool:
-            self._in_background("Packing", partial(run.export, destination(Path(name), ".zip")), self._tell_saved)
+            self.in_background("Packing", partial(run.export, destination(Path(name), ".zip")), self.tell_saved)
             return True
 
         self.app.push_screen(Ask("Export", {"File": f"{run.id}.zip"}, accept))
 
-    def _tell_saved(self, *paths: Path) -> None:
+    def tell_saved(self, *paths: Path) -> None:
         self.app.tell(f"Saved {' and '.join(str(path.resolve()) for path in paths)}")

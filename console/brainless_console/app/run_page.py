@@ -1,5 +1,6 @@
 """A page that shows the selected run, and the parts that it is composed of."""
 
+from asyncio import to_thread
 from collections.abc import Awaitable, Callable, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, ClassVar, TypeVar
@@ -12,6 +13,8 @@ from brainless_engine import Run
 
 if TYPE_CHECKING:
     from brainless_console.app.app import ConsoleApp
+
+T = TypeVar("T")
 
 
 class Part:
@@ -38,6 +41,20 @@ class Part:
 
     def on_mount(self) -> None:
         """Start whatever needs the page to be in the app."""
+
+    def in_background(self, doing: str, job: Callable[[], T], then: Callable[[T], object]) -> None:
+        """Do a slow job in another thread, with a notice that says what it is `doing`. Pass its result to `then`."""
+
+        async def work() -> None:
+            self.app.tell(f"{doing}...")
+            with self.app.showing_errors():
+                try:
+                    result = await to_thread(job)
+                finally:
+                    self.app.clear_notifications()
+                self.app.call_later(then, result)
+
+        self.page.start(work)
 
 
 AnyPart = TypeVar("AnyPart", bound=Part)

@@ -13,6 +13,7 @@ from brainless_console.commands import (
     confirm,
     console,
     export,
+    figure,
     import_plan,
     manage,
     results,
@@ -27,7 +28,8 @@ app = typer.Typer(cls=arguments.Commands, rich_markup_mode=None, pretty_exceptio
 app.callback(invoke_without_command=True)(console.console)
 for command in (  # in the order of `--help`
     *(check.check, run.run, manage.wait, manage.pause, manage.resume, manage.extend, manage.delete),
-    *(status.status, results.results, confirm.confirm, verify.verify, export.report, export.export, trace.trace),
+    *(status.status, results.results, figure.figure, confirm.confirm, verify.verify),
+    *(export.report, export.export, trace.trace),
 ):
     app.command()(command)
 app.command("import")(import_plan.import_plan)

@@ -46,6 +46,7 @@ Slurm = Annotated[
     ),
 ]
 Detach = Annotated[bool, Option("--detach", help="Leave the run going, and return at once.")]
+Force = Annotated[bool, Option("--force", help="Replace files that are there.")]
 Json = Annotated[bool, Option("--json", help="Print JSON on standard output, and nothing else.")]
 
 

@@ -7,9 +7,10 @@ from typing import Annotated
 from typer import Context, Option
 
 from brainless_console.commands import arguments
-from brainless_console.commands.arguments import RunName
+from brainless_console.commands.arguments import Force, RunName
+from brainless_console.commands.estimate_options import Choices, chosen
 
-FigureFormat = StrEnum("FigureFormat", "svg pdf")
+FigureFormat = StrEnum("FigureFormat", "svg pdf png")
 Output = Annotated[Path | None, Option("--output", "-o", metavar="FILE", help="Default: named after the run.")]
 
 
@@ -20,13 +21,14 @@ def report(
     figures: Annotated[
         FigureFormat | None, Option(case_sensitive=False, help="Also save each figure, in a folder beside the report.")
     ] = None,
-    overwrite: Annotated[bool, Option("--force", help="Replace files that are there.")] = False,
+    choices: Choices = None,
+    overwrite: Force = False,
 ) -> None:
     """Write a run as one self-contained HTML file."""
     from brainless_console import api
     from brainless_console.commands.output import show_path
 
-    for path in api.report(arguments.open_to_read(context, run), output, figures, overwrite):
+    for path in api.report(arguments.open_to_read(context, run), output, figures, overwrite, chosen(choices)):
         show_path(path)
 
 

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from brainless_console.commands.output import out, picture_width, show
 from brainless_console.commands.tables import PROVISIONAL, show_frame, show_table, warn_if_provisional
+from brainless_console.paper import captions
 from brainless_console.render import grids, tables
 from brainless_console.render.captions import contrast_name, findings
 from brainless_console.render.estimates import plot
@@ -92,10 +93,10 @@ def _show_panel(estimates: Sequence[Estimate], tabulate: bool) -> None:
 
 
 def show_view(answer: Answer, name: str, asked: Mapping[str, str], form: str) -> None:
-    """Print one of the system's own views: its picture in the form `text`, or its numbers as `csv` or `json`."""
+    """Print one of the system's own views: its picture in the form `text`, or its numbers in any other."""
     made = show_figure(answer, name, asked)
     if form == "text":
         show(made.picture(picture_width(), max(HEIGHT + 1, min(out.height - 8, 30))))
     else:
         warn_if_provisional(answer.results)
-        show_frame(made.frame(), "", form)
+        show_frame(made.frame(), captions.warned(answer, captions.of_view(made)), form)

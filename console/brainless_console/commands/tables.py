@@ -1,4 +1,4 @@
-"""Prints a table of results as text, CSV or JSON."""
+"""Prints a table of results as text, CSV, JSON, LaTeX or Markdown."""
 
 import json
 import sys
@@ -19,12 +19,17 @@ if TYPE_CHECKING:
     import pandas as pd
 
 MOST_PRINTED = 1000  # rows of a table in text
+FOR_PAPER = ("latex", "markdown")
+NO_CONTRASTS = "the plan has no contrasts; give one with --contrast"
 PROVISIONAL = Text("Provisional: the run is not finished.", "yellow")
 
 
 def show_table(answer: Answer, form: str) -> None:
-    """Print the table that the query names, in the form `text`, `csv` or `json`."""
+    """Print the table that the query names, in the form `text`, `csv`, `json`, `latex` or `markdown`."""
     warn_if_provisional(answer.results)
+    if form in FOR_PAPER:
+        _show_for_paper(answer, form)
+        return
     if answer.query.table == "trials":
         _show_trials(answer.results, form)
         return
@@ -35,7 +40,7 @@ def show_table(answer: Answer, form: str) -> None:
         show_frame(frame, words, form, grids.BRIEF)
         return
     if not (estimates := answer.estimates):
-        raise BrainlessError("the plan has no contrasts; give one with --contrast")
+        raise BrainlessError(NO_CONTRASTS)
     shown = " and ".join(dict.fromkeys(each.outcome for each in estimates))
     show(grids.table(tables.estimate_grid(estimates)), Text(f"{shown}; {tables.basis(estimates)}", "dim"))
     show(*filter(None, [tables.table_notes(estimates), plain(scope(estimates), "dim")]))
@@ -45,6 +50,24 @@ def warn_if_provisional(results: Results) -> None:
     """Say that the run is not finished, if so. That goes to standard error, so that a table can be piped."""
     if results.means.provisional:
         err.print(PROVISIONAL)
+
+
+def _show_for_paper(answer: Answer, form: str) -> None:
+    """Print the query's table, rounded and captioned. As on a screen, estimates are of one outcome for each task."""
+    from brainless_console.paper import captions
+    from brainless_engine.analysis import tables as frames
+    from brainless_engine.analysis.catalogue import finding
+
+    if (name := answer.query.table) == "trials":
+        raise BrainlessError("the trials are data, and not a table for a paper; use --csv")
+    if name not in ("cells", "contrasts"):
+        frame, words, *_ = finding(answer)
+    elif estimates := answer.estimates:
+        frame = (frames.cells if name == "cells" else frames.contrasts)(answer.plan, estimates)
+        words = captions.of_table(estimates)
+    else:
+        raise BrainlessError(NO_CONTRASTS)
+    show_frame(frame, captions.warned(answer, words), form)
 
 
 def _show_trials(results: Results, form: str) -> None:
@@ -59,9 +82,14 @@ def _show_trials(results: Results, form: str) -> None:
 
 
 def show_frame(frame: "pd.DataFrame", words: str, form: str, digits: int = grids.FULL) -> None:
-    """Print a data frame in the form `text`, `csv` or `json`. Only text has the `words`, and is rounded."""
+    """Print a data frame in any form. CSV and JSON have every digit, and lack the `words`."""
     if form == "text":
         _show_head(frame.head(MOST_PRINTED), len(frame), words, digits)
+    elif form in FOR_PAPER:
+        from brainless_console.paper.tables import written
+
+        sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
+        print(written(frame, form, words), end="", flush=True)
     else:
         _print_frames([frame], form)
 

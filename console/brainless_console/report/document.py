@@ -1,7 +1,7 @@
 """Fills the template with a report's parts, and writes its files."""
 
 import base64
-from importlib.util import find_spec
+from collections.abc import Mapping
 from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -9,9 +9,10 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from brainless_console.render.text import safe
 from brainless_console.report import parts
 from brainless_console.report.methods import methods
+from brainless_console.systems import credits
 from brainless_engine.analysis.query import Query
 from brainless_engine.errors import BrainlessError
-from brainless_engine.optional import missing_extra
+from brainless_engine.figures.paper import can_print, check_can_print
 from brainless_engine.runs.outputs import destination, stem, writing
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.record.anonymous import PublicRecord
@@ -24,11 +25,16 @@ def _embedded(svg: bytes) -> str:
     return f"data:image/svg+xml;base64,{base64.b64encode(svg).decode()}"
 
 
-def write_report(record: Record, given: Path, form: str | None = None, overwrite: bool = False) -> list[Path]:
+def write_report(
+    record: Record,
+    given: Path,
+    form: str | None = None,
+    overwrite: bool = False,
+    asked: Mapping[str, str] | None = None,
+) -> list[Path]:
     """Write the report, and a folder of its figures in the format `form` if one is given. Return the paths written."""
-    drawable = bool(find_spec("matplotlib"))
-    if form and not drawable:
-        raise missing_extra("reports", "figure files need matplotlib")
+    if form:
+        check_can_print()
     path = destination(given, ".html", overwrite)
     folder = path.with_name(f"{path.stem}-figures")
     if form and folder.exists() and not overwrite:
@@ -39,7 +45,7 @@ def write_report(record: Record, given: Path, form: str | None = None, overwrite
     results = answer.results
     if not results.means.done.any():
         raise BrainlessError(f"{record.id} has no trials yet")
-    figures, sections = list(parts.figures(answer)), list(parts.sections(answer))
+    sections, figures = list(parts.sections(answer, asked or {})), list(parts.figures(answer))
     pages = Environment(
         loader=PackageLoader(__package__, ""), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
@@ -51,7 +57,8 @@ def write_report(record: Record, given: Path, form: str | None = None, overwrite
         methods=methods(answer, environments),
         figures=figures[:MOST_FIGURES],
         left_out=max(0, len(figures) - MOST_FIGURES),
-        drawable=drawable,
+        drawable=can_print(),
+        credits=credits(results.plan),
         sections=sections,
         environments=environments,
         ledger=results.means.ledger,

@@ -1,6 +1,6 @@
 """What a report shows: a figure for each panel of estimates, and a section for each view."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from math import isnan
 from typing import NamedTuple
 
@@ -11,15 +11,15 @@ from brainless_console.render import grids, tables, terminal
 from brainless_console.render.captions import findings
 from brainless_console.render.estimates import plot
 from brainless_console.render.svg import svg
-from brainless_console.render.text import safe
 from brainless_engine.analysis.curves import Curve, curves, panels
-from brainless_engine.analysis.plots import curves_panel
+from brainless_engine.analysis.print_plots import print_panel, warning
 from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.titles import headings
 from brainless_engine.analysis.trajectories import quantities
 from brainless_engine.errors import BrainlessError
 from brainless_engine.figures.description import Figure
+from brainless_engine.figures.paper import COLUMNS, fitting_width, printed
 from brainless_engine.plan.schema import MAIN
 
 MOST_ROWS = 2000
@@ -42,13 +42,6 @@ class Table(NamedTuple):
         return cls(grids.Grid(header, rows[:MOST_ROWS]), len(rows))
 
 
-def _printed(figure: Figure, form: str) -> bytes:
-    """Draw a figure with matplotlib, and return the bytes of its file in the format `form`."""
-    from brainless_engine.figures.printing import draw
-
-    return draw(figure).rendered(form)
-
-
 class Estimates(NamedTuple):
     """One panel of estimates, with its caption and tables."""
 
@@ -61,10 +54,17 @@ class Estimates(NamedTuple):
     table: Table
     further: bool  # whether it shows an outcome other than the main one
     contrasts: Table  # the contrasts in such an outcome, which have no figures of their own
+    figure: Figure
+    warning: str
+
+    @property
+    def wide(self) -> bool:
+        """Whether the figure needs the page's whole width."""
+        return fitting_width(self.figure) > COLUMNS["single"]
 
     def render(self, form: str) -> bytes:
-        """Draw the panel for print, as the bytes of an `svg` or `pdf` file."""
-        return _printed([[curves_panel(self.curves, safe(self.title), self.quantity)]], form)
+        """Draw the panel for print, as the bytes of a file in that format."""
+        return printed(self.figure, title=self.warning).rendered(form)
 
     @property
     def sketch(self) -> str:
@@ -81,10 +81,11 @@ class Section(NamedTuple):
     table: Table = Table()
     leading: bool = False
     figure: Figure = ()
+    warning: str = ""
 
     def render(self, form: str) -> bytes:
-        """Draw the figure for print, as the bytes of an `svg` or `pdf` file."""
-        return _printed(self.figure, form)
+        """Draw the figure for print, as the bytes of a file in that format."""
+        return printed(self.figure, title=self.warning).rendered(form)
 
     @property
     def sketch(self) -> bytes:
@@ -122,18 +123,25 @@ def _figure(own: Sequence[Estimate], contrasts: Sequence[Estimate] = (), further
         Table.of_estimates(own),
         further,
         Table.of_estimates(contrasts, named=True),
+        [[print_panel(own)]],
+        warning(own[0].results),
     )
 
 
-def sections(answer: Answer) -> Iterator[Section]:
+def sections(answer: Answer, asked: Mapping[str, str]) -> Iterator[Section]:
     """Give the views that have a figure, once a block has finished in every cell, and then the others."""
-    for name, view in sorted(views.offered(answer.plan).items(), key=lambda item: not item[1].has_figure):
+    offered = views.offered(answer.plan)
+    choices = views.shared_out(asked, offered)
+    for name, view in sorted(offered.items(), key=lambda item: not item[1].has_figure):
         if view.has_figure and not answer.results.means.leading.min():
             continue
         try:
-            shown = views.show(answer, name)
+            shown = views.show(answer, name, choices[name])
         except BrainlessError as error:  # the review, for one, needs the dynamics that made the record
+            if choices[name]:
+                raise BrainlessError(f"{name}: {error}") from None
             yield Section(name, view.help, str(error))
         else:
             table = Table.of(shown.frame().dropna(axis=1, how="all"))
-            yield Section(name, shown.title or view.help, shown.words, table, view.leading, shown.figure)
+            title = shown.title or view.help
+            yield Section(name, title, shown.words, table, view.leading, shown.figure, warning(answer.results))

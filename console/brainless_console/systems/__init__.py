@@ -1,7 +1,8 @@
 """How each system is shown, in a folder with its name. Nothing else in the console names a system or a task.
 
 Each file in its `views/` folder is named after a view that has a figure, and defines its `VIEW`. That folder's `FIRST`
-may give their order. Its `replay.py` names the `REPLAY` class that draws a replay. A system may lack either.
+may give their order. Its `replay.py` names the `REPLAY` class that draws a replay. Its `credits.py` says
+whom to credit for a cell. A system may lack any of these.
 """
 
 from importlib import import_module
@@ -34,6 +35,12 @@ def own_views(plan: "Plan") -> "Views":
     names = dict.fromkeys([*getattr(folder, "FIRST", ()), *(module.name for module in iter_modules(folder.__path__))])
     views = {name: import_module(f"{folder.__name__}.{name}").VIEW for name in names}
     return {name: view for name, view in views.items() if view.applies(plan)}
+
+
+def credits(plan: "Plan") -> list[str]:
+    """List whom to credit for the plan's models, tasks and data, as sentences."""
+    module = _module(plan, "credits.py")
+    return list(dict.fromkeys(sentence for cell in plan.cells for sentence in module.credits(cell))) if module else []
 
 
 def animation_class(plan: "Plan") -> "type[Animation] | None":

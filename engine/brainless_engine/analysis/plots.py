@@ -10,11 +10,10 @@ from statistics import fmean
 
 import numpy as np
 
-from brainless_engine.analysis.curves import Curve, at, axes, curves, panels, planned, varying
+from brainless_engine.analysis.curves import Curve, at, axes, curves, planned, varying
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.scales import ordered, positions
-from brainless_engine.analysis.titles import headings, levels_title, tick
-from brainless_engine.errors import BrainlessError
+from brainless_engine.analysis.titles import levels_title, tick
 from brainless_engine.figures.description import (
     Axis,
     Curves,
@@ -29,7 +28,6 @@ from brainless_engine.figures.description import (
 )
 from brainless_engine.systems.parameters import Value
 
-MOST_PANELS = 32
 MOST_TOGETHER = 2  # curves that can share a panel without tangling
 MOST_FACETS = 8
 MOST_NAMED = 3  # interventions that a legend names
@@ -49,26 +47,19 @@ def picture(estimates: Sequence[Estimate], title: str = "", quantity: str = "") 
     return curves_panel(curves(estimates), title, quantity)
 
 
-def estimates_figure(estimates: Sequence[Estimate], kind: str = "") -> Figure:
-    """Describe estimates in a titled picture for each task, contrast and outcome. `kind` can insist on a `plot`."""
-    groups = panels(estimates).values()
-    if not 0 < len(groups) <= MOST_PANELS:
-        raise BrainlessError(f"that makes {len(groups)} panels, and a figure has 1 to {MOST_PANELS}; choose with `at`")
-    return in_rows(
-        [curves_panel(curves(own), *headings(own[0])) if kind else picture(own, *headings(own[0])) for own in groups]
-    )
-
-
 def in_rows(described: Sequence[Panel]) -> Figure:
     """Set panels two abreast, unless any is itself a row of small panels."""
     abreast = 1 if any(isinstance(panel, Facets) for panel in described) else 2
     return [described[first : first + abreast] for first in range(0, len(described), abreast)]
 
 
-def curves_panel(lines: Sequence[Curve], title: str = "", quantity: str = "", focus: str = "") -> Panel:
+def curves_panel(
+    lines: Sequence[Curve], title: str = "", quantity: str = "", focus: str = "", together: int = MOST_TOGETHER
+) -> Panel:
     """Describe curves along their axis, or as one row each if they have none.
 
     `quantity` is what they measure, and `focus` is the label of a curve to bring forward from the others.
+    `together` is how many curves can share a panel.
     """
     estimates = [estimate for curve in lines for estimate in curve.estimates]
     ends = [end for e in estimates for end in (e.value, e.low, e.high, *e.band) if isfinite(end)]
@@ -93,12 +84,12 @@ def curves_panel(lines: Sequence[Curve], title: str = "", quantity: str = "", fo
         shown = {new: points[label] for label, new in labels.items()}
         return whole._replace(x=whole.x._replace(marks=marks), curves=shown, dimmed=others)
 
-    if len(front := in_focus(lines, focus)) < len(lines):
+    if len(front := in_focus(lines, focus, together)) < len(lines):
         return showing({curve.label: curve.label for curve in front})
-    if len(lines) <= MOST_TOGETHER:
+    if len(lines) <= together:
         return whole
     whole = whole._replace(y=values._replace(includes=[min(ends), max(ends)]))
-    return Facets([showing(labels)._replace(title=name) for name, labels in _facets(lines).items()], title)
+    return Facets([showing(labels)._replace(title=name) for name, labels in _facets(lines, together).items()], title)
 
 
 def _marking(axis: Axis, lines: Sequence[Curve], places: Mapping[Value, float]) -> Axis:
@@ -115,11 +106,12 @@ def _marking(axis: Axis, lines: Sequence[Curve], places: Mapping[Value, float]) 
     return axis._replace(marks=marks[np.isfinite(marks)].tolist(), marked=words)
 
 
-def in_focus(lines: Sequence[Curve], focus: str = "") -> list[Curve]:
+def in_focus(lines: Sequence[Curve], focus: str = "", together: int = MOST_TOGETHER) -> list[Curve]:
     """Return the curves that are drawn in full: the one asked for, or all if there is room, or else the extremes."""
     if asked := [curve for curve in lines if focus and curve.label == focus and curve.axis]:
         return asked
-    return list(lines) if not lines or not lines[0].axis or len(_facets(lines)) <= MOST_FACETS else _extremes(lines)
+    fit = not lines or not lines[0].axis or len(_facets(lines, together)) <= MOST_FACETS
+    return list(lines) if fit else _extremes(lines)
 
 
 def _extremes(lines: Sequence[Curve]) -> list[Curve]:
@@ -132,14 +124,14 @@ def _extremes(lines: Sequence[Curve]) -> list[Curve]:
     return list({curve.label: curve for curve in picked}.values())
 
 
-def _facets(lines: Sequence[Curve]) -> dict[str, dict[str, str]]:
+def _facets(lines: Sequence[Curve], together: int) -> dict[str, dict[str, str]]:
     """Share curves among small panels. For each panel's title, map the labels of its curves to their labels in it.
 
-    Where several factors vary, the last that has only two levels stays within the panels, as a pair of curves.
+    Where several factors vary, the last that has at most `together` levels stays within the panels.
     """
     firsts = [curve.estimates[0] for curve in lines]
     factors = [factor for factor in varying(firsts) if factor != lines[0].axis]
-    pairs = [factor for factor in factors if len({each.levels.get(factor) for each in firsts}) == MOST_TOGETHER]
+    pairs = [factor for factor in factors if len({each.levels.get(factor) for each in firsts}) <= together]
     inner = pairs[-1:] if len(factors) > 1 else []
     outer = [factor for factor in factors if factor not in inner]
     found: dict[str, dict[str, str]] = {}

@@ -5,7 +5,6 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from datetime import datetime
-from importlib.util import find_spec
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypedDict, Unpack
@@ -14,7 +13,7 @@ from brainless_engine.api.plans import PlanLike, as_plan_file
 from brainless_engine.api.values import builtin, whole_number
 from brainless_engine.disk import expanded, retry_stale
 from brainless_engine.errors import BrainlessError, RecordError
-from brainless_engine.optional import missing_extra
+from brainless_engine.figures.paper import Width, printed
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.picking import Wanted, cells_at, open_factors, picked_levels
 from brainless_engine.plan.schema import Plan
@@ -224,15 +223,17 @@ class Run:
         """Return any table of `results --table`. Its `attrs["words"]` says what it shows."""
         return _frame(self.read(name, outcome, contrast, **how))
 
-    def figure(self, outcome: str | None = None, contrast: Contrasts = None, **how: Unpack[How]) -> "Figure":
-        """Draw the conditions, or the contrasts given, with a panel for each task. It needs the `reports` extra."""
-        answer = self.read("contrasts" if _contrast_list(contrast) else "cells", outcome, contrast, **how)
-        if not find_spec("matplotlib"):
-            raise missing_extra("reports", "figures need matplotlib")
-        from brainless_engine.analysis.plots import estimates_figure
-        from brainless_engine.figures.printing import draw
+    def figure(
+        self, outcome: str | None = None, contrast: Contrasts = None, *, width: Width = None, **how: Unpack[How]
+    ) -> "Figure":
+        """Draw the conditions, or the contrasts given, with a panel for each task. It needs the `reports` extra.
 
-        return draw(estimates_figure(answer.estimates))
+        `width` is "single" or "double", for a journal's columns, or millimetres.
+        """
+        from brainless_engine.analysis.print_plots import estimates_figure, warning
+
+        answer = self.read("contrasts" if _contrast_list(contrast) else "cells", outcome, contrast, **how)
+        return printed(estimates_figure(answer.estimates), width, warning(answer.results))
 
     def find_cells(self, at: Wanted | None = None) -> list[Cell]:
         """List the plan's cells at these levels, as in {"task": "pong"}. There is always at least one."""
@@ -291,7 +292,9 @@ class Run:
         """Answer a query that is already made, from the record as it is now."""
         return query.answer(self.record)
 
-    def read(self, table: str, outcome: str | None = None, contrast: Contrasts = None, **how: Unpack[How]) -> "Answer":
+    def read(
+        self, table: str | None, outcome: str | None = None, contrast: Contrasts = None, **how: Unpack[How]
+    ) -> "Answer":
         """Do as `select` does, and warn if the run is damaged or not finished."""
         if (status := self.status()).state == "damaged":
             warnings.warn(f"{self.id} is damaged: {status.note}", stacklevel=3)

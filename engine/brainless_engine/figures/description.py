@@ -1,6 +1,6 @@
 """What a figure shows, as plain data that names no drawing library.
 
-A figure is rows of panels. Each kind of panel has one drawing function in `printing.py`, and one in the console's
+A figure is rows of panels. Each kind of panel has one drawing function in `printing/`, and one in the console's
 `render/terminal.py`. A number that is NaN or infinite is left out of the drawing.
 """
 

@@ -1,6 +1,7 @@
 import asyncio
 import math
 import shutil
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pandas as pd
@@ -139,9 +140,10 @@ async def test_saving_writes_full_precision_and_never_overwrites(grid, tmp_path,
     monkeypatch.chdir(tmp_path)
     async with console(grid.path.parent, grid) as user:
         await results(user)
-        for name in ("a.csv", "a.svg"):
+        for name in ("a.csv", "a.svg", "a.pdf", "a.tex"):
             await user.press("s")
             await user.write(name)
+            await user.until(Path(name).exists)
         await user.press("s")
         await user.write("a.csv")
         await user.sees("a.csv exists")
@@ -149,6 +151,8 @@ async def test_saving_writes_full_precision_and_never_overwrites(grid, tmp_path,
         await user.sees("is not a folder")
     assert pd.read_csv("a.csv")["estimate"].iloc[-1] == pytest.approx(differences(grid, "tracking").mean(), rel=1e-13)
     assert "tracking:" in "".join(ElementTree.parse("a.svg").getroot().itertext())
+    assert Path("a.pdf").read_bytes().startswith(b"%PDF")
+    assert r"\toprule" in Path("a.tex").read_text()
 
 
 async def test_overlay(grid, runs):

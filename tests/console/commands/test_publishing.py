@@ -160,6 +160,7 @@ def test_the_report_is_whole_and_users_text_stays_text(original, tmp_path):
         "what paired cells really share",
         "numba 0.",
         "[refine]",
+        "Falandays, Nguyen and Spivey",
     ):
         assert text in page.text
     assert [path.read_bytes()[:4] for path in (tmp_path / "report-figures").iterdir()] == [b"%PDF"] * 2
@@ -167,7 +168,7 @@ def test_the_report_is_whole_and_users_text_stays_text(original, tmp_path):
 
 
 def test_without_matplotlib_the_report_has_terminal_plots(original, tmp_path, monkeypatch):
-    monkeypatch.setattr(document, "find_spec", lambda name: None)
+    monkeypatch.setattr(document, "can_print", lambda: False)
     (path,) = document.write_report(original, tmp_path / "plain.html")
     assert "● both" in Page(path).text
 

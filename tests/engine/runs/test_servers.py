@@ -251,9 +251,9 @@ def test_forked_children_hold_up_no_run_and_remove_no_archive(customise):
 
 def test_figures_from_threads_leave_matplotlibs_settings_to_the_user(runs, inline, monkeypatch):
     mpl = pytest.importorskip("matplotlib")
-    from brainless_engine.figures import printing
+    from brainless_engine.figures.printing import panels
 
-    run, usual = api.Run(control.launch(rig.plan(), runs)), printing._curves
+    run, usual = api.Run(control.launch(rig.plan(), runs)), panels.curves
     monkeypatch.setitem(mpl.rcParams, "lines.linewidth", 1.0)
     expected, overlap = {**mpl.rcParams.copy(), "lines.linewidth": 7.0}, threading.Barrier(2)
 
@@ -261,9 +261,9 @@ def test_figures_from_threads_leave_matplotlibs_settings_to_the_user(runs, inlin
         mpl.rcParams["lines.linewidth"] = 7.0  # as the user may meanwhile
         with pytest.raises(threading.BrokenBarrierError):
             overlap.wait(0.5)
-        usual(*arguments)
+        return usual(*arguments)
 
-    monkeypatch.setattr(printing, "_curves", along)
+    monkeypatch.setattr(panels, "curves", along)
     with ThreadPoolExecutor(2) as pool:
-        assert [each.axes[0].xaxis.label.get_size() for each in pool.map(lambda _: run.figure(), range(2))] == [9, 9]
+        assert [each.axes[0].xaxis.label.get_size() for each in pool.map(lambda _: run.figure(), range(2))] == [7, 7]
     assert {**mpl.rcParams.copy()} == expected

@@ -1,7 +1,9 @@
 """The Results page, which shows the selected run's estimates and views, one tab at a time."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import ClassVar
 
 from rich.text import Text
@@ -54,7 +56,7 @@ class ResultsPage(RunPage):
             Binding(
                 "enter", "drill", "Drill", tooltip="Go down to the table, a row's blocks, their trials and a replay"
             ),
-            Binding("s", "save", "Save", tooltip="Save this table or plot to a file"),
+            Binding("s", "save", "Save", tooltip="Save this figure or table, for a paper or as data"),
             Binding("m", "more", "More", tooltip="More analyses: crossings, power, variance, the review", show=False),
             Binding("x", "axis", "Axis", tooltip="Put the next axis along the bottom", show=False),
             Binding("f", "fix", "Fix", tooltip="Show only one level of a factor", show=False),
@@ -75,7 +77,7 @@ class ResultsPage(RunPage):
     def __init__(self) -> None:
         super().__init__()
         self.add_part(ManageKeys(self))
-        self.add_part(PublishKeys(self))
+        self.publish = self.add_part(PublishKeys(self))
         self.live = self.add_part(LiveResults(self, self.draw, self.reset))
         self.analysis = self.add_part(AnalysisKeys(self.live, lambda factor: self.fixed.pop(factor, None)))
         self.tabs = self.add_part(Tabs(self.live))
@@ -204,15 +206,18 @@ class ResultsPage(RunPage):
         self.app.push_screen(Reading("In words", self.content.title, Text(), self.content.words))
 
     def action_save(self) -> None:
-        from brainless_console.app.results.saving import save
+        from brainless_console.app.results import saving
 
         content = self.content
         assert content
         if isinstance(content, ViewContent) and not content.shown:
             raise BrainlessError("there is nothing to save here yet")
-        prompt = "File: .csv for the numbers at full precision, .svg or .txt for what is shown"
-        dialog = Ask("Save", {prompt: content.file_name}, partial(save, frame=content.frame, picture=content.picture))
-        self.app.push_screen(dialog, lambda path: self.app.tell(f"Saved {path}") if path else None)
+
+        def write(job: Callable[[], Path] | None) -> None:
+            if job:
+                self.publish.in_background("Saving", job, self.publish.tell_saved)
+
+        self.app.push_screen(Ask("Save", saving.fields(content), partial(saving.prepared, content)), write)
 
     async def on_table_picked(self) -> None:
         await self.run_action("drill")

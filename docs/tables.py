@@ -5,6 +5,7 @@ from collections import Counter
 from pathlib import Path
 
 from brainless_engine.plan import contrasts, design, document, limits, settings
+from brainless_engine.systems.closed_loop.wirings import parameters as wirings
 from brainless_engine.systems.parameters import MOST_ITEMS, format_value
 from brainless_engine.systems.registry import MODELS, SYSTEMS, TASKS, system_of
 
@@ -66,7 +67,8 @@ def tables():
         "plan": parameters(settings.HEAD, ["name"]),
         **{table: parameters(declared, ["width"]) for table, (declared, _) in settings.PLAIN.items()},
         "range": parameters(design.RANGE, ["from", "to", "points"]),
-        "models": parameters(models.values()),
+        "models": parameters(p for p in models.values() if p not in wirings.PARAMETERS),
+        "wirings": parameters(wirings.PARAMETERS),
         "tasks": parameters(tasks.values()),
         "limits": markdown(["What", "At most"], [(what, f"{most:,}") for what, most in LIMITS.items()]),
     }

@@ -17,7 +17,7 @@ from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import MAIN, AnalysisSettings, Claim, Plan
 from brainless_engine.plan.settings import ANALYSIS
 from brainless_engine.runs.compatibility import check_dynamics, require_plugins
-from brainless_engine.runs.local_files import with_found_files
+from brainless_engine.runs.local_files import fitted, with_found_files
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.parameters import Value, format_value
 
@@ -51,7 +51,8 @@ def confirmation(record: Record, blocks: int | None = None, by: str | None = Non
         raise BrainlessError(f"{record.id} is {state}; only a completed run can be confirmed")
     require_plugins(record.id, record.stored_plan())
     check_dynamics(record.id, record.stored_plan())
-    _check_settings(record.plan(), replace(record.plan_file(), recorded=True).plan())
+    written = replace(record.plan_file(), recorded=True).plan()
+    _check_settings(record.plan(), fitted(written, lambda name: record.read(name, record.ledger())))
     results = Results(record, record.analysis(by=by))
     plan, primary = results.plan, results.plan.primary
     if not primary:

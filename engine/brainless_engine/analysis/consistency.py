@@ -8,6 +8,7 @@ import numpy as np
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from brainless_engine.errors import BrainlessError
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plan.alignment import aligned
 from brainless_engine.plan.document import has, parse
@@ -19,6 +20,7 @@ from brainless_engine.plan.settings import HEAD
 from brainless_engine.plan.statements import key_lines
 from brainless_engine.plugins.loading import stored_as
 from brainless_engine.runs.extend import claims_with_contrasts
+from brainless_engine.runs.local_files import fitted
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.record.snapshot import Snapshot, in_multiples
 
@@ -33,7 +35,7 @@ def plans(record: Record) -> tuple[str, list[str]]:
     old, number = None, 0
     for number, new in enumerate(record.plans(), 1):
         file = with_former_defaults(record.plan_file(None, number), new, record.header.legacy, interval=True)
-        faults += _departures(new, file, record.header.legacy)
+        faults += _departures(record, new, file)
         if old and _fixed(old) != _fixed(new):
             faults.append(f"revision {number} changes the seeds, the trials in a block or the claims")
         if old and not _identities(old) <= _identities(new):
@@ -55,14 +57,15 @@ def _identities(plan: Plan) -> set[object]:
     return {(cell.id, cell.model, cell.task, cell.condition, cell.exploratory) for cell in plan.cells}
 
 
-def _departures(stored: Plan, file: PlanFile, legacy: bool) -> Iterator[str]:
+def _departures(record: Record, stored: Plan, file: PlanFile) -> Iterator[str]:
     """Yield a fault if a stored plan differs from what its text gives when it is read again."""
     try:
-        written = aligned(replace(file, recorded=True).plan(), stored)
-    except PlanError as error:
-        yield str(error.faults[0])
+        written = fitted(replace(file, recorded=True).plan(), lambda name: record.read(name, record.ledger()))
+    except BrainlessError as error:
+        yield str(error.faults[0] if isinstance(error, PlanError) else error)
         return
-    if legacy and stored.refine and written.refine and not has(parse(file.text), ("refine", "axis")):
+    written = aligned(written, stored)
+    if record.header.legacy and stored.refine and written.refine and not has(parse(file.text), ("refine", "axis")):
         # Release 0.2.0 chose the default axis by another rule, and could choose one that a plan may no longer name.
         written = replace(written, refine=replace(written.refine, axis=stored.refine.axis))
     differing = [name for name in _WRITTEN if getattr(stored, name) != getattr(written, name)]

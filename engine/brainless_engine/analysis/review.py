@@ -7,6 +7,7 @@ import sys
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cache, partial
 from itertools import product
 from typing import NamedTuple
 
@@ -16,7 +17,7 @@ from brainless_engine.analysis.results import Results
 from brainless_engine.environment import digest
 from brainless_engine.plan.estimate import bundles
 from brainless_engine.runs.compatibility import check_dynamics
-from brainless_engine.systems.base import Cell
+from brainless_engine.systems.base import Cell, Construction
 
 COMPARED = 4000  # the most constructions that are compared; a larger run has only its first blocks checked
 
@@ -65,14 +66,20 @@ class Review:
     def __init__(self, results: Results) -> None:
         self.results, plan = results, results.plan
         check_dynamics(results.record.id, results.record.stored_plan(results.means.ledger))
+        self._read = cache(partial(results.record.read, ledger=results.means.ledger))
         self.blocks = results.means.done.shape[1]
         self.built = [Built(cells) for cells in bundles(plan)]
         for built, block in product(self.built, range(self.blocks)):
-            construction = plan.system.construction(built.cells[0], block, plan.trials, plan.seeds)
+            construction = self._construct(built.cells[0], block)
             built.flaws += map(sys.intern, construction.flaws)  # the same few recur in many blocks
             built.flawed += [block] * len(construction.flaws)
             for name, counts in construction.links.items():
                 built.ports.setdefault(name, Port(counts[0])).add(counts)
+
+    def _construct(self, cell: Cell, block: int) -> Construction:
+        plan = self.results.plan
+        local = {each.file: self._read(each.file) for each in plan.preparations[cell.id] if each.local}
+        return plan.system.construction(cell, block, plan.trials, plan.seeds, local)
 
     def pairings(self) -> list[Pairing]:
         """Find which parts are identical across each factor, by comparing their hashes.
@@ -83,7 +90,7 @@ class Review:
         blocks = min(self.blocks, max(1, COMPARED // len(plan.cells)))
         hashes: dict[int, dict[str, list[str]]] = {cell.id: defaultdict(list) for cell in plan.cells}
         for cell, block in product(plan.cells, range(blocks)):
-            for part, array in plan.system.construction(cell, block, plan.trials, plan.seeds).parts.items():
+            for part, array in self._construct(cell, block).parts.items():
                 hashes[cell.id][part].append(digest(np.ascontiguousarray(array).tobytes()))
         found = []
         for task, factor in product(plan.factors["task"], plan.factors):

@@ -13,7 +13,7 @@ from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.estimate import estimate
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.statements import written
-from brainless_engine.runs.local_files import read_local_files
+from brainless_engine.runs.local_files import fitted, read_local_files
 from brainless_engine.runs.options import Options
 
 PlanLike = PlanFile | str | Path  # a plan, a path, or the name of a shipped plan
@@ -50,7 +50,7 @@ def make_plan(**tables: Any) -> PlanFile:
 
 def check(plan: PlanLike, workers: int | None = None) -> Size:
     """Validate a plan, count its cells and trials, and estimate its time and memory on that many workers."""
-    resolved = as_plan_file(plan).plan()
+    resolved = fitted(as_plan_file(plan).plan())
     given, counts = read_local_files(resolved), (resolved.blocks, resolved.trials)
     used = dict.fromkeys(resolved.system.data_used(cell, resolved.seeds, *counts, given) for cell in resolved.cells)
     seconds, memory = estimate(resolved, Options(workers=workers).threads)

@@ -71,7 +71,7 @@ def guard(source: Source, line: int, model: Model, declared: ModelDeclaration) -
 
 def _checked_wiring(wiring: Wiring, nodes: int, receptors: int) -> Wiring:
     """Check the shapes and values of what `wire` returned, and drop the weights outside its mask."""
-    if not isinstance(wiring, Wiring) or any(map(np.size, wiring[4:])):
+    if not isinstance(wiring, Wiring) or wiring.given or any(map(np.size, wiring[4:-1])):
         raise PluginError("wire must return Wiring(mask, weights, inputs, outputs)")
     mask, weights, inputs, outputs = arrays = [np.array(part, np.float64) for part in wiring[:4]]
     for name, array, columns in zip(Wiring._fields, arrays, (nodes, nodes, receptors, EFFECTORS), strict=False):

@@ -8,6 +8,7 @@ import shutil
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import BinaryIO
 
@@ -19,7 +20,7 @@ from brainless_engine.plan.schema import Plan
 from brainless_engine.plugins import loading
 from brainless_engine.runs import compatibility, queue, supervisor_process
 from brainless_engine.runs.extend import next_revision
-from brainless_engine.runs.local_files import read_local_files, remember_folder
+from brainless_engine.runs.local_files import fitted, read_local_files, remember_folder
 from brainless_engine.runs.options import Options, Order
 from brainless_engine.runs.outputs import stem
 from brainless_engine.runs.record import Record, layout, turns
@@ -36,7 +37,7 @@ def _ignore(sentence: str) -> None:
 
 def launch(file: PlanFile, folder: Path, options: Options | None = None) -> Record:
     """Make a record for a plan, and start its supervisor. The run outlives this process."""
-    plan, created = file.plan(), now()
+    plan, created = fitted(file.plan()), now()
     given = read_local_files(plan) | compatibility.missing_fingerprint({})
     slug = stem(plan.name.lower(), 40, ascii_only=True) or "run"  # so that any keyboard can type the run's id
     path = folder / f"{created:%Y%m%d-%H%M%S}-{slug}-{secrets.token_hex(3)}"
@@ -142,12 +143,17 @@ def _restart(
         if verb == "resume" and found.complete:
             return []
         compatibility.require_plugins(record.id, stored)
+
+        def recorded(name: str) -> bytes | None:
+            return record.read(name, sound) if name in sound else None
+
         if verb == "extend":
-            revision = next_revision(stored.plan, record.plan_file(sound), blocks, file, record.header.legacy)
+            written, fit = record.plan_file(sound), partial(fitted, recorded=recorded)
+            revision = next_revision(stored.plan, written, blocks, file, record.header.legacy, fit)
         compatibility.check_dynamics(record.id, stored)
         compatibility.check_draws(record, sound)
         plan = revision[1] if revision else stored.plan
-        given = read_local_files(plan, lambda name: record.read(name, sound) if name in sound else None)
+        given = read_local_files(plan, recorded)
         given |= compatibility.missing_fingerprint(sound)
         repair.check_unchanged(found, given)
         status = repair.repair(found, writer, tell)

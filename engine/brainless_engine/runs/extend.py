@@ -1,7 +1,7 @@
 """Works out the next revision of a run's plan, for an extension that must keep every cell and claim of the run."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import replace
 from itertools import count
 
@@ -13,16 +13,23 @@ from brainless_engine.plan.former_defaults import with_former_defaults
 from brainless_engine.plan.refinement import with_points
 from brainless_engine.plan.schema import Plan
 from brainless_engine.plan.toml_edits import put
+from brainless_engine.runs.local_files import fitted
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import format_value
 
 
 def next_revision(
-    old: Plan, written: PlanFile, blocks: int | None, file: PlanFile | None, legacy: bool = False
+    old: Plan,
+    written: PlanFile,
+    blocks: int | None,
+    file: PlanFile | None,
+    legacy: bool = False,
+    fit: Callable[[Plan], Plan] = fitted,
 ) -> tuple[str, Plan]:
     """Return the text and the plan of an extension to more `blocks`, to the plan in `file`, or both.
 
-    `old` is the run's stored plan and `written` its text. `legacy` is as in `former_defaults.py`.
+    `old` is the run's stored plan and `written` its text. `legacy` is as in `former_defaults.py`. `fit` gives a new
+    plan the settings that follow from its files.
     """
     given = with_former_defaults(file, old, legacy) if file else replace(written, recorded=True)
     if blocks is not None:
@@ -33,10 +40,12 @@ def next_revision(
     if new.measures != old.measures:  # the plan that it was launched with lacks those that were added since
         new = (given := with_measures(given, old.measures)).plan()
     if blocks is None and new.precision and new.blocks < old.blocks:  # under that rule, `blocks` is only the start
-        return next_revision(old, written, old.blocks, file, legacy)
+        return next_revision(old, written, old.blocks, file, legacy, fit)
     # More blocks alone must not bring in any default that has changed since the launch.
     new = (
-        _with_stored_ids(old, _with_refined_points(old, aligned(new, old))) if file else replace(old, blocks=new.blocks)
+        _with_stored_ids(old, _with_refined_points(old, aligned(fit(new), old)))
+        if file
+        else replace(old, blocks=new.blocks)
     )
     if new.blocks < old.blocks:
         raise RecordError(f"the run has {old.blocks:,} blocks and cannot shrink to {new.blocks:,}")

@@ -39,6 +39,22 @@ def read_local_files(plan: Plan, recorded: Callable[[str], bytes | None] = lambd
     return made
 
 
+def fitted(plan: Plan, recorded: Callable[[str], bytes | None] = lambda name: None) -> Plan:
+    """Return a plan whose cells have the settings that follow from their files, such as a wiring's number of nodes.
+
+    A plan's text leaves those out. `recorded` is as for `read_local_files`.
+    """
+    system, known = plan.system, dict[str, bytes]()
+
+    def read(each: Preparation) -> bytes:
+        if each.file not in known:
+            known[each.file] = recorded(each.file) or system.prepare(each, Job({}, 1))
+        return known[each.file]
+
+    cells = tuple(system.fitted(cell, read) for cell in plan.cells)
+    return replace(plan, cells=cells) if known else plan
+
+
 def remember_folder(record: Path, plan: Plan) -> None:
     """Write the working folder into a new record, if its plan reads data files, whose paths may be relative."""
     if any(each.local for _, each in plan.all_preparations.values()):

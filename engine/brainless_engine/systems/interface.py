@@ -1,7 +1,7 @@
 """The interface that every system implements. Plans, runs and analysis use a system only through it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 from brainless_engine.errors import BrainlessError
@@ -114,6 +114,10 @@ class System(ABC):
         """Raise a BrainlessError if the local preparations that exist so far cannot serve that many blocks."""
         return
 
+    def fitted(self, cell: Cell, read: Callable[[Preparation], bytes]) -> Cell:
+        """Return a cell with the settings that follow from its files. `read` gives a local preparation's content."""
+        return cell
+
     # Publishing a record
 
     path_parameter = ""  # the setting that names a user's file; local preparations have it in their signature
@@ -138,6 +142,8 @@ class System(ABC):
         """Compute the trial that gave `row` again, and return its arrays. `raw` is its score, or NaN if it fails."""
         raise BrainlessError(f"trials of {cell.model_kind} have no replay")
 
-    def construction(self, cell: Cell, block: int, trials: int, seeds: Seeds) -> Construction:
+    def construction(
+        self, cell: Cell, block: int, trials: int, seeds: Seeds, prepared: Mapping[str, bytes]
+    ) -> Construction:
         """Build one block of a cell, with the worlds of that many trials, for the construction review."""
         return Construction({}, {}, ())

@@ -23,7 +23,9 @@ def _null():
 
 
 def prepared(system, cells):
-    return {system.preparation(cell).file: _null() for cell in cells}
+    local = [each for cell in cells for each in system.preparations(cell, None, range(1)) if each.local]
+    files = {each.file: system.prepare(each, None) for each in local}
+    return files | {system.preparation(cell).file: _null() for cell in cells}
 
 
 def rows(plan, blocks, trials, seeds=None, cells=None):

@@ -9,9 +9,11 @@ from textual.widgets import Static
 
 from brainless_console.app.plans.one_line import one_line
 from brainless_console.render.text import count, duration
-from brainless_engine import PlanFile
+from brainless_engine import PlanFile, check
+from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.estimate import estimate
 from brainless_engine.plan.faults import Fault, PlanError
+from brainless_engine.plan.statements import key_lines
 from brainless_engine.runs.options import Options
 
 
@@ -57,10 +59,22 @@ class Validity(Static):
 
 def _validate(text: str) -> tuple[list[Fault], str]:
     """Return a plan's faults and, if it has none, its size and running time in words."""
+    file, workers = PlanFile(text), Options().threads
     try:
-        plan = PlanFile(text).plan()
+        plan = file.plan()
+        # Checking also reads the user's files, which can change the estimate.
+        reads_files = any(each.local for _, each in plan.all_preparations.values())
+        seconds = check(file).seconds if reads_files else estimate(plan, workers).seconds
     except PlanError as error:
         return error.faults, ""
-    workers = Options().threads
-    time = f"about {duration(estimate(plan, workers).seconds)} on {count(workers, 'worker')}"
+    except BrainlessError as error:
+        return [_fault_of_file(text, str(error))], ""
+    time = f"about {duration(seconds)} on {count(workers, 'worker')}"
     return [], f"{count(len(plan.cells), 'cell')}, {count(plan.total, 'trial')}, {time}"
+
+
+def _fault_of_file(text: str, message: str) -> Fault:
+    """Place an error about a user's file at the first key that sets it. The message begins with the setting's name."""
+    setting, _, rest = message.partition(": ")
+    keys = (Fault(key, rest, line) for key, line in key_lines(text).items() if key[-1].strip().lower() == setting)
+    return next(keys, Fault((), message))

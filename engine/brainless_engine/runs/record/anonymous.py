@@ -79,8 +79,11 @@ class Anonymous:
             if each.local and name in ledger and (given := each.signature[self._parameter]) not in self._paths:
                 self._paths[given] = self._public(given, *plan.system.origin(each, record.read(name, ledger)))
         # A preparation's name is a digest of its settings, which include the path.
-        cells = tuple(replace(cell, values=self.settings(cell.values)) for cell in plan.cells)
-        self.renamed = dict(zip(plan.all_preparations, replace(plan, cells=cells).all_preparations, strict=True))
+        self._in_cells = any(cell.values.get(self._parameter) for cell in plan.cells)
+        public = plan
+        if self._in_cells:
+            public = replace(plan, cells=tuple(replace(cell, values=self.settings(cell.values)) for cell in plan.cells))
+        self.renamed = dict(zip(plan.all_preparations, public.all_preparations, strict=True))
 
     def _public(self, given: str, name: str, checksum: str) -> str:
         """Return the path under which a data file is published."""
@@ -134,7 +137,7 @@ class Anonymous:
     def _value(self, value: Any, key: tuple[str, ...]) -> Any:
         """Return one value of a plan or a decision as it is published. `key` leads to it from the top of its file."""
         match value, [part.strip().lower() for part in key]:
-            case _, ["plan", "cells"] | ["values"] if not self._parameter:
+            case _, ["plan", "cells"] | ["values"] if not self._in_cells:
                 return value  # these are most of a large plan, and hold no path
             case dict(), _:
                 return {name: self._value(item, (*key, name)) for name, item in value.items()}

@@ -15,6 +15,7 @@ from brainless_engine.systems.closed_loop.loop import Loop
 from brainless_engine.systems.closed_loop.measures.measure import Measure
 from brainless_engine.systems.closed_loop.network import Wiring
 from brainless_engine.systems.closed_loop.task import distinct, networked
+from brainless_engine.systems.closed_loop.wirings.builder import build
 from brainless_engine.systems.seeds import Seeds
 
 
@@ -45,8 +46,11 @@ class Batch:
     def _draw_wiring(self) -> Wiring:
         """Draw the wiring from its random stream, before `Model.weigh` gives the weights their values."""
         keys = streams.keys("construction", self.model, self.task, self.cells[0], self.block, self.trials[0])
-        assert self.model.wire
-        return self.model.wire(self.seeds.generator("construction", keys), self.cells[0], self.task.receptors)
+
+        def generator(*part: str) -> np.random.Generator:
+            return self.seeds.generator("construction", (*keys, *part))
+
+        return build(self.model, self.task, self.cells[0], self.lineup.file, generator)
 
     def loop(self, taken: Sequence[Measure]) -> tuple[Loop, list[int]]:
         """Build the loop that takes these measures, and return it with each trial's world index.

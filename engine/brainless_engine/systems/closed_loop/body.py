@@ -22,6 +22,7 @@ class Body(NamedTuple):
     gain: Reals  # [1, lane]: multiplies every receptor
     outputs: tuple[Group, ...]  # the nodes of each effector
     effectors: Floats  # [effector, lane], summed over the frames of a tick
+    targets: Reals  # [row]: the wiring's own initial targets; empty if it has none
     spikes: Spikes  # the latest frames, in rotation
     worlds: Floats  # [field, lane], and a row more: room for `worlds.py`
 
@@ -38,6 +39,7 @@ class Body(NamedTuple):
             gain=np.zeros((1, lanes), rows.layout.real),
             outputs=tuple(Group.of(rows.places[members], among) for members in drawn.outputs.T),
             effectors=np.zeros((EFFECTORS, lanes)),
+            targets=rows.arranged(drawn.targets)[: len(fed)] if drawn.targets.size else np.zeros(0, rows.layout.real),
             spikes=spikes,
             worlds=allocate(world_fields + 1, lanes),
         )

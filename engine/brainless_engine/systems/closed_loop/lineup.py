@@ -1,7 +1,8 @@
 """A lineup: the cells that share lanes, with the set-up that is the same in every block and so is done once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -14,12 +15,14 @@ from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.network import NetworkCode
 from brainless_engine.systems.closed_loop.task import Task, distinct
 from brainless_engine.systems.closed_loop.tasks import TASKS
+from brainless_engine.systems.closed_loop.wirings.builder import FileWiring, file_wiring
 from brainless_engine.systems.parameters import Settings
 
 FEW_TRIALS = 0.4  # of the lanes. With no more trials than this, it is quicker to run them one by one
 WORTH_COMPILING = 50_000  # node-frames in a trial; a shorter one would not repay compiling a second layout
 ENOUGH_TRIALS = 32  # of one variant of the weights, to fill the lanes by themselves
 MOST_VARIANTS, MOST_VARIANT_WEIGHTS = 64, 2**21  # in a lineup; these bound its memory
+NOTHING: Mapping[str, bytes] = MappingProxyType({})
 
 
 def task_of(cell: Cell) -> Task:
@@ -37,7 +40,8 @@ def kept_columns(cell: Cell) -> tuple[Column, ...]:
 class Lineup:
     """Some cells of one bundle, in the order that they take the lanes."""
 
-    def __init__(self, cells: Sequence[Cell]) -> None:
+    def __init__(self, cells: Sequence[Cell], prepared: Mapping[str, bytes] = NOTHING) -> None:
+        self._prepared = prepared  # only the wiring needs them, and only if it comes from a file
         first, self.cells = cells[0], [cell.settings for cell in cells]
         self.model, self.task, self.kept = MODELS[first.model_kind], task_of(first), kept_columns(first)
         self.streams = {stream for cell in self.cells for stream in streams.used(self.model, cell)}
@@ -52,6 +56,11 @@ class Lineup:
     def code(self) -> NetworkCode:
         assert self.model.code
         return self.model.code
+
+    @cached_property
+    def file(self) -> FileWiring | None:
+        """What the cells take from their wiring file, if they have one."""
+        return file_wiring(self.model, self.task, self.cells[0], self._prepared)
 
     @cached_property
     def worlds(self) -> NDArray[Any]:
@@ -70,7 +79,9 @@ class Lineup:
         return 1 if self.code.graded or (long and worlds * len(self.cells) <= FEW_TRIALS * width) else width
 
 
-def line_up(cells: Sequence[Cell], trials: int) -> Iterator[tuple[Lineup, list[int]]]:
+def line_up(
+    cells: Sequence[Cell], trials: int, prepared: Mapping[str, bytes] = NOTHING
+) -> Iterator[tuple[Lineup, list[int]]]:
     """Divide a bundle's cells into lineups, and yield each with the positions of its cells in `cells`.
 
     `trials` is the number of trials that each cell has on one wiring.
@@ -92,4 +103,4 @@ def line_up(cells: Sequence[Cell], trials: int) -> Iterator[tuple[Lineup, list[i
     for place in sorted(range(len(cells)), key=turn):
         lineups.setdefault(variants[place] // variants_per_lineup, []).append(place)
     for places in lineups.values():
-        yield Lineup([cells[place] for place in places]), places
+        yield Lineup([cells[place] for place in places], prepared), places

@@ -21,7 +21,7 @@ from brainless_engine.systems.closed_loop.hooks import IDLE, Frame, Generators, 
 from brainless_engine.systems.closed_loop.interventions.intervention import Intervention
 from brainless_engine.systems.closed_loop.lineup import Lineup
 from brainless_engine.systems.closed_loop.measures.measure import Buffered, Measure
-from brainless_engine.systems.closed_loop.network import VARIANT, NetworkCode, Wiring
+from brainless_engine.systems.closed_loop.network import VARIANT, NetworkCode, Wiring, start_targets
 from brainless_engine.systems.closed_loop.noise import Noise, NoiseSupply, noise_adder
 from brainless_engine.systems.closed_loop.task import WorldCode
 from brainless_engine.systems.closed_loop.worlds import worlds_of
@@ -54,6 +54,7 @@ def _kernel(
                     lanes[lane] = trial = position[1]
                     position[1] += 1
                     start_network(network, lane, cell[trial])
+                    start_targets(network, lane, body.targets)
                     start_world(worlds[trial], draws[number[trial]])
                     enter_world(trials, held, lane)
                     start_body(body, lane, int(network.rules[VARIANT, lane]), worlds[trial].input_gain)
@@ -126,7 +127,7 @@ class Loop:
         generators: Generators = lambda stream: iter(()),
         noise: Sequence[int] = (),
     ) -> None:
-        self.code, cells, count = lineup.code, lineup.cells, len(draws)
+        self.code, self.drawn, cells, count = lineup.code, drawn, lineup.cells, len(draws)
         layout = Layout.of(lineup.dtype, lineup.lanes(count) > 1, self.code.graded)
         variants = [lineup.model.weigh(drawn, settings) for settings in lineup.variants]
         self.rows = Rows(layout, lineup.populations, drawn.mask)

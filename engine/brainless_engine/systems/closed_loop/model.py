@@ -6,13 +6,14 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from operator import itemgetter
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Kind
 from brainless_engine.systems.closed_loop.network import NetworkCode, Wiring
+from brainless_engine.systems.closed_loop.wirings.graph import Graph
 from brainless_engine.systems.parameters import Parameter, Settings
 
 # One trial's network. The synapses onto a node are numbered from starts[node] to starts[node + 1], and each has one of
@@ -30,6 +31,19 @@ SWITCHES = (
     Parameter("adapt_weights", True, "Whether the recurrent weights adapt"),
     Parameter("adapt_targets", True, "Whether the targets adapt; SORN's are its excitatory thresholds"),
 )
+
+
+SYNAPSES = "wiring_synapses"  # a cell's count of them, once its wiring file has been read
+
+
+class Adoption(NamedTuple):
+    """How a model takes on the synapses of a file or a topology."""
+
+    density: str  # the parameter that gives the chance of a synapse within the first population
+    # Checks a file's graph, or raises a ValueError. Returns it in the model's order, and the settings that it decides.
+    fit: Callable[[Graph, Settings], tuple[Graph, Settings]]
+    # Puts a graph's synapses in a drawn wiring. It may ask for a generator, to draw the weights that the graph lacks.
+    adopt: Callable[[Wiring, Graph, Settings, Callable[[], np.random.Generator]], Wiring]
 
 
 @dataclass(frozen=True, kw_only=True, eq=False)
@@ -58,6 +72,7 @@ class Model(Kind):
     # Gives the drawn weights their values. Trials that differ only in what it reads, `weighed_by`, share lanes.
     weigh: Callable[[Wiring, Settings], Wiring] = lambda drawn, settings: drawn
     weighed_by: Sequence[str] = ()
+    adoption: Adoption | None = None  # with it, the model has the parameters of `wirings/parameters.py`
     plastic: Callable[[Settings], bool] = itemgetter("adapt_weights")  # whether its rule changes the weights
     homeostatic: Callable[[Settings], bool] = itemgetter("adapt_targets")  # whether its rule changes the targets
     groups: Callable[[Settings], Mapping[str, int]] = lambda settings: {"all": settings["nodes"]}  # sizes, in order

@@ -27,6 +27,10 @@ class Wiring(NamedTuple):
     outputs: NDArray[np.bool_]  # [node, effector]
     thresholds: Floats = np.zeros(0)  # [node], where the model draws them
     signs: Floats = np.zeros(0)  # [node], where Dale's law holds: the sign of each node's outgoing weights
+    # The rest is for wirings that come from a file or a topology.
+    targets: Floats = np.zeros(0)  # [node of the first population]: what replaces the model's initial targets
+    positions: Floats = np.zeros(0)  # [node, axis]
+    given: bool = False  # whether the weights are a file's, and not draws that have yet to be given their values
 
 
 @compiled
@@ -76,6 +80,13 @@ def start_weights(network: Any, lane: int, cell: int) -> None:
     initial, scale = network.synapses.initial[int(rules[VARIANT])], rules[SCALE]
     for slot in range(len(initial)):
         network.weights[slot, lane] = initial[slot] * scale
+
+
+@compiled
+def start_targets(network: Any, lane: int, targets: Reals) -> None:
+    """Replace a lane's initial targets by a wiring's own, in the order of the rows. Most wirings have none."""
+    for row in range(len(targets)):
+        network.target[row, lane] = targets[row]
 
 
 @compiled

@@ -1,7 +1,8 @@
 """The closed-loop system: a block is one wiring, and a trial is one world on it."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import product
 from types import MappingProxyType
@@ -9,13 +10,14 @@ from typing import Any
 
 import numpy as np
 
+from brainless_engine.errors import BrainlessError
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Arrays, Cell, Column, Construction, Cost, Kind, Period, Progress, Rows
 from brainless_engine.systems.calibration import Calibration
 from brainless_engine.systems.closed_loop import construction, interventions, measures, null, streams, trace
 from brainless_engine.systems.closed_loop.batch import Batch
 from brainless_engine.systems.closed_loop.cost import cost
-from brainless_engine.systems.closed_loop.lineup import Lineup, kept_columns, line_up, task_of
+from brainless_engine.systems.closed_loop.lineup import NOTHING, Lineup, kept_columns, line_up, task_of
 from brainless_engine.systems.closed_loop.measures import MEASURES, NAMED
 from brainless_engine.systems.closed_loop.measures.tape import taping
 from brainless_engine.systems.closed_loop.models import MODELS
@@ -23,6 +25,8 @@ from brainless_engine.systems.closed_loop.network import Wiring
 from brainless_engine.systems.closed_loop.recovery import view as recovery
 from brainless_engine.systems.closed_loop.task import networked
 from brainless_engine.systems.closed_loop.tasks import TASKS
+from brainless_engine.systems.closed_loop.wirings import builder, files, graph, saving, words
+from brainless_engine.systems.closed_loop.wirings.parameters import from_file
 from brainless_engine.systems.interface import System
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.preparations import Job, Preparation
@@ -48,6 +52,16 @@ def _network_parameters(model: Kind) -> set[str]:
     return {"input_gain", *(parameter.name for parameter in model.parameters)} - {"pairing_key", "mechanism_key"}
 
 
+def _files(cell: Cell) -> list[Preparation]:
+    """List the preparation of a cell's wiring file, if it has one."""
+    return [files.preparation(cell.settings["wiring"])] if from_file(cell.settings) else []
+
+
+def _on_file(cell: Cell) -> bool:
+    """Say whether a network from a file acts in a cell."""
+    return from_file(cell.settings) and networked(cell.settings)
+
+
 class ClosedLoop(System):
     name = "closed_loop"
     block = "wiring"
@@ -62,6 +76,9 @@ class ClosedLoop(System):
         | {"recovery": recovery.ANALYSIS}
     )
 
+    formats = MappingProxyType({"graphml": saving.GRAPHML})
+    path_parameter = "wiring"
+
     def faults(self, cell: Cell, seeds: Seeds, trials: int) -> Iterator[tuple[str, str]]:
         # The null controller may meet the calibration's worlds, since that is how a null is measured again.
         same_worlds = seeds == null.SEEDS and cell.settings["pairing_key"] == streams.USUAL_WORLDS
@@ -72,6 +89,7 @@ class ClosedLoop(System):
         if (controller := cell.settings["controller"]) not in (offered := task_of(cell).controllers):
             yield "controller", f"{cell.task} has no controller '{controller}'. Allowed: {', '.join(offered)}"
         yield from task_of(cell).faults(cell.settings)
+        yield from builder.faults(MODELS[cell.model_kind], cell.settings)
         last = task_of(cell).most_ticks(cell.settings)
         for name in _TICK_PARAMETERS:
             if cell.settings[name] > last:
@@ -92,19 +110,45 @@ class ClosedLoop(System):
         return "controller = reservoir" if any(name in own and own <= settings.keys() for own in networks) else ""
 
     def unit(self, cell: Cell) -> str:
+        if _on_file(cell) and cell.settings["construction_scope"] == "block":
+            return words.unit(cell.settings)
         return streams.SCOPES[cell.settings["construction_scope"]][0]
 
     def scope(self, cell: Cell) -> str:
-        return streams.SCOPES[cell.settings["construction_scope"]][1]
+        shared = streams.SCOPES[cell.settings["construction_scope"]][1]
+        return shared or (words.scope(cell.settings) if _on_file(cell) else "")
+
+    def subject(self, cell: Cell) -> str:
+        return words.subject(cell.settings) if _on_file(cell) else ""
+
+    def data_used(self, cell: Cell, seeds: Seeds, blocks: int, trials: int, prepared: Mapping[str, bytes]) -> str:
+        return "".join(words.describe(cell.settings, prepared[each.file]) for each in _files(cell))
+
+    def fitted(self, cell: Cell, read: Callable[[Preparation], bytes]) -> Cell:
+        prepared = {each.file: read(each) for each in _files(cell)}
+        file = (
+            builder.file_wiring(MODELS[cell.model_kind], task_of(cell), cell.settings, prepared) if prepared else None
+        )
+        if not file:
+            return cell
+        for name in file.decided.keys() & cell.point.keys():
+            raise BrainlessError(f"wiring: {cell.values['wiring']} decides {name}, so that cannot be an axis")
+        return replace(cell, values=cell.values | dict(file.decided))
+
+    def origin(self, preparation: Preparation, data: bytes) -> tuple[str, str]:
+        about = graph.unpack(data).about
+        return about["name"], about["checksum"]
 
     def preparation(self, cell: Cell) -> Preparation:
-        """Describe the one preparation that a cell needs, which is its task's calibration."""
+        """Describe the calibration of a cell's task."""
         return null.preparation(task_of(cell), cell.settings)
 
     def preparations(self, cell: Cell, seeds: Seeds, blocks: range) -> Sequence[Preparation]:
-        return [self.preparation(cell)]
+        return [self.preparation(cell), *_files(cell)]
 
     def prepare(self, preparation: Preparation, job: Job) -> bytes:
+        if preparation.kind == files.KIND:
+            return files.prepare(preparation.signature["wiring"])
         return null.calibrate(preparation).model_dump_json().encode()
 
     def columns(self, cell: Cell) -> Sequence[Column]:
@@ -142,24 +186,28 @@ class ClosedLoop(System):
         model, task, settings = MODELS[cell.model_kind], task_of(cell), cell.settings
         return {name: streams.keys(name, model, task, settings, block, trial) for name in streams.used(model, settings)}
 
-    def wiring(self, cell: Cell, block: int, seeds: Seeds, trial: int = 0) -> Wiring:
+    def wiring(
+        self, cell: Cell, block: int, seeds: Seeds, trial: int = 0, prepared: Mapping[str, bytes] = NOTHING
+    ) -> Wiring:
         """Draw the wiring of a cell's block, or of one of its trials where each has its own."""
-        return Batch(Lineup([cell]), block, [trial], seeds).wiring()
+        return Batch(Lineup([cell], prepared), block, [trial], seeds).wiring()
 
     def draws(self, cell: Cell, block: int, trial: int, seeds: Seeds) -> Floats:
         """Draw the random numbers that make one trial's world."""
         return Batch(Lineup([cell]), block, [trial], seeds).draws.ravel()
 
-    def construction(self, cell: Cell, block: int, trials: int, seeds: Seeds) -> Construction:
+    def construction(
+        self, cell: Cell, block: int, trials: int, seeds: Seeds, prepared: Mapping[str, bytes] = NOTHING
+    ) -> Construction:
         groups = streams.by_wiring(cell.settings, trials) if networked(cell.settings) else ()
-        wirings = (self.wiring(cell, block, seeds, group.start) for group in groups)
+        wirings = (self.wiring(cell, block, seeds, group.start, prepared) for group in groups)
         return construction.inspect(task_of(cell), wirings, Batch(Lineup([cell]), block, range(trials), seeds).draws)
 
     def replay(
         self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, prepared: Mapping[str, bytes], progress: Progress
     ) -> Arrays:
         model, task = MODELS[cell.model_kind], task_of(cell)
-        batch = Batch(Lineup([cell]), row["block"], [row["trial"]], seeds)
+        batch = Batch(Lineup([cell], prepared), row["block"], [row["trial"]], seeds)
         if not networked(cell.settings):
             done = batch.controlled(task.most_ticks(cell.settings))
             return trace.without_network(task, cell.settings, batch.draws[0], done)
@@ -167,13 +215,17 @@ class ClosedLoop(System):
         trace.check_length(model, cell.settings, frames)
         tape = taping(-(-trace.most_frames(model, cell.settings) // task.frames))
         loop, _ = batch.loop([tape])
-        return trace.trace(model, loop, loop.states[tape], lambda done: progress(min(1.0, done / frames)))
+        return trace.trace(
+            model, loop, loop.states[tape], batch.lineup.file, lambda done: progress(min(1.0, done / frames))
+        )
 
     def run(
         self, cells: Sequence[Cell], blocks: Sequence[int], trials: int, seeds: Seeds, prepared: Mapping[str, bytes]
     ) -> Rows:
+        if from_file(cells[0].settings):  # a cell that the run has added, as by refinement, may not be fitted yet
+            cells = [self.fitted(cell, lambda each: prepared[each.file]) for cell in cells]
         groups, parts, order = streams.by_wiring(cells[0].settings, trials), defaultdict(list), []
-        for lineup, places in line_up(cells, len(groups[0])):
+        for lineup, places in line_up(cells, len(groups[0]), prepared):
             found = [Batch(lineup, block, group, seeds).rows() for block, group in product(blocks, groups)]
             order += places
             for name in found[0]:

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from brainless_engine.errors import BrainlessError
 from brainless_engine.kernels.lanes import Floats
@@ -13,6 +14,8 @@ from brainless_engine.systems.closed_loop.loop import Loop
 from brainless_engine.systems.closed_loop.measures.tape import Tape
 from brainless_engine.systems.closed_loop.model import Model
 from brainless_engine.systems.closed_loop.task import Task
+from brainless_engine.systems.closed_loop.wirings.builder import FileWiring
+from brainless_engine.systems.closed_loop.wirings.saving import network_arrays
 from brainless_engine.systems.parameters import Settings
 
 MOST_FRAMES = 2_000_000
@@ -63,21 +66,25 @@ def without_network(task: Task, settings: Settings, draws: Floats, trial: Contro
     }
 
 
-def trace(model: Model, loop: Loop, tape: Tape, progress: Callable[[int], None]) -> Arrays:
+def trace(model: Model, loop: Loop, tape: Tape, file: FileWiring | None, progress: Callable[[int], None]) -> Arrays:
     """Run the loop's one trial, which fills `tape`, and return its arrays. `progress` is told the frames run."""
     task, settings = loop.setup.task, loop.setup.cells[0]
     synapses, nodes = loop.network.synapses, np.argsort(loop.rows.of(0))  # the node of each row
     pairs = nodes[np.column_stack([synapses.destinations, synapses.sources[synapses.slots]])]
     kept = np.linspace(0, len(pairs) - 1, min(len(pairs), MOST_SYNAPSES)).round().astype(np.intp)
 
+    def weights_of(chosen: NDArray[np.intp]) -> Floats:
+        """Return the present weights of these synapses."""
+        previous = loop.body.spikes[(loop.trials.position[0] - 2) % len(loop.body.spikes)]
+        with np.errstate(all="ignore"):  # a failing trial overflows
+            return np.asarray(loop.code.weight(loop.network, 0, chosen, previous), np.float64)
+
     def sample() -> tuple[int, Floats, Floats]:
         """Return the present frame with its weights and targets."""
         frame = int(loop.trials.position[0])
         progress(frame)
         check_length(model, settings, frame)  # in another environment, a trial can outlast its record
-        with np.errstate(all="ignore"):  # a failing trial overflows
-            weights = loop.code.weight(loop.network, 0, kept, loop.body.spikes[(frame - 2) % len(loop.body.spikes)])
-        return frame, weights.astype(np.float64), loop.network.target[loop.rows.of(0), 0].astype(np.float64)
+        return frame, weights_of(kept), loop.network.target[loop.rows.of(0), 0].astype(np.float64)
 
     loop.advance(0)
     samples, stride = [sample()], 1
@@ -97,4 +104,5 @@ def trace(model: Model, loop: Loop, tape: Tape, progress: Callable[[int], None])
         "targets": targets,
         "synapses": pairs[kept],
         "synapse_count": np.array(len(pairs)),
+        **network_arrays(model, settings, file, loop.drawn, weights_of(np.arange(len(pairs))), targets[-1]),
     }

@@ -5,10 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from brainless_engine.systems.closed_loop import interventions, measures, streams
-from brainless_engine.systems.closed_loop.model import NODES, SWITCHES, WEIGHT_SCALE, Model
+from brainless_engine.systems.closed_loop.model import NODES, SWITCHES, SYNAPSES, WEIGHT_SCALE, Model
 from brainless_engine.systems.closed_loop.models import falandays_wiring, one_trial
 from brainless_engine.systems.closed_loop.models.falandays import FALANDAYS
 from brainless_engine.systems.closed_loop.network import Wiring
+from brainless_engine.systems.closed_loop.wirings import parameters as wirings
 from brainless_engine.systems.parameters import Parameter, Settings
 
 _BORROWED = ("ports", "link_probability", "input_weight", "weight_init")  # by a model with no `wire` of its own
@@ -25,6 +26,7 @@ def given_parameters(model: Model) -> list[Parameter]:
         replace(weights, wants=lambda settings: "" if model.adapt_weights else "a model with adapt_weights"),
         replace(targets, wants=lambda settings: "" if model.adapt_targets else "a model with adapt_targets"),
         *(replace(each, needs={}) for each in borrowed),  # they need only that `dale` is off, and it is not borrowed
+        *(wirings.PARAMETERS if model.adoption or not model.wire else ()),
         *(parameter for each in interventions.INTERVENTIONS for parameter in each.parameters(model)),
         *measures.PARAMETERS,
         *streams.parameters(model),
@@ -45,6 +47,11 @@ def with_defaults(model: Model) -> Model:
         wired_by = "nodes", *(name for name in _BORROWED if name in falandays_wiring.WIRED_BY)
         whole = replace(whole, wire=_wire_as_falandays, wired_by=wired_by, seed_name=FALANDAYS.name)
         whole = replace(whole, weigh=_weigh_as_falandays, weighed_by=("input_weight",), synapses=FALANDAYS.synapses)
+        whole = replace(whole, adoption=FALANDAYS.adoption)
+    if whole.adoption:
+        expected = whole.synapses
+        whole = replace(whole, wired_by=(*(whole.wired_by or ()), *wirings.NAMES))
+        whole = replace(whole, synapses=lambda settings: settings.get(SYNAPSES) or expected(settings))
     # Stepping the lanes one by one takes about as long as 40 shared weights for each synapse would.
     return replace(whole, fixed_weights=lambda settings: 40 * whole.synapses(settings)) if model.step else whole
 

@@ -233,6 +233,7 @@ FALANDAYS = Model(
     wired_by=falandays_wiring.WIRED_BY,
     weigh=falandays_wiring.weigh,
     weighed_by=falandays_wiring.WEIGHED_BY,
+    adoption=falandays_wiring.ADOPTION,
     weight_change_jump=2.0,
     synapses=lambda settings: settings["link_probability"] * settings["nodes"] ** 2,
     plastic=plastic,

@@ -1,10 +1,14 @@
 """Draws a Falandays network in BrainlessLab's order: inhibitory nodes, masks, repairs, weights."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
 from brainless_engine.kernels.lanes import Floats
+from brainless_engine.systems.closed_loop.model import Adoption
 from brainless_engine.systems.closed_loop.network import EFFECTORS, Wiring
+from brainless_engine.systems.closed_loop.wirings.graph import Graph
 from brainless_engine.systems.parameters import Parameter, Settings
 
 PARAMETERS = (
@@ -59,10 +63,10 @@ def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring
 
 def weigh(drawn: Wiring, settings: Settings) -> Wiring:
     """Return the wiring with its final weights, made from the random draws, `input_weight` and `weight_sd`."""
-    weights = drawn.weights
-    if not drawn.signs.size and settings["weight_init"] == "excitatory":
+    weights, plain = drawn.weights, not (drawn.signs.size or drawn.given)
+    if plain and settings["weight_init"] == "excitatory":
         weights = float(settings["input_weight"]) + weights
-    if not drawn.signs.size and settings["weight_init"] == "legacy_normal":
+    if plain and settings["weight_init"] == "legacy_normal":
         weights = float(settings["weight_sd"]) * weights
     return drawn._replace(weights=weights * drawn.mask, inputs=settings["input_weight"] * drawn.inputs)
 
@@ -78,3 +82,29 @@ def _weights(rng: np.random.Generator, settings: Settings, signs: Floats) -> Flo
         return rng.standard_normal(shape)
     inhibitory = rng.random(shape) < 0.25
     return np.where(inhibitory, -1 + 0.1 * rng.standard_normal(shape), 0.2 * rng.standard_normal(shape))
+
+
+def _fit(graph: Graph, settings: Settings) -> tuple[Graph, Settings]:
+    """Check a file against Dale's law. Under it, if the file marks no node, negative weights mark their sources."""
+    if graph.inhibitory is not None and graph.inhibitory.any() and settings.get("dale") is False:
+        raise ValueError("it marks some nodes as inhibitory, which needs dale = true")
+    if settings.get("dale") and graph.inhibitory is None and graph.weight is not None and (graph.weight < 0).any():
+        inhibitory = np.isin(np.arange(len(graph.names)), graph.source[graph.weight < 0])
+        for source in graph.source[inhibitory[graph.source] & (graph.weight > 0)][:1]:
+            raise ValueError(f"node {graph.names[source]} has weights of both signs, which Dale's law forbids")
+        graph = graph._replace(inhibitory=inhibitory)
+    return graph, {"nodes": len(graph.names)}
+
+
+def _adopt(drawn: Wiring, graph: Graph, settings: Settings, generator: Callable[[], np.random.Generator]) -> Wiring:
+    """Take a graph's synapses, with its weights or else those that have been drawn for every pair of nodes."""
+    signs, weights = drawn.signs, drawn.weights if graph.weight is None else graph.matrix(graph.weight)
+    if graph.inhibitory is not None and (signs.size or graph.inhibitory.any()):
+        signs = np.where(graph.inhibitory, -1.0, 1.0)
+        if graph.weight is None and not drawn.signs.size:  # a plug-in has no `dale`, so its draws were not for this
+            weights = _weights(generator(), {**settings, "dale": True}, signs)
+    weights = abs(weights) * signs if signs.size else weights
+    return drawn._replace(mask=graph.matrix(), weights=weights, signs=signs, given=graph.weight is not None)
+
+
+ADOPTION = Adoption("link_probability", _fit, _adopt)

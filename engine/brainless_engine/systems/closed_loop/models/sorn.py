@@ -188,6 +188,7 @@ SORN = Model(
     wired_by=sorn_wiring.WIRED_BY,
     weigh=sorn_wiring.weigh,
     weighed_by=sorn_wiring.WEIGHED_BY,
+    adoption=sorn_wiring.ADOPTION,
     synapses=_synapses,
     fixed_weights=lambda settings: 2 * math.prod(sorn_wiring.populations(settings).values()),
     plastic=plastic,

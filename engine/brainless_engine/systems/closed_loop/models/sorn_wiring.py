@@ -1,9 +1,13 @@
 """Draws a SORN's wiring in BrainlessLab's order: synapses, ports, weights, thresholds."""
 
+from collections.abc import Callable
+
 import numpy as np
 from numpy.typing import NDArray
 
+from brainless_engine.systems.closed_loop.model import NODES, Adoption
 from brainless_engine.systems.closed_loop.network import EFFECTORS, Wiring
+from brainless_engine.systems.closed_loop.wirings.graph import Graph
 from brainless_engine.systems.parameters import Parameter, Settings
 
 PARAMETERS = (
@@ -62,5 +66,40 @@ def weigh(drawn: Wiring, settings: Settings) -> Wiring:
     parts = weights[:e, :e], weights[:e, e:], weights[e:, :e], inputs
     for part, row_sum in zip(parts, (1.0, *(settings[name] for name in WEIGHED_BY)), strict=True):
         totals = part.sum(axis=1, keepdims=True)
+        if drawn.given:  # scaling a saved row again would change its last digits
+            totals[np.isclose(totals, row_sum, rtol=1e-12, atol=0)] = row_sum
         part *= row_sum / np.where(totals > 0, totals, 1)
     return drawn._replace(weights=weights, inputs=inputs)
+
+
+def _fit(graph: Graph, settings: Settings) -> tuple[Graph, Settings]:
+    """Put a file's excitatory nodes first. If it marks none as inhibitory, such nodes are drawn beside its own."""
+    size = len(graph.names)
+    if graph.inhibitory is None or not graph.inhibitory.any():
+        if graph.weight is not None and (graph.weight < 0).any():
+            raise ValueError("it has negative weights, and marks no node as inhibitory")
+        if (nodes := size + round(size * settings["inhibitory_ratio"])) > NODES.high:
+            raise ValueError(f"with the inhibitory ones it would have {nodes:,} nodes, and the limit is {NODES.high:,}")
+        return graph if nodes == size else graph._replace(thresholds=None), {"nodes": nodes}
+    i, graph = int(graph.inhibitory.sum()), graph.reordered(np.argsort(graph.inhibitory, kind="stable"))
+    if i > 10 * (e := size - i):
+        raise ValueError("it has more than ten inhibitory nodes for each excitatory one")
+    if ((graph.source >= e) & (graph.target >= e)).any():
+        raise ValueError("it has synapses between inhibitory nodes, which SORN lacks")
+    if any(links is not None and links[e:].any() for links in (graph.inputs, graph.outputs)):
+        raise ValueError('it has ports on inhibitory nodes, which SORN lacks. Set wiring_ports = "drawn"')
+    return graph, {"nodes": size, "inhibitory_ratio": i / e}
+
+
+def _adopt(drawn: Wiring, graph: Graph, settings: Settings, generator: Callable[[], np.random.Generator]) -> Wiring:
+    """Take a graph's synapses among the nodes that it has, which are either all or the excitatory ones."""
+    e, size, links = populations(settings)["excitatory"], len(graph.names), graph.matrix()
+    mask, weights = drawn.mask.copy(), drawn.weights.copy()
+    mask[:e, :e] = links[:e, :e]
+    sizes = generator().random(len(graph.source)) if graph.weight is None else abs(graph.weight)
+    weights[:size, :size] = graph.matrix(sizes)
+    thresholds = drawn.thresholds if graph.thresholds is None else graph.thresholds
+    return drawn._replace(mask=mask, weights=weights, thresholds=thresholds, given=graph.weight is not None)
+
+
+ADOPTION = Adoption("ee_probability", _fit, _adopt)

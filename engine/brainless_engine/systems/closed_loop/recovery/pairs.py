@@ -110,7 +110,7 @@ def _recorded(evidence: Evidence, cell: Cell) -> Course:
 
 def _computed(evidence: Evidence, cell: Cell) -> Course:
     """Run a cell's trials again with samples, and check that they are the recorded ones."""
-    raw, lineup = evidence.rows(cell)["raw"], Lineup([cell])
+    raw, lineup = evidence.rows(cell)["raw"], Lineup([cell], evidence.prepared(cell))
     groups = streams.by_wiring(cell.settings, raw.shape[1])
     found = [Batch(lineup, block, group, evidence.seeds).rows() for block in evidence.blocks for group in groups]
     scores, own = (np.hstack([each[name] for each in found]).reshape(raw.shape) for name in ("raw", score_course.NAME))

@@ -1,0 +1,1 @@
+"""Wirings that a model does not draw for itself: users' files, topologies and rewired controls."""

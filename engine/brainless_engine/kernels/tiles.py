@@ -139,5 +139,13 @@ def shuffled_bits(bits: Bits, size: Any, places: NDArray[np.uint8], masks: NDArr
     """
 
 
+def low_half(value: Any) -> Any:
+    """Return the first eight of a vector's sixteen float32 numbers, as plain lanes."""
+
+
+def high_half(value: Any) -> Any:
+    """Return the last eight of a vector's sixteen float32 numbers, as plain lanes."""
+
+
 def popcount(word: Any) -> Any:
     """Count the bits that are set."""

@@ -14,7 +14,7 @@ from numba.core import cgutils, types
 
 from brainless_engine.kernels import lanes, tiles
 from brainless_engine.kernels.instructions import available
-from brainless_engine.kernels.vector_types import I32, I64, Site, define
+from brainless_engine.kernels.vector_types import I32, I64, PLAIN, Site, Tile, define
 
 I8 = ir.IntType(8)
 
@@ -52,6 +52,11 @@ def _some(site: Site, mask: Any) -> Any:
 def _select(site: Site, mask: Any, then: Any, otherwise: Any) -> Any:
     """Choose by a mask, behind a fence. LLVM would merge such choices into slow masked stores and logic on masks."""
     return _fenced(site, site.builder.select(mask, then, otherwise))
+
+
+def _half(first: int) -> Callable[..., Any]:
+    places = ir.VectorType(I32, lanes.WIDTH)(list(range(first, first + lanes.WIDTH)))
+    return lambda site, value: site.builder.shuffle_vector(value, value, places)
 
 
 def _masked_add(site: Site, total: Any, amount: Any, mask: Any) -> Any:
@@ -101,6 +106,8 @@ define(lanes.singles, "n", "v", lambda site, value: value, usual=types.float32)
 define(lanes.some, "m", types.boolean, _some)
 define(lanes.bits, "m", types.uint8, _packed)
 define(lanes.lowest, "i", types.intp, lambda site, word: site.builder.cttz(word, ir.IntType(1)(0)))
+define(tiles.low_half, "v", Tile(types.float32, PLAIN), _half(0))
+define(tiles.high_half, "v", Tile(types.float32, PLAIN), _half(lanes.WIDTH))
 define(tiles.popcount, "i", types.intp, _instruction("ctpop"))
 define(tiles.lane_count, "s f b", types.intp, lambda site, state: I64(site.tile.tiling.lanes))
 

@@ -26,7 +26,6 @@ from brainless_engine.runs.record.status import Progress, State
 from brainless_engine.runs.record.turns import Displaced
 from brainless_engine.runs.record.writer import Writer
 from brainless_engine.runs.schedule import Schedule
-from brainless_engine.systems.preparations import SLOW
 
 log = logging.getLogger("supervisor")
 T = TypeVar("T")
@@ -161,9 +160,7 @@ class Supervisor:
             and all(need.file in prepared for need in each.needs)
         ]:
             self._set_note(f"preparing the {ready[0][1].kind}s")
-            roster = workers.roster()
-            slow = max(1, sum(each.seconds >= SLOW for _, each, _ in ready))
-            threads = max(1, min(roster.together, -(-roster.size // slow)))
+            threads = workers.roster().together
             jobs = [(each.local, partial(work.prepare, cell, each, inputs, threads)) for cell, each, inputs in ready]
             here = (self._in_background(job) for local, job in jobs if local)
             for name, data in chain(here, self._results(workers, (job for local, job in jobs if not local))):

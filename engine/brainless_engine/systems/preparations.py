@@ -48,5 +48,5 @@ class Job(NamedTuple):
     """The inputs and resources that are given to the code that makes a preparation."""
 
     inputs: Mapping[str, bytes]  # the results of the preparations that it needs, by file name
-    threads: int  # how many it may use; the number must not affect its result
+    threads: int  # those of its process, which all the preparations there share. It must not affect the result
     checkpoint: Path | None = None  # where it may keep its state with `cache.write`, to go on after an interruption

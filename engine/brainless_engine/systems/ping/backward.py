@@ -15,23 +15,24 @@ A whole trial's tape would outgrow the cache many times, so each segment is run 
 and at once read backwards. That is quicker than fetching it from memory.
 """
 
-from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine import kernels
-from brainless_engine.kernels.lanes import WIDTH, Singles, aligned, compiled, load, singles, store, where
+from brainless_engine.kernels.lanes import Singles, compiled, load, singles, store, store_at, where, zero
+from brainless_engine.kernels.tiles import flattened, high_half, low_half
 from brainless_engine.systems.ping import forward
-from brainless_engine.systems.ping.forward import Activity, advance, steps_in
+from brainless_engine.systems.ping.forward import Activity, advance, clear, steps_in
 from brainless_engine.systems.ping.network import (
-    CLASSES,
-    OUTPUT_ROWS,
+    HALF,
     TICKS_PER_MS,
+    WIDTH,
     Network,
     Population,
     Spikes,
+    allocate,
+    output_rows,
     pack,
     ticks_in,
     unpack,
@@ -51,13 +52,16 @@ from brainless_engine.systems.ping.neurons import (
     live_rows,
     opaque_one,
     place_of,
+    tape_stride,
 )
+
+GROUP = 10  # the classes whose weights onto a row of cells are held in registers together
 
 
 class Feedback(NamedTuple):
     """The weights and constants through which the error reaches the cells' spikes."""
 
-    w_out: Singles  # transposed, like the next two
+    w_out: Singles  # transposed, like the next two, and padded to whole groups of classes
     w_ei: Singles  # empty if the loop's matrices are replaced by their means
     w_ie: Singles
     mean_ei: np.float32
@@ -69,18 +73,20 @@ class Feedback(NamedTuple):
 class Workspace(NamedTuple):
     """Working memory for the backward pass of one trial at a time."""
 
+    error: Singles  # [output row, lane]: (∂L/∂z)/T
     saved: Singles  # [segment × row × field, lane]
-    tape: Singles  # [step of a segment × (row + 1) × taped, lane]; the spare row keeps steps off the same cache sets
+    tape: Singles  # [step of a segment × (row + 1) × taped, lane]
     by_spike: Singles  # [step of a segment × (row + 1), lane]: λ_s
-    by_readout: Singles  # [output row, lane]: λ_y
-    by_class: Singles  # [step of a segment × class, lane]: λ_y again, in every lane
+    by_readout: Singles  # [step of a segment × (output row + 1), lane]: λ_y. The spare row pads the last group
     adjoint: Singles  # [row × field, lane]: λ_v, λ_ge and λ_gi
-    sums: Singles  # [population, lane]: of the λ_g through which the loop reaches it
+    sums: Singles  # [1, lane]: half a row for each population, of the λ_g through which the loop reaches it
 
 
 class Gradient(NamedTuple):
-    sources: NDArray[np.int64]  # the inputs that fired; the rest have no gradient
-    w_in: Singles  # for those
+    """Where a trial's gradient is added up. Only the inputs that fired have any, so only they have rows."""
+
+    places: NDArray[np.int64]  # for each input spike, which input's rows of `w_in` it goes to
+    w_in: Singles  # empty if W_in is not trained, which spares most of the work
     w_out: Singles
 
 
@@ -95,24 +101,17 @@ def loop_feedback(network: Network, damping: float, exact: bool) -> Feedback:
 
 def with_readout(feedback: Feedback, network: Network, pressure: NDArray[Any]) -> Feedback:
     """Add the current readout weights and the spike budget's `pressure` to the feedback."""
-    w_out = unpack(network.w_out, OUTPUT_ROWS, CLASSES).T * network.kappa
+    w_out = unpack(network.w_out, output_rows(network.classes), network.classes).T * network.kappa
+    w_out = np.pad(w_out, [(0, -len(w_out) % GROUP), (0, 0)])
     return feedback._replace(w_out=pack(w_out, network.e.rows), pressure=pack(pressure[None], network.e.rows))
 
 
 def workspace(network: Network, steps: int) -> Workspace:
     """Allocate the backward pass's working memory, for trials of that many steps."""
     rows = network.e.rows + network.i.rows
-    tape_row = SEGMENT * (rows + 1)
-    sizes = (
-        -(-steps // SEGMENT) * place_of(rows),
-        tape_row * TAPED,
-        tape_row,
-        OUTPUT_ROWS,
-        SEGMENT * CLASSES,
-        rows * FIELDS,
-        2,
-    )
-    return Workspace(*(aligned(size, np.float32) for size in sizes))
+    saved, taped = -(-steps // SEGMENT) * place_of(rows), SEGMENT * tape_stride(network)
+    outputs = output_rows(network.classes)
+    return Workspace(*map(allocate, (outputs, saved, taped * TAPED, taped, SEGMENT * (outputs + 1), rows * FIELDS, 1)))
 
 
 @compiled
@@ -123,43 +122,39 @@ def _surrogate(gap: Any, weight: Any, one: Any) -> Any:
 
 
 @compiled
-def _readout_back(
-    network: Network, now: Activity, work: Workspace, error: Singles, w_out: Singles, first: int, last: int
-) -> None:
+def _readout_back(network: Network, now: Activity, work: Workspace, w_out: Singles, first: int, last: int) -> None:
     """Compute λ_y for the steps from `first` up to `last`, and add the readout's gradient to `w_out`."""
-    by_y = work.by_readout
+    by_y, rows = work.by_readout, output_rows(network.classes)
     for step in range(last - 1, first - 1, -1):
         ticks = ticks_in(network, step)
-        for row in range(OUTPUT_ROWS):
-            later, gap = load(by_y, row) * network.beta, load(now.readout, step * OUTPUT_ROWS + row) - 1.0
-            total = load(error, row) + later
+        for row in range(rows):
+            later = load(by_y, (step + 1) % SEGMENT * (rows + 1) + row) * network.beta
+            total, gap = load(work.error, row) + later, load(now.readout, step * rows + row) - 1.0
             for _ in range(ticks):
                 lost = _surrogate(gap, later, 1.0)
                 total, later, gap = total - lost, later - lost, where(gap >= 0.0, gap - 1.0, gap)
-            store(by_y, row, total)
-        for each in range(CLASSES):
-            store(work.by_class, (step - first) * CLASSES + each, singles(by_y[each // WIDTH, each % WIDTH]))
-        low, high = load(by_y, 0) * network.kappa, load(by_y, 1) * network.kappa
-        for place in volley(now.e, step):
-            cell = now.e.sources[place]
-            store(w_out, 2 * cell, load(w_out, 2 * cell) + low)
-            store(w_out, 2 * cell + 1, load(w_out, 2 * cell + 1) + high)
+            store(by_y, step % SEGMENT * (rows + 1) + row, total)
+            for place in volley(now.e, step):
+                at = now.e.sources[place] * rows + row
+                store(w_out, at, load(w_out, at) + total * network.kappa)
 
 
 @compiled
-def _readout_to_spikes(rows: int, stride: int, feedback: Feedback, work: Workspace) -> None:
-    """Compute the readout's part of λ_s for a segment. A row's ten weights stay in registers meanwhile."""
-    w, y = feedback.w_out, work.by_class
+def _readout_to_spikes(network: Network, feedback: Feedback, work: Workspace, group: int, opening: bool) -> None:
+    """Add a group of classes' part to λ_s, for a segment. The `opening` group starts from the spike budget's part."""
+    rows, stride, y = network.e.rows, tape_stride(network), flattened(work.by_readout)
+    w, outputs = feedback.w_out, (output_rows(network.classes) + 1) * WIDTH
     for row in range(rows):
-        w0, w1, w2, w3 = load(w, row), load(w, rows + row), load(w, 2 * rows + row), load(w, 3 * rows + row)
-        w4, w5, w6 = load(w, 4 * rows + row), load(w, 5 * rows + row), load(w, 6 * rows + row)
-        w7, w8, w9 = load(w, 7 * rows + row), load(w, 8 * rows + row), load(w, 9 * rows + row)
+        at = group * GROUP * rows + row
+        w0, w1, w2, w3 = load(w, at), load(w, at + rows), load(w, at + 2 * rows), load(w, at + 3 * rows)
+        w4, w5, w6 = load(w, at + 4 * rows), load(w, at + 5 * rows), load(w, at + 6 * rows)
+        w7, w8, w9 = load(w, at + 7 * rows), load(w, at + 8 * rows), load(w, at + 9 * rows)
         pressure = load(feedback.pressure, row)
         for step in range(SEGMENT):
-            at = step * CLASSES
-            first = (w0 * load(y, at) + w1 * load(y, at + 1)) + (w2 * load(y, at + 2) + w3 * load(y, at + 3))
-            second = (w4 * load(y, at + 4) + w5 * load(y, at + 5)) + (w6 * load(y, at + 6) + w7 * load(y, at + 7))
-            third = w8 * load(y, at + 8) + w9 * load(y, at + 9) + pressure
+            z = y[np.uint64(step * outputs + group * GROUP) :]
+            first = (w0 * z[0] + w1 * z[1]) + (w2 * z[2] + w3 * z[3])
+            second = (w4 * z[4] + w5 * z[5]) + (w6 * z[6] + w7 * z[7])
+            third = w8 * z[8] + w9 * z[9] + (pressure if opening else load(work.by_spike, step * stride + row))
             store(work.by_spike, step * stride + row, first + second + third)
 
 
@@ -176,11 +171,11 @@ def _through_loop(
 
 
 @compiled
-def _total(sums: Singles, row: int) -> Any:
-    """Sum the lanes of one row, in order."""
+def _total(sums: Singles, half: int) -> Any:
+    """Sum the lanes of one half of a row, in order."""
     total = np.float32(0)
-    for lane in range(WIDTH):
-        total += sums[row, lane]
+    for lane in range(HALF):
+        total += sums[0, half * HALF + lane]
     return total
 
 
@@ -190,7 +185,7 @@ def _step_back(
 ) -> Any:
     """Take a population one step back, with `shared` added to every λ_s.
 
-    Return each lane's sum of λ_gi if the population is `inhibited`, and otherwise of λ_ge.
+    Return half a row of sums: of λ_gi if the population is `inhibited`, and otherwise of λ_ge.
     """
     tape, adjoint, total = work.tape, work.adjoint, singles(0.0)
     # Every term of λ_u has one factor S, so the weight of S is applied where λ_u passes to the conductances.
@@ -207,7 +202,7 @@ def _step_back(
         if inhibited:
             by_g = load(adjoint, at + INHIBITION) * network.gaba + by_u * load(tape, taped + BY_INHIBITION)
             store(adjoint, at + INHIBITION, by_g)
-        total = total + by_g
+        total = total + low_half(by_g) + high_half(by_g)
     return total
 
 
@@ -217,55 +212,42 @@ def _step_back_with_loop(network: Network, feedback: Feedback, work: Workspace, 
     e, i, to_e, to_i = network.e, network.i, np.float32(0), np.float32(0)
     if len(feedback.w_ei):
         for row in range(i.first, i.first + i.rows):
-            store(work.by_spike, tape_row + row, singles(0.0))
+            store(work.by_spike, tape_row + row, zero(work.by_spike))
         _through_loop(e, i, EXCITATION, feedback.w_ei, network.ei, work, tape_row)
         _through_loop(i, e, INHIBITION, feedback.w_ie, network.ie, work, tape_row)
     else:
         to_e = _total(work.sums, 1) * feedback.mean_ei * network.ei
         to_i = _total(work.sums, 0) * feedback.mean_ie * network.ie
-    store(work.sums, 0, _step_back(network, e, work, tape_row, to_e, feedback.undamped, True))
-    store(work.sums, 1, _step_back(network, i, work, tape_row, to_i, feedback.undamped, False))
+    store_at(flattened(work.sums), 0, _step_back(network, e, work, tape_row, to_e, feedback.undamped, True))
+    store_at(flattened(work.sums), HALF, _step_back(network, i, work, tape_row, to_i, feedback.undamped, False))
 
 
-def _run(
-    network: Network, feedback: Feedback, spikes: Spikes, now: Activity, work: Workspace, error: Singles, into: Gradient
+@compiled
+def backpropagate(
+    network: Network, feedback: Feedback, spikes: Spikes, now: Activity, work: Workspace, into: Gradient
 ) -> None:
-    """Go through a trial's segments from last to first, and add up the gradient in `into`."""
-    e, state, steps, stride = network.e, now.state, steps_in(now), network.e.rows + network.i.rows + 1
+    """Go from last to first through the segments of the trial in `now` and `work`, and add its gradient to `into`."""
+    e, state, steps, stride = network.e, now.state, steps_in(now), tape_stride(network)
+    for array in (work.by_spike, work.by_readout, work.adjoint, work.sums):
+        clear(array)
     for segment in range((steps - 1) // SEGMENT, -1, -1):
         first, last = segment * SEGMENT, min((segment + 1) * SEGMENT, steps)
+        _readout_back(network, now, work, into.w_out, first, last)
+        if not len(into.w_in):
+            continue
         for row in range(live_rows(network)):
             store(state, row, load(work.saved, segment * len(state) + row))
         advance(network, spikes, now, segment, work.tape, True)
-        _readout_back(network, now, work, error, into.w_out, first, last)
-        _readout_to_spikes(e.rows, stride, feedback, work)
+        _readout_to_spikes(network, feedback, work, 0, True)
+        for group in range(1, -(-network.classes // GROUP)):
+            _readout_to_spikes(network, feedback, work, group, False)
         for step in range(last - 1, first - 1, -1):
             if network.ei:
                 _step_back_with_loop(network, feedback, work, (step - first) * stride)
             else:
                 _step_back(network, e, work, (step - first) * stride, np.float32(0), feedback.undamped, False)
             for place in volley(spikes, step):
-                start = into.sources[place] * e.rows
+                start = into.places[place] * e.rows
                 for row in range(e.rows):
                     at = start + row
                     store(into.w_in, at, load(into.w_in, at) + load(work.adjoint, row * FIELDS + EXCITATION))
-
-
-@cache
-def _kernel() -> Any:
-    return kernels.kernel(_run, "ping-backward")
-
-
-def run(
-    network: Network, feedback: Feedback, spikes: Spikes, now: Activity, work: Workspace, error: NDArray[Any]
-) -> Gradient:
-    """Return the gradient of the trial that `forward.run` has just left in `now` and `work.saved`. `error` is ∂L/∂z."""
-    for array in (work.by_readout, work.adjoint, work.sums):
-        array.fill(0)
-    fired = np.bincount(spikes.sources) > 0
-    sources, places = np.flatnonzero(fired), (fired.cumsum() - 1)[spikes.sources]
-    w_in, w_out = aligned(len(sources) * network.e.rows, np.float32), aligned(len(network.w_out), np.float32)
-    per_step = pack(error[None] / steps_in(now), OUTPUT_ROWS)
-    # The kernel is given each spike's place among the sources.
-    _kernel()(network, feedback, spikes, now, work, per_step, Gradient(places, w_in, w_out))
-    return Gradient(sources, w_in, w_out)

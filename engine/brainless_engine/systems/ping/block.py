@@ -5,13 +5,13 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from brainless_engine.kernels.lanes import Singles
 from brainless_engine.systems.base import Arrays, Cell, Column, Rows
 from brainless_engine.systems.ping import digits, forward, kinds, rhythm, training
 from brainless_engine.systems.ping.network import (
     CLASSES,
     Network,
     Spikes,
+    Weights,
     assemble,
     draw_loop,
     draw_spikes,
@@ -86,7 +86,7 @@ class Block:
         drawn: T = self._latest[stream, trial][1]
         return drawn
 
-    def _weights(self, cell: Cell) -> tuple[Singles, Singles]:
+    def _weights(self, cell: Cell) -> Weights:
         """Return the input and readout weights: those of the cell's training, or else a fresh draw for this block."""
         if trained(cell):
             return training.load(self.prepared[training_of(cell, self.seeds, self.number).file]).weights

@@ -5,7 +5,7 @@
     a cell that is not refractory fires if u reaches the threshold; v ← u if it is free and silent, and rest otherwise
     y = β·o + κ·s_E·W_out,  o ← y,  and then at each tick of 0.1 ms that ends in the step, o ← o - 1 where o ≥ 1
 
-The logits are the mean of y. Only spikes touch the weights, and the cells advance eight at a time.
+The logits are the mean of y. Only spikes touch the weights, and the cells advance sixteen at a time.
 """
 
 from functools import cache
@@ -15,16 +15,18 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainless_engine import kernels
-from brainless_engine.kernels import lanes
-from brainless_engine.kernels.lanes import WIDTH, Singles, aligned, compiled, load, lowest, store, where
+from brainless_engine.kernels.lanes import Singles, compiled, load, lowest, store, where, zero
+from brainless_engine.kernels.tiles import Bits, popcount, tiled
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.ping.network import (
-    CLASSES,
-    OUTPUT_ROWS,
+    LAYOUT,
+    WIDTH,
     WORD,
     Network,
     Population,
     Spikes,
+    allocate,
+    output_rows,
     steps_of,
     ticks_in,
     timed,
@@ -32,6 +34,7 @@ from brainless_engine.systems.ping.network import (
 )
 from brainless_engine.systems.ping.neurons import (
     EXCITATION,
+    FIELDS,
     FREE,
     INHIBITION,
     POTENTIAL,
@@ -43,35 +46,35 @@ from brainless_engine.systems.ping.neurons import (
 )
 
 NEGLIGIBLE = 1e-12  # what has decayed this far is set to 0 before it can become denormal, which is slow
-NOTHING = aligned(0, np.float32)
+NOTHING = allocate(0)
+AHEAD = 3  # the spikes of a word that are listed without asking whether it has that many
 
 
 class Activity(NamedTuple):
     """The state, spikes and readout of a trial. Its arrays can be used again for the next trial."""
 
     state: Singles  # [(row + 2) × field, lane]
-    firing: NDArray[np.uint8]  # [row]: a bit for each cell that fires in this step, E and then I
-    words: NDArray[np.uint64]  # the same memory
+    firing: Bits  # a bit for each cell that fires in this step, E and then I
     e: Spikes
     i: Spikes
     readout: Singles  # [step × output row, lane]: y
     totals: Singles  # [output row, lane]: its sum
+    classes: int
 
     @property
     def logits(self) -> NDArray[np.float64]:
-        return self.totals.ravel()[:CLASSES].astype(np.float64) / steps_in(self)
+        return self.totals.ravel()[: self.classes].astype(np.float64) / steps_in(self)
 
 
 def activity(network: Network, steps: int) -> Activity:
     """Allocate the arrays for trials of that many steps."""
-    rows = network.e.rows + network.i.rows
-    firing = np.zeros(rows, np.uint8)
+    rows, outputs = network.e.rows + network.i.rows, output_rows(network.classes)
     e, i = (  # with room for every cell to fire as often as it can
-        Spikes(np.zeros(steps + 1, np.int64), np.zeros(cells.cells * -(-steps // cells.refractory), np.uint16))
+        Spikes(np.zeros(steps + 1, np.int64), np.zeros(cells.cells * -(-steps // cells.refractory) + AHEAD, np.uint16))
         for cells in (network.e, network.i)
     )
-    state, readout, totals = (aligned(size, np.float32) for size in (place_of(rows), steps * OUTPUT_ROWS, OUTPUT_ROWS))
-    return Activity(state, firing, firing.view(np.uint64), e, i, readout, totals)
+    state, readout, totals = map(allocate, (place_of(rows), steps * outputs, outputs))
+    return Activity(state, np.zeros(rows * WIDTH // WORD, np.int64), e, i, readout, totals, network.classes)
 
 
 @compiled
@@ -81,14 +84,20 @@ def steps_in(now: Activity) -> int:
 
 @compiled
 def _list_spikes(cells: Population, now: Activity, own: Spikes, step: int) -> None:
-    """Append the cells whose bits are set in `now.firing` to a population's spikes."""
-    end, first = np.uint64(own.starts[step]), cells.first * WIDTH // WORD
+    """Append the cells whose bits are set in `now.firing` to a population's spikes.
+
+    The processor cannot foresee how many spikes a word has, and a wrong guess costs more than writing a few too many.
+    """
+    end, first = own.starts[step], cells.first * WIDTH // WORD
     for place in range(cells.rows * WIDTH // WORD):
-        word = now.words[np.uint64(first + place)]
-        while word:
-            own.sources[end] = place * WORD + lowest(word)
-            word &= word - np.uint64(1)
-            end += np.uint64(1)
+        word, at = now.firing[np.uint64(first + place)], end
+        end += popcount(word)
+        while True:
+            for _ in range(AHEAD):
+                own.sources[np.uint64(at)] = place * WORD + lowest(word)
+                word, at = word & (word - 1), at + 1
+            if not word:
+                break
     own.starts[step + 1] = end
 
 
@@ -107,43 +116,69 @@ def _fire(cells: Population, now: Activity, own: Spikes, step: int, listed: bool
 @compiled
 def _read_out(network: Network, now: Activity, step: int) -> None:
     """Advance the readout units by one step, with the E spikes of that step."""
-    ticks = ticks_in(network, step - 1)
-    low = high = lanes.singles(0.0)
-    for place in volley(now.e, step):
-        cell = now.e.sources[place]
-        low, high = low + load(network.w_out, 2 * cell), high + load(network.w_out, 2 * cell + 1)
-    for row in range(OUTPUT_ROWS):
-        y = load(now.readout, (step - 1) * OUTPUT_ROWS + row) if step else lanes.singles(0.0)
+    ticks, rows = ticks_in(network, step - 1), output_rows(network.classes)
+    for row in range(rows):
+        arriving = zero(now.readout)
+        for place in volley(now.e, step):
+            arriving = arriving + load(network.w_out, now.e.sources[place] * rows + row)
+        y = load(now.readout, (step - 1) * rows + row) if step else zero(now.readout)
         for _ in range(ticks):
             y = where(y >= 1.0, y - 1.0, where(y > NEGLIGIBLE, y, 0.0))
-        y = y * network.beta + (high if row else low) * network.kappa
-        store(now.readout, step * OUTPUT_ROWS + row, y)
+        y = y * network.beta + arriving * network.kappa
+        store(now.readout, step * rows + row, y)
         store(now.totals, row, load(now.totals, row) + y)
 
 
 @compiled
+def _watch(network: Network, state: Singles, watched: Singles, steps: int, step: int) -> None:
+    """Copy the state of each population's first cells to `watched`, which is [step × population × row × field, lane]."""
+    size = len(watched) // (2 * steps)
+    for side, cells in enumerate((network.e, network.i)):
+        for row in range(min(size, cells.rows * FIELDS)):
+            store(watched, (2 * step + side) * size + row, load(state, place_of(cells.first) + row))
+
+
+@compiled
 def advance(network: Network, spikes: Spikes, now: Activity, segment: int, tape: Singles, taped: bool) -> None:
-    """Run one segment of steps. A `taped` one is being run again for the backward pass, so its spikes are known."""
+    """Run one segment of steps. A `taped` one is being run again for the backward pass, so its spikes are known.
+
+    For one that is not, `tape` is empty, or else takes the states of the cells that a trace watches.
+    """
     e, i, state = network.e, network.i, now.state
     for step in range(segment * SEGMENT, min((segment + 1) * SEGMENT, steps_in(now))):
         receive(state, e, EXCITATION, network.w_in, spikes, step, e.h)
+        if not taped and len(tape):
+            _watch(network, state, tape, steps_in(now), step)
         if network.ei:
             integrate(network, e, state, now.firing, step, tape, taped, True)
             integrate(network, i, state, now.firing, step, tape, taped, False)
             _fire(i, now, now.i, step, taped)
-            receive(state, e, INHIBITION, network.w_ie, now.i, step, e.h * network.ie)
         else:
             integrate(network, e, state, now.firing, step, tape, taped, False)
         _fire(e, now, now.e, step, taped)
-        if network.ei:
+        if network.ei and network.loop_at <= step < network.loop_until:
+            receive(state, e, INHIBITION, network.w_ie, now.i, step, e.h * network.ie)
             receive(state, i, EXCITATION, network.w_ei, now.e, step, i.h * network.ei)
         if not taped:
             _read_out(network, now, step)
 
 
-def _run(network: Network, spikes: Spikes, now: Activity, saved: Singles) -> None:
-    """Run every segment of a trial. Before each, set negligible state to 0, and copy it to `saved` unless empty."""
+@compiled
+def clear(array: Singles) -> None:
+    """Set every row of an array to 0."""
+    for row in range(len(array)):
+        store(array, row, zero(array))
+
+
+@compiled
+def simulate(network: Network, spikes: Spikes, now: Activity, saved: Singles, watched: Singles) -> None:
+    """Run a trial from rest. Before each segment, set negligible state to 0, and copy it to `saved` unless empty."""
     state = now.state
+    clear(state)
+    clear(now.totals)
+    for cells in (network.e, network.i):  # padding is refractory for ever, so that it takes no gradient
+        for cell in range(cells.cells, cells.rows * WIDTH):
+            state[place_of(cells.first + cell // WIDTH) + FREE, cell % WIDTH] = np.inf
     for segment in range(-(-steps_in(now) // SEGMENT)):
         for row in range(live_rows(network)):
             value = load(state, row)
@@ -151,7 +186,11 @@ def _run(network: Network, spikes: Spikes, now: Activity, saved: Singles) -> Non
             store(state, row, value)
             if len(saved):
                 store(saved, segment * len(state) + row, value)
-        advance(network, spikes, now, segment, saved, False)
+        advance(network, spikes, now, segment, watched, False)
+
+
+def _run(*arguments: Any) -> None:
+    simulate(*tiled(arguments, LAYOUT))
 
 
 @cache
@@ -159,14 +198,9 @@ def _kernel() -> Any:
     return kernels.kernel(_run, "ping-forward")
 
 
-def run(network: Network, spikes: Spikes, now: Activity, saved: Singles = NOTHING) -> None:
-    """Fill `now` with a trial from rest, and `saved`, if given, with the state before each segment."""
-    for array in (now.state, now.totals):
-        array.fill(0)
-    for cells in (network.e, network.i):  # padding is refractory for ever, so that it takes no gradient
-        padding = np.arange(cells.cells, cells.rows * WIDTH)
-        now.state[place_of(cells.first + padding // WIDTH) + FREE, padding % WIDTH] = np.inf
-    _kernel()(network, spikes, now, saved)
+def run(network: Network, spikes: Spikes, now: Activity, watched: Singles = NOTHING) -> None:
+    """Fill `now` with a trial from rest, and `watched`, if given, with the state of some cells in every step."""
+    _kernel()(network, spikes, now, NOTHING, watched)
 
 
 def rates(network: Network, now: Activity, duration: float) -> tuple[float, float]:

@@ -1,21 +1,24 @@
 """The network's weights and constants, laid out for the kernels.
 
-Cells sit in the lanes of float32 vectors, so a *row* is eight cells. A matrix is [presynaptic cell × row, lane].
+Cells sit in the lanes of float32 vectors, so a *row* is sixteen cells. A matrix is [presynaptic cell × row, lane].
 Potentials are counted from rest, which is also the reset, and conductances are multiplied by h = dt/C.
 The model is that of pinglab, by Eoin Murray.
 """
 
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from brainless_engine.kernels.lanes import WIDTH, Singles, aligned, compiled
+from brainless_engine.kernels.lanes import Singles, aligned, compiled
+from brainless_engine.kernels.tiles import Layout
 from brainless_engine.systems.parameters import Settings
 
 THRESHOLD, EXCITATORY, INHIBITORY = 15.0, 65.0, -15.0  # mV above the rest of -65: the threshold, and the two reversals
 CLASSES = 10
-OUTPUT_ROWS = 2  # the rows that hold the readout units
+WIDTH = 16  # the cells in a row: one AVX-512 register, or two of AVX2
+HALF = WIDTH // 2  # where cells are summed or compared, the two halves of a row count as rows, one after the other
+LAYOUT = Layout(WIDTH, WIDTH).text
 TICKS_PER_MS = 10  # a tick is the default step. Refractory periods and the readout's spikes keep to it at any `dt`
 WORD = 64  # populations are padded to this many cells, so that their spikes fill whole words
 
@@ -31,6 +34,25 @@ class Population(NamedTuple):
     leak: np.float32
 
 
+class Weights(NamedTuple):
+    """The two matrices that training changes, as the kernels read them."""
+
+    w_in: Singles
+    w_out: Singles
+    classes: int
+
+    @classmethod
+    def of(cls, w_in: NDArray[Any], w_out: NDArray[Any]) -> Self:
+        """Lay out matrices of [input, E cell] and [E cell, class]."""
+        cells, classes = w_out.shape
+        return cls(pack(w_in, rows_of(cells)), pack(w_out, output_rows(classes)), classes)
+
+    def matrices(self) -> tuple[Singles, Singles]:
+        """Return views of W_in as [input, E cell], and of W_out as [E cell, class]."""
+        w_out = unpack(self.w_out, output_rows(self.classes), self.classes)
+        return unpack(self.w_in, rows_of(len(w_out)), len(w_out)), w_out
+
+
 class Network(NamedTuple):
     w_in: Singles
     w_out: Singles
@@ -38,7 +60,10 @@ class Network(NamedTuple):
     w_ie: Singles
     e: Population
     i: Population
+    classes: int
     steps_per_ms: int
+    loop_at: int  # the first step whose spikes pass through the loop
+    loop_until: int  # the first step after that whose spikes do not
     ei: np.float32  # what the two loop matrices are multiplied by; 0 leaves the I cells out
     ie: np.float32
     ampa: np.float32  # the share of a conductance that outlasts a step
@@ -93,13 +118,24 @@ def rows_of(cells: int) -> int:
     return -(-cells // WORD) * WORD // WIDTH
 
 
+@compiled
+def output_rows(classes: int) -> int:
+    """Count the rows that hold the readout units."""
+    return -(-classes // WIDTH)
+
+
+def allocate(rows: int) -> Singles:
+    """Allocate that many rows of zeros."""
+    return aligned(rows, np.float32, WIDTH)
+
+
 def steps_of(settings: Settings) -> int:
     return round(float(settings["duration"] / settings["dt"]))
 
 
 def pack(matrix: NDArray[Any], rows: int) -> Singles:
     """Lay out a [presynaptic, postsynaptic] matrix as the kernels read it."""
-    packed = aligned(len(matrix) * rows, np.float32)
+    packed = allocate(len(matrix) * rows)
     packed.reshape(len(matrix), -1)[:, : matrix.shape[1]] = matrix
     return packed
 
@@ -115,12 +151,12 @@ def _draw(rng: np.random.Generator, shape: tuple[int, int], mean: float, sd: flo
     return np.where(rng.random(shape) < sparsity, 0, weights) / ((1 - sparsity) * shape[0])
 
 
-def draw_weights(rng: np.random.Generator, inputs: int, settings: Settings) -> tuple[Singles, Singles]:
+def draw_weights(rng: np.random.Generator, inputs: int, settings: Settings, classes: int = CLASSES) -> Weights:
     """Draw W_in and W_out as they are before any training."""
     cells, mean = settings["e_cells"], settings["input_weight"]
     w_in = _draw(rng, (inputs, cells), mean, mean * settings["input_spread"], settings["input_sparsity"])
-    w_out = _draw(rng, (cells, CLASSES), 5.1, 3.8, 0) * settings.get("readout_weight", 0)
-    return pack(w_in, rows_of(cells)), pack(w_out, OUTPUT_ROWS)
+    w_out = _draw(rng, (cells, classes), 5.1, 3.8, 0) * settings.get("readout_weight", 0)
+    return Weights.of(w_in, w_out)
 
 
 def draw_loop(rng: np.random.Generator, settings: Settings) -> tuple[Singles, Singles]:
@@ -130,7 +166,7 @@ def draw_loop(rng: np.random.Generator, settings: Settings) -> tuple[Singles, Si
     return pack(w_ei, rows_of(i)), pack(w_ie, rows_of(e))
 
 
-def assemble(weights: tuple[Singles, Singles], loop: tuple[Singles, Singles], settings: Settings) -> Network:
+def assemble(weights: Weights, loop: tuple[Singles, Singles], settings: Settings) -> Network:
     """Make a network from its weights, its loop and the constants that the settings give."""
     dt, strength, single = settings["dt"], settings["ei_strength"], np.float32
     steps_per_ms = round(1 / dt)
@@ -145,7 +181,10 @@ def assemble(weights: tuple[Singles, Singles], loop: tuple[Singles, Singles], se
         decay(dt / tau) for tau in (settings["tau_ampa"], settings["tau_gaba"], settings.get("tau_out", dt))
     )
     constants = strength, strength * settings["ei_ratio"], ampa, gaba, beta, (1 - beta) / dt
-    return Network(*weights, *loop, e, population("i", e.rows, 0.5, 0.1), steps_per_ms, *map(single, constants))
+    at, until = settings.get("loop_at", 0), settings.get("loop_until") or settings["duration"]
+    timing = steps_per_ms, at * steps_per_ms, until * steps_per_ms
+    i = population("i", e.rows, 0.5, 0.1)
+    return Network(weights.w_in, weights.w_out, *loop, e, i, weights.classes, *timing, *map(single, constants))
 
 
 def draw_spikes(rng: np.random.Generator, levels: NDArray[np.uint8], rate: float, settings: Settings) -> Spikes:

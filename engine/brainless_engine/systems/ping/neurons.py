@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from brainless_engine.kernels import lanes
-from brainless_engine.kernels.lanes import Singles, bits, compiled, load, some, store, where
+from brainless_engine.kernels.lanes import Singles, compiled, load, some, store, where, zero
+from brainless_engine.kernels.tiles import high_half, low_half
 from brainless_engine.systems.ping.network import (
     EXCITATORY,
     INHIBITORY,
@@ -34,6 +34,12 @@ def place_of(row: Any) -> Any:
 def live_rows(network: Network) -> Any:
     """Count the rows of the state that can change. Without the loop, those of the I cells never do."""
     return place_of(network.e.rows + (network.i.rows if network.ei else 0))
+
+
+@compiled
+def tape_stride(network: Network) -> int:
+    """Count the rows of cells that a step takes on the tape. A spare one keeps the steps off the same cache sets."""
+    return network.e.rows + network.i.rows + 1
 
 
 @compiled
@@ -81,7 +87,7 @@ def _sweep(
     """
     time, one = np.float32(step), opaque_one(cells)
     threshold, excitatory, inhibitory = THRESHOLD * one, EXCITATORY * one, INHIBITORY * one
-    tape_row = step % SEGMENT * (len(firing) + 1)
+    tape_row = step % SEGMENT * tape_stride(network)
     for row in range(cells.first, cells.first + cells.rows):
         at = place_of(row)
         v, excitation = load(state, at + POTENTIAL), load(state, at + EXCITATION)
@@ -104,7 +110,7 @@ def _sweep(
             if inhibited:
                 store(tape, at + BY_INHIBITION, by_excitation + (inhibitory - excitatory) * phi)
         else:
-            firing[np.uint64(row)] = bits(u >= threshold)
+            store(firing, row, u >= threshold)
 
 
 @compiled
@@ -123,13 +129,20 @@ def integrate(
     excitation, inhibition = load(state, at + EXCITATION), load(state, at + INHIBITION)
     store(state, at + EXCITATION, excitation * network.ampa)
     store(state, at + INHIBITION, inhibition * network.gaba)
-    x, halvings = excitation + inhibition + cells.leak, 0
+    x, halvings = _higher_half(excitation) + _higher_half(inhibition) + cells.leak, 0
     if not some(x > 0.125):
         _sweep(network, cells, state, firing, step, tape, taped, inhibited, SMALL)
         return
     while some(x > 1.0):
         x, halvings = x * 0.5, halvings + 1
     _sweep(network, cells, state, firing, step, tape, taped, inhibited, halvings)
+
+
+@compiled
+def _higher_half(row: Any) -> Any:
+    """Return half a row, with the higher value of the row's two halves in each lane."""
+    first, second = low_half(row), high_half(row)
+    return where(first > second, first, second)
 
 
 @compiled
@@ -156,9 +169,9 @@ def receive(
     """
     if spikes.starts[step] == spikes.starts[step + 1]:
         return
-    peak = lanes.singles(0.0)
+    peak = zero(state)
     for row in range(0, cells.rows, 4):
-        a = b = c = d = lanes.singles(0.0)
+        a = b = c = d = zero(state)
         for place in volley(spikes, step):
             at = spikes.sources[place] * cells.rows + row
             a, b = a + load(weights, at), b + load(weights, at + 1)

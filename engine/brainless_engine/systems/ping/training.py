@@ -11,23 +11,19 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from brainless_engine import cache
-from brainless_engine.kernels.lanes import Floats, Singles
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems import progress_curves
 from brainless_engine.systems.parameters import Settings, format_value
 from brainless_engine.systems.ping import adam, digits, kinds
 from brainless_engine.systems.ping.forward import seconds_of
 from brainless_engine.systems.ping.learner import Example, Learner, Map, Metrics
 from brainless_engine.systems.ping.network import (
-    CLASSES,
-    OUTPUT_ROWS,
     Spikes,
+    Weights,
     assemble,
     draw_loop,
     draw_spikes,
     draw_weights,
-    pack,
-    rows_of,
-    unpack,
 )
 from brainless_engine.systems.ping.sources import PIXELS, Part
 from brainless_engine.systems.preparations import Job, Preparation
@@ -43,7 +39,7 @@ SMOOTHED = 16  # the updates that each point of the progress curve averages
 class Trained(NamedTuple):
     """The result of a training."""
 
-    weights: tuple[Singles, Singles]
+    weights: Weights
     metrics: Floats  # [epoch, metric]: means over the training digits, as each was shown
     validation: Floats  # [epoch]: accuracy; NaN if the recipe has no validation digits
     kept: int  # the epoch, counted from 1
@@ -83,9 +79,10 @@ class Training:
         self.settings, self.seeds, self.number = signature["settings"], Seeds(*signature["seeds"]), signature["number"]
         self.train, self.validation = data.train, data.validation
         self.label = f"training {preparation.id[:4]} (loop {format_value(self.settings['ei_strength'])})"
-        self.weights = draw_weights(self._generator("weights"), PIXELS, self.settings)
+        start = draw_weights(self._generator("weights"), PIXELS, self.settings)
+        self.weights, self.classes = start[:2], start.classes
         loop = draw_loop(self._generator("loop"), self.settings)
-        self.learner = Learner(assemble(self.weights, loop, self.settings), self.settings, each)
+        self.learner = Learner(assemble(start, loop, self.settings), self.settings, each)
         self.batch, self.epochs = schedule(self.settings, len(self.train.labels))
         self.batches = -(-len(self.train.labels) // self.batch)
         self.moments = [np.zeros((2, *matrix.shape), np.float32) for matrix in self.weights]
@@ -160,35 +157,39 @@ class Training:
         """Return the .npz that a record stores. It is not compressed, so its bytes do not depend on zlib's version."""
         sizes = np.diff(np.arange(self.batches) * self.batch, append=len(self.train.labels))
         metrics = np.average(self.metrics.reshape(self.epochs, self.batches, -1), axis=1, weights=sizes)
-        cells, (_, skipped, kept) = self.settings["e_cells"], self.counters
+        (w_in, w_out), (_, skipped, kept) = Weights(self.kept[0], self.kept[1], self.classes).matrices(), self.counters
         arrays: dict[str, Any] = {
-            "w_in": unpack(self.kept[0], rows_of(cells), cells),
-            "w_out": unpack(self.kept[1], OUTPUT_ROWS, CLASSES),
+            "w_in": w_in,
+            "w_out": w_out,
             "marks": metrics.astype(np.float32),  # which hides the last digit of the maths library's logarithm
         }
         np.savez(file := io.BytesIO(), **arrays, validation=self.accuracies, kept=kept, skipped=skipped)
         return file.getvalue()
 
 
+@lru_cache
+def _shared_map(threads: int) -> Map:
+    """Return a `map` on one pool for all of a process's trainings, so that no core rests while any of them has work."""
+    return ThreadPoolExecutor(threads, "training").map if threads > 1 else map
+
+
 def prepare(preparation: Preparation, job: Job) -> bytes:
     """Run a training to its end, from its checkpoint if it has one, and return the result's bytes."""
-    with ThreadPoolExecutor(job.threads) as pool:
-        data = digits.load(job.inputs[preparation.needs[0].file])
-        training, saved = Training(preparation, data, pool.map if job.threads > 1 else map), time.monotonic()
-        training.restore(job.checkpoint)
-        while not training.finished:
-            training.update()
-            training.report()
-            if time.monotonic() - saved >= CHECKPOINT_SECONDS:
-                training.save(job.checkpoint)
-                saved = time.monotonic()
+    data = digits.load(job.inputs[preparation.needs[0].file])
+    training, saved = Training(preparation, data, _shared_map(job.threads)), time.monotonic()
+    training.restore(job.checkpoint)
+    while not training.finished:
+        training.update()
+        training.report()
+        if time.monotonic() - saved >= CHECKPOINT_SECONDS:
+            training.save(job.checkpoint)
+            saved = time.monotonic()
     return training.result()
 
 
 @lru_cache(maxsize=4)
 def load(data: bytes) -> Trained:
     with np.load(io.BytesIO(data)) as arrays:
-        w_in, w_out = arrays["w_in"], arrays["w_out"]
-        weights = pack(w_in, rows_of(len(w_out))), pack(w_out, OUTPUT_ROWS)
+        weights = Weights.of(arrays["w_in"], arrays["w_out"])
         metrics = arrays["marks"].astype(np.float64)
         return Trained(weights, metrics, arrays["validation"], int(arrays["kept"]), int(arrays["skipped"]))

@@ -21,7 +21,7 @@ def built(seed=0, **changes):
 def matrices(net):
     """W_in, W_out, W_EI and W_IE in float64."""
     e, i = (net.e.rows, net.e.cells), (net.i.rows, net.i.cells)
-    packed = (net.w_in, e, 1), (net.w_out, (2, 10), 1), (net.w_ei, i, net.ei), (net.w_ie, e, net.ie)
+    packed = (net.w_in, e, 1), (net.w_out, (network.output_rows(net.classes), net.classes), 1), (net.w_ei, i, net.ei), (net.w_ie, e, net.ie)
     return [network.unpack(matrix, *shape).astype(float) * gain for matrix, shape, gain in packed]
 
 

@@ -33,7 +33,7 @@ def test_training_learns_and_keeps_its_best_epoch(whole, tmp_path):
     assert made.kept == made.validation.argmax() + 1 < 4
     stopped = training.load(training.prepare(*job(tmp_path, recipe="full", epochs=made.kept)))
     np.testing.assert_array_equal(made.weights[0], stopped.weights[0])
-    assert min(each.min() for each in made.weights) == 0
+    assert min(each.min() for each in made.weights.matrices()) == 0
 
 
 def test_threads_and_scoring_digits_change_no_bit(whole, tmp_path):

@@ -93,7 +93,7 @@ def speed(data):
             ratios.setdefault(name, []).append(slow / quick)
             print(f"loop {strength:g}, {name}: {quick:.2f} ms a digit; PyTorch {slow:.0f} ms", flush=True)
     for name, each in ratios.items():
-        yield check(f"{name}, times as fast as PyTorch", geometric_mean(each), 60)
+        yield check(f"{name}, times as fast as PyTorch", geometric_mean(each), 70)
 
 
 def threads(data):
@@ -102,7 +102,7 @@ def threads(data):
     chosen, times = digits.choose(sources.read(data), 5600, False, seeds), ([], [])
     with ThreadPoolExecutor(2) as pool:
         sides = [
-            training.Training(training.preparation(settings, seeds, None), chosen, each) for each in (map, pool.map)
+            training.Training(training.preparation(settings, seeds, None), chosen, {}, each) for each in (map, pool.map)
         ]
         for _ in range(30):
             for side, own in zip(sides, times, strict=True):

@@ -26,6 +26,11 @@ def files(text):
     return dict(re.findall(r"[Ss]ave \w+ as `([\w.-]+)`[^\n]*\n\n```\w*\n(.*?)```", text, re.DOTALL))
 
 
+def scripts(text):
+    """The blocks that follow "Run this in Python", which make the files that a page's commands read."""
+    return re.findall(r"Run this in Python[^\n]*\n\n```python\n(.*?)```", text, re.DOTALL)
+
+
 def anchors(text):
     """Of the headings, as GitHub makes them."""
     headings = re.findall(r"^#+ (.*)", prose(text), re.MULTILINE)

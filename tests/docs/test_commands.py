@@ -4,7 +4,7 @@ To keep that quick, and on this machine:
 - A plan is validated as typed, and then launched with at most `MOST` blocks and trials, and the settings of `SMALL`.
 - Commands and supervisors run in this process. The console has a process and a terminal of its own, and is left
   once it has drawn itself. A cluster's supervisor has its own process too, which cannot reach beyond loopback.
-- The folder has the files that the page says to save, and a BrainlessLab plan called ablation.toml.
+- The folder has the files that the page says to save or to make, and a BrainlessLab plan called ablation.toml.
 - It has made-up stand-ins for the reader's own recordings.csv.
 - ~/mnist holds made-up digits, and stands in for the download.
 - `Reader.filled` replaces what a reader would: RUN, HASH, the scheduler's address and SLURM's settings.
@@ -30,7 +30,7 @@ from brainless_engine.runs import control
 from brainless_engine.runs.lookup import find, records
 from brainless_engine.runs.supervisor_process import STOP_SIGNALS
 from brainless_engine.systems.ping import sources
-from tests.docs.manual import PAGES, commands, files, prose
+from tests.docs.manual import PAGES, commands, files, prose, scripts
 from tests.engine.plan.brainlesslab.writing import lab, target
 from tests.engine.plugins.conftest import _no_plugins_left  # noqa: F401
 from tests.engine.runs import rig
@@ -70,6 +70,8 @@ class Reader:
     def follow(self, text):
         for name, content in files(text).items():
             Path(name).write_text(content, encoding="utf-8")
+        for script in scripts(text):
+            exec(script, {})
         for line in commands(text):
             _, *words = shlex.split(self.filled(line), comments=True)
             output = Path(os.devnull)

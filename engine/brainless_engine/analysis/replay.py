@@ -101,7 +101,9 @@ def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progres
         for name in plan.outcomes
         if name != "raw" and name in arrays and not np.ndim(arrays[name])
     }
-    public = Anonymous(record, trials.ledger).settings if cell.values.get(plan.system.path_parameter) else dict
+    public = (
+        Anonymous(record, trials.ledger).settings if any(map(cell.values.get, plan.system.path_parameters)) else dict
+    )
     about = {
         "run": record.id,
         "cell": public(cell.levels),

@@ -198,8 +198,8 @@ def parse_contrast(expression: str, factors: Factors) -> Contrast:
     return Levels(factors).parse(expression)
 
 
-def replace_levels(expression: str, axis: str, replacements: Mapping[str, str]) -> str:
-    """Rewrite the text of a contrast, so that each `axis[old]` becomes `axis["new"]`.
+def replace_levels(expression: str, axes: Sequence[str], replacements: Mapping[str, str]) -> str:
+    """Rewrite the text of a contrast, so that `axis[old]` becomes `axis["new"]` for each of these axes.
 
     `replacements` maps old levels to new ones. An old level matches in any letter case, with or without quotes.
     """
@@ -213,7 +213,7 @@ def replace_levels(expression: str, axis: str, replacements: Mapping[str, str]) 
         return f"{found[1]}[{json.dumps(new, ensure_ascii=False)}]" if new else found[0]
 
     level = r"""\s*"(?:[^"\\]|\\.)*"\s*|\s*'[^']*'\s*|[^\]]*"""
-    return re.sub(rf"(?i)\b({axis}\s*)\[({level})\]", term, expression) if known else expression
+    return re.sub(rf"(?i)\b((?:{'|'.join(axes)})\s*)\[({level})\]", term, expression) if known else expression
 
 
 def _number(node: ast.expr) -> float | None:

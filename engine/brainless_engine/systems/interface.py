@@ -120,7 +120,15 @@ class System(ABC):
 
     # Publishing a record
 
-    path_parameter = ""  # the setting that names a user's file; local preparations have it in their signature
+    path_parameters: tuple[
+        str, ...
+    ] = ()  # the settings that name users' files; a local preparation's signature has one
+
+    def path_of(self, preparation: Preparation) -> tuple[str, str]:
+        """Return the setting that names a local preparation's file, and the path that it gives."""
+        return next(
+            (name, preparation.signature[name]) for name in self.path_parameters if name in preparation.signature
+        )
 
     def origin(self, preparation: Preparation, data: bytes) -> tuple[str, str]:
         """Return the name of the file that a local preparation was read from, and its hash as `sha256-HEX`."""

@@ -1,13 +1,15 @@
 """Work that precedes trials and is shared by them, such as a calibration or a training."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from brainless_engine.environment import digest
+from brainless_engine.systems.base import Cell
+from brainless_engine.systems.seeds import Seeds
 
 SLOW = 10.0  # seconds; a longer preparation gets threads of its own, and `verify` remakes it only on request
 
@@ -44,9 +46,24 @@ class Preparation:
         return f"{self.kind}s/{key}{self.suffix}"
 
 
+class EarlierRun(NamedTuple):
+    """What a local preparation may take from the record of another run."""
+
+    id: str
+    cells: Sequence[Cell]
+    seeds: Seeds
+    blocks: int
+    read: Callable[[str], bytes | None]  # gives one of its preparations by file name, or None if it is not made yet
+
+
+def _no_runs(setting: str, given: str) -> EarlierRun:
+    raise NotImplementedError("only a preparation that is made before the launch can open another run")
+
+
 class Job(NamedTuple):
     """The inputs and resources that are given to the code that makes a preparation."""
 
     inputs: Mapping[str, bytes]  # the results of the preparations that it needs, by file name
     threads: int  # those of its process, which all the preparations there share. It must not affect the result
     checkpoint: Path | None = None  # where it may keep its state with `cache.write`, to go on after an interruption
+    open_run: Callable[[str, str], EarlierRun] = _no_runs  # is given a setting's name, and the path or id that it holds

@@ -21,7 +21,7 @@ from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.runs import control
 from brainless_engine.systems.ping import forward
-from tests.engine.systems.ping.small import arrays
+from tests.engine.systems.ping.small import arrays, bars
 from tests.support import finished, stopped
 
 TINY = ["e_cells=70", "i_cells=13", "duration=100", "input_weight=3", "readout_weight=5", "learning_rate=0.004"]
@@ -139,6 +139,35 @@ def test_a_trial_replays_at_any_size(record, results):
         if panel == "input":
             answer = Evidence(results).rows(played.cell)["answer"][2, 1]
             assert f"class {played.arrays['label']}, answer {answer}" in str(canvas)
+
+
+def test_a_users_images_are_learned_and_shown_under_their_own_names(tmp_path):
+    images, labels = bars(90)
+    np.savez(
+        tmp_path / "bars.npz",
+        train_images=images[:60],
+        train_labels=labels[:60],
+        x_test=images[60:],
+        y_test=labels[60:],
+    )
+    changes = f"data={tmp_path / 'bars.npz'}", "trials=15", "block_digits=15", "sweep.ei_strength=[0,1]", "epochs=10"
+    own = finished(
+        "ping-loop", tmp_path / "runs", *TINY, *changes, "input_weight=0.3", "input_rate=200", "train_rate=200"
+    )
+    names, trials = ["bottom", "middle", "top"], table(own, "--table", "trials")
+    assert [names[each] for each in trials.label] == labels[60:][trials.digit].tolist()
+    assert trials.query("ei_strength == 0").raw.mean() > 0.8
+    for strength, rows in trials.groupby("ei_strength"):
+        shown = table(own, "--view", "confusion", "--choose", f"of=ei_strength {strength:g}")
+        for each in shown.itertuples():
+            answers = rows.answer[rows.label == names.index(each.label)] == names.index(each.answer)
+            assert (each.trials, each.share) == (answers.sum(), pytest.approx(answers.mean()))
+    assert f"Right in {rows.raw.sum():g} of 30 trials" in show(Answer(Results(own)), "confusion").words
+    played = replay(own, own.plan().cells[0], 1, 2)
+    np.testing.assert_array_equal(played.arrays["image"], images[60 + played.arrays["digit"]])
+    view = animation_class(own.plan())(played)
+    view.draw("input", canvas := Canvas(60, 12), Moment(view.frames), [view])
+    assert f"class {labels[60 + played.arrays['digit']]}, answer {names[played.arrays['answer']]}" in str(canvas)
 
 
 def test_the_rasters_open_on_an_input_that_gives_a_rhythm(runs):

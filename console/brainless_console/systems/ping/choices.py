@@ -3,7 +3,9 @@
 import numpy as np
 
 from brainless_engine.analysis.evidence import Evidence
+from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.scales import ordered
+from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.analyses import Choice
 from brainless_engine.systems.base import Cell
@@ -46,4 +48,19 @@ def _from_most_rhythmic(evidence: Evidence) -> list[str]:
     return names[first:] + names[:first]
 
 
+def _from_strongest(evidence: Evidence) -> list[str]:
+    """Name the levels of the compared factor from the last, which has the strongest loop."""
+    cells = (cell for own in series(evidence).values() for cell in reversed(own))
+    return list(dict.fromkeys(label(evidence.results.plan, cell) for cell in cells))
+
+
+def chosen_cell(answer: Answer, of: str, at: str) -> Cell:
+    """Return the cell that the choices `OF` and `AT` name."""
+    for cell in series(answer.evidence)[at]:
+        if label(answer.plan, cell) == of:
+            return cell
+    raise BrainlessError(f"the plan has no cell with {of} at {at}")
+
+
+OF = Choice("of", "The strength or condition to show", _from_strongest)
 AT = Choice("at", "The levels of the plan's other factors", _from_most_rhythmic)

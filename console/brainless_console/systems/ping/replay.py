@@ -60,21 +60,28 @@ class TrialAnimation(Animation):
 
     def _digit(self, canvas: Canvas, now: int) -> None:
         """Draw the digit, and a bar for each class's logit so far."""
-        readout, label = self.arrays["readout"], int(self.arrays["label"])
+        readout, image = self.arrays["readout"], self.arrays["image"]
+        names, label = self.arrays["classes"].tolist(), str(self.arrays["label_name"])
         logits = readout[: now * len(readout) // self.frames].sum(axis=0, dtype=float) / len(readout)
         logits = self.arrays["logits"] if now == self.frames else logits
         so_far = " so far" if now < self.frames else ""
-        answer = f"answer {logits.argmax()}{so_far}" if logits.any() else "no spike yet"
+        answer = f"answer {names[logits.argmax()]}{so_far}" if logits.any() else "no spike yet"
         body = canvas.titled("Digit", f"class {label}", answer, "logits above the lowest")
-        picture = body.part(0, 0, min(body.width // 2, 2 * body.height), body.height).fitted(1)
+        picture = body.part(0, 0, min(body.width // 2, 2 * body.height), body.height).fitted(
+            image.shape[1] / image.shape[0]
+        )
         dots = picture.blank()
-        rows, columns = (((np.arange(size) + 0.5) * 28 / size).astype(int) for size in dots.shape)
-        picture.stamp(self.arrays["image"][np.ix_(rows, columns)] > 100, Ink.PLAIN)
+        rows, columns = (
+            ((np.arange(size) + 0.5) * side / size).astype(int)
+            for size, side in zip(dots.shape, image.shape, strict=True)
+        )
+        picture.stamp(image[np.ix_(rows, columns)] > 100, Ink.PLAIN)
         bars = body.part(picture.width + 2, 0, body.width, body.height)
         lengths = (logits - logits.min()) / (max(np.ptp(self.arrays["logits"]), np.ptp(logits)) or 1)
+        margin = min(max(map(len, names)), max(1, bars.width // 2)) + 1
         for row, each in enumerate(sorted(np.argsort(-logits, kind="stable")[: bars.height])):
-            bars.write(0, row, str(each), Ink.STRONG if each == label else Ink.PLAIN)
-            bars.write(2, row, "▇" * round(max(0, bars.width - 2) * lengths[each]), Ink.MAIN)
+            bars.write(0, row, names[each][: margin - 1], Ink.STRONG if names[each] == label else Ink.PLAIN)
+            bars.write(margin, row, "▇" * round(max(0, bars.width - margin) * lengths[each]), Ink.MAIN)
 
     def _rate(self, name: str, canvas: Canvas, now: int, span: int, shown: Sequence[Self]) -> Canvas:
         """Draw one population's rate in each millisecond, and return the canvas under the heading."""

@@ -73,13 +73,13 @@ class Anonymous:
 
     def __init__(self, record: Record, ledger: layout.Ledger) -> None:
         plan = record.stored_plan(ledger).plan
-        self._parameter = plan.system.path_parameter
+        self._parameters = plan.system.path_parameters
         self._paths: dict[str, str] = {}  # from each path in the plan to its published form
         for name, (_, each) in plan.all_preparations.items():
-            if each.local and name in ledger and (given := each.signature[self._parameter]) not in self._paths:
+            if each.local and name in ledger and (given := plan.system.path_of(each)[1]) not in self._paths:
                 self._paths[given] = self._public(given, *plan.system.origin(each, record.read(name, ledger)))
         # A preparation's name is a digest of its settings, which include the path.
-        self._in_cells = any(cell.values.get(self._parameter) for cell in plan.cells)
+        self._in_cells = any(cell.values.get(name) for cell in plan.cells for name in self._parameters)
         public = plan
         if self._in_cells:
             public = replace(plan, cells=tuple(replace(cell, values=self.settings(cell.values)) for cell in plan.cells))
@@ -144,12 +144,12 @@ class Anonymous:
             case list(), _:
                 return [self._value(item, key) for item in value]
             case str(), ["contrasts", _] | ["plan", "contrasts", _]:
-                return replace_levels(value, self._parameter, self._paths)
+                return replace_levels(value, self._parameters, self._paths)
             case str(), ["name" | "question"] | ["plan", "name" | "question"]:
                 return self.prose(value)
             case str(), ["conditions", _, "label"] | ["plan", "labels", _]:
                 return self.prose(value)
-            case str(), [*_, self._parameter] if self._parameter:
+            case str(), [*_, name] if name in self._parameters:
                 return self._path(value)
         return value
 

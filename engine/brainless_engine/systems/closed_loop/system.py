@@ -77,7 +77,7 @@ class ClosedLoop(System):
     )
 
     formats = MappingProxyType({"graphml": saving.GRAPHML})
-    path_parameter = "wiring"
+    path_parameters = ("wiring",)
 
     def faults(self, cell: Cell, seeds: Seeds, trials: int) -> Iterator[tuple[str, str]]:
         # The null controller may meet the calibration's worlds, since that is how a null is measured again.

@@ -56,7 +56,7 @@ class DendriticLens(System):
     def prepare(self, preparation: Preparation, job: Job) -> bytes:
         return stored_scene.read(**preparation.signature)
 
-    path_parameter = "picture"
+    path_parameters = ("picture",)
 
     def origin(self, preparation: Preparation, data: bytes) -> tuple[str, str]:
         return stored_scene.origin(preparation.signature["picture"], data)

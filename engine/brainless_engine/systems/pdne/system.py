@@ -85,7 +85,7 @@ class Pdne(System):
         if found := targets.recordings_of(cell, prepared):
             split.check(found, cell.settings)
 
-    path_parameter = "data"
+    path_parameters = ("data",)
 
     def origin(self, preparation: Preparation, data: bytes) -> tuple[str, str]:
         return recordings.load(data).origin

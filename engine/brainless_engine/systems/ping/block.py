@@ -7,8 +7,8 @@ import numpy as np
 
 from brainless_engine.systems.base import Arrays, Cell, Column, Rows
 from brainless_engine.systems.ping import digits, forward, kinds, rhythm, training
+from brainless_engine.systems.ping.images import Part
 from brainless_engine.systems.ping.network import (
-    CLASSES,
     Network,
     Spikes,
     Weights,
@@ -19,7 +19,6 @@ from brainless_engine.systems.ping.network import (
     steps_of,
     timed,
 )
-from brainless_engine.systems.ping.sources import PIXELS, SIDE, Part
 from brainless_engine.systems.preparations import Preparation
 from brainless_engine.systems.seeds import Seeds
 
@@ -45,7 +44,9 @@ SCORED = (
     ACCURACY,
     *ACTIVITY,
     Column("digit", int, "The digit's place in its part of the data, from 0"),
-    Column("label", int, "Its class", drawn=True),
+    Column(
+        "label", int, "Its class; if classes have names, its place among them in alphabetical order, from 0", drawn=True
+    ),
     Column("answer", int, "The class that the network gave"),
 )
 
@@ -103,15 +104,22 @@ class Block:
         loop = self._draw_or_reuse(cell, "ping-loop", 0, given, lambda rng: draw_loop(rng, settings))
         return assemble(self._weights(cell), loop, settings)
 
-    def digits(self, cell: Cell, trials: Sequence[int]) -> Part:
+    def data(self, cell: Cell) -> digits.Digits:
+        return digits.load(self.prepared[digits.preparation(cell.settings, self.seeds).file])
+
+    def shown(self, cell: Cell, trials: Sequence[int]) -> Part:
         """Return the digit that each of these trials is shown."""
-        data = digits.load(self.prepared[digits.preparation(cell.settings, self.seeds).file])
+        data = self.data(cell)
         return data.score.take([digits.dealt(data, cell.settings, self.number, trial) for trial in trials])
 
     def spikes(self, cell: Cell, trial: int, shown: Part | None, place: int) -> Spikes:
         """Draw a trial's input spikes: for the digit at `place` in `shown`, or at full rate if there is no digit."""
         settings, rate = cell.settings, cell.settings["input_rate"]
-        levels = shown.images[place] if shown else np.full(settings.get("inputs", PIXELS), 255, np.uint8)
+        if shown:
+            levels = shown.images[place]
+        else:
+            inputs = self.data(cell).train.images.shape[1] if trained(cell) else settings["inputs"]
+            levels = np.full(inputs, 255, np.uint8)
         given = levels.tobytes(), rate, settings["duration"], settings["dt"]
         return self._draw_or_reuse(
             cell, "ping-spikes", trial, given, lambda rng: draw_spikes(rng, levels, rate, settings)
@@ -120,7 +128,7 @@ class Block:
     def rows(self, cell: Cell, trials: int) -> Rows:
         """Run a cell's trials and return their rows. The rhythm is measured over all of them, so each has the same."""
         network, steps, duration = self.network(cell), steps_of(cell.settings), cell.settings["duration"]
-        now, shown = forward.activity(network, steps), self.digits(cell, range(trials)) if scored(cell) else None
+        now, shown = forward.activity(network, steps), self.shown(cell, range(trials)) if scored(cell) else None
         volleys, rates, answers = np.zeros((trials, steps), np.int64), np.zeros((2, trials)), np.zeros(trials, np.int64)
         for trial in range(trials):
             forward.run(network, self.spikes(cell, trial, shown, trial), now)
@@ -136,13 +144,16 @@ class Block:
             "spectrum": np.array([power.astype("<f4").tobytes(), *[None] * (trials - 1)], object),
             "error": np.full(trials, "", object),
         }
-        return rows | ({"digit": shown.indices, "label": shown.labels, "answer": answers} if shown else {})
+        if not shown:
+            return rows
+        numbers = self.data(cell).numbers
+        return rows | {"digit": shown.indices, "label": numbers[shown.labels], "answer": numbers[answers]}
 
     def trace(self, cell: Cell, trial: int) -> Arrays:
-        """Run one trial, and return its spikes and readout for a replay."""
+        """Run one trial, and return its spikes, potentials, conductances and readout for a replay."""
         network, steps = self.network(cell), steps_of(cell.settings)
-        now, shown = forward.activity(network, steps), self.digits(cell, [trial]) if scored(cell) else None
-        forward.run(network, spikes := self.spikes(cell, trial, shown, 0), now)
+        now, shown = forward.activity(network, steps), self.shown(cell, [trial]) if scored(cell) else None
+        states = forward.traced(network, spikes := self.spikes(cell, trial, shown, 0), now)
         e_rate, i_rate = forward.rates(network, now, cell.settings["duration"])
         input_steps, input_sources = timed(spikes)
         arrays: Arrays = {
@@ -154,9 +165,12 @@ class Block:
             "input_sources": input_sources,
             "e_spikes": forward.raster(network.e, now.e),
             "i_spikes": forward.raster(network.i, now.i),
+            **states,
         }
         if shown:
-            arrays |= {"image": shown.images.reshape(SIDE, SIDE), "digit": shown.indices[0], "label": shown.labels[0]}
-            arrays |= {"readout": now.readout.reshape(steps, -1)[:, :CLASSES], "logits": now.logits}
-            arrays |= {"answer": now.logits.argmax()}
+            data, label = self.data(cell), shown.labels[0]
+            arrays |= {"image": shown.images.reshape(data.shape), "digit": shown.indices[0]}
+            arrays |= {"label": data.numbers[label], "answer": data.numbers[now.logits.argmax()]}
+            arrays |= {"classes": [str(each) for each in data.classes], "label_name": str(data.classes[label])}
+            arrays |= {"readout": now.readout.reshape(steps, -1)[:, : network.classes], "logits": now.logits}
         return {name: np.array(value) for name, value in arrays.items()}

@@ -12,14 +12,16 @@ from numpy.typing import NDArray
 from brainless_engine.errors import BrainlessError
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.ping import sources
+from brainless_engine.systems.ping.images import SIDE, Part
 from brainless_engine.systems.ping.kinds import DEALT_BLOCKS, DOWNLOAD, TRIALS
-from brainless_engine.systems.ping.sources import Part
+from brainless_engine.systems.ping.network import CLASSES
 from brainless_engine.systems.preparations import SLOW, Preparation
 from brainless_engine.systems.seeds import Seeds
 
 KIND = "digit"
 FEWEST = 10
 PARTS = ("train", "validation", "score")
+MNIST: dict[str, list[Any]] = {"shape": [SIDE, SIDE], "classes": list(range(CLASSES))}  # unless `about` says otherwise
 
 
 class Digits(NamedTuple):
@@ -29,6 +31,21 @@ class Digits(NamedTuple):
     validation: Part  # empty unless the recipe chooses an epoch
     score: Part  # all that could be scored on, in the order in which blocks take them
     about: dict[str, Any]  # the source, its checksums, and the part of it that `score.indices` count in
+
+    @property
+    def shape(self) -> list[int]:
+        """An image's rows and columns."""
+        return list(self.about.get("shape", MNIST["shape"]))
+
+    @property
+    def classes(self) -> list[Any]:
+        """The data's own number or name for each class."""
+        return list(self.about.get("classes", MNIST["classes"]))
+
+    @property
+    def numbers(self) -> NDArray[np.int64]:
+        """Each class's number in the trial rows: the data's own, or its place if the data has names."""
+        return np.array([place if isinstance(each, str) else each for place, each in enumerate(self.classes)])
 
 
 def preparation(settings: Settings, seeds: Seeds) -> Preparation:
@@ -78,7 +95,14 @@ def choose(source: sources.Source, most: int, validated: bool, seeds: Seeds) -> 
     held = _fifths(train.labels) & validated
     if (left := len(train.labels)) < FEWEST:
         raise BrainlessError(f"data: it has {left} different digits besides those for scoring; training needs {FEWEST}")
-    about = {"source": source.name, "sha256": source.checksums, "scored_from": "test" if source.test else "train"}
+    about: dict[str, Any] = {
+        "source": source.name,
+        "sha256": source.checksums,
+        "scored_from": "test" if source.test else "train",
+    }
+    about |= {
+        name: own for name, own in {"shape": source.shape, "classes": source.classes}.items() if own != MNIST[name]
+    }
     return Digits(train.take(~held), train.take(held), score, about)
 
 
@@ -129,6 +153,8 @@ def describe(settings: Settings, digits: Digits | None, blocks: int, trials: int
     if digits:
         source, uses = settings["data"], [f"{len(digits.train.labels):,} digits to train on"]
         uses += [f"{len(digits.validation.labels):,} to choose the epoch"] if len(digits.validation.labels) else []
+        if digits.about.keys() & MNIST:
+            uses[0] = f"{digits.shape[0]} × {digits.shape[1]} pixels, {len(digits.classes)} classes, {uses[0]}"
         available, tested = len(digits.score.labels), digits.about["scored_from"] == "test"
     else:
         source, uses = "MNIST, downloaded once", [f"up to {settings['train_digits']:,} digits to train on"]

@@ -20,6 +20,7 @@ from brainless_engine.kernels.tiles import Bits, popcount, tiled
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.ping.network import (
     LAYOUT,
+    REST,
     WIDTH,
     WORD,
     Network,
@@ -47,6 +48,7 @@ from brainless_engine.systems.ping.neurons import (
 
 NEGLIGIBLE = 1e-12  # what has decayed this far is set to 0 before it can become denormal, which is slow
 NOTHING = allocate(0)
+MOST_TRACED = 2**19  # steps × cells of one quantity in a trace, which is 256 cells of a usual trial
 AHEAD = 3  # the spikes of a word that are listed without asking whether it has that many
 
 
@@ -131,7 +133,7 @@ def _read_out(network: Network, now: Activity, step: int) -> None:
 
 @compiled
 def _watch(network: Network, state: Singles, watched: Singles, steps: int, step: int) -> None:
-    """Copy the state of each population's first cells to `watched`, which is [step × population × row × field, lane]."""
+    """Copy the state of each population's first cells to `watched`: [step × population × row × field, lane]."""
     size = len(watched) // (2 * steps)
     for side, cells in enumerate((network.e, network.i)):
         for row in range(min(size, cells.rows * FIELDS)):
@@ -214,6 +216,25 @@ def raster(cells: Population, spikes: Spikes) -> NDArray[np.bool_]:
     fired = np.zeros((len(spikes.starts) - 1, cells.cells), np.bool_)
     fired[timed(spikes)] = True
     return fired
+
+
+def traced(network: Network, spikes: Spikes, now: Activity) -> dict[str, Singles]:
+    """Run a trial, and return the potentials in mV and conductances in µS of its first cells, as [step, cell].
+
+    A potential is that at the start of a step, and a conductance is that which acts during it.
+    """
+    steps = steps_in(now)
+    rows = min(max(1, MOST_TRACED // (steps * WIDTH)), max(network.e.rows, network.i.rows))
+    run(network, spikes, now, watched := allocate(steps * 2 * rows * FIELDS))
+    e, i = watched.reshape(steps, 2, rows, FIELDS, WIDTH).transpose(1, 3, 0, 2, 4).reshape(2, FIELDS, steps, -1)
+    e, i = e[..., : network.e.cells], i[..., : network.i.cells]
+    return {
+        "e_voltage": e[POTENTIAL] + np.float32(REST),
+        "e_excitation": e[EXCITATION] / network.e.h,
+        "e_inhibition": e[INHIBITION] / network.e.h,
+        "i_voltage": i[POTENTIAL] + np.float32(REST),
+        "i_excitation": i[EXCITATION] / network.i.h,
+    }
 
 
 def seconds_of(settings: Settings) -> float:

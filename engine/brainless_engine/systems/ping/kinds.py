@@ -6,6 +6,7 @@ from brainless_engine.systems.base import Change, Kind
 from brainless_engine.systems.parameters import Parameter, Settings
 
 DOWNLOAD, MLXTEND = "download", "mlxtend"  # values of `data` that are not paths
+DRAWN, PRETRAINED = "drawn", "pretrained"  # and those of `start`
 BLOCKS, TRIALS = 5, 70
 DEALT_BLOCKS = 20  # unless `block_digits` says otherwise, the scoring digits must last for this many
 
@@ -17,6 +18,24 @@ def _looped(settings: Settings) -> str:
 
 def _trained_with_loop(settings: Settings) -> str:
     return "" if settings["train_strength"] else "train_strength above 0"
+
+
+def _looped_in_trials(settings: Settings) -> str:
+    return "" if settings["ei_strength"] else "ei_strength above 0"
+
+
+def _learning(settings: Settings) -> str:
+    return "train_weights other than none" if settings["train_weights"] == "none" else ""
+
+
+def _learning_input(settings: Settings) -> str:
+    learning = settings["train_weights"] in ("both", "input") or settings["start"] == PRETRAINED
+    return "" if learning else "train_weights = both or input"
+
+
+def from_run(settings: Settings) -> bool:
+    """Whether `start` names an earlier run."""
+    return settings["start"] not in (DRAWN, PRETRAINED) and not settings["start"].lower().endswith(".npz")
 
 
 LOOP = (
@@ -48,6 +67,10 @@ MODEL = Kind(
     help="Conductance-based excitatory cells with an inhibitory loop of adjustable strength",
     parameters=(
         Parameter("ei_strength", 0.0, "Strength of the loop in the trials; 0 is off", 0, 20),
+        Parameter("loop_at", 0, "When the loop is switched on in a trial, in ms", 0, 5000, wants=_looped_in_trials),
+        Parameter(
+            "loop_until", 0, "When it is switched off again, in ms; 0 is never", 0, 5000, wants=_looped_in_trials
+        ),
         *LOOP,
         *DYNAMICS,
         *START,
@@ -58,15 +81,20 @@ INPUT_RATE = Parameter("input_rate", 25.0, "Rate of a white pixel in the trials,
 DRIVE_RATE = replace(INPUT_RATE, help="Rate of every input in the trials, in Hz")
 TAU_OUT = Parameter("tau_out", 2.0, "Decay time of the readout, in ms", 0.5, 100)
 LEARNING = (
-    Parameter("train_strength", 0.0, "Strength of the loop during training", 0, 20),
+    Parameter("train_strength", 0.0, "Strength of the loop during training", 0, 20, wants=_learning),
     Parameter("train_rate", 25.0, "Rate of a white pixel during training, in Hz", 0.1, 1000),
     Parameter("epochs", 0, "Passes over the training digits; 0 is the recipe's", 0, 1000),
     Parameter("batch", 0, "Digits in an update; 0 is the recipe's", 0, 4096),
-    Parameter("learning_rate", 4e-4, "Adam's step size", 0, 1),
+    Parameter("learning_rate", 4e-4, "Adam's step size", 0, 1, wants=_learning),
     Parameter("damping", 1000.0, "What the backward pass divides the membrane's derivatives by", 1, 1e6),
     Parameter("readout_weight", 100.0, "Factor on the initial readout weights", 0, 10_000),
     Parameter(
-        "spike_budget", 0.0, "Spikes of an E cell in a trial beyond which the loss rises; 0 is no limit", 0, 1000
+        "spike_budget",
+        0.0,
+        "Spikes of an E cell in a trial beyond which the loss rises; 0 is no limit",
+        0,
+        1000,
+        wants=_learning_input,
     ),
     Parameter(
         "gradient",
@@ -83,7 +111,9 @@ LEARNING = (
     ),
 )
 TRAINING = (
-    Parameter("data", DOWNLOAD, f"The digits: {DOWNLOAD}, {MLXTEND}, or the path of IDX files or an .npz", 1, 4096),
+    Parameter(
+        "data", DOWNLOAD, f"The digits: {DOWNLOAD}, {MLXTEND}, or the path of IDX files, an .npz or a .csv", 1, 4096
+    ),
     Parameter("train_digits", 5600, "The most digits to train on", 10, 60_000),
     Parameter(
         "trainings",
@@ -93,6 +123,25 @@ TRAINING = (
         formerly="shared",
     ),
     Parameter("retrain", True, "Train with this cell's timing and loop shape; false trains with their defaults"),
+    Parameter(
+        "start",
+        DRAWN,
+        f"The weights before training: {DRAWN}, {PRETRAINED} without the loop, an .npz, or an earlier run's path or id",
+        1,
+        4096,
+    ),
+    Parameter(
+        "start_condition",
+        "",
+        "The earlier run's condition whose weights to take, if its conditions have different trainings",
+        0,
+        200,
+        wants=lambda settings: "" if from_run(settings) else "an earlier run as start",
+    ),
+    Parameter("pretrain_learning_rate", 4e-4, "Adam's step size in pretraining", 0, 1, needs={"start": PRETRAINED}),
+    Parameter(
+        "train_weights", "both", "The weights that training changes", choices=("both", "input", "readout", "none")
+    ),
     *LEARNING,
     TAU_OUT,
 )
@@ -100,7 +149,7 @@ TRAINING = (
 MNIST = Kind(
     name="mnist",
     version=1,
-    help="Classify handwritten digits with trained weights",
+    help="Classify handwritten digits, or other images, with trained weights",
     parameters=(
         INPUT_RATE,
         Parameter(

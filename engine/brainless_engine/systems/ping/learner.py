@@ -148,7 +148,12 @@ class Learner:
         """Turn the scores of some handfuls into their digits' mean metrics."""
         e, i = (cells.cells * self.settings["duration"] for cells in (self.network.e, self.network.i))
         metrics = [
-            (each[BEHIND] + math.log(each[DENOMINATOR]), each[RIGHT], 1000 * each[E_SPIKES] / e, 1000 * each[I_SPIKES] / i)
+            (
+                each[BEHIND] + math.log(each[DENOMINATOR]),
+                each[RIGHT],
+                1000 * each[E_SPIKES] / e,
+                1000 * each[I_SPIKES] / i,
+            )
             for each in np.concatenate(scores).tolist()
         ]
         return Metrics(*np.mean(metrics, axis=0))

@@ -14,8 +14,9 @@ from brainless_engine.kernels.lanes import Singles, aligned, compiled
 from brainless_engine.kernels.tiles import Layout
 from brainless_engine.systems.parameters import Settings
 
-THRESHOLD, EXCITATORY, INHIBITORY = 15.0, 65.0, -15.0  # mV above the rest of -65: the threshold, and the two reversals
-CLASSES = 10
+REST = -65.0  # mV
+THRESHOLD, EXCITATORY, INHIBITORY = 15.0, 65.0, -15.0  # mV above rest: the threshold, and the two reversals
+CLASSES = 10  # of MNIST, and of a network that is given no digits
 WIDTH = 16  # the cells in a row: one AVX-512 register, or two of AVX2
 HALF = WIDTH // 2  # where cells are summed or compared, the two halves of a row count as rows, one after the other
 LAYOUT = Layout(WIDTH, WIDTH).text

@@ -8,11 +8,12 @@ import numpy as np
 from brainless_engine.systems.analyses import Analysis
 from brainless_engine.systems.base import Arrays, Cell, Column, Cost, Progress, Rows
 from brainless_engine.systems.interface import System
-from brainless_engine.systems.ping import digits, kinds, rhythm, tables, training
+from brainless_engine.systems.ping import digits, earlier, kinds, rhythm, starts, tables, training
 from brainless_engine.systems.ping.block import DRIVEN, SCORED, Block, scored, streams, trained, training_of
 from brainless_engine.systems.ping.forward import seconds_of
+from brainless_engine.systems.ping.images import PIXELS
 from brainless_engine.systems.ping.network import steps_of
-from brainless_engine.systems.ping.sources import DOWNLOAD_TEST_DIGITS, PIXELS
+from brainless_engine.systems.ping.sources import DOWNLOAD_TEST_DIGITS
 from brainless_engine.systems.preparations import Job, Preparation
 from brainless_engine.systems.seeds import Seeds
 
@@ -40,8 +41,12 @@ class Ping(System):
     def faults(self, cell: Cell, seeds: Seeds, trials: int) -> Iterator[tuple[str, str]]:
         if abs(round(1 / cell.settings["dt"]) * cell.settings["dt"] - 1) > 1e-9:
             yield "dt", "must divide 1 ms, as 0.05, 0.1 and 0.25 do, since the rhythm is measured in bins of 1 ms"
-        if "\0" in cell.settings.get("data", ""):
-            yield "data", "is not a path"
+        yield from ((name, "is not a path") for name in ("data", "start") if "\0" in cell.settings.get(name, ""))
+        at, until, duration = (cell.settings[name] for name in ("loop_at", "loop_until", "duration"))
+        if at >= duration:
+            yield "loop_at", f"must be before the trial's end at {duration} ms"
+        elif until and not at < until <= duration:
+            yield "loop_until", f"must be after loop_at, and no later than the trial's end at {duration} ms"
 
     def unit(self, cell: Cell) -> str:
         if not trained(cell):
@@ -58,29 +63,42 @@ class Ping(System):
     def data_used(self, cell: Cell, seeds: Seeds, blocks: int, trials: int, prepared: Mapping[str, bytes]) -> str:
         if not trained(cell):
             return ""
-        return digits.describe(
-            cell.settings, digits.stored(cell.settings, seeds, prepared), blocks * scored(cell), trials
-        )
+        data = digits.stored(cell.settings, seeds, prepared)
+        words = digits.describe(cell.settings, data, blocks * scored(cell), trials)
+        if start := _start(cell, prepared):
+            used = blocks if _each_trains(cell) else 1
+            words += f"; {' and '.join(start.shapes)} start from {start.name}: {used:,} of its {start.networks:,}"
+        return words
 
     def preparations(self, cell: Cell, seeds: Seeds, blocks: range) -> Sequence[Preparation]:
         if not trained(cell):
             return ()
-        trainings = (training_of(cell, seeds, block) for block in (blocks if _each_trains(cell) else blocks[:1]))
+        own = blocks if _each_trains(cell) else blocks[:1]
+        trainings = (each for block in own for each in training.stages(training_of(cell, seeds, block)))
         return digits.preparation(cell.settings, seeds), *trainings
 
     def prepare(self, preparation: Preparation, job: Job) -> bytes:
         if preparation.kind == digits.KIND:
             return digits.prepare(preparation.signature)
+        if preparation.kind == starts.KIND:
+            given = preparation.signature
+            if kinds.from_run(given):
+                return earlier.read(job.open_run("start", given["start"]), given["start_condition"])
+            return starts.read_file(given["start"])
         return training.prepare(preparation, job)
 
     def check_local_data(self, cell: Cell, seeds: Seeds, blocks: int, prepared: Mapping[str, bytes]) -> None:
+        data = digits.stored(cell.settings, seeds, prepared) if trained(cell) else None
+        if start := _start(cell, prepared):
+            starts.check(start, cell.settings["e_cells"], data, blocks if _each_trains(cell) else 1)
         if scored(cell):
-            data = digits.stored(cell.settings, seeds, prepared)
             digits.share(cell.settings, len(data.score.labels) if data else DOWNLOAD_TEST_DIGITS, blocks)
 
-    path_parameter = "data"
+    path_parameters = ("data", "start")
 
     def origin(self, preparation: Preparation, data: bytes) -> tuple[str, str]:
+        if preparation.kind == starts.KIND:
+            return starts.load(data)[:2]
         about = digits.load(data).about
         name, checksum = next(iter(about["sha256"].items()))  # of a folder, that of the training images
         return (about["source"] if about["source"] == preparation.signature["data"] else name), f"sha256-{checksum}"
@@ -121,6 +139,12 @@ class Ping(System):
             block = Block(number, seeds, prepared)
             parts += [block.rows(cell, trials) for cell in cells]
         return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def _start(cell: Cell, prepared: Mapping[str, bytes]) -> starts.Start | None:
+    """Describe the networks of the file or run that a cell's trainings start from, if it has been read."""
+    given = starts.preparation(cell.settings) if trained(cell) else None
+    return starts.load(prepared[given.file]) if given and given.file in prepared else None
 
 
 def _each_trains(cell: Cell) -> bool:

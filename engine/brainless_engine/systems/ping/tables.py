@@ -15,9 +15,10 @@ def _trainings(evidence: Evidence) -> Iterator[tuple[Cell, Preparation]]:
     seen = set()
     for cell in filter(trained, evidence.cells):
         for block in evidence.blocks:
-            if (each := training_of(cell, evidence.seeds, block)).file not in seen:
-                seen.add(each.file)
-                yield cell, each
+            for each in training.stages(training_of(cell, evidence.seeds, block)):
+                if each.file not in seen:
+                    seen.add(each.file)
+                    yield cell, each
 
 
 def epochs(evidence: Evidence) -> Finding:

@@ -28,8 +28,11 @@ def through(spikes, matrix, mean_gradient):
     return np.dot(getval(spikes), matrix) + np.sum(spikes - getval(spikes), axis=-1, keepdims=True) * matrix.mean()
 
 
-def run(inputs, w_in, w_out, w_ei, w_ie, settings):
-    """For inputs of [step, digit, pixel]: the logits, the E spike counts, and both rasters as [step, digit, cell]."""
+def run(inputs, w_in, w_out, w_ei, w_ie, settings, states=None):
+    """For inputs of [step, digit, pixel]: the logits, the E spike counts, and both rasters as [step, digit, cell].
+
+    A list `states` is given each step's potentials and conductances.
+    """
     dt, mean = settings["dt"], settings["gradient"] == "mean"
     a, b, beta = (np.exp(-dt / settings[name]) for name in ("tau_ampa", "tau_gaba", "tau_out"))
     g_e = g_i = s_e = r_e = counts = np.zeros((inputs.shape[1], len(w_ei)))
@@ -38,7 +41,13 @@ def run(inputs, w_in, w_out, w_ei, w_ie, settings):
     ticks = 0
     for step, spikes in enumerate(inputs, 1):
         g_e = a * g_e + np.dot(spikes, w_in)
-        g_ei, g_i = a * g_ei + through(s_e, w_ei, mean), b * g_i + through(s_i, w_ie, mean)
+        sent = round((step - 2) * dt, 6)  # the start of the step before this one, in ms
+        on = settings["loop_at"] <= sent < (settings["loop_until"] or np.inf)
+        g_ei, g_i = a * g_ei + on * through(s_e, w_ei, mean), b * g_i + on * through(s_i, w_ie, mean)
+        if states is not None:
+            states.append(
+                {"e_voltage": v_e, "e_excitation": g_e, "e_inhibition": g_i, "i_voltage": v_i, "i_excitation": g_ei}
+            )
         v_e, r_e, s_e = membrane(v_e, r_e, g_e, g_i, 1.0, 0.05, settings["e_refractory"], settings)
         v_i, r_i, s_i = membrane(v_i, r_i, g_ei, 0, 0.5, 0.1, settings["i_refractory"], settings)
         y = beta * output + (1 - beta) / dt * np.dot(s_e, w_out)

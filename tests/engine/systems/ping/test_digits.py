@@ -10,7 +10,7 @@ import pytest
 from brainless_engine.errors import BrainlessError
 from brainless_engine.systems.ping import digits, sources
 from brainless_engine.systems.seeds import Seeds
-from tests.engine.systems.ping.small import arrays, write_idx
+from tests.engine.systems.ping.small import arrays, bars, write_idx
 
 SEEDS = Seeds(1, "test")
 GIVEN = arrays()
@@ -53,13 +53,17 @@ def test_the_files_of_keras_and_torchvision_are_read_as_they_lie(tmp_path):
     [
         ({"train_labels": None}, "no array train_labels"),
         ({"test_images": None}, "no array test_images"),
-        ({"train_images": np.ones((100, 32, 32), np.uint8)}, r"shape \(100, 32, 32\)"),
+        ({"train_images": np.full((100, 32, 32), 9)}, r"shape \(100, 32, 32\), and the test images \(60, 28"),
+        ({"train_images": np.ones((100, 28, 28, 3))}, r"not \(images, rows, columns\)"),
+        ({"train_images": np.ones((100, 129, 128), np.uint8)}, "16,512 pixels, and the limit is 16,384"),
         ({"train_images": np.array(3)}, r"shape \(\)"),
         ({"test_labels": np.arange(59)}, r"shape \(59,\), for 60 images"),
-        ({"test_labels": np.arange(60)}, "labels must be whole numbers from 0 to 9"),
+        ({"test_labels": np.arange(60)}, "test label 10 is not among the train labels"),
+        ({"test_labels": np.arange(60) / 2}, "'0.5', which is neither a whole number nor a name"),
+        ({"train_labels": np.full(100, "cat")}, "2 to 256 classes, and its train labels name 1"),
         ({"train_images": GIVEN["train_images"] / 255}, "whole numbers from 0 to 255"),
         ({"train_images": GIVEN["train_images"] // 200}, "are black"),
-        ({"train_labels": np.array([{}] * 100)}, "Object arrays"),
+        ({"train_labels": np.array([{}] * 100)}, "Python objects, which are never loaded"),
     ],
 )
 def test_wrong_arrays_are_refused_by_name(tmp_path, changes, words):
@@ -88,11 +92,73 @@ def test_missing_and_truncated_files_are_refused(tmp_path):
     (write_idx(tmp_path / "three", GIVEN) / "t10k-labels-idx1-ubyte.gz").unlink()
     saved(tmp_path)
     (tmp_path / "cut.npz").write_bytes((tmp_path / "d.npz").read_bytes()[:5000])
-    (tmp_path / "d.csv").touch()
+    (tmp_path / "d.txt").touch()
     cases = {"no": "No such file", "no.npz": "No such file", "three": "no t10k-labels", "cut.npz": "truncated"}
-    for name, words in (cases | {"": "no train-images", "d.csv": "give an .npz"}).items():
+    for name, words in (cases | {"": "no train-images", "d.txt": "give an .npz"}).items():
         with pytest.raises(BrainlessError, match=words):
             sources.read(str(tmp_path / name))
+
+
+def test_a_file_past_the_limit_is_refused_packed_or_not(tmp_path, monkeypatch):
+    monkeypatch.setattr(sources, "MOST_BYTES", 50_000)
+    np.savez_compressed(tmp_path / "packed.npz", **GIVEN)
+    folders = write_idx(tmp_path / "a", GIVEN), write_idx(tmp_path / "b", GIVEN, zipped=False)
+    for path in (saved(tmp_path), tmp_path / "packed.npz", *folders):
+        with pytest.raises(BrainlessError, match="limit"):
+            sources.read(str(path))
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes", "numbers", "places"),
+    [
+        ([7, -1, 3], [-1, 3, 7], [-1, 3, 7], [2, 0, 1]),
+        ([2.0, 1.0, 3.0], [1, 2, 3], [1, 2, 3], [1, 0, 2]),
+        ([" Cat", "10", "2"], ["10", "2", "cat"], [0, 1, 2], [2, 0, 1]),
+    ],
+)
+def test_images_of_any_size_keep_their_own_classes(tmp_path, labels, classes, numbers, places):
+    np.savez(tmp_path / "d.npz", train_images=bars(30)[0], train_labels=labels * 10)
+    signature = {"data": str(tmp_path / "d.npz"), "most": 99, "validated": False, "seeds": SEEDS}
+    chosen = digits.load(digits.prepare(signature))
+    assert (chosen.shape, chosen.classes, chosen.numbers.tolist()) == ([3, 5], classes, numbers)
+    assert chosen.train.labels.tolist() == [places[index % 3] for index in chosen.train.indices]
+
+
+def test_some_of_mnists_classes_still_get_its_ten_outputs(tmp_path):
+    few = {name: GIVEN[name] % 2 for name in ("train_labels", "test_labels")}
+    assert sources.read(saved(tmp_path, **few)).classes == list(range(10))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "label,part,p1,p2,p10\na,train,1,2,3\nb,train,4,5,6\nb,test,7,8,9\n",
+        "\ufeffMy images\r\n\r\nP10; Class ;P1;P2;Split\r\n3;A;1;2.0;Train\r\n9;b;7;8;TEST\r\n;;;;\r\n6; B ;4;5;train",
+    ],
+)
+def test_a_table_is_read_however_it_was_saved(tmp_path, text):
+    (tmp_path / "d.CSV").write_bytes(text.encode())
+    source = sources.read(str(tmp_path / "d.CSV"))
+    assert (source.train.images.tolist(), source.test.images.tolist()) == ([[1, 2, 3], [4, 5, 6]], [[7, 8, 9]])
+    assert (source.train.labels.tolist(), source.test.labels.tolist()) == ([0, 1], [1])
+    assert (source.shape, source.classes) == ([1, 3], ["a", "b"])
+
+
+@pytest.mark.parametrize(
+    ("text", "words"),
+    [
+        ("id,label,p1\n1,a,9", "column 'id' is not label, part or a numbered pixel"),
+        ("label,p1\na,9\nb,256", "line 3: p1 is 256, not a whole number from 0 to 255"),
+        ("label,p1\na,9\nNA,8", "label is 'na'"),
+        ("label,part,p1\na,dev,9", "line 2: part is 'dev'"),
+        ("label,part,p1\na,test,9", "no row has the part train"),
+        ("1,2,3\n4,5,6", "no header"),
+    ],
+)
+def test_a_wrong_table_is_refused_by_its_cause(tmp_path, text, words):
+    (tmp_path / "d.csv").write_text(text)
+    with pytest.raises(BrainlessError, match=words):
+        sources.read(str(tmp_path / "d.csv"))
 
 
 def test_a_missing_relative_path_says_where_it_starts(tmp_path, monkeypatch):

@@ -34,6 +34,8 @@ def shown(settings, count, rate=200):
         {"ei_strength": 12.0, "input_weight": 100.0, "dt": 0.5, "duration": 101},  # x is far above 1
         {"ei_strength": 1.0, "dt": 0.25, "readout_weight": 50.0},
         {"ei_strength": 1.0, "dt": 0.04, "readout_weight": 50.0},
+        {"ei_strength": 1.0, "loop_at": 8, "loop_until": 17},
+        {"classes": 37},
     ],
 )
 def test_a_trial_matches_plain_numpy_spike_for_spike(changes):
@@ -61,6 +63,8 @@ def test_a_trial_matches_plain_numpy_spike_for_spike(changes):
         {"ei_strength": 1.0, "gradient": "mean", "damping": 10.0, "loop_sparsity": 0.5},
         {"ei_strength": 12.0, "gradient": "exact", "input_weight": 100.0, "dt": 0.5},
         {"ei_strength": 1.0, "dt": 0.04, "damping": 10.0},
+        {"classes": 3},
+        {"classes": 37, "ei_strength": 1.0, "spike_budget": 1.0, "damping": 10.0},
     ],
 )
 def test_the_gradient_matches_automatic_differentiation(changes):
@@ -76,6 +80,30 @@ def test_the_gradient_matches_automatic_differentiation(changes):
         total = total.reshape(len(wanted), -1) / 3
         assert np.linalg.norm(total[:, : wanted.shape[1]] - wanted) < 1e-4 * np.linalg.norm(wanted)
         assert not total[:, wanted.shape[1] :].any()  # or padding would count in the gradient's norm
+
+
+@pytest.mark.parametrize(("most", "cells"), [(forward.MOST_TRACED, 70), (250 * 40, 32), (1, 16)])
+def test_traced_potentials_and_conductances_match_plain_numpy(monkeypatch, most, cells):
+    monkeypatch.setattr(forward, "MOST_TRACED", most)
+    net, settings = built(ei_strength=1.0, loop_at=10)
+    (spikes,), states = shown(settings, 1)[0], []
+    reference.run(dense([spikes]), *matrices(net), settings, states)
+    traced = forward.traced(net, spikes, forward.activity(net, 250))
+    assert traced.keys() == states[0].keys()
+    for name, values in traced.items():
+        assert values.shape == (250, cells if name.startswith("e") else 13)
+        np.testing.assert_allclose(values, [each[name][0, :cells] for each in states], rtol=1e-4, atol=1e-6)
+    assert not traced["e_inhibition"][:100].any()
+    assert traced["e_inhibition"][-1].all()
+
+
+def test_the_readouts_gradient_is_the_same_without_that_of_the_input():
+    net, settings = built(ei_strength=1.0)
+    examples = [Example(lambda each=each: each, label) for each, label in zip(*shown(settings, 6), strict=True)]
+    (metrics, both), (alone, readout) = (Learner(net, settings).gradient(examples, each) for each in (True, False))
+    assert metrics == alone == Learner(net, settings).assess(examples)
+    assert (both[0].any(), both[1].any(), readout[0].any()) == (True, True, False)
+    np.testing.assert_array_equal(readout[1], both[1])
 
 
 @given(st.integers(1, 100), st.integers(1, 1000))

@@ -1,1 +1,3 @@
 """The views of a PING run."""
+
+FIRST = ("loop", "rasters", "spectrum")

@@ -32,13 +32,13 @@ def rasters(answer: Answer, trial: str, block: str, at: str) -> Finding:
     first = replays[0].arrays
     e, i = (min(most, first[f"{name}_spikes"].shape[1]) for name, most in SHOWN.items())
     words = f"The first {e} E and {i} I cells. Several share a row of dots, and a dot means that one fired."
-    digit = f" (digit {first['label']})" if "label" in first else ""
+    digit = f" (class {first['label_name']})" if "label" in first else ""
     if digit:
         words += " After the arrow is the network's answer."
     stacked, rows = [], []
     for played in replays:
         arrays, level = played.arrays, tick(played.cell.levels[factor])
-        answered = f"→ {arrays['logits'].argmax()}" if "logits" in arrays else ""
+        answered = f"→ {arrays['classes'][arrays['logits'].argmax()]}" if "logits" in arrays else ""
         stacked.append([shown_spikes(played, "e", level), shown_spikes(played, "i", answered)])
         for name, most in SHOWN.items():
             steps, neurons = arrays[f"{name}_spikes"][:, :most].nonzero()

@@ -5,13 +5,12 @@ from math import isnan
 import numpy as np
 
 from brainless_console.render.text import count, number
-from brainless_console.systems.ping.choices import AT, label, series
+from brainless_console.systems.ping.choices import AT, OF, chosen_cell, label, series
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.query import Answer, RunView
-from brainless_engine.errors import BrainlessError
 from brainless_engine.figures.description import Axis, Plot, Series
 from brainless_engine.kernels.lanes import Floats
-from brainless_engine.systems.analyses import Choice, Finding, View
+from brainless_engine.systems.analyses import Finding, View
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.ping import rhythm
 from brainless_engine.systems.ping.block import GAMMA, RHYTHM
@@ -20,10 +19,9 @@ from brainless_engine.systems.ping.block import GAMMA, RHYTHM
 def spectrum(answer: Answer, of: str, at: str) -> Finding:
     """Plot the mean spectrum at the level `of`, and at the first level, and say whether `of` has a rhythm."""
     evidence = answer.evidence
-    cells = {label(answer.plan, cell): cell for cell in series(evidence)[at]}
-    if of not in cells:
-        raise BrainlessError(f"the plan has no cell with {of} at {at}")
-    spectra = {name: _mean_spectrum(evidence, cells[name]) for name in (of, next(iter(cells)))}
+    first = series(evidence)[at][0]
+    cells = {of: chosen_cell(answer, of, at), label(answer.plan, first): first}
+    spectra = {name: _mean_spectrum(evidence, cell) for name, cell in cells.items()}
     with np.errstate(divide="ignore"):
         lines = [Series(name, hz.tolist(), (10 * np.log10(power)).tolist()) for name, (hz, power) in spectra.items()]
     rows = [(cells[name], *point) for name, own in spectra.items() for point in np.transpose(own).tolist()]
@@ -56,15 +54,9 @@ def _rhythm_in_words(evidence: Evidence, cell: Cell) -> str:
     return words
 
 
-def _levels(evidence: Evidence) -> list[str]:
-    """Name the levels of the compared factor from the last, which has the strongest loop."""
-    cells = (cell for own in series(evidence).values() for cell in reversed(own))
-    return list(dict.fromkeys(label(evidence.results.plan, cell) for cell in cells))
-
-
 VIEW: RunView = View(
     spectrum,
     "The spectrum of the E cells' firing, and the frequency of its rhythm",
     has_figure=True,
-    choices=[Choice("of", "The strength or condition to show", _levels), AT],
+    choices=[OF, AT],
 )

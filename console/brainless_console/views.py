@@ -56,7 +56,7 @@ class Shown:
 
 def show(answer: Answer, name: str, asked: Mapping[str, str] | None = None) -> Shown:
     """Make one of the offered views, with choices as the user typed them. The other choices take their defaults."""
-    view, answer = offered(answer.plan)[name], answer.asking(table=name)
+    view, answer = (catalogue.GENERAL | offered(answer.plan))[name], answer.asking(table=name)
     chosen = catalogue.choose(name, view, answer, asked or {})
     return Shown(answer, chosen, *catalogue.make(view, answer, chosen))
 
@@ -75,6 +75,8 @@ def shared_out(asked: Mapping[str, str], among: catalogue.Views) -> dict[str, di
 
 def show_figure(answer: Answer, name: str, asked: Mapping[str, str] | None = None) -> Shown:
     """Like `show`, for a name that the user typed, which must be that of a view with a figure."""
-    if (name := name.strip().lower()) not in (known := with_figures(answer.plan)):
-        raise BrainlessError(f"no view '{name[:64]}'. {hint(name, known) if known else 'This run has none.'}")
+    # A general view can be asked of any run, even one on which it has no tab.
+    known = with_figures(answer.plan) | {name: view for name, view in catalogue.GENERAL.items() if view.has_figure}
+    if (name := name.strip().lower()) not in known:
+        raise BrainlessError(f"no view '{name[:64]}'. {hint(name, known)}")
     return show(answer, name, asked)

@@ -1,4 +1,4 @@
-"""The keys that pause, resume and extend the selected run, and show its log."""
+"""The keys that pause, resume, extend and measure the selected run, and show its log."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -23,6 +23,7 @@ class ManageKeys(Part):
         Binding("r", "resume", "Resume", tooltip="Resume the run, repairing any damaged file"),
         Binding("r", "repair", show=False, tooltip="Resume a completed run, to repair any damaged file"),
         Binding("e", "extend", "Extend", tooltip="Extend the run with more blocks or cells"),
+        Binding("M", "measure", show=False, tooltip="Add measures of the network to a finished run"),
         Binding("l", "log", "Log", tooltip="Read the run's log, and any error"),
     ]
 
@@ -34,6 +35,7 @@ class ManageKeys(Part):
             "resume": bool(run) and not active and self.page.needs_resuming(),
             "repair": not self.page.needs_resuming(),
             "extend": bool(status) and not active,
+            "measure": bool(status) and not active,
             "log": bool(run),
         }
 
@@ -62,6 +64,21 @@ class ManageKeys(Part):
         if warning := logout_warning():
             self.app.complain(BrainlessError(warning))
         return run
+
+    def action_measure(self) -> None:
+        """Ask which measures to add to the run, and add them."""
+        run = self.run
+        if not (names := run.measurable()):
+            raise BrainlessError("there is no measure that this run lacks and can have")
+
+        def measure(typed: str, where: Where) -> Run:
+            chosen = typed.replace(",", " ").split()
+            return self._start(lambda tell, **place: run.measure(*chosen, **place), where)
+
+        dialog = AskPlace(
+            "Measure: every trial is computed again", {f"all, or some of {', '.join(names)}": "all"}, measure
+        )
+        self.app.push_screen(dialog, lambda done: self.app.open_run(run, "monitor") if done else None)
 
     def action_log(self) -> None:
         status = self.app.status

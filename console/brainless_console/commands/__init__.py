@@ -27,7 +27,7 @@ from brainless_engine.errors import BrainlessError, explain
 app = typer.Typer(cls=arguments.Commands, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.callback(invoke_without_command=True)(console.console)
 for command in (  # in the order of `--help`
-    *(check.check, run.run, manage.wait, manage.pause, manage.resume, manage.extend, manage.delete),
+    *(check.check, run.run, manage.wait, manage.pause, manage.resume, manage.extend, manage.measure, manage.delete),
     *(status.status, results.results, figure.figure, confirm.confirm, verify.verify),
     *(export.report, export.export, trace.trace),
 ):

@@ -16,6 +16,12 @@ def confirm(
     by: Annotated[
         str | None, Option(metavar="COLUMN", help="Split by what each trial drew; 'none' pools. Default: the plan's.")
     ] = None,
+    outcome: Annotated[
+        list[str] | None, Option(metavar="NAME", help="Repeatable. Default: the score, and each of the run's measures.")
+    ] = None,
+    contrast: Annotated[
+        list[str] | None, Option(metavar="NAME", help="One of the plan's. Repeatable. Default: the primary one.")
+    ] = None,
     print_plan: Annotated[bool, Option("--print-plan", help="Print the plan with its claims; run nothing.")] = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -29,7 +35,7 @@ def confirm(
     from brainless_console.render.captions import claim_text
     from brainless_console.render.text import plain
 
-    file = arguments.open_to_read(context, run).confirmation(blocks, by)
+    file = arguments.open_to_read(context, run).confirmation(blocks, by, outcome, contrast)
     if print_plan:
         print(file.text, end="")
         return

@@ -19,7 +19,7 @@ Contrasts = Annotated[
     list[str] | None, Option(metavar="EXPR", help="A contrast of the plan by name, or a new one. Repeatable.")
 ]
 Outcome = Annotated[
-    str | None, Option(metavar="NAME", help="raw, normalised, geometric, or a recorded one such as firing_rate.")
+    str | None, Option(metavar="NAME", help="raw, normalised, geometric, a measure, or a recorded quantity.")
 ]
 IntervalKind = Annotated[Interval | None, Option(case_sensitive=False, help="Override the plan's interval.")]
 Places = Annotated[
@@ -35,7 +35,7 @@ Effect = Annotated[
     Option(metavar="SIZE", help="For --table power: the effect to find. Default: the observed one."),
 ]
 CompleteBlocks = Annotated[
-    bool, Option("--complete-blocks", help="Leave out blocks with a failed trial, instead of withholding the mean.")
+    bool, Option("--complete-blocks", help="Leave out blocks with a failed or undefined trial, and give a mean.")
 ]
 
 

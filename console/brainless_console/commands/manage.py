@@ -1,10 +1,10 @@
-"""The commands that manage an existing run: `wait`, `pause`, `resume`, `extend` and `delete`."""
+"""The commands that manage an existing run: `wait`, `pause`, `resume`, `extend`, `measure` and `delete`."""
 
 import signal
 import sys
 from typing import Annotated
 
-from typer import Abort, Context, Exit, Option, confirm, echo
+from typer import Abort, Argument, Context, Exit, Option, confirm, echo
 
 from brainless_console.commands import arguments
 from brainless_console.commands.arguments import Detach, Json, RunName, Scheduler, Slurm, Workers
@@ -64,6 +64,27 @@ def extend(
         blocks, file, tell=show_warning, **arguments.where(workers, scheduler, slurm)
     )
     follow_or_detach(grown, detach, as_json)
+
+
+def measure(
+    context: Context,
+    run: RunName,
+    names: Annotated[
+        list[str] | None,
+        Argument(metavar="NAME...", help="Measures such as mean_rate, or 'all'. With none, they are listed."),
+    ] = None,
+    workers: Workers = None,
+    scheduler: Scheduler = None,
+    slurm: Slurm = None,
+    detach: Detach = False,
+    as_json: Json = False,
+) -> None:
+    """Add measures of the network to a finished run."""
+    from brainless_console.commands.follow import follow_or_detach
+
+    listed = " ".join(names or ()).replace(",", " ").split()
+    measured = arguments.open_run(context, run).measure(*listed, **arguments.where(workers, scheduler, slurm))
+    follow_or_detach(measured, detach, as_json)
 
 
 def delete(

@@ -37,6 +37,8 @@ def estimate_grid(estimates: Sequence[Estimate], named: bool = False) -> Grid:
         counts["blocks"] = [f"{e.blocks:,}" for e in estimates]
     if any(estimate.failed for estimate in estimates):
         counts["failed"] = [f"{e.failed:,}" for e in estimates]
+    if any(estimate.undefined for estimate in estimates):
+        counts["undefined"] = [f"{e.undefined:,}" for e in estimates]
     remarks = [", ".join(filter(None, ("exploratory" if e.exploratory else "", e.caution))) for e in estimates]
     counts |= {"note": remarks} if any(remarks) else {}
     spans = ["95% interval", "95% band"] if any(e.results.settings.bands for e in estimates) else ["95% interval"]
@@ -81,7 +83,7 @@ def basis(estimates: Sequence[Estimate]) -> str:
 
 def notes(estimates: Iterable[Estimate], most: int = 3) -> Text:
     """List the first `most` reasons why estimates are withheld or partial."""
-    found = list(dict.fromkeys(e.note for e in estimates if e.note and (e.blocks or e.failed)))
+    found = list(dict.fromkeys(e.note for e in estimates if e.note and (e.blocks or e.failed or e.undefined)))
     more = [f"and {len(found) - most} more; a saved table has each row's note"] if len(found) > most else []
     return plain("\n".join(f"! {note}" for note in (*found[:most], *more)), "bold")
 

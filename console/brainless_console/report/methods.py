@@ -10,7 +10,7 @@ from brainless_engine.analysis.query import Answer
 from brainless_engine.plan.schema import MAIN, Plan
 from brainless_engine.runs.record import layout
 from brainless_engine.systems.parameters import format_value
-from brainless_engine.systems.registry import MODELS, TASKS
+from brainless_engine.systems.registry import KINDS
 from brainless_engine.systems.seeds import SCHEME
 
 
@@ -18,11 +18,13 @@ def methods(answer: Answer, environments: list[dict[str, str]]) -> str:
     """Write the paragraph. `environments` holds the versions of the software that computed the trials."""
     results, plan, means = answer.results, answer.plan, answer.results.means
     dynamics = results.record.stored_plan(means.ledger).dynamics
-    kinds = "; ".join(
-        f"{name}, version {version}"
-        + (f" ({kind.help[0].lower()}{kind.help[1:]})" if (kind := (MODELS | TASKS).get(name)) else "")
+    described = {
+        name: f"{name}, version {version}"
+        + (f" ({kind.help[0].lower()}{kind.help[1:]})" if (kind := KINDS.get(name)) else "")
         for name, version in dynamics.items()
-    )
+    }
+    measures = [described.pop(name) for name in plan.cells[0].measures]
+    kinds = "; ".join(described.values())
     releases = " and ".join(sorted({each["brainless-console"] for each in environments}))
     done, failed = int(means.done.sum()) * plan.trials, int(means.failed.sum())
     sentences = [
@@ -47,6 +49,14 @@ def methods(answer: Answer, environments: list[dict[str, str]]) -> str:
             f"Null-adjusted scores are (score − null) / (best − null), with the null from {trajectories:,} "
             "random-action trajectories, or from chance where that is known; their intervals include its error."
         )
+    if measures:
+        planned = results.record.stored_plan(means.ledger, 1).plan.measures
+        later = ", ".join(name for name in plan.measures if name not in planned)
+        sentences += [
+            f"Over each trial's scored frames, the measures were {'; '.join(measures)}.",
+            "An estimate that rests on a trial in which its measure is undefined is withheld.",
+            f"These were chosen after the run, and taken by computing the same trials again: {later}." if later else "",
+        ]
     if plan.refined:
         sentences.append(
             f"{count(plan.rounds, 'round')} of refinement added {count(len(plan.refined), 'value')} on "

@@ -11,10 +11,10 @@ from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.scales import logarithmic, numeric, ordered
 from brainless_engine.analysis.survey import split
 from brainless_engine.environment import digest
-from brainless_engine.errors import BrainlessError
+from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.plan.document import parse
 from brainless_engine.plan.files import PlanFile
-from brainless_engine.plan.schema import MAIN, AnalysisSettings, Claim, Plan
+from brainless_engine.plan.schema import GEOMETRIC, MAIN, AnalysisSettings, Claim, Plan
 from brainless_engine.plan.settings import ANALYSIS
 from brainless_engine.runs.compatibility import check_dynamics, require_plugins
 from brainless_engine.runs.local_files import fitted, with_found_files
@@ -39,11 +39,18 @@ def select(curve: Curve) -> Iterator[tuple[str, dict[str, Estimate]]]:
                 yield "crossing", {"above" if estimate.side > 0 else "below": estimate for estimate in pair}
 
 
-def confirmation(record: Record, blocks: int | None = None, by: str | None = None) -> PlanFile:
+def confirmation(
+    record: Record,
+    blocks: int | None = None,
+    by: str | None = None,
+    outcomes: Sequence[str] = (),
+    contrasts: Sequence[str] = (),
+) -> PlanFile:
     """Write a plan whose claims are the peaks, troughs and crossings of a completed run's primary contrast.
 
     Its seed partition is derived from the run's, so asking again cannot give luckier seeds. `by` overrides the column
-    that the run's plan splits its results by.
+    that the run's plan splits its results by. The claims are about the main outcome and each of the run's measures,
+    unless `outcomes` names others. `contrasts` names others of the plan's, in place of the primary one.
     """
     if fixed_blocks := record.plan().fixed_blocks:
         raise BrainlessError(f"fresh seeds would only repeat {record.id}: {fixed_blocks.reason}")
@@ -54,20 +61,28 @@ def confirmation(record: Record, blocks: int | None = None, by: str | None = Non
     written = replace(record.plan_file(), recorded=True).plan()
     _check_settings(record.plan(), fitted(written, lambda name: record.read(name, record.ledger())))
     results = Results(record, record.analysis(by=by))
-    plan, primary = results.plan, results.plan.primary
-    if not primary:
+    plan = results.plan
+    named = {name.casefold(): name for name in plan.contrasts}
+    for name in {each.strip().casefold() for each in contrasts} - named.keys():
+        raise BrainlessError(f"the plan has no contrast '{name[:64]}'. {hint(name, plan.contrasts)}")
+    chosen = [named[each.strip().casefold()] for each in contrasts]
+    tested = {name: plan.contrasts[name] for name in chosen} or plan.primary
+    outcomes = list(dict.fromkeys(each.strip().lower() for each in outcomes)) or [MAIN, *plan.measures]
+    for name in set(outcomes) - {MAIN, *plan.reported}:
+        raise BrainlessError(f"no outcome '{name[:64]}'. {hint(name, plan.reported)}")
+    if not tested:
         raise BrainlessError(f"{record.id} has no contrast, so it makes no claim to confirm")
     claims: dict[str, Claim] = {}
     claimed_levels: list[dict[str, Value]] = []
-    for curve in by_panel(split(results, lambda part: part.contrasts([MAIN], primary)), plan.main_axis):
+    for curve in by_panel(split(results, lambda part: part.contrasts(outcomes, tested)), plan.main_axis):
         for word, parts in select(curve):
-            stem = f"{str(curve.estimates[0].levels.get('task', 'tasks'))[:40]}_{word}"
+            stem = _claim_name(first := curve.estimates[0], word, len(tested) > 1)
             name = next(each for each in chain([stem], (f"{stem}_{n}" for n in count(2))) if each not in claims)
             above, below = (parts[where].levels if where in parts else None for where in ("above", "below"))
-            claims[name] = Claim(next(iter(primary)), above, below, curve.estimates[0].outcome)
+            claims[name] = Claim(first.name, above, below, first.outcome)
             claimed_levels += [each.levels for each in parts.values()]
     if not claims:
-        raise BrainlessError(f"{next(iter(primary))} has no clear verdict, so there is nothing to confirm")
+        raise BrainlessError(f"{' or '.join(tested)} has no clear verdict, so there is nothing to confirm")
 
     document = {
         key.strip().lower(): value
@@ -82,11 +97,18 @@ def confirmation(record: Record, blocks: int | None = None, by: str | None = Non
         "sweep": _sweep(
             plan, claimed_levels, plan.main_axis if any(c.above and c.below for c in claims.values()) else None
         ),
-        "contrasts": primary,
+        "contrasts": tested,
         "analysis": _analysis(results.settings),
         "claims": {name: {k: v for k, v in asdict(claim).items() if v is not None} for name, claim in claims.items()},
     }
     return PlanFile(tomli_w.dumps(with_found_files(document, record)), "the confirmation")
+
+
+def _claim_name(estimate: Estimate, word: str, with_contrast: bool) -> str:
+    """Name a claim after its task, perhaps its contrast, its outcome unless that is the score, and a word."""
+    parts = [str(estimate.levels.get("task", "tasks")), estimate.name if with_contrast else ""]
+    parts.append("" if estimate.outcome in ("raw", GEOMETRIC) else estimate.outcome)
+    return f"{'_'.join(filter(None, parts))[:48]}_{word}"
 
 
 def _analysis(settings: AnalysisSettings) -> dict[str, Value]:
@@ -116,7 +138,7 @@ def _sweep(plan: Plan, claimed_levels: Sequence[Mapping[str, Value]], crossed: s
     """
     return {
         axis: spaced_like(values, [levels[axis] for levels in claimed_levels], axis == crossed)
-        if axis in claimed_levels[0] and numeric(values)
+        if all(axis in levels for levels in claimed_levels) and numeric(values)
         else ordered(values)
         for axis, values in plan.axes.items()
     }

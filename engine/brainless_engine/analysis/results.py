@@ -42,6 +42,7 @@ class Estimate:
     high: float = nan
     blocks: int = 0
     failed: int = 0  # the number of failed trials
+    undefined: int = 0  # the number of other trials, in its cells, that have no value of its measure
     interval: str = ""  # the name of the interval's method
     note: str = ""
     caution: str = ""  # why an unguarded interval may cover less than it says
@@ -81,7 +82,8 @@ class Estimate:
 class Results:
     """Computes estimates from a record's block means, as they were when this was made.
 
-    With `complete_blocks`, each estimate leaves out the blocks in which one of its trials failed, and says so.
+    With `complete_blocks`, each estimate leaves out the blocks in which one of its trials failed or has no value
+    of a measure, and says so.
 
     `sequential` says that the reader may have chosen when to look, which widens the verdicts' bounds. By default that
     holds if the run is unfinished or has been extended. `parts` says, by cell id, how many estimates a cell is split
@@ -134,7 +136,15 @@ class Results:
 
     def blocks(self, estimate: Estimate) -> NDArray[np.intp]:
         """Return the numbers of the blocks that an estimate uses."""
-        return self.shared_blocks(list(estimate.weights))
+        blocks = self.shared_blocks(list(estimate.weights))
+        if self.complete_blocks and estimate.outcome in self.plan.measures:
+            return blocks[self._defined(estimate, blocks)]
+        return blocks
+
+    def _defined(self, estimate: Estimate, blocks: NDArray[np.intp]) -> NDArray[np.bool_]:
+        """Mark those of these blocks in which all of an estimate's cells have a mean."""
+        means = self.means.outcomes[estimate.outcome][list(estimate.weights)]
+        return np.asarray(~np.isnan(means[:, blocks]).any(axis=0))
 
     def shared_blocks(self, ids: list[int]) -> NDArray[np.intp]:
         """Return the blocks that all these cells have finished without a gap, less those that are left out."""
@@ -239,6 +249,8 @@ class Results:
             )
             if not (self.complete_blocks and estimate.blocks):
                 return False
+        if self._note_undefined(estimate) and not (self.complete_blocks and estimate.blocks):
+            return False
         if not estimate.blocks:
             estimate.note = "no blocks yet"
         elif estimate.geometric and not _suits_logarithms(estimate.contrast):
@@ -250,6 +262,24 @@ class Results:
         else:
             return True
         return False
+
+    def _note_undefined(self, estimate: Estimate) -> bool:
+        """Say whether some of an estimate's blocks have no value of its measure, and note how many trials lack it."""
+        ids, name = list(estimate.weights), estimate.outcome
+        if (
+            name not in self.plan.measures
+            or not np.isnan(self.means.outcomes[name][ids][:, self.shared_blocks(ids)]).any()
+        ):
+            return False
+        estimate.undefined, trials = self.means.undefined(self.record, name)[:, ids].sum(axis=1).tolist()
+        note = f"{name} is undefined in {estimate.undefined:,} of {trials:,} trials"
+        if estimate.undefined < trials:
+            selected = (
+                "a selected sample" if self.complete_blocks else "a selected sample, shown with complete blocks only"
+            )
+            note += f"; the other blocks are {selected}"
+        estimate.note = "; ".join(filter(None, [estimate.note, note]))
+        return True
 
     def _estimate(self, estimates: list[Estimate]) -> None:
         """Fill in estimates that have the same number of blocks and the same `among`."""

@@ -31,6 +31,8 @@ def averaged(estimate: Estimate) -> str:
     over_blocks = "geometric mean over blocks" if estimate.ratio else "mean over blocks"
     average = "geometric mean over trials" if estimate.geometric else over_blocks
     limits = filter(None, dict.fromkeys(map(plan.system.subject, cells)))
+    if estimate.results.complete_blocks and name in plan.measures:
+        average += " in which it is defined"
     return f"{quantity[:1].upper()}{quantity[1:]} ({', '.join([average, *limits])})"
 
 

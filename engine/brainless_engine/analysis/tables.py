@@ -38,6 +38,8 @@ def _estimates(plan: Plan, estimates: Sequence[Estimate], columns: Sequence[str]
         for e in estimates
     ]
     frame = with_levels(plan, [e.levels for e in estimates], [row[-len(columns) :] for row in rows], columns)
+    if plan.measures:
+        frame["undefined"] = [estimate.undefined for estimate in estimates]
     if any(estimate.results.settings.bands for estimate in estimates):
         frame["band_low"], frame["band_high"] = zip(*(estimate.band for estimate in estimates), strict=True)
     return frame

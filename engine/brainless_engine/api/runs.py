@@ -178,32 +178,52 @@ class Run:
             self.repaired = control.extend(self._writable_record(), blocks, file, Options.model_validate(where), tell)
         return self
 
+    def measurable(self) -> list[str]:
+        """Name the measures that the run lacks and could have."""
+        return self.resolved_plan().measurable
+
+    def measure(self, *names: str, **where: Unpack[Where]) -> Self:
+        """Add measures to a finished run, in the background, as in `run.measure("mean_rate").wait()`.
+
+        Every trial is computed again, and must give the score that it had. "all" stands for every measure.
+        """
+        if not all(isinstance(name, str) for name in names):
+            raise BrainlessError('give each measure\'s name on its own, as in measure("mean_rate", "fano_factor")')
+        control.measure(self._writable_record(), names, Options.model_validate(where))
+        return self
+
     def delete(self, dry_run: bool = False) -> None:
         """Remove a stopped run's record for good. With `dry_run`, only raise if that would be refused."""
         if self._from_archive:
             raise RecordError(f"{self.id} was opened from an archive; to be rid of it, delete the zip file")
         (control.check_deletable if dry_run else control.delete)(self.record)
 
-    def confirmation(self, blocks: int | None = None, by: str | None = None) -> PlanFile:
+    def confirmation(
+        self, blocks: int | None = None, by: str | None = None, outcome: Contrasts = None, contrast: Contrasts = None
+    ) -> PlanFile:
         """Make the plan that tests this run's peaks and crossings on fresh seeds, without running it.
 
-        `by` splits the results by something that each trial drew, in place of what the run's own plan says.
+        `by` splits the results by something that each trial drew, in place of what the run's own plan says. `outcome`
+        and `contrast` each name one or several, in place of the score with every measure, and the primary contrast.
         """
         from brainless_engine.analysis.confirmation import confirmation
 
         count = None if blocks is None else whole_number("blocks", blocks, 2)
-        return confirmation(self.record, count, None if by is None else builtin(by, "by"))
+        split = None if by is None else builtin(by, "by")
+        return confirmation(self.record, count, split, _contrast_list(outcome), _contrast_list(contrast))
 
     def confirm(
         self,
         blocks: int | None = None,
         by: str | None = None,
+        outcome: Contrasts = None,
+        contrast: Contrasts = None,
         *,
         runs: str | Path | None = None,
         **where: Unpack[Where],
     ) -> "Run":
         """Start the plan of `confirmation` in the background, and return the new run."""
-        return launch(self.confirmation(blocks, by), runs=runs, **where)
+        return launch(self.confirmation(blocks, by, outcome, contrast), runs=runs, **where)
 
     def trials(self) -> "pd.DataFrame":
         """Return a table with a row for each trial."""
@@ -315,7 +335,7 @@ def launch(plan: PlanLike, *, runs: str | Path | None = None, **where: Unpack[Wh
     file = as_plan_file(plan)
     if edited := loading.edited():
         for cell in file.plan().cells:
-            if path := edited.get(cell.model_kind) or edited.get(cell.task_kind):
+            if path := next((edited[kind] for kind in cell.kinds if kind in edited), None):
                 raise PluginError(f"{path} has changed since it was loaded; load it again, or its old code would run")
     return Run(control.launch(file, lookup.runs_folder(runs), Options.model_validate(where)))
 

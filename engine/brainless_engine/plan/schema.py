@@ -17,7 +17,7 @@ from brainless_engine.systems.calibration import KIND
 from brainless_engine.systems.interface import System
 from brainless_engine.systems.parameters import Value
 from brainless_engine.systems.preparations import Preparation
-from brainless_engine.systems.registry import system_of
+from brainless_engine.systems.registry import offered, system_of
 from brainless_engine.systems.seeds import Seeds
 
 GEOMETRIC = "geometric"  # an outcome that is worked out on reading: the geometric mean of `raw`
@@ -158,6 +158,13 @@ class Plan:
     def measures(self) -> tuple[str, ...]:
         """The names of the measures that the plan asks for, which are also those of their outcomes."""
         return tuple(name.partition("@")[0] for name in self.cells[0].measures)
+
+    @property
+    def measurable(self) -> list[str]:
+        """The names of the measures that the plan lacks, and that at least one of its cells could have."""
+        known = offered(self.system.measures)
+        columns = self.measuring([kind.name for kind in known.values()]).columns
+        return [name for name in known if name in columns and name not in self.columns]
 
     def measuring(self, kinds: Sequence[str]) -> "Plan":
         """Return this plan with other measures, named as its cells name them."""

@@ -1,9 +1,11 @@
-"""Plug-ins: a closed-loop task or model of your own, in one file. docs/plugins.md is the tutorial and the reference."""
+"""Plug-ins: a closed-loop task, model or measure of your own, in one file. docs/plugins.md describes them."""
 
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plugins.loading import load
 from brainless_engine.plugins.source import PluginError
 from brainless_engine.systems.base import Column
+from brainless_engine.systems.closed_loop.measures.named import NamedMeasure as Measure
+from brainless_engine.systems.closed_loop.measures.trial import Trial
 from brainless_engine.systems.closed_loop.model import Model, Net
 from brainless_engine.systems.closed_loop.network import Wiring
 from brainless_engine.systems.closed_loop.task import WARMUP, Task, World, input_gain, steer, ticks, wrap
@@ -13,12 +15,14 @@ __all__ = [
     "WARMUP",
     "Column",
     "Floats",
+    "Measure",
     "Model",
     "Net",
     "Parameter",
     "PluginError",
     "Settings",
     "Task",
+    "Trial",
     "Wiring",
     "World",
     "input_gain",

@@ -13,6 +13,7 @@ from brainless_engine.plugins.source import PluginError
 from brainless_engine.systems.base import Column
 from brainless_engine.systems.closed_loop.measures import samples, score_course
 from brainless_engine.systems.closed_loop.measures.decoder import DECODE
+from brainless_engine.systems.closed_loop.measures.named import NamedMeasure
 from brainless_engine.systems.closed_loop.model import Model
 from brainless_engine.systems.closed_loop.models.defaults import with_defaults
 from brainless_engine.systems.closed_loop.network import NetworkCode
@@ -237,4 +238,35 @@ class ModelDeclaration(Declaration, frozen=True):
         return self
 
 
-Declared = Annotated[TaskDeclaration | ModelDeclaration, Field(discriminator="role")]
+class MeasureDeclaration(Declaration, frozen=True):
+    role: Literal["measure"] = "measure"
+    parameters: tuple[()] = ()
+    state: tuple[()] = ()
+    low: float | None  # None for an open end, since JSON has no infinity
+    high: float | None
+    jump: float = Field(ge=0)
+    relative_jump: float = Field(ge=0)
+
+    def kind(self) -> NamedMeasure:
+        """Return the measure without its code."""
+        return NamedMeasure(
+            name=self.key,
+            help=self.help,
+            compute=self.missing,
+            low=-inf if self.low is None else self.low,
+            high=inf if self.high is None else self.high,
+            jump=self.jump,
+            relative_jump=self.relative_jump,
+        )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        if self.name in (*RESERVED_COLUMNS, "all", "geometric"):
+            raise ValueError(f"'{self.name}' means something else in a run's results; choose another name")
+        if self.kind().low >= self.kind().high:
+            raise ValueError("low must be below high")
+        return self
+
+
+AnyDeclaration = TaskDeclaration | ModelDeclaration | MeasureDeclaration
+Declared = Annotated[AnyDeclaration, Field(discriminator="role")]

@@ -15,11 +15,12 @@ from pydantic import ValidationError
 
 from brainless_engine.cache import PLUGINS, place, read, write
 from brainless_engine.disk import expanded
-from brainless_engine.plugins import models, tasks
-from brainless_engine.plugins.declarations import ModelDeclaration, TaskDeclaration
+from brainless_engine.plugins import measures, models, tasks
+from brainless_engine.plugins.declarations import AnyDeclaration
 from brainless_engine.plugins.source import PluginError, Source
 from brainless_engine.systems import registry
 from brainless_engine.systems.base import Kind
+from brainless_engine.systems.closed_loop.measures.named import NamedMeasure
 from brainless_engine.systems.closed_loop.model import Model
 from brainless_engine.systems.closed_loop.system import SYSTEM
 from brainless_engine.systems.closed_loop.task import Task
@@ -32,7 +33,7 @@ class Plugin(NamedTuple):
     """One task or model, with its code."""
 
     source: Source
-    declared: TaskDeclaration | ModelDeclaration
+    declared: AnyDeclaration
     kind: Kind
     try_out: Callable[[], None]
 
@@ -41,7 +42,7 @@ _LOCK = threading.RLock()
 _LOADED: dict[str, list[Plugin]] = {}  # by the hash of their source
 _NAMED: dict[str, Plugin] = {}  # the one that a plan means by each name
 _FILES: dict[str, Path] = {}  # where each name came from
-_DECLARED: dict[str, TaskDeclaration | ModelDeclaration] = {}  # by key, from code or from a record
+_DECLARED: dict[str, AnyDeclaration] = {}  # by key, from code or from a record
 
 
 def load(path: str | os.PathLike[str]) -> tuple[str, ...]:
@@ -67,9 +68,9 @@ def adopt(source: Source) -> list[Plugin]:
         source.remember()
         if source.sha256 not in _LOADED:
             names = reversed(vars(source.execute()).items())  # so that a kind with two names keeps the first
-            found = {each: name for name, each in names if isinstance(each, Task | Model)}
+            found = {each: name for name, each in names if isinstance(each, Task | Model | NamedMeasure)}
             if not found:
-                source.refuse(0, "defines no task or model, as in MINE = brainless_engine.plugins.Task(...)")
+                source.refuse(0, "defines no task or model, and no measure, as in MINE = plugins.Task(...)")
             plugins: list[Plugin] = []
             for kind, name in reversed(found.items()):
                 taken = [plugin.declared.name for plugin in plugins]
@@ -80,9 +81,9 @@ def adopt(source: Source) -> list[Plugin]:
         return _LOADED[source.sha256]
 
 
-def _check(source: Source, line: int, given: Task | Model, siblings: Sequence[str]) -> Plugin:
+def _check(source: Source, line: int, given: Task | Model | NamedMeasure, siblings: Sequence[str]) -> Plugin:
     """Check a task or model that the source declares at that line. `siblings` are the names of the earlier ones."""
-    checks: Any = tasks if isinstance(given, Task) else models
+    checks: Any = tasks if isinstance(given, Task) else models if isinstance(given, Model) else measures
     with source.blamed(line):
         try:
             declared = checks.declare(given, file=Path(source.path).name, sha256=source.sha256)
@@ -90,14 +91,16 @@ def _check(source: Source, line: int, given: Task | Model, siblings: Sequence[st
             fault = error.errors()[0]
             said = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
             raise PluginError(f"{fault['loc'][0]}: {said}" if fault["loc"] else said) from None
-        if declared.name in (*registry.MODELS, *registry.TASKS, *siblings):
-            whose = "used twice in this file" if declared.name in siblings else "that of a built-in task or model"
+        if declared.name in (*registry.KINDS, *siblings):
+            whose = (
+                "used twice in this file" if declared.name in siblings else "that of a built-in task, model or measure"
+            )
             raise PluginError(f"the name '{declared.name}' is {whose}; choose another")
     kind = checks.guard(source, line, given, declared)
     return Plugin(source, declared, kind, partial(checks.try_out, source, line, kind))
 
 
-def _register(declared: TaskDeclaration | ModelDeclaration, kind: Kind) -> None:
+def _register(declared: AnyDeclaration, kind: Kind) -> None:
     """Remember a plug-in's declaration, and add its task or model to the closed loop under NAME@HASH."""
     _DECLARED[declared.key] = declared
     registry.register(SYSTEM, f"{declared.role}s", kind)
@@ -170,7 +173,7 @@ def load_installed() -> list[str]:
     return faults
 
 
-def declare(declarations: Iterable[TaskDeclaration | ModelDeclaration]) -> None:
+def declare(declarations: Iterable[AnyDeclaration]) -> None:
     """Register a record's tasks and models without their code, so that its cells can be read."""
     with _LOCK:
         for each in declarations:
@@ -178,7 +181,7 @@ def declare(declarations: Iterable[TaskDeclaration | ModelDeclaration]) -> None:
                 _register(each, each.kind())
 
 
-def declarations(kinds: Iterable[str]) -> list[TaskDeclaration | ModelDeclaration]:
+def declarations(kinds: Iterable[str]) -> list[AnyDeclaration]:
     """Return the declarations of those of the named tasks and models that are plug-ins."""
     return [_DECLARED[kind] for kind in kinds if kind in _DECLARED]
 
@@ -204,7 +207,7 @@ def faults(kind: Kind, others: Iterable[Kind]) -> Iterator[str]:
         yield str(error).partition("\n")[0]
 
 
-def require(run: str, needed: Iterable[TaskDeclaration | ModelDeclaration]) -> None:
+def require(run: str, needed: Iterable[AnyDeclaration]) -> None:
     """Raise unless each of a run's plug-ins is loaded now, from the same source as when the run was launched."""
     for each in needed:
         plugin = _NAMED.get(each.name)

@@ -6,7 +6,7 @@ Whoever holds a record's lock is its only writer: first this process, then the s
 import secrets
 import shutil
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from functools import partial
 from pathlib import Path
@@ -95,6 +95,29 @@ def extend(
     return _restart(record, options, tell, blocks, file)
 
 
+def measure(record: Record, names: Sequence[str], options: Options | None = None) -> None:
+    """Add measures to a finished run, by starting a supervisor that computes its trials again."""
+    from brainless_engine.runs import measuring  # with pyarrow, which a launch does without
+    from brainless_engine.runs.record import repair
+    from brainless_engine.runs.record.inspection import Inspection
+
+    record.header  # noqa: B018 - a newer format is refused before its lock is touched
+    with _as_record_error(f"cannot measure {record.id}"), _owning(record, "measure") as (lock, writer):
+        found = Inspection(record)
+        if found.faults or not found.kept:
+            raise RecordError(f"{record.id}: {found.diagnosis()}")
+        if not found.kept.finished:
+            raise RecordError(f"{record.id} is not finished; resume it, and then add measures")
+        stored = record.stored_plan()
+        compatibility.require_plugins(record.id, stored)
+        revision = measuring.next_revision(stored.plan, record.plan_file(), names)
+        compatibility.check_dynamics(record.id, stored)
+        compatibility.check_draws(record, record.ledger())
+        status = repair.repair(found, writer, _ignore)
+        measuring.begin(record, *revision)
+        _supervise(record.path, lock, status, options)
+
+
 def delete(record: Record) -> None:
     """Remove a stopped run's record permanently."""
     check_deletable(record)
@@ -128,7 +151,8 @@ def _restart(
 
     Returns the names of the files that were damaged or set aside. Resuming a complete run does nothing.
     """
-    from brainless_engine.runs.record import repair  # with pyarrow, which a launch does without
+    from brainless_engine.runs import measuring  # with pyarrow, which a launch does without
+    from brainless_engine.runs.record import repair
     from brainless_engine.runs.record.inspection import Inspection
 
     verb = "resume" if blocks is None and file is None else "extend"
@@ -143,6 +167,8 @@ def _restart(
         if verb == "resume" and found.complete:
             return []
         compatibility.require_plugins(record.id, stored)
+        if verb == "resume" and (staged := measuring.pending(record)):
+            compatibility.require_plugins(record.id, staged.stored_plan())
 
         def recorded(name: str) -> bytes | None:
             return record.read(name, sound) if name in sound else None
@@ -157,6 +183,8 @@ def _restart(
         given |= compatibility.missing_fingerprint(sound)
         repair.check_unchanged(found, given)
         status = repair.repair(found, writer, tell)
+        if revision and (staged := measuring.pending(record)):
+            tell(f"No longer adding {', '.join(measuring.added(record, staged))}; measure the run once it has grown.")
         if stored.plugins:
             with writer.commit():
                 writer.add_sources(stored)
@@ -247,6 +275,7 @@ def _supervise(path: Path, lock: BinaryIO, status: Status, options: Options | No
     """Start a detached supervisor for the record, and hand it the lock, its place in the queue and its order."""
     options, ledger = options or Options(), Record(path).ledger()
     writer = Writer(path, ledger, status.turn)
+    ledger = ledger | layout.entries(layout.read_or_empty(path / layout.MEASURING / layout.LEDGER))
     plugins = [source for name, source in loading.sources().items() if name in ledger]
     writer.note(STARTING)
     with (

@@ -20,11 +20,11 @@ from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs.extend import with_measures
 from brainless_engine.runs.record import Record, batches, layout
-from brainless_engine.runs.record.snapshot import Snapshot, widened
+from brainless_engine.runs.record.snapshot import Snapshot, with_schema
 from brainless_engine.runs.record.status import now
 from brainless_engine.runs.record.writer import Writer
+from brainless_engine.runs.work import Batch
 from brainless_engine.systems.parameters import format_value
-from brainless_engine.systems.registry import offered
 
 ALL = "all"  # stands for every measure that the run's cells can have
 
@@ -33,9 +33,9 @@ def next_revision(old: Plan, written: PlanFile, names: Sequence[str]) -> tuple[s
     """Return the text and the plan of a run that has gained these measures."""
     names = [name.strip().lower() for name in names]
     if ALL in names:
-        names = [*_possible(old), *(name for name in names if name != ALL)]
+        names = [*old.measures, *old.measurable, *(name for name in names if name != ALL)]
     if not names:
-        raise RecordError(f"name a measure to add: {', '.join(_possible(old)) or 'but this run can have none'}")
+        raise RecordError(f"name a measure to add: {', '.join(old.measurable) or 'but this run can have no more'}")
     if set(names) <= set(old.measures):
         raise RecordError(f"the run has {', '.join(names)} already")
     given = with_measures(replace(written, recorded=True), list(dict.fromkeys([*old.measures, *names])))
@@ -44,13 +44,6 @@ def next_revision(old: Plan, written: PlanFile, names: Sequence[str]) -> tuple[s
     except PlanError as error:  # its lines would be those of a text that the user never wrote
         raise RecordError("\n".join(fault.message for fault in error.faults)) from None
     return given.text, old.measuring(kinds)
-
-
-def _possible(plan: Plan) -> list[str]:
-    """Name the measures that at least one of a plan's cells can have."""
-    known = offered(plan.system.measures)
-    columns = plan.measuring([kind.name for kind in known.values()]).columns
-    return [name for name in known if name in columns and (name in plan.measures or name not in plan.columns)]
 
 
 def begin(record: Record, text: str, plan: Plan) -> None:
@@ -86,9 +79,9 @@ def added(record: Record, staged: Record) -> list[str]:
     return [name for name in staged.plan().measures if name not in record.plan().measures]
 
 
-def check(old: Snapshot, new: pa.Table) -> None:
+def check(old: Snapshot, finished: Sequence[Batch]) -> None:
     """Raise unless each of the new trial rows equals its old one, in every column that the old rows have."""
-    plan = old.plan
+    plan, new = old.plan, pa.concat_tables(batch.trials for batch in finished)
 
     def ranks(rows: pa.Table) -> NDArray[np.int64]:
         cell, block, trial = (rows[name].to_numpy().astype(np.int64) for name in ("cell", "block", "trial"))
@@ -98,7 +91,7 @@ def check(old: Snapshot, new: pa.Table) -> None:
     wanted, matched = wanted[order], 0
     for piece in old.read(old.types, *(np.unique(new[name].to_numpy()) for name in ("cell", "block"))):
         was = piece.filter(np.isin(ranks(piece), wanted))
-        again = widened(new.take(order[np.searchsorted(wanted, ranks(was))]), was.schema)
+        again = with_schema(new.take(order[np.searchsorted(wanted, ranks(was))]), was.schema)
         matched += len(was)
         for name in sorted(was.column_names, key=lambda name: name != "raw"):
             if not was[name].equals(again[name]):

@@ -17,11 +17,12 @@ from brainless_engine import disk
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plan.estimate import COMMIT_BYTES
 from brainless_engine.plugins import PluginError, loading
-from brainless_engine.runs import compatibility, executors, work
+from brainless_engine.runs import compatibility, executors, measuring, work
 from brainless_engine.runs.executors.roster import Workers
 from brainless_engine.runs.executors.setbacks import ClusterError
 from brainless_engine.runs.options import Order
 from brainless_engine.runs.record import Record, batches, layout, turns
+from brainless_engine.runs.record.snapshot import Snapshot
 from brainless_engine.runs.record.status import Progress, State
 from brainless_engine.runs.record.turns import Displaced
 from brainless_engine.runs.record.writer import Writer
@@ -51,6 +52,8 @@ class Supervisor:
         self.status = record.stored_status()
         self.status.pid = os.getpid()
         self.schedule = Schedule(record.plan())
+        self.rows = self.writer  # where new rows go, which while measures are added is a record of their own
+        self._check: Callable[[list[work.Batch]], None] = lambda finished: None  # what they must pass first
         self.finished: list[work.Batch] = []  # computed, but not yet committed
         self._held = 0  # the bytes of those batches
         self.signalled = ""
@@ -101,6 +104,33 @@ class Supervisor:
                     self._compute(workers)
             finally:
                 self._commit()
+            if staged := measuring.pending(self.record):
+                self._add_measures(workers, staged)
+            measuring.abandon(self.record)
+
+    def _add_measures(self, workers: Workers, staged: Record) -> None:
+        """Compute every trial again with more measures, and then put those rows in place of the record's."""
+        log.info("adding %s", listed := ", ".join(names := measuring.added(self.record, staged)))
+        self.rows, self.schedule = Writer(staged.path, staged.ledger()), Schedule(staged.plan())
+        self._check = partial(measuring.check, Snapshot(self.record, "trials"))
+        self.schedule.recount(staged, self.rows.ledger)
+        whole, self.status.tasks = self.status.tasks, self.schedule.progress()
+        self._history.clear()
+        try:
+            try:
+                self._compute(workers)
+            finally:
+                self._commit()
+            self._check_owner()
+            measuring.finish(self.writer, staged, names, self._heartbeat)
+        except Pause as reason:
+            raise Pause(f"{reason} while adding {listed}; its other results are whole") from None
+        except (RecordError, work.WorkError) as error:  # trying again would fail again
+            measuring.abandon(self.record)
+            self.status.tasks = whole
+            advice = "No measure was added, and the results are as they were; resume the run to mark it completed."
+            raise BrainlessError(f"{error}\n{advice}") from error.__cause__ or error
+        self.status.revision += 1
 
     def _decide(self) -> None:
         """Let refinement or the precision rule grow the plan. The decision is stored before any trial that it adds."""
@@ -247,7 +277,7 @@ class Supervisor:
             self._saved = time.monotonic()
             self._commit()
             self._publish()
-            batches.compact(self.writer, self._heartbeat)
+            batches.compact(self.rows, self._heartbeat)
 
     def _heartbeat(self) -> None:
         """Raise Pause if a stop was requested, and publish the status if it is due. Long work must call this often."""
@@ -283,7 +313,8 @@ class Supervisor:
         self._check_owner()
         # Taken first: a commit that fails at its very end may have happened, and must not happen twice.
         finished, self.finished, self._held = self.finished, [], 0
-        self.schedule.count(batches.append(self.writer, finished))
+        self._check(finished)
+        self.schedule.count(batches.append(self.rows, finished))
         self.status.tasks = tasks = self.schedule.progress()
         moment = time.monotonic()
         left = self.schedule.seconds_left + self.schedule.seconds_to_prepare(self.writer.ledger)

@@ -107,6 +107,8 @@ class View(NamedTuple, Generic[Source, Subject]):
     leading: bool = False  # it answers the plan's question, so it is shown without being asked for
     has_figure: bool = False  # then it has a tab of its own on the Results page, and `results --view` takes it
     choices: Sequence[Choice] = ()  # the Results page steps through the first with [ and ]
+    # If its figure has a point for each block, this gives their `Scatter`, from the same arguments as `make`.
+    points: Callable[..., Any] | None = None
 
 
 Analysis = View[Evidence, Sequence[Cell]]  # a view that a system declares, which cannot import the analysis above it

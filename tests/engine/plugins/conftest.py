@@ -9,7 +9,7 @@ def _no_plugins_left():
     """Each test starts as a new process would, and leaves only the built-in kinds to the others."""
     system = registry.system_of("falandays")
     tables = (registry.MODELS, registry.TASKS, registry.ALIASES, system.models, system.tasks)
-    tables += (loading._LOADED, loading._NAMED, loading._FILES, loading._DECLARED)
+    tables += (registry.MEASURES, system.measures, loading._LOADED, loading._NAMED, loading._FILES, loading._DECLARED)
     before = [dict(table) for table in tables]
     loading.load_installed.cache_clear()
     yield

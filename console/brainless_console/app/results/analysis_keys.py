@@ -22,7 +22,7 @@ class AnalysisKeys(Part):
         Binding("i", "bands", "Bands", tooltip="Show or hide simultaneous bands", show=False),
         Binding("d", "split", "Split", tooltip="Split by what each trial drew, such as its delay", show=False),
         Binding("o", "overlay", "Overlay", tooltip="Overlay another run, or remove the overlay", show=False),
-        Binding("b", "complete_blocks", "Blocks", tooltip="Use only blocks with no failed trial, or all", show=False),
+        Binding("b", "complete_blocks", "Blocks", tooltip="Use only complete blocks, or all", show=False),
     ]
 
     def __init__(self, live: LiveResults, unfix: Callable[[str], object]) -> None:

@@ -1,7 +1,8 @@
 """The dialogs that lead from an estimate to its blocks, and from a block to its trials."""
 
 from asyncio import to_thread
-from typing import ClassVar
+from functools import partial
+from typing import TYPE_CHECKING, ClassVar
 
 from textual import work
 from textual.app import ComposeResult
@@ -10,10 +11,15 @@ from textual.binding import Binding, BindingType
 from brainless_console.app.app import Trial
 from brainless_console.app.dialogs import Dialog
 from brainless_console.app.table import Table
+from brainless_console.app.widgets import Chart
 from brainless_console.render.grids import Grid, frame_grid
+from brainless_console.render.terminal import draw_panel
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.systems.cell_names import level_name
+
+if TYPE_CHECKING:
+    from brainless_engine.analysis.scatter import Scatter
 
 
 class Rows(Dialog[Trial]):
@@ -40,25 +46,48 @@ class Rows(Dialog[Trial]):
             grid = Grid([f"! {explain(error)}"], [])
         for table in self.query(Table):  # none, if the dialog is closing
             table.show(grid)
+            self.filled()
+
+    def filled(self) -> None:
+        """Do whatever needs the table's rows."""
 
     async def on_table_picked(self) -> None:
         await self.run_action("pick")
 
 
 class Blocks(Rows):
-    """The value of one estimate in each of its blocks."""
+    """The value of one estimate in each of its blocks, under their distribution or under another scatter of them."""
+
+    DEFAULT_CSS = "Blocks Chart { height: 50%; }"
 
     BINDINGS: ClassVar[list[BindingType]] = [Binding("enter", "pick", "Trials of this block")]
 
-    def __init__(self, estimate: Estimate) -> None:
-        self.estimate = estimate
+    def __init__(self, estimate: Estimate, scatter: "Scatter | None" = None) -> None:
+        self.estimate, self.scatter, self._own = estimate, scatter, scatter is None
         place = ", ".join(level_name(factor, level) for factor, level in estimate.levels.items())
         super().__init__(f"Blocks of {estimate.name or 'the cell'}: {place}")
 
     def read(self) -> Grid:
         from brainless_engine.analysis import drill
+        from brainless_engine.analysis.scatter import distribution
 
+        if self.scatter and not self._own:
+            return frame_grid(self.scatter.frame())
+        self.scatter = distribution(self.estimate)
         return frame_grid(drill.blocks(self.estimate))
+
+    def body(self) -> ComposeResult:
+        yield Chart()
+        yield from super().body()
+
+    def filled(self) -> None:
+        self.on_table_moved()
+
+    def on_table_moved(self) -> None:
+        """Mark the point of the block that the cursor is on."""
+        table = self.query_one(Table)
+        if self.scatter and table.grid.rows:
+            self.query_one(Chart).show(partial(draw_panel, self.scatter.panel(int(table.grid.rows[table.cursor][0]))))
 
     def action_pick(self) -> None:
         """Open the trials of the block under the cursor. If one of them is picked, close with it."""

@@ -226,7 +226,11 @@ class ResultsPage(RunPage):
         """Go one step down: from a figure to the table of estimates, or from a row of that to its blocks."""
         content, table = self.content, self.query_one(Table)
         assert content
-        if not table.display:
+        shown = content.shown if isinstance(content, ViewContent) else None
+        if shown and (points := offered(shown.answer.plan)[content.kind].points):
+            scatter = points(shown.answer, **shown.chosen)
+            self._open_blocks(Blocks(scatter.estimate, scatter))
+        elif not table.display:
             self.tabs.kind = "contrasts" if content.contrast else "cells"
             self.live.redraw()
             assert self.content
@@ -234,11 +238,14 @@ class ResultsPage(RunPage):
                 table.grid, next((n for n, e in enumerate(self.content.estimates) if e.name == self.live.contrast), 0)
             )
         elif content.estimates:
-            estimate = content.estimates[table.cursor]
+            self._open_blocks(Blocks(content.estimates[table.cursor]))
 
-            def replay(trial: Trial | None) -> None:
-                if trial:
-                    self.app.select(Run(estimate.results.record))
-                    self.app.call_later(self.app.replay, trial)
+    def _open_blocks(self, dialog: Blocks) -> None:
+        """Open a dialog of blocks, and replay any trial that is picked in it."""
 
-            self.app.push_screen(Blocks(estimate), replay)
+        def replay(trial: Trial | None) -> None:
+            if trial:
+                self.app.select(Run(dialog.estimate.results.record))
+                self.app.call_later(self.app.replay, trial)
+
+        self.app.push_screen(dialog, replay)

@@ -46,7 +46,7 @@ class Lineup:
         self.model, self.task, self.kept = MODELS[first.model_kind], task_of(first), kept_columns(first)
         self.streams = {stream for cell in self.cells for stream in streams.used(self.model, cell)}
         self.interventions, self.measures = interventions.used(self.cells), measures.used(self.cells)
-        self.measures += measures.for_named(measures.named(first))
+        self.measures += measures.for_named([*measures.named(first, self.model), *measures.scoring(self.task)])
         self.populations = list(self.model.groups(first.settings).values())
         self.dtype = np.dtype("float64" if self.code.graded else first.settings["dtype"])
         firsts, self._variant_of = distinct(map(self.model.variant, self.cells))

@@ -38,6 +38,17 @@ def _nothing(network: Any, first: Any, second: Any) -> None:
     pass
 
 
+class InsideCode(NamedTuple):
+    """The compiled functions through which measures see into the first population, just after it has fired."""
+
+    membrane: Any = None  # (network, row, lane, its sensory input)
+    recurrent: Any = None  # (network, row, lane, spikes at t - 1): its recurrent input in this frame
+    keep: Any = None  # (network, lane, room): before a step, copies what either of the next two will need
+    # A model in lanes has the first of these, and a model for one trial the second.
+    would_fire: Any = None  # (network, what was kept, row, lane, its sensory input, further recurrent input)
+    restore: Any = None  # (network, what was kept): puts the state back, so that the step can be taken again
+
+
 class NetworkCode(NamedTuple):
     """The code that runs a model in all lanes. The network that it builds is a named tuple of [row, lane] arrays.
 
@@ -61,6 +72,7 @@ class NetworkCode(NamedTuple):
     adapt: Callable[[Any, Spikes, Spikes], None] = _nothing  # (network, spikes at t - 1 and t), once they have arrived
     set_noise: Callable[[Any, int, Floats], None] = _nothing  # (network, lane, a standard normal for each node)
     graded: bool = False  # whether its nodes' activity is a number from 0 to 1. It then runs one trial at a time
+    insides: InsideCode = InsideCode()
 
     def table(self, cells: Sequence[Settings], variants: Sequence[int]) -> Floats:
         """Tabulate the rules of these cells, which have these variants of the weights, as [cell, rule]."""

@@ -158,7 +158,7 @@ class ClosedLoop(System):
             *COLUMNS,
             *kept_columns(cell),
             *(column for each in measures.used([settings]) for column in each.columns(model, task, settings)),
-            *(each.column for each in measures.named(cell)),
+            *(each.column for each in measures.named(cell, model)),
         )
 
     def samples(self, cell: Cell, quantity: str = "") -> Sequence[int]:
@@ -214,7 +214,7 @@ class ClosedLoop(System):
         frames = row["ticks"] * task.frames
         trace.check_length(model, cell.settings, frames)
         tape = taping(-(-trace.most_frames(model, cell.settings) // task.frames))
-        loop, _ = batch.loop([tape])
+        loop, _ = batch.loop([tape, *measures.for_named(measures.scoring(task))])
         return trace.trace(
             model, loop, loop.states[tape], batch.lineup.file, lambda done: progress(min(1.0, done / frames))
         )

@@ -196,6 +196,7 @@ class Task(Kind):
     shortcuts: tuple[str, ...] = ()  # which of SHORTCUTS it offers
     shortcut: Callable[[World, int, Floats], tuple[float, float]] = _no_controller  # compiled: (world, which, memory)
     moments: Callable[[World], int] = _no_moments  # compiled: a bit for each of MOMENTS that the present tick is in
+    read_out: Callable[[Any], float] | None = None  # gives a network's score from its `Trial`, in place of `score`
 
     def __post_init__(self) -> None:
         needed = (ticks(1000), input_gain()) if self.most_ticks is _TICKS else (input_gain(),)

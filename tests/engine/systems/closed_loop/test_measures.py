@@ -10,6 +10,7 @@ from brainless_engine.plan.faults import PlanError
 from brainless_engine.systems.closed_loop import lineup
 from brainless_engine.systems.closed_loop.measures import NAMED, spike_log, tally
 from brainless_engine.systems.closed_loop.measures.transfer_entropy import transfer_entropy
+from brainless_engine.systems.closed_loop.tasks.memory_capacity import capacity
 from tests.engine.systems.closed_loop import plain_measures
 from tests.engine.systems.direct import plan_of, prepared, rows
 
@@ -141,3 +142,24 @@ def test_a_plan_with_a_measure_that_it_cannot_have_is_refused(changes, message):
     assert "mean_rate" in resolve(document).outcomes
     with pytest.raises(PlanError, match=message):
         resolve(document | changes)
+
+
+def test_memory_capacity_is_that_of_a_plain_ridge_regression_and_its_replay_agrees():
+    plan = measuring(plan_of("memory_capacity", ticks=900, recalled=6, scale=0.3), ["mean_rate"])
+    found = rows(plan, range(1), 4)
+    arrays = replayed(plan, plan.cells[0], 0, 1, found)
+    spikes, coins, total = arrays["spikes"][300:].astype(float), arrays["world_coin"], 0
+    centred = spikes - spikes[:400].mean(axis=0)
+    for past in (coins[300 - delay : 900 - delay] for delay in range(6)):
+        weights = np.linalg.solve(centred[:400].T @ centred[:400] + 0.04 * np.eye(64), centred[:400].T @ past[:400])
+        misses = past[400:] - past[:400].mean() - centred[400:] @ weights
+        total += max(0, 1 - np.mean(misses**2) / past[400:].var())
+    assert total > 1
+    assert found["raw"][0, 0, 1] == arrays["raw"] == pytest.approx(total)
+
+
+@pytest.mark.parametrize("length", [1, 7])
+def test_a_delay_line_has_a_memory_of_its_length(length):
+    coins = np.random.default_rng(0).integers(2, size=3000).astype(float)
+    line = np.column_stack([np.roll(coins, delay) for delay in range(length)])
+    assert capacity(line[100:], coins, 20) == pytest.approx(length, abs=0.02)

@@ -7,6 +7,7 @@ from typing import Literal
 
 from brainless_engine.systems.base import Column, Kind
 from brainless_engine.systems.closed_loop.measures.trial import Trial
+from brainless_engine.systems.closed_loop.model import Model
 from brainless_engine.systems.parameters import Parameter, Settings
 
 
@@ -28,6 +29,7 @@ class NamedMeasure(Kind):
     # What it is made from. `compute` gets the spikes, or only the final weights. The other two have compiled code, in
     # `tally.py` and `insides.py`.
     source: Literal["spikes", "weights", "tally", "insides"] = "spikes"
+    fits: Callable[[Model], bool] = lambda model: True  # whether a model has what it reads
     # For estimates of time: what it adds to a trial, from the numbers of frames, nodes and synapses.
     nanoseconds: Callable[[float, float, float], float] = lambda frames, nodes, synapses: 1e5 + 4 * frames * nodes
 

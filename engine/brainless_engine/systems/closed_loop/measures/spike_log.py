@@ -30,6 +30,7 @@ STRETCH = 4096  # frames that are logged at once, at most
 LOG_BYTES = 2**22  # a large network has a shorter stretch, which fits in this
 FINAL_BYTES = 2**24  # for the weights of the trials that end within a stretch
 NEVER = sys.maxsize
+SCORE = "raw"  # a measure of this name gives the trial its score
 
 
 class Log(NamedTuple):
@@ -100,6 +101,8 @@ class Reader(Buffered):
             each.column.name: np.full(trials, np.nan) if each.compute else self.tally.found[each.name]
             for each in measures
         }
+        if SCORE in self.values:
+            self.values[SCORE] = setup.trials.scores
         self._pieces: dict[int, list[tuple[NDArray[Any], slice]]] = defaultdict(list)  # of each running trial's trains
 
     def drain(self) -> None:

@@ -72,7 +72,7 @@ def transfer_entropy(trains: NDArray[Any], synapses: NDArray[np.bool_]) -> float
     if frames < 2 or not synapses.any():
         return math.nan
     parts = fired[:, :-1], fired[:, 1:], np.roll(fired, frames // 2, axis=1)[:, :-1], np.ones(frames - 1, np.bool_)
-    return _kernel()(*map(_packed, parts), synapses) / (frames - 1) / int(synapses.sum())
+    return float(_kernel()(*map(_packed, parts), synapses) / (frames - 1) / synapses.sum())
 
 
 def _compute(trial: Trial) -> float:

@@ -32,6 +32,7 @@ from brainless_engine.systems.closed_loop.network import (
     ADAPT_WEIGHTS,
     OWN_RULES,
     SCALE,
+    InsideCode,
     NetworkCode,
     Wiring,
     all_finite,
@@ -225,6 +226,38 @@ def _signed(weight: Any, signs: Reals | None, slot: int) -> Any:
     return weight if signs is None else weight * (weight * signs[slot] >= 0.0)
 
 
+@compiled
+def _membrane(network: Network, row: int, lane: int, sensory: float) -> Any:
+    return network.membrane[row, lane]
+
+
+@compiled
+def _recurrent(network: Network, row: int, lane: int, previous: Bits) -> Any:
+    return network.recurrent[row, lane]
+
+
+@compiled
+def _keep(network: Network, lane: int, kept: Floats) -> None:
+    for row in range(len(network.places)):
+        kept[2 * row], kept[2 * row + 1] = network.membrane[row, lane], network.target[row, lane]
+
+
+@compiled
+def _normal(normals: Reals | None, row: int, lane: int) -> Any:
+    return 0.0 if normals is None else normals[row, lane]
+
+
+@compiled
+def _would_fire(network: Network, kept: Floats, row: int, lane: int, sensory: float, more: float) -> Any:
+    """Say whether a node would have fired in `_fire`, with that much more recurrent input."""
+    rules = network.rules
+    level = kept[2 * row] * rules[RETAINED, lane] + sensory + (network.recurrent[row, lane] + more)
+    threshold = rules[THRESHOLD, lane] * kept[2 * row + 1]
+    noise = rules[NOISE, lane] + rules[NOISE_GAIN, lane] * max(0.0, threshold - level)
+    return level + _normal(network.normals, row, lane) * noise >= threshold
+
+
+INSIDES = InsideCode(_membrane, _recurrent, _keep, _would_fire)
 FALANDAYS = Model(
     name="falandays",
     help="Leaky spiking nodes whose weights and targets adapt to hold the membrane at its target",
@@ -239,5 +272,7 @@ FALANDAYS = Model(
     plastic=plastic,
     homeostatic=lambda settings: settings["adapt_targets"] and settings["target_rate"],
     noisy=noisy,
-    code=NetworkCode("falandays", 2, own_rules, build, start, step, finite, weight, set_noise=set_noise),
+    code=NetworkCode(
+        "falandays", 2, own_rules, build, start, step, finite, weight, set_noise=set_noise, insides=INSIDES
+    ),
 )

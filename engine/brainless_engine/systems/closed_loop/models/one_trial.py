@@ -19,6 +19,7 @@ from brainless_engine.systems.closed_loop.network import (
     ADAPT_TARGETS,
     ADAPT_WEIGHTS,
     OWN_RULES,
+    InsideCode,
     NetworkCode,
     Wiring,
     all_finite,
@@ -94,7 +95,42 @@ def network_code(model: Model) -> NetworkCode:
         if network.rules[ADAPT_TARGETS, 0] and not network.overflowed[0]:
             adapt_targets(net_for_targets(network), before, now)
 
-    return NetworkCode(model.name, 1, own_rules, build, start, step, finite, weight, adapt, set_noise, graded=True)
+    field = list(model.state).index("membrane") if "membrane" in model.state else -1
+
+    @compiled
+    def membrane(network: Network, row: int, lane: int, sensory: float) -> Any:
+        return network.by_node[field, row]  # if the model has none, no measure uses this
+
+    insides = InsideCode(membrane, _recurrent, _keep, restore=_restore)
+    return NetworkCode(model.name, 1, own_rules, build, start, step, finite, weight, adapt, set_noise, True, insides)
+
+
+@compiled
+def _recurrent(network: Network, row: int, lane: int, previous: Floats) -> float:
+    """Sum the last frame's activity through a node's synapses, whatever the model itself makes of them."""
+    total = 0.0
+    for synapse in range(network.synapses.starts[row], network.synapses.starts[row + 1]):
+        total += network.weights[synapse, lane] * previous[network.synapses.sources[synapse]]
+    return total
+
+
+@compiled
+def _keep(network: Network, lane: int, kept: Floats) -> None:
+    """Copy all that `step` can change."""
+    kept[0], place = network.overflowed[0], 1
+    for state in (flattened(network.by_node), flattened(network.by_synapse)):
+        for number in range(len(state)):
+            kept[place + number] = state[number]
+        place += len(state)
+
+
+@compiled
+def _restore(network: Network, kept: Floats) -> None:
+    network.overflowed[0], place = kept[0] != 0.0, 1
+    for state in (flattened(network.by_node), flattened(network.by_synapse)):
+        for number in range(len(state)):
+            state[number] = kept[place + number]
+        place += len(state)
 
 
 @compiled

@@ -27,6 +27,7 @@ from brainless_engine.systems.closed_loop.network import (
     OWN_RULES,
     SCALE,
     VARIANT,
+    InsideCode,
     NetworkCode,
     Wiring,
     all_finite,
@@ -174,6 +175,31 @@ def weight(network: Network, lane: int, synapse: int, previous: Bits) -> Any:
     return network.weights[network.synapses.slots[synapse], lane]
 
 
+@compiled
+def _recurrent(network: Network, row: int, lane: int, previous: Any) -> Any:
+    return network.excitation[row, lane] - network.ei.sums[row, lane]
+
+
+@compiled
+def _membrane(network: Network, row: int, lane: int, sensory: float) -> Any:
+    """Return a node's summed input, which is all the membrane that it has."""
+    return _recurrent(network, row, lane, None) + sensory
+
+
+@compiled
+def _keep(network: Network, lane: int, kept: Any) -> None:
+    for row in range(len(kept) // 2):
+        kept[row] = network.target[row, lane]
+
+
+@compiled
+def _would_fire(network: Network, kept: Any, row: int, lane: int, sensory: float, more: float) -> Any:
+    return _membrane(network, row, lane, sensory) + more >= kept[row]
+
+
+INSIDES = InsideCode(_membrane, _recurrent, _keep, _would_fire)
+
+
 def _synapses(settings: Settings) -> float:
     """Estimate how many synapses join excitatory nodes."""
     e = sorn_wiring.populations(settings)["excitatory"]
@@ -194,5 +220,5 @@ SORN = Model(
     plastic=plastic,
     homeostatic=lambda settings: settings["adapt_targets"] and settings["threshold_rate"],
     groups=sorn_wiring.populations,
-    code=NetworkCode("sorn", 1, own_rules, build, start, step, finite, weight, adapt),
+    code=NetworkCode("sorn", 1, own_rules, build, start, step, finite, weight, adapt, insides=INSIDES),
 )

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from brainless_engine.systems.closed_loop.task import Task
 from brainless_engine.systems.closed_loop.tasks.cartpole import CARTPOLE
+from brainless_engine.systems.closed_loop.tasks.memory_capacity import MEMORY_CAPACITY
 from brainless_engine.systems.closed_loop.tasks.pong import PONG
 from brainless_engine.systems.closed_loop.tasks.probes import PROBES
 from brainless_engine.systems.closed_loop.tasks.tracking import TRACKING
@@ -27,4 +28,4 @@ PAPER = (
     _paper(PONG, nodes=500, input_weight=2.75, target_rate=0.1),
     _paper(WALL, nodes=200),
 )
-TASKS = {task.name: task for task in (TRACKING, PONG, CARTPOLE, WALL, *PROBES, *PAPER)}
+TASKS = {task.name: task for task in (TRACKING, PONG, CARTPOLE, WALL, *PROBES, MEMORY_CAPACITY, *PAPER)}

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from brainless_console.views import Shown
     from brainless_engine.figures.printing import Printable
 
-__all__ = ["figure", "latex", "list_views", "markdown", "report", "view"]
+__all__ = ["figure", "latex", "list_views", "markdown", "report", "summary", "view"]
 
 
 def report(
@@ -82,6 +82,16 @@ def _written(frame: "pd.DataFrame", form: str, caption: str | None) -> str:
     if not isinstance(frame, pd.DataFrame):
         raise BrainlessError(f"give a table, as run.cells() returns it, not a {type(frame).__name__}")
     return written(frame, form, frame.attrs.get("words", "") if caption is None else caption)
+
+
+def summary(run: Run, **how: Unpack[How]) -> str:
+    """Give the lines with which `results` opens: the question, and what was found on each task."""
+    from brainless_console.render.opening import opening
+    from brainless_console.views import leading_views
+    from brainless_engine.analysis.summary import summarise
+
+    answer = _checked(run).select(None, **how)
+    return opening(summarise(answer), [made.finding for made in leading_views(answer).values()], None).plain
 
 
 def list_views(run: Run) -> dict[str, str]:

@@ -8,12 +8,13 @@ from rich.text import Text
 
 from brainless_console.render import terminal
 from brainless_console.render.text import plain
-from brainless_console.systems import own_views
+from brainless_console.systems import own_opening, own_views
 from brainless_engine.analysis import catalogue
+from brainless_engine.analysis.curves import axes, panels
 from brainless_engine.analysis.query import Answer
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.figures.description import Figure
-from brainless_engine.plan.schema import Plan
+from brainless_engine.plan.schema import MAIN, Plan
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,6 +30,15 @@ def with_figures(plan: Plan) -> catalogue.Views:
     return {name: view for name, view in offered(plan).items() if view.has_figure}
 
 
+def opening_view(answer: Answer) -> str:
+    """Name the view that says most at first sight, or return "" if the picture of the estimates does."""
+    views, primary = offered(answer.plan), next(iter(answer.expressions), "")
+    pictured = panels(each for each in answer.estimates if each.name == primary).values()
+    ranking = "ranking" if any(len(axes(own)) > 2 for own in pictured) else ""
+    names = ["claims", own_opening(answer.plan), *(name for name, view in views.items() if view.leading), ranking]
+    return next((name for name in names if name in views), "")
+
+
 @dataclass(frozen=True, eq=False)
 class Shown:
     """What one view shows of one answer, with the choices that it was made with."""
@@ -39,6 +49,11 @@ class Shown:
     words: str
     title: str
     figure: Figure
+
+    @property
+    def finding(self) -> str:
+        """The first paragraph of the words, in which a view that answers the question gives its answer."""
+        return self.words.partition("\n")[0]
 
     def frame(self) -> "pd.DataFrame":
         """Return the view's numbers."""
@@ -71,6 +86,13 @@ def shared_out(asked: Mapping[str, str], among: catalogue.Views) -> dict[str, di
         name: {key: asked[typed] for key in own for typed in (key, f"{name}.{key}") if typed in asked}
         for name, own in keys.items()
     }
+
+
+def leading_views(answer: Answer) -> dict[str, Shown]:
+    """Make the views that answer the plan's question. One with a figure waits until every cell has a block."""
+    ready, whole = answer.results.means.leading.min(), answer.asking(outcome=MAIN, contrasts={}, levels={})
+    views = offered(answer.plan).items()
+    return {name: show(whole, name) for name, view in views if view.leading and (ready or not view.has_figure)}
 
 
 def show_figure(answer: Answer, name: str, asked: Mapping[str, str] | None = None) -> Shown:

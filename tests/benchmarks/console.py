@@ -1,6 +1,6 @@
 """Times the console as a user meets it: the real program, in a pseudo-terminal.
 
-python -m tests.benchmarks.console [idle] [busy] [many] [large]
+python -m tests.benchmarks.console [idle] [busy] [keys] [many] [large]
 """
 
 import fcntl
@@ -15,6 +15,7 @@ import sys
 import tempfile
 import termios
 import time
+from collections import defaultdict
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -108,6 +109,37 @@ def busy(folder):
         stopped(record)
 
 
+def keys(folder):
+    """Each key of the Results page during a run: the time to its paint, and the CPU time of all that it starts."""
+    record = control.launch(PlanFile.open("weight-scale", ["blocks=100000"]), folder)
+    steps = [("c", "conditions"), (".", "3 more"), (",", "frozen"), ("C", "primary"), ("v", "mean"), ("V", "interval")]
+    steps += [("t", "pong"), ("T", "tracking"), ("w", "In words"), ("q", "Results"), ("m", "More"), ("\r", "null")]
+    steps += [("v", "interval")]
+    try:
+        until(lambda: record.status().done)
+        for size in ((80, 24), (200, 50)):
+            with terminal(folder, *size) as screen:
+                screen.wait_for("weight-scale")
+                screen.press("4")
+                screen.wait_for("intervals")
+                screen.watch(2)
+                delays, costs = defaultdict(list), defaultdict(list)
+                for key, text in steps * 5:
+                    cpu = screen.cpu()
+                    screen.press(key)
+                    delays[key].append(1000 * screen.wait_for(text))
+                    screen.watch(0.4)
+                    costs[key].append(1000 * (screen.cpu() - cpu))
+                for key, own in delays.items():
+                    print(
+                        f"results at {size[0]}x{size[1]}, {key!r}: {statistics.median(own):.0f} ms (median), "
+                        f"{max(own):.0f} ms (worst); at least {min(costs[key]):.0f} ms of CPU"
+                    )
+    finally:
+        control.pause(record)
+        stopped(record)
+
+
 def many(folder):
     record = finished("smoke", folder)
     for number in range(999):
@@ -135,7 +167,7 @@ def large(folder):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("idle", "busy", "many", "large"):
+    for name in sys.argv[1:] or ("idle", "busy", "keys", "many", "large"):
         with tempfile.TemporaryDirectory() as scratch:
             os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_STATE_HOME"] = scratch
             globals()[name](Path(scratch, "runs"))

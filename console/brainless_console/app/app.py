@@ -2,6 +2,7 @@
 
 import gc
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -27,6 +28,7 @@ from brainless_engine.plan.editor.autosave import left_behind
 from brainless_engine.runs.record.status import Status
 
 POLL_SECONDS = 0.5
+SWITCH_SECONDS = 0.0005  # the longest that a busy thread holds up the screen's, each time that one needs Python's lock
 
 
 class Trial(NamedTuple):
@@ -77,6 +79,7 @@ class ConsoleApp(TypeaheadApp):
     def on_mount(self) -> None:
         if not self.is_headless:
             leave_with_terminal(0)
+            sys.setswitchinterval(SWITCH_SECONDS)
         self.theme_changed_signal.subscribe(self, lambda theme: self.preferences.save(theme=theme.name))
         self.set_interval(POLL_SECONDS, self.poll)
         if self._first:

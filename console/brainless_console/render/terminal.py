@@ -3,6 +3,7 @@
 import textwrap
 from collections.abc import Sequence
 
+from rich.cells import cell_len
 from rich.text import Text
 
 from brainless_console.render import plots
@@ -46,22 +47,32 @@ def draw(figure: Figure, width: int, height: int) -> Text:
     return Text("\n", no_wrap=True, overflow="crop").join([*lines[: height - len(legend)], *legend])
 
 
-def tiled(panels: Sequence[Panel], width: int, height: int) -> Text | None:
-    """Draw unrelated panels in the grid that gives them most room, or return None if that is too little to read."""
-    narrowest, shortest = map(max, zip(*map(_smallest, panels), strict=True))
-    columns, rows = grid_shape(
-        len(panels), lambda across, down: min(width // across / narrowest, height // down / (shortest + 1))
-    )
+def _tiling(panels: Sequence[Panel], width: int, height: int) -> tuple[int, int, float]:
+    """Choose the columns and rows that give panels most room. Also return that room, as a multiple of their need."""
+    needs = [_smallest(panel) for panel in panels]
+    narrowest, shortest = max(wide for wide, _ in needs), max(tall for _, tall in needs)
+
+    def room(across: int, down: int) -> float:
+        return min(width // across / narrowest, height // down / (shortest + 1))
+
+    return *(shape := grid_shape(len(panels), room)), room(*shape)
+
+
+def fit(panels: Sequence[Panel], width: int, height: int) -> bool:
+    """Whether `tiled` can draw all these panels large enough to be read."""
+    return _tiling(panels, width, height)[2] >= 1
+
+
+def tiled(panels: Sequence[Panel], width: int, height: int) -> Text:
+    """Draw unrelated panels under their titles, in the grid that gives them most room."""
+    columns, rows, _ = _tiling(panels, width, height)
     wide, tall = width // columns, height // rows
-    if wide < narrowest or tall <= shortest:
-        return None
-    gap = 1 if tall > shortest + 2 else 0
     inner = wide - 2 if columns > 1 else wide
     parts = []
-    for panel, title in zip(panels, fitted((panel.title for panel in panels), inner - 2), strict=True):
-        rule = Text.assemble((f"{title} ", "bold"), ("─" * inner, "dim"))
-        rule.truncate(inner, overflow="crop")
-        parts.append(Text("\n").join([rule, draw_panel(panel, inner, tall - 1 - gap), *[Text(" ")] * gap]))
+    for panel in panels:
+        rule = plain(f"{panel.title} ", "bold") + Text("─" * (inner - cell_len(panel.title) - 1), "dim")
+        rule.truncate(inner, overflow="ellipsis")
+        parts.append(Text("\n").join([rule, draw_panel(panel, inner, max(4, tall - 1))]))
     return in_grid(parts, [wide] * columns)
 
 

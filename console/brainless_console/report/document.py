@@ -11,6 +11,7 @@ from brainless_console.report import parts
 from brainless_console.report.methods import methods
 from brainless_console.systems import credits
 from brainless_engine.analysis.query import Query
+from brainless_engine.analysis.summary import summarise
 from brainless_engine.errors import BrainlessError
 from brainless_engine.figures.paper import can_print, check_can_print
 from brainless_engine.runs.outputs import destination, stem, writing
@@ -54,6 +55,7 @@ def write_report(
         status=status,
         plan=results.plan,
         provisional=results.means.provisional,
+        summary=summarise(answer),
         methods=methods(answer, environments),
         figures=figures[:MOST_FIGURES],
         left_out=max(0, len(figures) - MOST_FIGURES),

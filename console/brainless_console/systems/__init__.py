@@ -1,8 +1,8 @@
 """How each system is shown, in a folder with its name. Nothing else in the console names a system or a task.
 
 Each file in its `views/` folder is named after a view that has a figure, and defines its `VIEW`. That folder's `FIRST`
-may give their order. Its `replay.py` names the `REPLAY` class that draws a replay. Its `credits.py` says
-whom to credit for a cell. A system may lack any of these.
+may give their order, and its `opening` may name the view on which a plan's results open. Its `replay.py` names the
+`REPLAY` class that draws a replay. Its `credits.py` says whom to credit for a cell. A system may lack any of these.
 """
 
 from importlib import import_module
@@ -41,6 +41,11 @@ def credits(plan: "Plan") -> list[str]:
     """List whom to credit for the plan's models, tasks and data, as sentences."""
     module = _module(plan, "credits.py")
     return list(dict.fromkeys(sentence for cell in plan.cells for sentence in module.credits(cell))) if module else []
+
+
+def own_opening(plan: "Plan") -> str:
+    """Name the view on which the plan's system would have its results open, if there is one."""
+    return str(getattr(_module(plan, "views"), "opening", lambda plan: "")(plan))
 
 
 def animation_class(plan: "Plan") -> "type[Animation] | None":

@@ -10,7 +10,7 @@ from statistics import fmean
 
 import numpy as np
 
-from brainless_engine.analysis.curves import Curve, at, axes, curves, planned, varying
+from brainless_engine.analysis.curves import Curve, axes, curves, planned, varying
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.scales import ordered, positions
 from brainless_engine.analysis.titles import levels_title, tick
@@ -34,16 +34,19 @@ MOST_NAMED = 3  # interventions that a legend names
 
 
 def best_kind(estimates: Sequence[Estimate]) -> str:
-    """Name the picture that suits the estimates of one panel: `heatmap` for two axes, and otherwise `plot`."""
+    """Name the picture that suits the estimates of one panel: `heatmap` for two axes, and otherwise `plot`.
+
+    Heatmaps are chosen only if they have room for every estimate, since the caption may name any.
+    """
     found = axes(estimates)
-    return "heatmap" if len(found) == 2 and "tick" not in found else "plot"
+    return "heatmap" if len(found) == 2 and "tick" not in found and not held_levels(estimates, *found) else "plot"
 
 
 def picture(estimates: Sequence[Estimate], title: str = "", quantity: str = "") -> Panel:
     """Describe the estimates of one task, contrast and outcome in the picture that suits them."""
     if best_kind(estimates) == "heatmap":
         across, down = axes(estimates)
-        return heatmap_panel(at(estimates, held_levels(estimates, across, down)), across, down, title, quantity)
+        return heatmap_panel(estimates, across, down, title, quantity)
     return curves_panel(curves(estimates), title, quantity)
 
 
@@ -67,7 +70,7 @@ def curves_panel(
         return _nothing_to_draw(estimates, title)
     values = _value_axis(estimates, quantity)
     if not (axis := lines[0].axis):
-        rows = {label or "all": (first.value, first.low, first.high) for label, _, (first, *_) in lines}
+        rows = {label or first.name or "mean": (first.value, first.low, first.high) for label, _, (first, *_) in lines}
         return Intervals(values, rows, title=title, named=[curve.label for curve in _extremes(lines)])
     places, log = positions(estimate.levels[axis] for estimate in estimates)
     points = {
@@ -144,9 +147,8 @@ def _value_axis(estimates: Sequence[Estimate], quantity: str) -> Axis:
     """Make the axis of values, with a mark at no difference or at the null."""
     if estimates[0].contrast:
         return Axis(quantity, [float(estimates[0].ratio)], marked="no difference")
-    return (
-        Axis(quantity, [null], marked="random actions") if isfinite(null := null_score(estimates)) else Axis(quantity)
-    )
+    null = null_score(estimates)
+    return Axis(quantity, [null], marked="random actions") if isfinite(null) else Axis(quantity)
 
 
 def null_score(cells: Sequence[Estimate]) -> float:

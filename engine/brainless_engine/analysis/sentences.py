@@ -10,7 +10,7 @@ from brainless_engine.analysis.curves import Curve, varying
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.scales import numeric
 from brainless_engine.analysis.spread import combined
-from brainless_engine.analysis.titles import level_title
+from brainless_engine.analysis.titles import level_title, levels_title
 from brainless_engine.analysis.verdicts import Reading, judge
 from brainless_engine.systems.analyses import rounded_up
 from brainless_engine.systems.parameters import format_value
@@ -43,7 +43,7 @@ def _terms(estimate: Estimate) -> dict[str, float]:
     return {level_title(plan, contrast.factor, level): weight for level, weight in contrast.weights.items()}
 
 
-def _sides(estimate: Estimate) -> tuple[str, str] | None:
+def two_sides(estimate: Estimate) -> tuple[str, str] | None:
     """Return the titles of the two levels of a plain difference or ratio, or None for any other contrast."""
     terms = _terms(estimate)
     by_weight = {weight: name for name, weight in terms.items()}
@@ -55,7 +55,7 @@ def _sides(estimate: Estimate) -> tuple[str, str] | None:
 def meaning(estimate: Estimate) -> str:
     """Say how to read a contrast's sign."""
     terms, neutral = _terms(estimate), int(estimate.ratio)
-    if sides := _sides(estimate):
+    if sides := two_sides(estimate):
         return f"above {neutral}: '{sides[0]}' is higher; below {neutral}: '{sides[1]}' is"
     assert estimate.contrast
     # Equal levels do not cancel in a contrast such as '2 * a - b', so its sign says nothing without the weights.
@@ -75,7 +75,7 @@ def largest_difference(estimates: Sequence[Estimate]) -> str:
     return f"a factor of {rounded_up(largest, 3)}" if ratio else rounded_up(largest)
 
 
-def _covers_axis(curve: Curve) -> bool:
+def covers_axis(curve: Curve) -> bool:
     """Whether a curve has every level of its axis that was run, and not just some that the reader picked."""
     first = curve.estimates[0]
     plan, task = first.results.plan, first.levels.get("task")
@@ -107,13 +107,13 @@ def statement(curve: Curve) -> str:
     def where(estimates: Sequence[Estimate], every: str = "every") -> str:
         if axis is None:
             return ""
-        if len(estimates) == len(curve.estimates) and _covers_axis(curve):
+        if len(estimates) == len(curve.estimates) and covers_axis(curve):
             return f" at {every} tick shown" if axis == "tick" else f" at {every} {axis} tried"
         if axis == "tick":
             return f" at {_stretches(estimates, curve)}"
         return f" at {axis} {', '.join(format_value(estimate.levels[axis]) for estimate in estimates)}"
 
-    sides, neutral = _sides(first), int(first.ratio)
+    sides, neutral = two_sides(first), int(first.ratio)
     claims = [f"'{name}' is higher" for name in sides] if sides else [f"above {neutral}", f"below {neutral}"]
     clauses = [
         f"{claim}{where(found)}"
@@ -121,7 +121,7 @@ def statement(curve: Curve) -> str:
         if (found := [each for each in judged if each.side == sign])
     ]
     if unclear := [each for each in judged if not each.side]:
-        rest = clauses and len(unclear) > 2 and len(judged) == len(curve.estimates) and _covers_axis(curve)
+        rest = clauses and len(unclear) > 2 and len(judged) == len(curve.estimates) and covers_axis(curve)
         bound = largest_difference(unclear)
         place = " at the others" if rest else where(unclear, "any" if bound else "every")
         within = "no difference larger than" if first.contrast.balanced else f"no further from {neutral} than"
@@ -153,6 +153,13 @@ def ties(chosen: Estimate, cells: Sequence[Estimate]) -> list[Estimate]:
     return [each for each in cells if tied(each)]
 
 
+def choice(cell: Estimate, cells: Sequence[Estimate], factors: Sequence[str]) -> str:
+    """Name a cell that was picked from these by its levels of the factors, and say how many tie with it."""
+    count = len(ties(cell, cells))
+    among = f"a choice among {count:,} ties" if count > 1 else "no other ties with it"
+    return f"{levels_title(cell, factors)} ({among})"
+
+
 def ranking(cells: Sequence[Estimate]) -> str:
     """Name the cells with the highest and the lowest mean, and say how many others tie with each.
 
@@ -164,11 +171,6 @@ def ranking(cells: Sequence[Estimate]) -> str:
     highest, lowest = (pick(known, key=lambda cell: cell.value) for pick in (max, min))
     if highest.value == lowest.value:
         return "All the means that were seen are equal."
-
-    def choice(cell: Estimate) -> str:
-        count = len(ties(cell, known))
-        among = f"a choice among {count:,} ties" if count > 1 else "no other ties with it"
-        return f"{', '.join(level_title(cell.results.plan, name, cell.levels[name]) for name in factors)} ({among})"
-
-    picked = f"Picked as highest: {choice(highest)}; as lowest: {choice(lowest)}. Picking tends to widen the gap."
+    first, last = (choice(cell, known, factors) for cell in (highest, lowest))
+    picked = f"Picked as highest: {first}; as lowest: {last}. Picking tends to widen the gap."
     return f"{picked} Cells with no mean are left out." if len(known) < len(cells) else picked

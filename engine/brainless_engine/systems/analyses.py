@@ -104,7 +104,7 @@ class View(NamedTuple, Generic[Source, Subject]):
     make: Callable[Concatenate[Source, ...], Finding]
     help: str
     applies: Callable[[Subject], object] = lambda subject: True
-    leading: bool = False  # it answers the plan's question, so it is shown without being asked for
+    leading: bool = False  # it answers the plan's question, in its words' first paragraph, so it is shown unasked
     has_figure: bool = False  # then it has a tab of its own on the Results page, and `results --view` takes it
     choices: Sequence[Choice] = ()  # the Results page steps through the first with [ and ]
     # If its figure has a point for each block, this gives their `Scatter`, from the same arguments as `make`.

@@ -71,7 +71,7 @@ async def test_further_analyses_and_publishing(runs, tmp_path, monkeypatch):
         await user.sees("○ exploratory")
         await user.press("4")
         await user.sees("Plot", "12 blocks")
-        await user.press("i")
+        await user.press("space", "i")
         await user.sees("simultaneous band", "95% band")
         await user.press("t", "d")
         await user.sees("delay 8", "delay 128")

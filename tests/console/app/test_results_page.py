@@ -99,6 +99,8 @@ async def test_null_adjusted_scores(grid):
     async with console(grid.path.parent, grid) as user:
         await results(user)
         await user.press("t")
+        await user.sees("▶ cartpole: Geometric mean steps")
+        await user.press("space")
         await user.sees("steps until the pole falls, geometric mean", "above 1: 'targets' is higher")
         await user.press("a", "a", "enter")
         await user.sees("cartpole: contrasts", "null-adjusted")
@@ -111,8 +113,12 @@ async def test_null_adjusted_scores(grid):
 async def test_heatmap_axis_and_fixed_level(grid):
     async with console(grid.path.parent, grid) as user:
         await results(user)
+        await user.sees("↑ leak", "→ scale")  # two axes open as a heatmap
+        await user.press("V")
         await user.sees("● leak 0.25  ▲ leak 0.5")
-        await user.press("x")
+        await user.press("full_stop")
+        await user.sees("● leak 0.25  ⠐⠐ 1 more")
+        await user.press("comma", "x")
         await user.sees("→ leak", "scale 0.1")
         await user.press("x", "v")
         await user.sees("* clearly not 0")
@@ -133,6 +139,8 @@ async def test_a_new_contrast_needs_no_new_run(grid):
         await user.write("both - targetz")
         await user.sees("Did you mean 'targets'?")
         await user.write("both - targets")
+        await user.sees("all tasks: both - targets", "▶ tracking: mean cosine", "cartpole: steps until")
+        await user.press("space")
         await user.sees(row(-differences(grid, "tracking")), "above 0: 'both' is higher")
 
 
@@ -160,7 +168,7 @@ async def test_overlay(grid, runs):
     other = finished(GRID, runs, "seed=1", "name=other")
     async with console(runs, grid, (200, 50)) as user:
         await results(user)
-        await user.press("o", "enter")
+        await user.press("space", "o", "enter")
         await user.sees("run B: other", *(row(differences(each, "tracking")) for each in (grid, other)))
         await user.press("o")
         await user.until(lambda: "run B" not in user.screen)
@@ -205,7 +213,7 @@ async def test_a_running_analysis_does_not_keep_the_table_of_another_outcome(gri
     async with console(grid.path.parent, grid) as user:
         await results(user)
         page = user.app.screen
-        await user.press("V")
+        await user.press("V", "V")
         await user.until(lambda: page.content.shown)
         monkeypatch.setattr(page.tabs, "_work_out", lambda *_: asyncio.sleep(0))  # as if it were slow
         monkeypatch.setattr(type(page.live.answer.results.means), "provisional", True, raising=False)
@@ -238,6 +246,7 @@ async def test_looks_and_resizing(grid, runs):
         await results(user)
         for size in ((30, 8), (80, 24)):
             await user.pilot.resize_terminal(*size)
+        await user.looks_like("summary")
         await user.press("c")
         await user.looks_like("results")
 

@@ -1,9 +1,12 @@
 """The Monitor page: each task's progress, the work under way, and curves from the blocks that have finished."""
 
+from asyncio import to_thread
+from collections.abc import Sequence
 from functools import partial
 from typing import ClassVar
 
 from rich.text import Text
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Grid, Vertical
@@ -21,13 +24,12 @@ from brainless_console.render.estimates import plot_with_table
 from brainless_console.render.progress import progress_plots
 from brainless_console.render.summaries import headline, task_progress
 from brainless_console.render.text import plain, safe
-from brainless_engine.analysis.curves import curves
+from brainless_engine.analysis.curves import Curve, curves
 from brainless_engine.analysis.query import Answer
 
-PANEL = (78, 17)  # the fewest columns and lines for one task's curves
+PANEL = (65, 16)  # the fewest columns and lines for one task's curves
 MOST_PANELS = 6
 TALL = 40  # lines in which both the work under way, such as a training, and the results' curves fit
-FRAME_SECONDS = 0.03
 
 
 class Panel(Vertical):
@@ -135,30 +137,29 @@ class MonitorPage(RunPage):
         grid.styles.grid_size_columns, grid.styles.grid_size_rows = columns, rows
         first = tasks.index(self.live.task_label)
         shown = (tasks[first:] + tasks[:first])[: columns * rows]
-        panels = list(self.query(Panel))
-        for index, panel in enumerate(panels):
+        for index, panel in enumerate(self.query(Panel)):
             panel.display = index < len(shown)
-        self._waiting = [partial(self._fill, panel, answer, task) for panel, task in zip(panels, shown, strict=False)]
-        self._fill_next()
+        self._fill(answer, shown, self.live.contrast if self.live.contrast in answer.expressions else "")
 
-    def _fill_next(self) -> None:
-        """Fill one panel, and schedule the next, so that keys are answered at once even while all are redrawn."""
-        if self._waiting:
-            self._waiting.pop(0)()
-            self.set_timer(FRAME_SECONDS, self._fill_next)
+    @work(exclusive=True, group="fill")
+    async def _fill(self, answer: Answer, tasks: Sequence[str], contrast: str) -> None:
+        """Fill the panels one by one, each from what another thread has worked out, so that no key has to wait."""
+        for panel, task in zip(list(self.query(Panel)), tasks, strict=False):
+            title, basis, lines, words = await to_thread(_describe, answer, task, contrast)
+            if not panel.query(Line):  # the console is closing
+                return
+            panel.border_title, panel.border_subtitle = Content(safe(title)), Content(basis)
+            panel.query_one(Chart).show(partial(plot_with_table, lines))
+            width = self.size.width // self.query_one(Grid).styles.grid_size_columns - 2
+            panel.query_one(Line).show_within(words, width, 3, "for the rest, press 4 and then w")
 
-    def _fill(self, panel: Panel, answer: Answer, task: str) -> None:
-        """Draw one task's chosen contrast, or its conditions, in a panel."""
-        contrast = self.live.contrast if self.live.contrast in answer.expressions else ""
-        estimates = answer.pick(task, [contrast])
-        lines = curves(estimates)
-        subject = contrast_name(contrast, answer.expressions) if contrast else "conditions"
-        outcome = (estimates[0].outcome if estimates else answer.outcome or "raw").replace(
-            "normalised", "null-adjusted"
-        )
-        provisional = ", provisional" if answer.results.means.provisional else ""
-        panel.border_title = Content(safe(f"{task}: {subject}, {outcome}{provisional}"))
-        panel.border_subtitle = Content(tables.basis(estimates) if estimates else "")
-        panel.query_one(Chart).show(lambda width, height: plot_with_table(lines, width, height))
-        width = self.size.width // self.query_one(Grid).styles.grid_size_columns - 2
-        panel.query_one(Line).show_within(findings(lines), width, 3, "for the rest, press 4 and then w")
+
+def _describe(answer: Answer, task: str, contrast: str) -> tuple[str, str, list[Curve], Text]:
+    """Give the title, basis, curves and findings of one task's contrast, or of its conditions."""
+    estimates = answer.pick(task, [contrast])
+    lines = curves(estimates)
+    subject = contrast_name(contrast, answer.expressions) if contrast else "conditions"
+    outcome = (estimates[0].outcome if estimates else answer.outcome or "raw").replace("normalised", "null-adjusted")
+    provisional = ", provisional" if answer.results.means.provisional else ""
+    basis = tables.basis(estimates) if estimates else ""
+    return f"{task}: {subject}, {outcome}{provisional}", basis, lines, findings(lines)

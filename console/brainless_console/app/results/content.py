@@ -11,8 +11,8 @@ from brainless_console.render.captions import contrast_name, findings
 from brainless_console.render.terminal import draw_panel
 from brainless_console.render.text import plain
 from brainless_console.views import Shown
-from brainless_engine.analysis.curves import axes, curves, varying
-from brainless_engine.analysis.plots import curves_panel, heatmap_panel
+from brainless_engine.analysis.curves import axes, curves
+from brainless_engine.analysis.plots import best_kind, curves_panel, heatmap_panel, held_levels
 from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.titles import outcome_name
@@ -27,10 +27,12 @@ if TYPE_CHECKING:
 class Content:
     """The content of a tab of estimates, whose `kind` is plot, heatmap, cells or contrasts.
 
-    `fixed` holds the factors of which only one level is shown, and `further` names the tabs that show views.
+    `fixed` holds the factors of which only one level is shown, and `further` names the tabs that show views. Without a
+    `kind`, it is the picture that suits the estimates.
     """
 
     is_view = False
+    focus = ""  # the label of the curve that the plot brings forward from the others
 
     def __init__(
         self,
@@ -50,12 +52,12 @@ class Content:
         self.down = next((other for other in found if other != self.axis), None)
         self.kinds = ["plot", "heatmap", "cells"] if self.down else ["plot", "cells"]
         self.kinds += ["contrasts", *further] if answer.expressions else further
-        self.kind = kind if kind in self.kinds else "plot"
+        self.best = best_kind(picked)
+        self.kind = kind if kind in self.kinds else self.best
         self.pictured = self.kind in ("plot", "heatmap")
         self.fixed = dict(fixed)
-        if self.kind == "heatmap":  # it has room for two factors, so the others stand at their first level
-            others = [factor for factor in varying(picked) if factor not in (self.axis, self.down)]
-            self.fixed |= {factor: picked[0].levels[factor] for factor in others}
+        if self.kind == "heatmap" and self.axis and self.down:
+            self.fixed |= held_levels(picked, self.axis, self.down)
         names = {"cells": [""], "contrasts": list(answer.expressions), **{name: [] for name in further}}
         self.estimates: list[Estimate] = answer.pick(task, names.get(self.kind, [self.contrast]), self.fixed)
 
@@ -65,7 +67,7 @@ class Content:
             assert self.axis
             assert self.down
             return draw_panel(heatmap_panel(self.estimates, self.axis, self.down), width, height)
-        return draw_panel(curves_panel(curves(self.estimates, self.axis)), width, height)
+        return draw_panel(curves_panel(curves(self.estimates, self.axis), focus=self.focus), width, height)
 
     @cached_property
     def grid(self) -> grids.Grid:
@@ -112,7 +114,7 @@ class Content:
     def words(self) -> Text:
         """The text under the tab: the findings of a figure, or the notes on a table."""
         if self.pictured:
-            return findings(curves(self.estimates, self.axis), most=50)
+            return findings(curves(self.estimates, self.axis), most=50, focus=self.focus)
         return tables.table_notes(self.estimates)
 
     def picture(self, width: int, height: int) -> Text:

@@ -1,5 +1,6 @@
 """The Results page, which shows the selected run's estimates and views, one tab at a time."""
 
+from asyncio import to_thread
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -7,6 +8,7 @@ from pathlib import Path
 from typing import ClassVar
 
 from rich.text import Text
+from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
@@ -19,22 +21,25 @@ from brainless_console.app.publish_keys import PublishKeys
 from brainless_console.app.results.analysis_keys import AnalysisKeys
 from brainless_console.app.results.content import Content, ViewContent
 from brainless_console.app.results.drill import Blocks
+from brainless_console.app.results.glance import WIDE, Layout, alone, at_a_glance
 from brainless_console.app.results.tab_strip import tab_strip
 from brainless_console.app.results.tabs import Tabs
 from brainless_console.app.run_page import RunPage, merge_bindings
 from brainless_console.app.table import Table
 from brainless_console.app.widgets import Chart, Line, next_option
-from brainless_console.views import offered, with_figures
+from brainless_console.render.grids import Grid
+from brainless_console.render.opening import opening
+from brainless_console.views import offered, opening_view, with_figures
 from brainless_engine import Run
-from brainless_engine.analysis.curves import axes, varying
+from brainless_engine.analysis.curves import axes, curves, varying
 from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.scales import ordered
+from brainless_engine.analysis.summary import summarise
 from brainless_engine.errors import BrainlessError
-from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.cell_names import level_name
 from brainless_engine.systems.parameters import Value
 
-WIDE = 130  # from this width, a plot has its table beside it
+READING = 76  # the width of a dialog
 
 
 class ResultsPage(RunPage):
@@ -59,13 +64,17 @@ class ResultsPage(RunPage):
             Binding("s", "save", "Save", tooltip="Save this figure or table, for a paper or as data"),
             Binding("m", "more", "More", tooltip="More analyses: crossings, power, variance, the review", show=False),
             Binding("x", "axis", "Axis", tooltip="Put the next axis along the bottom", show=False),
+            Binding("space", "zoom", "Zoom", tooltip="Give one task the whole page, or go back", show=False),
+            Binding("full_stop", "curve(1)", tooltip="Bring the next curve forward, and dim the others", show=False),
+            Binding("comma", "curve(-1)", tooltip="Bring the previous curve forward", show=False),
             Binding("f", "fix", "Fix", tooltip="Show only one level of a factor", show=False),
             Binding("w", "words", "Words", tooltip="Read in full what the result favours", show=False),
         ],
     )
     DEFAULT_CSS = """
     ResultsPage {
-        & #views, & #title { padding: 0 1; }
+        & #summary { background: $boost; }
+        & #summary, & #views, & #title { padding: 0 1; }
         & #views { text-wrap: nowrap; text-overflow: ellipsis; }
         & #title { max-height: 3; }
         & #words { padding: 0 1; }
@@ -85,9 +94,14 @@ class ResultsPage(RunPage):
         self.fixed: dict[str, Value] = {}
         self.content: Content | None = None
         self.extra: str | None = None  # the view without a figure that has the last tab
+        self.opening = ""  # the view that the page opened on, or nothing for the picture that suits the estimates
+        self.curve = ""  # the label of the curve in focus
+        self.zoomed = False  # whether the user has put the summary and the other tasks away
+        self._drilled = False  # whether the next table is to open on the chosen contrast
 
     def body(self) -> ComposeResult:
         with Vertical(id="content"):
+            yield Line(id="summary")
             yield Line(id="views")
             yield Line(id="title")
             with Horizontal(id="middle"):
@@ -100,6 +114,7 @@ class ResultsPage(RunPage):
         """Forget what was chosen, since another run is selected."""
         self.tabs.reset()
         self.axis, self.fixed, self.content, self.extra = None, {}, None, None
+        self.curve = ""
 
     def on_screen_resume(self) -> None:
         self.live.catch_up()
@@ -110,44 +125,84 @@ class ResultsPage(RunPage):
     def on_resize(self) -> None:
         self.live.redraw()
 
-    def _open(self, plan: Plan) -> None:
+    def _open(self, answer: Answer) -> None:
         """Open the tab that answers the plan's question, and choose the view without a figure for the last tab."""
+        plan = answer.plan
+        self.tabs.kind = self.opening = opening_view(answer)
         views = offered(plan)
-        self.tabs.kind = next((name for name, view in views.items() if view.leading), self.tabs.kind)
         tables = [name for name in ("claims", *plan.analyses, "calibration") if name in views]
         tables = [name for name in tables if not views[name].has_figure]
-        self.extra = self.tabs.kind if self.tabs.kind in tables else next(iter(tables), "")
+        self.extra = (
+            self.opening if self.opening in views and not views[self.opening].has_figure else next(iter(tables), "")
+        )
 
     def draw(self, answer: Answer) -> None:
-        """Fill the page with the open tab's content."""
+        """Make the open tab's content off the screen's thread, and then fill the page with it."""
         if self.extra is None:
-            self._open(answer.plan)
+            self._open(answer)
         kind, further = self.tabs.kind, [*with_figures(answer.plan), *filter(None, [self.extra])]
         place = (answer, kind, self.live.task_label, self.live.contrast, self.axis, self.fixed, further)
-        self.content = content = ViewContent(self.tabs.made(answer), *place) if kind in further else Content(*place)
+        make = partial(ViewContent, self.tabs.made(answer), *place) if kind in further else partial(Content, *place)
+        self.app.keys_wait_for(self._fill(make))
+
+    def _prepare(self, make: Callable[[], Content]) -> tuple[Content, Layout, Grid | None]:
+        """Do all the slow work for a tab. Its table is made only if it will be shown."""
+        content, (width, height) = make(), self.app.size
+        content.focus = self.curve
+        opened = self.tabs.kind == self.opening and not (self.zoomed or self.curve or self.axis)
+        layout = at_a_glance(content, width, height) if opened else alone(content)
+        beside = width >= WIDE and not (content.is_view or layout.tiles)
+        return content, layout, content.grid if beside or not content.pictured else None
+
+    @work(exclusive=True, group="fill")
+    async def _fill(self, make: Callable[[], Content]) -> None:
+        content, layout, grid = await to_thread(self._prepare, make)
+        if not (self.live.answer and self.query(Chart)):  # another run is selected, or the console is closing
+            return
+        self.content = content
         chart, table = self.query_one(Chart), self.query_one(Table)
-        chart.display = content.pictured
-        table.display = not content.pictured or (self.size.width >= WIDE and not content.is_view)
+        chart.display, table.display = content.pictured, grid is not None
         if content.pictured:
-            chart.show(content.drawing)
-        if table.display:
-            table.show(content.grid)
+            chart.show(layout.tiles or content.drawing)
+        if grid is not None:
+            names = [each.name for each in content.estimates] if self._drilled else []
+            table.show(grid, names.index(content.contrast) if content.contrast in names else None)
             table.styles.width = min(table.virtual_size.width + 2, self.size.width // 2) if content.pictured else "1fr"
-            table.focus()
+            self.set_focus(table)
+        self._drilled = False
+        self.query_one("#summary", Line).show(layout.summary)
         self.query_one("#views", Line).show(tab_strip(content.kinds, content.kind, self.size.width - 2))
-        self.query_one("#title", Line).show(content.title)
+        self.query_one("#title", Line).show(layout.title)
         room = self.size.width - 2, max(1, self.size.height // 5)
-        self.query_one("#words", Line).show_within(content.words, *room, "w shows the rest")
+        self.query_one("#words", Line).show_within(layout.words, *room, "w shows the rest")
+        self.refresh_keys()
 
     def enabled(self) -> dict[str, bool]:
-        own = ("view", "drill", "save", "axis", "fix", "words", "more")
-        return super().enabled() | dict.fromkeys(own, bool(self.live.answer))
+        own = ("view", "drill", "save", "axis", "fix", "words", "more", "zoom", "curve")
+        return super().enabled() | dict.fromkeys(own, bool(self.live.answer and self.content))
 
     def action_view(self, step: int) -> None:
         """Open the next tab, or the previous one."""
         assert self.content
-        self.tabs.kind = next_option(self.content.kinds, self.content.kind, step)
+        kind = next_option(self.content.kinds, self.content.kind, step)
+        self.tabs.kind = "" if not self.opening and kind == self.content.best else kind
         self.query_one(Table).to_top()
+        self.live.redraw()
+
+    def action_zoom(self) -> None:
+        """Give the whole page to one task, or go back to the page as it opened."""
+        self.zoomed = not (self.zoomed or self.curve or self.axis)
+        self.curve, self.axis = "", None
+        self.live.redraw()
+
+    def action_curve(self, step: int) -> None:
+        """Bring the plot's next curve forward. After the last, all are shown alike again."""
+        assert self.content
+        lines = curves(self.content.estimates, self.content.axis) if self.content.kind == "plot" else []
+        if len(lines) < 2 or not lines[0].axis:
+            raise BrainlessError("this works on a plot with several curves")
+        labels = ["", *(curve.label for curve in lines)]
+        self.curve = next_option(labels, self.curve if self.curve in labels else "", step)
         self.live.redraw()
 
     def action_axis(self) -> None:
@@ -203,7 +258,17 @@ class ResultsPage(RunPage):
 
     def action_words(self) -> None:
         assert self.content
-        self.app.push_screen(Reading("In words", self.content.title, Text(), self.content.words))
+        self.app.keys_wait_for(self._read(self.content))
+
+    @work
+    async def _read(self, content: Content) -> None:
+        """Show the whole summary, and all that the tab has to say."""
+
+        def texts() -> list[Text]:
+            summary = opening(summarise(content.answer, content.contrast), [], min(self.size.width, READING) - 5)
+            return [summary, Text(), content.title, Text(), content.words]
+
+        self.app.push_screen(Reading("In words", *await to_thread(texts)))
 
     def action_save(self) -> None:
         from brainless_console.app.results import saving
@@ -232,11 +297,8 @@ class ResultsPage(RunPage):
             self._open_blocks(Blocks(scatter.estimate, scatter))
         elif not table.display:
             self.tabs.kind = "contrasts" if content.contrast else "cells"
+            self._drilled = True
             self.live.redraw()
-            assert self.content
-            table.show(
-                table.grid, next((n for n, e in enumerate(self.content.estimates) if e.name == self.live.contrast), 0)
-            )
         elif content.estimates:
             self._open_blocks(Blocks(content.estimates[table.cursor]))
 

@@ -34,7 +34,7 @@ def lasting(answer: Answer) -> Finding:
     key = "A letter is a lens's geometric mean, and a dot is one patch."
     return Finding(
         persistence.table(evidence).frame,
-        " ".join([persistence.answer(found, evidence.cells), key, *persistence.cautions(found, evidence)]),
+        " ".join([persistence.answer(found, evidence.cells), *persistence.cautions(found, evidence)]) + f"\n{key}",
         f"Retention and slope S[200], as ratios to {persistence.references(found, evidence.cells)}",
         [[scatter, Listing(["", "retention", "slope"], rows, brief, unlettered)]],
     )

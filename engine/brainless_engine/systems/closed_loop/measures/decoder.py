@@ -130,17 +130,29 @@ def _decode_block(settings: Settings, attachments: Sequence[bytes], labels: Floa
 def _tabulate(evidence: Evidence) -> Finding:
     """Make the decoder's table, with a row for each moment of each cell that kept its spikes."""
     table = []
+    gains: dict[str, list[Floats]] = {moment: [] for moment in MOMENTS}
     for cell in _decoded_cells(evidence.cells) if evidence.blocks else ():
         rows = evidence.rows(cell)
         by_block = zip(rows["features"], rows["label"], rows["raw"], strict=True)
         blocks = [_decode_block(cell.settings, *each) for each in by_block]
         for moment, measures in zip(MOMENTS, np.transpose(blocks, (1, 2, 0)), strict=True):
             decoded, permuted, native, majority, penalties = measures
+            gains[moment].append(decoded - native)
             usual = np.quantile(penalties, 0.5, method="lower")
             estimates = *evidence.interval(decoded, _DECODED), native.mean(), majority.mean(), permuted.mean()
             table.append((cell, moment, *estimates, *evidence.interval(decoded - native, _GAIN), usual, len(blocks)))
     columns = "moment decoded low high native majority permuted gain gain_low gain_high penalty blocks"
-    return Finding(evidence.frame(table, columns.split()), WORDS)
+    return Finding(evidence.frame(table, columns.split()), f"{_in_short(evidence, gains)}\n{WORDS}" if table else WORDS)
+
+
+def _in_short(evidence: Evidence, gains: dict[str, list[Floats]]) -> str:
+    """Count the cells whose gain is clearly above 0 at each moment. All the table's gains count as read together."""
+    among = sum(map(len, gains.values()))
+    counts = (
+        f"{sum(evidence.verdict(gain, _GAIN, among).side > 0 for gain in own):,} of {len(own):,} cells at {moment}"
+        for moment, own in gains.items()
+    )
+    return f"Reading the spikes is clearly more accurate than the effectors in {', '.join(counts)}."
 
 
 def _decoded_cells(cells: Sequence[Cell]) -> list[Cell]:

@@ -92,6 +92,10 @@ class ManageKeys(Part):
         before = {"blocks": str(plan.blocks)} | {
             f"sweep.{axis}": format_value(values) for axis, values in plan.axes.items()
         }
+        prompts = ["Blocks", *(f"Values of {axis}" for axis in plan.axes)]
+        if plan.search:
+            before = {"search.points": str(plan.search.points), "search.fresh_blocks": str(plan.blocks)}
+            prompts = ["Points to search", "Fresh blocks for the champion"]
 
         def extend(*answers: Any) -> Run:
             *values, more, path, where = answers
@@ -106,7 +110,6 @@ class ManageKeys(Part):
             file = PlanFile.open(path, changes) if path else replace(stored, overrides=changes, recorded=same_cells)
             return self._start(partial(run.extend, plan=file), where)
 
-        prompts = ["Blocks", *(f"Values of {axis}" for axis in plan.axes)]
         fields = dict(zip(prompts, before.values(), strict=True)) | {
             "Another addition, such as conditions.leaky.leak=0.5 (optional)": "",
             "Or a plan file with more cells (optional)": "",

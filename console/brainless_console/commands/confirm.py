@@ -22,6 +22,9 @@ def confirm(
     contrast: Annotated[
         list[str] | None, Option(metavar="NAME", help="One of the plan's. Repeatable. Default: the primary one.")
     ] = None,
+    best: Annotated[
+        int | None, Option(min=1, metavar="N", help="Score each task's N best cells, beside the plan's own settings.")
+    ] = None,
     print_plan: Annotated[bool, Option("--print-plan", help="Print the plan with its claims; run nothing.")] = False,
     workers: Workers = None,
     scheduler: Scheduler = None,
@@ -29,13 +32,13 @@ def confirm(
     detach: Detach = False,
     as_json: Json = False,
 ) -> None:
-    """Test a run's peaks and crossings on fresh seeds."""
+    """Test a run's peaks and crossings, its best cells or its champion on fresh seeds."""
     from brainless_console.commands.follow import follow_or_detach
     from brainless_console.commands.output import err
     from brainless_console.render.captions import claim_text
     from brainless_console.render.text import plain
 
-    file = arguments.open_to_read(context, run).confirmation(blocks, by, outcome, contrast)
+    file = arguments.open_to_read(context, run).confirmation(blocks, by, outcome, contrast, best=best)
     if print_plan:
         print(file.text, end="")
         return

@@ -49,6 +49,7 @@ def extend(
     run: RunName,
     blocks: Annotated[int | None, Option(min=1, metavar="N", help="The number of blocks to grow to.")] = None,
     plan: Annotated[str | None, Option(metavar="FILE", help="A plan with all of the run's cells, and more.")] = None,
+    points: Annotated[int | None, Option(min=1, metavar="N", help="The budget that a search grows to.")] = None,
     workers: Workers = None,
     scheduler: Scheduler = None,
     slurm: Slurm = None,
@@ -61,7 +62,7 @@ def extend(
 
     file = None if plan is None else arguments.open_plan(plan)
     grown = arguments.open_run(context, run).extend(
-        blocks, file, tell=show_warning, **arguments.where(workers, scheduler, slurm)
+        blocks, file, points=points, tell=show_warning, **arguments.where(workers, scheduler, slurm)
     )
     follow_or_detach(grown, detach, as_json)
 

@@ -36,6 +36,8 @@ def show_overview(answer: Answer) -> None:
     expressions = answer.query.contrasts or plan.primary
     asked, leading = answer.asking(contrasts=expressions), leading_views(answer)
     estimates = asked.estimates
+    if plan.search and not (answer.query.contrasts or answer.query.levels or outcome):
+        estimates = [each for each in estimates if each.contrast]  # the champion's view has the cells
     said = opening(summarise(asked), [made.finding for made in leading.values()], out.width)
     show(plain(plan.name, "bold"), said)
     nulls = calibration_notes(results.record, outcome)
@@ -58,7 +60,7 @@ def show_overview(answer: Answer) -> None:
         contrast=[name for name in plan.contrasts if name not in expressions],
         outcome=[name for name in plan.reported if {each.outcome for each in estimates} != {name}],
         view=figures,
-        table=[*plan.analyses],
+        table=[*plan.analyses, *(["ranking"] if plan.search else [])],
     )
 
 

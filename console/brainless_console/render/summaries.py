@@ -44,6 +44,7 @@ def plan_summary(plan: Plan, workers: int, data: Sequence[str] = ()) -> Table:
         "contrasts": "\n".join(f"{name} = {expression}" for name, expression in plan.contrasts.items()) or "none",
         "cells": f"{sum(plan.expected_cells.values()):,}{refined}",
         "trials": f"{plan.expected_total:,}: {count(plan.blocks, 'block')} of {plan.trials:,} in each cell{more}",
+        **(_search_rows(plan) if plan.search else {}),
         **({"measures": _measures_text(plan, workers)} if plan.measures else {}),
         **({"claims": ", ".join(plan.claims)} if plan.claims else {}),
         **({"data": "\n".join(data)} if data else {}),
@@ -58,6 +59,26 @@ def plan_summary(plan: Plan, workers: int, data: Sequence[str] = ()) -> Table:
     for name, value in rows.items():
         table.add_row(plain(name, "bold"), plain(value))
     return table
+
+
+def _search_rows(plan: Plan) -> dict[str, str]:
+    """Describe a plan's search, with the rows that it changes in the summary."""
+    search = plan.search
+    assert search
+    objective = f"{search.contrast} in {search.outcome}" if search.contrast else search.outcome
+    searches = search.repeats * len(search.arms)
+    lines = [
+        f"{search.method}, for {search.goal} {objective}: {count(search.points, 'point')} in "
+        f"{count(search.generations, 'generation')}" + (f", in each of {searches:,} searches" if searches > 1 else ""),
+        *(f"{name} {dimension}" for name, dimension in search.space.items()),
+        *([f"held out: {', '.join(search.held_out)}"] if search.held_out else []),
+    ]
+    return {
+        "settings": "own, and each champion's",
+        "trials": f"{plan.expected_total:,}: {count(search.blocks, 'block')} of {plan.trials:,} at each point, and "
+        f"{plan.blocks:,} fresh ones in each cell",
+        "search": "\n".join(lines),
+    }
 
 
 def _measures_text(plan: Plan, workers: int) -> str:

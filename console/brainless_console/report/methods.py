@@ -31,6 +31,7 @@ def methods(answer: Answer, environments: list[dict[str, str]]) -> str:
         f"Trials were computed with brainless-console {releases}.",
         f"The models and tasks were {kinds}.",
         *(f"{axis} took the values {', '.join(map(format_value, values))}." for axis, values in plan.axes.items()),
+        *_search(plan),
         f"The design had {count(len(plan.cells), 'cell')} of {count(plan.blocks, 'block')}, with "
         f"{count(plan.trials, 'trial')} in each; a block is one {plan.block_words}.",
         f"Of {count(plan.total, 'trial')}, {done:,} were run and {failed:,} failed"
@@ -81,6 +82,29 @@ def methods(answer: Answer, environments: list[dict[str, str]]) -> str:
             f"{count(first.blocks, 'block')}{'; its claims were judged on those alone' if plan.claims else ''}."
         )
     return " ".join(filter(None, sentences))
+
+
+def _search(plan: Plan) -> Iterator[str]:
+    """Say how a search chose its champions, if the plan has one."""
+    if not (search := plan.search):
+        return
+    method, pick = {
+        "evolve": ("CMA-ES, with new blocks in each generation", "the centre of the last generation"),
+        "sobol": ("a scrambled Sobol sequence, all on the same blocks", "the point with the best mean"),
+        "sensitivity": ("Saltelli's design, with new blocks in each generation", "the point with the best mean"),
+    }[search.method]
+    space = "; ".join(f"{name} {dimension}" for name, dimension in search.space.items())
+    objective = f"{search.contrast} in {search.outcome}" if search.contrast else search.outcome
+    yield f"The search was for {search.goal} {objective}, over {space}."
+    yield f"It never saw {' or '.join(search.held_out)}." if search.held_out else ""
+    searches = search.repeats * len(search.arms)
+    yield f"It was made {searches:,} times, for different cells or as repeats." if searches > 1 else ""
+    yield (
+        f"Its {count(search.points, 'point')} of {count(search.blocks, 'block')} each came from {method}, "
+        f"{search.population:,} to a generation."
+    )
+    yield f"A champion was {pick}, among those with no failed trial."
+    yield "" if plan.fixed_blocks else "All estimates are from other blocks, on which the champions were then scored."
 
 
 def _geometric(plan: Plan) -> Iterator[str]:

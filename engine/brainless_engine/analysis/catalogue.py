@@ -6,6 +6,7 @@ from typing import Any
 
 from brainless_engine.analysis import tables, views
 from brainless_engine.analysis.query import Answer
+from brainless_engine.analysis.search import candidates
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.analyses import Analysis, Choice, Finding, View
@@ -17,6 +18,8 @@ GENERAL: Views = {name: import_module(f"{views.__name__}.{name}").VIEW for name 
 def offered(plan: Plan) -> Views:
     """List the views that apply to a plan: its claims, those that its system declares, and then the rest."""
     general = {name: view for name, view in GENERAL.items() if view.applies(plan)}
+    if plan.search and "importance" in general:  # that is the question that such a search asks
+        general = {"importance": general.pop("importance")._replace(leading=True), **general}
     leading = {name: view for name, view in general.items() if view.leading}
     return leading | {name: _taking_answer(view) for name, view in plan.analyses.items()} | general
 
@@ -39,8 +42,9 @@ def choose(name: str, view: View[Answer, Any], answer: Answer, asked: Mapping[st
 def _option(choice: Choice, text: str, answer: Answer) -> str:
     """Find the option that the text names, in any letter case. Empty text names the first."""
     options = choice.options(answer.evidence)
-    if known := next((each for each in options if not text or each.casefold() == text.casefold()), None):
-        return known
+    for each in options:
+        if not text or each.casefold() == text.casefold():
+            return each
     if not choice.free:
         raise BrainlessError(f"no {choice.name} '{text[:64]}'. {hint(text, options)}")
     return text
@@ -61,6 +65,9 @@ def finding(answer: Answer) -> Finding:
         return Finding(tables.trials(answer.results.record), "")
     if name in ("cells", "contrasts"):
         estimates = answer.estimate([answer.outcome] if answer.outcome else [], answer.expressions)
+        if answer.plan.search and not (answer.query.levels or answer.is_time_course):
+            expressions = answer.expressions if name == "contrasts" else None
+            estimates += candidates.estimates(answer.results, [answer.outcome] if answer.outcome else [], expressions)
         return Finding((tables.cells if name == "cells" else tables.contrasts)(answer.plan, estimates), "")
     # A general table is given even where it has no rows, so that a script can ask any run for it.
     own = offered(answer.plan)

@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import asdict, replace
 from itertools import chain, count, pairwise
+from typing import Any
 
 import tomli_w
 
+from brainless_engine.analysis import best_plan
 from brainless_engine.analysis.curves import Curve, by_panel
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.scales import logarithmic, numeric, ordered
+from brainless_engine.analysis.surfaces import parameters
 from brainless_engine.analysis.survey import split
 from brainless_engine.environment import digest
 from brainless_engine.errors import BrainlessError, hint
@@ -45,14 +48,22 @@ def confirmation(
     by: str | None = None,
     outcomes: Sequence[str] = (),
     contrasts: Sequence[str] = (),
+    best: int | None = None,
 ) -> PlanFile:
     """Write a plan whose claims are the peaks, troughs and crossings of a completed run's primary contrast.
 
     Its seed partition is derived from the run's, so asking again cannot give luckier seeds. `by` overrides the column
     that the run's plan splits its results by. The claims are about the main outcome and each of the run's measures,
     unless `outcomes` names others. `contrasts` names others of the plan's, in place of the primary one.
+
+    For a search, for a run with no contrast, or given a number of `best` cells, the plan instead compares those or the
+    champions with the plan's own settings.
     """
-    if fixed_blocks := record.plan().fixed_blocks:
+    if best and record.plan().search:
+        raise BrainlessError(f"{record.id} is a search, whose best is its champion; confirm it without that number")
+    if (best or record.plan().search) and (outcomes or contrasts):
+        raise BrainlessError("an outcome or a contrast chooses claims, and a plan of the best settings makes none")
+    if (fixed_blocks := record.plan().fixed_blocks) and not record.plan().search:
         raise BrainlessError(f"fresh seeds would only repeat {record.id}: {fixed_blocks.reason}")
     if (state := record.status().state) != "completed":
         raise BrainlessError(f"{record.id} is {state}; only a completed run can be confirmed")
@@ -62,6 +73,31 @@ def confirmation(
     _check_settings(record.plan(), fitted(written, lambda name: record.read(name, record.ledger())))
     results = Results(record, record.analysis(by=by))
     plan = results.plan
+    document = {
+        key.strip().lower(): value
+        for key, value in parse(record.plan_file().text).items()
+        if key.strip().lower() not in ("refine", "precision")
+    }
+    document |= {
+        "name": f"{plan.name[:92]}-confirm",
+        "partition": f"{plan.partition[:150]}-confirm-{digest(plan.partition.encode())[:8]}",
+        "blocks": blocks or (plan.blocks if plan.fixed_blocks else max(plan.blocks, plan.system.confirming_blocks)),
+        "analysis": _analysis(results.settings),
+    }
+    if plan.search or ((best or not (plan.primary or outcomes or contrasts)) and parameters(plan)):
+        picks = best_plan.champions(plan) if plan.search else best_plan.best_cells(results, best or 1)
+        document["question"] = f"What do the best settings of {record.id} score on fresh seeds?"
+        document = best_plan.comparing(document, plan, list(picks))
+    elif best:
+        raise BrainlessError(f"{record.id} sweeps nothing, so it has no best cells; give its plan a contrast")
+    else:
+        document |= _claiming(results, outcomes, contrasts)
+    return PlanFile(tomli_w.dumps(with_found_files(document, record)), "the confirmation")
+
+
+def _claiming(results: Results, outcomes: Sequence[str], contrasts: Sequence[str]) -> dict[str, Any]:
+    """Return the keys and tables of a plan that claims the features of a run's contrasts."""
+    record, plan = results.record, results.plan
     named = {name.casefold(): name for name in plan.contrasts}
     for name in {each.strip().casefold() for each in contrasts} - named.keys():
         raise BrainlessError(f"the plan has no contrast '{name[:64]}'. {hint(name, plan.contrasts)}")
@@ -83,25 +119,14 @@ def confirmation(
             claimed_levels += [each.levels for each in parts.values()]
     if not claims:
         raise BrainlessError(f"{' or '.join(tested)} has no clear verdict, so there is nothing to confirm")
-
-    document = {
-        key.strip().lower(): value
-        for key, value in parse(record.plan_file().text).items()
-        if key.strip().lower() not in ("refine", "precision")
-    }
-    document |= {
-        "name": f"{plan.name[:92]}-confirm",
+    return {
         "question": f"Do the peaks and crossings of {record.id} hold on fresh seeds?",
-        "partition": f"{plan.partition[:150]}-confirm-{digest(plan.partition.encode())[:8]}",
-        "blocks": blocks or max(plan.blocks, plan.system.confirming_blocks),
         "sweep": _sweep(
             plan, claimed_levels, plan.main_axis if any(c.above and c.below for c in claims.values()) else None
         ),
         "contrasts": tested,
-        "analysis": _analysis(results.settings),
         "claims": {name: {k: v for k, v in asdict(claim).items() if v is not None} for name, claim in claims.items()},
     }
-    return PlanFile(tomli_w.dumps(with_found_files(document, record)), "the confirmation")
 
 
 def _claim_name(estimate: Estimate, word: str, with_contrast: bool) -> str:

@@ -16,6 +16,7 @@ from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.former_defaults import with_former_defaults
 from brainless_engine.plan.schema import Plan
+from brainless_engine.plan.search.cells import with_champions
 from brainless_engine.plan.settings import HEAD
 from brainless_engine.plan.statements import key_lines
 from brainless_engine.plugins.loading import stored_as
@@ -23,10 +24,20 @@ from brainless_engine.runs.extend import claims_with_contrasts
 from brainless_engine.runs.local_files import fitted
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.record.snapshot import Snapshot, in_multiples
+from brainless_engine.runs.search.history import History
 
 SHOWN = 5  # the most faults that one check names
 _MISCOUNTED = "trials are missing or repeated, or are not in the order of their block means"
-_WRITTEN = (*(parameter.name for parameter in HEAD), "axes", "analysis", "refine", "precision", "claims", "labels")
+_WRITTEN = (
+    *(parameter.name for parameter in HEAD),
+    "axes",
+    "analysis",
+    "refine",
+    "precision",
+    "claims",
+    "labels",
+    "search",
+)
 
 
 def plans(record: Record) -> tuple[str, list[str]]:
@@ -65,6 +76,8 @@ def _departures(record: Record, stored: Plan, file: PlanFile) -> Iterator[str]:
         yield str(error.faults[0] if isinstance(error, PlanError) else error)
         return
     written = aligned(written, stored)
+    if stored.search and written.search:
+        written = with_champions(written, stored.search.champions, stored.search.decided)
     if record.header.legacy and stored.refine and written.refine and not has(parse(file.text), ("refine", "axis")):
         # Release 0.2.0 chose the default axis by another rule, and could choose one that a plan may no longer name.
         written = replace(written, refine=replace(written.refine, axis=stored.refine.axis))
@@ -132,8 +145,11 @@ class Rows:
             for name, values in (again | {"failed": failed}).items():
                 for row in _unequal(means[name].to_numpy(), values)[: SHOWN - len(faults)]:
                     faults.append(f"{self.place(cells[row], blocks[row])}: its stored {name} is not that of its trials")
+        if plan.search:
+            tried, unscored = History.read(self.record, plan).counts()
+            total, failures = total + tried.total(), failures + unscored.total()
         if status.state == "completed":
-            if plan.undecided or not total == plan.total == status.done:
+            if plan.undecided or not total == plan.expected_total == status.done:
                 faults.insert(0, f"it is marked completed with {total:,} of {plan.expected_total:,} trials")
             elif status.failed != failures:
                 faults.insert(0, f"its status counts {status.failed:,} failed trials, and it has {failures:,}")

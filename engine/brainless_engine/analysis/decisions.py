@@ -18,7 +18,10 @@ from brainless_engine.analysis.midpoints import Level, midpoints
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.plan.refinement import with_points
 from brainless_engine.plan.schema import MAIN, Plan, Precision, Refine, RefinedValue
+from brainless_engine.plan.search.cells import with_champions
+from brainless_engine.plan.search.schema import Champion
 from brainless_engine.runs.record import Record, layout
+from brainless_engine.runs.search.history import History
 from brainless_engine.systems.parameters import Value, format_value
 
 
@@ -30,17 +33,20 @@ class Input(BaseModel, frozen=True):
 
 
 class Decision(BaseModel, frozen=True):
-    """One step of the precision rule or of refinement, as the record stores it."""
+    """One step of the precision rule or of refinement, or the end of a search, as the record stores it."""
 
-    kind: Literal["precision", "refinement"]
+    kind: Literal["precision", "refinement", "search"]
     revision: int  # the revision of the plan whose rows it read; applying it makes the next revision
     blocks: int  # in that next revision
     points: tuple[RefinedValue, ...] = ()
+    champions: tuple[Champion, ...] = ()
     summary: str
     inputs: list[Input]
 
     def apply(self, plan: Plan) -> Plan:
         """Return the next revision of the plan."""
+        if plan.search:
+            return with_champions(plan, self.champions, plan.search.points)
         if self.kind == "precision":
             return replace(plan, blocks=self.blocks, settled=self.blocks == plan.blocks)
         return replace(with_points(plan, self.points), rounds=plan.rounds + 1, settled=plan.settled and not self.points)
@@ -48,6 +54,8 @@ class Decision(BaseModel, frozen=True):
 
 def decide(record: Record, plan: Plan, revision: int) -> Decision:
     """Make the next decision for a plan that is undecided, and whose trials are all in the record."""
+    if plan.search:
+        return _champions(History.read(record, plan), revision)
     means = BlockMeans(record, plan)
     # A decision looks once, when the revision's trials are in. A later extension must not change what it saw.
     extended = any(number <= revision for number in layout.extensions(means.ledger))
@@ -56,6 +64,19 @@ def decide(record: Record, plan: Plan, revision: int) -> Decision:
         return _more_blocks(results, plan.precision, revision)
     assert plan.refine
     return _more_points(results, plan.refine, revision)
+
+
+def _champions(history: History, revision: int) -> Decision:
+    """Choose the champions of a search whose candidates have all been tried."""
+    search, champions = history.search, tuple(history.champions())
+    lacking = search.repeats * len(search.arms) - len(champions)
+    summary = (
+        f"after {search.points:,} points, {len(champions):,} champion{'' if len(champions) == 1 else 's'} to score"
+    )
+    summary += f"; in {lacking:,} of the searches, every point had a failed trial or no score" if lacking else ""
+    return Decision(
+        kind="search", revision=revision, blocks=history.plan.blocks, champions=champions, summary=summary, inputs=[]
+    )
 
 
 def _more_blocks(results: Results, precision: Precision, revision: int) -> Decision:
@@ -142,11 +163,13 @@ def recheck(record: Record) -> tuple[str, list[str]]:
             if following.measuring(plan.cells[0].measures) != plan:
                 faults.append(f"revision {number + 1} does more than add measures")
         elif (decision := made.get(number)) is None:
-            if (plan.refined, plan.rounds) != (following.refined, following.rounds) or following.settled:
+            if _decided(plan) != _decided(following) or following.settled:
                 faults.append(f"revision {number + 1} rests on a decision that is missing")
         elif decision.apply(plan) != following:
             faults.append(f"revision {number + 1} is not what its decision makes")
-        elif (BlockMeans(record, plan).leading < plan.blocks).any():
+        elif (BlockMeans(record, plan).leading < plan.blocks).any() or (
+            plan.search and not History.read(record, plan).complete
+        ):
             waiting += 1  # a repair has set rows aside, and the run has yet to compute them again
         elif not plan.undecided:
             faults.append(f"revision {number} left nothing to decide")
@@ -156,9 +179,14 @@ def recheck(record: Record) -> tuple[str, list[str]]:
     return f"{len(made) - waiting} made again from the rows{unchecked}", faults
 
 
+def _decided(plan: Plan) -> object:
+    """Return the parts of a plan that only a decision may change."""
+    return plan.refined, plan.rounds, plan.search and (plan.search.champions, plan.search.decided)
+
+
 def _difference(again: Decision, decision: Decision) -> str:
     """Say how a decision that was made again differs from the stored one, or return "" if they agree."""
-    if (again.kind, again.blocks, again.points) != (decision.kind, decision.blocks, decision.points):
+    if any(getattr(again, name) != getattr(decision, name) for name in ("kind", "blocks", "points", "champions")):
         return f"differs; the rows give: {again.summary}"
     alike = len(again.inputs) == len(decision.inputs) and all(
         new.levels == old.levels and math.isclose(new.figure, old.figure, rel_tol=1e-9, abs_tol=1e-12)

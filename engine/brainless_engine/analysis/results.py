@@ -18,6 +18,7 @@ from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plan.contrasts import Contrast, parse_contrast
 from brainless_engine.plan.schema import GEOMETRIC, MAIN, AnalysisSettings
 from brainless_engine.runs.record import Record, layout
+from brainless_engine.runs.search.history import History
 from brainless_engine.systems.analyses import Verdict
 from brainless_engine.systems.parameters import Value
 
@@ -109,6 +110,14 @@ class Results:
         still_open = self.means.provisional or bool(layout.extensions(self.means.ledger))
         self.sequential = still_open if sequential is None else sequential
         self.parts = parts or {}
+        self._histories: dict[str, History] = {}
+
+    def history(self, outcome: str = MAIN) -> History:
+        """Return a search's candidates with their block means of an outcome, which by default is the objective's."""
+        assert self.plan.search
+        if (outcome := outcome or self.plan.search.outcome) not in self._histories:
+            self._histories[outcome] = History.read(self.record, self.plan, outcome)
+        return self._histories[outcome]
 
     def with_means(self, means: BlockMeans, parts: Mapping[int, int] | None = None) -> "Results":
         """Return results with the same settings for other block means, such as those of some of the trials."""

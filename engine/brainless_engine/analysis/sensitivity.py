@@ -8,6 +8,7 @@ of the same difference in two different blocks, whose noise is independent.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 from brainless_engine.kernels.lanes import Floats
@@ -46,7 +47,7 @@ def of_grid(scores: Floats) -> Indices:
     return _shares(whole, np.array([without_each_block(each) for each in effects]), unseen)
 
 
-def of_saltelli(scores: Floats, groups: Floats) -> Indices:
+def of_saltelli(scores: Floats, groups: NDArray[np.intp]) -> Indices:
     """Find the indices from `scores` [row, point, block], by the estimators of Saltelli and others (2010).
 
     A row's points are A, B, and then A with each parameter in turn taken from B. `groups` numbers the rows that share

@@ -9,12 +9,27 @@ import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
-from brainless_engine.analysis.columns import TRIAL_COLUMNS, with_levels
+from brainless_engine.analysis.columns import TRIAL_COLUMNS, after_levels, level_frame
+from brainless_engine.analysis.search.candidates import PLACE, CandidateTrials
+from brainless_engine.plan.schema import Plan
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.record.snapshot import Snapshot
 
 SORTED_ROWS = 2**17  # the most rows that are sorted in memory at once
 FRAME_ROWS = 2**14  # the rows in each frame of a large table that is streamed
+
+
+def _columns(plan: Plan) -> list[str]:
+    own = (name for name, column in plan.columns.items() if column.type not in (list, bytes))
+    return list(dict.fromkeys([*TRIAL_COLUMNS, *own, "error"]))
+
+
+def trial_frame(plan: Plan, rows: pa.Table) -> pd.DataFrame:
+    """Make the table of trials from all the rows of a plan that has no record, and whose cells are in order of id."""
+    rows = rows.take(np.lexsort([rows[key].to_numpy() for key in ("trial", "block", "cell")]))
+    has = set(rows.column_names)
+    own = pa.table({name: rows[name] if name in has else pa.nulls(len(rows), pa.float64()) for name in _columns(plan)})
+    return after_levels(level_frame(plan, [cell.levels for cell in plan.cells]), rows["cell"].to_numpy(), own)
 
 
 class TrialTable:
@@ -23,17 +38,27 @@ class TrialTable:
     def __init__(self, record: Record) -> None:
         self._stored = Snapshot(record, "trials")
         self._plan = plan = self._stored.plan
-        own = (name for name, column in plan.columns.items() if column.type not in (list, bytes))
-        self._columns = list(dict.fromkeys([*TRIAL_COLUMNS, *own, "error"]))
+        self._columns = _columns(plan)
         self._plan_order = np.argsort([cell.id for cell in plan.cells])  # by cell id: its position
-        self._levels = with_levels(plan, [cell.levels for cell in plan.cells], [], [])
+        self._levels = level_frame(plan, [cell.levels for cell in plan.cells])
+        self._candidates = CandidateTrials(record, self._columns) if plan.search else None
+        if self._candidates is not None:
+            self._levels = self._levels.assign(**dict.fromkeys(PLACE))
 
     def __len__(self) -> int:
-        return len(self._stored)
+        return len(self._stored) + len(self._candidates or ())
 
     def frame(self, cells: Iterable[int] | None = None, blocks: Iterable[int] | None = None) -> pd.DataFrame:
         """Return the trials of these cell ids and blocks, or all trials, as one frame."""
-        return self._labelled(self._sorted(self._stored.table(self._columns, cells, blocks)))
+        own = self._labelled(self._sorted(self._stored.table(self._columns, cells, blocks)))
+        return self._with_candidates(own, len(self)) if cells is None and blocks is None else own
+
+    def _with_candidates(self, own: pd.DataFrame, count: int) -> pd.DataFrame:
+        """Add the trials of a search's candidates after those of the plan's cells, up to `count` rows in all."""
+        if not self._candidates or len(own) >= count:
+            return own
+        whole = pd.concat([own, next(self._candidates.frames(count - len(own)))], ignore_index=True)
+        return whole.astype(dict.fromkeys(PLACE, "Int64"))
 
     def head(self, count: int) -> pd.DataFrame:
         """Return the first `count` trials, without holding the others in memory."""
@@ -41,7 +66,7 @@ class TrialTable:
         for piece in self._stored.read(self._columns):
             earlier = piece.filter(self._ranks(piece) < self._ranks(first)[-1]) if len(first) == count else piece
             first = self._sorted(pa.concat_tables([first, earlier])).slice(0, count)
-        return self._labelled(first)
+        return self._with_candidates(self._labelled(first), count)
 
     def frames(self) -> Iterator[pd.DataFrame]:
         """Yield the whole table as a series of small frames, of which there is at least one."""
@@ -51,6 +76,7 @@ class TrialTable:
         for chunk in self._sorted_chunks():
             for first in range(0, len(chunk), FRAME_ROWS):
                 yield self._labelled(chunk.slice(first, FRAME_ROWS))
+        yield from self._candidates.frames(FRAME_ROWS) if self._candidates else ()
 
     def _sorted_chunks(self) -> Iterator[pa.Table]:
         """Yield the rows in order, a chunk at a time. One pass over the record sorts them into a temporary file."""
@@ -79,5 +105,4 @@ class TrialTable:
 
     def _labelled(self, rows: pa.Table) -> pd.DataFrame:
         """Convert rows to a frame, with their cells' levels in the first columns."""
-        levels = self._levels.take(self._plan_order[rows["cell"].to_numpy()]).reset_index(drop=True)
-        return levels.join(rows.select(self._columns).to_pandas(types_mapper={pa.int64(): pd.Int64Dtype()}.get))
+        return after_levels(self._levels, self._plan_order[rows["cell"].to_numpy()], rows.select(self._columns))

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import groupby, islice
+from operator import call
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import NDArray
 from brainless_engine import environment
 from brainless_engine.analysis import consistency, decisions
 from brainless_engine.analysis.consistency import SHOWN
+from brainless_engine.analysis.search import checks as search_checks
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plan.estimate import bundles
 from brainless_engine.runs import compatibility, work
@@ -65,6 +67,11 @@ def verify(
         "preparations": lambda: verifier.preparations(slow=blocks is None),
         "trials": lambda: verifier.trials(blocks),
     }
+    with suppress(RecordError):
+        if record.plan().search:
+            checks["search"] = lambda: search_checks.verify(
+                record, blocks, lambda jobs: _map_in_threads(call, zip(jobs), workers)
+            )
     for name, check in checks.items():
         try:
             yield (done := Check(name, *check()))

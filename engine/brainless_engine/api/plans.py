@@ -33,13 +33,17 @@ class Size(NamedTuple):
 
 def load_plan(plan: PlanLike, settings: Mapping[str, Any] | None = None, /, **more: Any) -> PlanFile:
     """Load and validate a plan, with settings changed as by `--set`: `blocks=64`, or `{"sweep.scale": [0.1, 1]}`."""
-    changes = [f"{key} = {written(builtin(value, key))}" for key, value in {**(settings or {}), **more}.items()]
-    file = as_plan_file(plan)
-    if changes and file.overrides and not file.imported:  # the earlier settings are now part of the plan
-        file = replace(file, text=file.effective(), overrides=())
-    file = replace(file, overrides=[*file.overrides, *changes])
+    file = with_settings(as_plan_file(plan), {**(settings or {}), **more})
     file.plan()
     return file
+
+
+def with_settings(file: PlanFile, settings: Mapping[str, Any]) -> PlanFile:
+    """Return a plan with these settings changed, without validating it."""
+    changes = [f"{key} = {written(builtin(value, key))}" for key, value in settings.items()]
+    if changes and file.overrides and not file.imported:  # the earlier settings are now part of the plan
+        file = replace(file, text=file.effective(), overrides=())
+    return replace(file, overrides=[*file.overrides, *changes])
 
 
 def make_plan(**tables: Any) -> PlanFile:

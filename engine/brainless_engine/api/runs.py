@@ -4,6 +4,7 @@ import time
 import warnings
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 from pathlib import Path
@@ -169,11 +170,20 @@ class Run:
         blocks: int | None = None,
         plan: PlanLike | None = None,
         *,
+        points: int | None = None,
         tell: control.Tell | None = None,
         **where: Unpack[Where],
     ) -> Self:
-        """Grow a stopped run to that many blocks, or to a plan with more cells, and resume it as `resume` does."""
+        """Grow a stopped run to that many blocks, or to a plan with more cells, and resume it as `resume` does.
+
+        A search grows to a budget of more `points`, and its `blocks` are those that its champions are scored on.
+        """
         file = None if plan is None else as_plan_file(plan)
+        if points is not None:
+            if not self.resolved_plan().search:
+                raise RecordError(f"{self.id} is not a search, so it has no budget of points")
+            file = file or self.plan()
+            file = replace(file, overrides=[*file.overrides, f"search.points={whole_number('points', points, 1)}"])
         with _warning_of_repairs(tell) as tell:
             self.repaired = control.extend(self._writable_record(), blocks, file, Options.model_validate(where), tell)
         return self
@@ -199,18 +209,26 @@ class Run:
         (control.check_deletable if dry_run else control.delete)(self.record)
 
     def confirmation(
-        self, blocks: int | None = None, by: str | None = None, outcome: Contrasts = None, contrast: Contrasts = None
+        self,
+        blocks: int | None = None,
+        by: str | None = None,
+        outcome: Contrasts = None,
+        contrast: Contrasts = None,
+        *,
+        best: int | None = None,
     ) -> PlanFile:
         """Make the plan that tests this run's peaks and crossings on fresh seeds, without running it.
 
         `by` splits the results by something that each trial drew, in place of what the run's own plan says. `outcome`
         and `contrast` each name one or several, in place of the score with every measure, and the primary contrast.
+        With `best`, the plan scores that many of each task's best cells instead. For a search, it runs the champion.
         """
         from brainless_engine.analysis.confirmation import confirmation
 
         count = None if blocks is None else whole_number("blocks", blocks, 2)
+        best = None if best is None else whole_number("best", best, 1)
         split = None if by is None else builtin(by, "by")
-        return confirmation(self.record, count, split, _contrast_list(outcome), _contrast_list(contrast))
+        return confirmation(self.record, count, split, _contrast_list(outcome), _contrast_list(contrast), best)
 
     def confirm(
         self,
@@ -219,11 +237,12 @@ class Run:
         outcome: Contrasts = None,
         contrast: Contrasts = None,
         *,
+        best: int | None = None,
         runs: str | Path | None = None,
         **where: Unpack[Where],
     ) -> "Run":
         """Start the plan of `confirmation` in the background, and return the new run."""
-        return launch(self.confirmation(blocks, by, outcome, contrast), runs=runs, **where)
+        return launch(self.confirmation(blocks, by, outcome, contrast, best=best), runs=runs, **where)
 
     def trials(self) -> "pd.DataFrame":
         """Return a table with a row for each trial."""
@@ -330,13 +349,18 @@ class Run:
         return self.record
 
 
-def launch(plan: PlanLike, *, runs: str | Path | None = None, **where: Unpack[Where]) -> Run:
-    """Start a plan in the background. The run outlives this process."""
-    file = as_plan_file(plan)
+def refuse_edited_plugins(file: PlanFile) -> None:
+    """Raise if a plan uses a plug-in whose file has been edited since it was loaded."""
     if edited := loading.edited():
         for cell in file.plan().cells:
             if path := next((edited[kind] for kind in cell.kinds if kind in edited), None):
                 raise PluginError(f"{path} has changed since it was loaded; load it again, or its old code would run")
+
+
+def launch(plan: PlanLike, *, runs: str | Path | None = None, **where: Unpack[Where]) -> Run:
+    """Start a plan in the background. The run outlives this process."""
+    file = as_plan_file(plan)
+    refuse_edited_plugins(file)
     return Run(control.launch(file, lookup.runs_folder(runs), Options.model_validate(where)))
 
 

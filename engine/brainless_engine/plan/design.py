@@ -1,8 +1,9 @@
 """Checks each table of a plan document on its own, and collects every fault instead of stopping at the first."""
 
+import math
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, Self
 
 from brainless_engine.errors import hint
@@ -12,7 +13,8 @@ from brainless_engine.plan.limits import MOST_FAULTS, MOST_LABELS
 from brainless_engine.plan.points import Grid, Point, PointSource
 from brainless_engine.plan.precedence import weakest_first
 from brainless_engine.plan.rounding import spaced
-from brainless_engine.plan.settings import HEAD, LABEL_TEXT, PLAIN, TABLES
+from brainless_engine.plan.search.space import Dimension
+from brainless_engine.plan.settings import HEAD, LABEL_TEXT, PLAIN, SPACE, TABLES
 from brainless_engine.plugins.loading import load_installed
 from brainless_engine.systems.base import Cell, Kind
 from brainless_engine.systems.parameters import Parameter, Value, format_value
@@ -79,17 +81,22 @@ class Design:
 
         self.axes = dict(self._axes(tables["sweep"]))
         self.points: PointSource = Grid({name: entry.value for name, entry in self.axes.items()})
+        self.space: dict[str, Entry] = {}  # the dimension of each searched parameter
+        self.plain: dict[str, dict[str, Any]] = {}  # by table, with the defaults filled in
+        self.plain_keys: dict[tuple[str, str], Key] = {}
+        for table, (parameters, _) in PLAIN.items():
+            entries = self.named(
+                tables[table], [*(p.name for p in parameters), *([SPACE] if table == "search" else [])]
+            )
+            if SPACE in entries:
+                self.space = dict(self._dimensions(entries[SPACE]))
+            self.plain[table] = {p.name: p.default for p in parameters} | self._read(entries, parameters)
+            self.plain_keys |= {(table, name): entry.key for name, entry in entries.items()}
         self.conditions = {
             label: self._condition(entry) for label, entry in self._labelled(tables["conditions"]).items()
         } or {"default": Layer((), {})}
         self.contrasts = self._labelled(tables["contrasts"])
         self.claims = self._labelled(tables["claims"])
-        self.plain: dict[str, dict[str, Any]] = {}  # by table, with the defaults filled in
-        self.plain_keys: dict[tuple[str, str], Key] = {}
-        for table, (parameters, _) in PLAIN.items():
-            entries = self.named(tables[table], [p.name for p in parameters])
-            self.plain[table] = {p.name: p.default for p in parameters} | self._read(entries, parameters)
-            self.plain_keys |= {(table, name): entry.key for name, entry in entries.items()}
 
     @classmethod
     def of_kinds(cls, document: Table, **others: Any) -> Self:
@@ -117,6 +124,11 @@ class Design:
         """Return the entries that set one parameter for a cell. The last one wins."""
         tables = self.settings_at(cell.model, cell.task, cell.condition, cell.point)
         return [settings[name] for settings in tables if name in settings]
+
+    @property
+    def searches(self) -> bool:
+        """Whether [search] has a parameter or a setting. An empty table turns nothing on."""
+        return bool(self.space) or any(table == "search" and name != SPACE for table, name in self.plain_keys)
 
     @property
     def crowded(self) -> bool:
@@ -220,6 +232,8 @@ class Design:
         layer = self._layer(table, "model", "task", LABEL_TEXT.name)
         for name in filter(self.axes.__contains__, layer.settings):
             self.fault(layer.settings[name].key, "is also an axis of [sweep]; set it in one place")
+        for name in filter(self.space.__contains__, layer.settings):
+            self.fault(layer.settings[name].key, "is also in [search.space]; set it in one place")
         return layer
 
     def _axes(self, table: Entry) -> Iterator[tuple[str, Entry]]:
@@ -233,18 +247,53 @@ class Design:
                 form = "or a range such as { from = 0, to = 1, points = 5 }"
                 self.fault(entry.key, f"must be a list of 1 to {MOST_LABELS:,} values, {form}")
                 continue
-            values: dict[Value, None] = {}
-            for each in given:
-                try:
-                    value = parameter.read(each)
-                except ValueError as error:
-                    self.fault(entry.key, f"each value {error}" if str(error).startswith("must") else str(error))
-                    continue
-                if value in values:
-                    self.fault(entry.key, f"has {format_value(value)} more than once")
-                values[value] = None
-            if values:
-                yield name, Entry(entry.key, tuple(values))
+            if values := self._values(parameter, Entry(entry.key, given)):
+                yield name, Entry(entry.key, values)
+
+    def _values(self, parameter: Parameter, entry: Entry) -> tuple[Value, ...]:
+        """Return the valid values in a list, and report the others and any that is repeated."""
+        values: dict[Value, None] = {}
+        for each in entry.value:
+            try:
+                value = parameter.read(each)
+            except ValueError as error:
+                self.fault(entry.key, f"each value {error}" if str(error).startswith("must") else str(error))
+                continue
+            if value in values:
+                self.fault(entry.key, f"has {format_value(value)} more than once")
+            values[value] = None
+        return tuple(values)
+
+    def _dimensions(self, table: Entry) -> Iterator[tuple[str, Entry]]:
+        """Yield the name and the dimension of each valid entry of [search.space]."""
+        for name, entry in self.named(table, self.parameters, self.offered).items():
+            parameter, before = self.parameters[name], len(self.faults)
+            numeric = type(parameter.default) in (int, float)
+            if name in self.axes:
+                self.fault(entry.key, "is also an axis of [sweep]; set it in one place")
+            elif isinstance(entry.value, list) and 2 <= len(entry.value) <= MOST_LABELS:
+                dimension = Dimension(self._values(parameter, entry))
+            elif isinstance(entry.value, Mapping) and numeric:
+                dimension = self._span(parameter, entry)
+            else:
+                form = ", or a range such as { from = 0, to = 1 }" if numeric else ""
+                self.fault(entry.key, f"must be a list of 2 to {MOST_LABELS:,} choices{form}")
+            if len(self.faults) == before:
+                yield name, Entry(entry.key, dimension)
+
+    def _span(self, parameter: Parameter, table: Entry) -> Dimension:
+        """Read a searched range such as { from = 0.1, to = 10, spacing = "log" }, and report its faults."""
+        ends = [replace(parameter, name=name) for name in ("from", "to")]
+        entries = self.named(table, ["from", "to", "spacing"])
+        span = self._read(entries, [*ends, RANGE[-1]])
+        low, high = sorted(float(span.get(end.name, 0)) for end in ends)
+        if missing := [end.name for end in ends if end.name not in entries]:
+            self.fault(table.key, f"a range needs {' and '.join(missing)}")
+        elif len(span) == len(entries) and math.isclose(low, high, abs_tol=1e-300):
+            self.fault(table.key, "a range needs two different ends")
+        elif len(span) == len(entries) and span.get("spacing") == "log" and low < 1e-200:
+            self.fault(table.key, "a log range must stay above 0")
+        return Dimension((), low, high, span.get("spacing") == "log", type(parameter.default) is int)
 
     def _range(self, table: Entry) -> list[float] | None:
         """Return the values of a range such as { from = 0, to = 1, points = 5 }, or None if it has a fault."""

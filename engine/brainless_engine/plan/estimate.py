@@ -6,7 +6,9 @@ from typing import NamedTuple
 
 from brainless_engine.plan.contrasts import Levels
 from brainless_engine.plan.schema import Plan
+from brainless_engine.plan.search.cells import with_values
 from brainless_engine.systems.base import Cell, Cost
+from brainless_engine.systems.interface import System
 
 START_SECONDS = 1.5  # starting the supervisor and loading its kernels
 BASE_MEMORY = 280 * 2**20  # Python, numba and the record's buffers
@@ -27,10 +29,15 @@ class Estimate(NamedTuple):
 
 def bundles(plan: Plan) -> list[list[Cell]]:
     """Group the cells that run together. Each bundle stays within one task, and is small enough to share the cores."""
+    return bundled(plan.system, plan.cells, plan.trials)
+
+
+def bundled(system: System, given: Iterable[Cell], trials: int) -> list[list[Cell]]:
+    """Do as `bundles` does, for any cells of one system."""
     groups: dict[Hashable, list[Cell]] = defaultdict(list)
-    for cell in plan.cells:
-        groups[cell.task, plan.system.bundle(cell)].append(cell)
-    size = max(1, MOST_BUNDLED // plan.trials)
+    for cell in given:
+        groups[cell.task, system.bundle(cell)].append(cell)
+    size = max(1, MOST_BUNDLED // trials)
     return [cells[start : start + size] for cells in groups.values() for start in range(0, len(cells), size)]
 
 
@@ -42,13 +49,27 @@ def worker_memory(plan: Plan) -> int:
 def trial_seconds(plan: Plan) -> float:
     """Estimate the time that one core would take for all the trials, with those that refinement will add."""
     block = sum(plan.system.cost(cells, plan.trials).seconds for cells in bundles(plan))
-    return block * plan.blocks * plan.expected_total / plan.total
+    return block * plan.blocks * plan.growth + search_seconds(plan)
+
+
+def search_seconds(plan: Plan) -> float:
+    """Estimate the time that one core would take for a search's candidates, from some that cross its space."""
+    if not (search := plan.search):
+        return 0.0
+    sample, system = min(search.population, search.points, 32), plan.system
+    points = [{name: each.value((n + 0.5) / sample) for name, each in search.space.items()} for n in range(sample)]
+    cells = [with_values(plan.cells[cell], point, 0) for cell in search.cells for point in points]
+    cells = [cell for cell in cells if not any(system.faults(cell, plan.seeds, plan.trials))]
+    needed = {each.file: each for cell in cells for each in system.preparations(cell, plan.seeds, range(search.blocks))}
+    preparing = sum(each.seconds for name, each in needed.items() if name not in plan.all_preparations)
+    block = sum(system.cost(each, plan.trials).seconds for each in bundled(system, cells, plan.trials))
+    return (block * search.blocks + preparing) * search.repeats * search.points / sample
 
 
 def recorded(plan: Plan) -> int:
     """Return the most bytes that recorded quantities could take, with all that refinement and precision could add."""
     block = sum(plan.system.cost(cells, plan.trials).recorded for cells in bundles(plan))
-    return block * plan.most_blocks * plan.expected_total // plan.total
+    return round(block * plan.most_blocks * plan.growth)
 
 
 def block_bytes(plan: Plan, cells: Sequence[Cell], cost: Cost) -> int:
@@ -65,7 +86,7 @@ def contrast_estimates(plan: Plan, expressions: Iterable[str]) -> int:
 
 def analysis_seconds(plan: Plan) -> float:
     """Estimate the time to compute the results that a run ends by showing, and each decision on the way."""
-    growth, resamples = plan.expected_total / plan.total, plan.analysis.resamples
+    growth, resamples = plan.growth, plan.analysis.resamples
     cells, contrasts = len(plan.cells) * growth, contrast_estimates(plan, plan.primary.values()) * growth
     calibrations = len({each.id for each in plan.calibrations.values()})
     # Nanoseconds: to read the record, to draw the resamples, and for each estimate.
@@ -84,8 +105,9 @@ def estimate(plan: Plan, workers: int) -> Estimate:
     costs = [(cells, plan.system.cost(cells, plan.trials)) for cells in bundles(plan)]
     seconds = [cost.seconds for _, cost in costs]
     preparing = sum(KEEPING_SECONDS + each.seconds / workers for _, each in plan.all_preparations.values())
+    preparing += search_seconds(plan) / workers + (plan.search.generations * KEEPING_SECONDS if plan.search else 0)
     workers = min(workers, len(seconds) * plan.blocks)
-    blocks, sizes = plan.blocks * plan.expected_total / plan.total, [block_bytes(plan, *each) for each in costs]
+    blocks, sizes = plan.blocks * plan.growth, [block_bytes(plan, *each) for each in costs]
     writing = sum(sizes) * blocks / WRITTEN_A_SECOND  # by the supervisor alone
     computing = max(*seconds, writing, (sum(seconds) * blocks + writing) / workers)
     # Each worker has up to three units of work out, and writing their rows makes a copy.

@@ -13,11 +13,14 @@ from brainless_engine.plan.faults import Key, PlanError, first_faults
 from brainless_engine.plan.follow_ups import with_follow_ups
 from brainless_engine.plan.limits import MOST_CELLS, MOST_ESTIMATES, MOST_MEMORY, MOST_RECORDED, MOST_TRIALS
 from brainless_engine.plan.schema import AnalysisSettings, Plan
+from brainless_engine.plan.search.table import with_search
 from brainless_engine.plan.settings import PLAIN, head
 from brainless_engine.plan.unused_overrides import check_overrides
 from brainless_engine.plugins import loading
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.registry import defaults, offered, system_of
+
+UNUSED = "in no cell"  # the words of a fault that is mended by deleting its key
 
 
 def resolve(document: Mapping[str, Any], overridden: Mapping[Key, str] | None = None, recorded: bool = False) -> Plan:
@@ -49,6 +52,8 @@ def resolve(document: Mapping[str, Any], overridden: Mapping[Key, str] | None = 
         _check_whole(design, plan, sound)
         if sound and parsed:
             plan = with_follow_ups(design, plan)
+            if design.searches and not design.faults:
+                plan = with_search(design, plan)
             if not (recorded or design.faults):
                 _check_estimates(design, plan)
         if overridden and not design.faults:
@@ -138,11 +143,11 @@ def _cells(design: Design, sound: bool, recorded: bool) -> Iterator[Cell]:
 
     for layer in (*design.models.values(), *design.tasks.values()):
         if sound and layer.key not in used:
-            design.fault(layer.key, "is in no cell, because every condition is confined to another")
+            design.fault(layer.key, f"is {UNUSED}, because every condition is confined to another")
     layers = (*design.models.values(), *design.tasks.values(), *design.conditions.values())
     for key, _ in (*(entry for layer in layers for entry in layer.settings.values()), *design.axes.values()):
         if key not in effective and (sound or key not in inert):
-            design.fault(key, f"has an effect in no cell: {inert.get(key, 'no model or task that it reaches has it')}")
+            design.fault(key, f"has an effect {UNUSED}: {inert.get(key, 'no model or task that it reaches has it')}")
 
 
 def _with_measures(design: Design, cells: tuple[Cell, ...], names: Sequence[str]) -> tuple[Cell, ...]:
@@ -192,7 +197,7 @@ def _check_contrasts(design: Design, cells: tuple[Cell, ...]) -> bool:
 
 def _check_estimates(design: Design, plan: Plan) -> None:
     """Add a fault if the contrasts would give more estimates than the limit."""
-    count = estimate.contrast_estimates(plan, plan.contrasts.values()) * plan.expected_total // plan.total
+    count = round(estimate.contrast_estimates(plan, plan.contrasts.values()) * plan.growth)
     if count > MOST_ESTIMATES:
         design.fault(
             design.keys.get("contrasts", ()),

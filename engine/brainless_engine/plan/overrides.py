@@ -12,7 +12,7 @@ from brainless_engine.plan.faults import Key
 from brainless_engine.plan.settings import HEAD, LABEL_TEXT, PLAIN, TABLES
 from brainless_engine.plan.toml_edits import put, put_each
 from brainless_engine.plan.typed_values import read_list, read_text, read_value, read_word
-from brainless_engine.systems.parameters import Parameter
+from brainless_engine.systems.parameters import Names, Parameter
 
 _TOP = (*(parameter.name for parameter in HEAD), *TABLES)
 
@@ -60,6 +60,8 @@ def _keys_for(document: Table, design: Design, name: str) -> list[Key]:
         raise BrainlessError(f"unknown key. {_nearest(name, design)}")
     if has(document, ("sweep", name)):
         return [("sweep", name)]
+    if has(document, ("search", "space", name)):
+        raise BrainlessError(f"is searched. Set search.space.{name}, or the plan's own value as models.LABEL.{name}")
     models, tasks = ([(table, label, name) for label in table_at(document, (table,))] for table in ("models", "tasks"))
     if not models:
         raise BrainlessError("the plan has no model to set it on")
@@ -89,6 +91,8 @@ def _value(key: Key, typed: str, parameters: Mapping[str, Parameter]) -> Any:
             declared = {each.name: each for each in HEAD}.get(name)
         case (table, name) if table in PLAIN:
             declared = {each.name: each for each in PLAIN[table][0]}.get(name)
+        case ("search", "space", name):  # written as an axis is
+            return _value(("sweep", name), typed, parameters)
         case ("contrasts", _) | ("conditions", _, "model" | "task" | LABEL_TEXT.name):
             return read_text(typed)
         case ("sweep", name) | ("models" | "tasks" | "conditions", _, name):
@@ -101,6 +105,8 @@ def _value(key: Key, typed: str, parameters: Mapping[str, Parameter]) -> Any:
         values = read_list(typed, str if isinstance(default, str) else read_word)
         one_list = isinstance(default, tuple) and default and not any(isinstance(each, list) for each in values)
         return [values] if one_list and values and isinstance(values, list) else values
+    if isinstance(declared, Names):
+        return read_list(typed, str)
     if isinstance(default, tuple):
         _refuse_ambiguous(typed, default[0] if default else 0.0)
         return read_list(typed)

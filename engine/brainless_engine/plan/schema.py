@@ -10,6 +10,7 @@ from typing import Any, Literal
 
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.plan.points import Axes, lines_along
+from brainless_engine.plan.search.schema import OWN, SETTINGS, Search
 from brainless_engine.plan.settings import ANALYSIS
 from brainless_engine.systems.analyses import Analysis
 from brainless_engine.systems.base import Cell, Column, FixedBlocks
@@ -94,6 +95,7 @@ class Plan:
     analysis: AnalysisSettings
     refine: Refine | None = None
     precision: Precision | None = None
+    search: Search | None = None
     claims: dict[str, Claim] = field(default_factory=dict)
     labels: dict[str, str] = field(default_factory=dict)  # by condition, for those that have one
     # The run's decisions so far: how many rounds of refinement are done, and the values that they added
@@ -104,12 +106,18 @@ class Plan:
     @property
     def undecided(self) -> bool:
         """Whether a decision follows once these cells and blocks are done."""
+        if self.search:
+            return self.search.decided < self.search.points
         return bool((self.refine and self.rounds < self.refine.rounds) or (self.precision and not self.settled))
 
     @cached_property
     def expected_cells(self) -> dict[str, int]:
-        """The number of cells of each task, counting those that refinement has yet to add."""
+        """The number of cells of each task, counting those that refinement or a search has yet to add."""
         cells = Counter(cell.task for cell in self.cells)
+        if self.search and self.undecided:
+            for arm in self.search.arms:
+                for cell in self.cells:
+                    cells[cell.task] += self.search.repeats * (cell.point[SETTINGS] == OWN and arm.has(cell))
         if self.refine and self.rounds < self.refine.rounds:
             for line in lines_along(self.cells, self.refine.axis):
                 cells[line[0].task] += (self.refine.rounds - self.rounds) * self.refine.points
@@ -122,8 +130,22 @@ class Plan:
 
     @property
     def expected_total(self) -> int:
-        """The number of trials, counting the cells that refinement has yet to add."""
-        return sum(self.expected_cells.values()) * self.blocks * self.trials
+        """The number of trials that the finished run will have."""
+        return sum(self.expected_trials.values())
+
+    @cached_property
+    def expected_trials(self) -> dict[str, int]:
+        """The number of trials of each task, counting a search's candidates and the cells that are yet to be added."""
+        blocks = {task: cells * self.blocks for task, cells in self.expected_cells.items()}
+        if search := self.search:
+            for cell in search.cells:
+                blocks[self.cells[cell].task] += search.repeats * search.points * search.blocks
+        return {task: count * self.trials for task, count in blocks.items()}
+
+    @property
+    def growth(self) -> float:
+        """How many times as many cells the finished run will have."""
+        return sum(self.expected_cells.values()) / len(self.cells)
 
     def analysis_with(self, **changes: Any) -> AnalysisSettings:
         """Return a copy of the [analysis] settings with these changes, such as `resamples=1000`.

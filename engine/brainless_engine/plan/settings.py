@@ -65,9 +65,35 @@ PRECISION = (
         formerly="raw",
     ),
 )
+SEARCH = (
+    Parameter(
+        "method",
+        "evolve",
+        "evolve finds the best, sobol fills the space, and sensitivity finds what matters",
+        choices=("evolve", "sobol", "sensitivity"),
+    ),
+    Parameter("points", 512, "The budget of candidates; each runs blocks x trials", 1, 1_000_000),
+    Parameter("outcome", "", "What to optimise; by default the main outcome, or normalised over several tasks", 0, 64),
+    Parameter("contrast", "", "Optimises this contrast in that outcome, by its name or as an expression", 0, 500),
+    Parameter(
+        "goal", "best", "Which end to look for; best is low for an error, else high", choices=("best", "high", "low")
+    ),
+    Names("held_out", (), "Tasks that the search never sees, and that its champion is scored on too"),
+    Parameter("each_task", False, "Whether each task gets a search of its own, instead of one for their mean"),
+    Parameter("repeats", 1, "Independent evolutions, each with the whole budget and a champion of its own", 1, 100),
+    Parameter("population", 0, "Candidates in a generation; 0 chooses by the budget", 0, 10_000),
+    Parameter(
+        "fresh_blocks", 0, "Blocks that the champion is scored on; 0 gives as many as confirm uses", 0, 1_000_000
+    ),
+)
+SPACE = "space"  # the table within [search] that has the searched parameters
 CLAIM_OUTCOME = Parameter("outcome", "", "The outcome that a claim is about", 0, 64, formerly="raw")
 # Tables of plain parameters, with what each is for
-PLAIN = {
+PLAIN: dict[str, tuple[tuple[Parameter, ...], str]] = {
+    "search": (
+        SEARCH,
+        "Finds the best values of some parameters, or which matter. Off until it has a parameter.",
+    ),
     "analysis": (ANALYSIS, "How intervals are made. None of this changes a trial."),
     "refine": (REFINE, "Adds values to an axis where the primary contrast changes most. Set rounds to turn it on."),
     "precision": (PRECISION, "Adds blocks until the intervals are narrow. Off unless a width is set."),

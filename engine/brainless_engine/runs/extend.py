@@ -12,6 +12,7 @@ from brainless_engine.plan.files import PlanFile
 from brainless_engine.plan.former_defaults import with_former_defaults
 from brainless_engine.plan.refinement import with_points
 from brainless_engine.plan.schema import Plan
+from brainless_engine.plan.search.cells import with_champions
 from brainless_engine.plan.toml_edits import put
 from brainless_engine.runs.local_files import fitted
 from brainless_engine.systems.base import Cell
@@ -32,9 +33,13 @@ def next_revision(
     plan the settings that follow from its files.
     """
     given = with_former_defaults(file, old, legacy) if file else replace(written, recorded=True)
+    if old.search:
+        return _next_search(old, given, blocks, fit)
     if blocks is not None:
         given = replace(given, overrides=[*given.overrides, f"blocks={blocks}"])
     new = given.plan()
+    if new.search:
+        raise RecordError("an extension cannot add a search to a run; that needs a new run")
     if more := [name for name in new.measures if name not in old.measures]:
         raise RecordError(f"the run's trials lack {', '.join(more)}; add that with `measure`, and then extend it")
     if new.measures != old.measures:  # the plan that it was launched with lacks those that were added since
@@ -54,6 +59,24 @@ def next_revision(
     if claims_with_contrasts(new) != claims_with_contrasts(old):
         raise RecordError("claims are fixed before a run, so an extension cannot change them or how they are judged")
     return given.effective(), replace(new, settled=False)
+
+
+def _next_search(old: Plan, given: PlanFile, blocks: int | None, fit: Callable[[Plan], Plan]) -> tuple[str, Plan]:
+    """Return the text and the plan of a search with more points, more fresh `blocks`, or both."""
+    assert old.search
+    # The population stays as it is, though by default a larger budget would have a larger one.
+    kept = [f"search.population={old.search.population}", *([f"search.fresh_blocks={blocks}"] if blocks else [])]
+    given = with_measures(given, old.measures) if old.measures else given
+    given = replace(given, text=given.effective(), overrides=kept)
+    new = aligned(fit(given.plan()), old)
+    assert new.search
+    grown = replace(old, blocks=new.blocks, search=replace(old.search, points=new.search.points))
+    if with_champions(new, old.search.champions, old.search.decided) != grown:
+        raise RecordError("a search can gain only points and fresh blocks; any other change needs a new run")
+    if new.blocks < old.blocks or new.search.points < old.search.points or grown == old:
+        has = f"{old.search.points:,} points, in generations of {old.search.population:,}"
+        raise RecordError(f"the search has {has}, and {old.blocks:,} fresh blocks; give more of either, and no fewer")
+    return given.effective(), grown
 
 
 def with_measures(file: PlanFile, names: Sequence[str]) -> PlanFile:

@@ -99,6 +99,7 @@ class Supervisor:
                 time.sleep(POLL_SECONDS)
             try:
                 self._compute(workers)
+                self._search(workers)
                 while self.schedule.plan.undecided:
                     self._decide()
                     self._compute(workers)
@@ -114,6 +115,7 @@ class Supervisor:
         self.rows, self.schedule = Writer(staged.path, staged.ledger()), Schedule(staged.plan())
         self._check = partial(measuring.check, Snapshot(self.record, "trials"))
         self.schedule.recount(staged, self.rows.ledger)
+        self.schedule.recount_search(self.record, self.writer.ledger)  # candidates gain no measures
         whole, self.status.tasks = self.status.tasks, self.schedule.progress()
         self._history.clear()
         try:
@@ -132,8 +134,30 @@ class Supervisor:
             raise BrainlessError(f"{error}\n{advice}") from error.__cause__ or error
         self.status.revision += 1
 
+    def _search(self, workers: Workers) -> None:
+        """Try those of a search's candidates that the record lacks."""
+        if not (history := self.schedule.history) or history.complete:
+            return
+        from brainless_engine.runs.search.driver import Driver
+
+        def committed() -> None:
+            if time.monotonic() - self._published >= COMMIT_SECONDS / 2:
+                self._update_progress()
+                self.status.note, self.status.courses = "", driver.curves()[:MOST_CURVES]
+                self._publish()
+
+        self._commit()
+        prepared = {name: self.record.read(name, self.writer.ledger) for name in history.plan.all_preparations}
+        driver = Driver(history, self.writer, committed, self._heartbeat)
+        try:
+            driver.run(prepared, partial(self._results, workers), lambda: max(1, self.status.workers))
+        finally:
+            # Counted from the record, since a commit that failed leaves the history ahead of it.
+            self.schedule.recount_search(self.record, self.writer.ledger)
+            self.status.tasks, self.status.courses = self.schedule.progress(), []
+
     def _decide(self) -> None:
-        """Let refinement or the precision rule grow the plan. The decision is stored before any trial that it adds."""
+        """Let a search, refinement or the precision rule grow the plan. The decision is stored before its trials."""
         from brainless_engine.analysis.decisions import decide  # the one place where results flow back into a run
 
         self._commit()
@@ -315,10 +339,14 @@ class Supervisor:
         finished, self.finished, self._held = self.finished, [], 0
         self._check(finished)
         self.schedule.count(batches.append(self.rows, finished))
+        self._update_progress()
+
+    def _update_progress(self) -> None:
+        """Put each task's counts in the status, with its rate and time left over the last few commits."""
         self.status.tasks = tasks = self.schedule.progress()
         moment = time.monotonic()
         left = self.schedule.seconds_left + self.schedule.seconds_to_prepare(self.writer.ledger)
-        if self._history:
+        if self._history and self._history[0][1] > left:
             began, left_then, tasks_then = self._history[0]
             for label, task in tasks.items():
                 if task.done < task.total:

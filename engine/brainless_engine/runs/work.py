@@ -1,7 +1,8 @@
 """The jobs that workers run. A job carries all that it needs and returns its result, so workers need no shared disk."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,6 +16,8 @@ from brainless_engine.systems.registry import system_of
 from brainless_engine.systems.seeds import Seeds
 
 _TYPES = {float: pa.float64(), int: pa.int64(), str: pa.string(), list: pa.list_(pa.float64()), bytes: pa.binary()}
+WORTH_CACHING = 0.5  # seconds. A search can need thousands of quicker preparations, each of them once
+Runner = Callable[[Iterator[Callable[[], Any]]], Iterable[Any]]  # runs jobs, and gives their results in any order
 
 
 class WorkError(BrainlessError):
@@ -40,11 +43,13 @@ class Batch(NamedTuple):
     means: pa.Table
 
 
-def prepare(cell: Cell, preparation: Preparation, inputs: Mapping[str, bytes], threads: int) -> tuple[str, bytes]:
+def prepare(
+    cell: Cell, preparation: Preparation, inputs: Mapping[str, bytes], threads: int, cached: bool = True
+) -> tuple[str, bytes]:
     """Make a preparation, or read it from this machine's cache, and return its file name and content."""
     system = system_of(cell)
     owner = cache.owner(type(system).__module__, cell.task_kind)
-    path = None if preparation.local else cache.place(owner, preparation.cached_as(inputs))
+    path = cache.place(owner, preparation.cached_as(inputs)) if cached and not preparation.local else None
     if (data := cache.read(path)) is not None:
         return preparation.file, data
     checkpoint = path and path.with_suffix(".checkpoint")
@@ -60,12 +65,37 @@ def prepare(cell: Cell, preparation: Preparation, inputs: Mapping[str, bytes], t
     return preparation.file, data
 
 
+def prepared_for(
+    needs: Iterable[tuple[Cell, Sequence[Preparation]]], known: Mapping[str, bytes], run_jobs: Runner
+) -> dict[str, bytes]:
+    """Return the `known` preparations, with those that these cells need too. Nothing is put in a record."""
+    prepared = dict(known)
+    if lacking := {each.file: (cell, each) for cell, own in needs for each in own if each.file not in prepared}:
+        prepared = prepared_for(((cell, each.needs) for cell, each in lacking.values()), prepared, run_jobs)
+        jobs = []
+        for name, (cell, each) in lacking.items():
+            if name not in prepared:
+                inputs = {need.file: prepared[need.file] for need in each.needs}
+                job = partial(prepare, cell, each, inputs, 1, cached=each.seconds >= WORTH_CACHING)
+                if each.local or not each.seconds:
+                    prepared.update([job()])
+                else:
+                    jobs.append(job)
+        prepared.update(run_jobs(iter(jobs)))
+    return prepared
+
+
 def compute(unit: Unit) -> Batch:
     """Run a unit's trials, and return their rows with their block means."""
     try:
         rows = _run(unit)
     except Exception as error:
         raise WorkError(_describe_failure(unit, error)) from error
+    return tabulate(unit, rows)
+
+
+def tabulate(unit: Unit, rows: Rows) -> Batch:
+    """Put the rows that a system gave for a unit into tables, with their keys and their block means."""
     ids = np.array([cell.id for cell in unit.cells], np.int32)
     keys = {"cell": np.tile(ids, len(unit.blocks)), "block": np.array(unit.blocks, np.int32).repeat(len(ids))}
     count = len(ids) * len(unit.blocks)

@@ -93,6 +93,7 @@ class Column(NamedTuple):
     relative_jump: float = 0.0  # as a multiple of the cell's mean, for an outcome with no natural size
     # The jump of the logarithm. If `raw` gives one, the main outcome is its geometric mean.
     log_jump: float = 0.0
+    lower_is_better: bool = False  # as for an error; rankings and searches then look for the lowest
 
 
 class Period(NamedTuple):

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
 from typing import Any
 
@@ -35,10 +35,15 @@ def report(label: str, share: float, **series: Sequence[float] | NDArray[Any]) -
     if not (tell := listener.get()) or (share < 1 and time.monotonic() < _due.get()):
         return
     _due.set(time.monotonic() + SECONDS_APART)
+    tell(thinned(label, share, series))
+
+
+def thinned(label: str, share: float, series: Mapping[str, Sequence[float] | NDArray[Any]]) -> ProgressCurve:
+    """Make a curve of at most `MOST_POINTS` from series of equal length."""
     length = len(next(iter(series.values())))
     kept = np.linspace(0, length - 1, min(length, MOST_POINTS)).round().astype(int)
-    thinned = {
+    short = {
         name: [float(f"{value:.6g}") if math.isfinite(value) else None for value in np.asarray(values)[kept].tolist()]
         for name, values in series.items()
     }
-    tell(ProgressCurve(label=label, share=share, series=thinned))
+    return ProgressCurve(label=label, share=share, series=short)

@@ -16,6 +16,9 @@ Change = tuple[str, str] | None  # the plan's new text and the entry's label, or
 
 async def add_entry(app: App[None], form: Form, text: str, table: str) -> Change:
     """Ask what to add to one of the plan's tables. A new contrast starts as a guess at what is to be compared."""
+    if table == "search":
+        name = await _ask_parameter(app, form, "Which parameter should be searched?")
+        return (labels.add_searched(text, form.parameters()[name]), name) if name else None
     word = LABELLED[table][0]
     if table == "sweep":
         name = await _ask_parameter(app, form, "Add an axis: which parameter should vary?")
@@ -50,8 +53,8 @@ async def _ask_label(app: App[None], title: str, first: str, change: Callable[[s
 
 
 async def _ask_parameter(app: App[None], form: Form, title: str) -> str | None:
-    """Ask for one of the parameters that no axis varies yet."""
-    free = {name: each.help for name, each in form.parameters().items() if name not in form.swept}
+    """Ask for one of the parameters that neither an axis nor the search varies yet."""
+    free = {name: each.help for name, each in form.parameters().items() if name not in form.swept | form.searched}
     if not free:
         raise BrainlessError("no parameter is free to vary; an axis varies a parameter of a model or a task")
     return await app.push_screen_wait(Choose(title, _menu(free)))

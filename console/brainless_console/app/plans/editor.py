@@ -179,6 +179,8 @@ class Editor(Vertical):
             about = form.about(section)
             if section.table in LABELLED and not section.is_entry:
                 about += f"\n\nPress a to add one. On any {LABELLED[section.table][0]}, r renames it and d removes it."
+            elif section.table == "search" and not section.is_entry:
+                about += " Press a to add one."
             elif section.table == "contrasts":
                 primary = form.labels("contrasts")[0] == section.key[1]
                 about = "* This is the primary contrast." if primary else "Press p to make this the primary contrast."
@@ -214,7 +216,7 @@ class Editor(Vertical):
         if self.form is None:
             return action not in ("add", "rename", "remove", "primary", "outline")
         return {
-            "rename": section.is_entry,
+            "rename": section.is_entry and section.table in LABELLED,
             "primary": section.is_entry and section.table == "contrasts",
             "remove": bool(self.fields.field) if focused is self.fields else self._removable(),
             "outline": focused is self.fields,
@@ -280,8 +282,9 @@ class Editor(Vertical):
 
     def action_add(self) -> None:
         async def ask(form: Form, table: str) -> None:
-            if table not in LABELLED:
+            if table not in (*LABELLED, "search"):
                 choices = [(word.title(), name) for name, (word, _) in LABELLED.items()]
+                choices.append(("Parameter to search", "search"))
                 chosen = await self.app.push_screen_wait(Choose[str]("Add what?", choices))
                 table = chosen or ""
             if table:
@@ -300,7 +303,8 @@ class Editor(Vertical):
         with self.app.showing_errors():
             if change := await asking:
                 self._change(change[0])
-                self.outline.go(find(parse(self.text), (table, change[1]))[0])
+                within = (table, "space") if table == "search" else (table,)
+                self.outline.go(find(parse(self.text), (*within, change[1]))[0])
                 self._draw()
 
     def action_remove(self) -> None:

@@ -7,6 +7,8 @@ the command line's help stays quick.
 from pkgutil import iter_modules
 
 _FIRST = (
+    "champion",
+    "progress",
     "calibration",
     "claims",
     "decisions",

@@ -8,6 +8,7 @@ from typing import Any, Literal
 from brainless_engine.plan.design import Design
 from brainless_engine.plan.document import find, parse, table_at
 from brainless_engine.plan.faults import Key
+from brainless_engine.plan.settings import SPACE
 from brainless_engine.plan.statements import written
 from brainless_engine.plan.toml_edits import put, remove
 from brainless_engine.plan.typed_values import read_word
@@ -52,19 +53,24 @@ class Spacing(Field):
     """The field that turns an axis into a list, a linear range or a log range, over the same span."""
 
     def enter(self, text: str, typed: str) -> str:
-        document, axis = parse(text), self.key[:2]
-        values = list(axis_values(document, axis))
+        document, axis = parse(text), self.key[:-1]
+        values, searched = list(axis_values(document, axis)), len(axis) > 2
+        if typed == self.value and (typed != "list" or isinstance(find(document, axis)[1], list)):
+            return text
         if typed == "list":
-            return text if isinstance(find(document, axis)[1], list) else put(text, axis, values)
+            return put(text, axis, values)
         if table_at(document, axis):
             return put(text, self.key, typed)
         numbers = [each for each in values if isinstance(each, int | float) and (typed != "log" or each > 0)] or [1]
         span = {"from": min(numbers), "to": max(numbers), "points": max(2, len(numbers)), "spacing": typed}
-        return put(text, axis, span)
+        return put(text, axis, {key: value for key, value in span.items() if not (searched and key == "points")})
 
 
 def axis_values(document: dict[str, Any], axis: Key) -> tuple[Value, ...]:
-    """Return the valid values of an axis, with a range expanded."""
+    """Return the valid values of an axis, with a range expanded. A searched range gives its two ends."""
+    if len(axis) > 2:
+        space = Design.of_kinds(document, search={SPACE: {axis[2]: find(document, axis)[1]}}).space
+        return next((entry.value.extremes for entry in space.values()), ())
     axes = Design.of_kinds(document, sweep={axis[1]: find(document, axis)[1]}).axes
     return next((entry.value for entry in axes.values()), ())
 

@@ -6,12 +6,12 @@ from itertools import product
 from typing import Any, NamedTuple
 
 from brainless_engine.plan.design import RANGE, Design, Layer
-from brainless_engine.plan.document import Table, find, table_at
+from brainless_engine.plan.document import Table, find, fold, table_at
 from brainless_engine.plan.editor.fields import Field, Spacing, axis_values
 from brainless_engine.plan.editor.labels import term
 from brainless_engine.plan.faults import Fault, Key
 from brainless_engine.plan.precedence import weakest_first, wins_over
-from brainless_engine.plan.settings import HEAD, LABEL_TEXT, PLAIN, TABLES, head
+from brainless_engine.plan.settings import HEAD, LABEL_TEXT, PLAIN, SPACE, TABLES, head
 from brainless_engine.systems.base import Kind
 from brainless_engine.systems.parameters import Parameter, format_value
 from brainless_engine.systems.registry import MODELS, SYSTEMS, TASKS, kind_defaults, offered, system_of
@@ -34,7 +34,7 @@ class Section(NamedTuple):
 
     @property
     def is_entry(self) -> bool:
-        return len(self.key) == 2
+        return len(self.key) > 1
 
 
 class Form:
@@ -45,6 +45,7 @@ class Form:
         design = Design.of_kinds(document)
         self._layers = {"models": design.models, "tasks": design.tasks}
         self.swept = {label.strip().lower() for label in self.labels("sweep")}
+        self.searched = {fold(label) for label in table_at(document, ("search", SPACE))}
         self.sections = {(): Section(())} | {section.key: section for section in self._sections()}
 
     def _sections(self) -> Iterator[Section]:
@@ -53,10 +54,15 @@ class Form:
             yield Section(key, table)
             if table in LABELLED:
                 yield from (Section((*key, label), table) for label in table_at(self.document, key))
+            elif table == "search":
+                space = find(self.document, (table, SPACE))[0]
+                yield from (Section((*space, label), table) for label in table_at(self.document, space))
 
     def section_of(self, fault: Fault) -> Section:
         """Return the innermost section that holds a fault's key."""
-        return next(self.sections[key] for key in (fault.key[:2], fault.key[:1], ()) if key in self.sections)
+        return next(
+            self.sections[key] for key in (fault.key[:3], fault.key[:2], fault.key[:1], ()) if key in self.sections
+        )
 
     def labels(self, table: str) -> list[str]:
         return list(table_at(self.document, (table,)))
@@ -73,6 +79,8 @@ class Form:
 
     def about(self, section: Section) -> str:
         """Return the line of help that is shown for a section."""
+        if section.table == "search" and section.is_entry:
+            return "The search tries values from this range, or from these choices."
         if section.table in PLAIN:
             return PLAIN[section.table][1]
         if not section.is_entry:
@@ -89,7 +97,7 @@ class Form:
             return [self._contrast(section.key)]
         if section.table in LABELLED and not section.is_entry:
             return []
-        if section.table == "sweep":
+        if section.table in ("sweep", "search") and section.is_entry:
             fields = self._axis(section.key)
         elif section.is_entry:
             fields = self._settings(section)
@@ -97,6 +105,7 @@ class Form:
             parameters = PLAIN[section.table][0] if section.table else self._head()
             fields = [self._field(section.key, parameter) for parameter in parameters]
         known = {field.key for field in fields} | {find(self.document, (table,))[0] for table in TABLES}
+        known.add(find(self.document, ("search", SPACE))[0])
         strays = list(table_at(self.document, section.key).items())
         return [
             *fields,
@@ -147,6 +156,7 @@ class Form:
         fields = [self._field(key, chooser) for chooser in choosers if chooser.choices]
         for name, parameter in _declared([*models, *tasks]).items():
             note = ". The sweep sets it" if name in self.swept else ""
+            note += ". The champion is compared with this value" if name in self.searched else ""
             default = _inherited(name, section.table, models, tasks)
             fields.append(self._field(key, parameter, default=default, help=parameter.help + note))
         if section.table == "conditions" and LABEL_TEXT.name not in self.parameters():
@@ -155,9 +165,9 @@ class Form:
         return sorted(fields, key=lambda field: (field.value is None, field.name not in mine))
 
     def _axis(self, key: Key) -> list[Field]:
-        """Return the fields of one axis: its values or its range, and its spacing if it is numeric."""
+        """Return the fields of an axis or a searched parameter: its values or its range, and any spacing."""
         value = find(self.document, key)[1]
-        parameter = self.parameters().get(key[1].strip().lower())
+        parameter = self.parameters().get(fold(key[-1]))
         about, allowed = (parameter.help, parameter.allowed) if parameter else ("Not a parameter of this plan", "")
         spacing_key, spacing = find(self.document, (*key, "spacing"))
         ranged = isinstance(value, dict)
@@ -171,7 +181,8 @@ class Form:
         )
         if ranged:
             ends = [self._field(key, end, allowed=allowed, default="") for end in RANGE[:2]]
-            return [*ends, self._field(key, RANGE[2], default=""), how]
+            counted = [self._field(key, RANGE[2], default="")] if fold(key[0]) == "sweep" else []
+            return [*ends, *counted, how]
         allowed = f"values between commas, each {allowed}" if allowed else ""
         values = Field(key, "values", value, about, allowed, shape="list", required=True)
         fields = [replace(values, shape="lists") if parameter and isinstance(parameter.default, tuple) else values]

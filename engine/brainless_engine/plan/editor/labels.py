@@ -8,7 +8,10 @@ from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.design import Design
 from brainless_engine.plan.document import Table, find, fold, has, parse, table_at
 from brainless_engine.plan.faults import Key
+from brainless_engine.plan.rounding import rounded
+from brainless_engine.plan.settings import SPACE
 from brainless_engine.plan.toml_edits import put, rename
+from brainless_engine.systems.parameters import Parameter
 from brainless_engine.systems.registry import plan_name
 
 _LEVEL = r""""(?:[^"\\]|\\.)*"|'[^']*'|(?<![\w.])[^\W\d]\w*"""
@@ -38,6 +41,19 @@ def add_kind(text: str, table: str, label: str, kind: str) -> str:
     """Add a model or a task."""
     text = add(text, table, label, {})
     return text if fold(label) == kind else put(text, (table, label, "kind"), kind)
+
+
+def add_searched(text: str, parameter: Parameter) -> str:
+    """Add a parameter to the search, with all its choices, or with a range around its default."""
+    usual, low, high = parameter.default, parameter.low, parameter.high
+    tried: object = [False, True] if isinstance(usual, bool) else list(parameter.choices) or [usual]
+    if type(usual) is int:
+        tried = {"from": max(int(low), usual // 2), "to": min(int(high), max(2 * usual, usual + 10))}
+    elif type(usual) is float and usual > 0 and (high - low > 1 or usual < 0.05):
+        tried = {"from": max(low, rounded(usual / 10)), "to": min(high, rounded(usual * 10)), "spacing": "log"}
+    elif type(usual) is float:
+        tried = {"from": max(low, usual - 1), "to": min(high, usual + 1)}
+    return put(text, find(parse(text), ("search", SPACE, parameter.name))[0], tried)
 
 
 def relabel(text: str, key: Key, label: str) -> str:

@@ -23,9 +23,9 @@ def _name(folder: str, first: int, last: int) -> str:
     return f"{folder}/{first:07}-{last:07}.parquet"
 
 
-def _spans(ledger: layout.Ledger) -> list[tuple[int, int]]:
-    """Return the numbers of the first and last commit in each pair of files, oldest first."""
-    found = (re.findall(r"\d+", name) for name in layout.parts(ledger, "trials"))
+def _spans(ledger: layout.Ledger, folder: str = "trials") -> list[tuple[int, int]]:
+    """Return the numbers of the first and last commit in each of a folder's files, oldest first."""
+    found = (re.findall(r"\d+", name) for name in layout.parts(ledger, folder))
     return sorted((int(first), int(last)) for first, last in found)
 
 
@@ -38,11 +38,16 @@ def paired_files(name: str) -> list[str]:
 def append(writer: Writer, batches: Sequence[tuple[pa.Table, pa.Table]]) -> pa.Table:
     """Commit (trials, means) tables as one pair, and return its means."""
     pair = [pa.concat_tables(tables) for tables in zip(*batches, strict=True)]
-    number = max((last for _, last in _spans(writer.ledger)), default=0) + 1
     with writer.commit():
         for folder, table in zip(FOLDERS, pair, strict=True):
-            _write(writer, _name(folder, number, number), [table.schema], [table])
+            add(writer, folder, table)
     return pair[1]
+
+
+def add(writer: Writer, folder: str, table: pa.Table) -> None:
+    """Add a table to the commit that is under way, as the folder's next file."""
+    number = max((last for _, last in _spans(writer.ledger, folder)), default=0) + 1
+    _write(writer, _name(folder, number, number), [table.schema], [table])
 
 
 def copy_in(writer: Writer, other: RecordFiles, ledger: layout.Ledger, pulse: Callable[[], None]) -> None:
@@ -54,16 +59,16 @@ def copy_in(writer: Writer, other: RecordFiles, ledger: layout.Ledger, pulse: Ca
         )
 
 
-def compact(writer: Writer, pulse: Callable[[], None]) -> None:
-    """Merge the newest pairs while they are of similar size. `pulse` is called often, and may raise to give up."""
-    while len(spans := _spans(writer.ledger)[-FAN_IN:]) == FAN_IN:
+def compact(writer: Writer, pulse: Callable[[], None], folders: Sequence[str] = FOLDERS, fan_in: int = FAN_IN) -> None:
+    """Merge the newest files while they are of similar size. `pulse` is called often, and may raise to give up."""
+    while len(spans := _spans(writer.ledger, folders[0])[-fan_in:]) == fan_in:
         sizes = [last - first + 1 for first, last in spans]
-        with RecordFiles(writer.path).reading(name := _name("trials", *spans[0])):
+        with RecordFiles(writer.path).reading(name := _name(folders[0], *spans[0])):
             settled = (writer.path / name).stat().st_size > SETTLED_BYTES
-        if sizes[0] > sum(sizes[1:]) or settled:
+        if sizes[0] > 3 * sum(sizes[1:]) / (fan_in - 1) or settled:  # over three times the others' mean
             return
-        with writer.commit(drop=[_name(folder, *span) for folder in FOLDERS for span in spans]):
-            for folder in FOLDERS:
+        with writer.commit(drop=[_name(folder, *span) for folder in folders for span in spans]):
+            for folder in folders:
                 # Each is checked as it is opened, since merging would give a damaged file's values a fresh checksum.
                 parts = [Part(RecordFiles(writer.path), _name(folder, *span), writer.ledger) for span in spans]
                 _merge(writer, parts, _name(folder, spans[0][0], spans[-1][1]), pulse)

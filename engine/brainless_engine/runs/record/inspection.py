@@ -34,10 +34,11 @@ class Contents:
                 for paired in batches.paired_files(name):
                     self.faults[paired] = fault
                     del self.sound[paired]
+        self._schedule.recount_search(record, self.sound)
         self.tasks = self._schedule.progress()
         self.done = sum(task.done for task in self.tasks.values())
         self.failed = sum(task.failed for task in self.tasks.values())
-        self.finished = bool(self._schedule.done.all()) and not self.plan.undecided
+        self.finished = self._schedule.complete and not self.plan.undecided
 
     def _count(self, record: RecordFiles, name: str) -> str:
         """Add a file of block means to the count. Return why it cannot be counted, or else an empty string."""
@@ -59,7 +60,7 @@ class Contents:
     @property
     def rank(self) -> tuple[int, int, int]:
         """A sort key that is higher for the copy of the ledger that keeps more of the run."""
-        others = [name for name in self.sound if name.partition("/")[0] not in batches.FOLDERS]
+        others = [name for name in self.sound if name.partition("/")[0] not in (*batches.FOLDERS, layout.SEARCHED)]
         return self.revision, self.done, len(others)
 
 

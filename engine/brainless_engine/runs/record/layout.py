@@ -13,9 +13,10 @@ from pydantic import BaseModel, model_validator
 
 from brainless_engine.disk import read_bytes, retry_stale
 from brainless_engine.environment import digest
-from brainless_engine.plan.limits import MOST_TRIALS
+from brainless_engine.plan.limits import MOST_SEARCHED, MOST_TRIALS
 from brainless_engine.plan.refinement import with_points
 from brainless_engine.plan.schema import Plan
+from brainless_engine.plan.search.schema import SETTINGS, Search
 from brainless_engine.plugins.declarations import Declared
 from brainless_engine.systems.base import Change
 from brainless_engine.systems.registry import KINDS
@@ -30,6 +31,8 @@ SPARE = ".checksums.spare"  # a second copy, so that the loss of one small file 
 DRAWS = "draws.json"
 DECISIONS = "decisions"
 ADDITIONS = "measures"
+CANDIDATES = "candidates"  # of a search, each stored before it runs
+SEARCHED = "tryouts"  # the trials of those candidates
 DAMAGED = "damaged"
 LOG = "log.txt"
 LOG_TIME = "%Y-%m-%d %H:%M:%SZ"
@@ -42,7 +45,7 @@ Ledger = dict[str, str]  # file name to SHA-256
 _ENTRY = re.compile(r"([0-9a-f]{64})  ((?:\w+/)?\w[\w.-]*)")  # no name can lead out of the record
 # The names that a writer gives, and any other that could be taken for a file of rows.
 _WRITTEN = re.compile(
-    r"(trials|means)/[^.].*\.parquet|plan-\d{1,3}(\.json|(\.brainlesslab)?\.toml)|(decisions|measures)/\d+\.json"
+    r"(trials|means|candidates|tryouts)/[^.].*\.parquet|plan-\d{1,3}(\.json|(\.brainlesslab)?\.toml)|(decisions|measures)/\d+\.json"
     r"|draws\.json|\w+s/(engine-)?[0-9a-f]{16}\.(json|npz|py|zip)"
 )
 
@@ -78,6 +81,7 @@ class StoredPlan(BaseModel, frozen=True, defer_build=True):  # a list of runs ne
             sorted(cell.id for cell in plan.cells) == list(range(len(plan.cells)))
             and min(len(plan.cells), plan.blocks, plan.trials) > 0
             and plan.total <= MOST_TRIALS
+            and (not plan.search or _fits(plan.search, plan))
             and (not plan.refine or plan.refine.axis in plan.axes)
             and all(cell.point.keys() == plan.axes.keys() for cell in plan.cells)
         ):
@@ -106,6 +110,16 @@ class StoredPlan(BaseModel, frozen=True, defer_build=True):  # a list of runs ne
         """Whether the new version of a model or task gives all of this plan's cells the numbers that they had."""
         cells = (cell for cell in self.plan.cells if name in cell.kinds)
         return (change := self.change(name)) is not None and not any(change.reaches(cell.values) for cell in cells)
+
+
+def _fits(search: Search, plan: Plan) -> bool:
+    """Whether a search's sizes are within the limits, and its cells are those at the start of its plan."""
+    return (
+        min(search.points, search.population, search.blocks, search.repeats, len(search.cells), len(search.space)) > 0
+        and SETTINGS in plan.axes
+        and all(0 <= cell < len(plan.cells) and plan.cells[cell].id == cell for cell in search.cells)
+        and search.repeats * search.points * search.blocks * len(search.cells) <= MOST_SEARCHED
+    )
 
 
 def dynamics(plan: Plan) -> dict[str, int]:
@@ -149,7 +163,7 @@ def parts(ledger: Ledger, folder: str) -> list[str]:
 
 def irreplaceable(name: str) -> bool:
     """Whether a file cannot be made again by resuming the run."""
-    return name.startswith(("plan", DECISIONS, ADDITIONS, HEADER))
+    return name.startswith(("plan", CANDIDATES, DECISIONS, ADDITIONS, HEADER))
 
 
 def restore_advice(name: str) -> str:

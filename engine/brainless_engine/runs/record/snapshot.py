@@ -86,19 +86,26 @@ class Part:
             yield chunk.path_in_schema.partition(".")[0], chunk
 
 
+def open_parts(
+    record: RecordFiles, folders: Iterable[str], listed: layout.Ledger | None = None
+) -> tuple[layout.Ledger, list[Part]]:
+    """Open the files that these folders have at one moment, or in the `listed` ledger. Return that ledger and them."""
+    ledger = listed or record.ledger()
+    while True:
+        try:
+            return ledger, [Part(record, name, ledger) for folder in folders for name in layout.parts(ledger, folder)]
+        except RecordError:
+            if listed or (now := record.ledger()) == ledger:
+                raise
+            ledger = now  # the supervisor merged those files before they could be opened
+
+
 class Snapshot:
     """The `trials` or the `means` of a record at one moment, with the ledger and the plan of that moment."""
 
     def __init__(self, record: RecordFiles, folder: str) -> None:
-        self.record, self.ledger = record, record.ledger()
-        while True:
-            try:
-                self.parts = [Part(record, name, self.ledger) for name in layout.parts(self.ledger, folder)]
-                break
-            except RecordError:
-                before, self.ledger = self.ledger, record.ledger()
-                if self.ledger == before:  # else the supervisor merged those files before they could be opened
-                    raise
+        self.record = record
+        self.ledger, self.parts = open_parts(record, [folder])
         self.plan = plan = record.stored_plan(self.ledger).plan
         # The whole-number columns that every piece has, each with the number of values that it can take. In the
         # means, `failed` counts a block's failed trials, from none to all.

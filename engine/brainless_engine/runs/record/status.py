@@ -69,8 +69,8 @@ class Status(BaseModel):
     def revised(self, plan: Plan, revision: int) -> "Status":
         """Return this status with the name and totals of a new revision of the plan."""
         tasks = {
-            task: self.tasks.get(task, Progress(total=0)).model_copy(update={"total": n * plan.blocks * plan.trials})
-            for task, n in plan.expected_cells.items()
+            task: self.tasks.get(task, Progress(total=0)).model_copy(update={"total": total})
+            for task, total in plan.expected_trials.items()
         }
         changes = {"name": plan.name, "question": plan.question, "tasks": tasks, "revision": revision}
         return self.model_copy(update=changes if self.active else changes | {"state": "queued"})

@@ -49,7 +49,7 @@ def calibrate(preparation: Preparation) -> calibration.Calibration:
     settings = {p.name: p.default for p in task.parameters} | preparation.signature["options"] | {"controller": "null"}
 
     def generators(stream: str, key: str) -> Iterator[Generator]:
-        return SEEDS.generators(stream, [(key, task.stream_name, block, 0) for block in range(TRAJECTORIES)])
+        yield from SEEDS.generators(stream, [(key, task.stream_name, block, 0) for block in range(TRAJECTORIES)])
 
     worlds, controls = generators("world", streams.USUAL_WORLDS), generators("control", streams.USUAL_MECHANISM)
     scores: list[float] = []

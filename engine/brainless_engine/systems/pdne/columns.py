@@ -7,8 +7,8 @@ from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.pdne.channels import arrow, channels, expected_signs, flows, label, role_names
 from brainless_engine.systems.pdne.kinds import UNEXPOSED, UNSELECTED, Convention, conventions
 
-_ERROR = {"low": 0, "relative_jump": 2}
-_UNSELECTED_ERROR = {"low": 0, "relative_jump": 16}  # with no selection and no cap, a rare network is far worse
+_ERROR = {"low": 0, "relative_jump": 2, "lower_is_better": True}
+_UNSELECTED_ERROR = _ERROR | {"relative_jump": 16}  # with no selection and no cap, a rare network is far worse
 _SIZE = {"low": 0, "relative_jump": 0.5}
 _GAIN = {"low": 0, "relative_jump": 0.5}
 _ROLE_GAIN = {"low": 0, "relative_jump": 1}  # a role may have a single node

@@ -1,0 +1,1 @@
+"""The [search] table: the space that it covers, what it optimises, and the cells that score its champions."""

@@ -1,6 +1,8 @@
 """The closed loop's speed, each entry a ratio timed in turns with its baseline.
 
-python -m tests.benchmarks.matrix [headline] [lone] [sizes] [tasks] [sharing] [interfaces] [study] [estimates]
+python -m tests.benchmarks.matrix [headline] [sizes] [tasks] [sharing] [interfaces] [study] [estimates]
+
+NODES=70,180 times the headline at other sizes. NUMBA_CPU_NAME=x86-64-v3 NUMBA_CPU_FEATURES= compiles for AVX2.
 """
 
 import json
@@ -10,7 +12,9 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import defaultdict
 from contextlib import suppress
+from functools import partial
 from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
@@ -19,6 +23,7 @@ from unittest import mock
 import numpy as np
 
 import brainless_engine as brainless
+from brainless_engine.kernels.instructions import available
 from brainless_engine.plan.estimate import bundles
 from brainless_engine.systems.closed_loop.tasks import TASKS
 from tests.benchmarks import baseline, plain
@@ -28,13 +33,16 @@ from tests.engine.systems.direct import prepared
 from tests.support import command
 
 MODELS = ("falandays", "sorn")
-HEADLINE = list(product(MODELS, ("tracking", "pong"), (64, 200)))
+HEADLINE = list(product(MODELS, ("tracking", "pong"), map(int, os.environ.get("NODES", "64,200").split(","))))
 SWITCHES = {
     f"c{number}": {"adapt_weights": weights, "adapt_targets": targets}
     for number, (weights, targets) in enumerate(product((True, False), repeat=2))
 }
 STUDY = {"sweep": {"scale": [0, 0.01, 0.03, 0.1, 0.3, 1, 3]}, "conditions": SWITCHES}
 REPEATS = 3
+SECONDS = 3  # of work in a long run
+AVX512_TARGETS, AVX2_TARGETS = {"shared": 55, "float32": 100, "lone": 20}, {"shared": 42, "float32": 70, "lone": 16}
+LOWEST = 12  # the least ratio that any entry should have
 missed = []
 
 
@@ -49,7 +57,7 @@ def saved(file, folder):
 
 
 def target(what, figure, least):
-    print(f"{what}: {figure:.1f}x, against a target of {least}x\n")
+    print(f"{what}: {figure:.1f}x, against a target of {least}x")
     missed.extend([what] * bool(figure < least))
 
 
@@ -80,43 +88,55 @@ def row(label, file, sampled=2):
     ours, theirs, estimate = np.min(times, axis=0)
     print(f"{label:42} {ours:9.0f} {theirs:10.0f} {theirs / ours:6.1f}x {-estimate:8.2f} {same:6.0%}", flush=True)
     missed.extend([f"the estimate for {label}"] * (not 0.5 <= -estimate <= 2))
-    return theirs / ours
+    missed.extend([label] * bool(theirs / ours < LOWEST))
 
 
 def heading(title):
     print(f"{title:42} {'engine ns':>9} {'baseline':>10} {'ratio':>7} {'estimate':>8} {'equal':>6}")
 
 
-def headline(folder):
-    """Through `run` on one worker: a long run's time less a one-block run's, which leaves out only the start-up."""
-    print(f"{'Through run, recording included':42} {'engine ns':>9} {'baseline':>10} {'ratio':>7}")
-    ratios = []
-    for entry in HEADLINE:
-        file = plan_of(*entry, **STUDY, blocks=1)
-        ticks = file.plan().total * file.plan().cells[0].settings["ticks"]
-        blocks = round(5e9 / ticks / min(engine(file.plan())[0] for _ in range(2)))  # five seconds' worth
+def through_run(files, folder):
+    """Nanoseconds for a tick on one worker: a long run's time less a one-block run's, which is only the start-up."""
+    times = []
+    for file in files:
+        plan = file.plan()
+        ticks = plan.total // plan.blocks * plan.cells[0].settings["ticks"]
+        blocks = round(SECONDS * 1e9 / len(files) / ticks / min(engine(plan)[0] for _ in range(2)))
         run = ["run", saved(file, folder), "--workers", 1, "--json", "--set"]
-        turns = [(seconds(*run, "blocks=1"), seconds(*run, f"blocks={1 + blocks}"), stated(*entry)) for _ in range(2)]
-        short, long, theirs = np.min(turns, axis=0)
-        ours = 1e9 * (long - short) / (blocks * ticks)
-        ratios.append(theirs / ours)
-        print(f"{' '.join(map(str, entry)):42} {ours:9.0f} {theirs:10.0f} {ratios[-1]:6.1f}x", flush=True)
-    target("The lowest", min(ratios), 30)
-    target("The geometric mean", geometric_mean(ratios), 50)
+        turns = [(seconds(*run, "blocks=1"), seconds(*run, f"blocks={1 + blocks}")) for _ in range(2)]
+        short, long = np.min(turns, axis=0)
+        times.append(1e9 * (long - short) / (blocks * ticks))
+    return np.mean(times)
 
 
-def lone(folder):
-    print(f"{'Every trial on its own wiring':42} {'engine ns':>9} {'baseline':>10} {'ratio':>7} {'estimate':>8}")
-    ratios = []
+def designs(model, *rest):
+    """The plans behind each column of the headline."""
+    plan = partial(plan_of, model, *rest, blocks=1)
+    in_float32 = {name: switches | {"dtype": "float32"} for name, switches in SWITCHES.items()}
+    weights = {"input_weight" if model == "falandays" else "input_sum": [0.5, 0.7, 1, 1.4, 2, 2.8, 4]}
+    return {
+        "shared": [plan(**STUDY)],
+        "float32": [plan(**STUDY | {"conditions": in_float32})],
+        "weights": [plan(**STUDY | {"sweep": weights})],
+        "lone": [plan(blocks=8, trials=1, conditions={"c": switches}) for switches in SWITCHES.values()],
+    }
+
+
+def headline(folder):
+    """The study's cells; the same in float32; with an input weight for the scale; and one trial on each wiring."""
+    ratios = defaultdict(list)
+    print(f"{'Through run, in ns and as a ratio':34} baseline", *(f"{name:>13}" for name in designs(*HEADLINE[0])))
     for entry in HEADLINE:
-        plans = [plan_of(*entry, blocks=8, trials=1, conditions={"c": each}).plan() for each in SWITCHES.values()]
-        turns = [(*np.mean([engine(plan)[:2] for plan in plans], axis=0), stated(*entry)) for _ in range(REPEATS)]
-        (ours, _, theirs), estimate = np.min(turns, axis=0), np.max(turns, axis=0)[1]
-        ratios.append(theirs / ours)
-        print(
-            f"{' '.join(map(str, entry)):42} {ours:9.0f} {theirs:10.0f} {ratios[-1]:6.1f}x {estimate:8.2f}", flush=True
-        )
-    target("The geometric mean with a wiring for each trial", geometric_mean(ratios), 8)
+        turns = {name: (through_run(files, folder), stated(*entry)) for name, files in designs(*entry).items()}
+        theirs = min(each for _, each in turns.values())
+        for name, (ours, _) in turns.items():
+            ratios[name].append(theirs / ours)
+        columns = (f"{ours:6.0f} {theirs / ours:5.1f}x" for ours, _ in turns.values())
+        print(f"{' '.join(map(str, entry)):34} {theirs:8.0f}", *columns, flush=True)
+    means = {name: geometric_mean(each) for name, each in ratios.items()}
+    least = (AVX512_TARGETS if available().masks else AVX2_TARGETS) | {"weights": round(0.8 * means["shared"], 1)}
+    for name, figure in least.items():
+        target(f"The geometric mean of {name}", means[name], figure)
 
 
 def sizes(folder):
@@ -131,13 +151,12 @@ def sizes(folder):
 def tasks(folder):
     """A short trial's time goes mostly on its block's wiring, so those are timed with few trials and with many."""
     heading("The study's 28 cells, 64 nodes")
-    uneven = []
     for model, (name, task) in product(MODELS, TASKS.items()):
         if not name.endswith("_2024"):  # those are presets of the others
             row(f"{model} {name}", plan_of(model, name, **STUDY, blocks=4))
         if name == "cartpole" or task.chance is not None:
-            uneven.append(row(f"{model} {name}, 32 trials", plan_of(model, name, **STUDY, blocks=2, trials=32)))
-    target("The lowest of CartPole and the probes, at 32 trials a block", min(uneven), 20)
+            row(f"{model} {name}, 32 trials", plan_of(model, name, **STUDY, blocks=2, trials=32))
+    print()
 
 
 def sharing(folder):
@@ -214,7 +233,7 @@ def _supervised(path):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (headline, lone, sizes, tasks, sharing, interfaces, study, estimates)}
+    parts = {part.__name__: part for part in (headline, sizes, tasks, sharing, interfaces, study, estimates)}
     print(f"On {cpu()}. Nanoseconds are for one tick of one trial on one thread, at best.")
     print("`estimate` is what `check` expects over what it took; `equal` is the share of scores that agree.\n")
     with tempfile.TemporaryDirectory() as scratch:

@@ -4,7 +4,7 @@ from tests.engine.plan.brainlesslab.writing import lab, target
 
 async def test_a_brainlesslab_file_is_offered_and_opens_as_a_copy_or_lists_its_faults(runs, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    (tmp_path / "bad.toml").write_text(lab(numerics={"dtype": "float32"}))
+    (tmp_path / "bad.toml").write_text(lab(numerics={"dtype": "float16"}))
     (tmp_path / "good.toml").write_text(lab(target("mine")))
     async with console(runs) as user:
         await user.press("2")

@@ -8,21 +8,24 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import brainless_engine as brainless
 from brainless_engine.analysis import tables
 from brainless_engine.analysis.results import Results
+from tests.benchmarks.timing import AVX2, cpu
 from tests.support import finished
 
 SMALL = ["refine.rounds=0", "blocks=5", "trials=3", "tasks.tracking.ticks=300", "tasks.pong.ticks=600"]
 SCORES = """
 from tests.engine.systems.direct import plan_of, rows
-from brainless_engine.systems.closed_loop import interventions, loop, measures, models, tasks
+from brainless_engine.systems.closed_loop import loop
+kernels, make = [], loop.kernel
+loop.kernel = lambda *given: kernels.append(make(*given)) or kernels[-1]
 conditions = [{}, {"adapt_weights": False}, {"blind_at": 900, "samples": 2}]
-plan = plan_of("tracking", conditions, scale=0.7)
-print(rows(plan, range(3), 9)["raw"].tobytes().hex())
-hooks = interventions.BLIND.hooks, measures.SAMPLES.hooks
-kernel = loop._kernel(models.MODELS["falandays"].code, tasks.TASKS["tracking"].code, hooks, 8)
-assert kernel.signatures
-print(sum(kernel.stats.cache_misses.values()))
+shared = rows(plan_of("tracking", conditions, scale=0.7), range(3), 9)
+alone = rows(plan_of("tracking", conditions[:2], "sorn", nodes=200, dtype="float32"), range(3), 1)
+print(shared["raw"].tobytes().hex() + alone["raw"].tobytes().hex())
+assert len(kernels) == 2
+print(sum(sum(each.stats.cache_misses.values()) for each in kernels))
 """
 
 
@@ -57,6 +60,26 @@ def test_a_second_process_does_not_compile_and_another_cpu_gives_the_same_bits(p
     first, _ = scores(pytestconfig)
     assert scores(pytestconfig) == [first, "0"]
     assert scores(pytestconfig, NUMBA_CPU_NAME="generic")[0] == first  # no wide vectors, and no fused multiply-add
+    if "avx512" in cpu():  # AVX2 has tiles and shuffles of its own
+        assert scores(pytestconfig, **AVX2)[0] == first
+
+
+def test_a_float32_run_differs_from_float64_and_replays_and_verifies(runs):
+    plan = brainless.make_plan(
+        name="precision",
+        models={"falandays": {}},
+        tasks={"tracking": {"ticks": 400}},
+        sweep={"dtype": ["float64", "float32"]},
+        blocks=2,
+        trials=8,
+    )
+    run = brainless.run(plan, runs=runs)
+    trials = run.trials().set_index(["dtype", "block", "trial"])
+    assert trials.calibration.nunique() == 1
+    gaps = abs(trials.raw["float32"] - trials.raw["float64"])
+    assert 0 < gaps.median() < 1e-6
+    assert not any(check.faults for check in run.verify(sample=None))
+    assert run.replay(block=1, trial=3, at={"dtype": "float32"}).matches
 
 
 def test_the_weight_scale_study_agrees_with_its_reference(shared, runs):

@@ -16,6 +16,7 @@ from brainless_engine.plan.statements import key_lines, prefixes, skeleton
 
 MOST_BYTES = 4_000_000  # more than for ours, since such a plan spells out every cell
 CALIBRATION_TRIALS = 1024
+FLOAT32 = "only the networks are in float32 here, and the worlds in float64, so trials differ from BrainlessLab's"
 _SIGNS = re.compile(
     r"""^[ \t]*+ (?: ["']?format["']? [ \t]*+ = (?=[ \t"']++brainlesslab)
                    | ["']?format_version["']? [ \t]*+ =
@@ -49,6 +50,8 @@ def convert(text: str, source: str) -> Imported:
     for table, terms in ((top.table("evaluation"), lab.EVALUATION), (top.table("numerics"), lab.NUMERICS)):
         table.read(terms, plan)
         table.close()
+    if plan.values["dtype"] == "float32":
+        remarks.note(("numerics", "dtype"), FLOAT32)
     top.read(lab.TOP, plan)
     tables = top.tables("targets", MOST_LABELS)
     top.close()

@@ -134,7 +134,7 @@ EVALUATION: Terms = {
     "seed_partition": _HEAD["partition"],
 }
 NUMERICS: Terms = {
-    "dtype": _only("float64", "every trial here is computed in float64, which gives other trials"),
+    "dtype": choice("dtype", "float64", "float32"),
     "fast_math": _only(False, "it must be false"),
     "reduction": _only("ordered", 'it must be "ordered"'),
     "rng": _only("philox-host-v1", 'it must be "philox-host-v1"'),
@@ -149,6 +149,7 @@ PLAN_DEFAULTS = {
     "trials": 1,
     "warmup": 0,
     "construction_scope": "block",
+    "dtype": "float64",
     "seed": 0,
     "partition": "development",
 }

@@ -160,7 +160,6 @@ CALIBRATE = {
 }
 FREEZE, STOP, BLIND, SHUFFLE = vocabulary.VERBS
 REFUSED = {
-    "numerics.dtype: float32 is not supported": lab(numerics={"dtype": "float32"}),
     "numerics.fast_math: true is not supported": lab(numerics={"fast_math": True}),
     "format_version: 3 is not supported": lab(format_version=3),
     "the plan is request.toml": lab(format="brainlesslab-record"),
@@ -209,7 +208,7 @@ def test_all_faults_come_at_once_with_their_lines():
         '[[targets]]\nid = "b"\ncontroller = "oracle"\n[[targets.interventions]]\ntick = 1\nverb = "blind_input"\n'
         '[[targets.interventions]]\ntick = 0\nverb = "shuffle_input"\n'
         "[[targets]]\n[targets.composition.node.parameters]\nlrate_wmatt = 1\nleak = 2\n"
-        '[numerics]\ndtype = "float32"\n'
+        '[numerics]\ndtype = "float16"\n'
     )
     assert [": ".join(fault.split(": ")[:2]) for fault in faults(text)] == [
         "plan:9: targets[b].interventions.0",
@@ -268,6 +267,15 @@ def test_what_does_nothing_is_left_out_with_a_note_and_so_is_a_row_sum_of_zero()
     ]
     assert all(note in file.effective() for note in file.imported.notes)
     assert (settings(text)["c"]["noise_gain"], settings(text)["c"]["blind_at"]) == (0, 0)
+
+
+@pytest.mark.parametrize("targets", [[{}], [{}, NULL], [NULL]])
+def test_float32_reaches_the_networks_with_a_note(targets):
+    text = lab(*(target(f"t{place}", **each) for place, each in enumerate(targets)), numerics={"dtype": "float32"})
+    networks = [each for each in settings(text).values() if each["controller"] == "reservoir"]
+    assert [each["dtype"] for each in networks] == ["float32"] * targets.count({})
+    (note,) = PlanFile(text).imported.notes
+    assert re.match("numerics.dtype: .*trials differ", note)
 
 
 def test_trials_that_may_differ_are_noted_once_in_python(tmp_path):

@@ -59,8 +59,11 @@ def contents(data):
 def published(record, tmp_path, name="out"):
     path = archive.export(record, tmp_path / name)
     whole = contents(path.read_bytes())
-    for private in ("jdoe42", "my data", str(tmp_path), f'"{socket.gethostname()}"'):
+    for private in ("jdoe42", "my data", str(tmp_path)):
         assert private.encode() not in whole
+    with zipfile.ZipFile(path) as zipped:  # not the engine's source, in which a short host name can occur by chance
+        outer = b"".join(each for each in map(zipped.read, zipped.namelist()) if each[:2] != b"PK")
+    assert f'"{socket.gethostname()}"'.encode() not in outer
     copy = archive.unpack_temporarily(path)
     assert [check for check in verify(copy, None, 1) if check.faults] == []
     assert (copy.status().state, copy.status().done) == ("completed", record.status().done)

@@ -1,6 +1,6 @@
 """PING's speed beside PyTorch, and its shipped plans against the published figures.
 
-    python -m tests.benchmarks.ping [speed] [threads] [bits] [drive] [loop] [trained] [--data PATH]
+    python -m tests.benchmarks.ping [speed] [threads] [several] [bits] [drive] [loop] [trained] [--data PATH]
 
 `speed` needs PyTorch, which nothing else does. `loop` and `trained` take minutes. It exits 1 if a target is missed.
 """
@@ -22,6 +22,7 @@ import pandas as pd
 
 from brainless_engine.systems.ping import adam, digits, network, sources, training
 from brainless_engine.systems.ping.learner import Example, Learner
+from brainless_engine.systems.preparations import Job
 from brainless_engine.systems.registry import defaults
 from brainless_engine.systems.seeds import Seeds
 from tests.engine.systems.ping.small import built, dense, matrices
@@ -114,6 +115,21 @@ def threads(data):
     yield check("two threads, times as fast as one", wall, 1.7)
 
 
+def several(data):
+    """Trainings of unequal lengths, as a run starts them, on all the cores. It needs an idle machine."""
+    cores, seeds = len(os.sched_getaffinity(0)), Seeds(0, "several")
+    settings = {**defaults("ping", "mnist"), "data": data, "input_weight": 6.0, "train_digits": 1600}
+    needed = digits.preparation(settings, seeds)
+    job = Job({needed.file: digits.prepare(needed.signature)}, cores)
+    trainings = [training.preparation(settings | {"epochs": epochs}, seeds, epochs) for epochs in range(1, 6)]
+    training.prepare(trainings[0], job)  # which compiles
+    start = time.perf_counter(), time.process_time()
+    with ThreadPoolExecutor(cores) as workers:
+        list(workers.map(partial(training.prepare, job=job), trainings))
+    busy = (time.process_time() - start[1]) / (time.perf_counter() - start[0])
+    yield check(f"share of {cores} cores that five trainings keep busy", busy / cores, 0.9)
+
+
 def run(folder, plan, *overrides, workers=2, **environment):
     """From an empty cache. Gives the record's path."""
     places = {"BRAINLESS_CACHE": f"{folder}/cache", "XDG_STATE_HOME": folder, "BRAINLESS_RUNS": f"{folder}/runs"}
@@ -182,7 +198,7 @@ def trained(data):
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (speed, threads, bits, drive, loop, trained)}
+    parts = {part.__name__: part for part in (speed, threads, several, bits, drive, loop, trained)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*")
     parser.add_argument("--data", default=str(SHARED / "data" / "mnist" / "mnist_15k.npz"))

@@ -35,7 +35,7 @@ def from_table(file: UserFile) -> Arrays:
     pixels = [name for name in table.columns if name not in ("label", "part")]
     for name in pixels:
         if not re.search(r"\d", name) or name.startswith("unnamed"):
-            raise ValueError(f"its column {name[:40]!r} is not label, part or a numbered pixel, such as pixel12")
+            raise ValueError(f"its column {name[:40]!r} is not label, part or a numbered pixel, such as p12. Remove it")
     if not 0 < len(pixels) <= MOST_PIXELS:
         raise ValueError(f"it has {len(pixels):,} columns of pixels, and may have 1 to {MOST_PIXELS:,}")
     pixels.sort(key=lambda name: ([int(number) for number in re.findall(r"\d+", name)], name))
@@ -67,8 +67,10 @@ def checked(arrays: Arrays) -> tuple[Part, Part | None, list[int], list[Any]]:
     if pixels[0] != pixels[-1] or len({each.shape[1:] for each in images if each.ndim == 3}) > 1:
         raise ValueError(f"the train images have the shape {images[0].shape}, and the test images {images[-1].shape}")
     labels = [_labels(arrays[f"{name}_labels"], name, len(own)) for name, own in zip(names, images, strict=True)]
-    if any(isinstance(label, str) for own in labels for label in own):  # then numbers count as names too
-        labels = [[str(label) for label in own] for own in labels]
+    if len({type(label) for own in labels for label in own}) > 1:
+        for name in sorted({label for own in labels for label in own if isinstance(label, str) and len(label) > 1})[:1]:
+            raise ValueError(f"the label {name!r} stands among numbers. Labels must be all numbers, or all names")
+        labels = [[str(label) for label in own] for own in labels]  # digits among letters
     classes = _classes(labels[0], labels[-1], pixels[0])
     places = {label: place for place, label in enumerate(classes)}
     train, *test = (
@@ -102,21 +104,23 @@ def _images(images: NDArray[Any], part: str) -> NDArray[np.uint8]:
 
 
 def _labels(labels: NDArray[Any], part: str, count: int) -> list[Any]:
-    """Check the labels of a part, and return them as whole numbers, or else as names in lower case."""
+    """Check the labels of a part, and return them as whole numbers, or else as names."""
     if labels.shape not in ((count,), (count, 1)):
         raise ValueError(f"the {part} labels have the shape {labels.shape}, for {count:,} images")
     if labels.dtype.kind not in "iufbUS":
         raise ValueError(f"the {part} labels must be whole numbers or names")
     different, places = np.unique(labels.ravel(), return_inverse=True)
-    read = [_label(text.strip().lower(), part) for text in different.astype(str).tolist()]
+    read = [_label(text.strip(), part) for text in different.astype(str).tolist()]
     return [read[place] for place in places.tolist()]
 
 
 def _label(text: str, part: str) -> int | str:
-    """Read one label."""
-    if whole := re.fullmatch(r"([+-]?\d{1,9})(\.0*)?", text):
-        return int(whole[1])
-    if text in _MISSING or re.fullmatch(r"[+-]?(inf|[\d.,]+(e[+-]?\d+)?)", text):
+    """Read one label. A name is put in lower case, unless it is a single letter, whose case may be its class."""
+    text = text.lower() if len(text) > 1 else text
+    numeric = re.fullmatch(r"[+-]?(inf|(\d+\.?\d*|\.\d+)(e[+-]?\d+)?)", text)
+    if numeric and abs(number := float(text)) < 1e15 and number.is_integer():
+        return int(number)
+    if numeric or text in _MISSING or re.fullmatch(r"[\d.,]+", text):
         raise ValueError(f"a {part} label is {text[:LONGEST_NAME]!r}, which is neither a whole number nor a name")
     if len(text) > LONGEST_NAME or not text.isprintable():
         raise ValueError(f"the {part} label {text[:LONGEST_NAME]!r} is not one line of up to {LONGEST_NAME} characters")

@@ -60,7 +60,7 @@ def test_the_files_of_keras_and_torchvision_are_read_as_they_lie(tmp_path):
         ({"test_labels": np.arange(59)}, r"shape \(59,\), for 60 images"),
         ({"test_labels": np.arange(60)}, "test label 10 is not among the train labels"),
         ({"test_labels": np.arange(60) / 2}, "'0.5', which is neither a whole number nor a name"),
-        ({"train_labels": np.full(100, "cat")}, "2 to 256 classes, and its train labels name 1"),
+        ({"train_labels": np.full(100, 11)}, "2 to 256 classes, and its train labels name 1"),
         ({"train_images": GIVEN["train_images"] / 255}, "whole numbers from 0 to 255"),
         ({"train_images": GIVEN["train_images"] // 200}, "are black"),
         ({"train_labels": np.array([{}] * 100)}, "Python objects, which are never loaded"),
@@ -113,7 +113,8 @@ def test_a_file_past_the_limit_is_refused_packed_or_not(tmp_path, monkeypatch):
     [
         ([7, -1, 3], [-1, 3, 7], [-1, 3, 7], [2, 0, 1]),
         ([2.0, 1.0, 3.0], [1, 2, 3], [1, 2, 3], [1, 0, 2]),
-        ([" Cat", "10", "2"], ["10", "2", "cat"], [0, 1, 2], [2, 0, 1]),
+        ([" Owl", "cat", "DOG"], ["cat", "dog", "owl"], [0, 1, 2], [2, 0, 1]),
+        (["a", "1.0e+00", "A"], ["1", "A", "a"], [0, 1, 2], [2, 0, 1]),
     ],
 )
 def test_images_of_any_size_keep_their_own_classes(tmp_path, labels, classes, numbers, places):
@@ -133,7 +134,7 @@ def test_some_of_mnists_classes_still_get_its_ten_outputs(tmp_path):
     "text",
     [
         "label,part,p1,p2,p10\na,train,1,2,3\nb,train,4,5,6\nb,test,7,8,9\n",
-        "\ufeffMy images\r\n\r\nP10; Class ;P1;P2;Split\r\n3;A;1;2.0;Train\r\n9;b;7;8;TEST\r\n;;;;\r\n6; B ;4;5;train",
+        "\ufeffMy images\r\n\r\nP10; Class ;P1;P2;Split\r\n3;a;1;2.0;Train\r\n9;b;7;8;TEST\r\n;;;;\r\n6; b ;4;5;train",
     ],
 )
 def test_a_table_is_read_however_it_was_saved(tmp_path, text):
@@ -150,6 +151,7 @@ def test_a_table_is_read_however_it_was_saved(tmp_path, text):
         ("id,label,p1\n1,a,9", "column 'id' is not label, part or a numbered pixel"),
         ("label,p1\na,9\nb,256", "line 3: p1 is 256, not a whole number from 0 to 255"),
         ("label,p1\na,9\nNA,8", "label is 'na'"),
+        ("label,p1\n1,9\n#DIV/0!,8", "'#div/0!' stands among numbers"),
         ("label,part,p1\na,dev,9", "line 2: part is 'dev'"),
         ("label,part,p1\na,test,9", "no row has the part train"),
         ("1,2,3\n4,5,6", "no header"),

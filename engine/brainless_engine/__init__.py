@@ -26,6 +26,7 @@ __all__ = [  # noqa: F405
     "logout_warning",
     "make_plan",
     "open_run",
+    "resolve_plan",
     "run",
     "runs_folder",
     "shipped_plans",

@@ -5,7 +5,7 @@ To keep that quick, and on this machine:
 - Commands and supervisors run in this process. The console has a process and a terminal of its own, and is left
   once it has drawn itself. A cluster's supervisor has its own process too, which cannot reach beyond loopback.
 - The folder has the files that the page says to save or to make, and a BrainlessLab plan called ablation.toml.
-- It has made-up stand-ins for the reader's own recordings.csv.
+- It has made-up stand-ins for the reader's own recordings.csv, garden.png and street.png.
 - ~/mnist holds made-up digits, and stands in for the download.
 - `Reader.filled` replaces what a reader would: RUN, HASH, the scheduler's address and SLURM's settings.
 """
@@ -36,6 +36,7 @@ from tests.engine.plugins.conftest import _no_plugins_left  # noqa: F401
 from tests.engine.runs import rig
 from tests.engine.runs.conftest import customise  # noqa: F401
 from tests.engine.runs.test_cluster import _loopback_only, slurm  # noqa: F401
+from tests.engine.systems.lens.test_many_patches import speckled
 from tests.engine.systems.pdne.files import cortex
 from tests.engine.systems.ping import small
 from tests.support import COMMAND, stopped, supervise_here, until
@@ -58,7 +59,7 @@ CLI = get_command(app)
 
 def shrunk(file):
     plan = file.plan()
-    settings = {name: min(most, getattr(plan, name)) for name, most in MOST.items()}
+    settings = {name: min(most, getattr(plan, name)) for name, most in MOST.items() if not plan.fixed_blocks}
     settings |= {name: value for name, value in SMALL.get(plan.system.name, {}).items() if name in plan.cells[0].values}
     return replace(file, overrides=[*file.overrides, *(f"{name}={value}" for name, value in settings.items())])
 
@@ -146,6 +147,8 @@ def reader(request, capfd, tmp_path, monkeypatch):
     digits = small.write_idx(tmp_path / "mnist", small.arrays(test=300))
     monkeypatch.setattr(sources, "_cached_or_fetched", lambda path: (digits / path.name).read_bytes())
     cortex().to_csv("recordings.csv", index=False)
+    for seed, name in enumerate(("garden.png", "street.png")):
+        speckled(name, seed)
     Path("ablation.toml").write_text(lab(target("baseline"), target("frozen", verbs=[("freeze_weights", 1)])))
     with ExitStack() as stack:
         for number in STOP_SIGNALS:  # following a run takes them over

@@ -17,7 +17,7 @@ def check(plan: PlanName, overrides: Overrides = None, workers: Workers = None, 
     if as_json:
         show_json(size._asdict())
     else:
-        resolved, threads = file.plan(), Options(workers=workers).threads
+        resolved, threads = brainless.resolve_plan(file), Options(workers=workers).threads
         show(
             plain(f"{resolved.name} is valid. {resolved.question}".strip()), plan_summary(resolved, threads, size.data)
         )

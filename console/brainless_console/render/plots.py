@@ -12,6 +12,7 @@ from brainless_console.render.text import fitted, plain
 from brainless_engine.figures.description import Axis, Intervals, Plot
 
 _SYMBOLS = {"line": "braille", "crosses": "×", "dots": "·"}
+_HEADS = ">^<v"
 FURTHEST = 3  # lines from one row of intervals to the next
 
 
@@ -61,6 +62,11 @@ def plot(panel: Plot, labels: Sequence[str], width: int, height: int) -> Text:
 
         draw_marks(canvas, scaled(panel.x, panel.x.marks), "vertical")
         draw_marks(canvas, scaled(panel.y, panel.y.marks), "horizontal")
+        for (x0, y0), (x1, y1) in panel.arrows or ():
+            add([x0, x1], [y0, y1], pen("braille", GREY), joined=True)
+        for (x0, y0), (x1, y1) in panel.arrows or ():  # a head stands short of the end, which a marker may hide
+            head = _HEADS[round(math.atan2(y1 - y0, x1 - x0) / math.tau * len(_HEADS)) % len(_HEADS)]
+            add([x0 + 0.8 * (x1 - x0)], [y0 + 0.8 * (y1 - y0)], pen(head, GREY))
         for label, x, y, style in panel.series:
             mark, hue = _pen_of(labels.index(label), style)
             step = max(1, len(x) // max(1, width - 8)) if style == "crosses" else 1  # one cross to a column
@@ -76,6 +82,10 @@ def plot(panel: Plot, labels: Sequence[str], width: int, height: int) -> Text:
                 canvas.draw(canvas.segment(scaled(panel.x, period), (floor, floor), marker=pen("━", GREY)))
         set_ruler(canvas.ruler("x"), xs, width // 12, panel.x.log)
         set_ruler(canvas.ruler("y"), ys, (height - 2) // 2, panel.y.log)
+        if panel.arrows is not None:
+            canvas.axes(False)
+            canvas.ruler("x").ticks([], [])
+            canvas.ruler("y").ticks([], [])
         return to_text(canvas)
 
 
@@ -90,5 +100,5 @@ def legend(plots: Sequence[Plot], labels: Sequence[str], width: int) -> list[Tex
     styles = {series.label: series.style for panel in plots for series in panel.series}
     keys = {(label, *_pen_of(index, styles[label])): None for index, label in enumerate(labels) if label}
     keys |= {(label, "━", GREY): None for panel in plots for label in panel.periods}
-    axes = [plain(f"→ {label}", "bold") for label in dict.fromkeys(panel.x.label for panel in plots)]
+    axes = [plain(f"→ {label}", "bold") for label in dict.fromkeys(panel.x.label for panel in plots) if label]
     return flow([*axes, *(plain(f"{mark} {label}", f"color({hue})") for label, mark, hue in keys)], width)

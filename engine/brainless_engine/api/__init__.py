@@ -5,7 +5,7 @@
 # mypy: implicit-reexport
 
 from brainless_engine.api.evaluation import evaluate
-from brainless_engine.api.plans import check, load_plan, make_plan
+from brainless_engine.api.plans import check, load_plan, make_plan, resolve_plan
 from brainless_engine.api.runs import Run, launch, list_runs, logout_warning, open_run, run
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.files import PlanFile, shipped_plans

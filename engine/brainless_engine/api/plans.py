@@ -12,6 +12,7 @@ from brainless_engine.api.values import builtin
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.estimate import estimate
 from brainless_engine.plan.files import PlanFile
+from brainless_engine.plan.schema import Plan
 from brainless_engine.plan.statements import written
 from brainless_engine.runs.local_files import fitted, read_local_files
 from brainless_engine.runs.options import Options
@@ -52,9 +53,14 @@ def make_plan(**tables: Any) -> PlanFile:
     return load_plan(PlanFile(tomli_w.dumps(builtin(given, "the plan"))))
 
 
+def resolve_plan(plan: PlanLike) -> Plan:
+    """Validate a plan, and return it as a launch would store it, with whatever follows from its files."""
+    return fitted(as_plan_file(plan).plan())
+
+
 def check(plan: PlanLike, workers: int | None = None) -> Size:
     """Validate a plan, count its cells and trials, and estimate its time and memory on that many workers."""
-    resolved = fitted(as_plan_file(plan).plan())
+    resolved = resolve_plan(as_plan_file(plan))
     given, counts = read_local_files(resolved), (resolved.blocks, resolved.trials)
     used = dict.fromkeys(resolved.system.data_used(cell, resolved.seeds, *counts, given) for cell in resolved.cells)
     seconds, memory = estimate(resolved, Options(workers=workers).threads)

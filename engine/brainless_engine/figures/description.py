@@ -58,6 +58,8 @@ class Plot(NamedTuple):
     periods: Mapping[str, Sequence[tuple[float, float]]] = {}  # stretches of x to mark, by what happens in them
     letters: Mapping[str, tuple[float, float]] = {}  # single letters, each at its (x, y)
     title: str = ""
+    # Arrows from one (x, y) to another, under the series. Even none make the plot a diagram, whose axes are not drawn.
+    arrows: Sequence[tuple[tuple[float, float], tuple[float, float]]] | None = None
 
 
 class Intervals(NamedTuple):

@@ -39,6 +39,8 @@ def resolve(document: Mapping[str, Any], overridden: Mapping[Key, str] | None = 
     parsed = _check_contrasts(design, cells if sound else ())
     if cells:
         usual: dict[str, Any] = {p.name: p.default for p in head(system_of(cells[0]))}
+        if fixed := min(filter(None, map(system_of(cells[0]).fixed_blocks, cells)), default=None):
+            usual["blocks"] = fixed.blocks
         given = usual | design.head
         cells = _with_measures(design, cells, given.pop("measures"))
         plan = Plan(

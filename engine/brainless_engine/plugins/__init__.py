@@ -1,8 +1,9 @@
-"""Plug-ins: a closed-loop task, model or measure of your own, in one file. docs/plugins.md describes them."""
+"""Plug-ins: a closed-loop task, model or measure, or a PDNE target, in one file. docs/plugins.md describes them."""
 
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plugins.loading import load
 from brainless_engine.plugins.source import PluginError
+from brainless_engine.plugins.targets import Target
 from brainless_engine.systems.base import Column
 from brainless_engine.systems.closed_loop.measures.named import NamedMeasure as Measure
 from brainless_engine.systems.closed_loop.measures.trial import Trial
@@ -21,6 +22,7 @@ __all__ = [
     "Parameter",
     "PluginError",
     "Settings",
+    "Target",
     "Task",
     "Trial",
     "Wiring",

@@ -20,6 +20,8 @@ from brainless_engine.systems.closed_loop.network import NetworkCode
 from brainless_engine.systems.closed_loop.system import COLUMNS
 from brainless_engine.systems.closed_loop.task import CONTROLLER, Task
 from brainless_engine.systems.parameters import Parameter, Value
+from brainless_engine.systems.pdne import kinds as pdne
+from brainless_engine.systems.pdne.channels import MOST_CHANNELS, all_flows, key
 
 # Words that mean something else in a plan, so that no parameter may have them as its name.
 _FACTORS = ("model", "task", "condition")
@@ -268,5 +270,37 @@ class MeasureDeclaration(Declaration, frozen=True):
         return self
 
 
-AnyDeclaration = TaskDeclaration | ModelDeclaration | MeasureDeclaration
+class TargetDeclaration(Declaration, frozen=True):
+    role: Literal["target"] = "target"
+    state: tuple[()] = ()
+    channels: tuple[Name, ...] = Field(min_length=1, max_length=MOST_CHANNELS)
+    excitatory: tuple[str, ...]
+    inhibitory: tuple[str, ...]
+
+    def kind(self) -> pdne.FunctionTask:
+        """Return the target, as a task of PDNE, without its code."""
+        common = *pdne.brought(self.channels, self.excitatory, self.inhibitory), *pdne.PULSES
+        return pdne.FunctionTask(
+            name=self.key,
+            version=1,
+            help=self.help,
+            parameters=(*(each.parameter for each in self.parameters), *common),
+            responses=self.missing,
+            channels=self.channels,
+            reads=tuple(self.names),
+        )
+
+    @model_validator(mode="after")
+    def _consistent(self) -> Self:
+        taken = {each.name for kind in (pdne.MODEL, pdne.RECORDINGS) for each in kind.parameters}
+        _distinct([*self.names, *taken.union(each.name for each in pdne.PULSES)])
+        _distinct(self.channels)
+        for name in self.channels:
+            if key(name) != name:
+                raise ValueError(f"write the channel '{name}' as '{key(name)}'")
+        _among("a sign", [*self.excitatory, *self.inhibitory], list(all_flows({"channels": self.channels})))
+        return self
+
+
+AnyDeclaration = TaskDeclaration | ModelDeclaration | MeasureDeclaration | TargetDeclaration
 Declared = Annotated[AnyDeclaration, Field(discriminator="role")]

@@ -15,7 +15,7 @@ from pydantic import ValidationError
 
 from brainless_engine.cache import PLUGINS, place, read, write
 from brainless_engine.disk import expanded
-from brainless_engine.plugins import measures, models, tasks
+from brainless_engine.plugins import measures, models, targets, tasks
 from brainless_engine.plugins.declarations import AnyDeclaration
 from brainless_engine.plugins.source import PluginError, Source
 from brainless_engine.systems import registry
@@ -24,9 +24,11 @@ from brainless_engine.systems.closed_loop.measures.named import NamedMeasure
 from brainless_engine.systems.closed_loop.model import Model
 from brainless_engine.systems.closed_loop.system import SYSTEM
 from brainless_engine.systems.closed_loop.task import Task
+from brainless_engine.systems.pdne.kinds import MODEL as PDNE
 
 GROUP = "brainless_console.plugins"
 T = TypeVar("T")
+_CHECKS = {Task: tasks, Model: models, NamedMeasure: measures, targets.Target: targets}  # by what a file may define
 
 
 class Plugin(NamedTuple):
@@ -68,9 +70,9 @@ def adopt(source: Source) -> list[Plugin]:
         source.remember()
         if source.sha256 not in _LOADED:
             names = reversed(vars(source.execute()).items())  # so that a kind with two names keeps the first
-            found = {each: name for name, each in names if isinstance(each, Task | Model | NamedMeasure)}
+            found = {each: name for name, each in names if isinstance(each, tuple(_CHECKS))}
             if not found:
-                source.refuse(0, "defines no task or model, and no measure, as in MINE = plugins.Task(...)")
+                source.refuse(0, "defines no task or model, and no measure or target, as in MINE = plugins.Task(...)")
             plugins: list[Plugin] = []
             for kind, name in reversed(found.items()):
                 taken = [plugin.declared.name for plugin in plugins]
@@ -81,9 +83,9 @@ def adopt(source: Source) -> list[Plugin]:
         return _LOADED[source.sha256]
 
 
-def _check(source: Source, line: int, given: Task | Model | NamedMeasure, siblings: Sequence[str]) -> Plugin:
+def _check(source: Source, line: int, given: object, siblings: Sequence[str]) -> Plugin:
     """Check a task or model that the source declares at that line. `siblings` are the names of the earlier ones."""
-    checks: Any = tasks if isinstance(given, Task) else models if isinstance(given, Model) else measures
+    checks: Any = next(module for kind, module in _CHECKS.items() if isinstance(given, kind))
     with source.blamed(line):
         try:
             declared = checks.declare(given, file=Path(source.path).name, sha256=source.sha256)
@@ -101,9 +103,12 @@ def _check(source: Source, line: int, given: Task | Model | NamedMeasure, siblin
 
 
 def _register(declared: AnyDeclaration, kind: Kind) -> None:
-    """Remember a plug-in's declaration, and add its task or model to the closed loop under NAME@HASH."""
+    """Remember a plug-in's declaration, and add its task or model to its system under NAME@HASH."""
     _DECLARED[declared.key] = declared
-    registry.register(SYSTEM, f"{declared.role}s", kind)
+    if declared.role == "target":
+        registry.register(registry.system_of(PDNE.name), "tasks", kind)
+    else:
+        registry.register(SYSTEM, f"{declared.role}s", kind)
 
 
 def _offer(plugin: Plugin, file: Path) -> None:

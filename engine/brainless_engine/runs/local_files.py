@@ -72,7 +72,10 @@ def fitted(plan: Plan, recorded: Callable[[str], bytes | None] = lambda name: No
         return known[each.file]
 
     cells = tuple(system.fitted(cell, read) for cell in plan.cells)
-    return replace(plan, cells=cells) if known else plan
+    blocks = plan.blocks
+    if plan.fixed_blocks and blocks == plan.fixed_blocks.blocks:  # it asks for all, which only the files can count
+        blocks = max(1, min(blocks, *(system.count_blocks(cell, read) for cell in cells)))
+    return replace(plan, cells=cells, blocks=blocks) if known else plan
 
 
 def remember_folder(record: Path, plan: Plan) -> None:

@@ -118,6 +118,10 @@ class System(ABC):
         """Return a cell with the settings that follow from its files. `read` gives a local preparation's content."""
         return cell
 
+    def count_blocks(self, cell: Cell, read: Callable[[Preparation], bytes]) -> int:
+        """Count the blocks that a cell's files give, where `fixed_blocks` has said how many there are at most."""
+        raise NotImplementedError
+
     # Publishing a record
 
     path_parameters: tuple[

@@ -11,6 +11,7 @@ from brainless_engine.errors import hint
 Value = bool | int | float | str | tuple[int, ...] | tuple[float, ...] | tuple[str, ...]
 Settings = Mapping[str, Any]
 MOST_ITEMS = 256  # in a list, which every cell carries
+MOST_PATHS = 64
 
 
 def format_value(value: object) -> str:
@@ -123,6 +124,23 @@ class Names(Parameter):
         if len(names) > MOST_ITEMS:
             raise ValueError(f"has {len(names):,} names; the limit is {MOST_ITEMS}")
         return tuple(dict.fromkeys(name.strip().lower() for name in names))
+
+
+@dataclass(frozen=True)
+class Paths(Parameter):
+    """A setting that is one path, or a list of them."""
+
+    @property
+    def allowed(self) -> str:
+        return f"a path, or a list of at most {MOST_PATHS}"
+
+    def read(self, given: Any) -> Value:
+        if not isinstance(given, list | tuple) or len(given) > MOST_PATHS:
+            return super().read(given)
+        paths = tuple(str(Parameter.read(self, each)) for each in given)
+        if not all(paths) or len(set(paths)) < len(paths):
+            raise ValueError("must name each file once, and have no empty path")
+        return paths if len(paths) > 1 else "".join(paths)
 
 
 def _quote(given: object) -> str:

@@ -18,7 +18,7 @@ from brainless_console.app.plans.launch import Launch
 from brainless_console.app.plans.one_line import one_line
 from brainless_console.app.plans.start import Source, Start
 from brainless_console.render.text import plain
-from brainless_engine import PlanFile, list_runs
+from brainless_engine import PlanFile, list_runs, resolve_plan
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.document import find
 from brainless_engine.plan.editor.autosave import Autosave, Left
@@ -218,7 +218,7 @@ class PlansPage(Page):
         draft.text = self.editor.apply_typing()
         file = draft.file()
         try:
-            plan = await asyncio.to_thread(file.plan)
+            plan = await asyncio.to_thread(resolve_plan, file)
         except PlanError as error:
             self.editor.validity.faults = error.faults
             self.editor.action_fault()

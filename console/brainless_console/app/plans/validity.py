@@ -9,7 +9,7 @@ from textual.widgets import Static
 
 from brainless_console.app.plans.one_line import one_line
 from brainless_console.render.text import count, duration
-from brainless_engine import PlanFile, check
+from brainless_engine import PlanFile, check, resolve_plan
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.estimate import estimate
 from brainless_engine.plan.faults import Fault, PlanError
@@ -61,7 +61,7 @@ def _validate(text: str) -> tuple[list[Fault], str]:
     """Return a plan's faults and, if it has none, its size and running time in words."""
     file, workers = PlanFile(text), Options().threads
     try:
-        plan = file.plan()
+        plan = resolve_plan(file)
         # Checking also reads the user's files, which can change the estimate.
         reads_files = any(each.local for _, each in plan.all_preparations.values())
         seconds = check(file).seconds if reads_files else estimate(plan, workers).seconds

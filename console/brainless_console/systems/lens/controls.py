@@ -3,9 +3,15 @@
 from brainless_console.render.canvas import Canvas, Ink
 from brainless_engine.systems.lens.bench import CONTROLS, Bench
 from brainless_engine.systems.lens.oja import PRESENTATIONS
+from brainless_engine.systems.lens.scene import Patch
 from brainless_engine.systems.parameters import format_value
 
 STEPS = {"extent": 0.1, "leak": 0.25, "delay": 4}
+TYPED = {  # the controls that each form asks for, few enough to fit a small terminal
+    "cable": (*STEPS, *Patch._fields),
+    "input": ("input_size", "input_duration", "input_stagger", "learning_rate"),
+    "pulses": ("context_size", "context_duration", "return_at", "return_size", "return_duration"),
+}
 _KEYS = {  # each control's keys and short label, in the order shown
     "extent": ("e E", "extent"),
     "leak": ("l L", "leak"),
@@ -16,7 +22,7 @@ _KEYS = {  # each control's keys and short label, in the order shown
     "measurement": ("m", ""),
 }
 _ACTIONS = (
-    ("w", "adapt", f"Oja's rule on this patch, for {PRESENTATIONS} presentations"),
+    ("w", "adapt", f"Oja's rule, {PRESENTATIONS} times on this patch; n uses the others"),
     ("W", "reset w", "Back to 0.5 each; 0 resets everything"),
 )
 

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from brainless_console.systems.lens.panels import three_digits
 from brainless_engine.systems.lens.bench import Bench
-from brainless_engine.systems.lens.cable import INPUT, TICKS, WAITING, departure
+from brainless_engine.systems.lens.cable import INPUT_END, TICKS, WAITING, departure
 from brainless_engine.systems.lens.scene import PRESETS
 
 LIMITS = """\
@@ -93,16 +93,16 @@ EXERCISES = (
             Step(
                 "Press Home to replay. The patch feeds each branch near its tip (►), one after another.",
                 lambda b: (
-                    f"The input stopped at tick {INPUT.stop}, with the branch activity A at"
-                    f" {three_digits(b.current.activity[INPUT.stop])}. Nothing feeds the branches now."
+                    f"The input stopped at tick {INPUT_END}, with the branch activity A at"
+                    f" {three_digits(b.current.activity[INPUT_END])}. Nothing feeds the branches now."
                 ),
-                ticks=range(INPUT.stop, TICKS + 1),
+                ticks=range(INPUT_END, TICKS + 1),
             ),
             Step(
                 f"Press j to jump to tick {WAITING}, in the wait.",
                 lambda b: (
                     f"50 ticks after the input, A is still {three_digits(b.current.activity[WAITING])}:"
-                    f" {b.current.activity[WAITING] / b.current.activity[INPUT.stop]:.0%} of its value at tick 150."
+                    f" {b.current.activity[WAITING] / b.current.activity[INPUT_END]:.0%} of its value at tick 150."
                 ),
                 ticks=_WAITING,
             ),

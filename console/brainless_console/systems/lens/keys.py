@@ -40,11 +40,14 @@ KEYS: list[BindingType] = [
         for name in ("extent", "leak", "delay")
         for key, steps, verb in ((name[0], -1, "Lower"), (name[0].upper(), 1, "Raise"))
     ),
-    _hidden("t", "type", "Type the extent, leak, delay and the patch's place"),
+    _hidden("t", "type('cable')", "Type the extent, leak, delay and the patch's place"),
+    _hidden("I", "type('input')", "Type the input's size and times, and the learning rate"),
+    _hidden("P", "type('pulses')", "Type the sizes and times of the context and return pulses"),
     _hidden("c", "switch('context')", "Switch the context pulse"),
     _hidden("r", "switch('return_pulse')", "Switch the return pulse"),
     _hidden("a", "switch('amplification')", "Switch amplification"),
     _hidden("w", "adapt", "Adapt the weights to this patch"),
+    _hidden("n", "adapt_to_others", "Adapt the weights to all the patches that do not overlap this one"),
     _hidden("W", "reset_weights", "Reset the weights"),
     _hidden("0", "reset", "Reset everything"),
     Binding("x", "exercises", "Exercise", tooltip="Start a guided exercise"),

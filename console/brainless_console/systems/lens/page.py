@@ -176,6 +176,9 @@ class LensPage(Page):
     def action_adapt(self) -> None:
         self.show(self.bench.adapted())
 
+    def action_adapt_to_others(self) -> None:
+        self.show(self.bench.adapted_to_others())
+
     def action_reset_weights(self) -> None:
         self.show(self.bench.unlearned())
 
@@ -201,15 +204,16 @@ class LensPage(Page):
         self.app.push_screen(Reading("The limits of the analogy", plain(LIMITS)))
 
     @work
-    async def action_type(self) -> None:
-        """Ask for the numeric controls and the patch's place as typed values."""
-        names = (*controls.STEPS, *Patch._fields)
+    async def action_type(self, group: str) -> None:
+        """Ask for one group of the numeric controls as typed values."""
+        names, now = controls.TYPED[group], self.bench.settings
 
         def accept(*texts: str) -> Bench:
             return self.bench.set(**dict(zip(names, map(_number, texts), strict=True)))
 
         fields = {
-            f"{name.title()}: {CONTROLS[name].allowed}": format_value(self.bench.settings[name]) for name in names
+            f"{name.replace('_', ' ').capitalize()}: {CONTROLS[name].allowed}": format_value(now[name])
+            for name in names
         }
         if bench := await self.app.push_screen_wait(Ask("Type values (Tab moves on)", fields, accept)):
             self.show(bench)

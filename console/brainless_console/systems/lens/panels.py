@@ -8,7 +8,7 @@ import numpy as np
 
 from brainless_console.render.canvas import Backdrops, Canvas, Ink
 from brainless_engine.kernels.lanes import Floats
-from brainless_engine.systems.lens.cable import BRANCHES, INPUT, LENGTH, RETURN, SOMA, TICKS, WAITING, Simulation
+from brainless_engine.systems.lens.cable import BRANCHES, LENGTH, SOMA, TICKS, WAITING, Simulation
 from brainless_engine.systems.lens.oja import cosine
 from brainless_engine.systems.lens.scene import Four
 
@@ -130,13 +130,13 @@ class Pair:
 
         axis.write(0, 0, "─" * axis.width, Ink.FAINT)
         axis.write(axis.width - 3, 0, str(TICKS), Ink.FAINT)
-        start, end = (axis.column(tick / TICKS) for tick in (INPUT.start, INPUT.stop - 1))
+        start, end = (axis.column(tick / TICKS) for tick in (lens.input_ticks[0], lens.input_ticks[-1]))
         wide = axis.width >= 60
         heavy = "=" if canvas.coarse else "━"
         axis.write(start, 0, (f"{heavy} input " if wide else "").ljust(end - start + 1, heavy))
         for tick in (WAITING, 300, 400) if wide else ():
             axis.write(axis.column(tick / TICKS), 0, f"┴{tick}", Ink.FAINT)
-        for symbol, ticks, on in (("C", lens.context_ticks, lens.context), ("R", RETURN, lens.return_pulse)):
+        for symbol, ticks, on in (("C", lens.context_ticks, lens.context), ("R", lens.return_ticks, lens.return_pulse)):
             if on:
                 axis.mark(ticks.start / TICKS, 0, symbol, Ink.STRONG)
 

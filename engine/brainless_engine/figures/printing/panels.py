@@ -108,6 +108,12 @@ def plot(axes: Axes, panel: Plot, legend: Legend, width: float) -> Chart:
     for letter, place in panel.letters.items():
         axes.text(*place, letter, ha="center", va="center", fontweight="bold", bbox=_HALO, clip_on=True)
     _scale(axes, legend, panel.x, panel.y)
+    if panel.arrows is not None:
+        arrow = {"arrowstyle": "-|>", "color": GREY, "linewidth": 0.5, "mutation_scale": 6}
+        for tail, head in panel.arrows:
+            axes.annotate("", head, tail, arrowprops=arrow, zorder=1)
+        axes.set_axis_off()
+        return Chart(axes, 0.8 * width, ("", ""), {}, {})
     return Chart(axes, plot_height(width), (panel.x.label, panel.y.label))
 
 

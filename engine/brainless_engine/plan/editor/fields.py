@@ -11,7 +11,7 @@ from brainless_engine.plan.faults import Key
 from brainless_engine.plan.settings import SPACE
 from brainless_engine.plan.statements import written
 from brainless_engine.plan.toml_edits import put, remove
-from brainless_engine.plan.typed_values import read_word
+from brainless_engine.plan.typed_values import read_list, read_word
 from brainless_engine.systems.parameters import Value, format_value
 
 
@@ -26,7 +26,7 @@ class Field:
     allowed: str = ""
     default: str = ""
     choices: tuple[str, ...] = ()
-    shape: Literal["text", "value", "list", "lists"] = "value"
+    shape: Literal["text", "texts", "value", "list", "lists"] = "value"
     required: bool = False  # emptying it leaves its key in the plan
 
     @property
@@ -36,7 +36,8 @@ class Field:
             return ""
         if isinstance(self.value, list) and self.shape in ("list", "lists"):
             return ", ".join(map(format_value, self.value))
-        return written(self.value) if isinstance(self.value, dict) else format_value(self.value)
+        quoted = isinstance(self.value, dict) or (isinstance(self.value, list) and self.shape == "texts")
+        return written(self.value) if quoted else format_value(self.value)
 
     def enter(self, text: str, typed: str) -> str:
         """Return the plan's text with this field set to what was typed.
@@ -89,4 +90,15 @@ def _lists(typed: str) -> list[Any]:
     return [_list(part) if part.startswith("[") else read_word(part) for part in parts]
 
 
-_READERS: dict[str, Callable[[str], Any]] = {"text": str, "value": read_word, "list": _list, "lists": _lists}
+def _texts(typed: str) -> Any:
+    """Read one text, or several in brackets."""
+    return read_list(typed, str) if typed.startswith("[") else typed
+
+
+_READERS: dict[str, Callable[[str], Any]] = {
+    "text": str,
+    "texts": _texts,
+    "value": read_word,
+    "list": _list,
+    "lists": _lists,
+}

@@ -13,7 +13,7 @@ from brainless_engine.plan.faults import Fault, Key
 from brainless_engine.plan.precedence import weakest_first, wins_over
 from brainless_engine.plan.settings import HEAD, LABEL_TEXT, PLAIN, SPACE, TABLES, head
 from brainless_engine.systems.base import Kind
-from brainless_engine.systems.parameters import Parameter, format_value
+from brainless_engine.systems.parameters import Parameter, Paths, format_value
 from brainless_engine.systems.registry import MODELS, SYSTEMS, TASKS, kind_defaults, offered, system_of
 
 # Tables of the user's own labels: what one entry is called, and what it is for.
@@ -130,6 +130,8 @@ class Form:
             ("true", "false") if isinstance(default, bool) else parameter.choices,
             "text" if isinstance(default, str) else "list" if isinstance(default, tuple) else "value",
         )
+        if isinstance(parameter, Paths):
+            field = replace(field, shape="texts")
         return replace(field, **changes)
 
     def _head(self) -> Sequence[Parameter]:

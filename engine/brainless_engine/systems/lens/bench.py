@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from brainless_engine.errors import BrainlessError
 from brainless_engine.kernels.lanes import Floats
-from brainless_engine.systems.lens import oja
+from brainless_engine.systems.lens import oja, patches
 from brainless_engine.systems.lens.cable import Lens, Simulation, simulate
 from brainless_engine.systems.lens.kinds import LENS, PATCHES
 from brainless_engine.systems.lens.pictures import Picture
@@ -14,10 +14,11 @@ from brainless_engine.systems.lens.scene import COLUMNS, PRESETS, ROWS, SIDE, Fo
 from brainless_engine.systems.parameters import Parameter
 
 _FIRST = PRESETS["vertical edge"]
+_ON_THE_PAGE = (*Lens._fields, "measurement", "learning_rate")
 CONTROLS = {
     each.name: each
     for each in (
-        *(each for each in (*LENS.parameters, *PATCHES.parameters) if each.name in (*Lens._fields, "measurement")),
+        *(each for each in (*LENS.parameters, *PATCHES.parameters) if each.name in _ON_THE_PAGE),
         Parameter("column", _FIRST.column, "The patch's left column", 0, COLUMNS - SIDE),
         Parameter("row", _FIRST.row, "The patch's top row", 0, ROWS - SIDE),
     )
@@ -30,7 +31,8 @@ class Bench:
 
     settings: dict[str, Any] = field(default_factory=lambda: {name: each.default for name, each in CONTROLS.items()})
     weights: Four = oja.UNIFORM
-    lessons: tuple[Four, ...] = ()  # the inputs of each Adapt action since the weights were reset
+    # The inputs and the rate of each Adapt action since the weights were reset. None stands for many patches.
+    lessons: tuple[tuple[Four | None, float], ...] = ()
     picture: Picture | None = None
 
     @property
@@ -70,13 +72,23 @@ class Bench:
                 settings[name] = CONTROLS[name].read(given)
             except ValueError as error:
                 raise BrainlessError(f"{name} {error}") from None
+        if fault := Lens.of(settings).fault:
+            raise BrainlessError(f"input_duration {fault}")
         return replace(self, settings=settings)
 
     def adapted(self) -> Self:
         """Return a bench whose weights have had one Adapt action on the current patch."""
         if not any(self.x):
             raise BrainlessError("Nothing is learned here: all four inputs are 0.")
-        return replace(self, weights=oja.adapt(self.weights, self.x), lessons=(*self.lessons, self.x))
+        rate = self.settings["learning_rate"]
+        return replace(self, weights=oja.adapt(self.weights, self.x, 1, rate), lessons=(*self.lessons, (self.x, rate)))
+
+    def adapted_to_others(self) -> Self:
+        """Return a bench whose weights have had one Adapt action on the patches that do not overlap the current one."""
+        rate = self.settings["learning_rate"]
+        others = patches.others([self.scene], [patches.Place(0, self.patch)], self.settings["measurement"])
+        weights = oja.adapt_to_many(self.weights, others, 1, rate, self.presentations)
+        return replace(self, weights=weights, lessons=(*self.lessons, (None, rate)))
 
     def unlearned(self) -> Self:
         """Return a bench with the weights reset."""

@@ -27,8 +27,7 @@ SOMA = BRANCHES * LENGTH
 TICKS, SUBSTEPS = 480, 4
 INWARD = np.array([node - 1 if node % LENGTH else SOMA for node in range(SOMA)])  # each compartment's neighbour
 
-INPUT = range(20, 150)  # the ticks in which some branch is fed
-RETURN = range(260, 270)
+INPUT_END = 150  # the first tick without input. It is fixed, so that the read-outs below keep their meaning
 WAITING = 200  # the tick at which what lingers is read
 RETAINED = 250  # retention compares this tick with the end of the input
 
@@ -42,6 +41,14 @@ class Lens(NamedTuple):
     delay: int = 24
     return_pulse: bool = False
     amplification: bool = False
+    input_size: float = 0.1
+    input_duration: int = 100
+    input_stagger: int = 10
+    context_size: float = 0.04
+    context_duration: int = 20
+    return_at: int = 260
+    return_size: float = 0.15
+    return_duration: int = 10
 
     @classmethod
     def of(cls, settings: Settings) -> "Lens":
@@ -49,18 +56,32 @@ class Lens(NamedTuple):
 
     @property
     def original(self) -> "Lens":
-        """The original cable with this lens's switches and the default delay, so that no gap is due to a switch."""
-        return Lens(context=self.context, return_pulse=self.return_pulse, amplification=self.amplification)
+        """The original cable and delay with this lens's pulses, so that no gap is due to a pulse being on or larger."""
+        return self._replace(**{name: self._field_defaults[name] for name in ("extent", "leak", "delay")})
+
+    @property
+    def input_ticks(self) -> range:
+        """The ticks from the start of the first branch's input to the end of the last one's."""
+        return range(INPUT_END - self.input_duration - (BRANCHES - 1) * self.input_stagger, INPUT_END)
 
     @property
     def context_ticks(self) -> range:
-        return range(100 + self.delay, 120 + self.delay)
+        return range(100 + self.delay, 100 + self.delay + self.context_duration)
+
+    @property
+    def return_ticks(self) -> range:
+        return range(self.return_at, self.return_at + self.return_duration)
+
+    @property
+    def fault(self) -> str:
+        """Say what is wrong with `input_duration`, if the input would have to start before the run does."""
+        return f"plus three times input_stagger must be at most {INPUT_END}" if self.input_ticks.start < 0 else ""
 
     def phase(self, tick: int) -> str:
         """Name the part of the simulation that a tick belongs to."""
-        if self.return_pulse and tick in RETURN:
+        if self.return_pulse and tick in self.return_ticks:
             return "return"
-        return "rest" if tick < INPUT.start else "input" if tick in INPUT else "waiting"
+        return "rest" if tick < self.input_ticks.start else "input" if tick < INPUT_END else "waiting"
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +110,7 @@ class Simulation:
     @property
     def retention(self) -> float:
         """The activity at tick RETAINED over that at the end of the input; NaN if there was none to retain."""
-        return ratio(self.activity[RETAINED], self.activity[INPUT.stop])
+        return ratio(self.activity[RETAINED], self.activity[INPUT_END])
 
 
 def ratio(part: float, whole: float) -> float:
@@ -101,10 +122,12 @@ def currents(lens: Lens, x: Four, weights: Four) -> Floats:
     """Return the current that the inputs and pulses inject, as [tick, node]."""
     injected = np.zeros((TICKS + 1, SOMA + 1))
     for branch in range(BRANCHES):
-        start = INPUT.start + 10 * branch
-        injected[start : start + 100, LENGTH * branch + 6] = 0.1 * weights[branch] * x[branch]
-    injected[lens.context_ticks, 4] = 0.04 * lens.context
-    injected[RETURN, SOMA] = 0.15 * lens.return_pulse
+        start = lens.input_ticks.start + lens.input_stagger * branch
+        injected[start : start + lens.input_duration, LENGTH * branch + 6] = (
+            lens.input_size * weights[branch] * x[branch]
+        )
+    injected[lens.context_ticks, 4] = lens.context_size * lens.context
+    injected[lens.return_ticks, SOMA] = lens.return_size * lens.return_pulse
     return injected
 
 
@@ -148,12 +171,12 @@ def simulate(lens: Lens, x: Four, weights: Four, substeps: int = SUBSTEPS) -> Si
 def departure(lens: Lens, x: Four, weights: Four, pulse: str) -> float:
     """Return how far the soma's response to a pulse with the other inputs exceeds its response to the pulse alone.
 
-    `pulse` is `context`, read at tick 160 + delay, or `return_pulse`, read at tick 300.
+    `pulse` is `context`, read 40 ticks after its end, or `return_pulse`, read 30 ticks after its end.
     """
     without, alone = lens._replace(context=False), lens._replace(return_pulse=False)
-    tick = 160 + lens.delay
+    tick = lens.context_ticks.stop + 40
     if pulse == "return_pulse":
-        without, alone, tick = alone, without, 300
+        without, alone, tick = alone, without, lens.return_ticks.stop + 30
     runs = simulate(lens, x, weights), simulate(without, x, weights), simulate(alone, (0.0,) * BRANCHES, weights)
     together, rest, own = (float(run.soma[tick]) for run in runs)
     excess = together - rest - own

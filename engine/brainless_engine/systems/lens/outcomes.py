@@ -14,9 +14,9 @@ def _bounded(name: str, help: str, low: float, high: float, jump: float) -> Colu
     return Column(name, float, help, outcome=True, low=low, high=high, jump=jump)
 
 
-def _departure(name: str, tick: str) -> Column:
+def _departure(name: str, when: str) -> Column:
     """Declare the outcome for how far the response to a pulse differs from its response at rest."""
-    return Column(name, float, f"the soma's excess over superposition at tick {tick}", outcome=True, relative_jump=1.5)
+    return Column(name, float, f"the soma's excess over superposition {when}", outcome=True, relative_jump=1.5)
 
 
 RETENTION = _size("raw", "retention, A[250] / A[150]", 0.5)
@@ -33,7 +33,8 @@ COLUMNS = (
     Column("patch_column", int, "The patch's left column"),
     Column("patch_row", int, "The patch's top row"),
 )
+PICTURE = Column("picture_number", int, "The place of the patch's picture in the plan's list, from 0")
 DEPARTURES = {  # by the switch of their pulse
-    "context": _departure("context_departure", "160 + D"),
-    "return_pulse": _departure("return_departure", "300"),
+    "context": _departure("context_departure", "40 ticks after the context pulse"),
+    "return_pulse": _departure("return_departure", "30 ticks after the return pulse"),
 }

@@ -44,8 +44,8 @@ def comparisons(evidence: Evidence) -> Iterator[Comparison]:
     Only cells on the same scene share their patches, and so can be paired.
     """
     among = 2 * (len(evidence.cells) - 1)  # the answer reads both ratios of every cell
-    for picture in dict.fromkeys(cell.settings["picture"] for cell in evidence.cells):
-        cells = [cell for cell in evidence.cells if cell.settings["picture"] == picture]
+    for source in dict.fromkeys(map(stored_scene.source, evidence.cells)):
+        cells = [cell for cell in evidence.cells if stored_scene.source(cell) == source]
         reference = min(cells, key=lambda cell: sum(cell.values[name] != usual for name, usual in _DEFAULTS.items()))
         base = _logs(evidence, reference)
         for cell in cells:
@@ -91,7 +91,7 @@ def table(evidence: Evidence) -> Finding:
 
 def applies(cells: Sequence[Cell]) -> bool:
     """Whether any two cells share a scene, and so can be compared."""
-    return len({cell.settings["picture"] for cell in cells}) < len(cells)
+    return len(set(map(stored_scene.source, cells))) < len(cells)
 
 
 def references(found: Sequence[Comparison], cells: Sequence[Cell]) -> str:
@@ -117,7 +117,7 @@ def answer(found: Sequence[Comparison], cells: Sequence[Cell]) -> str:
 
 def cautions(found: Sequence[Comparison], evidence: Evidence) -> Iterator[str]:
     """Yield a sentence for each limit that a reader of the table should know."""
-    yield "Intervals describe the variety of patches in one scene."
+    yield f"Intervals describe the variety of patches in {stored_scene.scenes_in_words(evidence.cells[0])}."
     if evidence.blocks and (undefined := sum(not each.defined for each in found)):
         yield f"Ratios are withheld in {undefined} of {len(found)} rows, where a patch failed or left no activity."
     if any(cell.settings["context"] or cell.settings["return_pulse"] for cell in evidence.cells):

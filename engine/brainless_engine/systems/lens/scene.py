@@ -58,9 +58,13 @@ def measure(scene: Floats, patch: Patch, measurement: str) -> Four:
     return tuple(abs(mean - following) for mean, following in zip(means, (*means[1:], means[0]), strict=True))
 
 
+def has_contour(scene: Floats, patch: Patch) -> bool:
+    return math.hypot(*measure(scene, patch, "contour")) >= LEAST_CONTOUR
+
+
 def blocks(scene: Floats) -> list[Patch]:
     """List the tiles that have enough contour to be blocks, in reading order. The measurement does not affect this."""
-    return [tile for tile in TILES if math.hypot(*measure(scene, tile, "contour")) >= LEAST_CONTOUR]
+    return [tile for tile in TILES if has_contour(scene, tile)]
 
 
 BUILT_IN = len(blocks(painted()))

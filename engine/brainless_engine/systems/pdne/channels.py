@@ -29,7 +29,9 @@ class Keys(Names):
     """A setting that lists inputs, channels or flows. Commas part the names in a text."""
 
     def read(self, given: Any) -> Any:
-        names = super().read(given.strip("[] ").split(",") if isinstance(given, str) else given)
+        if isinstance(given, str):
+            given = given.split(",")
+        names = super().read([str(each) for each in given] if isinstance(given, list | tuple) else given)
         keys = tuple(dict.fromkeys(filter(None, map(key, names))))
         if not self.low <= len(keys) <= self.high:
             raise ValueError(f"has {len(keys)} names; it takes from {self.low} to {self.high}")

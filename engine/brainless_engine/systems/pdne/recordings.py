@@ -58,13 +58,18 @@ def preparation(settings: Settings) -> Preparation:
 def read(data: str, inputs: Sequence[str], channels: Sequence[str]) -> bytes:
     """Read these inputs and channels from the file at the path `data`, and return the .npz that a record stores."""
     with reading("data", data, MOST_BYTES) as file:
-        parse = _from_arrays if file.name.lower().endswith(".npz") else _from_table
-        names, sets, values = parse(file, [*inputs, *channels])
-        if np.nanmax(abs(values), initial=0) > LARGEST:
-            raise ValueError(f"it has a value beyond ±{LARGEST:g}; use larger units")
-        arrays: dict[str, Any] = {"names": names, "sets": [_set(each) for each in sets]}
+        return _converted(file, tuple(inputs), tuple(channels))
+
+
+@lru_cache(maxsize=2)  # checking a plan and launching it ask for the same content several times
+def _converted(file: UserFile, inputs: Sequence[str], channels: Sequence[str]) -> bytes:
+    parse = _from_arrays if file.name.lower().endswith(".npz") else _from_table
+    names, sets, values = parse(file, [*inputs, *channels])
+    if np.nanmax(abs(values), initial=0) > LARGEST:
+        raise ValueError(f"it has a value beyond ±{LARGEST:g}; use larger units")
+    arrays: dict[str, Any] = {"names": names, "sets": list(map(_set, sets)), "origin": [file.name, file.checksum]}
     arrays |= {"stimuli": np.nan_to_num(values[:, : len(inputs)]), "targets": values[:, len(inputs) :]}
-    np.savez(stored := io.BytesIO(), origin=[file.name, file.checksum], **arrays)
+    np.savez(stored := io.BytesIO(), **arrays)
     return stored.getvalue()
 
 

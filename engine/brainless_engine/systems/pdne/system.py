@@ -1,6 +1,7 @@
 """PDNE as a system: a block is one starting network and its evolution."""
 
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -22,7 +23,7 @@ from brainless_engine.systems.pdne.trial import Trial, history, streams
 from brainless_engine.systems.preparations import Job, Preparation
 from brainless_engine.systems.seeds import Seeds
 
-ASSUMED_TICKS = (2400, 1200, 1200)  # in each set of recordings, since a cost is estimated without reading a file
+RECORDED_TICKS = "recorded_ticks"  # a value of a cell that no plan can set
 
 
 class Pdne(System):
@@ -67,13 +68,16 @@ class Pdne(System):
         return "for these recordings" if cell.task_kind == kinds.RECORDINGS.name else ""
 
     def data_used(self, cell: Cell, seeds: Seeds, blocks: int, trials: int, prepared: Mapping[str, bytes]) -> str:
-        if not (found := targets.recordings_of(cell, prepared)):
-            return ""
-        factor = found.signals.targets[:, 0].size / sum(ASSUMED_TICKS)
-        longer = (
-            f" The estimates of time and memory are for {sum(ASSUMED_TICKS):,} ticks; this has {factor:.1f} times that."
-        )
-        return split.describe(found, cell.settings) + ("" if 0.5 < factor < 2 else longer)
+        found = targets.recordings_of(cell, prepared)
+        return split.describe(found, cell.settings) if found else ""
+
+    def fitted(self, cell: Cell, read: Callable[[Preparation], bytes]) -> Cell:
+        """Give a cell of recordings the ticks in each of its sets, from which its cost is estimated."""
+        if cell.task_kind != kinds.RECORDINGS.name:
+            return cell
+        found = recordings.load(read(recordings.preparation(cell.settings)))
+        ticks = [len(own) * found.signals.targets.shape[2] for own in split.members(found, cell.settings).values()]
+        return replace(cell, values=cell.values | {RECORDED_TICKS: tuple(ticks)})
 
     def preparations(self, cell: Cell, seeds: Seeds, blocks: range) -> Sequence[Preparation]:
         return targets.preparations(cell)
@@ -145,7 +149,7 @@ class Pdne(System):
 def _ticks(settings: Settings) -> Sequence[int]:
     """Count the ticks in each set of stimuli."""
     if "ticks" not in settings:
-        return ASSUMED_TICKS
+        return tuple(settings.get(RECORDED_TICKS, (0, 0, 0)))  # which is not known until the file is read
     return [len(listed(settings[name])) * settings["ticks"] for name in kinds.SETS]
 
 

@@ -177,3 +177,20 @@ async def test_a_run_shows_its_answer_and_replays_a_patch(runs):
         await user.sees("equals the recorded", "Inside tick   0, rest", "Patch (8, 0)")
         await user.press("t", "enter")
         await user.until(lambda: user.screen.count("┘") == 2)  # both have their last branch
+
+
+async def test_the_pulses_and_the_rate_are_typed_and_other_patches_are_learned_from(runs):
+    async with lens(runs) as user:
+        await user.press("r", "P")
+        await user.sees("Context size", "Return duration")
+        await user.press("tab", "tab")
+        await user.write("100")
+        await user.sees("tick 110, input")
+        await user.press("comma")
+        await user.sees("tick 109, return")
+        await user.press("I", "tab")
+        await user.write("150")
+        await user.sees("must be at most 150")
+        await user.press("escape", "n")
+        await user.sees("160 presentations")
+        assert user.app.screen.bench.weights == bench.Bench().adapted_to_others().weights

@@ -46,7 +46,7 @@ def test_the_view_shows_both_ratios_within_its_room(record, width, height):
     lines = show(Answer(Results(record)), "lasting").draw(width, height).plain.split("\n")
     assert len(lines) <= height
     assert max(map(len, lines)) <= width
-    assert all(figure in next(line for line in lines if "a short" in line) for figure in ("5.01", "0.513"))
+    assert all(figure in next(line for line in lines if "a sho" in line) for figure in ("5.01", "0.513"))
 
 
 @pytest.mark.parametrize(
@@ -57,6 +57,13 @@ def test_the_view_shows_both_ratios_within_its_room(record, width, height):
         ("precision.width=0.1", "no fresh blocks"),
         ("weights=[1.0, 1.0]", "must be 4 numbers"),
         ("delay=40", "needs context = true"),
+        ("return_at=300", "needs return_pulse = true"),
+        ("learning_rate=0.1", "needs adaptations above 0"),
+        ("input_duration=121", "three times input_stagger must be at most 150"),
+        ("patches=24", "COLUMN,ROW pairs"),
+        ("patches=41,0", "outside the scene"),
+        ("patches=1,2; 1,2", "twice"),
+        ('picture=["a.png", "a.png"]', "each file once"),
     ],
 )
 def test_a_plan_may_not_ask_for_false_replicates_or_idle_settings(override, words):
@@ -76,6 +83,7 @@ def test_a_run_cannot_be_extended_with_blocks_or_confirmed(record):
 @pytest.mark.parametrize("moved", [False, True])
 def test_the_screens_plan_gives_the_screens_numbers(moved):
     bench = Bench().set(extent=1.7, leak=0.5, context=True, delay=48, return_pulse=True, amplification=True)
+    bench = bench.set(input_stagger=3, context_size=0.2, return_at=280, learning_rate=0.03)
     tile, following = blocks(painted())[5:7]
     bench = bench.set(measurement="brightness").adapted() if moved else bench
     bench = bench.set(**tile._asdict()).adapted().adapted()
@@ -140,10 +148,10 @@ def test_a_pictures_record_stands_without_the_file_and_withholds_what_is_undefin
     assert scene.read_bytes() == stored
 
 
-@pytest.mark.parametrize(("rows", "words"), [(4, "set blocks = 12"), (8, "set blocks = 24"), (0, "gives no block")])
+@pytest.mark.parametrize(("rows", "words"), [(4, "has 12 tiles"), (8, "has 24 tiles"), (0, "gives no block")])
 def test_checking_a_plan_counts_its_pictures_tiles(tmp_path, rows, words):
     Image.fromarray(np.uint8([[0, 255] * 6] * rows + [[0] * 12] * (8 - rows))).save(path := tmp_path / "a.png")
     with pytest.raises(BrainlessError, match=words):
-        api.check(api.load_plan("lens", picture=path))
+        api.check(api.load_plan("lens", picture=path, blocks=17))
     if rows:
-        assert api.check(api.load_plan("lens", picture=path, blocks=3 * rows)).trials_total == 8 * 3 * rows
+        assert api.check(api.load_plan("lens", picture=path)).trials_total == 8 * 3 * rows

@@ -143,6 +143,13 @@ def test_check_describes_the_split_and_names_the_settings_that_the_scale_calls_f
     assert all(each in words for each in ("as the file says", "an input_weight near 0.0", "unlike pyr, pv, sst"))
 
 
+def test_the_estimate_grows_with_the_recordings(tmp_path):
+    paths = [saved(tmp_path, files.cortex(12, ticks), f"{ticks}.csv") for ticks in (300, 3000)]
+    plans = [api.resolve_plan(PlanFile(files.CORTEX.format(path=path), overrides=["steps=200"])) for path in paths]
+    short, long = (plan.system.cost(plan.cells, 1).seconds for plan in plans)
+    assert 5 < long / short < 10
+
+
 def test_a_record_stands_without_its_file_and_its_errors_are_numpys(tmp_path, runs):
     path = saved(tmp_path, SETTED)
     text = files.CORTEX.format(path=path) + f"[sweep]\narm = {list(ARMS)}\n"

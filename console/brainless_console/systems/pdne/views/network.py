@@ -16,7 +16,7 @@ SPECIFIC, ALL = EDGES = ("specific", "all")
 
 
 def network(answer: Answer, edges: str, **chosen: str) -> Finding:
-    """Draw the nodes on a ring, grouped by role, with a line for each chosen edge."""
+    """Draw the nodes on a ring, grouped by role, once with the chosen positive edges and once with the negative."""
     cell, row, name = chosen_row(answer.evidence, **chosen)
     own, names = Network.decode(row["network"]), role_names(cell.settings)
     roles = Experiments(answer.evidence, cell).roles(own)
@@ -24,24 +24,20 @@ def network(answer: Answer, edges: str, **chosen: str) -> Finding:
     sources, destinations = np.nonzero(own.weights.T)
     weights, specific = own.weights[destinations, sources], roles < len(own.readout)
     drawn = (sources != destinations) & ((specific[sources] & specific[destinations]) | (edges == ALL))
-    series = []
-    for source, destination, weight in zip(
-        places[sources[drawn]], places[destinations[drawn]], weights[drawn], strict=True
-    ):
-        line = np.array([source, source + 0.85 * (destination - source)])  # its marker then shows where it leads
-        series.append(Series("positive" if weight > 0 else "negative", line.real.tolist(), line.imag.tolist()))
-    for number, role in enumerate(names.values()):
-        if len(at := places[roles == number]):
-            series.append(Series(role, at.real.tolist(), at.imag.tolist(), "markers"))
+    points, plots = list(zip(places.real.tolist(), places.imag.tolist(), strict=True)), []
+    groups = {role: places[roles == number] for number, role in enumerate(names.values()) if number in roles}
+    series = [Series(role, at.real.tolist(), at.imag.tolist(), "markers") for role, at in groups.items()]
+    for sign, shown in {"positive": drawn & (weights > 0), "negative": drawn & (weights < 0)}.items():
+        arrows = [(points[source], points[to]) for source, to in zip(sources[shown], destinations[shown], strict=True)]
+        plots.append(Plot(Axis(), Axis(), series, title=count(len(arrows), f"{sign} edge"), arrows=arrows))
     role_of = np.array(list(names))[roles]
     columns = {"source": sources, "destination": destinations, "weight": weights}
     which = "all edges" if edges == ALL else "the edges between specific nodes"
     return Finding(
         pd.DataFrame(columns | {"source_role": role_of[sources], "destination_role": role_of[destinations]}),
-        f"Lines are {which}, but for loops on one node, with their unoriented signs. Each ends in a marker near the"
-        " node that it leads to.",
+        f"Arrows are {which}, by their unoriented signs. A loop on one node is not drawn, and the table has all.",
         f"{name}: {count(own.nodes, 'node')}; {drawn.sum()} of {count(own.edges, 'edge')} drawn",
-        [[Plot(Axis(), Axis(), series)]],
+        [plots],
     )
 
 

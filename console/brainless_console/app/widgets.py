@@ -61,6 +61,19 @@ class Chart(Widget):
         self.drawing = drawing
         self.on_resize()
 
+    async def put(self, drawing: Drawing) -> None:
+        """Show a drawing, and return once it is made, so that a caller can change its title at the same moment."""
+        size = self.size or (self._drawn[1] if self._drawn else self.app.size)
+        text, lines = await to_thread(self._make, drawing, size, self.app.console)
+        self._drawn = drawing, size
+        self._paint(text, lines)
+        self.show(drawing)
+
+    def _paint(self, text: Text, lines: list[Strip]) -> None:
+        if text != self.text:
+            self.text, self._lines = text, lines
+            self.refresh()
+
     def on_resize(self) -> None:
         if not self._busy:
             self._busy = True
@@ -71,10 +84,9 @@ class Chart(Widget):
         """Draw until the picture is up to date. Drawings that are replaced meanwhile are never made."""
         while self.size and self._drawn != (wanted := (self.drawing, self.size)):
             text, lines = await to_thread(self._make, *wanted, self.app.console)
-            self._drawn = wanted
-            if text != self.text and wanted[0] == self.drawing:
-                self.text, self._lines = text, lines
-                self.refresh()
+            if wanted[0] == self.drawing:
+                self._drawn = wanted
+                self._paint(text, lines)
         self._busy = False
 
     @staticmethod

@@ -85,7 +85,8 @@ def _smallest(panel: Panel) -> tuple[int, int]:
             return 10 + 7 * len(panel.columns), len(panel.rows) + 3
         case Facets():
             width, height = _smallest(panel.panels[0])
-            return width * len(panel.panels) * (3 if isinstance(panel.panels[0], Heatmap) else 2) // 4, height + 1
+            each = width * 3 // 4 if isinstance(panel.panels[0], Heatmap) else 16  # they share their labels
+            return max(width, each * len(panel.panels)), height + 1
         case Message():
             return 24, 3
     return 38, 9

@@ -1,6 +1,7 @@
 import asyncio
 import math
 import shutil
+import threading
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -8,6 +9,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from brainless_console.app.results.content import Content
 from brainless_console.app.table import Table
 from brainless_engine.analysis import tables
 from brainless_engine.runs import control
@@ -93,6 +95,26 @@ async def test_a_sorted_table_still_leads_to_the_blocks_of_its_row(grid):
             await user.press("enter")
             await user.sees("scale {}, leak {}".format(*pick(means, key=means.get)))
             await user.press("escape")
+
+
+async def test_a_slow_picture_is_not_titled_before_it_is_drawn(grid, monkeypatch):
+    began, released, drawing = threading.Event(), threading.Event(), Content.drawing
+
+    def slowly(content, width, height):
+        began.set()
+        released.wait(60)
+        return drawing(content, width, height)
+
+    async with console(grid.path.parent, grid) as user:
+        await results(user)
+        await user.sees("tracking: primary", "* clearly not 0")
+        monkeypatch.setattr(Content, "drawing", slowly)
+        await user.press("t")
+        await user.until(began.is_set)
+        meanwhile = user.screen
+        released.set()
+        assert "cartpole: primary" not in meanwhile
+        await user.sees("cartpole: primary", "* clearly not 1")
 
 
 async def test_null_adjusted_scores(grid):

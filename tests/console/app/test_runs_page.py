@@ -3,8 +3,7 @@ import shutil
 import pytest
 from rich.cells import cell_len
 
-from brainless_console.app.runs.listing import Entry
-from brainless_engine import Run
+from brainless_console.app.runs.listing import Listing
 from brainless_engine.analysis import tables
 from brainless_engine.plan import expand
 from brainless_engine.plan.files import PlanFile
@@ -41,8 +40,12 @@ async def test_an_empty_folder_tells_a_newcomer_what_to_press(runs):
         assert user.app.current_mode == "plans"
 
 
-def test_a_wide_name_leaves_room_for_the_state(runs):
-    assert cell_len(Entry.read(Run(finished(CUE.format("試" * 20, "", 1), runs))).row[0]) == 24
+def test_wide_names_leave_room_for_the_state_and_stay_distinct(runs):
+    for end in "12":
+        finished(CUE.format("試" * 20 + end, "", 1), runs)
+    names = [entry.row[0] for entry in Listing(runs).read()]
+    assert max(map(cell_len, names)) <= 24
+    assert {name[-1] for name in names} == {"1", "2"}
 
 
 async def test_users_text_stays_text(folder):

@@ -146,10 +146,11 @@ class MonitorPage(RunPage):
         """Fill the panels one by one, each from what another thread has worked out, so that no key has to wait."""
         for panel, task in zip(list(self.query(Panel)), tasks, strict=False):
             title, basis, lines, words = await to_thread(_describe, answer, task, contrast)
+            for chart in panel.query(Chart):
+                await chart.put(partial(plot_with_table, lines))
             if not panel.query(Line):  # the console is closing
                 return
             panel.border_title, panel.border_subtitle = Content(safe(title)), Content(basis)
-            panel.query_one(Chart).show(partial(plot_with_table, lines))
             width = self.size.width // self.query_one(Grid).styles.grid_size_columns - 2
             panel.query_one(Line).show_within(words, width, 3, "for the rest, press 4 and then w")
 

@@ -157,13 +157,13 @@ class ResultsPage(RunPage):
     @work(exclusive=True, group="fill")
     async def _fill(self, make: Callable[[], Content]) -> None:
         content, layout, grid = await to_thread(self._prepare, make)
+        for chart in self.query(Chart) if content.pictured else ():
+            await chart.put(layout.tiles or content.drawing)
         if not (self.live.answer and self.query(Chart)):  # another run is selected, or the console is closing
             return
         self.content = content
         chart, table = self.query_one(Chart), self.query_one(Table)
         chart.display, table.display = content.pictured, grid is not None
-        if content.pictured:
-            chart.show(layout.tiles or content.drawing)
         if grid is not None:
             names = [each.name for each in content.estimates] if self._drilled else []
             table.show(grid, names.index(content.contrast) if content.contrast in names else None)

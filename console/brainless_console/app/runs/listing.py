@@ -2,17 +2,17 @@
 
 from collections.abc import Callable
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from rich.cells import cell_len, set_cell_size
-
 from brainless_console.render.summaries import state
-from brainless_console.render.text import bar, percent
+from brainless_console.render.text import bar, fitted, percent
 from brainless_engine import Run, list_runs
 from brainless_engine.errors import RecordError
 from brainless_engine.runs.record.status import Status
 
+NAME_WIDTH = 24
 HEADER = ["name", "state", "progress", "trials", "started", "question"]
 
 
@@ -34,7 +34,7 @@ class Entry(NamedTuple):
             row = [run.id[-24:], "unreadable", "", "", "", ""]
             return cls(run, datetime.fromtimestamp(0, UTC), None, str(error), row)
         row = [
-            status.name if cell_len(status.name) <= 24 else f"{set_cell_size(status.name, 23)}…",
+            status.name,
             state(status).plain,
             f"{bar(status.done, status.total, 6).plain} {percent(status.done, status.total):>4}",
             f"{status.total:,}",
@@ -82,4 +82,12 @@ class Listing:
                 entry = Entry.read(run)
             known[run.id] = stamp, entry
         self._known = known
-        return [entry for _, entry in known.values()]
+        entries = [entry for _, entry in known.values()]
+        short = _short_names(frozenset(entry.row[0] for entry in entries))
+        return [entry._replace(row=[short[entry.row[0]], *entry.row[1:]]) for entry in entries]
+
+
+@lru_cache(maxsize=1)
+def _short_names(names: frozenset[str]) -> dict[str, str]:
+    """Fit the runs' names into their column, keeping the parts that tell them apart."""
+    return dict(zip(names, fitted(names, NAME_WIDTH), strict=True))

@@ -83,7 +83,7 @@ def _ticks(low: float, high: float, most: int) -> dict[float, str]:
     rough = (high - low) / max(5, most)  # five or more, so that at least two ticks fall inside
     step = next(s for m in (1, 2, 5, 10) if (s := m * 10.0 ** math.floor(math.log10(rough))) >= rough)
     ticks = [step * k for k in range(math.ceil(low / step - 1e-9), math.floor(high / step + 1e-9) + 1)]
-    digits = max(3, 2 + math.ceil(math.log10(max(abs(low), abs(high)) / step)))
+    digits = max(5, 2 + math.ceil(math.log10(max(abs(low), abs(high)) / step)))
     return {value: f"{value:z.{digits}g}" for value in ticks}
 
 

@@ -27,12 +27,16 @@ from brainless_engine.figures.description import (
     legend_labels,
 )
 
+SHORTEST = 9  # lines in which a plot can be read
 NARROWEST = 28  # columns that a listing leaves to each panel beside it
 
 
 def draw(figure: Figure, width: int, height: int) -> Text:
     """Draw the rows of panels. A row of listings takes the lines that it needs, and the other rows share the rest."""
     panels = [panel for row in figure for panel in row]
+    stacked = len(panels) == len(figure) and all(isinstance(panel, Plot | Curves) for panel in panels)
+    if stacked and height < SHORTEST * len(panels) and width >= NARROWEST * len(panels):
+        figure = [panels]  # one above another, they would be too flat to read
     labels, numeric = legend_labels(panels), [panel for panel in panels if isinstance(panel, Plot)]
     legend = plots.legend(numeric, labels, width) if numeric else []
     listings = {
@@ -89,7 +93,7 @@ def _smallest(panel: Panel) -> tuple[int, int]:
             return max(width, each * len(panel.panels)), height + 1
         case Message():
             return 24, 3
-    return 38, 9
+    return 38, SHORTEST
 
 
 def _row(row: Sequence[Panel], labels: Sequence[str], width: int, height: int) -> Text:

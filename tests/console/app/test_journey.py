@@ -93,10 +93,10 @@ async def test_recorded_quantities_are_curves_over_the_trial(runs):
     async with console(runs, record) as user:
         await user.sees("8 blocks")
         await user.press("a", "a")
-        await user.sees("conditions, firing_rate", "tick  ● scale 0, both")
+        await user.sees("targets - both, firing_rate", "→ tick", "scale 0.3")
         await user.press("4")
         await user.sees("Plot", "8 blocks")
-        await user.press("a", "a", "a")
+        await user.press("a", "a", "a", "c")
         await user.sees("mean distance of a weight")
         await user.press("f", "end", "enter")
         await user.sees("tracking, targets: conditions")

@@ -277,7 +277,7 @@ async def test_help_palette_theme_and_ascii(grid, runs):
     async with console(runs, grid) as user:
         await results(user)
         await user.press("question_mark")
-        await user.sees("Help: Results", "Show the next task")
+        await user.sees("Help: Results", "Help for this page")
         await user.press("escape", "ctrl+t", "ctrl+p", *"next task")
         await user.sees("Key: t")
         await user.press("enter")

@@ -32,3 +32,11 @@ def test_any_numbers_fit_a_terminal(points, log, width, height):
 def test_points_stand_level_with_the_ticks_of_a_log_axis():
     rows = [line for line in terminal.draw([[POWERS]], 60, 18).plain.splitlines()[:-1] if "●" in line]
     assert [float(line.split("┤")[0]) for line in rows] == [100, 1, 0.01]
+
+
+def test_stacked_plots_go_abreast_where_they_would_be_too_flat():
+    figure = [[Plot(Axis("tick"), Axis(name), [Series("", [0, 4000], [0, 1])])] for name in ("score", "gap")]
+    short, tall = (terminal.draw(figure, 80, height).plain for height in (10, 30))
+    assert short.splitlines()[0].split() == ["score", "gap"]
+    assert tall.splitlines()[0].split() == ["score"]
+    assert "2000" in tall

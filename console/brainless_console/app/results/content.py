@@ -55,9 +55,8 @@ class Content:
         self.best = best_kind(picked)
         self.kind = kind if kind in self.kinds else self.best
         self.pictured = self.kind in ("plot", "heatmap")
-        self.fixed = dict(fixed)
-        if self.kind == "heatmap" and self.axis and self.down:
-            self.fixed |= held_levels(picked, self.axis, self.down)
+        held = held_levels(picked, self.axis, self.down) if self.kind == "heatmap" and self.axis and self.down else {}
+        self.fixed, self._sliced = {**fixed, **held}, bool(held)
         names = {"cells": [""], "contrasts": list(answer.expressions), **{name: [] for name in further}}
         self.estimates: list[Estimate] = answer.pick(task, names.get(self.kind, [self.contrast]), self.fixed)
 
@@ -113,6 +112,9 @@ class Content:
     @cached_property
     def words(self) -> Text:
         """The text under the tab: the findings of a figure, or the notes on a table."""
+        if self._sliced and not self.contrast:  # ties within the slice would not allow for how it was picked
+            slice_words = plain("This slice was picked to pass through the highest mean; f chooses another.")
+            return Text("\n").join(filter(None, [tables.notes(self.estimates), slice_words]))
         if self.pictured:
             return findings(curves(self.estimates, self.axis), most=50, focus=self.focus)
         return tables.table_notes(self.estimates)

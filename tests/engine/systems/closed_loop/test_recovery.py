@@ -13,7 +13,7 @@ from brainless_engine.analysis.query import Query
 from brainless_engine.analysis.sentences import statement
 from brainless_engine.errors import BrainlessError
 from brainless_engine.systems.closed_loop.recovery import pairs
-from brainless_engine.systems.closed_loop.recovery.timing import recovery
+from brainless_engine.systems.closed_loop.recovery.timing import Family, recovery
 from tests.benchmarks import recovery as simulation
 from tests.engine.systems.direct import plan_of
 from tests.support import finished, stored_table
@@ -110,16 +110,23 @@ def test_the_twin_keeps_what_is_frozen_and_lacks_the_damage():
         ([1, 0.6, 0.3, 0], 0.2, 0, ("recovered", 20, 10, 30)),
         ([1, 0.6, 0.3, 0], 0.01, 0.1, ("recovered", 30, 30, 30)),
         ([1, 0, 0.9, 0], 0.01, 0, ("recovered", 30, 30, 30)),  # a relapse counts
-        ([1, 0.6, 0.3, 0.3], 0.2, 0, ("unclear", 20, 10, None)),
+        ([1, 0.6, 0.3, 0.3], 0.1, 0, ("recovered", 20, 10, 20)),
+        ([1, 0.6, 0.3, 0.25], 0.15, 0, ("recovered", 20, 10, 30)),
+        ([1, 0.6, 0.3, 0.45], 0.2, 0, ("unclear", 20, 10, None)),
+        ([1, 0.6, 0.3, 0.3], 0.01, 0.1, ("not recovered", None, 40, None)),
         ([1, 0, 0, 0.9], 0.1, 0, ("not recovered", None, 40, None)),
-        ([1, 1, 1, 1, 1, 1, 1, 0], 0.1, 0, ("not recovered", None, 70, None)),  # and a dip at the end does not
+        ([1, 1, 1, 1, 1, 1, 1, 0.4], 0.1, 0, ("not recovered", None, 70, None)),  # a dip at the end is no recovery
+        ([1], 0.01, 0, ("unclear", None, 10, None)),
         ([0.1, 0, 0, 0], 0.2, 0, ("no clear drop", None, None, None)),
     ],
 )
 def test_worked_courses(means, half, effect, expected):
-    means = np.array(means)
-    found = recovery(10.0 * np.arange(1, 1 + len(means)), means, means - half, means + half, effect)
-    assert (found.recovery, *(None if isnan(each) else each for each in found[4:])) == expected
+    def bound(values, among):
+        return values + np.array([[0], [-half], [half]])
+
+    found = recovery(10.0 * np.arange(1, 1 + len(means)), np.array([means]), bound, Family(1, 1), effect)
+    times = found.time, found.time_low, found.time_high
+    assert (found.recovery, *(None if isnan(each) else each for each in times)) == expected
 
 
 @pytest.mark.parametrize("shape", simulation.SHAPES)

@@ -1,9 +1,10 @@
-"""Reads the drop and the time to recover from a course of gaps. A gap is the intact score less the other.
+"""Reads the drop and the recovery from a course of gaps. A gap is the intact score less the other.
 
 The gaps' bounds hold in all windows at once. So whatever is true of every course within them is true of the real one,
 and picking the deepest window, or the last that is behind, costs the intervals nothing.
 """
 
+from collections.abc import Callable
 from math import ceil, nan
 from typing import NamedTuple
 
@@ -11,40 +12,64 @@ import numpy as np
 
 from brainless_engine.kernels.lanes import Floats
 
-FINAL_SHARE = 0.25  # of the windows. A gap must stay small in all of these, since a passing dip is no recovery
+FINAL_SHARE = 0.25  # of the windows, whose mean gap says whether the score has come back
+# Takes gaps [block, column] and how many estimates are read together. Gives the [mean, low, high] of each column.
+Bound = Callable[[Floats, int], Floats]
+
+
+class Family(NamedTuple):
+    """How much a table holds, since all of it is read together."""
+
+    courses: int
+    estimates: int  # the windows of all its courses, and their final gaps
 
 
 class Recovery(NamedTuple):
     drop: float  # the largest gap
     drop_low: float
     drop_high: float
-    recovery: str  # recovered, not recovered, unclear or no clear drop
+    final: float  # the mean gap of the final windows
+    final_low: float
+    final_high: float
+    recovery: str = "no clear drop"  # or recovered, not recovered or unclear
     time: float = nan  # the ticks until the gap stays within the margin; NaN if it is beyond that in a final window
     time_low: float = nan
-    time_high: float = nan  # NaN if the recovery may come too late to be seen, or never
+    time_high: float = nan  # NaN if a final window may be beyond the margin
+    blocks_behind: float = nan  # whose own final gap is beyond the margin
+    blocks_ahead: float = nan  # that are as far ahead
 
 
-def first_final(windows: int) -> int:
-    """Return the place of the first of the final windows."""
-    return windows - ceil(FINAL_SHARE * windows)
+def recovery(elapsed: Floats, gaps: Floats, bound: Bound, family: Family, effect: float = 0.0) -> Recovery:
+    """Assess gaps [block, window], in windows that end `elapsed` ticks after the intervention began.
 
+    The margin is the largest gap that counts as recovered: the smallest `effect` of interest, or else half the drop.
+    """
+    first_final = len(elapsed) - ceil(FINAL_SHARE * len(elapsed))
+    finals = gaps[:, first_final:].mean(axis=1, keepdims=True)
+    means, lows, highs = course = bound(gaps, family.estimates)
+    found = Recovery(*course.max(axis=1).tolist(), *bound(finals, family.estimates).ravel().tolist())
+    if not found.drop_low > 0:
+        return found
 
-def margin(drop: float, effect: float) -> float:
-    """Return the largest gap that counts as recovered: the smallest effect of interest, or else half the drop."""
-    return effect or drop / 2
+    def last_behind(own: Floats, drop: float) -> float:
+        return float(elapsed[own > (effect or drop / 2)].max(initial=0))
 
-
-def recovery(elapsed: Floats, means: Floats, lows: Floats, highs: Floats, effect: float = 0.0) -> Recovery:
-    """Assess gaps with these means and bounds, in windows that end `elapsed` ticks after the intervention began."""
-    drop, drop_low, drop_high = (float(each.max()) for each in (means, lows, highs))
-    if not drop_low > 0:
-        return Recovery(drop, drop_low, drop_high, "no clear drop")
-
-    def last_behind(gaps: Floats, size: float) -> float:
-        return float(elapsed[gaps > margin(size, effect)].max(initial=0))
-
-    time, earliest, latest = last_behind(means, drop), last_behind(lows, drop_high), last_behind(highs, drop_low)
-    end = elapsed[first_final(len(elapsed))]
-    word = "recovered" if latest < end else "not recovered" if earliest >= end else "unclear"
-    time, latest = np.where([time < end, latest < end], [time, latest], nan).tolist()
-    return Recovery(drop, drop_low, drop_high, word, time, earliest, latest)
+    if effect:
+        within, beyond = found.final_high < effect, found.final_low > effect
+    else:
+        # The final gap is below half the drop if it is below half the gap of any one window. Comparing the two within
+        # blocks is much sharper than comparing their bounds. To be beyond it must hold for every window, so that test
+        # has only one chance to be wrong. Dividing by 1.5 keeps the differences within the range of a gap.
+        excess = (finals - gaps / 2) / 1.5
+        within, beyond = bound(excess, family.estimates)[2].min() < 0, bound(excess, family.courses)[1].min() > 0
+    beyond = beyond and first_final > 0  # a single window is both the drop and the final gap, and shows no course
+    time, latest = last_behind(means, found.drop), last_behind(highs, found.drop_low)
+    margin, end = effect or found.drop / 2, elapsed[first_final]
+    return found._replace(
+        recovery="recovered" if within else "not recovered" if beyond else "unclear",
+        time=time if time < end else nan,
+        time_low=last_behind(lows, found.drop_high),
+        time_high=latest if latest < end else nan,
+        blocks_behind=int(np.sum(finals > margin)),
+        blocks_ahead=int(np.sum(finals < -margin)),
+    )

@@ -1,6 +1,7 @@
 """Makes the table of recoveries, and a figure of one of its rows."""
 
 from collections.abc import Sequence
+from functools import partial
 from math import isnan, nan
 from typing import Any, NamedTuple
 
@@ -15,15 +16,15 @@ from brainless_engine.systems.closed_loop import interventions
 from brainless_engine.systems.closed_loop.lineup import task_of
 from brainless_engine.systems.closed_loop.measures import score_course
 from brainless_engine.systems.closed_loop.recovery.pairs import Course, Pair, courses, pairs
-from brainless_engine.systems.closed_loop.recovery.timing import Recovery, first_final, margin, recovery
+from brainless_engine.systems.closed_loop.recovery.timing import Family, Recovery, recovery
 
-_FURTHER = ("final", "final_low", "final_high", "blocks_behind", "blocks_ahead", "blocks", "note")
-COLUMNS = ("intervention", "intact", *Recovery._fields, *_FURTHER)
+_FIGURES = ("recovery", "drop", "drop_low", "drop_high", "time", "time_low", "time_high")  # in the order of the table
+COLUMNS = ("intervention", "intact", *dict.fromkeys(_FIGURES + Recovery._fields), "blocks", "note")
 _COUNTS = ("time", "time_low", "time_high", "blocks_behind", "blocks_ahead")
 WORDS = (
     "A gap is the intact twin's score less this cell's. drop is the largest gap, which noise overstates, and final its "
-    "mean in the last quarter of the time. A cell has recovered if its gap is within {margin} all through that "
-    "quarter, and time is the ticks until it stays so. The bounds hold together at 95%. blocks_behind end further "
+    "mean in the last quarter of the time. A cell has recovered if final is clearly within {margin}. time is the "
+    "ticks until the gap of every window stays so. The bounds hold together at 95%. blocks_behind end further "
     "behind than that; blocks_ahead end as far ahead, which hints at how many of those are noise."
 )
 
@@ -61,19 +62,6 @@ def _bounded(evidence: Evidence, cell: Cell, values: Floats, among: int) -> Floa
     return np.vstack([values.mean(axis=0), np.transpose(bounds)])
 
 
-def _assess(evidence: Evidence, pair: Pair, gaps: Gaps, among: int) -> tuple[dict[str, Any], Floats]:
-    """Return a pair's figures for the table, and the mean and bounds of its gaps."""
-    finals = gaps.values[:, first_final(len(gaps.ticks)) :].mean(axis=1)
-    bounded = _bounded(evidence, pair.cell, np.column_stack([gaps.values, finals]), among)
-    (means, lows, highs), final = bounded[:, :-1], bounded[:, -1]
-    found = recovery(np.array(gaps.ticks) - _start(pair) + 1.0, means, lows, highs, evidence.effect)
-    figures = found._asdict() | dict(zip(_FURTHER, final.tolist(), strict=False))
-    if found.drop_low > 0:
-        most = margin(found.drop, evidence.effect)
-        figures |= {"blocks_behind": np.sum(finals > most), "blocks_ahead": np.sum(finals < -most)}
-    return figures, bounded[:, :-1]
-
-
 def _names(evidence: Evidence) -> dict[str, Pair]:
     names = cell_names(evidence.cells)
     return {names[pair.cell.id] or pair.cell.condition: pair for pair in pairs(evidence.cells)}
@@ -90,18 +78,24 @@ def _make(evidence: Evidence, cell: str) -> Finding:
     paired = list(named.values())
     both = courses(evidence, paired)
     gaps = [_gaps(*each) for each in zip(paired, both, strict=True)]
-    among = sum(len(each.ticks) + 1 for each in gaps if isinstance(each, Gaps))
+    sizes = [len(each.ticks) + 1 for each in gaps if isinstance(each, Gaps)]
+    family = Family(len(sizes), sum(sizes))
     rows, title, figure = [], "", None
     for name, pair, own, gap in zip(named, paired, both, gaps, strict=True):
-        row = {"intervention": ", ".join(map(str, pair.periods)), "intact": _twin_name(pair), "note": ""}
+        row: dict[str, Any] = {"intervention": ", ".join(map(str, pair.periods)), "intact": _twin_name(pair)}
+        row["note"], bound = "", partial(_bounded, evidence, pair.cell)
         if isinstance(gap, str):
             row |= {"recovery": "not assessed", "note": gap}
         else:
-            figures, bounded = _assess(evidence, pair, gap, among)
-            row |= figures
+            elapsed = np.array(gap.ticks) - _start(pair) + 1.0
+            row |= recovery(elapsed, gap.values, bound, family, evidence.effect)._asdict()
         if name == cell:
             title = f"{name}: {_summary(row)}"
-            figure = [[Message(gap)]] if isinstance(gap, str) else _figure(pair, own, gap, bounded)
+            figure = (
+                [[Message(gap)]]
+                if isinstance(gap, str)
+                else _figure(pair, own, gap, bound(gap.values, family.estimates))
+            )
         rows.append([pair.cell, *((row | {"blocks": len(evidence.blocks)}).get(column, nan) for column in COLUMNS)])
     frame = evidence.frame(rows, COLUMNS).astype(dict.fromkeys(_COUNTS, "Int64"))
     words = WORDS.format(margin=f"{evidence.effect:g}" if evidence.effect else "half the drop")
@@ -109,7 +103,7 @@ def _make(evidence: Evidence, cell: str) -> Finding:
 
 
 def _summary(row: dict[str, Any]) -> str:
-    if isnan(row.get("time_high", nan)):
+    if row["recovery"] != "recovered" or isnan(row["time_high"]):
         return "recovery unclear" if row["recovery"] == "unclear" else str(row["recovery"])
     return f"recovered after {row['time_low']:,.0f} to {row['time_high']:,.0f} ticks"
 

@@ -1,4 +1,4 @@
-"""The part of the Python API that draws: a run's report, its views, and its figures and tables for a paper.
+"""The part of the Python API that draws: a run's report, its views, movies, and figures and tables for a paper.
 
 docs/python.md describes it. These calls are not in `brainless_engine`, since the engine never imports the console.
 """
@@ -15,9 +15,11 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from brainless_console.views import Shown
+    from brainless_engine.analysis.replay import Replay
     from brainless_engine.figures.printing import Printable
+    from brainless_engine.systems.base import Progress
 
-__all__ = ["figure", "latex", "list_views", "markdown", "report", "summary", "view"]
+__all__ = ["figure", "latex", "list_views", "markdown", "movie", "report", "summary", "view"]
 
 
 def report(
@@ -115,6 +117,31 @@ def _choices(choose: Mapping[str, object] | None) -> dict[str, str]:
     if not isinstance(choose, Mapping | None):
         raise BrainlessError(f"choose must be a dict such as {{'block': 3}}, not {type(choose).__name__}")
     return {str(key).strip().lower(): str(value) for key, value in (choose or {}).items() if value is not None}
+
+
+def movie(
+    path: str | Path,
+    replay: "Replay",
+    twin: "Replay | None" = None,
+    *,
+    start: int = 0,
+    end: int | None = None,
+    seconds: float | None = None,
+    panels: Sequence[str] = (),
+    overwrite: bool = False,
+    progress: "Progress" = lambda share: None,
+) -> Path:
+    """Save a replay as a GIF, with any twin below it, and return the file's path. `start` and `end` are ticks."""
+    from brainless_console.movie.film import Film, movie_path
+    from brainless_console.systems import animation_of
+    from brainless_engine.analysis.replay import Replay
+
+    replays = [replay] if twin is None else [replay, twin]
+    if not all(isinstance(each, Replay) for each in replays):
+        raise BrainlessError("give the file's name, and then a replay as run.replay returns it")
+    path = movie_path(Path(path), overwrite)
+    Film(list(map(animation_of, replays)), panels, start, end, seconds).save(path, overwrite, progress)
+    return path
 
 
 def figure_format(given: str | None) -> str | None:

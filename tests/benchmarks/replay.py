@@ -1,6 +1,6 @@
-"""Times replays, and what playing one sends to the terminal.
+"""Times replays and movies, and what playing one sends to the terminal.
 
-python -m tests.benchmarks.replay [engine] [screen]
+python -m tests.benchmarks.replay [engine] [movies] [screen]
 """
 
 import os
@@ -10,6 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
+from brainless_console.api import movie
+from brainless_engine import Run
 from brainless_engine.plan.files import PlanFile
 from tests.benchmarks.console import terminal
 from tests.support import finished
@@ -35,6 +37,16 @@ def engine(folder):
         plan.system.replay(plan.cells[0], {"block": 0, "trial": 0, "ticks": ticks}, plan.seeds, {}, lambda share: None)
         peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
         print(f"{nodes} nodes, {ticks:,} ticks: {time.perf_counter() - began:.2f} s; peak so far {peak:.0f} MiB")
+
+
+def movies(folder):
+    for task, ticks in (("tracking", 2000), ("pong", 7200), ("pong", 72_000)):
+        run = Run(finished(PLAN.format(64, task, ticks), folder))
+        pair = [run.replay(at={"condition": name}) for name in ("both", "targets")]
+        for shown in (pair[:1], pair):
+            began = time.process_time()
+            size = movie(folder / "movie", *shown, overwrite=True).stat().st_size
+            print(f"{len(shown)} of {task}, {ticks:,} ticks: {time.process_time() - began:.1f} s, {size / 1e6:.1f} MB")
 
 
 def screen(folder):
@@ -63,7 +75,7 @@ def screen(folder):
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or ("engine", "screen"):
+    for name in sys.argv[1:] or ("engine", "movies", "screen"):
         with tempfile.TemporaryDirectory() as folder:
             os.environ["XDG_CONFIG_HOME"] = os.environ["XDG_STATE_HOME"] = folder
             globals()[name](Path(folder, "runs"))

@@ -1,7 +1,8 @@
-"""The `trace` command, which saves one trial's replay."""
+"""The `trace` command, which saves one trial's replay as arrays or as a movie."""
 
+from math import isnan
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Context, Exit, Option
 
@@ -11,9 +12,14 @@ from brainless_engine.errors import BrainlessError
 
 if TYPE_CHECKING:
     from brainless_engine import Run
-    from brainless_engine.systems.base import Cell
+    from brainless_engine.analysis.replay import Replay
+    from brainless_engine.systems.base import Cell, Progress
 
 Label = Annotated[str | None, Option(metavar="NAME", help="Needed if the plan has several.")]
+
+
+def _for_movie(metavar: str, words: str) -> Any:
+    return Option(metavar=metavar, help=words, rich_help_panel="For a movie")
 
 
 def trace(
@@ -36,37 +42,81 @@ def trace(
         Option(
             "--format",
             metavar="NAME",
-            help="npz, or one that the system adds, such as graphml. Default: the output's ending, or else npz.",
+            help="npz, gif for a movie, or the system's own, such as graphml. Default: the output's ending, or npz.",
         ),
+    ] = None,
+    twin: Annotated[
+        str | None, _for_movie("LEVEL", "Show this condition below, or the cell that differs in FACTOR=LEVEL.")
+    ] = None,
+    start: Annotated[int | None, _for_movie("TICK", "Start after this tick. Default: 0.")] = None,
+    end: Annotated[int | None, _for_movie("TICK", "End with this tick. Default: the last.")] = None,
+    seconds: Annotated[float | None, _for_movie("S", "How long it plays. Default: 5 to 30, by the ticks.")] = None,
+    panel: Annotated[
+        list[str] | None, _for_movie("NAME", "A picture to show. Repeatable. Default: the replay's two large ones.")
     ] = None,
     force: Annotated[bool, Option("--force", help="Replace the file if it exists.")] = False,
     as_json: Json = False,
 ) -> None:
     """Replay one trial, and save it to a file. Exits with 1 if its score differs from the recorded one."""
-    from math import isnan
-
+    from brainless_console.api import movie
     from brainless_console.commands.output import err, out, show_json
     from brainless_console.render.text import plain
     from brainless_engine.analysis.replay_files import file_name, saved_at
 
     opened = arguments.open_to_read(context, run)
     cell = _one_cell(opened, {"model": model, "task": task, "condition": condition}, at or [])
-    path = saved_at(output or Path(file_name(opened.record, cell, block, trial)), cell, form)
+    cells = [cell] if twin is None else [cell, _twin(opened, cell, twin)]
+    given = output or Path(file_name(opened.record, cell, block, trial))
+    if filmed := (form or given.suffix).strip(" .").lower() == "gif":
+        from brainless_console.movie.film import movie_path
+
+        path = movie_path(given, overwrite=True)
+    elif (twin, start, end, seconds, panel or None) != (None,) * 5:
+        raise BrainlessError("--twin, --start, --end, --seconds and --panel are for a movie; add -o FILE.gif")
+    else:
+        path = saved_at(given, cell, form)
     if path.exists() and not force:
         raise BrainlessError(f"{path} exists; name another file with --output, or replace it with --force")
     with err.status("Replaying", spinner="line") as status:
-        found = opened.replay(block, trial, cell, lambda share: status.update(f"Replaying {share:.0%}"))
-        found.save(path, force)
+
+        def doing(what: str) -> "Progress":
+            return lambda share: status.update(f"{what} {share:.0%}")
+
+        found, *others = replays = [opened.replay(block, trial, each, doing("Replaying")) for each in cells]
+        if filmed:
+            cut: dict[str, Any] = {"start": start or 0, "end": end, "seconds": seconds, "panels": panel or ()}
+            movie(path, found, *others, **cut, overwrite=force, progress=doing("Drawing"))
+        else:
+            found.save(path, force)
     if as_json:
-        scores = {"raw": found.score, "recorded_raw": found.recorded}
-        show_json(
-            {"run": str(opened.path), "file": str(path.resolve()), "cell": cell.levels, "block": block, "trial": trial}
-            | {name: None if isnan(score) else score for name, score in scores.items()}
-            | {"matches": found.matches, "verdict": found.verdict}
-        )
+        place = {"run": str(opened.path), "file": str(path.resolve()), "block": block, "trial": trial}
+        show_json(place | _checked(found) | ({"twin": _checked(others[0])} if others else {}))
     else:
-        out.print(plain(f"{cell}, block {block}, trial {trial}\n{found.verdict}\nSaved {path}"), soft_wrap=True)
-    raise Exit(0 if found.matches else 1)
+        said = (f"{each.cell}, block {block}, trial {trial}\n{each.verdict}" for each in replays)
+        out.print(plain("\n".join([*said, f"Saved {path}"])), soft_wrap=True)
+    raise Exit(0 if all(each.matches for each in replays) else 1)
+
+
+def _checked(replay: "Replay") -> dict[str, Any]:
+    """Say for JSON how a replay compares with the record."""
+    scores = {"raw": replay.score, "recorded_raw": replay.recorded}
+    known = {name: None if isnan(score) else score for name, score in scores.items()}
+    return {"cell": replay.cell.levels, **known, "matches": replay.matches, "verdict": replay.verdict}
+
+
+def _twin(run: "Run", cell: "Cell", text: str) -> "Cell":
+    """Find the cell that differs from this one only in the level that --twin names."""
+    from brainless_engine.analysis.twins import twins
+    from brainless_engine.systems.parameters import format_value
+
+    factor, level = text.split("=", 1) if "=" in text else ("condition", text)
+    others = twins(run.resolved_plan(), cell)
+    at_level = run.find_cells([(factor, level)])
+    found = [each for each in at_level if each in others.values()]
+    if len(found) != 1 or cell in at_level:
+        allowed = ", ".join(f"{name}={format_value(value)}" for name, value in others) or "none"
+        raise BrainlessError(f"--twin must name one other cell on the same task. Allowed: {allowed}")
+    return found[0]
 
 
 def _one_cell(run: "Run", labels: dict[str, str | None], places: list[str]) -> "Cell":

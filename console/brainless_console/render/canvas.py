@@ -1,10 +1,13 @@
 """A grid of characters to draw one frame of an animation on, since plotext is too slow for moving pictures."""
 
 from collections.abc import Callable
+from copy import copy
 from enum import IntEnum
+from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from rich.cells import cell_len
 
 _BITS = np.array([[1, 8], [2, 16], [4, 32], [64, 128]])  # of a braille character, by [row, column]
 
@@ -32,16 +35,19 @@ class Canvas:
         self.characters = np.full((height, width), " ")
         self.inks = np.zeros((height, width), np.uint8)
 
-    def part(self, left: int, top: int, width: int, height: int) -> "Canvas":
+    def part(self, left: int, top: int, width: int, height: int) -> Self:
         """Return a window onto this canvas, with coordinates of its own. Drawing on it draws here."""
-        window = np.s_[top : top + max(0, height), left : left + max(0, width)]
-        height, width = self.inks[window].shape
-        part = Canvas(width, height, self.coarse)
+        part, window = copy(self), np.s_[top : top + max(0, height), left : left + max(0, width)]
         part.characters, part.inks = self.characters[window], self.inks[window]
+        part.height, part.width = part.inks.shape
         return part
 
+    def cover(self, other: Self) -> None:
+        """Replace all that is drawn here with what is on another canvas of this size."""
+        self.characters[:], self.inks[:] = other.characters, other.inks
+
     def write(self, column: int, row: int, text: str, ink: Ink = Ink.PLAIN) -> None:
-        """Write text, cut off at the edge. Every character must be one cell wide, so never pass the user's text."""
+        """Write text, cut off at the edge. Each character must be one cell wide, which `narrow` ensures."""
         if 0 <= row < self.height and 0 <= column < self.width:
             text = text[: self.width - column]
             self.characters[row, column : column + len(text)] = list(text)
@@ -76,6 +82,12 @@ class Canvas:
             lit, drawn = bits > 0, (0x2800 + bits).astype(np.uint32).view("U1")
         self.characters[lit], self.inks[lit] = drawn[lit], ink
 
+    def bands(self, lit: NDArray[np.bool_], ink: Ink) -> None:
+        """Draw rows of dots, given as [row, column], evenly spaced from the top. No row is merged with another."""
+        dots = self.blank()
+        dots[np.arange(len(lit)) * len(dots) // max(1, len(lit)), : lit.shape[1]] = lit
+        self.stamp(dots, ink)
+
     # From here on, x and y run from 0 to 1, with y upwards.
 
     def points(self, x: ArrayLike, y: ArrayLike, ink: Ink) -> None:
@@ -96,11 +108,35 @@ class Canvas:
 
     def mark(self, x: float, y: float, symbol: str, ink: Ink) -> None:
         """Write one character at a point, or at the nearest edge if the point is outside."""
-        self.write(self.column(x), int(_index(np.clip(1 - y, 0, 1), self.height)), symbol, ink)
+        self.write(self.column(x), self.row(y), symbol, ink)
+
+    def ball(self, x: float, y: float, ink: Ink) -> None:
+        """Draw a round marker at a point, or at the nearest edge if the point is outside."""
+        self.mark(x, y, "●", ink)
+
+    def box(self, left: float, bottom: float, right: float, top: float, ink: Ink) -> None:
+        """Fill a rectangle, as far as it is inside the canvas. However small it is, it can be seen."""
+        if right >= 0 and left <= 1 and top >= 0 and bottom <= 1:
+            self._fill(np.clip([left, right], 0, 1), 1 - np.clip([top, bottom], 0, 1), ink)
+
+    def _fill(self, across: ArrayLike, down: ArrayLike, ink: Ink) -> None:
+        window = between(down, self.height), between(across, self.width)
+        self.characters[window], self.inks[window] = "█", ink
+
+    def rule(self, x: float) -> None:
+        """Mark a time with a dotted vertical line, behind whatever is drawn."""
+        if self.width and 0 <= x <= 1:
+            empty = self.characters[:, self.column(x)] == " "
+            empty[:1] = True  # so that it shows even in a full picture
+            self.characters[empty, self.column(x)], self.inks[empty, self.column(x)] = "┊", Ink.STRONG
 
     def column(self, x: float) -> int:
         """Return the column that holds x, or the nearest one if x is outside."""
         return int(_index(np.clip(x, 0, 1), self.width))
+
+    def row(self, y: float) -> int:
+        """Return the row that holds y, or the nearest one if y is outside."""
+        return int(_index(np.clip(1 - y, 0, 1), self.height))
 
     def cursor(self, x: float, moving: bool) -> None:
         """Draw a vertical line that hides nothing.
@@ -122,6 +158,17 @@ def _index(share: ArrayLike, count: int) -> NDArray[np.int64]:
     return np.asarray(np.minimum(np.multiply(share, count), count - 1), np.int64)
 
 
+def between(shares: ArrayLike, count: int) -> slice:
+    """Select the parts, of `count` equal ones, from that of one share to that of another."""
+    first, last = _index(shares, count)
+    return slice(first, last + 1)
+
+
+def narrow(text: str) -> str:
+    """Make a user's text fit for a canvas, by replacing each character that is not printed one cell wide."""
+    return "".join(each if each.isprintable() and cell_len(each) == 1 else "?" for each in text)
+
+
 class Backdrops:
     """The parts of an animation that stand still, kept so that each is drawn only when its size or scale changes."""
 
@@ -130,9 +177,8 @@ class Backdrops:
 
     def paint(self, canvas: Canvas, name: str, draw: Callable[[Canvas], None], scale: object = None) -> None:
         """Fill the canvas with the named backdrop, which `draw` makes on a blank canvas if it is needed anew."""
-        key = canvas.width, canvas.height, canvas.coarse, scale
+        key = type(canvas), canvas.width, canvas.height, canvas.coarse, scale
         if name not in self._kept or self._kept[name][0] != key:
-            draw(drawn := Canvas(*key[:3]))
+            draw(drawn := type(canvas)(canvas.width, canvas.height, canvas.coarse))
             self._kept[name] = key, drawn
-        drawn = self._kept[name][1]
-        canvas.characters[:], canvas.inks[:] = drawn.characters, drawn.inks
+        canvas.cover(self._kept[name][1])

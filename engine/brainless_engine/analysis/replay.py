@@ -1,6 +1,7 @@
 """Computes one of a record's trials again from its seeds, and checks its score against the record."""
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from math import isnan, nan
 from pathlib import Path
@@ -15,8 +16,10 @@ from brainless_engine.runs.compatibility import require_plugins
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.record.anonymous import Anonymous
 from brainless_engine.runs.record.snapshot import Snapshot
-from brainless_engine.systems.base import Arrays, Cell, Progress
+from brainless_engine.systems.base import Arrays, Cell, Period, Progress
+from brainless_engine.systems.interface import System
 from brainless_engine.systems.parameters import format_value
+from brainless_engine.systems.registry import system_of
 
 
 @dataclass(frozen=True, repr=False)
@@ -44,6 +47,15 @@ class Replay:
         return float(self.arrays["recorded_raw"])
 
     @property
+    def system(self) -> System:
+        return system_of(self.cell)
+
+    @property
+    def periods(self) -> Sequence[Period]:
+        """When each of the trial's interventions holds."""
+        return self.system.periods(self.cell)
+
+    @property
     def differences(self) -> dict[str, tuple[float, float]]:
         """The outcomes that differ in any bit, as (replayed, recorded). A failed trial matches if it fails again."""
         pairs = {"raw": (self.score, self.recorded), **self.others}
@@ -69,6 +81,8 @@ class Replay:
 
     def save(self, path: Path, overwrite: bool = False) -> None:
         """Save the replay in the format that the path's ending names."""
+        if path.suffix.lower() == ".gif":
+            raise BrainlessError("save a movie with brainless_console.api.movie(path, replay)")
         write_replay(self.cell, self.arrays, path, overwrite)
 
 

@@ -2,11 +2,13 @@
 
 import math
 from dataclasses import replace
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
 
 from brainless_engine.errors import hint
+from brainless_engine.figures.shapes import Picture
 from brainless_engine.kernels.lanes import Floats, compiled, read_only
 from brainless_engine.plugins.checks import compile_lazily, refuse_other_fields, repeatable
 from brainless_engine.plugins.declarations import KeptColumn, TaskDeclaration
@@ -14,7 +16,7 @@ from brainless_engine.plugins.roles import Role
 from brainless_engine.plugins.source import Mistake, PluginError, ReadableSettings, Source, line_of
 from brainless_engine.systems.base import Column
 from brainless_engine.systems.closed_loop.models import MODELS
-from brainless_engine.systems.closed_loop.task import CONTROLLER, Task, World
+from brainless_engine.systems.closed_loop.task import CONTROLLER, Past, Task, World
 from brainless_engine.systems.parameters import Settings
 
 TRIED_FRAMES = 20_000
@@ -23,7 +25,7 @@ MOST_DRAWS = 10_000_000
 
 def declare(task: Task, **origin: str) -> TaskDeclaration:
     """Check a task's fields, and return them as data. `origin` gives its file's name and hash."""
-    refuse_other_fields(task, {*TaskDeclaration.model_fields, *TaskDeclaration.FUNCTIONS})
+    refuse_other_fields(task, {*TaskDeclaration.model_fields, *TaskDeclaration.FUNCTIONS, "picture"})
     of_models = {p.name: p for name, model in list(MODELS.items()) if "@" not in name for p in model.parameters}
     for name in sorted({each.name for each in task.parameters} & of_models.keys()):
         raise PluginError(f"'{name}' is a parameter of a built-in model; give the task's another name")
@@ -83,6 +85,13 @@ def guard(source: Source, line: int, task: Task, declared: TaskDeclaration) -> T
                 raise PluginError("best must be a finite number")
         return top
 
+    def picture(past: Past, settings: Settings) -> Picture:
+        assert task.picture
+        with source.blamed(line_of(task.picture, line)):
+            if not isinstance(drawn := task.picture(past, ReadableSettings(settings, tuple(declared.names))), Picture):
+                raise PluginError("picture must return a Picture")
+        return drawn
+
     @compiled
     def start(world: World, draws: Floats) -> None:
         code.start(world, read_only(draws))  # other trials meet the same draws
@@ -116,7 +125,7 @@ def guard(source: Source, line: int, task: Task, declared: TaskDeclaration) -> T
 
     # The rest comes from the data, so that the task is the same whether or not a record is opened with its code.
     guarded = replace(declared.kind(), best=best, draw=draw, start=start, sense=sense, act=act, score=score, null=null)
-    return replace(guarded, oracle=oracle) if task.oracle else guarded
+    return replace(guarded, oracle=oracle if task.oracle else None, picture=picture if task.picture else None)
 
 
 def try_out(source: Source, line: int, task: Task) -> None:
@@ -126,6 +135,8 @@ def try_out(source: Source, line: int, task: Task) -> None:
     # The receptors are one column of an array, as in the loop, so that `sense` is compiled only once.
     rng, world, receptors = np.random.default_rng(0), task.worlds([settings])[0], np.zeros((task.receptors, 2))[:, 0]
     task.start(world, draws)
+    if task.picture:
+        task.picture(SimpleNamespace(**{name: np.array([world[name]]) for name in task.state}), settings)
     ended = False
     while not ended and world.tick * task.frames < TRIED_FRAMES:
         for frame in range(task.frames):

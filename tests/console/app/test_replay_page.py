@@ -4,7 +4,9 @@ import math
 
 import numpy as np
 import pytest
+from PIL import Image
 
+from brainless_console.api import movie
 from brainless_console.app.app import Trial
 from brainless_console.app.replay.animation import Moment
 from brainless_console.render.canvas import Canvas
@@ -123,6 +125,33 @@ async def test_a_trial_sent_from_results_survives_zoom_resize_and_ascii(four):
         await user.until(lambda: user.screen.isascii() and "frames 883-900" in user.screen)  # a frame to a column
 
 
+async def test_the_other_pictures_and_a_movie_of_those_on_show(four, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    played = replay(four, cell_at(four, "tracking"), 0, 0)
+    async with console(four.path.parent, four) as user:
+        await user.press("5")
+        await user.sees("equals the recorded one")
+        await user.press("pagedown", "v")
+        lit, (e1, e2) = np.count_nonzero(played.arrays["receptors"][9]), played.arrays["effectors"][9]
+        await user.sees("Ports", f"Receptors {lit} of 62 lit", f"Effectors e1 {e1:.2f}, e2 {e2:.2f}")
+        await user.press("v")
+        await user.sees("Inputs", f"Membranes mean {number(played.arrays['membranes'][9].mean())}")
+        await user.press("m")
+        await user.sees("Save a movie of inputs and ports")
+        for box, text in zip(user.app.screen.query("Input"), ["shown", "12", "10", "1"], strict=True):
+            box.value = text
+        await user.press("enter")
+        await user.sees("from 0 to 200, in that order")
+        user.app.screen.query("Input")[1].value = "5"
+        await user.press("enter")
+        await user.until((tmp_path / "shown.gif").exists)
+        await user.sees("Saved")
+    same = movie("same", played, start=5, end=10, seconds=1, panels=["inputs", "ports"])
+    assert same.read_bytes() == (tmp_path / "shown.gif").read_bytes()
+    with Image.open(same) as opened:
+        assert opened.n_frames == 6
+
+
 async def test_failed_and_differing_trials_say_so(four, runs, tmp_path):
     async with console(runs) as user:
         await user.press("5")
@@ -155,7 +184,7 @@ def test_the_raster_is_the_spikes(four):
 @pytest.mark.parametrize("task", ["tracking", "pong", "cartpole", "delayed_cue"])
 def test_every_panel_draws_at_any_size(four, task):
     view = REPLAY(replay(four, cell_at(four, task), 0, 0))
-    for panel in view.panels:
+    for panel in {name for names in view.panel_sets for name in names}:
         for size in [(1, 1), (9, 1), (3, 2), (7, 3), (12, 40), (98, 30)]:
             for moment in (Moment(0), Moment(view.frames // 2, 4000), Moment(view.frames + 5)):
                 canvas = Canvas(*size)

@@ -10,7 +10,7 @@ from typer.testing import CliRunner
 from brainless_console.app.replay.animation import Moment
 from brainless_console.commands import app
 from brainless_console.render.canvas import Canvas
-from brainless_console.systems import animation_class
+from brainless_console.systems import animation_of
 from brainless_console.views import show, with_figures
 from brainless_engine import api
 from brainless_engine.analysis.evidence import Evidence
@@ -132,7 +132,7 @@ def test_a_replay_with_other_spikes_differs_though_its_answer_is_the_same(record
 def test_a_trial_replays_at_any_size(record, results):
     played = replay(record, results.plan.cells[-1], 2, 1)
     assert played.matches
-    view = animation_class(results.plan)(played)
+    view = animation_of(played)
     for panel in view.panels:
         for size in ((1, 1), (6, 2), (100, 30), (38, 12)):
             view.draw(panel, canvas := Canvas(*size), Moment(view.frames), [view])
@@ -165,7 +165,7 @@ def test_a_users_images_are_learned_and_shown_under_their_own_names(tmp_path):
     assert f"Right in {rows.raw.sum():g} of 30 trials" in show(Answer(Results(own)), "confusion").words
     played = replay(own, own.plan().cells[0], 1, 2)
     np.testing.assert_array_equal(played.arrays["image"], images[60 + played.arrays["digit"]])
-    view = animation_class(own.plan())(played)
+    view = animation_of(played)
     view.draw("input", canvas := Canvas(60, 12), Moment(view.frames), [view])
     assert f"class {labels[60 + played.arrays['digit']]}, answer {names[played.arrays['answer']]}" in str(canvas)
 

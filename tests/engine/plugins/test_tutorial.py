@@ -6,11 +6,13 @@ import os
 import shutil
 import sys
 import tomllib
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from typer.testing import CliRunner
 
+from brainless_console.api import movie
 from brainless_console.app.replay.animation import Moment
 from brainless_console.commands import app
 from brainless_console.render.canvas import Canvas
@@ -115,6 +117,27 @@ def test_computing_takes_the_very_source_and_says_which(run, home, tmp_path):
         view.draw("world", canvas, Moment(30), [view])
     assert [line.split()[0] for line in str(canvas).splitlines()[1::3]] == ["x", "gust", "total"]
     assert float(str(canvas).splitlines()[1].split()[1]) == pytest.approx(replay.arrays["world_x"][30], abs=0.01)
+
+
+def test_its_picture_is_drawn_and_a_mistake_in_one_names_its_line(run, home, tmp_path):
+    plugins.load(home / "site" / "kite.py")
+    replay = run.replay(at={"wind": 0.01, "condition": "frozen"})
+
+    def with_picture(picture):
+        text = picture + tutorial.TASK.replace("score=score,", "score=score, picture=picture,")
+        (tmp_path / "kite.py").write_text(text)
+        plugins.load(tmp_path / "kite.py")
+        return replace(replay, cell=api.load_plan(home / "kite.toml").plan().cells[0])
+
+    view = REPLAY(with_picture(tutorial.PICTURE.replace("(x, 0.9)", "(x, 0.9 + 0 * (1 // (101 - len(past.x))))")))
+    view.draw("world", canvas := Canvas(40, 11), Moment(30), [view])
+    assert f"gust {replay.arrays['world_gust'][30]:+.3f}" in str(canvas)
+    assert np.nonzero(canvas.characters == "●")[1] == int(20 * (replay.arrays["world_x"][30] + 1))
+    with pytest.raises(plugins.PluginError, match=r"kite.py, line 11: ZeroDivisionError"):
+        movie(tmp_path / "kite.gif", view.replay, start=90, end=100, seconds=1)
+    assert not list(tmp_path.glob("*.gif*"))
+    with pytest.raises(plugins.PluginError, match=r"line 13: a Ball takes single numbers"):
+        with_picture(tutorial.PICTURE.replace("Ball(x,", "Ball(tail,"))
 
 
 def test_a_record_that_misdescribes_or_misquotes_its_plugin_is_caught(run, home):

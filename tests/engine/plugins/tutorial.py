@@ -9,6 +9,7 @@ from pathlib import Path
 
 PAGE = (Path(__file__).parents[3] / "docs" / "plugins.md").read_text()
 TASK, PLAN, PROJECT, MODEL = re.findall(r"```(?:python|toml)\n(.*?)```", PAGE, re.DOTALL)
+PICTURE = re.search(r"```py\n(.*?)```", PAGE, re.DOTALL)[1]
 
 
 def install(folder, text=TASK, project=PROJECT):

@@ -23,6 +23,7 @@ from brainless_console.app.page import Page
 from brainless_console.app.replay.animation import Animation
 from brainless_console.app.replay.choose_trial import choose_trial, whole_number
 from brainless_console.app.replay.player import Player
+from brainless_console.app.replay.save_movie import save_movie
 from brainless_console.render.text import plain
 from brainless_console.systems import animation_class
 from brainless_engine import Run
@@ -33,7 +34,7 @@ from brainless_engine.plan.schema import Plan
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import Value, format_value
 
-_NEED_ANIMATION = {"play", "step", "step_frame", "scrub", "speed", "go_to", "magnify", "save", "about"}
+_NEED_ANIMATION = {"play", "step", "step_frame", "scrub", "speed", "go_to", "magnify", "save", "movie", "about"}
 
 
 class ReplayPage(Page):
@@ -45,7 +46,7 @@ class ReplayPage(Page):
     BINDINGS: ClassVar[list[BindingType]] = [
         Binding("space", "play", "Play", tooltip="Play or pause"),
         Binding("left", "step(-1)", show=False, tooltip="Step back"),
-        Binding("right", "step(1)", "Step", tooltip="Step on"),
+        Binding("right", "step(1)", show=False, tooltip="Step on"),
         Binding("comma", "step_frame(-1)", show=False, tooltip="Step back one frame"),
         Binding("full_stop", "step_frame(1)", show=False, tooltip="Step on one frame"),
         Binding("pageup,shift+left", "scrub(-0.05)", show=False, tooltip="Scrub back by 5%"),
@@ -60,7 +61,9 @@ class ReplayPage(Page):
         Binding("p", "neighbour(-1)", show=False, tooltip="Previous trial of this cell"),
         Binding("t", "twin", "Twin", tooltip="Put a paired twin beside it, or take it away"),
         Binding("z", "magnify", "Zoom", tooltip="Enlarge each picture in turn"),
+        Binding("v", "panels", "View", tooltip="Show the next set of pictures"),
         Binding("s", "save", "Save", tooltip="Save the trial to a file"),
+        Binding("m", "movie", "Movie", tooltip="Save the large pictures as a GIF"),
         Binding("i", "about", show=False, tooltip="The scores in full, and what the twins share"),
     ]
     DEFAULT_CSS = """
@@ -110,6 +113,8 @@ class ReplayPage(Page):
         self._open(event.subject)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        if action == "panels":
+            return any(animation.more_panels for animation in self.player.animations)
         if action in _NEED_ANIMATION:
             return bool(self.player.animations)
         return self.plan is not None or action not in ("choose", "neighbour", "twin")
@@ -178,7 +183,7 @@ class ReplayPage(Page):
                 self.post_message(self.Reported(worker, said))
 
         def animation(cell: Cell, what: str) -> Animation:
-            if not (shown_by := animation_class(run.resolved_plan())):
+            if not (shown_by := animation_class(run.resolved_plan().system.name)):
                 raise BrainlessError(f"trials of {cell.model_kind} have no replay; the Results page has their views")
             progress(what, 0)
             return shown_by(run.replay(trial.block, trial.trial, cell, partial(progress, what)))
@@ -230,6 +235,9 @@ class ReplayPage(Page):
 
     def action_magnify(self) -> None:
         self.player.magnify()
+
+    def action_panels(self) -> None:
+        self.player.next_panels()
 
     @work
     async def action_go_to(self) -> None:
@@ -302,6 +310,15 @@ class ReplayPage(Page):
             with self.app.showing_errors():
                 await asyncio.to_thread(each.save, path, exists)
                 self.app.tell(f"Saved {path.resolve()}")
+
+    @work
+    async def action_movie(self) -> None:
+        assert self.run
+        player, first = self.player, self.player.animations[0].replay
+        panels = player.panels[:2] if player.zoom is None else [player.panels[player.zoom]]
+        name = file_name(self.run.record, first.cell, first.block, first.trial)
+        player.play(False)
+        await save_movie(self.app, player.animations, panels, name)
 
 
 def _destinations(cell: Cell, form: str, *names: str) -> list[Path]:

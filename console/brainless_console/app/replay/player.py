@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from math import isnan
+from textwrap import wrap
 from time import monotonic
 
 from rich.text import Text
@@ -12,9 +12,9 @@ from textual.widgets import Static
 
 from brainless_console.app.replay.animation import Animation, Moment
 from brainless_console.app.replay.pane import Pane
-from brainless_console.render.canvas import Canvas, Ink
-from brainless_console.render.text import number, plain
-from brainless_engine.analysis.replay import Replay
+from brainless_console.render.canvas import Canvas, Ink, narrow
+from brainless_console.render.text import plain
+from brainless_engine.errors import BrainlessError
 
 REDRAWS = 15  # a second
 SPEEDS = (2, 4, 8, 15, *(30 * 2**doubling for doubling in range(12)))  # frames a second
@@ -41,6 +41,7 @@ class Player(Vertical):
         self.speed = 30
         self.playing = False
         self.zoom: int | None = None  # the only panel shown
+        self._turns = 0  # how often the user has asked for the next set of panels
         self._due = 0.0  # the time that `frame` stands for, while playing
 
     @property
@@ -50,6 +51,12 @@ class Player(Vertical):
     @property
     def frames_per_tick(self) -> int:
         return self.animations[0].frames_per_tick
+
+    @property
+    def panels(self) -> tuple[str, ...]:
+        """The names of the four panels that are on show."""
+        sets = self.animations[0].panel_sets
+        return sets[self._turns % len(sets)]
 
     def compose(self) -> ComposeResult:
         with Horizontal():
@@ -71,7 +78,7 @@ class Player(Vertical):
         for index, side in enumerate(self.query(".side")):
             side.display = index < len(animations)
             if side.display:
-                side.query_one(Static).update(_caption(animations[index].replay, labels[index], len(animations) > 1))
+                side.query_one(Static).update(_caption(animations[index], labels[index], len(animations) > 1))
         self.on_resize()
         self.seek(frame)
 
@@ -82,6 +89,10 @@ class Player(Vertical):
         for grid in self.query(Grid):
             for panel, pane in enumerate(grid.children):
                 pane.display = self.zoom in (None, panel)
+        self.seek(self.frame)
+
+    def next_panels(self) -> None:
+        self._turns += 1
         self.seek(self.frame)
 
     def play(self, playing: bool) -> None:
@@ -116,10 +127,13 @@ class Player(Vertical):
         """Draw one panel of the trial (side 0) or of its twin (side 1). The result is that of `Animation.draw`."""
         if side >= len(self.animations) or not canvas.inks.size:
             return None
-        animation = self.animations[side]
-        return animation.draw(
-            animation.panels[panel], canvas, Moment(self.frame, self.speed * self.playing), self.animations
-        )
+        moment = Moment(self.frame, self.speed * self.playing)
+        try:
+            return self.animations[side].draw(self.panels[panel], canvas, moment, self.animations)
+        except BrainlessError as error:  # a plug-in's picture can fail at any tick
+            for row, line in enumerate(wrap(str(error), canvas.width)):
+                canvas.write(0, row, narrow(line))
+            return None
 
     def _paint_timeline(self, canvas: Canvas) -> int | None:
         """Draw the playback's state and its bar, and return the column at which the bar starts."""
@@ -136,19 +150,24 @@ class Player(Vertical):
         bar = canvas.part(len(label), 0, canvas.width, 1)
         bar.write(0, 0, "─" * bar.width, Ink.FAINT)
         bar.write(0, 0, "━" * bar.column(self.frame / self.frames), Ink.MAIN)
+        for change in (change for animation in self.animations for change in animation.changes):
+            bar.rule(change / self.frames)
         bar.mark(self.frame / self.frames, 0, "●", Ink.OTHER)
         return len(label)
 
 
-def _caption(replay: Replay, label: str, brief: bool) -> Text:
-    """Say whether the replayed score equals the recorded one. A twin's label follows, since it may be long."""
-    score, recorded = ("failed" if isnan(each) else number(each) for each in (replay.score, replay.recorded))
+def _caption(animation: Animation, label: str, brief: bool) -> Text:
+    """Say whether the replayed score equals the recorded one. A twin's label and any interventions follow."""
+    replay, score = animation.replay, animation.score
     if not replay.matches:
         verdict = plain(f"✗ {score} DIFFERS from the record (i)", "bold reverse")
     elif replay.error:
         verdict = plain("✓ fails, as recorded" if brief else f"✓ fails, as recorded: {replay.error}")
     else:
         verdict = plain(
-            f"✓ {score}, as recorded" if brief else f"✓ The replayed score, {recorded}, equals the recorded one"
+            f"✓ {score}, as recorded" if brief else f"✓ The replayed score, {score}, equals the recorded one"
         )
-    return Text("  ").join([verdict, plain(label, "bold")]) if brief else verdict
+    parts = [verdict, plain(label, "bold")] if brief else [verdict]
+    if replay.periods:
+        parts.append(plain(f"┊ {', '.join(map(str, replay.periods))}"))
+    return Text("  ").join(parts)

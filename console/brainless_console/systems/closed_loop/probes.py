@@ -1,6 +1,7 @@
 """Pictures of the probe tasks: what the network has been shown so far, and how its answer stands."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
@@ -100,3 +101,9 @@ def reversal(canvas: Canvas, past: Mapping[str, Floats], settings: Settings) -> 
     _line(body, 2, "chose", _symbols_for(PAIR, choices[done]), Ink.MAIN)
     _line(body, 3, "right", _symbols_for(" +", choices[done] == labels[done]), Ink.STRONG)
     _votes(body, max(4, body.height - 3), past, settings)
+
+
+PICTURES: dict[str, Callable[[Canvas, Mapping[str, Floats], Settings], None]] = {
+    "reversal_adaptation": reversal,
+    **{kind: partial(one_round, kind) for kind in ROWS},
+}

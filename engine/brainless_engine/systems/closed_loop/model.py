@@ -81,6 +81,11 @@ class Model(Kind):
     synapses: Callable[[Settings], float] = lambda settings: 0.1 * settings["nodes"] ** 2
     fixed_weights: Callable[[Settings], float] = lambda settings: 0
 
+    @property
+    def has_membranes(self) -> bool:
+        """Whether its nodes have membranes to look at. A model for one trial keeps them in a state of that name."""
+        return not self.step or "membrane" in self.state
+
     def has_noise(self, settings: Settings) -> bool:
         return self.noisy(settings) if callable(self.noisy) else self.noisy
 

@@ -19,7 +19,6 @@ from brainless_engine.systems.closed_loop.batch import Batch
 from brainless_engine.systems.closed_loop.cost import cost
 from brainless_engine.systems.closed_loop.lineup import NOTHING, Lineup, kept_columns, line_up, task_of
 from brainless_engine.systems.closed_loop.measures import MEASURES, NAMED
-from brainless_engine.systems.closed_loop.measures.tape import taping
 from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.network import Wiring
 from brainless_engine.systems.closed_loop.recovery import view as recovery
@@ -206,18 +205,8 @@ class ClosedLoop(System):
     def replay(
         self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, prepared: Mapping[str, bytes], progress: Progress
     ) -> Arrays:
-        model, task = MODELS[cell.model_kind], task_of(cell)
         batch = Batch(Lineup([cell], prepared), row["block"], [row["trial"]], seeds)
-        if not networked(cell.settings):
-            done = batch.controlled(task.most_ticks(cell.settings))
-            return trace.without_network(task, cell.settings, batch.draws[0], done)
-        frames = row["ticks"] * task.frames
-        trace.check_length(model, cell.settings, frames)
-        tape = taping(-(-trace.most_frames(model, cell.settings) // task.frames))
-        loop, _ = batch.loop([tape, *measures.for_named(measures.scoring(task))])
-        return trace.trace(
-            model, loop, loop.states[tape], batch.lineup.file, lambda done: progress(min(1.0, done / frames))
-        )
+        return trace.trace(batch, row["ticks"], progress)
 
     def run(
         self, cells: Sequence[Cell], blocks: Sequence[int], trials: int, seeds: Seeds, prepared: Mapping[str, bytes]

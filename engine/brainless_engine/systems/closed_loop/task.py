@@ -14,12 +14,14 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from brainless_engine.errors import BrainlessError
+from brainless_engine.figures.shapes import Picture
 from brainless_engine.kernels.lanes import Floats, compiled
 from brainless_engine.kernels.records import multiply_add
 from brainless_engine.systems.base import Column, Kind
 from brainless_engine.systems.parameters import Parameter, Settings
 
 World = Any  # one trial's record: `tick`, the task's state and its numeric parameters, as float attributes
+Past = Any  # each field of a world's state as an attribute: an array of its values from the start until now
 Faults = Iterable[tuple[str, str]]  # (key, message)
 MOST_TICKS = 1_000_000
 WARMUP = Parameter("warmup", 0, "Ticks at the start that run and learn but are not scored", 0, MOST_TICKS)
@@ -173,6 +175,8 @@ class Task(Kind):
     score: Callable[[World], float]
     null: Callable[[float], tuple[float, float]] = steer  # a random action's effectors, from one uniform draw
     oracle: Callable[[World], tuple[float, float]] | None = None  # the effectors of a policy that knows the world
+
+    picture: Callable[[Past, Settings], Picture] | None = None  # plain Python: the world, for replays and movies
 
     # Only built-in tasks may set the rest, since a record could not describe it without a plug-in's code.
     bearings: tuple[float, ...] = ()  # where each receptor points, in degrees, if they point

@@ -7,13 +7,15 @@ from numpy.typing import NDArray
 
 from brainless_engine.errors import BrainlessError
 from brainless_engine.kernels.lanes import Floats
-from brainless_engine.systems.base import Arrays
-from brainless_engine.systems.closed_loop.controllers import ControlledTrials
+from brainless_engine.systems.base import Arrays, Progress
+from brainless_engine.systems.closed_loop import measures
+from brainless_engine.systems.closed_loop.batch import Batch
 from brainless_engine.systems.closed_loop.hooks import IDLE
 from brainless_engine.systems.closed_loop.loop import Loop
-from brainless_engine.systems.closed_loop.measures.tape import Tape
+from brainless_engine.systems.closed_loop.measures.levels import keeping_levels
+from brainless_engine.systems.closed_loop.measures.tape import Tape, taping
 from brainless_engine.systems.closed_loop.model import Model
-from brainless_engine.systems.closed_loop.task import Task
+from brainless_engine.systems.closed_loop.task import Task, networked
 from brainless_engine.systems.closed_loop.wirings.builder import FileWiring
 from brainless_engine.systems.closed_loop.wirings.saving import network_arrays
 from brainless_engine.systems.parameters import Settings
@@ -52,23 +54,54 @@ def _taped_arrays(task: Task, settings: Settings, draws: Floats, tape: Tape, tic
     }
 
 
-def without_network(task: Task, settings: Settings, draws: Floats, trial: ControlledTrials) -> Arrays:
+def trace(batch: Batch, ticks: int, progress: Progress) -> Arrays:
+    """Run a batch's one trial, which lasted that many ticks in its record, and return its arrays."""
+    model, task, settings = batch.model, batch.task, batch.cells[0]
+    if not networked(settings):
+        return _without_network(batch)
+    check_length(model, settings, expected := ticks * task.frames)
+    taped, kept = taping(-(-most_frames(model, settings) // task.frames)), keeping_levels(model, expected)
+    loop, _ = batch.loop([taped, kept, *measures.for_named(measures.scoring(task))])
+    samples = _run_sampling(model, loop, batch.lineup.file, lambda frame: progress(min(1.0, frame / expected)))
+    frames, levels, groups = int(loop.trials.position[0]), loop.states[kept], model.groups(settings)
+    kept_frames = np.arange(0, frames, levels.stride)[: len(levels.receptors)]
+    tape, score, wiring = loop.states[taped], loop.trials.scores[0], model.weigh(loop.drawn, settings)
+    return {
+        **_taped_arrays(task, settings, batch.draws[0], tape, frames // task.frames, score),
+        **samples,
+        "input_weights": wiring.inputs,
+        "effector_nodes": wiring.outputs,
+        "groups": np.repeat(list(groups), list(groups.values())),
+        "kept_frames": kept_frames,
+        "receptors": levels.receptors[: len(kept_frames)],
+        "membranes": levels.membranes[: len(kept_frames)],
+    }
+
+
+def _without_network(batch: Batch) -> Arrays:
     """Return a replay's arrays for a trial of another controller, which has no nodes and no synapses."""
+    task, settings = batch.task, batch.cells[0]
+    trial = batch.controlled(task.most_ticks(settings))
     ticks = int(trial.worlds["tick"][0])
     return {
-        **_taped_arrays(task, settings, draws, trial.tape, ticks, trial.scores[0]),
+        **_taped_arrays(task, settings, batch.draws[0], trial.tape, ticks, trial.scores[0]),
         "groups": np.zeros(0, str),
         "sample_frames": np.array([0, ticks * task.frames]),
         "weights": np.zeros((2, 0)),
         "targets": np.zeros((2, 0)),
         "synapses": np.zeros((0, 2), np.int64),
         "synapse_count": np.array(0),
+        "input_weights": np.zeros((0, task.receptors)),
+        "effector_nodes": np.zeros((0, trial.tape.effectors.shape[1]), np.bool_),
+        "kept_frames": np.zeros(0, np.int64),
+        "receptors": np.zeros((0, task.receptors)),
+        "membranes": np.zeros((0, 0)),
     }
 
 
-def trace(model: Model, loop: Loop, tape: Tape, file: FileWiring | None, progress: Callable[[int], None]) -> Arrays:
-    """Run the loop's one trial, which fills `tape`, and return its arrays. `progress` is told the frames run."""
-    task, settings = loop.setup.task, loop.setup.cells[0]
+def _run_sampling(model: Model, loop: Loop, file: FileWiring | None, progress: Callable[[int], None]) -> Arrays:
+    """Run the loop's one trial, and return its weights and targets over time. `progress` is told the frames run."""
+    settings = loop.setup.cells[0]
     synapses, nodes = loop.network.synapses, np.argsort(loop.rows.of(0))  # the node of each row
     pairs = nodes[np.column_stack([synapses.destinations, synapses.sources[synapses.slots]])]
     kept = np.linspace(0, len(pairs) - 1, min(len(pairs), MOST_SYNAPSES)).round().astype(np.intp)
@@ -95,10 +128,7 @@ def trace(model: Model, loop: Loop, tape: Tape, file: FileWiring | None, progres
         samples.append(sample())
 
     frames, weights, targets = map(np.array, zip(*samples, strict=True))
-    ticks, groups = frames[-1] // task.frames, model.groups(settings)
     return {
-        **_taped_arrays(task, settings, loop.trials.draws[0], tape, ticks, loop.trials.scores[0]),
-        "groups": np.repeat(list(groups), list(groups.values())),
         "sample_frames": frames,
         "weights": weights,
         "targets": targets,

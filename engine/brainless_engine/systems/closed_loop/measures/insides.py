@@ -198,7 +198,7 @@ TARGET_ERROR = NamedMeasure(
     name="target_error",
     help="mean distance of a membrane from its target",
     source="insides",
-    fits=lambda model: not model.step or "membrane" in model.state,
+    fits=lambda model: model.has_membranes,
     low=0,
     relative_jump=1,
 )

@@ -105,7 +105,8 @@ def _make(evidence: Evidence, cell: str) -> Finding:
 def _summary(row: dict[str, Any]) -> str:
     if row["recovery"] != "recovered" or isnan(row["time_high"]):
         return "recovery unclear" if row["recovery"] == "unclear" else str(row["recovery"])
-    return f"recovered after {row['time_low']:,.0f} to {row['time_high']:,.0f} ticks"
+    earliest = f"after {row['time_low']:,.0f} to" if row["time_low"] else "within"
+    return f"recovered {earliest} {row['time_high']:,.0f} ticks"
 
 
 def _figure(pair: Pair, both: Any, gaps: Gaps, bounded: Floats) -> Figure:

@@ -8,8 +8,9 @@ import math
 
 import numpy as np
 
+from brainless_engine.figures.shapes import Box, Label, Line, Picture
 from brainless_engine.kernels.lanes import Floats, compiled
-from brainless_engine.systems.closed_loop.task import Faults, Task, World, choose, input_gain, ticks, toss
+from brainless_engine.systems.closed_loop.task import Faults, Past, Task, World, choose, input_gain, ticks, toss
 from brainless_engine.systems.parameters import Parameter, Settings
 
 TRACK, TILT = 2.4, 0.2095  # the trial ends beyond either
@@ -69,6 +70,19 @@ def oracle(world: World) -> tuple[float, float]:
     return choose(world.angle + 0.3 * world.spin + 0.03 * world.x + 0.06 * world.velocity > 0)
 
 
+def picture(past: Past, settings: Settings) -> Picture:
+    """Show the cart on its track, the pole, and an arrow for the push."""
+    x, angle, force = past.x[-1], past.angle[-1], past.force[-1]
+    lean = 3 * angle  # the pole falls at 12 degrees, which a few rows of a terminal could not show
+    shapes = (
+        Line([-TRACK, -TRACK, TRACK, TRACK], [0.2, 0, 0, 0.2], "faint"),
+        Line([x, x + 2.5 * math.sin(lean)], [0.2, 0.2 + 2.5 * math.cos(lean)], "other"),
+        Box(x, 0.12, 0.5, 0.2),
+        Label(x - math.copysign(0.5, force), 0.12, "" if not force else "→" if force > 0 else "←"),
+    )
+    return Picture(shapes, (-3, 3), (0, 2.8), [f"tilt {math.degrees(angle):+z5.1f} deg (drawn ×3)", f"x {x:+z.2f}"])
+
+
 CARTPOLE = Task(
     name="cartpole",
     seed_name="cartpole_plank_easy",
@@ -96,4 +110,5 @@ CARTPOLE = Task(
     score=score,
     null=toss,
     oracle=oracle,
+    picture=picture,
 )

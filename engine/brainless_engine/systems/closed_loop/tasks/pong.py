@@ -8,8 +8,19 @@ import math
 
 import numpy as np
 
+from brainless_engine.figures.shapes import Ball, Dots, Line, Picture
 from brainless_engine.kernels.lanes import Floats, compiled
-from brainless_engine.systems.closed_loop.task import SENSORY_GAIN, WARMUP, Task, World, input_gain, push, ticks, wrap
+from brainless_engine.systems.closed_loop.task import (
+    SENSORY_GAIN,
+    WARMUP,
+    Past,
+    Task,
+    World,
+    input_gain,
+    push,
+    ticks,
+    wrap,
+)
 from brainless_engine.systems.parameters import Settings
 
 SENSORS = 46
@@ -113,6 +124,17 @@ def oracle(world: World) -> tuple[float, float]:
     return push((world.y + world.vy - world.paddle) / 100.0)
 
 
+def picture(past: Past, settings: Settings) -> Picture:
+    """Show the court, the paddle, and the ball with its recent path."""
+    shapes = (
+        Line([0, 1000, 1000, 0], [0, 0, 500, 500], "faint"),
+        Dots(past.x[-24:], past.y[-24:]),
+        Line(PADDLE_X, [past.paddle[-1] - 50, past.paddle[-1] + 50]),
+        Ball(past.x[-1], past.y[-1]),
+    )
+    return Picture(shapes, (0, 1000), (0, 500), [f"hits {past.hits[-1]:.0f}", f"misses {past.misses[-1]:.0f}"])
+
+
 PONG = Task(
     name="pong",
     help="Move a paddle to meet a bouncing ball",
@@ -137,4 +159,5 @@ PONG = Task(
     score=score,
     oracle=oracle,
     side_by_side=True,
+    picture=picture,
 )

@@ -13,12 +13,14 @@ from typing import Any
 
 import numpy as np
 
+from brainless_engine.figures.shapes import Ball, Circle, Line, Picture
 from brainless_engine.kernels import rough
 from brainless_engine.kernels.lanes import Floats, compiled
 from brainless_engine.systems.closed_loop.task import (
     SENSORY_GAIN,
     WARMUP,
     Faults,
+    Past,
     Task,
     World,
     input_gain,
@@ -177,6 +179,17 @@ EYES = (
     Parameter("sensor_offsets_deg", SENSOR_OFFSETS, "Degrees from an eye to each of its sensors", -360, 360),
     SENSORY_GAIN,
 )
+
+
+def picture(past: Past, settings: Settings) -> Picture:
+    """Show the agent's heading as a hand, and the stimulus on the circle around it."""
+    heading, stimulus = past.heading[-1], past.stimulus[-1]
+    error = math.degrees(math.remainder(heading - stimulus, math.tau))
+    hand = Line([0, 0.9 * math.cos(heading)], [0, 0.9 * math.sin(heading)])
+    shapes = Circle(0, 0, 1), hand, Ball(math.cos(stimulus), math.sin(stimulus))
+    return Picture(shapes, (-1.05, 1.05), (-1.05, 1.05), [f"heading {error:+z4.0f} deg from ●", "the stimulus"])
+
+
 TRACKING = Task(
     name="tracking",
     help="Turn to face a stimulus that circles and reverses",
@@ -208,5 +221,6 @@ TRACKING = Task(
     score=score,
     oracle=oracle,
     side_by_side=True,
+    picture=picture,
 )
 _ROUGH = replace(TRACKING, code_name="tracking-rough", **dynamics(rough.exp, rough.cos))

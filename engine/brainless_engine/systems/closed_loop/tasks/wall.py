@@ -8,8 +8,9 @@ import math
 
 import numpy as np
 
+from brainless_engine.figures.shapes import Ball, Dots, Label, Line, Picture, Shape
 from brainless_engine.kernels.lanes import Floats, compiled
-from brainless_engine.systems.closed_loop.task import Task, World, input_gain, ticks, wrap
+from brainless_engine.systems.closed_loop.task import Past, Task, World, input_gain, ticks, wrap
 from brainless_engine.systems.parameters import Settings
 
 BOX, RADIUS = 15.0, 0.5
@@ -66,6 +67,22 @@ def oracle(world: World) -> tuple[float, float]:
     return 0.25, 0.75
 
 
+def picture(past: Past, settings: Settings) -> Picture:
+    """Show the box, and the agent with its two rays, its recent path and its recent collisions."""
+    x, y = past.x[-60:], past.y[-60:]
+    rays = past.heading[-1] + np.radians([45, 0, -45])
+    reach = np.array([3, 0, 3])  # out to the end of one ray, back to the agent, and out along the other
+    shapes: tuple[Shape, ...] = (
+        Line([0, BOX, BOX, 0, 0], [0, 0, BOX, BOX, 0], "faint"),
+        Dots(x, y),
+        Line(x[-1] + reach * np.cos(rays), y[-1] + reach * np.sin(rays)),
+        *(Label(x[tick], y[tick], "x") for tick in np.flatnonzero(np.diff(past.collisions[-60:])) + 1),
+        Ball(x[-1], y[-1]),
+    )
+    facts = f"collisions {past.collisions[-1]:,.0f}", f"moved {past.distance[-1]:,.1f}"
+    return Picture(shapes, (0, BOX), (0, BOX), facts)
+
+
 WALL = Task(
     name="wall",
     help="Keep moving in a box without touching its walls",
@@ -87,4 +104,5 @@ WALL = Task(
     act=act,
     score=score,
     oracle=oracle,
+    picture=picture,
 )

@@ -1,0 +1,1 @@
+"""Movies of replays. They are drawn by the same animations as the Replay page, on a canvas of pixels."""

@@ -53,13 +53,14 @@ def score(true, draw, jump, runs):
         return np.vstack([values.mean(axis=0), np.transpose(verdicts)[1:]])
 
     elapsed, drop, final = np.arange(1.0, len(true) + 1), true.max(), true[-len(true) // 4 :].mean()
-    time, wrong = elapsed[true > drop / 2].max(initial=0), "not recovered" if final < drop / 2 else "recovered"
+    time = elapsed[true > drop / 2].max(initial=0)
+    holds = {"recovered": final < drop / 2, "not recovered": true[-len(true) // 4 :].max() > drop / 2}
     right, words = 0, Counter()
     for _ in range(runs):
         found = recovery(elapsed, draw(), bound, Family(1, len(true) + 1))
         timely = not (found.time_low > time or found.time_high < time)
         covered = found.drop_low <= drop <= found.drop_high and found.final_low <= final <= found.final_high
-        right += covered and timely and found.recovery != wrong
+        right += covered and timely and holds.get(found.recovery, True)
         words[found.recovery] += 1 / runs
     return right / runs, words
 

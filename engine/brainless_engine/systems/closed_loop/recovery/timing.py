@@ -62,13 +62,15 @@ def recovery(elapsed: Floats, gaps: Floats, bound: Bound, family: Family, effect
         # has only one chance to be wrong. Dividing by 1.5 keeps the differences within the range of a gap.
         excess = (finals - gaps / 2) / 1.5
         within, beyond = bound(excess, family.estimates)[2].min() < 0, bound(excess, family.courses)[1].min() > 0
-    beyond = beyond and first_final > 0  # a single window is both the drop and the final gap, and shows no course
     time, latest = last_behind(means, found.drop), last_behind(highs, found.drop_low)
-    margin, end = effect or found.drop / 2, elapsed[first_final]
+    earliest, margin, end = last_behind(lows, found.drop_high), effect or found.drop / 2, elapsed[first_final]
+    # A gap that swings up and down can have a small mean, so a single final window also counts against recovery.
+    # A course of only one window shows nothing either way.
+    within, beyond = within and time < end, (beyond or earliest >= end) and first_final > 0
     return found._replace(
         recovery="recovered" if within else "not recovered" if beyond else "unclear",
         time=time if time < end else nan,
-        time_low=last_behind(lows, found.drop_high),
+        time_low=earliest,
         time_high=latest if latest < end else nan,
         blocks_behind=int(np.sum(finals > margin)),
         blocks_ahead=int(np.sum(finals < -margin)),

@@ -23,8 +23,9 @@ COLUMNS = ("intervention", "intact", *dict.fromkeys(_FIGURES + Recovery._fields)
 _COUNTS = ("time", "time_low", "time_high", "blocks_behind", "blocks_ahead")
 WORDS = (
     "A gap is the intact twin's score less this cell's. drop is the largest gap, which noise overstates, and final its "
-    "mean in the last quarter of the time. A cell has recovered if final is clearly within {margin}. time is the "
-    "ticks until the gap of every window stays so. The bounds hold together at 95%. blocks_behind end further "
+    "mean in the last quarter of the time. A cell has recovered if final is clearly within {margin} and no gap "
+    "in that quarter is beyond it. time is the ticks until the gap stays so. "
+    "The bounds hold together at 95%. blocks_behind end further "
     "behind than that; blocks_ahead end as far ahead, which hints at how many of those are noise."
 )
 

@@ -113,7 +113,7 @@ def keys(folder):
     """Each key of the Results page during a run: the time to its paint, and the CPU time of all that it starts."""
     record = control.launch(PlanFile.open("weight-scale", ["blocks=100000"]), folder)
     steps = [("c", "conditions"), (".", "3 more"), (",", "frozen"), ("C", "primary"), ("v", "mean"), ("V", "interval")]
-    steps += [("t", "pong"), ("T", "tracking"), ("w", "In words"), ("q", "Results"), ("m", "More"), ("\r", "null")]
+    steps += [("t", "pong"), ("T", "tracking"), ("w", "In words"), ("q", "Results"), ("m", "More"), ("\r", "Results")]
     steps += [("v", "interval")]
     try:
         until(lambda: record.status().done)

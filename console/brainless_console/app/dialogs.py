@@ -10,8 +10,9 @@ from textual.binding import Binding, BindingType
 from textual.containers import Vertical, VerticalScroll
 from textual.content import Content
 from textual.screen import ModalScreen
-from textual.widgets import Footer, Input, Static
+from textual.widgets import Input, Static
 
+from brainless_console.app.key_line import KeyLine
 from brainless_console.app.picker import Picker
 from brainless_console.app.widgets import text_box
 from brainless_console.render.text import plain, safe
@@ -50,7 +51,7 @@ class Dialog(ModalScreen[T | None], Generic[T]):
         with Vertical(id="dialog") as box:
             box.border_title = Content(safe(self.heading))
             yield from self.body()
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyLine()
 
 
 class Reading(Dialog[None]):

@@ -11,9 +11,10 @@ from textual.containers import Horizontal
 from textual.dom import DOMNode
 from textual.message import Message
 from textual.screen import Screen
-from textual.widgets import Footer, Static
+from textual.widgets import Static
 
 from brainless_console.app.dialogs import Reading
+from brainless_console.app.key_line import KeyLine
 from brainless_console.render.summaries import state
 from brainless_console.render.text import percent, plain
 
@@ -61,7 +62,7 @@ class Page(Screen[None]):
             yield Static(self._tabs(), id="pages")
             yield Static(id="status")
         yield from self.body()
-        yield Footer(compact=True, show_command_palette=False)
+        yield KeyLine()
 
     def _tabs(self) -> str:
         """Write the top bar's tabs as markup, one space apart, to leave room for the run's name at 80 columns."""

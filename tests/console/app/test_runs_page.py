@@ -40,6 +40,13 @@ async def test_an_empty_folder_tells_a_newcomer_what_to_press(runs):
         assert user.app.current_mode == "plans"
 
 
+async def test_the_key_line_follows_the_page_and_takes_clicks(runs):
+    async with console(runs) as user:
+        await user.sees("? Help")
+        await user.pilot.click(offset=(user.screen.splitlines()[-1].index("Help"), 23))
+        await user.sees("Help: Runs", "esc Close")
+
+
 def test_wide_names_leave_room_for_the_state_and_stay_distinct(runs):
     for end in "12":
         finished(CUE.format("試" * 20 + end, "", 1), runs)

@@ -19,6 +19,7 @@ __all__ = [  # noqa: F405
     "PlanFile",
     "Run",
     "check",
+    "compare",
     "evaluate",
     "launch",
     "list_runs",

@@ -115,7 +115,9 @@ class Ask(Dialog[T]):
     def body(self) -> ComposeResult:
         for prompt, value in self.fields.items():
             yield Static(plain(prompt))
-            yield text_box(safe(value))
+            box = text_box(safe(value))
+            box.select_on_focus = bool(value)  # or a first letter typed ahead could be selected, and then lost
+            yield box
         yield Static(id="fault")
 
     def answers(self) -> list[str]:

@@ -10,12 +10,14 @@ import typer
 from brainless_console.commands import (
     arguments,
     check,
+    compare,
     confirm,
     console,
     export,
     figure,
     import_plan,
     manage,
+    note,
     results,
     run,
     status,
@@ -29,7 +31,7 @@ app.callback(invoke_without_command=True)(console.console)
 for command in (  # in the order of `--help`
     *(check.check, run.run, manage.wait, manage.pause, manage.resume, manage.extend, manage.measure, manage.delete),
     *(status.status, results.results, figure.figure, confirm.confirm, verify.verify),
-    *(export.report, export.export, trace.trace),
+    *(note.note, compare.compare, export.report, export.export, trace.trace),
 ):
     app.command()(command)
 app.command("import")(import_plan.import_plan)

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Option
 
 from brainless_console.commands import arguments
+from brainless_engine.errors import BrainlessError
 
 if TYPE_CHECKING:
     from brainless_engine.api.runs import How
@@ -37,6 +38,17 @@ Effect = Annotated[
 CompleteBlocks = Annotated[
     bool, Option("--complete-blocks", help="Leave out blocks with a failed or undefined trial, and give a mean.")
 ]
+Latex = Annotated[bool, Option("--latex", help="Print only the table, rounded, as LaTeX.")]
+Markdown = Annotated[bool, Option("--markdown", help="Print only the table, rounded, as Markdown.")]
+Csv = Annotated[bool, Option("--csv", help="Print only the table, as CSV at full precision.")]
+
+
+def form(**flags: bool) -> str:
+    """Name the one form of a table that is asked for, or else `text`."""
+    asked = [name for name, given in flags.items() if given]
+    if len(asked) > 1:
+        raise BrainlessError(f"choose --{asked[0]} or --{asked[1]}, not both")
+    return asked[0] if asked else "text"
 
 
 def chosen(choices: list[str] | None) -> dict[str, str]:

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from brainless_console.render.text import SMALLEST_PICTURE, plain, to_ascii
 from brainless_engine import Run
+from brainless_engine.runs.record.notebook import Notebook
 from brainless_engine.runs.record.status import Status
 
 WIDEST_PICTURE = 110  # columns
@@ -55,6 +56,11 @@ def show_path(path: Path) -> None:
     out.print(plain(path), soft_wrap=True)
 
 
+def notebook_json(notebook: Notebook) -> dict[str, Any]:
+    notes = [{"written": note.written.isoformat(), "text": note.text} for note in notebook.notes]
+    return {"tags": notebook.tags, "notes": notes}
+
+
 def run_json(run: Run, status: Status) -> dict[str, Any]:
     """Describe a run and its status as the object that `--json` prints."""
     return {
@@ -64,4 +70,5 @@ def run_json(run: Run, status: Status) -> dict[str, Any]:
         "trials_failed": status.failed,
         "trials_total": status.total,
         **status.model_dump(mode="json", exclude_none=True),
+        **notebook_json(run.notebook()),
     }

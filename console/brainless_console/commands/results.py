@@ -12,8 +12,11 @@ from brainless_console.commands.estimate_options import (
     Choices,
     CompleteBlocks,
     Contrasts,
+    Csv,
     Effect,
     IntervalKind,
+    Latex,
+    Markdown,
     Outcome,
     Places,
 )
@@ -40,25 +43,20 @@ def results(
     by: By = None,
     effect: Effect = None,
     complete_blocks: CompleteBlocks = False,
-    latex: Annotated[bool, Option("--latex", help="Print only the table, rounded, as LaTeX.")] = False,
-    markdown: Annotated[bool, Option("--markdown", help="Print only the table, rounded, as Markdown.")] = False,
-    csv: Annotated[bool, Option("--csv", help="Print only the table, as CSV at full precision.")] = False,
+    latex: Latex = False,
+    markdown: Markdown = False,
+    csv: Csv = False,
     as_json: Json = False,
 ) -> None:
     """Show a run's curves or tables."""
     from brainless_console.commands.overview import show_overview, show_view
     from brainless_console.commands.tables import show_table
 
-    asked = [
-        name for name, given in {"csv": csv, "json": as_json, "latex": latex, "markdown": markdown}.items() if given
-    ]
-    if len(asked) > 1:
-        raise BrainlessError(f"choose --{asked[0]} or --{asked[1]}, not both")
+    form = estimate_options.form(csv=csv, json=as_json, latex=latex, markdown=markdown)
     if view and (table or contrast or outcome or places):
         raise BrainlessError("--view goes with --choose, and not with --table, --contrast, --outcome or --at")
     if choices and not view:
         raise BrainlessError("--choose goes with --view")
-    form = asked[0] if asked else "text"
     answer = arguments.open_to_read(context, run).select(
         table or (None if form == "text" else "contrasts" if contrast else "cells"),
         outcome,

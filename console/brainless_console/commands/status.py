@@ -3,12 +3,12 @@
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from typer import Argument, Context, Exit
+from typer import Argument, Context, Exit, Option
 
 import brainless_engine as brainless
 from brainless_console.commands import arguments, completion
 from brainless_console.commands.arguments import Json
-from brainless_engine.errors import RecordError
+from brainless_engine.errors import BrainlessError, RecordError
 
 if TYPE_CHECKING:
     from brainless_engine import Run
@@ -20,11 +20,16 @@ def status(
         str | None,
         Argument(metavar="[RUN]", help="A run; without one, all are listed.", autocompletion=completion.runs),
     ] = None,
+    find: Annotated[
+        str | None, Option(metavar="TEXT", help="List the runs whose plan, notes or tags have all these words.")
+    ] = None,
     as_json: Json = False,
 ) -> None:
     """Show one run's state and progress, or list them all."""
     if run is None:
-        _show_all(arguments.folder(context), as_json)
+        _show_all(arguments.folder(context), find, as_json)
+    elif find is not None:
+        raise BrainlessError("--find searches all the runs, so name none; put several words in quotes")
     else:
         _show_one(arguments.open_run(context, run), as_json)
 
@@ -34,6 +39,7 @@ def _show_one(run: "Run", as_json: bool) -> None:
     from rich.text import Text
 
     from brainless_console.commands.output import out, run_json, show, show_json, show_warning
+    from brainless_console.render.notebook import notebook_lines
     from brainless_console.render.summaries import calibration_notes, state, task_progress
     from brainless_console.render.text import count, plain
 
@@ -49,6 +55,7 @@ def _show_one(run: "Run", as_json: bool) -> None:
             Text.assemble(state(status), plain(owner), f": {status.done:,} of {count(status.total, 'trial')} done"),
             *(plain(note) for note in (status.note, status.job_note) if note),
             task_progress(status, calibration_notes(run.record) if sound else {}, out.width),
+            *notebook_lines(run.notebook()),
         )
     for name in damaged:
         if name not in status.note:
@@ -61,27 +68,37 @@ def _show_one(run: "Run", as_json: bool) -> None:
         raise Exit(1)
 
 
-def _show_all(folder: Path, as_json: bool) -> None:
+def _show_all(folder: Path, find: str | None, as_json: bool) -> None:
     """List the runs in a folder, newest first, including those that cannot be read."""
-    from rich.table import Table
-
     from brainless_console.commands.output import run_json, show, show_json
-    from brainless_console.render.summaries import state
+    from brainless_console.render import grids
+    from brainless_console.render.notebook import tag_line
+    from brainless_console.render.summaries import STATE_STYLES, state
     from brainless_console.render.text import percent, plain
 
-    table = Table("run", "state", "done", "trials", box=None, pad_edge=False)
-    table.columns[0].overflow = "fold"
-    listed = []
-    for run in brainless.list_runs(folder):
+    listed, rows = [], []
+    for run in brainless.list_runs(folder, find=find):
         try:
             status = run.status()
         except RecordError as error:
             listed.append({"run": str(run.path), "id": run.id, "state": "unreadable", "note": str(error)})
-            table.add_row(plain(run.id), plain("unreadable", "bold red"))
-        else:
+            rows.append([run.id, "unreadable", "", "", tag_line(run.notebook())])
+            continue
+        if as_json:
             listed.append(run_json(run, status))
-            table.add_row(plain(run.id), state(status), percent(status.done, status.total), f"{status.total:,}")
+        else:
+            progress = percent(status.done, status.total), f"{status.total:,}"
+            rows.append([run.id, state(status).plain, *progress, tag_line(run.notebook())])
     if as_json:
         show_json(listed)
+    elif rows:
+        table = grids.table(
+            grids.Grid(["run", "state", "done", "trials", "tags" if any(r[-1] for r in rows) else ""], rows)
+        )
+        for word, style in (STATE_STYLES | {"unreadable": "bold red"}).items():
+            table.highlight_regex(rf"(?<=  ){word}\b", style)
+        show(table)
+    elif find:
+        show(plain(f"No run in {folder} matches '{find}'."))
     else:
-        show(table if listed else plain(f"No runs in {folder} yet. Try: brainless-console run smoke"))
+        show(plain(f"No runs in {folder} yet. Try: brainless-console run smoke"))

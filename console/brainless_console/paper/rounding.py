@@ -110,7 +110,7 @@ def paper_table(frame: pd.DataFrame, caption: str = "") -> PaperTable:
     cells = frame.astype(object).where(frame.notna(), None)
     columns = {str(name): [_builtin(each) for each in column] for name, column in cells.items()}
     names, intervals = list(columns), _intervals(list(columns))
-    factors = names[: names.index("condition")] if "condition" in names else []
+    factors = names[: max((names.index(last) for last in ("condition", "run") if last in names), default=0)]
     units = list(zip(*(columns[name] for name in _UNITS if name in names), [None] * len(frame), strict=True))
     text = {name: (_levels if name in factors else _plain)(values) for name, values in columns.items()}
     titles = {name: name.replace("_", " ") if name not in factors else name for name in names}

@@ -2,7 +2,7 @@
 
 import time
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from datetime import datetime
@@ -20,8 +20,9 @@ from brainless_engine.plan.picking import Wanted, cells_at, open_factors, picked
 from brainless_engine.plan.schema import Plan
 from brainless_engine.plugins import PluginError, loading
 from brainless_engine.runs import control, logout, lookup
+from brainless_engine.runs.finding import Searchable
 from brainless_engine.runs.options import Options
-from brainless_engine.runs.record import Record, archive, layout
+from brainless_engine.runs.record import Record, archive, layout, notebook
 from brainless_engine.runs.record.status import Status
 from brainless_engine.systems.base import Cell, Progress
 
@@ -29,6 +30,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from matplotlib.figure import Figure
 
+    from brainless_engine.analysis.comparison.runs import Comparison
     from brainless_engine.analysis.query import Answer, Query
     from brainless_engine.analysis.replay import Replay
     from brainless_engine.analysis.verify import Check
@@ -129,6 +131,23 @@ class Run:
         """Read the end of the supervisor's log."""
         return self.record.log()
 
+    def notebook(self) -> notebook.Notebook:
+        """Read the run's `notes`, each with its `text` and when it was `written`, and its `tags`."""
+        return notebook.read(self.path)
+
+    def note(
+        self,
+        text: str | None = None,
+        tags: str | Iterable[str] | None = None,
+        *,
+        untag: str | Iterable[str] | None = None,
+        remove: int | None = None,
+    ) -> Self:
+        """Add a note and tags, take tags off, or remove the note of that number, from 1. The run may be going."""
+        number = None if remove is None else whole_number("remove", remove, 1)
+        notebook.change(self._writable_record().path, str(text or ""), _texts(tags), _texts(untag), number)
+        return self
+
     def follow(self) -> Iterator[Status]:
         """Yield the run's status many times a second, changed or not. The last one is that of the stopped run."""
         began = time.monotonic()
@@ -228,7 +247,7 @@ class Run:
         count = None if blocks is None else whole_number("blocks", blocks, 2)
         best = None if best is None else whole_number("best", best, 1)
         split = None if by is None else builtin(by, "by")
-        return confirmation(self.record, count, split, _contrast_list(outcome), _contrast_list(contrast), best)
+        return confirmation(self.record, count, split, _texts(outcome), _texts(contrast), best)
 
     def confirm(
         self,
@@ -271,7 +290,7 @@ class Run:
         """
         from brainless_engine.analysis.print_plots import estimates_figure, warning
 
-        answer = self.read("contrasts" if _contrast_list(contrast) else "cells", outcome, contrast, **how)
+        answer = self.read("contrasts" if _texts(contrast) else "cells", outcome, contrast, **how)
         return printed(estimates_figure(answer.estimates), width, warning(answer.results))
 
     def find_cells(self, at: Wanted | None = None) -> list[Cell]:
@@ -318,14 +337,16 @@ class Run:
         self, table: str | None, outcome: str | None = None, contrast: Contrasts = None, **how: Unpack[How]
     ) -> "Answer":
         """Make a query from names as a user types them, and answer it. Tables and figures are made from the answer."""
+        return self.answer(self._query(table, outcome, contrast, how))
+
+    def _query(self, table: str | None, outcome: str | None, contrast: Contrasts, how: How) -> "Query":
         from brainless_engine.analysis.query import Query
 
         places = _level_pairs(how.pop("at", None))
         settings: dict[str, Any] = {name: builtin(value, name) for name, value in how.items() if value is not None}
         for name in settings.keys() - How.__annotations__.keys():
             raise TypeError(f"unexpected argument '{name}'; choose from {', '.join(How.__annotations__)}")
-        query = Query.parse(self.resolved_plan(), table, outcome, _contrast_list(contrast), places, **settings)
-        return self.answer(query)
+        return Query.parse(self.resolved_plan(), table, outcome, _texts(contrast), places, **settings)
 
     def answer(self, query: "Query") -> "Answer":
         """Answer a query that is already made, from the record as it is now."""
@@ -383,9 +404,21 @@ def open_run(name: str | Path | None = "latest", *, runs: str | Path | None = No
     return Run(lookup.find(str(name), lookup.runs_folder(runs)))
 
 
-def list_runs(runs: str | Path | None = None) -> list[Run]:
-    """List the runs in a folder, newest first."""
-    return [Run(record) for record in lookup.records(lookup.runs_folder(runs))]
+def list_runs(runs: str | Path | None = None, *, find: str | None = None) -> list[Run]:
+    """List the runs in a folder, newest first. `find` keeps those whose id, plan, notes or tags have all its words."""
+    records = lookup.records(lookup.runs_folder(runs))
+    return [Run(record) for record in records if not find or Searchable.read(record.path).matches(str(find))]
+
+
+def compare(*runs: Run, outcome: str | None = None, contrast: Contrasts = None, **how: Unpack[How]) -> "Comparison":
+    """Set runs side by side, with paired differences from the first where they share seeds."""
+    from brainless_engine.analysis.comparison.runs import Comparison
+
+    if not (runs and all(isinstance(each, Run) for each in runs)):
+        raise BrainlessError("give two or more runs, as open_run returns them")
+    if unused := [name for name in ("bands", "by", "effect") if how.get(name)]:
+        raise BrainlessError(f"a comparison does not take {unused[0]}")
+    return Comparison([each.record for each in runs], runs[0]._query(None, outcome, contrast, how))
 
 
 def logout_warning() -> str | None:
@@ -424,6 +457,6 @@ def _level_pairs(at: Wanted | None) -> Wanted:
     return [(str(factor), builtin(level, factor)) for factor, level in pairs if level is not None]
 
 
-def _contrast_list(given: Contrasts) -> list[str]:
-    """Convert the argument `contrast`, which is None, one contrast or several, to a list."""
+def _texts(given: str | Iterable[str] | None) -> list[str]:
+    """Convert an argument that is None, one text or several to a list."""
     return [] if given is None else [str(each) for each in ([given] if isinstance(given, str) else given)]

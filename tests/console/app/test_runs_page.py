@@ -169,3 +169,16 @@ async def test_pause_and_resume(runs):
         if record.status().active:
             control.pause(record)
         stopped(record)
+
+
+async def test_notes_are_taken_and_found_and_runs_are_compared(runs):
+    for name in ("first", "second"):
+        finished("lens", runs, f"name={name}")
+    async with console(runs) as user:
+        await user.sees("2 runs")
+        await user.press("a", *"an [b]odd one", "tab", *"pilot", "enter")
+        await user.sees("#pilot", "an [b]odd one")
+        await user.press("space", "down", "o")
+        await user.sees("neither is a replication", "What differs")
+        await user.press("escape", "slash", *"odd")
+        await user.sees("1 of 2 runs")

@@ -11,7 +11,6 @@ from brainless_console.app.live_results import LiveResults
 from brainless_console.app.run_page import Part
 from brainless_console.app.runs.listing import Listing
 from brainless_console.app.widgets import next_option
-from brainless_console.render.text import plain
 from brainless_engine import Run
 from brainless_engine.errors import BrainlessError
 
@@ -74,7 +73,7 @@ class AnalysisKeys(Part):
             self.live.ask(overlay=None)
             return
         choices: list[tuple[str | Text, Run]] = [
-            (plain(f"{entry.row[0]}  {entry.row[4]}  {entry.row[1]}  {entry.run.id[-6:]}"), entry.run)
+            (entry.label, entry.run)
             for entry in Listing(self.app.folder).read()
             if entry.status and entry.run.path != self.run.path
         ]

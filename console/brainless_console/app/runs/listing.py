@@ -6,10 +6,14 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from rich.text import Text
+
+from brainless_console.render.notebook import tag_line
 from brainless_console.render.summaries import state
-from brainless_console.render.text import bar, fitted, percent
+from brainless_console.render.text import bar, fitted, percent, plain
 from brainless_engine import Run, list_runs
 from brainless_engine.errors import RecordError
+from brainless_engine.runs.finding import Searchable
 from brainless_engine.runs.record.status import Status
 
 NAME_WIDTH = 24
@@ -24,29 +28,36 @@ class Entry(NamedTuple):
     status: Status | None  # None if the record cannot be read
     problem: str
     row: list[str]
+    searchable: Searchable
 
     @classmethod
     def read(cls, run: Run) -> "Entry":
         """Read a run's status, and write its row. A record that cannot be read gets a row that says so."""
+        searchable = Searchable.read(run.path)
         try:
             status, created = run.status(), run.created
         except RecordError as error:
             row = [run.id[-24:], "unreadable", "", "", "", ""]
-            return cls(run, datetime.fromtimestamp(0, UTC), None, str(error), row)
+            return cls(run, datetime.fromtimestamp(0, UTC), None, str(error), row, searchable)
         row = [
             status.name,
             state(status).plain,
             f"{bar(status.done, status.total, 6).plain} {percent(status.done, status.total):>4}",
             f"{status.total:,}",
             f"{created.astimezone():%Y-%m-%d %H:%M}",
-            " ".join(status.question.split()),
+            " ".join([*tag_line(searchable.notebook).split(), *status.question.split()]),
         ]
-        return cls(run, created, status, "", row)
+        return cls(run, created, status, "", row, searchable)
+
+    @property
+    def label(self) -> Text:
+        """The run's line in a list to choose from."""
+        name, state, _, _, started, _ = self.row
+        return plain(f"{name}  {started}  {state}  {self.run.id[-6:]}  {tag_line(self.searchable.notebook)}".rstrip())
 
     def matches(self, words: str) -> bool:
-        """Whether every word of a filter occurs in the run's id, name or row."""
-        text = " ".join([self.run.id, *self.row, self.status.name if self.status else ""]).casefold()
-        return all(word in text for word in words.casefold().split())
+        """Whether a filter finds the run, as `status --find` would or in its row."""
+        return not words or self.searchable.matches(words, " ".join(self.row))
 
 
 ORDERS: dict[str, Callable[[Entry], Any]] = {

@@ -14,9 +14,11 @@ from brainless_console.app.manage_keys import ManageKeys
 from brainless_console.app.publish_keys import PublishKeys
 from brainless_console.app.run_page import RunPage, merge_bindings
 from brainless_console.app.runs.listing import HEADER, ORDERS, Entry, Listing
+from brainless_console.app.runs.notebook_keys import NotebookKeys
 from brainless_console.app.table import Table
 from brainless_console.app.widgets import Line, text_box
 from brainless_console.render.grids import Grid
+from brainless_console.render.notebook import notebook_lines
 from brainless_console.render.summaries import STATE_STYLES
 from brainless_console.render.text import count, plain
 from brainless_engine import PlanFile
@@ -36,7 +38,9 @@ class RunsPage(RunPage):
             Binding("enter", "open", "Open", tooltip="Open the run's results, or its monitor if it is unfinished"),
             Binding("n", "app.go('plans')", "New", tooltip="Make a new plan"),
             Binding("w", "example", "Try the study", tooltip="Open the weight-scale study, ready to launch"),
-            Binding("slash", "filter", "Filter", tooltip="Filter by name, state, date or question"),
+            Binding(
+                "slash", "filter", "Filter", tooltip="Filter by name, state, date, note, tag, or anything in the plan"
+            ),
             Binding("escape", "unfilter", "Clear", tooltip="Clear the filter", show=False),
             Binding("s", "sort", "Sort", tooltip="Change the order"),
             Binding("c", "copy", "Copy", tooltip="Copy the run's plan as a new plan"),
@@ -44,6 +48,7 @@ class RunsPage(RunPage):
             Binding("e", "extend", "Extend", tooltip="Extend the run with more blocks or cells", show=False),
             Binding("l", "log", "Log", tooltip="Read the run's log, and any error", show=False),
         ],
+        NotebookKeys.BINDINGS,
     )
     DEFAULT_CSS = """
     RunsPage {
@@ -59,6 +64,7 @@ class RunsPage(RunPage):
         self.add_part(ManageKeys(self))
         self.add_part(PublishKeys(self))
         self.entries: list[Entry] | None = None
+        self.notebook = self.add_part(NotebookKeys(self, lambda: self.entries or [], self.on_screen_resume))
         self.shown: list[Entry] = []
         self.order = 0
         self._due = 0.0
@@ -104,7 +110,8 @@ class RunsPage(RunPage):
         table, paths = self.query_one(Table), [entry.run.path for entry in self.shown]
         selected = self.app.selected.path if self.app.selected else None
         table.show(
-            Grid(HEADER, [entry.row for entry in self.shown]), paths.index(selected) if selected in paths else None
+            Grid(HEADER, [self._row(entry) for entry in self.shown]),
+            paths.index(selected) if selected in paths else None,
         )
         table.display = bool(entries)
         some = f"{len(self.shown):,} of " if words else ""
@@ -118,6 +125,10 @@ class RunsPage(RunPage):
         if self.is_active and (selected is None or selected.parent == self.app.folder.resolve()):
             self.on_table_moved()
 
+    def _row(self, entry: Entry) -> list[str]:
+        name, *rest = entry.row
+        return [f"● {name}", *rest] if entry.run.path in self.notebook.marked else entry.row
+
     @property
     def entry(self) -> Entry | None:
         """The entry under the cursor."""
@@ -130,7 +141,8 @@ class RunsPage(RunPage):
         if entry:
             status = entry.status
             lines = [plain(entry.run.id, "bold"), plain(entry.problem or (status and status.note) or "", "yellow")]
-            detail = Text("\n").join(filter(None, [*lines, plain(status.question if status else "")]))
+            lines += [plain(status.question if status else ""), *notebook_lines(entry.searchable.notebook)[-1:]]
+            detail = Text("\n").join(filter(None, lines))
         self.query_one("#detail", Line).show(detail)
 
     def enabled(self) -> dict[str, bool]:

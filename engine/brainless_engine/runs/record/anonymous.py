@@ -38,8 +38,12 @@ class PublicRecord(Record):
         self.rewritten: dict[str, bytes] = {}  # the plans and decisions that name a folder, as they are published
         self._seen: set[tuple[str, str]] = set()
 
+    def prose(self, text: str) -> str:
+        """Return the user's own text as it is published, with no folders in it."""
+        return self._anonymous.prose(text)
+
     def status(self, thorough: bool = False) -> Status:
-        status, prose = self._record.status(thorough), self._anonymous.prose
+        status, prose = self._record.status(thorough), self.prose
         return Status(
             name=prose(status.name),
             question=prose(status.question),

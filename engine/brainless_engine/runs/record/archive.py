@@ -15,7 +15,7 @@ from pathlib import Path
 from brainless_engine.errors import BrainlessError, RecordError
 from brainless_engine.plan.settings import ANALYSIS
 from brainless_engine.runs.outputs import destination, writing
-from brainless_engine.runs.record import layout
+from brainless_engine.runs.record import layout, notebook
 from brainless_engine.runs.record.anonymous import PublicRecord
 from brainless_engine.runs.record.reader import Record
 from brainless_engine.systems.registry import MODELS, TASKS
@@ -24,7 +24,7 @@ SUFFIX = ".zip"
 
 
 def export(record: Record, given: Path) -> Path:
-    """Write the record as a zip file, leaving out logs, host names and the user's folders."""
+    """Write the record as a zip file with its notebook, leaving out logs, host names and the user's folders."""
     status = record.status(thorough=True)
     if status.active:
         raise RecordError(f"{record.id} is {status.state}; pause it, or wait for it, and then export it")
@@ -39,6 +39,8 @@ def export(record: Record, given: Path) -> Path:
                 archive.writestr(f"{top}/{name}", public.rewritten[name])
             else:
                 _copy(record.path / public.private_names.get(name, name), archive, f"{top}/{name}")
+        for name, text in notebook.files(notebook.read(record.path)).items():
+            archive.writestr(f"{top}/{name}", public.prose(text))
         archive.writestr(f"{top}/{layout.LEDGER}", layout.format_ledger(ledger))
         archive.writestr(f"{top}/{layout.STATUS}", public.status().model_dump_json(indent=1))
     return path

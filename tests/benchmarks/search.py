@@ -56,8 +56,8 @@ class KernelClock:
 
 def indices(runs):
     for noise in (0, 4):
-        table = here(PlanFile(known.ISHIGAMI), runs, noise=noise, **{"search.points": 20480}).table("importance")
-        print(f"Ishigami's function, 20,480 points of 2 blocks, noise {noise}")
+        table = here(PlanFile(known.ISHIGAMI), runs, noise=noise, **{"search.points": 10240}).table("importance")
+        print(f"Ishigami's function, 10,240 points of 2 blocks, noise {noise}")
         for row, *truths in zip(
             table.sort_values("parameter").to_dict("records"), known.FIRST, known.TOTAL, strict=True
         ):
@@ -66,7 +66,7 @@ def indices(runs):
                 print(f"  {row['parameter']} {name} {found}, truly {truth:.3f}")
 
 
-def coverage(runs, searches=300):
+def coverage(runs, searches=200):
     """Each search has its own seed, and so its own candidates and its own fresh blocks."""
     covered = gains = 0
     shortfalls, flattery = [], []
@@ -125,8 +125,8 @@ def scaling(runs):
         )
 
 
-def kills(runs, count=20):
-    plan = brainless.load_plan("tune-tracking", {"nodes": 32, "search.points": 9600, "search.population": 16})
+def kills(runs, count=10):
+    plan = brainless.load_plan("tune-tracking", {"nodes": 32, "search.points": 6400, "search.population": 16})
     whole, run, stops = brainless.run(plan, runs=runs, workers=1), brainless.launch(plan, runs=runs, workers=2), []
     while len(stops) < count:
         done = run.status().done

@@ -51,7 +51,8 @@ def summarise(answer: Answer, contrast: str | None = None) -> Summary:
         "Blocks with a failed trial are left out.": any(e.failed and e.results.complete_blocks for e in estimates),
     }
     lines = []
-    for label, own in _parts(estimates):
+    # The cells of a search were not picked on these blocks, and its champion's view says what they show.
+    for label, own in _parts([] if answer.plan.search and not name else estimates):
         task = str(own[0].levels.get("task", "between tasks"))
         lines.append(Line(task, f"{task}, {label}" if label else task, _of_contrast(own) if name else _of_cells(own)))
     return Summary(answer.plan.question, [text for text in limits if limits[text]], lines, _sides_explained(estimates))

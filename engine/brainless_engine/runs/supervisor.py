@@ -141,10 +141,9 @@ class Supervisor:
         from brainless_engine.runs.search.driver import Driver
 
         def committed() -> None:
-            if time.monotonic() - self._published >= COMMIT_SECONDS / 2:
-                self._update_progress()
-                self.status.note, self.status.courses = "", driver.curves()[:MOST_CURVES]
-                self._publish()
+            self._update_progress()
+            self.status.note, self.status.courses = "", driver.curves()[:MOST_CURVES]
+            self._publish()
 
         self._commit()
         prepared = {name: self.record.read(name, self.writer.ledger) for name in history.plan.all_preparations}

@@ -13,6 +13,7 @@ from brainless_engine import BrainlessError, PlanFile, Run, plugins
 from brainless_engine.runs import control, supervisor, work
 from brainless_engine.runs.record import layout
 from brainless_engine.runs.record.writer import Writer
+from brainless_engine.runs.search.history import History
 from tests.engine.plugins.conftest import _no_plugins_left  # noqa: F401
 from tests.engine.search import known
 from tests.support import finished, supervise_here
@@ -172,6 +173,33 @@ def test_an_extended_search_is_the_longer_one(search, method):
         run.extend(points=32)
     with pytest.raises(BrainlessError, match="only points and fresh blocks"):
         run.extend(plan=PlanFile(known.BOWL, overrides=[changes[0], "search.points=64", "noise=2"]))
+
+
+def test_each_generation_is_in_the_record_before_it_runs(search, runs, monkeypatch):
+    usual, seen = work._run, []
+
+    def watched(unit):
+        if "/search/" in unit.seeds.partition:
+            record = brainless.open_run("latest", runs=runs).record
+            stored = History.read(record, record.plan()).values["x1"].ravel().tolist()
+            seen.append({cell.values["x1"] for cell in unit.cells} <= set(stored))
+        return usual(unit)
+
+    monkeypatch.setattr(work, "_run", watched)
+    search("search.points=24")
+    assert seen == [True] * 6
+
+
+def test_a_search_can_gain_a_measure(search):
+    run = search("search.points=16", "ticks=50").measure("mean_rate").wait()
+    assert run.trials().groupby("settings").mean_rate.count().to_dict() == {"own": 16, "champion": 16, "candidate": 0}
+    assert not faults(run)
+
+
+def test_a_fixed_set_of_blocks_is_not_called_fresh(search):
+    plan = 'name = "x"\n[models.lens]\n[tasks.patches]\n'
+    run = search("blocks=2", "search.points=16", "search.space.extent={from = 0.5, to = 2}", plan=plan)
+    assert "No blocks are fresh" in view(run, "champion").words
 
 
 def test_verify_notices_another_method_and_other_trials(search):

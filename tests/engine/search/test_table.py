@@ -68,6 +68,12 @@ def test_a_search_stays_within_its_budget_and_uses_most_of_it(method, points):
     assert points - search.population < search.points <= points
 
 
+def test_a_budget_is_not_a_search_without_a_parameter():
+    with pytest.raises(PlanError, match="needs a parameter to search"):
+        PlanFile(PLAIN, overrides=["search.points=100"]).plan()
+    assert not PlanFile(PLAIN + "[search.space]\n").plan().search
+
+
 def test_an_error_is_searched_downwards():
     assert PlanFile.open("pdne", ["search.space.steps=[2, 3]"]).plan().search.goal == "low"
     assert PlanFile(PLAN).plan().search.goal == "high"

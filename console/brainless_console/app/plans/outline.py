@@ -50,7 +50,7 @@ class Outline(OptionList):
         room = max(self.size.width, NARROWEST) - 5  # less the marks and a scroll bar
         for table in {each.table for each in entries}:
             own = [each for each in entries if each.table == table]
-            names |= zip(own, fitted((one_line(each.key[1], 200) for each in own), room), strict=True)
+            names |= zip(own, fitted((one_line(each.key[-1], 200) for each in own), room), strict=True)
         return [_label(each, names.get(each, ""), faults, each == primary) for each, faults in self._rows]
 
     def go(self, key: Key) -> None:

@@ -70,6 +70,8 @@ def _validate(text: str) -> tuple[list[Fault], str]:
     except BrainlessError as error:
         return [_fault_of_file(text, str(error))], ""
     time = f"about {duration(seconds)} on {count(workers, 'worker')}"
+    if plan.search:
+        return [], f"{count(plan.search.points, 'point')}, {count(plan.expected_total, 'trial')}, {time}"
     return [], f"{count(len(plan.cells), 'cell')}, {count(plan.total, 'trial')}, {time}"
 
 

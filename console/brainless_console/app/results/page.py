@@ -130,7 +130,8 @@ class ResultsPage(RunPage):
         plan = answer.plan
         self.tabs.kind = self.opening = opening_view(answer)
         views = offered(plan)
-        tables = [name for name in ("claims", *plan.analyses, "calibration") if name in views]
+        wanted = ["ranking"] if plan.search else ["claims", *plan.analyses, "calibration"]
+        tables = [name for name in wanted if name in views]
         tables = [name for name in tables if not views[name].has_figure]
         self.extra = (
             self.opening if self.opening in views and not views[self.opening].has_figure else next(iter(tables), "")

@@ -16,6 +16,7 @@ from brainless_engine.plan.search.schema import OWN, SETTINGS
 from brainless_engine.systems.analyses import Choice, Finding, View
 from brainless_engine.systems.parameters import format_value
 
+MOST_SAID = 6  # scores that get a sentence
 COLUMNS = "contrast outcome mean low high own gain gain_low gain_high verdict held_out blocks note"
 
 
@@ -69,7 +70,7 @@ def make(answer: Answer, of: str) -> Finding:
     if not found:
         why = "until the search has ended" if plan.undecided else "since every point had a failed trial or no score"
         so_far = progress.make(answer, progress.options(answer.evidence)[0])
-        return so_far._replace(frame=frame, words=f"There is no champion {why}. {so_far.words}")
+        return so_far._replace(frame=frame, words=f"There is no champion {why}.\n{so_far.words}")
 
     names = _names(plan, found)
     shown = found[names.index(of)]
@@ -91,7 +92,8 @@ def make(answer: Answer, of: str) -> Finding:
     several = len({each.champion.label for each in found}) > 1
     picking = " Picking the best of several champions overstates it again." if several else ""
     sentences = [_sentence(*each) for each in sorted(zip(names, found, strict=True), key=lambda each: each[0] != of)]
-    words = f"{' '.join(sentences[:12])} {basis}{picking} `confirm` makes a plan from it."
+    more = [f"The table has {len(sentences) - MOST_SAID:,} more."] if sentences[MOST_SAID:] else []
+    words = f"{' '.join([*sentences[:MOST_SAID], *more, basis])}{picking}\n`confirm` makes a plan from the champion."
     return Finding(frame, words, f"{of}: the champion, on fresh blocks", [panels])
 
 

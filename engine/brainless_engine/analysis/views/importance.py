@@ -15,6 +15,7 @@ from brainless_engine.runs.search.history import History
 from brainless_engine.systems.analyses import Finding, View
 
 COLUMNS = ["outcome", "parameter", "first", "first_low", "first_high", "total", "total_low", "total_high", "note"]
+MOST_NAMED = 3  # surfaces in the words, and parameters of each
 ONE_BLOCK = "one block, whose noise counts as an effect"
 
 
@@ -53,8 +54,12 @@ def _of_search(history: History, surface: Surface) -> tuple[Indices | None, str]
     return indices, ONE_BLOCK if search.blocks == 1 and not fixed else ""
 
 
+def _share(index: float, low: float, high: float) -> str:
+    return f"{index:.2f}" if math.isnan(low) else f"{index:.2f} [{low:.2f}, {high:.2f}]"
+
+
 def make(answer: Answer, of: str) -> Finding:
-    plan, levels, rows, panels, caveat = answer.plan, [], [], list[Panel](), ""
+    plan, levels, rows, panels, caveat, said = answer.plan, [], [], list[Panel](), "", []
     for name, surface in surfaces.named(answer).items():
         indices, note = _of_search(answer.results.history(), surface) if plan.search else _of_grid(plan, surface)
         parameters = list(surface.values)
@@ -64,6 +69,9 @@ def make(answer: Answer, of: str) -> Finding:
         order = np.argsort(-total[:, 0], kind="stable")
         levels += [surface.levels] * len(order)
         rows += [(surface.outcome, parameters[each], *first[each], *total[each], note) for each in order]
+        if not np.isnan(total[:, 0]).all():
+            largest = ", ".join(f"{parameters[each]} {_share(*total[each])}" for each in order[:MOST_NAMED])
+            said += [f"{name}: the largest total indices are {largest}."]
         if name == of and np.isnan(total[:, 0]).all():
             panels = [Message(f"No indices: {note}.")]
         elif name == of:
@@ -75,7 +83,8 @@ def make(answer: Answer, of: str) -> Finding:
     over, tried = ("the searched space", "ranges") if plan.search else ("the grid's points", "values")
     return Finding(
         without_empty_levels(with_levels(plan, levels, rows, COLUMNS), COLUMNS),
-        f"Sobol indices: the share of the variance of the mean score, over {over}, that a parameter explains alone, "
+        (f"{' '.join(said[:MOST_NAMED])}\n" if said else "")
+        + f"Sobol indices: the share of the variance of the mean score, over {over}, that a parameter explains alone, "
         "and with its interactions. Given two blocks, their noise is taken out, and the 95% intervals allow for it. "
         f"The shares depend on the {tried} tried.{caveat}",
         f"{of}: what matters",

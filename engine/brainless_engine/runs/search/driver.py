@@ -15,13 +15,14 @@ from brainless_engine.runs.search.history import History
 from brainless_engine.runs.search.methods import proposals
 from brainless_engine.systems.progress_curves import ProgressCurve, thinned
 
-COMMIT_SECONDS = 1.0  # within a long generation
+COMMIT_SECONDS = 1.0
+MERGED_GENERATIONS = 16  # files of candidates that are merged at once
 
 
 class Driver:
     """Proposes, stores and computes the generations that a search's history lacks.
 
-    `committed` is called after each commit, and `pulse` often. Either may raise to stop the search.
+    `committed` is called after each commit of trials, and `pulse` often. Either may raise to stop the search.
     """
 
     def __init__(self, history: History, writer: Writer, committed: Callable[[], None], pulse: Callable[[], None]):
@@ -39,8 +40,8 @@ class Driver:
                 self.pulse()
                 proposed = (candidate_rows(history, *each, self.generation, next(own)) for each, own in methods.items())
                 if new := [rows for rows in proposed if rows]:
-                    history.add_candidates(candidates := pa.concat_tables(new))
-                    self._commit(candidates)
+                    self._commit(layout.CANDIDATES, new)
+                    history.add_candidates(pa.concat_tables(new))
                 members = search.members(self.generation)
                 if history.done[:, search.cells, members.start : members.stop].all():
                     continue
@@ -50,27 +51,24 @@ class Driver:
                 for rows in run_jobs(chain(*(each.jobs(ready, share) for each in trials))):
                     history.add_trials(rows)
                     self._finished.append(rows)
+                    # All other writing is done here, while the workers are busy, and not between generations.
                     if time.monotonic() - self._saved >= COMMIT_SECONDS:
-                        self._commit()
-                        self._compact()
-                self._compact()
+                        self._commit_trials()
+                        batches.compact(self.writer, self.pulse, [layout.SEARCHED])
+                    batches.compact(self.writer, self.pulse, [layout.CANDIDATES], MERGED_GENERATIONS)
         finally:
-            self._commit()
+            self._commit_trials()
 
-    def _commit(self, candidates: pa.Table | None = None) -> None:
-        """Add the finished trials, and any new candidates, to the record in one step."""
+    def _commit_trials(self) -> None:
+        """Add the finished trials to the record. They are taken first, so that no failure can add them twice."""
         finished, self._finished, self._saved = self._finished, [], time.monotonic()
-        if finished or candidates:
-            with self.writer.commit():
-                if finished:
-                    batches.add(self.writer, layout.SEARCHED, pa.concat_tables(finished))
-                if candidates:
-                    batches.add(self.writer, layout.CANDIDATES, candidates)
+        if finished:
+            self._commit(layout.SEARCHED, finished)
             self.committed()
 
-    def _compact(self) -> None:
-        for folder in (layout.SEARCHED, layout.CANDIDATES):
-            batches.compact(self.writer, self.pulse, [folder], fan_in=16)
+    def _commit(self, folder: str, tables: list[pa.Table]) -> None:
+        with self.writer.commit():
+            batches.add(self.writer, folder, pa.concat_tables(tables))
 
     def curves(self) -> list[ProgressCurve]:
         """Describe each search's progress: the mean objective of each generation so far."""

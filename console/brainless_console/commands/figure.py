@@ -29,7 +29,7 @@ def figure(
     ] = None,
     views: Annotated[
         list[str] | None,
-        Option("--view", metavar="NAME", help="plot, heatmap, or a view of the run. Repeat it to stack several."),
+        Option("--view", metavar="NAME", help="plot, heatmap, ranking, or a view of the run. Repeat it to stack them."),
     ] = None,
     choices: Choices = None,
     table: Annotated[str | None, Option(metavar="NAME", help="Draw only the cells, or all the contrasts.")] = None,

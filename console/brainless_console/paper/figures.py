@@ -34,19 +34,21 @@ class Picture(NamedTuple):
         return cls(shown.figure, shown.title, captions.of_view(shown))
 
     @classmethod
-    def of_estimates(cls, estimates: Sequence[Estimate], kind: str = "", axis: str | None = None) -> "Picture":
+    def of_estimates(
+        cls, estimates: Sequence[Estimate], kind: str = "", axis: str | None = None, focus: str = ""
+    ) -> "Picture":
         if not estimates:
             raise BrainlessError("there are no such estimates; if the plan has no contrasts, give one")
         if not any(each.blocks or each.failed for each in estimates):
             raise BrainlessError("no block has finished yet")
-        figure = estimates_figure(estimates, kind, axis)
-        focused = any(isinstance(panel, Curves) and panel.dimmed for row in figure for panel in row)
-        focus = "Of many curves, those with the highest and the lowest estimates are drawn in full." if focused else ""
-        return cls(figure, "", captions.joined(captions.of_estimates(estimates), focus))
+        figure = estimates_figure(estimates, kind, axis, focus)
+        extremes = not focus and any(isinstance(panel, Curves) and panel.dimmed for row in figure for panel in row)
+        said = "Of many curves, those with the highest and the lowest estimates are drawn in full." if extremes else ""
+        return cls(figure, "", captions.joined(captions.of_estimates(estimates), said))
 
 
 def pictures(answer: Answer, names: Sequence[str], asked: Mapping[str, str], axis: str | None) -> list[Picture]:
-    """Make the named views, which may include a plot or a heatmap of the estimates.
+    """Make the named views, which may include a plot, a heatmap or a ranking of the estimates.
 
     Without a name, make what answers the plan's question: its leading view, unless the query asks for estimates.
     """

@@ -1,25 +1,29 @@
 """Describes estimates as a figure for print, where more curves can share a panel than on a terminal."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import groupby
+from math import isfinite
 
-from brainless_engine.analysis.curves import at, axes, curves, panels, varying
+from brainless_engine.analysis.curves import Curve, at, axes, curves, panels, varying
 from brainless_engine.analysis.plots import best_kind, curves_panel, heatmap_panel, held_levels, in_rows
 from brainless_engine.analysis.results import Estimate, Results
-from brainless_engine.analysis.titles import headings, levels_title
+from brainless_engine.analysis.titles import headings, levels_title, tick
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.figures.description import Curves, Facets, Figure, Intervals, Panel
 from brainless_engine.figures.paper import is_wide
 
-KINDS = ("plot", "heatmap")
+KINDS = ("plot", "heatmap", "ranking")
+MOST_RANKED = 20
 MOST_PANELS = 32
 MOST_TOGETHER = 4  # curves that can share a printed panel without tangling
 
 
-def estimates_figure(estimates: Sequence[Estimate], kind: str = "", axis: str | None = None) -> Figure:
+def estimates_figure(estimates: Sequence[Estimate], kind: str = "", axis: str | None = None, focus: str = "") -> Figure:
     """Describe a panel for each task, contrast and outcome, with those of one task side by side.
 
     `kind` insists on one of `KINDS`, and `axis` on the factor along the bottom, in the panels that allow it.
+    `focus` is the label of a curve to bring forward from the others.
     """
     if not 0 < len(groups := panels(estimates)) <= MOST_PANELS:
         raise BrainlessError(f"that makes {len(groups)} panels, and a figure has 1 to {MOST_PANELS}; choose with `at`")
@@ -30,7 +34,7 @@ def estimates_figure(estimates: Sequence[Estimate], kind: str = "", axis: str | 
         raise BrainlessError("a heatmap needs two axes that vary")
     by_task: dict[object, list[Panel]] = {}
     for (task, _, _), own in groups.items():
-        by_task.setdefault(task, []).append(print_panel(own, kind, axis))
+        by_task.setdefault(task, []).append(print_panel(own, kind, axis, focus))
     rows = list(by_task.values())
     if len(rows) == len(groups):  # each task has one panel
         return [part for row in _wide_apart([row[0] for row in rows]) for part in in_rows(row)]
@@ -42,16 +46,19 @@ def _wide_apart(row: Sequence[Panel]) -> list[list[Panel]]:
     return [part for wide, own in groupby(row, is_wide) for part in ([[each] for each in own] if wide else [list(own)])]
 
 
-def print_panel(estimates: Sequence[Estimate], kind: str = "", axis: str | None = None) -> Panel:
+def print_panel(estimates: Sequence[Estimate], kind: str = "", axis: str | None = None, focus: str = "") -> Panel:
     """Describe the estimates of one task, contrast and outcome, under a title that names any level that is held."""
     swept = sorted(axes(estimates), key=lambda factor: factor != axis)
     quantity = headings(estimates[0])[1]
+    many_axes = len(swept) > 2 and "tick" not in swept and not (axis or estimates[0].contrast)
+    if kind == "ranking" or (many_axes and not kind):
+        return _ranking(estimates, quantity)
     if (kind or best_kind(estimates)) == "heatmap" and len(swept) > 1:
         across, down, *_ = swept
         shown = at(estimates, held_levels(estimates, across, down))
         return heatmap_panel(shown, across, down, _title(shown), quantity)
     lines = curves(estimates, next(iter(swept), None))
-    panel = curves_panel(lines, _title(estimates), quantity, together=MOST_TOGETHER)
+    panel = curves_panel(lines, _title(estimates), quantity, focus, together=MOST_TOGETHER)
     if isinstance(panel, Intervals) and len(panel.rows) == 1:  # which its title names
         return panel._replace(rows=dict(zip([""], panel.rows.values(), strict=True)))
     if not isinstance(panel, Facets):
@@ -59,6 +66,25 @@ def print_panel(estimates: Sequence[Estimate], kind: str = "", axis: str | None 
     # Several curves in a small panel are enough to compare, without all the others behind them.
     small = [each for each in panel.panels if isinstance(each, Curves)]
     return panel._replace(panels=[each._replace(dimmed={}) if len(each.curves) > 1 else each for each in small])
+
+
+def _ranking(estimates: Sequence[Estimate], quantity: str) -> Panel:
+    """Describe the highest estimates in order, and last the lowest, which shows the whole range."""
+    known = sorted((each for each in estimates if isfinite(each.value)), key=lambda each: -each.value)
+    shown, factors = [*known[:MOST_RANKED], *known[MOST_RANKED:][-1:]], varying(estimates)
+    title = _title(estimates)
+    if len(shown) < len(known):
+        title += f": the {MOST_RANKED} highest of {len(known):,}, which tend to be overstated, and the lowest"
+    ranks = [1 + sum(other.value > each.value for other in known) for each in shown]
+    labels = (f"{rank}. {_rounded_levels(each, factors)}" for rank, each in zip(ranks, shown, strict=True))
+    lines = [Curve(label, None, [each]) for label, each in zip(labels, shown, strict=True)]
+    return curves_panel(lines or curves(estimates), title, quantity)
+
+
+def _rounded_levels(estimate: Estimate, factors: Sequence[str]) -> str:
+    """Name an estimate by its levels. A search's have far more digits than a label has room for."""
+    levels = {name: float(tick(level)) if type(level) is float else level for name, level in estimate.levels.items()}
+    return levels_title(replace(estimate, levels=levels), factors)
 
 
 def _title(estimates: Sequence[Estimate]) -> str:

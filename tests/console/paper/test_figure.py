@@ -76,6 +76,13 @@ def test_a_heatmap_names_the_level_that_it_passes_through(grid):
     assert figure.axes[0].collections[0].get_array().max() == pytest.approx(best["mean"])
 
 
+def test_three_axes_are_ranked(grid):
+    (axes,) = api.figure(grid, table="cells").axes
+    means = grid.cells("raw")["mean"].sort_values(ascending=False).tolist()
+    np.testing.assert_allclose(axes.lines[0].get_xdata(), [*means[:20], means[-1]])
+    assert axes.get_yticklabels()[0].get_text().startswith("1. ")
+
+
 def test_the_leading_view_is_the_default_and_its_title_can_go(lens):
     figure = api.figure(lens)
     assert layout_faults(figure) == []

@@ -50,7 +50,7 @@ def _figure(content: Content, width: float | None, form: str) -> bytes:
     if isinstance(content, ViewContent) and content.shown:
         picture = Picture.of_view(content.shown)
     else:
-        picture = Picture.of_estimates(content.estimates, content.kind, content.axis)
+        picture = Picture.of_estimates(content.estimates, content.kind, content.axis, content.focus)
     return composed(content.answer, [picture], width).rendered(form)
 
 

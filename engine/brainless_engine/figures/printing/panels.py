@@ -19,6 +19,7 @@ from brainless_engine.figures.printing.ticks import are_numbers
 
 MOST_BARS = 24  # points on a curve; with more, their intervals are shaded
 MOST_LABELLED = 100  # rows of intervals; more are drawn closer together, and only some keep their labels
+LEAST_FOR_INTERVALS = 170  # points of a wide panel that long labels leave to the intervals
 MOST_VECTOR_POINTS = 5000  # a vector file holds a larger cloud of points as an image
 _HALO = {"boxstyle": "circle,pad=0.05", "color": "white", "alpha": 0.7, "linewidth": 0}
 
@@ -127,7 +128,7 @@ def intervals(axes: Axes, panel: Intervals, legend: Legend, width: float) -> Cha
         axes.text(0.5, row, "no estimate", ha="center", va="center", color=GREY, transform=axes.get_yaxis_transform())
     _scale(axes, legend, panel.x, Axis())
     axes.set_ylim(len(rows) - 0.5, -0.5)
-    labels = fitted(dict(enumerate(panel.rows)), 0.55 * width, lines=3)
+    labels = fitted(dict(enumerate(panel.rows)), max(0.55 * width, width - LEAST_FOR_INTERVALS), lines=3)
     named = [short for whole, short in zip(panel.rows, labels.values(), strict=True) if whole in panel.named]
     step = max(LINE, *map(height_of, labels.values())) + (GAP if len(rows) <= MOST_BARS else 0)
     return Chart(axes, step * min(len(rows), MOST_LABELLED), (panel.x.label, ""), down=labels, named=named)

@@ -132,7 +132,7 @@ def test_its_picture_is_drawn_and_a_mistake_in_one_names_its_line(run, home, tmp
     view = REPLAY(with_picture(tutorial.PICTURE.replace("(x, 0.9)", "(x, 0.9 + 0 * (1 // (101 - len(past.x))))")))
     view.draw("world", canvas := Canvas(40, 11), Moment(30), [view])
     assert f"gust {replay.arrays['world_gust'][30]:+.3f}" in str(canvas)
-    assert np.nonzero(canvas.characters == "●")[1] == int(20 * (replay.arrays["world_x"][30] + 1))
+    assert np.nonzero(canvas.characters == "●")[1] == min(39, int(20 * (replay.arrays["world_x"][30] + 1)))
     with pytest.raises(plugins.PluginError, match=r"kite.py, line 11: ZeroDivisionError"):
         movie(tmp_path / "kite.gif", view.replay, start=90, end=100, seconds=1)
     assert not list(tmp_path.glob("*.gif*"))

@@ -25,13 +25,13 @@ def gains(answer: Answer, cell: str) -> Finding:
     for number, (role, name) in enumerate(role_names(settings).items()):
         if (counts := np.histogram(gain[roles == number], edges)[0]).any():
             shares = counts / counts.sum()
-            series.append(Series(f"{name} ({counts.sum():,})", middles, shares.tolist()))
+            series.append(Series(name, middles, shares.tolist()))
             columns = {"role": role, "gain_from": edges[:-1], "gain_to": edges[1:], "nodes": counts, "share": shares}
             frames.append(pd.DataFrame(columns))
     even = [1 / BINS] if settings["gain_low"] < settings["gain_high"] else []
     return Finding(
         pd.concat(frames, ignore_index=True),
-        "Nodes are pooled over the runs, and counted in the legend. Gains are drawn evenly, which is the flat line. The"
+        "Nodes are pooled over the runs, and counted in the table. Gains are drawn evenly, which is the flat line. The"
         " roles view gives each role's mean gain with its interval.",
         f"{cell}: gains in {runs_used(answer.evidence, experiments)}",
         [[Plot(Axis("gain"), Axis("share of the role's nodes", even, includes=[0]), series)]],

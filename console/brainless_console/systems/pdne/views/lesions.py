@@ -26,7 +26,7 @@ def lesions(answer: Answer, cell: str, readout: str, channel: str) -> Finding:
         present = ratios[~np.isnan(ratios[:, number, 0, 0]), number]  # [run, lesion, channel]
         if not len(present):
             continue
-        quartiles = np.quantile(present, list(QUARTILES.values()), axis=0, method="closest_observation")
+        quartiles = np.quantile(present, list(QUARTILES.values()), axis=0)
         for lesion, place in np.ndindex(present.shape[1:]):
             figures = quartiles[:, lesion, place]
             rows.append((role, LESIONS[lesion], names[place], *figures, len(present)))

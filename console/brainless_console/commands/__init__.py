@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from contextlib import nullcontext
 from pathlib import Path
 
 import typer
@@ -25,6 +26,7 @@ from brainless_console.commands import (
     verify,
 )
 from brainless_engine.errors import BrainlessError, explain
+from brainless_engine.runs.supervisor_process import started_early
 
 app = typer.Typer(cls=arguments.Commands, rich_markup_mode=None, pretty_exceptions_enable=False)
 app.callback(invoke_without_command=True)(console.console)
@@ -50,7 +52,9 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # a viewer must leave the cores to the run
     gc.set_threshold(20_000)  # the usual 700 slows the imports, which make many objects and no garbage
     try:
-        app()
+        # A run's supervisor starts even before the options are parsed, and loads the engine while this process does.
+        with started_early("".join(sys.argv[2:3])) if sys.argv[1:2] == ["run"] else nullcontext():
+            app()
     except (BrainlessError, OSError) as error:
         from brainless_console.render.text import safe
 

@@ -22,11 +22,8 @@ def run(
     as_json: Json = False,
 ) -> None:
     """Launch a plan, and follow it to its results."""
-    from brainless_engine.runs import supervisor_process
-
-    with supervisor_process.started_early(plan):  # so that it loads the engine while this process does
-        folder, file = arguments.folder(context), arguments.open_plan(plan, overrides)
-        launched = brainless.launch(file, runs=folder, **arguments.where(workers, scheduler, slurm))
+    folder, file = arguments.folder(context), arguments.open_plan(plan, overrides)
+    launched = brainless.launch(file, runs=folder, **arguments.where(workers, scheduler, slurm))
     if console and not (as_json or detach) and sys.stdin.isatty() and sys.stdout.isatty():
         from brainless_console.app.app import ConsoleApp
 

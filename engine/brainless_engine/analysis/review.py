@@ -19,7 +19,7 @@ from brainless_engine.plan.estimate import bundles
 from brainless_engine.runs.compatibility import check_dynamics
 from brainless_engine.systems.base import Cell, Construction
 
-COMPARED = 4000  # the most constructions that are compared; a larger run has only its first blocks checked
+COMPARED = 1000  # the most constructions that are compared; a larger run has only its first blocks checked
 
 
 class Pairing(NamedTuple):

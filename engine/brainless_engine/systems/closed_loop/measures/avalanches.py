@@ -95,7 +95,7 @@ def summarise(sums: Sums, found: Any) -> None:
 
 
 MEASURES = (
-    tallied("avalanche_count", "avalanches in a trial", low=0, relative_jump=1),
+    tallied("avalanche_count", "avalanches in a trial", low=0, jump=100, relative_jump=1),
     tallied("avalanche_size_exponent", "power-law exponent of avalanche sizes", low=1, relative_jump=1),
     tallied("avalanche_duration_exponent", "power-law exponent of avalanche durations", low=1, relative_jump=1),
 )

@@ -54,14 +54,15 @@ PARTICIPATION_RATIO = tallied(
     "participation_ratio",
     "effective number of dimensions of the spikes",
     low=1,
+    jump=4,
     relative_jump=1,
     nanoseconds=lambda frames, nodes, synapses: nodes**2 * (2 + frames / 600),
 )
 MEASURES = (
-    tallied("mean_rate", "spikes per node and frame", low=0, high=1, relative_jump=1),
+    tallied("mean_rate", "spikes per node and frame", low=0, high=1, jump=0.05, relative_jump=1),
     tallied("silent_share", "share of nodes that never spike", low=0, high=1, jump=0.5),
     tallied("saturated_share", "share of nodes that spike in over 90% of frames", low=0, high=1, jump=0.5),
-    tallied("fano_factor", "variance of a frame's spike count, over its mean", low=0, relative_jump=2),
-    tallied("susceptibility", "variance of a frame's spike count, per node", low=0, relative_jump=2),
+    tallied("fano_factor", "variance of a frame's spike count, over its mean", low=0, jump=4, relative_jump=2),
+    tallied("susceptibility", "variance of a frame's spike count, per node", low=0, jump=2, relative_jump=2),
     PARTICIPATION_RATIO,
 )

@@ -192,6 +192,7 @@ CAUSAL_BRANCHING = NamedMeasure(
     help="spikes of the next frame that one flipped spike changes",
     source="insides",
     low=0,
+    jump=0.1,
     relative_jump=1,
 )
 TARGET_ERROR = NamedMeasure(
@@ -200,6 +201,7 @@ TARGET_ERROR = NamedMeasure(
     source="insides",
     fits=lambda model: model.has_membranes,
     low=0,
+    jump=0.1,
     relative_jump=1,
 )
 RECURRENT_SHARE = NamedMeasure(

@@ -19,7 +19,8 @@ class NamedMeasure(Kind):
     parameters: tuple[Parameter, ...] = field(init=False, default=())
     preset: Settings = field(init=False, default_factory=dict)
     compute: Callable[[Trial], float] | None = None  # plain Python, called when a trial has ended
-    # `Column` explains the range and the jumps.
+    # `Column` explains the range and the jumps. A nearly silent network has a small mean and rare blocks far above it,
+    # so a measure that can be near 0 needs a `jump` beside any relative one.
     low: float = -inf
     high: float = inf
     jump: float = 0.0

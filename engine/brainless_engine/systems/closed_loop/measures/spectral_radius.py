@@ -29,6 +29,7 @@ SPECTRAL_RADIUS = NamedMeasure(
     compute=_compute,
     source="weights",
     low=0,
+    jump=0.1,
     relative_jump=1,
     nanoseconds=lambda frames, nodes, synapses: 5e4 + 2.5 * nodes**3,
 )

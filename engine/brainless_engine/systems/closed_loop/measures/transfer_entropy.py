@@ -85,6 +85,7 @@ TRANSFER_ENTROPY = NamedMeasure(
     compute=_compute,
     low=-1,
     high=1,
+    jump=0.1,
     relative_jump=2,
     nanoseconds=lambda frames, nodes, synapses: 1e5 + 0.6 * frames * nodes + synapses * (150 + frames / 30),
 )

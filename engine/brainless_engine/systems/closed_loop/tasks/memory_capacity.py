@@ -124,7 +124,7 @@ MEMORY_CAPACITY = Task(
     score_help="ticks of input that a linear readout recalls",
     best=lambda settings: float(settings["recalled"]),
     worst=0.0,
-    jump=0.5,
+    jump=2.0,
     chance=0.0,
     parameters=(
         ticks(3000),

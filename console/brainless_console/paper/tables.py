@@ -13,6 +13,7 @@ from brainless_engine.errors import BrainlessError
 
 MOST_ROWS = 5000
 MOST_ON_A_PAGE = 40  # rows; a longer table runs over several pages
+LETTERS_ACROSS = 70  # that fit a page in small type; a long table cannot be scaled, so a wider one gets smaller type
 LONGEST_UNWRAPPED = 36  # letters in a cell of words
 _IN_MATHS = {"−": "-", "<": "<", ">": ">", "|": "|", "∞": r"\infty", "≤": r"\leq", "≥": r"\geq", "≈": r"\approx"}
 _GREEK = "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"  # the letters that LaTeX has a command for
@@ -68,9 +69,10 @@ def _latex(table: PaperTable) -> list[str]:
     )
     caption, head = f"\\caption{{{latex_text(table.caption)}}}", [r"\toprule", header, r"\midrule"]
     if len(rows) > MOST_ON_A_PAGE:
+        size = r"\footnotesize" if sum(table.grid.widths) <= LETTERS_ACROSS else r"\scriptsize"
         return [
-            r"% Needs \usepackage{booktabs,longtable}",
-            r"{\footnotesize\setlength{\tabcolsep}{3pt}",
+            r"% Needs \usepackage{booktabs,longtable}, and a second run of LaTeX to line up its columns",
+            "{" + size + r"\setlength{\tabcolsep}{3pt}",
             f"\\begin{{longtable}}{{{columns}}}",
             *(f"{caption} \\\\", *head, r"\endfirsthead", *head, r"\endhead", r"\bottomrule", r"\endfoot"),
             *rows,

@@ -225,3 +225,13 @@ async def test_the_launch_dialog_passes_on_the_place_and_warns_of_logout(runs, m
     scheduler, slurm = asked
     assert (scheduler.scheduler, scheduler.slurm) == ("tcp://127.0.0.1:8786", None)
     assert (slurm.scheduler, slurm.slurm.jobs, slurm.slurm.interface) == (None, 3, "lo")
+
+
+async def test_a_search_is_built_as_a_sweep_is(runs):
+    async with editing(runs) as user:
+        await user.press("a", *"search", "enter", *"threshold", "enter")
+        await user.sees("search.space.threshold", "Valid: 512 points")
+        space = tomllib.loads(text_of(user))["search"]["space"]
+        assert space == {"threshold": {"from": 0.2, "to": 20, "spacing": "log"}}
+        await user.press("d")
+        await user.sees("Valid: 2 cells")

@@ -67,8 +67,8 @@ def tables():
         "plan": parameters(settings.HEAD, ["name"]),
         **{table: parameters(declared, ["width"]) for table, (declared, _) in settings.PLAIN.items()},
         "range": parameters(design.RANGE, ["from", "to", "points"]),
-        "models": parameters(p for p in models.values() if p not in wirings.PARAMETERS),
-        "wirings": parameters(wirings.PARAMETERS),
+        "models": parameters(p for p in models.values() if p not in (*wirings.PARAMETERS, *wirings.DELAYS)),
+        "wirings": parameters((*wirings.PARAMETERS, *wirings.DELAYS)),
         "tasks": parameters(tasks.values()),
         "limits": markdown(["What", "At most"], [(what, f"{most:,}") for what, most in LIMITS.items()]),
     }

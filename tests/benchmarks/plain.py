@@ -97,7 +97,7 @@ def closed_loop(step, program):
                     for node in range(len(spikes)):
                         fired += outputs[node, effector] * spikes[node]
                     votes[effector] += fired / sizes[effector]
-            ended = advance(world, votes[0], votes[1], draws)
+            ended = advance(world, (votes[0], votes[1]), draws)
         return score(world), world.tick
 
     return trial

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import NDArray
 
+from brainless_engine.kernels.delays import Past, carry_past
 from brainless_engine.kernels.fanout import Fanout, choose_chunks, send_chunks
 from brainless_engine.kernels.lanes import Floats, Indices, compiled, gated_add, load, some, store, zero
 from brainless_engine.kernels.sparse import Entries, steps
@@ -44,6 +45,8 @@ class Synapses(NamedTuple):
 
     starts: Indices  # [tile + 1]: its first step
     sources: Indices  # [slot]: its source's row. A slot that pads a row has a source that never fires
+    taps: Indices  # [slot]: the row in which its spikes arrive. That is its source's, unless it has a delay
+    past: Past
     initial: Reals  # [variant, slot]: its weight at scale 1; 0 for padding
     slots: Indices  # [synapse], in ascending order of destination and then of source
     destinations: Indices  # [synapse]: its destination's row
@@ -51,7 +54,10 @@ class Synapses(NamedTuple):
     routes: Any  # `BySource` in a layout across trials, `Arrivals` in one across nodes, and None if graded
 
     @classmethod
-    def of(cls, rows: Rows, mask: NDArray[np.bool_], variants: Sequence[Floats]) -> Self:
+    def of(
+        cls, rows: Rows, mask: NDArray[np.bool_], variants: Sequence[Floats], delays: NDArray[np.uint8] | None = None
+    ) -> Self:
+        """Lay out the synapses of a mask. `delays` has the frames that each adds, as [destination, source]."""
         layout, entries, silent = rows.layout, Entries(mask), rows.firsts[-1]
         abreast = 1 if layout.graded else layout.abreast
         starts, slots = entries.by_destination(rows.of(0), abreast)
@@ -60,39 +66,45 @@ class Synapses(NamedTuple):
         weights = entries.weights(variants)
         sources[slots], initial[:, slots] = rows.places[entries.sources], weights
         destinations = rows.places[entries.destinations]
+        taps, past, tapped = sources, Past.of(rows, 0), rows.firsts[1]
+        if delays is not None and delays.size:
+            own = delays[entries.destinations, entries.sources]
+            taps, past = sources.copy(), Past.of(rows, int(own.max(initial=0)))
+            taps[slots] += past.offsets(own, layout.lanes).astype(np.uint32)
+            tapped = WORD * words(int(taps.max(initial=0)) + 1)
         routes: BySource | Arrivals | None = None
         if layout.lanes > 1:
             routes = BySource(Population.of(rows, 0), Fanout.of(rows, entries, weights[:1], rows.of(0)))
         elif not layout.graded:
-            first = words(silent) + 1
-            routes = Arrivals(Picks.of(sources, rows.firsts[1]), first, WORD * first // layout.abreast)
-        return cls(starts, sources, initial, slots, destinations, np.zeros(1, np.bool_), routes)
+            routes = Arrivals(Picks.of(taps, tapped), past.end, WORD * past.end // layout.abreast)
+        return cls(starts, sources, taps, past, initial, slots, destinations, np.zeros(1, np.bool_), routes)
 
     def frames(self, rows: Rows, count: int) -> Spikes:
         """Allocate that many frames of spikes."""
         if rows.layout.graded:
             return np.zeros((count, len(rows.places)))
         arrivals = words(len(self.sources)) if rows.layout.lanes == 1 else 0
-        return np.zeros((count, (words(rows.firsts[-1]) + 1) * rows.layout.lanes + arrivals + SPARE_WORDS), np.int64)
+        return np.zeros((count, self.past.end + arrivals + SPARE_WORDS), np.int64)
 
 
-def _mark_arrivals(spikes: Bits, synapses: Synapses) -> None:
-    """Append to a frame of spikes a bit for each slot, which is set if the slot's source fired."""
+def _mark_arrivals(spikes: Bits, previous: Bits, synapses: Synapses) -> None:
+    """Append to a frame of spikes a bit for each slot, which is set if a spike arrives there."""
+    carry_past(synapses.past, previous, spikes)
     picks, first, _ = synapses.routes
     for word in range(len(picks.places) >> 6):
         spikes[np.uint64(first + word)] = picked(picks, spikes, word)
 
 
-def _nothing(spikes: Spikes, synapses: Synapses) -> None:
-    pass
+# (spikes, previous, synapses): get a finished frame of spikes ready for `arrived`, given the frame before it.
+deliver = by_layout(
+    across_trials=lambda spikes, previous, synapses: carry_past(synapses.past, previous, spikes),
+    across_nodes=_mark_arrivals,
+    graded=lambda spikes, previous, synapses: None,
+)
 
-
-# (spikes, synapses): get a finished frame of spikes ready for `arrived`.
-deliver = by_layout(across_trials=_nothing, across_nodes=_mark_arrivals, graded=_nothing)
-
-# (spikes, synapses, step): a mask of the slots of that step whose sources fired.
+# (spikes, synapses, step): a mask of the slots of that step at which a spike arrives.
 arrived = by_layout(
-    across_trials=lambda spikes, synapses, step: gather(spikes, synapses.sources, step),
+    across_trials=lambda spikes, synapses, step: gather(spikes, synapses.taps, step),
     across_nodes=lambda spikes, synapses, step: load(spikes, synapses.routes.first_tile + step),
 )
 
@@ -133,13 +145,14 @@ def _fixed_across_trials(
     before: Bits, spikes: Bits, synapses: Synapses, weights: Reals, scales: Reals, sums: Reals
 ) -> None:
     population, fanout = synapses.routes
-    if not (some(load_row(scales, 0) != 0.0) and changed(population, before, spikes)):
+    delayed = synapses.past.end > synapses.past.first  # then what arrives does not follow from this frame's spikes
+    if not (some(load_row(scales, 0) != 0.0) and (delayed or changed(population, before, spikes))):
         return
     mark_firing(population, spikes)
     # Lanes that differ only by their scale share one copy of the weights, which stays in the cache.
     if len(synapses.initial) > 1:
         _sum_own(synapses, weights, spikes, sums)
-    elif choose_chunks(fanout, population.lit):
+    elif not delayed and choose_chunks(fanout, population.lit):
         send_chunks(fanout, spikes, spread(scales, 0), sums)
     else:
         _sum_shared(synapses, spread(scales, 0), spikes, sums)

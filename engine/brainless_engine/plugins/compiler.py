@@ -191,6 +191,8 @@ class _Lower(Lower):  # type: ignore[misc]
             if isinstance(self.typeof(inst.target.name), types.Record):
                 key = getattr(self.typeof(index.name), "literal_value", inst.index)
                 self._check_field(key if isinstance(key, str) else "that", inst.value)
+            elif isinstance(self.typeof(inst.target.name), types.NestedArray):
+                self._check_element(inst.value)
         elif isinstance(inst, ir.SetAttr) and isinstance(self.typeof(inst.target.name), types.Record):
             self._check_field(inst.attr, inst.value)
         elif isinstance(inst, ir.Return) and self.outermost:
@@ -243,11 +245,24 @@ class _Lower(Lower):  # type: ignore[misc]
                 outside = builder.icmp_unsigned(">=", builder.add(place, size) if from_end else place, size)
                 self._fail_if(outside, message, types.intp, place, builder.sub(size, size.type(1)))
 
+    def _check_writes(self) -> None:
+        if not self.scope.role.writes:
+            self._refuse(f"{self.scope.name} may not change the world; do that in start or act")
+
+    def _check_element(self, variable: Any) -> None:
+        """Refuse a change to one of the world's arrays where none may be made, and emit a check for a NaN."""
+        self._check_writes()
+        if isinstance(self.typeof(variable.name), types.Float):
+            value = self._load_as(variable, types.float64)
+            lost = self.builder.fcmp_unordered("uno", value, value)
+            self._fail_if(lost, "a number in the world's array becomes {}", types.float64, value)
+
     def _check_field(self, name: str, variable: Any) -> None:
         """Refuse a change to a field that this role may not make, and emit checks on the field's new value."""
         role = self.scope.role
-        if not role.writes:
-            self._refuse(f"{self.scope.name} may not change the world; do that in start or act")
+        self._check_writes()
+        if name in role.arrays:
+            self._refuse(f"{name} is an array, which cannot be replaced. To fill it, write world.{name}[:] = ...")
         if name not in role.writes:
             self._refuse(f"{name} is not part of the state, so it cannot be changed. {hint(name, role.writes)}")
         if not isinstance(kind := self.typeof(variable.name), _NUMBER):
@@ -262,13 +277,18 @@ class _Lower(Lower):  # type: ignore[misc]
 
     def _check_result(self, variable: Any) -> None:
         """Refuse a result of the wrong type for this role, and emit a check that a number is finite."""
-        kind, name, wanted = types.unliteral(self.typeof(variable.name)), self.scope.name, self.scope.role.returns
+        kind, name = types.unliteral(self.typeof(variable.name)), self.scope.name
+        wanted: str = self.scope.role.returns
         fits = {
             "nothing": kind == types.none,
             "True, False or nothing": kind in (types.none, types.boolean, types.Optional(types.boolean)),
             "a number": isinstance(kind, _NUMBER),
             "two numbers": isinstance(kind, types.BaseTuple) and [isinstance(x, _NUMBER) for x in kind] == [True] * 2,
         }
+        if wanted == "an action":
+            wanted = f"a tuple of {self.scope.role.effectors} floats"
+            alike = isinstance(kind, types.UniTuple) and isinstance(kind.dtype, _NUMBER)
+            fits[wanted] = alike and len(kind) == self.scope.role.effectors
         if not fits[wanted]:
             self._refuse(f"{name} must return {wanted}, not {_in_words(kind)}")
         if wanted == "a number":

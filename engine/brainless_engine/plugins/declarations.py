@@ -3,10 +3,10 @@
 import keyword
 from collections import Counter
 from collections.abc import Iterable
-from math import inf
+from math import inf, prod
 from typing import Annotated, Any, ClassVar, Literal, NoReturn, Self
 
-from pydantic import AfterValidator, BaseModel, Field, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, Field, model_validator
 
 from brainless_engine.errors import hint
 from brainless_engine.plugins.source import PluginError
@@ -53,6 +53,13 @@ def _words(given: str) -> str:
 
 Name = Annotated[str, AfterValidator(_name)]
 Words = Annotated[str, AfterValidator(_words)]
+Length = Annotated[int, Field(ge=1, strict=True)]
+Shape = Annotated[
+    tuple[Length, ...],
+    BeforeValidator(lambda given: given if isinstance(given, tuple | list) else (given,)),
+    Field(min_length=1, max_length=3),
+]
+MOST_IN_ARRAYS = 4096  # numbers in all the arrays of a world, which every trial has a copy of
 
 
 def _distinct(names: Iterable[str]) -> None:
@@ -178,7 +185,10 @@ class TaskDeclaration(Declaration, frozen=True):
     role: Literal["task"] = "task"
     preset: dict[Name, Value]
     receptors: int = Field(ge=1, le=10_000, strict=True)
+    effectors: int = Field(2, ge=2, le=32, strict=True)
     frames: int = Field(ge=1, le=1000, strict=True)
+    arrays: dict[Name, Shape] = Field({}, max_length=200)
+    noise: int = Field(0, ge=0, le=10_000, strict=True)
     kept: tuple[KeptColumn, ...]
     totals: tuple[Name, ...] = ()
     score_help: Words
@@ -191,15 +201,18 @@ class TaskDeclaration(Declaration, frozen=True):
     def kind(self) -> Task:
         """Return the task without its code."""
         fields = self._fields("preset", "receptors", "frames", "score_help", "worst", "jump", "chance", "drawn_by")
+        fields |= {"effectors": self.effectors, "arrays": self.arrays, "noise": self.noise}
         fields |= dict.fromkeys(self.FUNCTIONS, self.missing)
         kept = tuple(each.column for each in self.kept)
         return Task(**fields, kept=kept, totals=self.totals, oracle=self.missing if self.oracle else None)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
-        if not self.state:
+        if (size := sum(map(prod, self.arrays.values()))) > MOST_IN_ARRAYS:
+            raise ValueError(f"arrays hold {size:,} numbers, and the limit is {MOST_IN_ARRAYS:,}")
+        if not (self.state or self.arrays):
             raise ValueError("state must name at least one field")
-        _distinct(["tick", *self.state, *self.names])
+        _distinct(["tick", *self.state, *self.arrays, *self.names])
         _distinct([*RESERVED_COLUMNS, *(each.name for each in self.kept)])
         _among("kept", (each.name for each in self.kept), self.state)
         _among("totals", self.totals, self.state)

@@ -13,7 +13,7 @@ from brainless_engine.plugins.roles import Role
 from brainless_engine.plugins.source import Mistake, PluginError, ReadableSettings, Source, line_of
 from brainless_engine.systems.closed_loop.model import NODES, Model, Net
 from brainless_engine.systems.closed_loop.models.defaults import given_parameters, with_defaults
-from brainless_engine.systems.closed_loop.network import EFFECTORS, Wiring
+from brainless_engine.systems.closed_loop.network import Wiring
 from brainless_engine.systems.closed_loop.task import WARMUP, input_gain, ticks, with_standard
 from brainless_engine.systems.parameters import Settings
 
@@ -43,11 +43,13 @@ def guard(source: Source, line: int, model: Model, declared: ModelDeclaration) -
     code = compile_lazily(source, line, model, step=Role(model.step, "net, sensory, previous, spikes"), **roles)
     digest, step_line = source.digest, line_of(model.step, line)
 
-    def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring:
+    def wire(rng: np.random.Generator, settings: Settings, receptors: int, effectors: int) -> Wiring:
         assert model.wire
-        readable = ReadableSettings(settings, ("nodes", *(declared.wired_by or ())))
+        readable = ReadableSettings(
+            {"effectors": effectors, **settings}, ("nodes", "effectors", *(declared.wired_by or ()))
+        )
         with source.blamed(line_of(model.wire, line)):
-            return _checked_wiring(model.wire(rng, readable, receptors), settings["nodes"], receptors)
+            return _checked_wiring(model.wire(rng, readable, receptors), settings["nodes"], receptors, effectors)
 
     @compiled
     def step(net: Net, sensory: Floats, previous: Floats, spikes: Floats) -> None:
@@ -69,12 +71,12 @@ def guard(source: Source, line: int, model: Model, declared: ModelDeclaration) -
     return with_defaults(replace(guarded, **{name: optional[name] for name in roles}))  # type: ignore[arg-type]
 
 
-def _checked_wiring(wiring: Wiring, nodes: int, receptors: int) -> Wiring:
+def _checked_wiring(wiring: Wiring, nodes: int, receptors: int, effectors: int) -> Wiring:
     """Check the shapes and values of what `wire` returned, and drop the weights outside its mask."""
-    if not isinstance(wiring, Wiring) or wiring.given or any(map(np.size, wiring[4:-1])):
+    if not isinstance(wiring, Wiring) or wiring.given or any(np.size(part) for part in wiring[4:-1]):
         raise PluginError("wire must return Wiring(mask, weights, inputs, outputs)")
     mask, weights, inputs, outputs = arrays = [np.array(part, np.float64) for part in wiring[:4]]
-    for name, array, columns in zip(Wiring._fields, arrays, (nodes, nodes, receptors, EFFECTORS), strict=False):
+    for name, array, columns in zip(Wiring._fields, arrays, (nodes, nodes, receptors, effectors), strict=False):
         if array.shape != (nodes, columns) or not np.isfinite(array).all():
             raise PluginError(f"{name} must be {nodes} by {columns} finite numbers, and its shape is {array.shape}")
     if not (np.isin(mask, (0, 1)).all() and np.isin(outputs, (0, 1)).all()):
@@ -88,7 +90,9 @@ def try_out(source: Source, line: int, model: Model) -> None:
     wire, code = model.wire, model.code
     assert wire
     assert code
-    wiring = model.weigh(repeatable(source, line, "wire", lambda rng: wire(rng, settings, TRIED_RECEPTORS)), settings)
+    wiring = model.weigh(
+        repeatable(source, line, "wire", lambda rng: wire(rng, settings, TRIED_RECEPTORS, 2)), settings
+    )
     rng, rows = np.random.default_rng(0), Rows(Layout(1, WIDTH, graded=True), [settings["nodes"]], wiring.mask)
     network, spikes = code.build(rows, [wiring], code.table([settings], [0])), np.zeros((2, settings["nodes"]))
     code.start(network, 0, 0)

@@ -149,12 +149,24 @@ def ordered(matrix, vector):
     return (matrix * vector).cumsum(axis=1)[:, -1] if matrix.shape[1] else np.zeros(len(matrix))
 
 
-def falandays(rng, s, receptors, noise):
+def delay_line(delays):
+    """A function from each frame's spikes in turn to those that reach each [destination, source] next."""
+    history = [np.zeros(len(delays))] * (delays.max() + 1)
+
+    def arriving(spikes):
+        history[:] = spikes, *history[:-1]
+        return np.array(history)[delays, np.arange(len(delays))] if delays.any() else spikes
+
+    return arriving
+
+
+def falandays(rng, s, receptors, noise, delays=0):
+    arriving = delay_line(np.zeros((s["nodes"], s["nodes"]), int) + delays)
     mask, weights, inputs, outputs, sign = wire(rng, s, receptors)
     v, spikes, target = np.zeros(s["nodes"]), np.zeros(s["nodes"]), np.full(s["nodes"], s["target_floor"])
     while True:
         sensed, adapt_weights, adapt_targets, whole = yield State(spikes, (weights * sign)[mask], target, outputs, v)
-        previous = spikes
+        previous = arriving(spikes)
         a = v * (1 - s["leak"]) + ordered(inputs, sensed) + ordered(weights, sign * previous)
         if s["membrane_noise"] or s["noise_gain"]:
             sd = s["membrane_noise"] + s["noise_gain"] * np.maximum(0, s["threshold"] * target - a)
@@ -171,7 +183,7 @@ def falandays(rng, s, receptors, noise):
             target = np.maximum(s["target_floor"], target + error * s["target_rate"])
 
 
-def sorn(rng, s, receptors, noise):
+def sorn(rng, s, receptors, noise, delays):
     e = min(max(round(s["nodes"] / (1 + s["inhibitory_ratio"])), 1), s["nodes"])
     i, masks = s["nodes"] - e, {}
     for name, shape in {"ee": (e, e), "ei": (e, i), "ie": (i, e)}.items():
@@ -195,14 +207,16 @@ def sorn(rng, s, receptors, noise):
     t_e, t_i = s["threshold_range"] * rng.random(e), s["inhibitory_range"] * rng.random(i)
     ee, alive, x, y = w["ee"] * (s["scale"] * s["initial_scale"]), masks["ee"], np.zeros(e), np.zeros(i)
     outputs, drive = np.vstack([masks["output"], np.zeros((i, 2))]), np.zeros(e + i)
+    arriving, coming = delay_line(delays[:e, :e]), x
     while True:
         sensed, adapt_weights, adapt_targets, whole = yield State(np.r_[x, y], ee[masks["ee"]], t_e, outputs, drive)
-        old = x
-        drive = np.r_[ordered(ee, old) - ordered(w["ei"], y) + ordered(w["input"], sensed), ordered(w["ie"], old)]
+        old, came = x, coming
+        drive = np.r_[ordered(ee, came) - ordered(w["ei"], y) + ordered(w["input"], sensed), ordered(w["ie"], old)]
         fired = 1.0 * (drive - np.r_[t_e, t_i] >= 0)
         x, y = np.split(fired * whole, [e])
+        coming = arriving(x)
         if adapt_weights:
-            ee = ee + s["stdp_rate"] * (np.outer(x, old) - np.outer(old, x))
+            ee = ee + s["stdp_rate"] * (x[:, None] * came - old[:, None] * coming)
             alive = alive & (ee > 0)
             ee = np.where(alive, ee, 0)
             ee = ee * (s["scale"] / np.where(alive.any(axis=1), ordered(ee, 1), 1))[:, None]
@@ -241,7 +255,11 @@ def trial(task, s, root, partition, block, number, course=None, inputs=None):
     noise, shuffle = (
         stream(root, partition, name, s["mechanism_key"], kind, block, number) for name in ("drive", "input-shuffle")
     )
-    network = globals()[kind](stream(root, partition, "construction", *keys), s, count, noise)
+    delays = np.full((s["nodes"], s["nodes"]), s.get("conduction_delay", 0))
+    if s.get("distance_delay"):
+        places = stream(root, partition, "construction", *keys, "positions").random((s["nodes"], 2))
+        delays += np.rint(s["distance_delay"] * np.linalg.norm(places[:, None] - places, axis=2)).astype(int)
+    network = globals()[kind](stream(root, partition, "construction", *keys), s, count, noise, delays)
     name = "cartpole_plank_easy" if task == "cartpole" else task
     world = WORLDS[task](stream(root, partition, "world", s["pairing_key"], name, block, number), s)
     order = shuffle.permutation(count)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from brainless_engine.kernels.lanes import WIDTH
 from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.tasks import TASKS
+from brainless_engine.systems.closed_loop.wirings import parameters as wirings
 from brainless_engine.systems.seeds import Seeds
 from tests.engine.systems import reference
 from tests.engine.systems.direct import plan_of, rows
@@ -180,8 +181,9 @@ def reads(kind, function):
 
 @pytest.mark.parametrize("model", MODELS.values(), ids=MODELS)
 def test_wired_by_names_all_that_shapes_a_wiring(model):
-    assert reads(model, lambda rng, values: model.wire(rng, values, 5)) == set(model.wired_by)
-    drawn = lambda rng, values: model.wire(rng, dict(values), 5)  # noqa: E731 - a copy, whose reads are not counted
+    common = {each.name for each in (*wirings.PARAMETERS, *wirings.DELAYS)}
+    assert reads(model, lambda rng, values: model.wire(rng, values, 5, 2)) | common == set(model.wired_by)
+    drawn = lambda rng, values: model.wire(rng, dict(values), 5, 2)  # noqa: E731 - a copy's reads are not counted
     weighed = reads(model, lambda rng, values: model.weigh(drawn(rng, values), values))
     assert weighed - set(model.wired_by) == set(model.weighed_by)
 

@@ -12,7 +12,7 @@ from brainless_engine.systems.base import Arrays
 def by_port(arrays: Arrays) -> Groups:
     """Group the nodes: those of each effector, the others that a receptor feeds, and the rest.
 
-    A node of both effectors is in both groups. Within a group, nodes are sorted by the mean place of their receptors.
+    A node of several effectors is in each group. Within a group, nodes are sorted by the mean place of their receptors.
     """
     fed, outputs = arrays["input_weights"] != 0, arrays["effector_nodes"]
     order = np.argsort(fed @ np.arange(1, fed.shape[1] + 1) / np.maximum(1, fed.sum(axis=1)), kind="stable")
@@ -56,12 +56,13 @@ def effectors(canvas: Canvas, values: Floats, ticks: int, top: float, *facts: st
     """Draw each effector's recent values, given as [tick, effector], up to the present tick."""
     now = [f"e{side + 1} {value:.2f}" for side, value in enumerate(values[ticks - 1])] if ticks else []
     body = canvas.titled("Effectors", *facts, *now, f"0 to {number(top)}")
-    for side, own in enumerate(values.T):
-        half = body.part(0, side * body.height // 2, body.width, body.height // 2)
+    shown = values.T[: max(2, body.height)]
+    for side, own in enumerate(shown):
+        half = body.part(0, side * body.height // len(shown), body.width, body.height // len(shown))
         half.write(0, half.height // 2, f"e{side + 1}")
         chart = half.part(MARGIN, 0, half.width, half.height)
         room = max(1, min(len(own), chart.width * chart.across))
         page = own[max(0, ticks - 1) // room * room : ticks]
         chart.line([0, 1], [0, 0], Ink.FAINT)
         if len(page):
-            chart.line((np.arange(len(page)) + 0.5) / room, 0.9 * page / top, Ink.OTHER if side else Ink.MAIN)
+            chart.line((np.arange(len(page)) + 0.5) / room, 0.9 * page / top, Ink.OTHER if side % 2 else Ink.MAIN)

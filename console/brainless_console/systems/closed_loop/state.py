@@ -16,7 +16,10 @@ class StatePicture:
     """Each field of a world's state, with its present value and a line of its values over the whole trial."""
 
     def __init__(self, world: Mapping[str, Floats]) -> None:
-        self.world = world
+        self.world = {name: values for name, values in world.items() if values.ndim == 1}
+        for name, values in world.items():  # each number of an array is shown as a field, after the plain ones
+            places = np.ndindex(values.shape[1:]) if values.ndim > 1 else ()
+            self.world |= {f"{name}{list(place)}": values[:, *place] for place in places}
         self._backdrops = Backdrops()
 
     def draw(self, canvas: Canvas, tick: int, moving: bool) -> None:

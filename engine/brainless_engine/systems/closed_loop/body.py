@@ -9,7 +9,7 @@ from brainless_engine.kernels.feed import Feed, start_feed, sum_feed
 from brainless_engine.kernels.lanes import Floats, Indices, allocate, compiled
 from brainless_engine.kernels.spikes import Group, Rows, Spikes, clear_lane, total_activity
 from brainless_engine.kernels.tiles import Reals, load_row, spread, store_row, zero_row
-from brainless_engine.systems.closed_loop.network import EFFECTORS, Wiring
+from brainless_engine.systems.closed_loop.network import Wiring
 
 
 class Body(NamedTuple):
@@ -38,7 +38,7 @@ class Body(NamedTuple):
             receptors=feed.values[: drawn.inputs.shape[1]],
             gain=np.zeros((1, lanes), rows.layout.real),
             outputs=tuple(Group.of(rows.places[members], among) for members in drawn.outputs.T),
-            effectors=np.zeros((EFFECTORS, lanes)),
+            effectors=np.zeros((drawn.outputs.shape[1], lanes)),
             targets=rows.arranged(drawn.targets)[: len(fed)] if drawn.targets.size else np.zeros(0, rows.layout.real),
             spikes=spikes,
             worlds=allocate(world_fields + 1, lanes),
@@ -65,6 +65,8 @@ def read_effectors(body: Body, spikes: Spikes) -> None:
     """Add to each effector the share of its nodes that fired in this frame."""
     _read_effector(body.effectors, 0, body.outputs[0], spikes)
     _read_effector(body.effectors, 1, body.outputs[1], spikes)
+    for effector in range(2, len(body.outputs)):  # the usual two are quicker outside a loop
+        _read_effector(body.effectors, effector, body.outputs[effector], spikes)
 
 
 @compiled
@@ -75,5 +77,5 @@ def _read_effector(effectors: Floats, effector: int, nodes: Group, spikes: Spike
 
 @compiled
 def clear_effectors(body: Body) -> None:
-    for effector in range(EFFECTORS):
+    for effector in range(len(body.outputs)):
         store_row(body.effectors, effector, zero_row(body.effectors))

@@ -9,7 +9,7 @@ import numpy as np
 from brainless_engine.kernels import kernel
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.closed_loop.measures.tape import Tape
-from brainless_engine.systems.closed_loop.task import CONTROLLER, SHORTCUTS, Task, WorldCode, choose
+from brainless_engine.systems.closed_loop.task import CONTROLLER, SHORTCUTS, Task, WorldCode, lone_actions
 from brainless_engine.systems.parameters import Settings
 
 NULL, ORACLE, LEFT, RIGHT, FIRST_SHORTCUT = map(
@@ -26,6 +26,7 @@ def _kernel(task: WorldCode) -> Callable[..., float]:
     """
     start, advance, score = task.start, task.advance, task.score
     null, oracle, shortcut = task.null, task.oracle, task.shortcut
+    left, right, *_ = lone_actions(task.effectors)
 
     def trajectory(
         worlds: Any, draws: Floats, controller: int, uniforms: Floats, held: int, memory: Floats, tape: Tape
@@ -35,17 +36,18 @@ def _kernel(task: WorldCode) -> Callable[..., float]:
         while not ended:
             tick = int(world.tick)
             if controller == NULL:
-                e1, e2 = null(uniforms[tick // held])
+                action = null(uniforms[tick // held])
             elif controller == ORACLE:
-                e1, e2 = oracle(world)
+                action = oracle(world)
             elif controller >= FIRST_SHORTCUT:
-                e1, e2 = shortcut(world, controller - FIRST_SHORTCUT, memory)
+                action = shortcut(world, controller - FIRST_SHORTCUT, memory)
             else:
-                e1, e2 = choose(controller == RIGHT)
-            ended = advance(world, e1, e2, draws)
+                action = right if controller == RIGHT else left
+            ended = advance(world, action, draws)
             if tick < len(tape.worlds):
                 tape.worlds[tick] = world
-                tape.effectors[tick, 0], tape.effectors[tick, 1] = e1, e2
+                for effector in range(len(action)):
+                    tape.effectors[tick, effector] = action[effector]
         return score(world)
 
     return kernel(trajectory, f"controllers-{task.name}")
@@ -67,7 +69,7 @@ class ControlledTrials:
     ) -> None:
         self.worlds = task.worlds(cells).repeat(len(draws))
         self.scores = np.zeros(len(self.worlds))
-        self.tape = Tape.blank(taped, task.frames, 0, self.worlds.dtype)
+        self.tape = Tape.blank(taped, task, 0, self.worlds.dtype)
         trajectory, done = _kernel(task.code), dict[tuple[Any, ...], int]()
         for place, cell in enumerate(cells):
             first, controller = place * len(draws), CONTROLLER.choices.index(cell["controller"])

@@ -9,6 +9,7 @@ from brainless_engine.systems.closed_loop.lineup import Lineup, task_of
 from brainless_engine.systems.closed_loop.measures.measure import Workload
 from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.task import networked
+from brainless_engine.systems.closed_loop.wirings.parameters import structured
 
 
 def cost(cells: Sequence[Cell], trials: int) -> Cost:
@@ -17,7 +18,9 @@ def cost(cells: Sequence[Cell], trials: int) -> Cost:
     nodes, synapses, fixed = shared["nodes"], model.synapses(shared), model.fixed_weights(shared)
     # Lanes are refilled as they come free, but a long trial holds its lane however idle the others are.
     lengths = [task.usual_ticks(cell.settings) for cell in cells]
-    queue = trials * (600 * len(cells) + 16 * task.draw_count(shared))  # bytes for the worlds and their draws
+    queue = trials * (
+        (600 + 8 * task.array_size) * len(cells) + 16 * task.draw_count(shared)
+    )  # bytes for the worlds and their draws
     if not networked(shared):
         return Cost(1e-9 * trials * sum(6e4 + 40 * length for length in lengths), queue + 8 * task.most_ticks(shared))
     longest, wirings = max(lengths), len(streams.by_wiring(shared, trials))
@@ -33,10 +36,10 @@ def cost(cells: Sequence[Cell], trials: int) -> Cost:
     synapse = 0.9 + adapting * (1.8 * min(max(1, width * synapses / 8e5), 3) - 0.9)
     frame = 300 + 11 * nodes + synapse * synapses + 0.45 * fixed
     frame *= (2 + width) / (2 + WIDTH)
-    building = wirings * (12e5 + 25 * nodes**2) + 4e4 * trials
+    building = wirings * (12e5 + 25 * nodes**2) * (2 if structured(shared) else 1) + 4e4 * trials
     noise = model.has_noise(shared) * 15 * nodes * sum(lengths) * trials
     seconds = 1e-9 * ((ticks * frame + noise) * task.frames + building + 2 * synapses * wirings * each * len(cells))
-    network_bytes = 40_000 + 20 * nodes**2 + (24 + 8 * width) * synapses
+    network_bytes = 40_000 + (50 if structured(shared) else 20) * nodes**2 + (24 + 8 * width) * synapses
     work = Workload(model, task, settings, trials, wirings * each)
     parts = [Cost(seconds, int(network_bytes + queue)), *(measure.cost(work) for measure in lineup.measures)]
     return Cost(*map(sum, zip(*parts, strict=True)))

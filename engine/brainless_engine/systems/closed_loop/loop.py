@@ -73,7 +73,7 @@ def _kernel(
         def step(now: Frame, earlier: Spikes) -> None:
             step_network(network, body.feed.sums, earlier, now.previous, now.spikes)
             fired(states, now)
-            deliver(now.spikes, network.synapses)
+            deliver(now.spikes, now.previous, network.synapses)
             read_effectors(body, now.spikes)
             adapt_network(network, now.previous, now.spikes)
             stepped(states, now)

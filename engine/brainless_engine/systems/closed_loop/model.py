@@ -54,7 +54,8 @@ class Model(Kind):
     parameters: Sequence[Parameter] = ()  # type: ignore[assignment]
     preset: Settings = field(init=False, default_factory=dict)  # only a task has one
     # Draws a block's wiring from (rng, settings, receptors). By default, it is the very wiring that falandays has.
-    wire: Callable[[np.random.Generator, Settings, int], Wiring] | None = None
+    # The loop also passes the number of effectors, which a plug-in finds among its settings.
+    wire: Callable[..., Wiring] | None = None
     wired_by: Sequence[str] | None = None  # the parameters that `wire` reads; trials that differ in others share lanes
     noisy: bool | Callable[[Settings], bool] = False  # whether each node gets a fresh standard normal in each frame
 

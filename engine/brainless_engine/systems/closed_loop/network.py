@@ -12,7 +12,6 @@ from brainless_engine.kernels.spikes import Rows, Spikes
 from brainless_engine.kernels.tiles import Reals
 from brainless_engine.systems.parameters import Settings
 
-EFFECTORS = 2
 # The rows that every network's `rules` begin with: which variant of the wiring's weights it has, two switches, and
 # what multiplies those weights at the start.
 VARIANT, ADAPT_WEIGHTS, ADAPT_TARGETS, SCALE, OWN_RULES = range(5)
@@ -27,9 +26,10 @@ class Wiring(NamedTuple):
     outputs: NDArray[np.bool_]  # [node, effector]
     thresholds: Floats = np.zeros(0)  # [node], where the model draws them
     signs: Floats = np.zeros(0)  # [node], where Dale's law holds: the sign of each node's outgoing weights
-    # The rest is for wirings that come from a file or a topology.
+    # The rest is filled in by `wirings/builder.py`.
     targets: Floats = np.zeros(0)  # [node of the first population]: what replaces the model's initial targets
     positions: Floats = np.zeros(0)  # [node, axis]
+    delays: NDArray[np.uint8] = np.zeros(0, np.uint8)  # [node, node]: the frames that each synapse adds, if any does
     given: bool = False  # whether the weights are a file's, and not draws that have yet to be given their values
 
 

@@ -2,7 +2,6 @@
 
 from brainless_engine.systems.closed_loop import interventions
 from brainless_engine.systems.closed_loop.model import Model
-from brainless_engine.systems.closed_loop.network import EFFECTORS
 from brainless_engine.systems.closed_loop.task import Task, networked
 from brainless_engine.systems.parameters import Parameter, Settings
 
@@ -65,7 +64,8 @@ def keys(stream: str, model: Model, task: Task, settings: Settings, block: int, 
         return settings["pairing_key"], task.stream_name, block, trial
     if stream == "construction":
         scope = {"block": (block,), "trial": (block, trial), "evaluation": ()}[settings["construction_scope"]]
-        return settings["construction_key"], model.stream_name, settings["nodes"], task.receptors, EFFECTORS, *scope
+        sizes = settings["nodes"], task.receptors, task.effectors
+        return settings["construction_key"], model.stream_name, *sizes, *scope
     # BrainlessLab keys two streams by the model. The rest go by the task, so that they pair two models too.
     return (
         settings["mechanism_key"],

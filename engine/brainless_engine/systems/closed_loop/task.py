@@ -5,7 +5,7 @@ A task is written for one trial, and knows nothing of lanes.
 
 import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from operator import itemgetter
 from typing import Any, NamedTuple
@@ -22,6 +22,7 @@ from brainless_engine.systems.parameters import Parameter, Settings
 
 World = Any  # one trial's record: `tick`, the task's state and its numeric parameters, as float attributes
 Past = Any  # each field of a world's state as an attribute: an array of its values from the start until now
+Action = Any  # a tuple with a float for each effector
 Faults = Iterable[tuple[str, str]]  # (key, message)
 MOST_TICKS = 1_000_000
 WARMUP = Parameter("warmup", 0, "Ticks at the start that run and learn but are not scored", 0, MOST_TICKS)
@@ -105,10 +106,30 @@ def toss(draw: float) -> tuple[float, float]:
     return choose(draw >= 0.5)
 
 
+def lone_actions(effectors: int) -> tuple[Action, ...]:
+    """Return, for each effector, the action in which it is 1 and the others are 0."""
+    return tuple(map(tuple, np.eye(effectors).tolist()))
+
+
 @compiled
-def _no_controller(world: World, rule: int = 0, memory: Any = None) -> tuple[float, float]:
-    """Stand in for an oracle or a shortcut that a task does not offer, since its kernel must call something."""
-    return 0.0, 0.0
+def _pair(values: Any) -> Action:
+    return float(values[0]), float(values[1])
+
+
+@cache
+def as_action(effectors: int) -> Callable[[Any], Action]:
+    """Make the compiled function that turns that many numbers into an action. numba cannot build a tuple in a loop."""
+    if effectors == 2:
+        return _pair
+    earlier, last = as_action(effectors - 1), effectors - 1
+    return compiled(lambda values: earlier(values) + (float(values[last]),))  # noqa: RUF005
+
+
+@cache
+def _no_controller(effectors: int) -> Callable[..., Action]:
+    """Make a stand-in for an oracle or a shortcut that a task does not offer, since its kernel must call something."""
+    still = (0.0,) * effectors
+    return compiled(lambda world, rule=0, memory=None: still)
 
 
 @compiled
@@ -121,24 +142,31 @@ class WorldCode(NamedTuple):
 
     name: str
     frames: int
+    effectors: int
     start: Callable[[World, Floats], None]
     sense: Callable[[World, int, Floats], None]
-    advance: Callable[[World, float, float, Floats], bool]  # acts, counts the tick, and says whether the trial is over
+    advance: Callable[[World, Action, Floats], bool]  # acts, counts the tick, and says whether the trial is over
     score: Callable[[World], float]
-    null: Callable[[float], tuple[float, float]]
-    oracle: Callable[[World], tuple[float, float]]
-    shortcut: Callable[[World, int, Floats], tuple[float, float]]
+    null: Callable[[float], Action]
+    oracle: Callable[[World], Action]
+    shortcut: Callable[[World, int, Floats], Action]
     moments: Callable[[World], int]
     side_by_side: bool
 
 
 @cache
-def _advancing(act: Callable[..., bool | None]) -> Callable[[World, float, float, Floats], bool]:
+def _advancing(act: Callable[..., bool | None], effectors: int) -> Callable[[World, Action, Floats], bool]:
     """Wrap a task's `act` as a whole tick. Tasks with the same `act` get the same function, and so share kernels."""
 
     @compiled
-    def advance(world: World, e1: float, e2: float, draws: Floats) -> bool:
-        over = bool(act(world, e1, e2, draws))
+    def act_on_two(world: World, action: Action, draws: Floats) -> bool | None:
+        return act(world, action[0], action[1], draws)
+
+    take = act if effectors > 2 else act_on_two
+
+    @compiled
+    def advance(world: World, action: Action, draws: Floats) -> bool:
+        over = bool(take(world, action, draws))
         world.tick += 1
         return over or bool(world.tick >= world.ticks)
 
@@ -155,8 +183,11 @@ class Task(Kind):
     version: int = 1
     parameters: Sequence[Parameter] = ()  # type: ignore[assignment]
     receptors: int
+    effectors: int = 2
     frames: int = 1  # neural frames in one world step
     state: Sequence[str]  # the world's changing fields, which start at 0
+    arrays: Mapping[str, int | tuple[int, ...]] = field(default_factory=dict)  # more of them, by their shapes
+    noise: int = 0  # how many standard normals a plug-in's `sense` is given in each frame, as a last argument
     kept: Sequence[Column] = ()  # the fields that go into the trial rows
     # The fields that start at 0 and only add up what `score` counts. With them, the score is recorded over time.
     totals: Sequence[str] = ()
@@ -170,11 +201,12 @@ class Task(Kind):
 
     # These functions are compiled.
     start: Callable[[World, Floats], None]  # (world, draws)
-    sense: Callable[[World, int, Floats], None]  # (world, frame, receptors): sets the receptors that are not 0
-    act: Callable[[World, float, float, Floats], bool | None]  # (world, e1, e2, draws): True ends the trial early
+    sense: Callable[..., None]  # (world, frame, receptors): sets the receptors that are not 0
+    # (world, e1, e2, draws), or (world, effectors, draws) if there are more than two. True ends the trial early.
+    act: Callable[..., bool | None]
     score: Callable[[World], float]
-    null: Callable[[float], tuple[float, float]] = steer  # a random action's effectors, from one uniform draw
-    oracle: Callable[[World], tuple[float, float]] | None = None  # the effectors of a policy that knows the world
+    null: Callable[[float], Action] = steer  # a random action's effectors, from one uniform draw
+    oracle: Callable[[World], Action] | None = None  # the effectors of a policy that knows the world
 
     picture: Callable[[Past, Settings], Picture] | None = None  # plain Python: the world, for replays and movies
 
@@ -198,7 +230,7 @@ class Task(Kind):
     stand_in: Callable[[Settings], "Task | None"] = lambda settings: None
     null_ticks: Callable[[Settings], int] = lambda settings: 1  # how long a random action is held
     shortcuts: tuple[str, ...] = ()  # which of SHORTCUTS it offers
-    shortcut: Callable[[World, int, Floats], tuple[float, float]] = _no_controller  # compiled: (world, which, memory)
+    shortcut: Callable[[World, int, Floats], Action] | None = None  # compiled: (world, which, memory)
     moments: Callable[[World], int] = _no_moments  # compiled: a bit for each of MOMENTS that the present tick is in
     read_out: Callable[[Any], float] | None = None  # gives a network's score from its `Trial`, in place of `score`
 
@@ -217,6 +249,16 @@ class Task(Kind):
         column = Column("raw", float, self.score_help, outcome=True, low=low)
         return column._replace(jump=self.jump or 0.0, trial_jump=self.trial_jump, log_jump=self.log_jump)
 
+    @cached_property
+    def shapes(self) -> dict[str, Any]:
+        """The shape of each array in a world, with those that hold the seed of its noise and a frame's draws."""
+        return {**self.arrays, **({"_noise_seed": 1, "_noise": self.noise} if self.noise else {})}
+
+    @cached_property
+    def array_size(self) -> int:
+        """How many numbers a world's arrays hold."""
+        return sum(int(np.prod(shape)) for shape in self.shapes.values())
+
     @property
     def controllers(self) -> list[str]:
         """The choices of `controller` that this task offers."""
@@ -228,8 +270,9 @@ class Task(Kind):
 
     @cached_property
     def code(self) -> WorldCode:
-        world = self.frames, self.start, self.sense, _advancing(self.act), self.score
-        controllers = self.null, self.oracle or _no_controller, self.shortcut
+        world = self.frames, self.effectors, self.start, self.sense, _advancing(self.act, self.effectors), self.score
+        absent = _no_controller(self.effectors)
+        controllers = self.null, self.oracle or absent, self.shortcut or absent
         return WorldCode(self.code_name or self.name, *world, *controllers, self.moments, self.side_by_side)
 
     @cached_property
@@ -241,9 +284,11 @@ class Task(Kind):
         """Make one world for each of these settings, not yet started."""
         blank, numeric = dict.fromkeys(("tick", *self.state), 0.0), numeric_names(self.parameters)
         constants = self.constants or (lambda cell: {name: cell[name] for name in numeric})
+        blank |= dict.fromkeys(self.shapes, 0.0)
         firsts, places = distinct(map(self.own_values, cells))
         worlds = [{**blank, **constants(cells[first])} for first in firsts]
-        fields = tuple((name, len(value) if isinstance(value, tuple) else ()) for name, value in worlds[0].items())
+        shapes = {name: len(value) if isinstance(value, tuple) else () for name, value in worlds[0].items()}
+        fields = tuple((shapes | self.shapes).items())
         return np.array([tuple(world.values()) for world in worlds], _record_type(fields))[places]
 
 

@@ -23,6 +23,7 @@ from brainless_engine.systems.parameters import Settings
 MOST_FRAMES = 2_000_000
 MOST_SPIKES = 100_000_000  # frames x nodes, a byte each
 MOST_WORK = 20_000_000_000  # frames x synapses: minutes, for the largest networks
+MOST_IN_ARRAYS = 50_000_000  # ticks x the numbers in a world's arrays
 MOST_SAMPLES = 2048  # of the weights and targets, after the initial one
 MOST_SYNAPSES = 4096  # whose weights are kept
 
@@ -41,6 +42,16 @@ def check_length(model: Model, settings: Settings, frames: int) -> None:
         )
 
 
+def _most_ticks(task: Task, ticks: int) -> int:
+    """Return how many ticks of a world there is room to tape, or refuse to replay a trial that ran for more."""
+    if ticks > (most := MOST_IN_ARRAYS // max(1, task.array_size)):
+        raise BrainlessError(
+            f"this trial is too long to replay: it has {ticks:,} ticks, and the limit for its world's arrays is"
+            f" {most:,}. A plan with fewer ticks gives the start of the same trial"
+        )
+    return most
+
+
 def _taped_arrays(task: Task, settings: Settings, draws: Floats, tape: Tape, ticks: int, score: float) -> Arrays:
     """Return the arrays that every replay has: the score, the spikes, the actions and the world's state."""
     initial = task.worlds([settings])
@@ -50,17 +61,21 @@ def _taped_arrays(task: Task, settings: Settings, draws: Floats, tape: Tape, tic
         "frames_per_tick": np.array(task.frames),
         "spikes": tape.spikes[: ticks * task.frames],
         "effectors": tape.effectors[:ticks],
-        **{f"world_{name}": np.append(initial[name], tape.worlds[name][:ticks]) for name in task.state},
+        **{
+            f"world_{name}": np.concatenate([initial[name], tape.worlds[name][:ticks]])
+            for name in (*task.state, *task.arrays)
+        },
     }
 
 
 def trace(batch: Batch, ticks: int, progress: Progress) -> Arrays:
     """Run a batch's one trial, which lasted that many ticks in its record, and return its arrays."""
     model, task, settings = batch.model, batch.task, batch.cells[0]
+    room = _most_ticks(task, ticks)
     if not networked(settings):
-        return _without_network(batch)
+        return _without_network(batch, room)
     check_length(model, settings, expected := ticks * task.frames)
-    taped, kept = taping(-(-most_frames(model, settings) // task.frames)), keeping_levels(model, expected)
+    taped, kept = taping(min(room, -(-most_frames(model, settings) // task.frames))), keeping_levels(model, expected)
     loop, _ = batch.loop([taped, kept, *measures.for_named(measures.scoring(task))])
     samples = _run_sampling(model, loop, batch.lineup.file, lambda frame: progress(min(1.0, frame / expected)))
     frames, levels, groups = int(loop.trials.position[0]), loop.states[kept], model.groups(settings)
@@ -78,10 +93,10 @@ def trace(batch: Batch, ticks: int, progress: Progress) -> Arrays:
     }
 
 
-def _without_network(batch: Batch) -> Arrays:
+def _without_network(batch: Batch, room: int) -> Arrays:
     """Return a replay's arrays for a trial of another controller, which has no nodes and no synapses."""
     task, settings = batch.task, batch.cells[0]
-    trial = batch.controlled(task.most_ticks(settings))
+    trial = batch.controlled(min(room, task.most_ticks(settings)))
     ticks = int(trial.worlds["tick"][0])
     return {
         **_taped_arrays(task, settings, batch.draws[0], trial.tape, ticks, trial.scores[0]),

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from brainless_engine.kernels.lanes import Floats, compiled
 from brainless_engine.kernels.records import each_lane, load_record, store_record
 from brainless_engine.systems.closed_loop.hooks import IDLE, Trials
-from brainless_engine.systems.closed_loop.task import WorldCode
+from brainless_engine.systems.closed_loop.task import WorldCode, as_action
 
 
 class Worlds(NamedTuple):
@@ -24,7 +24,7 @@ def worlds_of(task: WorldCode, lanes: int) -> Worlds:
 
 
 def _in_place(task: WorldCode, lanes: int) -> Worlds:
-    sense_world, advance = task.sense, task.advance
+    sense_world, advance, action = task.sense, task.advance, as_action(task.effectors)
 
     @compiled
     def sense(trials: Trials, held: Floats, lane: int, frame: int, receptors: Floats) -> None:
@@ -36,7 +36,7 @@ def _in_place(task: WorldCode, lanes: int) -> Worlds:
             trial = trials.lanes[lane]
             if trial != IDLE:
                 draws = trials.draws[trials.number[trial]]
-                held[-1, lane] = advance(trials.worlds[trial], effectors[0, lane], effectors[1, lane], draws)
+                held[-1, lane] = advance(trials.worlds[trial], action(effectors[:, lane]), draws)
 
     return Worlds(_nothing, sense, move, _nothing)
 
@@ -52,7 +52,7 @@ def _side_by_side(task: WorldCode, lanes: int) -> Worlds:
     def move_one(lane: int, trials: Trials, held: Floats, effectors: Floats) -> None:
         world, trial, over = load_record(held, lane, trials.worlds), trials.lanes[lane], False
         if trial != IDLE:
-            over = advance(world, effectors[0, lane], effectors[1, lane], trials.draws[trials.number[trial]])
+            over = advance(world, (effectors[0, lane], effectors[1, lane]), trials.draws[trials.number[trial]])
         store_record(held, lane, world)
         held[-1, lane] = over
 

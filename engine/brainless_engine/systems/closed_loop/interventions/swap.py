@@ -14,7 +14,7 @@ def _swap(frames: int, now: Frame, lane: int) -> None:
 
 SWAP = Intervention(
     name="swap",
-    effect="the two effectors change places",
+    effect="the first two effectors change places",
     prepare=lambda setup: setup.task.frames,
     hook="stepped",
     apply=_swap,

@@ -94,7 +94,8 @@ def _along_synapses(model: NetworkCode) -> Callable[[Insides, Frame, int], float
         network, before, changed = now.network, state.before[lane], 0.0
         for synapse, slot in enumerate(network.synapses.slots):
             row, source = network.synapses.destinations[synapse], network.synapses.sources[slot]
-            more = network.weights[slot, lane] * (1.0 - 2.0 * activity(now.previous, source, lane))
+            arrived = activity(now.previous, network.synapses.taps[slot], lane)
+            more = network.weights[slot, lane] * (1.0 - 2.0 * arrived)
             sensory = now.body.feed.sums[row, lane]
             if would_fire(network, before, row, lane, sensory, more) != would_fire(
                 network, before, row, lane, sensory, 0.0

@@ -150,7 +150,9 @@ def _cost(work: Workload) -> Cost:
     counts = [count(work.task, cell) for cell in work.cells]
     scored = bool(work.task.totals)
     size = 8 * (len(COLUMNS) + scored) * work.trials  # bytes for one sample of each of a cell's trials
-    worlds = 8 * scored * (len(work.task.state) + len(work.task.parameters)) * work.trials  # likewise, while they run
+    worlds = (
+        8 * scored * (work.task.array_size + len(work.task.state) + len(work.task.parameters)) * work.trials
+    )  # likewise, while they run
     seconds = 2e-9 * work.model.synapses(work.cells[0]) * work.computed * sum(counts)
     return Cost(seconds, (size + worlds) * len(counts) * max(counts), size * sum(counts))
 

@@ -9,8 +9,8 @@ from brainless_engine.kernels.lanes import Floats, compiled
 from brainless_engine.kernels.spikes import activity
 from brainless_engine.systems.closed_loop.hooks import Frame, Hooks, Setup
 from brainless_engine.systems.closed_loop.measures.measure import Measure
-from brainless_engine.systems.closed_loop.network import EFFECTORS, NetworkCode
-from brainless_engine.systems.closed_loop.task import WorldCode
+from brainless_engine.systems.closed_loop.network import NetworkCode
+from brainless_engine.systems.closed_loop.task import Task, WorldCode
 
 
 class Tape(NamedTuple):
@@ -21,9 +21,10 @@ class Tape(NamedTuple):
     worlds: NDArray[Any]  # [tick], after acting
 
     @classmethod
-    def blank(cls, ticks: int, frames: int, nodes: int, world: np.dtype[Any]) -> Self:
+    def blank(cls, ticks: int, task: Task, nodes: int, world: np.dtype[Any]) -> Self:
         """Make room for that many ticks. The pages that a trial does not reach take no memory."""
-        return cls(np.zeros((ticks * frames, nodes), np.bool_), np.zeros((ticks, EFFECTORS)), np.zeros(ticks, world))
+        spikes = np.zeros((ticks * task.frames, nodes), np.bool_)
+        return cls(spikes, np.zeros((ticks, task.effectors)), np.zeros(ticks, world))
 
 
 @compiled
@@ -39,7 +40,7 @@ def _keep_action(tape: Tape, now: Frame, lane: int) -> None:
     tick = int(world.tick) - 1
     if tick < len(tape.worlds):
         tape.worlds[tick] = world
-        for effector in range(EFFECTORS):
+        for effector in range(tape.effectors.shape[1]):
             tape.effectors[tick, effector] = now.body.effectors[effector, lane]
 
 
@@ -51,6 +52,6 @@ def taping(ticks: int) -> Measure:
     """Declare the measure that tapes up to that many ticks, in a loop of only one trial."""
 
     def blank(setup: Setup) -> Tape:
-        return Tape.blank(ticks, setup.task.frames, setup.cells[0]["nodes"], setup.trials.worlds.dtype)
+        return Tape.blank(ticks, setup.task, setup.cells[0]["nodes"], setup.trials.worlds.dtype)
 
     return Measure(state=blank, hooks=_hooks)

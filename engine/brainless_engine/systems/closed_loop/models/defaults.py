@@ -27,6 +27,7 @@ def given_parameters(model: Model) -> list[Parameter]:
         replace(targets, wants=lambda settings: "" if model.adapt_targets else "a model with adapt_targets"),
         *(replace(each, needs={}) for each in borrowed),  # they need only that `dale` is off, and it is not borrowed
         *(wirings.PARAMETERS if model.adoption or not model.wire else ()),
+        *(wirings.DELAYS if model.adoption else ()),
         *(parameter for each in interventions.INTERVENTIONS for parameter in each.parameters(model)),
         *measures.PARAMETERS,
         *streams.parameters(model),
@@ -49,8 +50,8 @@ def with_defaults(model: Model) -> Model:
         whole = replace(whole, weigh=_weigh_as_falandays, weighed_by=("input_weight",), synapses=FALANDAYS.synapses)
         whole = replace(whole, adoption=FALANDAYS.adoption)
     if whole.adoption:
-        expected = whole.synapses
-        whole = replace(whole, wired_by=(*(whole.wired_by or ()), *wirings.NAMES))
+        expected, given = whole.synapses, (*wirings.PARAMETERS, *(wirings.DELAYS if model.adoption else ()))
+        whole = replace(whole, wired_by=(*(whole.wired_by or ()), *(each.name for each in given)))
         whole = replace(whole, synapses=lambda settings: settings.get(SYNAPSES) or expected(settings))
     # Stepping the lanes one by one takes about as long as 40 shared weights for each synapse would.
     return replace(whole, fixed_weights=lambda settings: 40 * whole.synapses(settings)) if model.step else whole
@@ -61,8 +62,8 @@ def _as_falandays(settings: Settings) -> Settings:
     return _USUAL | {name: settings[name] for name in ("nodes", *_BORROWED)}
 
 
-def _wire_as_falandays(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring:
-    return falandays_wiring.wire(rng, _as_falandays(settings), receptors)
+def _wire_as_falandays(rng: np.random.Generator, settings: Settings, *ports: int) -> Wiring:
+    return falandays_wiring.wire(rng, _as_falandays(settings), *ports)
 
 
 def _weigh_as_falandays(drawn: Wiring, settings: Settings) -> Wiring:

@@ -108,7 +108,7 @@ class Network(NamedTuple):
 
 def build(rows: Rows, variants: Sequence[Wiring], cells: Reals) -> Network:
     wiring, nodes = variants[0], len(rows.places)
-    synapses = Synapses.of(rows, wiring.mask, [each.weights for each in variants])
+    synapses = Synapses.of(rows, wiring.mask, [each.weights for each in variants], wiring.delays)
     normals, *state = rows.layout.allocate(nodes, cells.shape[1], len(synapses.sources), nodes, nodes, nodes, nodes)
     signs = rows.arranged(wiring.signs).take(synapses.sources, mode="clip") if wiring.signs.size else None
     network = Network(synapses, rows.places, signs, normals if cells[:, NOISE:].any() else None, cells, *state)
@@ -215,7 +215,7 @@ def finite(network: Network, lane: int) -> bool:
 def weight(network: Network, lane: int, synapse: int, previous: Bits) -> Any:
     """Return a weight with the update that `step` has left pending, which in a frozen lane is 0."""
     synapses, slot = network.synapses, network.synapses.slots[synapse]
-    spiked = bit(previous, np.int64(synapses.sources[slot]) * network.rules.shape[1] + lane) != 0
+    spiked = bit(previous, np.int64(synapses.taps[slot]) * network.rules.shape[1] + lane) != 0
     updated = network.weights[slot, lane] + network.change[synapses.destinations[synapse], lane] * spiked
     return _signed(updated, network.signs, slot)
 

@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.closed_loop.model import Adoption
-from brainless_engine.systems.closed_loop.network import EFFECTORS, Wiring
+from brainless_engine.systems.closed_loop.network import Wiring
 from brainless_engine.systems.closed_loop.wirings.graph import Graph
 from brainless_engine.systems.parameters import Parameter, Settings
 
@@ -34,7 +34,7 @@ WEIGHED_BY = ("input_weight", "weight_sd")
 WIRED_BY = tuple(parameter.name for parameter in PARAMETERS if parameter.name not in WEIGHED_BY)
 
 
-def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring:
+def wire(rng: np.random.Generator, settings: Settings, receptors: int, effectors: int) -> Wiring:
     """Draw a wiring, whose weights `weigh` has yet to give their values."""
     nodes, chance = settings["nodes"], settings["link_probability"]
 
@@ -51,7 +51,7 @@ def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring
     mask = rng.random((nodes, nodes)) < chance
     np.fill_diagonal(mask, False)
     chances = np.full(receptors, settings["input_probabilities"] or chance)
-    inputs, outputs = ports(chances), ports(np.full(EFFECTORS, chance))
+    inputs, outputs = ports(chances), ports(np.full(effectors, chance))
     if settings["repair_masks"]:
         if chances.any() and not settings["dale"]:
             for node in np.flatnonzero(~mask.any(axis=1) & ~inputs.any(axis=1)):

@@ -84,7 +84,7 @@ class Network(NamedTuple):
 
 def build(rows: Rows, variants: Sequence[Wiring], cells: Reals) -> Network:
     wiring, e, weights = variants[0], rows.sizes[0], [each.weights for each in variants]
-    synapses = Synapses.of(rows, wiring.mask[:e, :e], [each[:e, :e] for each in weights])
+    synapses = Synapses.of(rows, wiring.mask[:e, :e], [each[:e, :e] for each in weights], wiring.delays)
     network = Network(
         synapses,
         Dense.of(rows, 1, 0, [each[:e, e:] for each in weights]),

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainless_engine.systems.closed_loop.model import NODES, Adoption
-from brainless_engine.systems.closed_loop.network import EFFECTORS, Wiring
+from brainless_engine.systems.closed_loop.network import Wiring
 from brainless_engine.systems.closed_loop.wirings.graph import Graph
 from brainless_engine.systems.parameters import Parameter, Settings
 
@@ -31,7 +31,7 @@ def populations(settings: Settings) -> dict[str, int]:
     return {"excitatory": excitatory, "inhibitory": settings["nodes"] - excitatory}
 
 
-def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring:
+def wire(rng: np.random.Generator, settings: Settings, receptors: int, effectors: int) -> Wiring:
     """Draw a wiring, whose weights `weigh` has yet to give their sums."""
     e, i = populations(settings).values()
 
@@ -52,7 +52,7 @@ def wire(rng: np.random.Generator, settings: Settings, receptors: int) -> Wiring
     ee = synapses(~np.eye(e, dtype=np.bool_), settings["ee_probability"])
     ei = synapses(np.ones((e, i), np.bool_), settings["ei_probability"])
     ie = synapses(np.ones((i, e), np.bool_), settings["ie_probability"])
-    inputs, outputs = ports(receptors, settings["input_share"]), ports(EFFECTORS, settings["output_share"])
+    inputs, outputs = ports(receptors, settings["input_share"]), ports(effectors, settings["output_share"])
     mask, weights, sensory = np.zeros((e + i, e + i), np.bool_), np.zeros((e + i, e + i)), np.zeros(inputs.shape)
     mask[:e, :e] = ee
     for part, links in ((weights[:e, :e], ee), (weights[:e, e:], ei), (weights[e:, :e], ie), (sensory, inputs)):

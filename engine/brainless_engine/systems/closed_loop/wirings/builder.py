@@ -4,16 +4,16 @@ The model's draws come first and are always the same, so cells that differ only 
 """
 
 from collections.abc import Callable, Iterator, Mapping
-from functools import cache, lru_cache, partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from brainless_engine.errors import BrainlessError
 from brainless_engine.systems.closed_loop.model import SYNAPSES, Model
-from brainless_engine.systems.closed_loop.network import EFFECTORS, Wiring
+from brainless_engine.systems.closed_loop.network import Wiring
 from brainless_engine.systems.closed_loop.task import Task
-from brainless_engine.systems.closed_loop.wirings import files, topologies
+from brainless_engine.systems.closed_loop.wirings import delays, files, topologies
 from brainless_engine.systems.closed_loop.wirings.graph import Graph, unpack
 from brainless_engine.systems.closed_loop.wirings.parameters import DRAWN, FILE, INITIAL, from_file, structured
 from brainless_engine.systems.closed_loop.wirings.ports import NamedPorts
@@ -38,7 +38,7 @@ def file_wiring(model: Model, task: Task, settings: Settings, prepared: Mapping[
         return None
     data = prepared[files.preparation(settings["wiring"]).file]
     try:
-        return _fit(data, model, task.receptors, EFFECTORS, tuple((n, settings[n]) for n in model.wired_by or ()))
+        return _fit(data, model, task.receptors, task.effectors, tuple((n, settings[n]) for n in model.wired_by or ()))
     except ValueError as error:
         kinds = " on ".join(kind.name.partition("@")[0] for kind in (model, task))
         raise BrainlessError(f"wiring: {settings['wiring']} does not fit {kinds}: {error}") from None
@@ -56,6 +56,8 @@ def _fit(data: bytes, model: Model, receptors: int, effectors: int, wired: tuple
             graph = graph._replace(**dict[str, Any]({field: None}))
         elif (links := graph.arrays.get(field)) is not None and links.shape[1] != count:
             raise ValueError(f'it has {links.shape[1]} {kind}s, and the task has {count}. Set wiring_ports = "drawn"')
+    if _has_delays(model):
+        delays.check_file(graph, settings)
     graph, decided = model.adoption.fit(graph, settings)
     decided = {**decided, SYNAPSES: len(graph.source)}
     names = graph.names[: _linked_nodes(model, settings | decided)].tolist()
@@ -83,18 +85,36 @@ def _linked_nodes(model: Model, settings: Settings) -> int:
 def build(model: Model, task: Task, settings: Settings, file: FileWiring | None, streams: Streams) -> Wiring:
     """Build one wiring, whose weights `Model.weigh` has yet to give their values."""
     assert model.wire
-    wiring = model.wire(streams(), settings, task.receptors)
-    if not structured(settings):
+    wiring = model.wire(streams(), settings, task.receptors, task.effectors)
+    if not model.adoption:
         return wiring
+    by_distance = _has_delays(model) and settings["distance_delay"]
+    if not file and (by_distance or settings["topology"] == "spatial"):
+        positions = topologies.place(streams("positions"), settings, settings["nodes"], _linked_nodes(model, settings))
+        wiring = wiring._replace(positions=positions)
+    if structured(settings):
+        wiring = _restructured(wiring, model, settings, file, streams)
+    if by_distance or (_has_delays(model) and settings["conduction_delay"]):
+        wiring = wiring._replace(delays=delays.of(wiring, settings))
+    return wiring
+
+
+def _has_delays(model: Model) -> bool:
+    """Say whether a model has the parameters for delays. A plug-in lacks them, and may use their names for its own."""
+    return not model.step
+
+
+def _restructured(
+    wiring: Wiring, model: Model, settings: Settings, file: FileWiring | None, streams: Streams
+) -> Wiring:
+    """Replace the parts of a drawn wiring that a file or a topology gives."""
     assert model.adoption
     nodes, linked = settings["nodes"], _linked_nodes(model, settings)
     if file:
         graph = file.graph
     else:
-        positions = cache(lambda: topologies.place(streams("positions"), settings, nodes, linked))
         topology, density = topologies.TOPOLOGIES[settings["topology"]], settings[model.adoption.density]
-        graph = Graph.of(topology(streams("topology"), settings, linked, density, positions))
-        graph = graph._replace(positions=positions()) if settings["topology"] == "spatial" else graph
+        graph = Graph.of(topology(streams("topology"), settings, linked, density, wiring.positions))
     if settings["rewire"]:
         graph = rewired(graph, streams("rewiring"))
     wiring = model.adoption.adopt(wiring, graph, settings, partial(streams, "weights"))
@@ -114,7 +134,9 @@ def _padded(part: Any, nodes: int) -> Any:
 
 
 def faults(model: Model, settings: Settings) -> Iterator[tuple[str, str]]:
-    """Yield the settings of a topology or a file that do not fit the others."""
+    """Yield the settings of a topology, a file or the delays that do not fit the others."""
+    if _has_delays(model):
+        yield from delays.faults(settings)
     if model.adoption and structured(settings):
         if settings.get("repair_masks"):
             yield "repair_masks", "mends only a random wiring, so it cannot go with a file or another topology"

@@ -1,9 +1,11 @@
 """Reads a wiring from GraphML, a CSV edge list or an .npz. The same network gives the same graph from all three."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
+from itertools import filterfalse
 from pathlib import PurePath
 from typing import Any
 
@@ -111,20 +113,27 @@ def _numbered(sources: list[str], targets: list[str]) -> dict[str, NDArray[Any]]
     """Number the nodes that these synapses name."""
     names = {name: _tidy(name) for name in {*sources, *targets}}
     places = {name: place for place, name in enumerate(_within_limits(sorted({*names.values()})))}
+    # An edge list does not declare its nodes, so a slip in a name would make a new one unnoticed.
+    spellings: dict[str, str] = {}
+    for name in places:
+        if (other := spellings.setdefault(name.casefold().rstrip("."), name)) != name:
+            raise ValueError(f"it names both {other!r} and {name!r}. Spell one node alike, or tell two further apart")
     numbers = {name: places[tidy] for name, tidy in names.items()}
     source, target = (np.array([numbers[name] for name in end], np.intp) for end in (sources, targets))
     return {"names": np.array(list(places)), "source": source, "target": target}
 
 
 def _tidy(name: str) -> str:
-    """Strip a name of its spaces, and of the decimals that a program may have given to a whole number."""
-    return re.sub(r"^(\d+)\.0+$", r"\1", name.strip())
+    """Give a name one Unicode form, without its spaces or the decimals that a program may add to a whole number."""
+    return re.sub(r"^(\d+)\.0+$", r"\1", unicodedata.normalize("NFKC", name).strip())
 
 
 def _within_limits(names: list[str]) -> list[str]:
     _check_count(len(names))
     if max(map(len, names)) > LONGEST_NAME:
         raise ValueError(f"a node's name may have {LONGEST_NAME} characters at most")
+    for name in filterfalse(str.isprintable, names):
+        raise ValueError(f"the name {name!r} has a character that cannot be printed")
     return names
 
 

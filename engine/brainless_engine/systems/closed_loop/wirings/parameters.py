@@ -80,4 +80,8 @@ PARAMETERS = (
         wants=_NO_FILE,
     ),
 )
-NAMES = tuple(each.name for each in PARAMETERS)
+LONGEST_DELAY = 100  # frames
+DELAYS = (  # only for models that run in lanes, since one that is written for one trial reads the spikes for itself
+    Parameter("conduction_delay", 0, "Frames that every synapse adds to the usual one", 0, LONGEST_DELAY),
+    Parameter("distance_delay", 0.0, "Frames that a synapse adds for each unit of its length, rounded", 0, 1e6),
+)

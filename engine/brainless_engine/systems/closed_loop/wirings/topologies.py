@@ -3,7 +3,7 @@
 At a density of p, each has p N (N - 1) synapses on average and none from a node to itself, like a random network.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import lru_cache
 
 import numpy as np
@@ -12,10 +12,8 @@ from numpy.random import Generator
 from brainless_engine.kernels.lanes import Floats, Mask
 from brainless_engine.systems.parameters import Settings
 
-Positions = Callable[[], Floats]  # gives [node, axis]
 
-
-def small_world(rng: Generator, settings: Settings, nodes: int, density: float, positions: Positions) -> Mask:
+def small_world(rng: Generator, settings: Settings, nodes: int, density: float, positions: Floats) -> Mask:
     """Give each node its nearest neighbours on a ring as sources, and draw some of them anew (Watts and Strogatz 1998).
 
     Every node keeps its number of sources. Those that are drawn anew are uniform among all that it did not keep.
@@ -31,7 +29,7 @@ def small_world(rng: Generator, settings: Settings, nodes: int, density: float, 
     return np.asarray(keys < np.sort(keys, axis=1)[np.arange(nodes), np.minimum(counts, nodes - 1), None])
 
 
-def modular(rng: Generator, settings: Settings, nodes: int, density: float, positions: Positions) -> Mask:
+def modular(rng: Generator, settings: Settings, nodes: int, density: float, positions: Floats) -> Mask:
     """Cut the nodes into equal runs, with one chance of a synapse within a run and another between runs."""
     module, (inside, between) = modules(nodes, settings["modules"]), _module_chances(settings, nodes, density)
     draws = rng.random((nodes, nodes))
@@ -40,10 +38,10 @@ def modular(rng: Generator, settings: Settings, nodes: int, density: float, posi
     return mask
 
 
-def spatial(rng: Generator, settings: Settings, nodes: int, density: float, positions: Positions) -> Mask:
+def spatial(rng: Generator, settings: Settings, nodes: int, density: float, positions: Floats) -> Mask:
     """Pick pairs of nodes one after another, each with odds of exp(-distance / link_length) among those left."""
     # The pairs with the lowest of these keys are such a sample (Efraimidis and Spirakis 2006).
-    keys = distances(positions()[:nodes]) / settings["link_length"]
+    keys = distances(positions[:nodes]) / settings["link_length"]
     keys += np.log(rng.standard_exponential((nodes, nodes)))
     np.fill_diagonal(keys, np.inf)
     count = round(density * nodes * (nodes - 1))

@@ -6,7 +6,10 @@ from textual.widgets import Static
 
 
 class KeyLine(Static):
-    """One piece of text. Textual's Footer mounts a widget for each key, and again whenever the focus moves."""
+    """The line that names the keys, drawn as one piece of text.
+
+    It replaces Textual's Footer, which mounts a widget for each key, and does so again whenever the focus moves.
+    """
 
     DEFAULT_CSS = """
     KeyLine {

@@ -50,6 +50,7 @@ class Picker(OptionList):
         return None if self.highlighted is None else self._places[self.highlighted]
 
     def _narrow(self, typed: str, first: int = 0) -> None:
+        """List only the options that match the typed text, and highlight the one at the place `first` among them."""
         self.typed, self._places = typed, matching([label.plain for label in self._labels], typed)
         self.set_options(self._labels[place] for place in self._places)
         self.highlighted = first if self._places else None

@@ -53,7 +53,8 @@ def main() -> None:
     gc.set_threshold(20_000)  # the usual 700 slows the imports, which make many objects and no garbage
     try:
         # A run's supervisor starts even before the options are parsed, and loads the engine while this process does.
-        with started_early("".join(sys.argv[2:3])) if sys.argv[1:2] == ["run"] else nullcontext():
+        label = sys.argv[2] if len(sys.argv) > 2 else ""  # usually the plan's path; it only names the process in `ps`
+        with started_early(label) if sys.argv[1:2] == ["run"] else nullcontext():
             app()
     except (BrainlessError, OSError) as error:
         from brainless_console.render.text import safe

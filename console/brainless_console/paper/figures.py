@@ -104,6 +104,7 @@ def composed(answer: Answer, parts: Sequence[Picture], width: Width = None, titl
 
 
 def _titled(part: Picture) -> Figure:
+    """Return the picture's figure. If that is a single panel with no title, the panel takes the picture's."""
     match part.figure:
         case [[only]] if not only.title:
             return [[only._replace(title=part.title)]]

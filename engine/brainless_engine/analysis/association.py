@@ -16,6 +16,8 @@ from brainless_engine.kernels.lanes import Floats
 
 
 class Association(NamedTuple):
+    """A rank correlation, with its interval and a verdict on its sign."""
+
     correlation: float = math.nan
     low: float = math.nan
     high: float = math.nan

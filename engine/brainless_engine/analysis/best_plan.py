@@ -55,6 +55,7 @@ def comparing(document: dict[str, Any], plan: Plan, picks: list[Pick]) -> dict[s
     conditions: dict[str, dict[str, Any]] = {}
 
     def add(name: str, pick: Pick, values: Mapping[str, Value]) -> str:
+        """Add a condition that has the pick's settings and these values, and return its label."""
         telling = {factor: level for factor, level in (pick.levels | pick.own).items() if plan.factors[factor][1:]}
         own = table_at(document, ("conditions", str(pick.levels["condition"])))
         table = {fold(key): value for key, value in own.items() if fold(key) != "label"}

@@ -64,7 +64,10 @@ def _cached_counts(stream: int, seed: int, resamples: int, size: int) -> list[ND
 
 
 def deviations(values: Floats, settings: AnalysisSettings, stream: int = 0) -> Floats:
-    """Return each resample's mean minus the sample's mean, as [series, resample], for `values` [series, item]."""
+    """Return each resample's mean minus the sample's mean, as [series, resample], for `values` [series, item].
+
+    Each `stream` has resamples that are independent of the other's: 0 is for blocks, and 1 for a calibration's scores.
+    """
     centred = values - values.mean(axis=1, keepdims=True)
     centred[np.ptp(values, axis=1) == 0] = 0  # equal values have no spread, though their mean may round
     size = values.shape[1]

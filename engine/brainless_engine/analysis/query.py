@@ -97,7 +97,11 @@ class Answer:
         return Answer(self.results, replace(self.query, **changes))
 
     def estimate(self, outcomes: Sequence[str], expressions: Mapping[str, str] | None) -> list[Estimate]:
-        """Estimate these outcomes and contrasts, keeping the query's levels and what belongs in its table."""
+        """Estimate these outcomes and contrasts, keeping the query's levels and what belongs in its table.
+
+        If `expressions` is None, the contrasts are the plan's. A time course keeps every sampled tick if the query
+        names a table, and is otherwise thinned for plotting.
+        """
         query, only_cells = self.query, self.query.table == "cells"
         found = survey(self.results, outcomes, {} if only_cells else expressions, thin=not query.table)
         kept = [each for each in found if self._keeps(each.levels) and (each.contrast or query.table != "contrasts")]

@@ -83,6 +83,7 @@ def _sides_explained(estimates: Sequence[Estimate]) -> str:
         return ""
 
     def described(estimate: Estimate) -> str:
+        """Name the settings in which a contrast's two conditions differ, or nothing if they are too many to list."""
         ids = sorted(estimate.weights, key=lambda cell: -estimate.weights[cell])
         one, other = cells = [estimate.results.by_id[cell] for cell in ids]
         differing = [name for name, value in one.settings.items() if other.settings.get(name, value) != value]

@@ -27,6 +27,7 @@ def guard(source: Source, line: int, measure: NamedMeasure, declared: MeasureDec
     """Return the measure with checks around its function. `line` is where the source declares it."""
 
     def compute(trial: Trial) -> float:
+        """Run the plug-in's measure on a trial, and refuse what is not a number, or is finite and out of range."""
         assert measure.compute
         # NumPy's 0 / 0 is the natural way to leave a measure undefined, so it is not warned of.
         with source.blamed(line_of(measure.compute, line)), np.errstate(all="ignore"):

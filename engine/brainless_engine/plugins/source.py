@@ -125,6 +125,7 @@ class ReadableSettings(dict[str, Any]):
         raise PluginError(f"'{name}' is not a setting that this function may read. {hint(name, self)}")
 
     def get(self, name: str, default: object = None, /) -> Any:
+        """Refuse an undeclared setting here too, since returning the default would hide the mistake."""
         return self[name]
 
 

@@ -40,6 +40,7 @@ def guard(source: Source, line: int, target: Target, declared: TargetDeclaration
     """Return the target as a task, with checks around its function. `line` is where the source declares it."""
 
     def response(stimulus: Floats, settings: Settings) -> list[Floats]:
+        """Return the plug-in's signal for each wanted channel, after checking its shape and size."""
         with source.blamed(line_of(target.respond, line)):
             found = target.respond(stimulus.copy(), ReadableSettings(settings, tuple(declared.names)))
             if not isinstance(found, Mapping) or set(found) != set(declared.channels):

@@ -20,7 +20,7 @@ from brainless_engine import forks
 from brainless_engine.runs import logout
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)  # on which a supervisor saves and stops
-MOST_FILES = 3  # that come with an order
+MOST_FILES = 3  # the most open files that are sent with an order: its log and its locks
 
 
 class SupervisorProcess:

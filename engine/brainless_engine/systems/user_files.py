@@ -63,7 +63,7 @@ class UserFile(NamedTuple):
 
     @property
     def checksum(self) -> str:
-        """Its hash, in the form that `System.origin` gives."""
+        """The file's hash, in the form that `System.origin` gives."""
         return f"sha256-{hashlib.sha256(self.data).hexdigest()}"
 
     def table(self, required: Sequence[str] = (), synonyms: Mapping[str, str] | None = None) -> Table:

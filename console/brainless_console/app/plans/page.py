@@ -66,6 +66,7 @@ class PlansPage(Page):
         self._autosave.release()
 
     def on_page_opened(self, event: Page.Opened) -> None:
+        """Open a copy of the plan that another page has handed to this one."""
         assert isinstance(event.subject, PlanFile)
         self.run_worker(self._open(Draft.copy(event.subject, f"copy of {Path(event.subject.source).name}")))
 
@@ -124,7 +125,7 @@ class PlansPage(Page):
         """Write the editor's latest text to the autosave file, and note any failure."""
         if self.draft:
             self.draft.text = self.editor.text
-            with suppress(BrainlessError):
+            with suppress(BrainlessError):  # what is still being typed is kept too, unless it cannot be applied
                 self.draft.text = self.editor.latest()
             try:
                 self._autosave.keep(self.draft)
@@ -162,7 +163,7 @@ class PlansPage(Page):
 
     async def _open_source(self, source: Source) -> None:
         """Open what the user chose to start from, asking for the file or the run where that is needed."""
-        if isinstance(source, Left):
+        if isinstance(source, Left):  # an autosaved draft that no console has open
             autosave = Autosave(source.path)
             await self._open(autosave.recover(), autosave)
         elif isinstance(source, Path):
@@ -172,7 +173,7 @@ class PlansPage(Page):
         elif source == "file":
             if draft := await self.app.push_screen_wait(Ask("Open a plan", {"Its path": ""}, Draft.open)):
                 await self._open(draft)
-        elif not (past := [(run.id, run) for run in list_runs(self.app.folder)]):
+        elif not (past := [(run.id, run) for run in list_runs(self.app.folder)]):  # the source is "run"
             self.app.tell(f"There are no runs in {self.app.folder} yet.")
         elif run := await self.app.push_screen_wait(Choose("Copy the plan of a run", past)):
             await self._open(Draft.copy(run.plan(), f"copy of run {run.id}"))
@@ -184,6 +185,7 @@ class PlansPage(Page):
         draft.text = self.editor.apply_typing()
 
         def save(name: str, replacing: str = "") -> tuple[str, Conflict | None]:
+            """Save, and return the name with any conflict. To overrule one, pass its `found` as `replacing`."""
             if not name:
                 raise BrainlessError("give the file a name")
             try:

@@ -16,11 +16,13 @@ from brainless_console.movie.film import MOST_SECONDS, Film, movie_path
 
 async def save_movie(app: ConsoleApp, shown: Sequence[Animation], panels: Sequence[str], name: str) -> None:
     """Save these panels of the animations as a GIF. `name` is the file's name to offer, without its ending."""
-    word, last, worker = shown[0].tick, Film(shown).ticks, get_current_worker()
+    tick_word = shown[0].tick  # what this system calls a tick
+    last, worker = Film(shown).ticks, get_current_worker()
 
     def accept(file: str, start: str, end: str, seconds: str) -> tuple[Path, int, int, int | None]:
+        """Check the dialog's fields, and return their values. Whether to replace a file is asked afterwards."""
         length = whole_number("length", MOST_SECONDS, seconds) if seconds else None
-        cut = whole_number(word, last, start), whole_number(word, last, end), length
+        cut = whole_number(tick_word, last, start), whole_number(tick_word, last, end), length
         Film(shown, panels, *cut)  # so that a fault is shown while the dialog is open
         return movie_path(Path(file), overwrite=True), *cut
 
@@ -35,8 +37,8 @@ async def save_movie(app: ConsoleApp, shown: Sequence[Animation], panels: Sequen
 
     fields = {
         "File": f"{name}.gif",
-        f"From {word} (Tab moves here)": "0",
-        f"To {word}": str(last),
+        f"From {tick_word} (Tab moves here)": "0",
+        f"To {tick_word}": str(last),
         "Seconds that it plays; if empty, 5 to 30 by its length": "",
     }
     if not (answer := await app.push_screen_wait(Ask(f"Save a movie of {' and '.join(panels)}", fields, accept))):

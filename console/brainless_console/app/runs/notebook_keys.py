@@ -41,6 +41,7 @@ class Notes(Ask[bool]):
             notes.scroll_end(animate=False)
 
     def _change(self, text: str, tags: str, number: str = "") -> bool:
+        """Add any note in `text`, replace the run's tags, and remove the note with that `number` if one is given."""
         if number and not number.isdecimal():
             raise BrainlessError("give the number of a note, such as 1")
         wanted = tag_names([tags])
@@ -60,6 +61,8 @@ class WideReading(Reading):
 
 
 class NotebookKeys(Part):
+    """The keys that annotate the selected run, mark runs and compare them."""
+
     BINDINGS: ClassVar[list[Binding]] = [
         Binding("a", "note", "Note", tooltip="Read the run's notes, add one, or change its tags"),
         Binding("space", "mark", show=False, tooltip="Mark the run for comparing, or unmark it"),
@@ -97,6 +100,7 @@ class NotebookKeys(Part):
         self.app.push_screen(Choose("Compare with", choices), lambda run: self._compare([*runs, run]) if run else None)
 
     def _compare(self, runs: list[Run]) -> None:
+        """Compare the runs in the background, and show the result in a dialog."""
         width, console = self.app.size.width - 6, self.app.console
 
         def text() -> Text:

@@ -28,6 +28,7 @@ def scores(results: Results, outcome: str = MAIN) -> list[Score]:
     contrast = parse_contrast(search.contrast, plan.factors) if search.contrast else None
 
     def add(champion: Champion, own: dict[int, float], outcome: str, contrast: Contrast | None = None) -> None:
+        """Add the champion's score. `own` has the weight of each cell in the estimate under the plan's settings."""
         tuned = {twins[champion.label, plan.cells[cell].apart_from(SETTINGS)]: weight for cell, weight in own.items()}
         levels, name = shared_levels([results.by_id[cell] for cell in tuned]), search.contrast if contrast else ""
         change = Contrast(SETTINGS, {champion.label: 1.0, OWN: -1.0}, bool(contrast and contrast.ratio))

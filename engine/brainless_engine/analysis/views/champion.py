@@ -55,6 +55,7 @@ def _sentence(name: str, score: Score) -> str:
 
 
 def make(answer: Answer, of: str) -> Finding:
+    """Tabulate each champion's score beside that of the plan's own settings, and draw the one named `of`."""
     plan, found = answer.plan, scores(answer.results, answer.outcome)
     rows = [
         (

@@ -11,6 +11,7 @@ from brainless_engine.systems.analyses import Choice, Finding, View
 
 
 def points(answer: Answer, cell: str, outcome: str) -> scatter.Scatter:
+    """Return the named cell's block means, as the points of their distribution."""
     chosen = scatter.named_cells(answer.evidence)[cell]
     if outcome == GEOMETRIC and answer.plan.geometric and chosen.id not in answer.plan.geometric:
         raise BrainlessError(f"{chosen.task} has no geometric mean")
@@ -18,6 +19,7 @@ def points(answer: Answer, cell: str, outcome: str) -> scatter.Scatter:
 
 
 def view(answer: Answer, cell: str, outcome: str) -> Finding:
+    """Tabulate, describe and plot the outcome in each block of the named cell."""
     found = points(answer, cell, outcome)
     chosen, words = answer.results.by_id[min(found.estimate.weights)], "Each point is one block's mean."
     if len(found.x):

@@ -39,6 +39,10 @@ def _through_best(surface: Surface, others: list[str]) -> tuple[NDArray[np.bool_
 
 
 def make(answer: Answer, x: str, y: str, rest: str, of: str) -> Finding:
+    """Map the mean outcome of the surface named `of` over the parameters `x` and `y`.
+
+    Other parameters are averaged over, or held near the best point if `rest` is "best".
+    """
     plan, surface = answer.plan, surfaces.named(answer).get(of)
     if not (surface and len(surface.values) > 1):
         return Finding(with_levels(plan, [], [], COLUMNS), "A landscape needs two varied parameters.")

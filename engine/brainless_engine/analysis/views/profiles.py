@@ -30,6 +30,7 @@ def _panel(surface: Surface, name: str, bins: Bins, means: Floats) -> Panel:
 
 
 def make(answer: Answer, parameter: str, of: str) -> Finding:
+    """Tabulate the mean outcome along each parameter, and plot the chosen ones for the surface named `of`."""
     plan, levels, rows, panels, quantity = answer.plan, [], [], list[Panel](), ""
     for title, surface in surfaces.named(answer).items():
         known = ~np.isnan(surface.means)

@@ -22,6 +22,10 @@ def options(evidence: Evidence) -> list[str]:
 
 
 def make(answer: Answer, of: str) -> Finding:
+    """Tabulate the objective in each generation of every arm and repeat, and plot it for the arm named `of`.
+
+    `centre` is the score of the point that an evolution draws its candidates around. Other methods leave it NaN.
+    """
     plan, levels, rows, series = answer.plan, [], [], list[Series]()
     if not (search := plan.search):
         return Finding(with_levels(plan, [], [], COLUMNS), "Only a search has generations.")

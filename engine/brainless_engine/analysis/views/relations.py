@@ -28,6 +28,7 @@ def _scatter(answer: Answer, cell: Cell, measure: str) -> scatter.Scatter:
 
 
 def points(answer: Answer, cell: str, measure: str) -> scatter.Scatter:
+    """Return the measure and the score in each block of the named cell, as points to plot."""
     return _scatter(answer, scatter.named_cells(answer.evidence)[cell], measure)
 
 
@@ -44,6 +45,7 @@ def _association(answer: Answer, found: scatter.Scatter) -> Association:
 
 
 def view(answer: Answer, cell: str, measure: str) -> Finding:
+    """Tabulate how the measures correlate with the score in every cell, and plot one measure in the named cell."""
     rows = []
     for name in [answer.outcome] if answer.outcome in answer.plan.measures else answer.plan.measures:
         for each in answer.plan.cells:

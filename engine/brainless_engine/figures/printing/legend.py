@@ -24,6 +24,7 @@ class Legend:
         self._notes: dict[str, Artist] = {}  # what else there is to explain, which follows the series
 
     def _number(self, kind: str, label: str) -> int:
+        """Return the label's number among those of its kind, counting from 0 in the order of first use."""
         numbers = self._numbers.setdefault(kind, {})
         return numbers.setdefault(label, len(numbers))
 

@@ -94,6 +94,7 @@ def along(axis: Axis) -> str:
 
 
 def plot(axes: Axes, panel: Plot, legend: Legend, width: float) -> Chart:
+    """Draw a panel's series, shaded periods, letters and arrows. A panel with arrows is drawn without axes."""
     for label, x, y, style in panel.series:
         if style == "dots":
             looks = legend.note(label, linestyle="", marker=".", markersize=3, markeredgewidth=0, color=GREY)
@@ -119,6 +120,7 @@ def plot(axes: Axes, panel: Plot, legend: Legend, width: float) -> Chart:
 
 
 def intervals(axes: Axes, panel: Intervals, legend: Legend, width: float) -> Chart:
+    """Draw each row's mean and interval, with the first row at the top."""
     rows, (means, lows, highs) = range(len(panel.rows)), map(_finite, zip(*panel.rows.values(), strict=True))
     if panel.bars:
         axes.barh(rows, means, 0.6, color=GREY, alpha=0.35, linewidth=0)

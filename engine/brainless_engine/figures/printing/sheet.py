@@ -64,6 +64,7 @@ class Sheet:
         return height_of(text)
 
     def rule(self, left: float, top: float, width: float) -> None:
+        """Draw a thin horizontal line."""
         self.figure.add_artist(
             Line2D([left, left + width], [top, top], linewidth=0.5, color="black", transform=self.points)
         )

@@ -66,6 +66,7 @@ class History:
         return rows.filter(rows["candidate"].to_numpy() < self.search.points)
 
     def add_candidates(self, rows: pa.Table) -> None:
+        """Take in the positions and the parameter values of stored candidates."""
         rows = self._within_budget(rows)
         place = tuple(rows[key].to_numpy() for key in CANDIDATE_KEYS)
         flat = rows["position"].combine_chunks().flatten().to_numpy()
@@ -100,7 +101,7 @@ class History:
 
     @property
     def scored(self) -> NDArray[np.bool_]:
-        """Which candidates have all their trials, in every arm and repeat."""
+        """Whether each candidate has all its trials, in every arm and repeat."""
         return np.asarray(self.done[:, self.search.cells].all(axis=(0, 1, 3)))
 
     @property

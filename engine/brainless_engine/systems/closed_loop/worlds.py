@@ -24,6 +24,7 @@ def worlds_of(task: WorldCode, lanes: int) -> Worlds:
 
 
 def _in_place(task: WorldCode, lanes: int) -> Worlds:
+    """Sense and move each world where it lies in `trials.worlds`, so that nothing is copied to or from a lane."""
     sense_world, advance, action = task.sense, task.advance, as_action(task.effectors)
 
     @compiled
@@ -42,6 +43,7 @@ def _in_place(task: WorldCode, lanes: int) -> Worlds:
 
 
 def _side_by_side(task: WorldCode, lanes: int) -> Worlds:
+    """Keep each lane's world in its column of `held`, so that all the lanes can be moved together."""
     sense_world, advance = task.sense, task.advance
 
     @compiled

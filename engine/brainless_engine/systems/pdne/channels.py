@@ -29,6 +29,7 @@ class Keys(Names):
     """A setting that lists inputs, channels or flows. Commas part the names in a text."""
 
     def read(self, given: Any) -> Any:
+        """Read a list of names, or a text of names between commas, and drop the blanks and the repeats."""
         if isinstance(given, str):
             given = given.split(",")
         names = super().read([str(each) for each in given] if isinstance(given, list | tuple) else given)

@@ -15,6 +15,7 @@ Faults = Iterator[tuple[str, str]]  # each is a key and a message
 
 
 def faults(cell: Cell) -> Faults:
+    """Yield each setting of the cell that does not fit the others, with the reason."""
     settings, task = cell.settings, kinds.TASKS[cell.task_kind]
     if settings["gain_low"] > settings["gain_high"]:
         yield "gain_low", f"must not exceed gain_high, which is {settings['gain_high']:g}"
@@ -29,6 +30,7 @@ def faults(cell: Cell) -> Faults:
 
 
 def _of_pulses(settings: Settings) -> Faults:
+    """Yield the faults in the stimuli of a task that is driven by pulses."""
     if settings["warmup"] > settings["ticks"] - 2:
         yield "warmup", f"must leave at least two of the {settings['ticks']} ticks"
     for name in kinds.SETS:
@@ -39,6 +41,7 @@ def _of_pulses(settings: Settings) -> Faults:
 
 
 def _of_circuit(settings: Settings) -> Faults:
+    """Yield the faults in the couplings and the time step of the Wilson-Cowan circuit."""
     if not expected_signs(settings):
         yield "weight_e_to_e", "all four couplings are 0, which leaves no sign to agree with"
     rescaled = (settings["arm"], settings["unrelated_signals"]) == (kinds.UNRELATED, kinds.CIRCUITS)
@@ -48,6 +51,7 @@ def _of_circuit(settings: Settings) -> Faults:
 
 
 def _of_recordings(settings: Settings) -> Faults:
+    """Yield the faults in the settings for recordings that can be found without reading their file."""
     if not settings["data"] or "\0" in settings["data"]:
         yield "data", 'must be the path of a CSV table or an .npz, as in data = "recordings.csv"'
     for key in ("inputs", "channels"):

@@ -63,6 +63,7 @@ def read(data: str, inputs: Sequence[str], channels: Sequence[str]) -> bytes:
 
 @lru_cache(maxsize=2)  # checking a plan and launching it ask for the same content several times
 def _converted(file: UserFile, inputs: Sequence[str], channels: Sequence[str]) -> bytes:
+    """Parse a table or an .npz of recordings, and return the .npz that a record stores."""
     parse = _from_arrays if file.name.lower().endswith(".npz") else _from_table
     names, sets, values = parse(file, [*inputs, *channels])
     if np.nanmax(abs(values), initial=0) > LARGEST:

@@ -52,6 +52,7 @@ def check(found: Recordings, settings: Settings) -> None:
 
 
 def _faults(found: Recordings, settings: Settings) -> Iterator[str]:
+    """Yield each reason why these recordings cannot be split into sets and trained on with these settings."""
     warmup, lengths = settings["warmup"], found.signals.lengths
     for each in SPLIT if found.sets else ():
         if settings[each.name] != each.default:

@@ -26,6 +26,8 @@ FRAMES, ERROR, RECURRENT, SENSORY, SAMPLES, CHANGED = range(6)  # the sums of a 
 
 
 class Insides(NamedTuple):
+    """The running sums of these measures, and the working space that computing them needs."""
+
     sums: Floats  # [trial, sum]
     summing: bool  # whether membranes and inputs are wanted
     flipping: bool  # whether the effect of a spike is wanted
@@ -79,6 +81,7 @@ def _sampled(state: Insides, now: Frame, lane: int) -> bool:
 
 @compiled
 def _mark_alive(state: Insides, now: Frame, trial: int) -> None:
+    """Set `state.alive` to 0 for the nodes that a lesion has taken at this tick, and to 1 for the rest."""
     cell, tick = now.trials.cell[trial], now.trials.worlds[trial].tick
     lost = state.losses[cell] if state.lesioned[cell, 0] <= tick < state.lesioned[cell, 1] else 0
     for row in range(len(state.alive)):
@@ -131,6 +134,7 @@ def _by_stepping(model: NetworkCode) -> Callable[[Insides, Frame, int], float]:
 
 
 def _hooks(model: NetworkCode, task: WorldCode) -> Hooks:
+    """Make the hooks that keep the state before a sampled frame, and add each scored frame to the sums."""
     membrane, recurrent, keep = model.insides.membrane, model.insides.recurrent, model.insides.keep
     changes = (_by_stepping if model.graded else _along_synapses)(model)
 
@@ -145,13 +149,13 @@ def _hooks(model: NetworkCode, task: WorldCode) -> Hooks:
         for lane, trial in enumerate(now.trials.lanes):
             if trial == IDLE or now.clock < state.begins[lane]:
                 continue
-            sums, error, within, without = state.sums[trial], 0.0, 0.0, 0.0
+            sums, error, from_nodes, from_receptors = state.sums[trial], 0.0, 0.0, 0.0
             for row in range(len(state.alive) if state.summing else 0):
                 error += abs(membrane(network, row, lane, sensory[row, lane]) - network.target[row, lane])
-                within += abs(recurrent(network, row, lane, now.previous))
-                without += abs(sensory[row, lane])
+                from_nodes += abs(recurrent(network, row, lane, now.previous))
+                from_receptors += abs(sensory[row, lane])
             sums[FRAMES], sums[ERROR] = sums[FRAMES] + 1, sums[ERROR] + error
-            sums[RECURRENT], sums[SENSORY] = sums[RECURRENT] + within, sums[SENSORY] + without
+            sums[RECURRENT], sums[SENSORY] = sums[RECURRENT] + from_nodes, sums[SENSORY] + from_receptors
             if _sampled(state, now, lane):
                 _mark_alive(state, now, trial)
                 sums[SAMPLES], sums[CHANGED] = sums[SAMPLES] + 1, sums[CHANGED] + changes(state, now, lane)
@@ -160,6 +164,7 @@ def _hooks(model: NetworkCode, task: WorldCode) -> Hooks:
 
 
 def _rows(measures: Sequence[NamedMeasure], state: Insides, setup: Setup) -> dict[str, Any]:
+    """Turn the sums into each measure's value in every trial."""
     sums, nodes = state.sums.T, len(state.alive)
     with np.errstate(all="ignore"):  # with no frame, or no input, a measure is undefined
         found = {
@@ -171,6 +176,7 @@ def _rows(measures: Sequence[NamedMeasure], state: Insides, setup: Setup) -> dic
 
 
 def _cost(measures: Sequence[NamedMeasure], work: Workload) -> Cost:
+    """Estimate the time and the memory that these measures add to the work."""
     nodes, synapses = work.cells[0]["nodes"], work.model.synapses(work.cells[0])
     frames = work.task.frames * sum(map(work.task.usual_ticks, work.cells))
     # Nanoseconds for each frame. A plug-in's recurrent input is summed again, and its step is taken for each node.

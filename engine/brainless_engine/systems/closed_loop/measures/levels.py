@@ -53,6 +53,7 @@ def keeping_levels(model: Model, frames: int) -> Measure:
     """Declare the measure that keeps the levels of a loop's only trial, which is expected to last that many frames."""
 
     def blank(setup: Setup) -> Levels:
+        """Make room for the levels, with the shortest stride at which all the expected frames fit."""
         rows = setup.rows.of(0) if model.has_membranes else setup.rows.of(0)[:0]
         room = max(1, MOST_VALUES // (setup.task.receptors + len(rows)))  # pages that are not reached take no memory
         return Levels(-(-frames // room), rows, np.zeros((room, setup.task.receptors)), np.zeros((room, len(rows))))

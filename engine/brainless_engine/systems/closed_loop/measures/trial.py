@@ -26,9 +26,10 @@ class Trial:
         weights: Floats,
         targets: Floats,
     ) -> None:
+        """`ends` has each synapse's destination and source, and `weights` its weight. `trains` builds the activity."""
         self.settings = settings  # every parameter of its cell
         self.draws = read_only(draws)  # the random numbers that made its world
-        self.targets = read_only(targets)  # [node], at the end
+        self.targets = read_only(targets)  # [node]: each node's homeostatic target at the end
         self._trains, self._ends, self._weights = trains, ends, weights
 
     @cached_property

@@ -63,10 +63,11 @@ def wire(rng: np.random.Generator, settings: Settings, receptors: int, effectors
 
 def weigh(drawn: Wiring, settings: Settings) -> Wiring:
     """Return the wiring with its final weights, made from the random draws, `input_weight` and `weight_sd`."""
-    weights, plain = drawn.weights, not (drawn.signs.size or drawn.given)
-    if plain and settings["weight_init"] == "excitatory":
+    weights = drawn.weights
+    follows_init = not (drawn.signs.size or drawn.given)  # Dale's law and a file's weights override `weight_init`
+    if follows_init and settings["weight_init"] == "excitatory":
         weights = float(settings["input_weight"]) + weights
-    if plain and settings["weight_init"] == "legacy_normal":
+    if follows_init and settings["weight_init"] == "legacy_normal":
         weights = float(settings["weight_sd"]) * weights
     return drawn._replace(weights=weights * drawn.mask, inputs=settings["input_weight"] * drawn.inputs)
 
@@ -85,13 +86,17 @@ def _weights(rng: np.random.Generator, settings: Settings, signs: Floats) -> Flo
 
 
 def _fit(graph: Graph, settings: Settings) -> tuple[Graph, Settings]:
-    """Check a file against Dale's law. Under it, if the file marks no node, negative weights mark their sources."""
+    """Check a file's graph against Dale's law, and return it with the one setting that it decides, `nodes`.
+
+    If the law holds and the file does not say which nodes are inhibitory, they are the sources of negative weights.
+    """
     if graph.inhibitory is not None and graph.inhibitory.any() and settings.get("dale") is False:
         raise ValueError("it marks some nodes as inhibitory, which needs dale = true")
     if settings.get("dale") and graph.inhibitory is None and graph.weight is not None and (graph.weight < 0).any():
         inhibitory = np.isin(np.arange(len(graph.names)), graph.source[graph.weight < 0])
-        for source in graph.source[inhibitory[graph.source] & (graph.weight > 0)][:1]:
-            raise ValueError(f"node {graph.names[source]} has weights of both signs, which Dale's law forbids")
+        mixed = graph.source[inhibitory[graph.source] & (graph.weight > 0)]
+        if mixed.size:
+            raise ValueError(f"node {graph.names[mixed[0]]} has weights of both signs, which Dale's law forbids")
         graph = graph._replace(inhibitory=inhibitory)
     return graph, {"nodes": len(graph.names)}
 
@@ -101,7 +106,8 @@ def _adopt(drawn: Wiring, graph: Graph, settings: Settings, generator: Callable[
     signs, weights = drawn.signs, drawn.weights if graph.weight is None else graph.matrix(graph.weight)
     if graph.inhibitory is not None and (signs.size or graph.inhibitory.any()):
         signs = np.where(graph.inhibitory, -1.0, 1.0)
-        if graph.weight is None and not drawn.signs.size:  # a plug-in has no `dale`, so its draws were not for this
+        # A plug-in has no `dale` setting, so its weights were drawn without signs. They are drawn again under the law.
+        if graph.weight is None and not drawn.signs.size:
             weights = _weights(generator(), {**settings, "dale": True}, signs)
     weights = abs(weights) * signs if signs.size else weights
     return drawn._replace(mask=graph.matrix(), weights=weights, signs=signs, given=graph.weight is not None)

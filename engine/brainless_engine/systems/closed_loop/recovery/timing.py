@@ -1,4 +1,7 @@
-"""Reads the drop and the recovery from a course of gaps. A gap is the intact score less the other.
+"""Reads the drop and the recovery from a course of gaps.
+
+A gap is the intact score less the score under an intervention, in one window of ticks. A course is one cell's gaps,
+window by window.
 
 The gaps' bounds hold in all windows at once. So whatever is true of every course within them is true of the real one,
 and picking the deepest window, or the last that is behind, costs the intervals nothing.
@@ -18,7 +21,7 @@ Bound = Callable[[Floats, int], Floats]
 
 
 class Family(NamedTuple):
-    """How much a table holds, since all of it is read together."""
+    """The numbers of courses and estimates in one table. Bounds are widened to hold for all of them at once."""
 
     courses: int
     estimates: int  # the windows of all its courses, and their final gaps
@@ -52,6 +55,7 @@ def recovery(elapsed: Floats, gaps: Floats, bound: Bound, family: Family, effect
         return found
 
     def last_behind(own: Floats, drop: float) -> float:
+        """Return when the last window whose gap is beyond the margin for this drop ends, or 0 if there is none."""
         return float(elapsed[own > (effect or drop / 2)].max(initial=0))
 
     if effect:
@@ -61,9 +65,12 @@ def recovery(elapsed: Floats, gaps: Floats, bound: Bound, family: Family, effect
         # blocks is much sharper than comparing their bounds. To be beyond it must hold for every window, so that test
         # has only one chance to be wrong. Dividing by 1.5 keeps the differences within the range of a gap.
         excess = (finals - gaps / 2) / 1.5
-        within, beyond = bound(excess, family.estimates)[2].min() < 0, bound(excess, family.courses)[1].min() > 0
+        _, _, excess_highs = bound(excess, family.estimates)
+        _, excess_lows, _ = bound(excess, family.courses)
+        within, beyond = excess_highs.min() < 0, excess_lows.min() > 0
     time, latest = last_behind(means, found.drop), last_behind(highs, found.drop_low)
-    earliest, margin, end = last_behind(lows, found.drop_high), effect or found.drop / 2, elapsed[first_final]
+    earliest, margin = last_behind(lows, found.drop_high), effect or found.drop / 2
+    end = elapsed[first_final]  # a gap that lasts until this tick has reached the final windows
     # A gap that swings up and down can have a small mean, so a single final window also counts against recovery.
     # A course of only one window shows nothing either way.
     within, beyond = within and time < end, (beyond or earliest >= end) and first_final > 0

@@ -46,6 +46,7 @@ def file_wiring(model: Model, task: Task, settings: Settings, prepared: Mapping[
 
 @lru_cache(maxsize=32)
 def _fit(data: bytes, model: Model, receptors: int, effectors: int, wired: tuple[tuple[str, Any], ...]) -> FileWiring:
+    """Fit a stored wiring file to the model and to the task's ports, or raise a ValueError that says why not."""
     assert model.adoption
     settings, (graph, about) = dict(wired), unpack(data)
     graph = _with_chosen_weights(graph, settings["wiring_weights"])

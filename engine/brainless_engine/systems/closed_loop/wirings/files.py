@@ -48,6 +48,7 @@ def prepare(path: str) -> bytes:
 
 @lru_cache(maxsize=4)  # the editor asks after every change to a plan
 def _prepared(file: UserFile, ending: str) -> bytes:
+    """Parse and check a wiring file, merge its repeated synapses, and return the bytes that a record stores."""
     arrays, unread = _PARSERS[ending](file)
     graph = _merged(_in_order(_checked(arrays)))
     notes = [f"not read: {', '.join(name[:40] for name in unread[:10])}"] if unread else []
@@ -72,6 +73,7 @@ def _graphml(file: UserFile) -> Parsed:
 
 
 def _npz(file: UserFile) -> Parsed:
+    """Read a saved wiring, a list of synapses or a matrix. Return its arrays, and the names of those not read."""
     arrays = file.arrays()
     if f"{SAVED}source" in arrays:
         return {name.removeprefix(SAVED): each for name, each in arrays.items() if name.startswith(SAVED)}, []
@@ -129,6 +131,7 @@ def _tidy(name: str) -> str:
 
 
 def _within_limits(names: list[str]) -> list[str]:
+    """Return the nodes' names, or raise a ValueError if they are too many or one is too long."""
     _check_count(len(names))
     if max(map(len, names)) > LONGEST_NAME:
         raise ValueError(f"a node's name may have {LONGEST_NAME} characters at most")

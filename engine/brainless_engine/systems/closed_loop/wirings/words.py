@@ -17,6 +17,7 @@ def unit(settings: Settings) -> str:
 
 
 def scope(settings: Settings) -> str:
+    """Say what the intervals of a cell cover when its blocks all start from one wiring."""
     if settings["rewire"]:
         return f"Intervals of a rewired cell cover the rewirings of {_name(settings)}."
     return (

@@ -10,10 +10,12 @@ from brainless_console.systems.closed_loop.replay import REPLAY
 from brainless_engine import plugins
 from brainless_engine.analysis.replay import Replay
 from brainless_engine.errors import BrainlessError
+from brainless_engine.runs.local_files import fitted
 from brainless_engine.systems.closed_loop import null
 from brainless_engine.systems.closed_loop.tasks import TASKS
+from tests.engine.plugins import tutorial
 from tests.engine.systems import reference
-from tests.engine.systems.direct import plan_of, rows
+from tests.engine.systems.direct import plan_of, prepared, rows
 
 TASK = """import numpy as np
 from brainless_engine.plugins import Task, ticks
@@ -110,3 +112,14 @@ def test_its_noise_is_standard_normal_and_new_in_each_frame(tmp_path):
 def test_a_mistake_is_named(tmp_path, change, message):
     with pytest.raises(BrainlessError, match=message):
         load(tmp_path, EMPTY + change)
+
+
+def test_a_plugin_model_takes_a_files_wiring_with_all_the_effectors(tmp_path):
+    load(tmp_path, EMPTY + SENSE + "pass")
+    (tmp_path / "hebb.py").write_text(tutorial.MODEL)
+    plugins.load(tmp_path / "hebb.py")
+    np.savez(path := tmp_path / "net.npz", weights=[[0, 2, 0], [0, 0, 3], [4, 0, 0]], inhibitory=[0, 0, 1])
+    plan = fitted(plan_of("forage", model="hebb", wiring=str(path), effector_nodes="2; 1; 0"))
+    wiring = plan.system.wiring(plan.cells[0], 0, plan.seeds, prepared=prepared(plan.system, plan.cells))
+    assert wiring.weights.tolist() == [[0, 2, 0], [0, 0, -3], [4, 0, 0]]
+    assert wiring.outputs.argmax(axis=0).tolist() == [2, 1, 0]

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
     from brainless_engine.figures.description import Figure
 
-Source = TypeVar("Source")  # what a view is made from
+Basis = TypeVar("Basis")  # what a view is made from
 Subject = TypeVar("Subject")  # what decides whether a run has the view
 
 
@@ -95,13 +95,13 @@ class Choice(NamedTuple):
     free: bool = False  # other text is passed on too, for the view to read or refuse
 
 
-class View(NamedTuple, Generic[Source, Subject]):
+class View(NamedTuple, Generic[Basis, Subject]):
     """One way of looking at a run, which the Results page, `results`, the report and Python all offer.
 
-    `make` is called off the screen's thread. It gets the source, and then the text of each choice as a keyword.
+    `make` is called off the screen's thread. It gets the basis, and then the text of each choice as a keyword.
     """
 
-    make: Callable[Concatenate[Source, ...], Finding]
+    make: Callable[Concatenate[Basis, ...], Finding]
     help: str
     applies: Callable[[Subject], object] = lambda subject: True
     leading: bool = False  # it answers the plan's question, in its words' first paragraph, so it is shown unasked

@@ -25,3 +25,9 @@ def cell_names(cells: Sequence[Cell], ignoring: str = "") -> dict[int, str]:
     """
     factors = [factor for factor in cells[0].levels if factor != ignoring and len(levels(cells, factor)) > 1]
     return {cell.id: ", ".join(level_name(factor, cell.levels[factor]) for factor in factors) for cell in cells}
+
+
+def cells_by_name(cells: Sequence[Cell], lone: str) -> dict[str, Cell]:
+    """Map the names of `cell_names` to their cells. A cell with no other to be told from is named `lone`."""
+    names = cell_names(cells)
+    return {names[cell.id] or lone: cell for cell in cells}

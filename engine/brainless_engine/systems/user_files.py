@@ -46,7 +46,8 @@ class Table(NamedTuple):
         """Return a column in which every cell must be a finite number."""
         cells = self.texts(column)
         values = np.fromiter(map(_number, cells), np.float64, len(cells))
-        for row in np.flatnonzero(~np.isfinite(values))[:1]:
+        if (not_finite := np.flatnonzero(~np.isfinite(values))).size:
+            row = not_finite[0]
             raise ValueError(
                 f"line {self.lines[row]}: {column} is {cells[row][:40]!r}, which is not a finite number."
                 " Write numbers like 1234.5, with a decimal point and no other marks"

@@ -130,7 +130,7 @@ class ClosedLoop(System):
         )
         if not file:
             return cell
-        for name in file.decided.keys() & cell.point.keys():
+        if name := min(file.decided.keys() & cell.point.keys(), default=None):
             raise BrainlessError(f"wiring: {cell.values['wiring']} decides {name}, so that cannot be an axis")
         return replace(cell, values=cell.values | dict(file.decided))
 

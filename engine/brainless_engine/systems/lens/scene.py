@@ -67,4 +67,4 @@ def blocks(scene: Floats) -> list[Patch]:
     return [tile for tile in TILES if has_contour(scene, tile)]
 
 
-BUILT_IN = len(blocks(painted()))
+BUILT_IN_BLOCKS = len(blocks(painted()))

@@ -12,7 +12,7 @@ from brainless_engine.errors import BrainlessError
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.lens import patches, pictures
-from brainless_engine.systems.lens.scene import BUILT_IN, LEAST_CONTOUR, TILES, painted
+from brainless_engine.systems.lens.scene import BUILT_IN_BLOCKS, LEAST_CONTOUR, TILES, painted
 from brainless_engine.systems.preparations import Preparation
 
 
@@ -59,7 +59,7 @@ def scenes_in_words(cell: Cell) -> str:
 def most_blocks(cell: Cell) -> int:
     """Count a cell's blocks without reading a file, taking every tile of a picture to have contour."""
     count, own = len(paths(cell)), patches.chosen(cell.settings["patches"])
-    return max(1, count) * len(own or TILES) if count or own else BUILT_IN
+    return max(1, count) * len(own or TILES) if count or own else BUILT_IN_BLOCKS
 
 
 def check_blocks(cell: Cell, planned: int, prepared: Mapping[str, bytes]) -> None:

@@ -17,7 +17,7 @@ from brainless_engine.systems.lens.cable import BRANCHES, WAITING, Lens
 from brainless_engine.systems.lens.kinds import LENS, OTHERS, PATCHES
 from brainless_engine.systems.lens.outcomes import COLUMNS, DEPARTURES, PICTURE
 from brainless_engine.systems.lens.patches import Place
-from brainless_engine.systems.lens.scene import BUILT_IN, Four, measure
+from brainless_engine.systems.lens.scene import BUILT_IN_BLOCKS, Four, measure
 from brainless_engine.systems.preparations import Job, Preparation
 from brainless_engine.systems.seeds import Seeds
 
@@ -25,7 +25,7 @@ from brainless_engine.systems.seeds import Seeds
 class DendriticLens(System):
     name = "lens"
     block = "patch"
-    blocks = BUILT_IN
+    blocks = BUILT_IN_BLOCKS
     trials = 1
 
     def __init__(self) -> None:

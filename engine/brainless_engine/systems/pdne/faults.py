@@ -57,8 +57,8 @@ def _of_recordings(settings: Settings) -> Faults:
     for key in ("inputs", "channels"):
         for name in {"recording", "set"}.intersection(settings[key]):
             yield key, f"cannot have {name}, which says what a row belongs to"
-    for name in sorted({*settings["inputs"]} & {*settings["channels"]})[:1]:
-        yield "channels", f"has {name}, which is also an input"
+    if both := {*settings["inputs"]} & {*settings["channels"]}:
+        yield "channels", f"has {min(both)}, which is also an input"
     if settings["select_share"] + settings["zero_shot_share"] >= 1:
         yield "select_share", "and zero_shot_share must leave some recordings for training"
     if settings["subtract_baseline"] and not settings["warmup"]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from brainless_engine.errors import hint
 from brainless_engine.kernels.lanes import Floats
+from brainless_engine.systems.npz import npz_bytes
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.pdne.channels import key
 from brainless_engine.systems.pdne.kinds import SETS
@@ -70,8 +71,7 @@ def _converted(file: UserFile, inputs: Sequence[str], channels: Sequence[str]) -
         raise ValueError(f"it has a value beyond ±{LARGEST:g}; use larger units")
     arrays: dict[str, Any] = {"names": names, "sets": list(map(_set, sets)), "origin": [file.name, file.checksum]}
     arrays |= {"stimuli": np.nan_to_num(values[:, : len(inputs)]), "targets": values[:, len(inputs) :]}
-    np.savez(stored := io.BytesIO(), **arrays)
-    return stored.getvalue()
+    return npz_bytes(arrays)
 
 
 @lru_cache(maxsize=4)
@@ -118,7 +118,8 @@ def _check_steps(rows: Mapping[str, list[int]], times: Floats, lines: Sequence[i
     steps = {name: np.diff(times[own]) for name, own in rows.items()}
     usual = np.median(every) if (every := np.concatenate(list(steps.values()))).size else 0
     for name, own in rows.items():
-        for at in np.flatnonzero(abs(steps[name] - usual) >= usual / 4)[:1]:
+        if (uneven := np.flatnonzero(abs(steps[name] - usual) >= usual / 4)).size:
+            at = uneven[0]
             raise ValueError(
                 f"line {lines[own[at + 1]]}: in recording {name[:40]!r}, {clock} goes from {times[own[at]]:g} to"
                 f" {times[own[at + 1]]:g}, where the usual step is {usual:g}. Every recording needs one row for each"
@@ -141,7 +142,8 @@ def _from_arrays(file: UserFile, wanted: Sequence[str]) -> _Parsed:
         raise ValueError("its array recording has a name more than once")
     values = np.stack([arrays[name] for name in wanted], axis=1, dtype=np.float64)
     ended = np.flip(np.logical_and.accumulate(np.flip(np.isnan(values).all(axis=1), 1), axis=1), 1)
-    for recording, signal, tick in np.argwhere(~np.isfinite(values) & ~ended[:, None])[:1]:
+    if (not_finite := np.argwhere(~np.isfinite(values) & ~ended[:, None])).size:
+        recording, signal, tick = not_finite[0]
         raise ValueError(
             f"{wanted[signal]} is {values[recording, signal, tick]} at tick {tick} of recording {names[recording]!r}."
             " Only the end of a shorter recording may be NaN, and then in every array"

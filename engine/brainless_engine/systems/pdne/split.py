@@ -47,7 +47,7 @@ def _baseline(values: Floats, settings: Settings) -> Floats:
 
 def check(found: Recordings, settings: Settings) -> None:
     """Raise an error that names the first reason why these recordings cannot serve a cell."""
-    for fault in _faults(found, settings):
+    if fault := next(_faults(found, settings), None):
         raise BrainlessError(f"data: {settings['data']} cannot be used: {fault}")
 
 

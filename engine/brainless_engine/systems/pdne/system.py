@@ -19,7 +19,7 @@ from brainless_engine.systems.pdne.evolution import Stage
 from brainless_engine.systems.pdne.faults import faults
 from brainless_engine.systems.pdne.graphml import graphml
 from brainless_engine.systems.pdne.stimuli import listed
-from brainless_engine.systems.pdne.trial import Trial, history, streams
+from brainless_engine.systems.pdne.trial import TrialArms, history, streams
 from brainless_engine.systems.preparations import Job, Preparation
 from brainless_engine.systems.seeds import Seeds
 
@@ -129,7 +129,7 @@ class Pdne(System):
         self, cell: Cell, row: Mapping[str, Any], seeds: Seeds, prepared: Mapping[str, bytes], progress: Progress
     ) -> Arrays:
         own = targets.targets_of(cell, prepared)
-        trial = Trial(own, row["block"], row["trial"], seeds, lambda arm, share, stages: progress(share))
+        trial = TrialArms(own, row["block"], row["trial"], seeds, lambda arm, share, stages: progress(share))
         return trial.trace(cell.settings["arm"])
 
     def run(
@@ -138,7 +138,8 @@ class Pdne(System):
         rows, shared = [], targets.targets_of(cells[0], prepared)
         for block in blocks:
             each = [
-                Trial(shared, block, trial, seeds, partial(_report, shared.settings, block)) for trial in range(trials)
+                TrialArms(shared, block, trial, seeds, partial(_report, shared.settings, block))
+                for trial in range(trials)
             ]
             rows += [trial.row(cell.settings["arm"]) for cell in cells for trial in each]
         own = self.columns(cells[0])

@@ -10,6 +10,7 @@ import numpy as np
 from brainless_engine.errors import BrainlessError
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Cell
+from brainless_engine.systems.npz import npz_bytes
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.pdne import recordings, split, stimuli
 from brainless_engine.systems.pdne.filters import filtered
@@ -43,8 +44,8 @@ class Targets:
         """Return the one stimulus that a user has typed, and the set that has it, or "" if none does."""
         amplitude = stimuli.stimulus(text, self.settings)
         for name in SETS:
-            for place in np.flatnonzero((_amplitudes(name, self.settings) == amplitude).all(axis=1))[:1]:
-                return self.of_arm(name, arm).picked([place]), name
+            if (places := np.flatnonzero((_amplitudes(name, self.settings) == amplitude).all(axis=1))).size:
+                return self.of_arm(name, arm).picked([places[0]]), name
         return self._for_arm(self._responses(amplitude[None]), arm), ""
 
     def _responses(self, amplitudes: Floats) -> Signals:
@@ -119,8 +120,7 @@ def prepare(preparation: Preparation) -> bytes:
     task, settings = TASKS[preparation.signature["task"]], preparation.signature["settings"]
     assert isinstance(task, FunctionTask)
     arrays: dict[str, Any] = {name: task.responses(_amplitudes(name, settings), settings) for name in (*SETS, PROBES)}
-    np.savez(stored := io.BytesIO(), **arrays)
-    return stored.getvalue()
+    return npz_bytes(arrays)
 
 
 def targets_of(cell: Cell, prepared: Mapping[str, bytes]) -> Targets:

@@ -41,7 +41,7 @@ def evaluator(targets: Targets, scored: str, arm: str) -> Evaluator:
     return Evaluator(targets.of_arm("train", arm), targets.of_arm(scored, arm), targets.settings)
 
 
-class Trial:
+class TrialArms:
     """Runs the arms of one trial. They share a starting network, and the unselected one grows to the evolved size."""
 
     def __init__(self, targets: Targets, block: int, trial: int, seeds: Seeds, watch: Watch) -> None:

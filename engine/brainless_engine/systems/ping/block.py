@@ -128,12 +128,14 @@ class Block:
     def rows(self, cell: Cell, trials: int) -> Rows:
         """Run a cell's trials and return their rows. The rhythm is measured over all of them, so each has the same."""
         network, steps, duration = self.network(cell), steps_of(cell.settings), cell.settings["duration"]
-        now, shown = forward.activity(network, steps), self.shown(cell, range(trials)) if scored(cell) else None
-        volleys, rates, answers = np.zeros((trials, steps), np.int64), np.zeros((2, trials)), np.zeros(trials, np.int64)
+        activity = forward.activity(network, steps)  # each trial overwrites it
+        shown = self.shown(cell, range(trials)) if scored(cell) else None
+        volleys = np.zeros((trials, steps), np.int64)  # how many E cells fire in each step
+        rates, answers = np.zeros((2, trials)), np.zeros(trials, np.int64)
         for trial in range(trials):
-            forward.run(network, self.spikes(cell, trial, shown, trial), now)
-            volleys[trial], answers[trial] = np.diff(now.e.starts), now.logits.argmax()
-            rates[:, trial] = forward.rates(network, now, duration)
+            forward.run(network, self.spikes(cell, trial, shown, trial), activity)
+            volleys[trial], answers[trial] = np.diff(activity.e.starts), activity.logits.argmax()
+            rates[:, trial] = forward.rates(network, activity, duration)
         contrast, gamma, power = rhythm.measure(volleys, network.e.cells, duration)
         rows = {
             "raw": (answers == shown.labels).astype(float) if shown else rates[0],
@@ -152,25 +154,25 @@ class Block:
     def trace(self, cell: Cell, trial: int) -> Arrays:
         """Run one trial, and return its spikes, potentials, conductances and readout for a replay."""
         network, steps = self.network(cell), steps_of(cell.settings)
-        now, shown = forward.activity(network, steps), self.shown(cell, [trial]) if scored(cell) else None
-        states = forward.traced(network, spikes := self.spikes(cell, trial, shown, 0), now)
-        e_rate, i_rate = forward.rates(network, now, cell.settings["duration"])
+        activity, shown = forward.activity(network, steps), self.shown(cell, [trial]) if scored(cell) else None
+        states = forward.traced(network, spikes := self.spikes(cell, trial, shown, 0), activity)
+        e_rate, i_rate = forward.rates(network, activity, cell.settings["duration"])
         input_steps, input_sources = timed(spikes)
         arrays: Arrays = {
-            "raw": float(now.logits.argmax() == shown.labels[0]) if shown else e_rate,
+            "raw": float(activity.logits.argmax() == shown.labels[0]) if shown else e_rate,
             "e_rate": e_rate,
             "i_rate": i_rate,
             "dt": cell.settings["dt"],
             "input_steps": input_steps,
             "input_sources": input_sources,
-            "e_spikes": forward.raster(network.e, now.e),
-            "i_spikes": forward.raster(network.i, now.i),
+            "e_spikes": forward.raster(network.e, activity.e),
+            "i_spikes": forward.raster(network.i, activity.i),
             **states,
         }
         if shown:
             data, label = self.data(cell), shown.labels[0]
             arrays |= {"image": shown.images.reshape(data.shape), "digit": shown.indices[0]}
-            arrays |= {"label": data.numbers[label], "answer": data.numbers[now.logits.argmax()]}
+            arrays |= {"label": data.numbers[label], "answer": data.numbers[activity.logits.argmax()]}
             arrays |= {"classes": [str(each) for each in data.classes], "label_name": str(data.classes[label])}
-            arrays |= {"readout": now.readout.reshape(steps, -1)[:, : network.classes], "logits": now.logits}
+            arrays |= {"readout": activity.readout.reshape(steps, -1)[:, : network.classes], "logits": activity.logits}
         return {name: np.array(value) for name, value in arrays.items()}

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainless_engine.errors import BrainlessError
+from brainless_engine.systems.npz import npz_bytes
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.ping import sources
 from brainless_engine.systems.ping.images import SIDE, Part
@@ -74,7 +75,7 @@ def _unseen(part: Part, seen: set[bytes]) -> Part:
     return part.take(np.array(fresh, np.bool_))
 
 
-def choose(source: sources.Source, most: int, validated: bool, seeds: Seeds) -> Digits:
+def choose(source: sources.DataSet, most: int, validated: bool, seeds: Seeds) -> Digits:
     """Split a source into at most `most` training digits, any validation digits, and the scoring digits.
 
     The scoring digits depend only on the source and the seeds, so any two trainings are scored on the same ones.
@@ -111,8 +112,7 @@ def prepare(signature: dict[str, Any]) -> bytes:
     source = sources.read(signature["data"])
     digits = choose(source, signature["most"], signature["validated"], Seeds(*signature["seeds"]))
     arrays = {f"{part}_{name}": array for part in PARTS for name, array in getattr(digits, part)._asdict().items()}
-    np.savez_compressed(file := io.BytesIO(), about=json.dumps(digits.about), **arrays)
-    return file.getvalue()
+    return npz_bytes({"about": json.dumps(digits.about), **arrays}, compressed=True)
 
 
 @lru_cache(maxsize=4)

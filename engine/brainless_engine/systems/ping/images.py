@@ -40,7 +40,8 @@ def from_table(file: UserFile) -> Arrays:
         raise ValueError(f"it has {len(pixels):,} columns of pixels, and may have 1 to {MOST_PIXELS:,}")
     pixels.sort(key=lambda name: ([int(number) for number in re.findall(r"\d+", name)], name))
     images, labels = np.column_stack([table.numbers(name) for name in pixels]), np.array(table.texts("label"), object)
-    for row, column in np.argwhere(~_grey(images))[:1]:
+    if (not_grey := np.argwhere(~_grey(images))).size:
+        row, column = not_grey[0]
         raise ValueError(
             f"line {table.lines[row]}: {pixels[column]} is {images[row, column]:g}, not a whole number from 0 to 255"
         )
@@ -68,8 +69,8 @@ def checked(arrays: Arrays) -> tuple[Part, Part | None, list[int], list[Any]]:
         raise ValueError(f"the train images have the shape {images[0].shape}, and the test images {images[-1].shape}")
     labels = [_labels(arrays[f"{name}_labels"], name, len(own)) for name, own in zip(names, images, strict=True)]
     if len({type(label) for own in labels for label in own}) > 1:
-        for name in sorted({label for own in labels for label in own if isinstance(label, str) and len(label) > 1})[:1]:
-            raise ValueError(f"the label {name!r} stands among numbers. Labels must be all numbers, or all names")
+        if words := {label for own in labels for label in own if isinstance(label, str) and len(label) > 1}:
+            raise ValueError(f"the label {min(words)!r} stands among numbers. Labels must be all numbers, or all names")
         labels = [[str(label) for label in own] for own in labels]  # digits among letters
     classes = _classes(labels[0], labels[-1], pixels[0])
     places = {label: place for place, label in enumerate(classes)}

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from brainless_engine.errors import BrainlessError
 from brainless_engine.systems import user_files
+from brainless_engine.systems.npz import npz_bytes
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.ping.digits import Digits
 from brainless_engine.systems.ping.images import Part
@@ -69,11 +70,8 @@ def _checked(name: str, array: NDArray[Any]) -> NDArray[np.float32]:
 def stored(name: str, checksum: str, networks: Sequence[Matrices], seen: list[str]) -> bytes:
     """Return the .npz that a record stores. Each matrix is an array of its own, so that a training reads only two."""
     start = Start(name, checksum, len(networks), {key: list(each.shape) for key, each in networks[0].items()}, seen)
-    arrays: dict[str, Any] = {
-        f"{key}_{number}": matrix for number, own in enumerate(networks) for key, matrix in own.items()
-    }
-    np.savez(file := io.BytesIO(), about=json.dumps(start).encode(), **arrays)
-    return file.getvalue()
+    arrays = {f"{key}_{number}": matrix for number, own in enumerate(networks) for key, matrix in own.items()}
+    return npz_bytes({"about": json.dumps(start).encode(), **arrays})
 
 
 def load(data: bytes) -> Start:

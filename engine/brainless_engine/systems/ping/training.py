@@ -14,6 +14,7 @@ import numpy as np
 from brainless_engine import cache
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems import progress_curves
+from brainless_engine.systems.npz import npz_bytes
 from brainless_engine.systems.parameters import Settings, format_value
 from brainless_engine.systems.ping import adam, digits, kinds, starts
 from brainless_engine.systems.ping.forward import seconds_of
@@ -202,8 +203,7 @@ class Training:
             "w_out": w_out,
             "marks": metrics.astype(np.float32),  # which hides the last digit of the maths library's logarithm
         }
-        np.savez(file := io.BytesIO(), **arrays, validation=self.accuracies, kept=kept, skipped=skipped)
-        return file.getvalue()
+        return npz_bytes({**arrays, "validation": self.accuracies, "kept": kept, "skipped": skipped})
 
 
 @lru_cache

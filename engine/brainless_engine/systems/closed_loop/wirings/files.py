@@ -5,7 +5,6 @@ import unicodedata
 from collections import Counter
 from collections.abc import Mapping
 from functools import lru_cache
-from itertools import filterfalse
 from pathlib import PurePath
 from typing import Any
 
@@ -135,8 +134,8 @@ def _within_limits(names: list[str]) -> list[str]:
     _check_count(len(names))
     if max(map(len, names)) > LONGEST_NAME:
         raise ValueError(f"a node's name may have {LONGEST_NAME} characters at most")
-    for name in filterfalse(str.isprintable, names):
-        raise ValueError(f"the name {name!r} has a character that cannot be printed")
+    if unprintable := [name for name in names if not name.isprintable()]:
+        raise ValueError(f"the name {unprintable[0]!r} has a character that cannot be printed")
     return names
 
 
@@ -192,7 +191,9 @@ def _checked(arrays: Mapping[str, NDArray[Any]]) -> Graph:
         fields[name] = fields[name] != 0
     graph = Graph(np.array(names), source.astype(np.intp), target.astype(np.intp), **fields)
     if graph.inhibitory is not None and graph.weight is not None:
-        for node in graph.source[(graph.weight < 0) & ~graph.inhibitory[graph.source]][:1]:
+        unmarked = graph.source[(graph.weight < 0) & ~graph.inhibitory[graph.source]]
+        if unmarked.size:
+            node = unmarked[0]
             raise ValueError(f"node {names[node]} has a negative weight, and is not among those marked inhibitory")
     return graph
 

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from brainless_engine.kernels.lanes import Floats, Mask
+from brainless_engine.systems.npz import npz_bytes
 
 Nodes = NDArray[np.intp]
 BY_SYNAPSE = ("weight", "initial_weight")
@@ -64,9 +65,7 @@ class Stored(NamedTuple):
 
 
 def pack(stored: Stored) -> bytes:
-    arrays: dict[str, Any] = stored.graph.arrays
-    np.savez_compressed(file := io.BytesIO(), about=json.dumps(stored.about), **arrays)
-    return file.getvalue()
+    return npz_bytes({"about": json.dumps(stored.about), **stored.graph.arrays}, compressed=True)
 
 
 @lru_cache(maxsize=8)

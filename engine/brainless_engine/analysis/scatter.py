@@ -14,7 +14,7 @@ from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plan.schema import GEOMETRIC, MAIN
 from brainless_engine.systems.analyses import Choice
 from brainless_engine.systems.base import Cell
-from brainless_engine.systems.cell_names import cell_names
+from brainless_engine.systems.cell_names import cells_by_name
 
 MOST_BINS = 40
 COUNT = Axis("blocks", includes=[0])
@@ -81,8 +81,7 @@ def against(across: Estimate, up: Estimate) -> Scatter:
 
 def named_cells(evidence: Evidence) -> dict[str, Cell]:
     """Name each cell after the levels that tell it from the others."""
-    names = cell_names(evidence.cells)
-    return {names[cell.id] or cell.task: cell for cell in evidence.cells}
+    return cells_by_name(evidence.cells, evidence.cells[0].task)
 
 
 CELL = Choice("cell", "The cell whose blocks are shown", lambda evidence: list(named_cells(evidence)))

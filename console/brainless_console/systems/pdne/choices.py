@@ -8,7 +8,7 @@ from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.errors import BrainlessError
 from brainless_engine.systems.analyses import Choice
 from brainless_engine.systems.base import Cell
-from brainless_engine.systems.cell_names import cell_names
+from brainless_engine.systems.cell_names import cells_by_name
 from brainless_engine.systems.pdne.channels import channels
 from brainless_engine.systems.pdne.controls import targets_in
 from brainless_engine.systems.pdne.kinds import SETS
@@ -16,8 +16,7 @@ from brainless_engine.systems.pdne.kinds import SETS
 
 def named(cells: Sequence[Cell]) -> dict[str, Cell]:
     """Map a name to each cell. It is made of the levels that tell the cells apart, or is the arm of a lone cell."""
-    names = cell_names(cells)
-    return {names[cell.id] or cell.settings["arm"]: cell for cell in cells}
+    return cells_by_name(cells, cells[0].settings["arm"])
 
 
 CELL = Choice("cell", "The cell to show", lambda evidence: list(named(evidence.cells)))
@@ -54,6 +53,7 @@ def undrawn(cell: Cell) -> str:
 
 
 def _stimulus_options(evidence: Evidence) -> list[str]:
+    """Name the first cell's stimuli. The zero-shot ones come first, so that the default is one that was held out."""
     targets = targets_in(evidence, evidence.cells[0])
     return list(dict.fromkeys(each for name in SETS[::-1] for each in targets.names(name)))
 

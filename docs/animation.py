@@ -13,7 +13,7 @@ import matplotlib
 from PIL import Image, ImageDraw, ImageFont
 from rich.cells import cell_len
 
-from brainless_console.app.app import ConsoleApp, Trial
+from brainless_console.app.app import ConsoleApp, TrialId
 from brainless_engine import PlanFile
 
 COLUMNS, LINES = 136, 40
@@ -84,7 +84,7 @@ async def film(folder):
         await shoot(5, "4", when=lambda: showing("all tasks"))
         await shoot(3, "c", when=lambda: showing("all tasks: conditions"))
         (cell,) = app.selected.find_cells({"task": "pong", "scale": 0.3, "condition": "targets"})
-        await app.replay(Trial(cell.id, 0, 0))
+        await app.replay(TrialId(cell.id, 0, 0))
         while not app.screen.player.animations:
             await pilot.pause(0.1)
         app.screen.player.play(False)

@@ -31,7 +31,7 @@ POLL_SECONDS = 0.5
 SWITCH_SECONDS = 0.0005  # the longest that a busy thread holds up the screen's, each time that one needs Python's lock
 
 
-class Trial(NamedTuple):
+class TrialId(NamedTuple):
     """Identifies one trial of a run."""
 
     cell: int  # its id
@@ -115,7 +115,7 @@ class ConsoleApp(TypeaheadApp):
         await self.switch_mode("plans")
         self.screen.post_message(Page.Opened(file))
 
-    async def replay(self, trial: Trial) -> None:
+    async def replay(self, trial: TrialId) -> None:
         """Open the replay of a trial of the selected run."""
         await self.switch_mode("replay")
         self.screen.post_message(Page.Opened(trial))

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 
 from brainless_console.api import movie
-from brainless_console.app.app import Trial
+from brainless_console.app.app import TrialId
 from brainless_console.app.replay.animation import Moment
 from brainless_console.render.canvas import Canvas
 from brainless_console.render.text import number
@@ -113,7 +113,7 @@ async def test_a_trial_sent_from_results_survives_zoom_resize_and_ascii(four):
     arrays = replay(four, cell, 1, 1).arrays
     tally = f"hits {arrays['world_hits'][-1]:.0f}, misses {arrays['world_misses'][-1]:.0f}"
     async with console(four.path.parent, four) as user:
-        await user.app.replay(Trial(cell.id, 1, 1))
+        await user.app.replay(TrialId(cell.id, 1, 1))
         await user.sees("Block 1, trial 1 of pong, scale 1, targets", "hits 0, misses 0")
         await user.press("z", "z")
         await user.until(lambda: "World" not in user.screen)

@@ -16,7 +16,7 @@ from brainless_console.app.page import Page
 from brainless_console.app.plans.editor import Editor
 from brainless_console.app.plans.launch import Launch
 from brainless_console.app.plans.one_line import one_line
-from brainless_console.app.plans.start import Source, Start
+from brainless_console.app.plans.start import Origin, Start
 from brainless_console.render.text import plain
 from brainless_engine import PlanFile, list_runs, resolve_plan
 from brainless_engine.errors import BrainlessError, explain
@@ -71,7 +71,7 @@ class PlansPage(Page):
         self.run_worker(self._open(Draft.copy(event.subject, f"copy of {Path(event.subject.source).name}")))
 
     def on_start_chosen(self, event: Start.Chosen) -> None:
-        self._run_steps(self._open_source(event.source))
+        self._run_steps(self._start_from(event.origin))
 
     def on_editor_changed(self) -> None:
         self._autosave_and_show()
@@ -161,19 +161,19 @@ class PlansPage(Page):
         self._show(editing=True)
         self.editor.load(draft.text)
 
-    async def _open_source(self, source: Source) -> None:
+    async def _start_from(self, origin: Origin) -> None:
         """Open what the user chose to start from, asking for the file or the run where that is needed."""
-        if isinstance(source, Left):  # an autosaved draft that no console has open
-            autosave = Autosave(source.path)
+        if isinstance(origin, Left):  # an autosaved draft that no console has open
+            autosave = Autosave(origin.path)
             await self._open(autosave.recover(), autosave)
-        elif isinstance(source, Path):
-            await self._open(Draft.open(source))
-        elif source == "nothing":
+        elif isinstance(origin, Path):
+            await self._open(Draft.open(origin))
+        elif origin == "nothing":
             await self._open(Draft(BLANK, BLANK, "new plan"))
-        elif source == "file":
+        elif origin == "file":
             if draft := await self.app.push_screen_wait(Ask("Open a plan", {"Its path": ""}, Draft.open)):
                 await self._open(draft)
-        elif not (past := [(run.id, run) for run in list_runs(self.app.folder)]):  # the source is "run"
+        elif not (past := [(run.id, run) for run in list_runs(self.app.folder)]):  # the origin is "run"
             self.app.tell(f"There are no runs in {self.app.folder} yet.")
         elif run := await self.app.push_screen_wait(Choose("Copy the plan of a run", past)):
             await self._open(Draft.copy(run.plan(), f"copy of run {run.id}"))

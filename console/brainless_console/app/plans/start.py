@@ -25,7 +25,7 @@ from brainless_engine.plan.faults import PlanError
 if TYPE_CHECKING:
     from brainless_console.app.app import ConsoleApp
 
-Source = Left | Path | Literal["nothing", "file", "run"]
+Origin = Left | Path | Literal["nothing", "file", "run"]
 MAIN_STUDY = "weight-scale"  # listed first, where a small screen shows it
 MOST_NEARBY = 20  # TOML files of the working folder that are looked at
 
@@ -49,14 +49,14 @@ class Start(Vertical):
     class Chosen(Message):
         """The user has chosen what to start from."""
 
-        def __init__(self, source: Source) -> None:
+        def __init__(self, origin: Origin) -> None:
             super().__init__()
-            self.source = source
+            self.origin = origin
 
     def __init__(self) -> None:
         super().__init__()
         self.options = Picker()
-        self._sources: list[Source] = []
+        self._origins: list[Origin] = []
 
     def compose(self) -> ComposeResult:
         yield Static(
@@ -66,8 +66,8 @@ class Start(Vertical):
         yield self.options
 
     def show(self) -> None:
-        rows = list(_sources())
-        self._sources = [source for source, *_ in rows]
+        rows = list(_origins())
+        self._origins = [origin for origin, *_ in rows]
         names = fitted((one_line(name, 200) for _, _, name, _ in rows), 40)
         self.options.show(
             [
@@ -78,21 +78,21 @@ class Start(Vertical):
         self.screen.set_focus(self.options)
 
     @property
-    def _source(self) -> Source | None:
-        return None if self.options.place is None else self._sources[self.options.place]
+    def _origin(self) -> Origin | None:
+        return None if self.options.place is None else self._origins[self.options.place]
 
     def on_option_list_option_highlighted(self) -> None:
         self.refresh_bindings()
 
     def on_option_list_option_selected(self) -> None:
-        if self._source:
-            self.post_message(self.Chosen(self._source))
+        if self._origin:
+            self.post_message(self.Chosen(self._origin))
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "discard" or isinstance(self._source, Left)
+        return action != "discard" or isinstance(self._origin, Left)
 
     def action_discard(self) -> None:
-        left = self._source
+        left = self._origin
         assert isinstance(left, Left)
 
         def discard(agreed: bool | None) -> None:
@@ -105,8 +105,8 @@ class Start(Vertical):
         self.app.push_screen(Confirm("Discard a draft", question), discard)
 
 
-def _sources() -> Iterator[tuple[Source, str, str, str]]:
-    """Yield each row of the list: its source, a verb, a name and a description."""
+def _origins() -> Iterator[tuple[Origin, str, str, str]]:
+    """Yield each row of the list: its origin, a verb, a name and a description."""
     for left in left_behind():
         name = _top_level_value(left.draft.text, "name") or "a draft"
         yield left, "Recover", name, f"Unsaved work of {left.when:%d %b %H:%M}, on {left.draft.origin}"

@@ -2,7 +2,7 @@
 
 from textual.app import App
 
-from brainless_console.app.app import Trial
+from brainless_console.app.app import TrialId
 from brainless_console.app.dialogs import Ask, Choose
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.schema import Plan
@@ -19,7 +19,7 @@ def whole_number(word: str, last: int, text: str) -> int:
     return int(digits)
 
 
-async def choose_trial(app: App[None], plan: Plan, cell: Cell, now: Trial) -> Trial | None:
+async def choose_trial(app: App[None], plan: Plan, cell: Cell, now: TrialId) -> TrialId | None:
     """Ask for a level of each factor, then a block and a trial, starting from `now`. Return None if cancelled."""
     cells = list(plan.cells)
     for factor in plan.factors:
@@ -32,8 +32,8 @@ async def choose_trial(app: App[None], plan: Plan, cell: Cell, now: Trial) -> Tr
                 return None
             cells = [each for each in cells if each.levels[factor] == level]
 
-    def accept(block: str, trial: str) -> Trial:
-        return Trial(
+    def accept(block: str, trial: str) -> TrialId:
+        return TrialId(
             cells[0].id, whole_number("block", plan.blocks - 1, block), whole_number("trial", plan.trials - 1, trial)
         )
 

@@ -17,7 +17,7 @@ from textual.message import Message
 from textual.widgets import Static
 from textual.worker import Worker, get_current_worker
 
-from brainless_console.app.app import Trial
+from brainless_console.app.app import TrialId
 from brainless_console.app.dialogs import Ask, Choose, Confirm, Reading
 from brainless_console.app.page import Page
 from brainless_console.app.replay.animation import Animation
@@ -82,7 +82,7 @@ class ReplayPage(Page):
         self.player = Player()
         self.run: Run | None = None  # the run that `plan` and `trial` belong to
         self.plan: Plan | None = None
-        self.trial: Trial | None = None
+        self.trial: TrialId | None = None
         self.twin: tuple[str, Value] | None = None  # the factor in which it differs, and its level
         self._worker: Worker[None] | None = None
         self._computing = threading.Lock()  # a large network takes a gigabyte, so one at a time
@@ -109,7 +109,7 @@ class ReplayPage(Page):
         self.player.play(False)
 
     def on_page_opened(self, event: Page.Opened) -> None:
-        assert isinstance(event.subject, Trial)
+        assert isinstance(event.subject, TrialId)
         self._open(event.subject)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
@@ -135,7 +135,7 @@ class ReplayPage(Page):
         self.player.display, self.query_one("#notice").display = pictures, not pictures
         self.refresh_bindings()
 
-    def _open(self, trial: Trial | None) -> None:
+    def _open(self, trial: TrialId | None) -> None:
         """Replay a trial of the selected run; by default, its first."""
         known = self.player.animations
         if self.app.selected is not self.run:
@@ -151,7 +151,7 @@ class ReplayPage(Page):
         except BrainlessError as error:
             self._say(str(error))
         else:
-            trial = trial or Trial(plan.cells[0].id, 0, 0)
+            trial = trial or TrialId(plan.cells[0].id, 0, 0)
             self._frame, self.trial = self.player.frame if trial == self.trial and known else 0, trial
             twin = twins(plan, self.cell).get(self.twin) if self.twin else None
             place = f"block {trial.block}, trial {trial.trial}"
@@ -167,11 +167,11 @@ class ReplayPage(Page):
         return next(cell for cell in self.plan.cells if cell.id == self.trial.cell)
 
     @work(thread=True, group="replay")
-    def _compute(self, run: Run, cells: list[Cell], trial: Trial, known: Sequence[Animation]) -> None:
+    def _compute(self, run: Run, cells: list[Cell], trial: TrialId, known: Sequence[Animation]) -> None:
         """Replay the trial in each cell and report the animations, reusing any that are among the `known`."""
         worker, said = get_current_worker(), ""
         ready = {
-            Trial(animation.replay.cell.id, animation.replay.block, animation.replay.trial): animation
+            TrialId(animation.replay.cell.id, animation.replay.block, animation.replay.trial): animation
             for animation in known
         }
 
@@ -262,7 +262,7 @@ class ReplayPage(Page):
         assert self.trial
         plan, (cell, block, trial) = self.plan, self.trial
         self._open(
-            Trial(cell, *divmod((block * plan.trials + trial + step) % (plan.blocks * plan.trials), plan.trials))
+            TrialId(cell, *divmod((block * plan.trials + trial + step) % (plan.blocks * plan.trials), plan.trials))
         )
 
     @work

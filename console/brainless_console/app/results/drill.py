@@ -8,7 +8,7 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 
-from brainless_console.app.app import Trial
+from brainless_console.app.app import TrialId
 from brainless_console.app.dialogs import Dialog
 from brainless_console.app.table import Table
 from brainless_console.app.widgets import Chart
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from brainless_engine.analysis.scatter import Scatter
 
 
-class Rows(Dialog[Trial]):
+class Rows(Dialog[TrialId]):
     """A dialog with a table, in which Enter picks a row. It is dismissed with the trial to replay."""
 
     DEFAULT_CSS = "Rows > #dialog { width: 120; height: 100%; max-height: 100%; margin-bottom: 1; }"
@@ -95,7 +95,7 @@ class Blocks(Rows):
             block = int(table.grid.rows[table.cursor][0])
             self.app.push_screen(Trials(self.estimate, block), lambda trial: self._leave(trial) if trial else None)
 
-    def _leave(self, trial: Trial) -> None:
+    def _leave(self, trial: TrialId) -> None:
         self.dismiss(trial)
 
 
@@ -117,7 +117,7 @@ class Trials(Rows):
         frame = drill.trials(estimate, block)
         if (drawn := estimate.results.settings.by) in estimate.levels:
             frame = frame[frame[drawn] == estimate.levels[drawn]]
-        self.trials = [Trial(cell, block, trial) for cell, trial in zip(frame.index, frame["trial"], strict=True)]
+        self.trials = [TrialId(cell, block, trial) for cell, trial in zip(frame.index, frame["trial"], strict=True)]
         known = [factor_columns(estimate.results.plan).get(factor) for factor in estimate.levels]
         blank = [name for name in frame if frame[name].isna().all() or (frame[name].astype(str) == "").all()]
         hidden = {*known, *blank, "block", "calibration"} - {"raw"}

@@ -13,7 +13,7 @@ from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
 
-from brainless_console.app.app import Trial
+from brainless_console.app.app import TrialId
 from brainless_console.app.dialogs import Ask, Choose, Reading
 from brainless_console.app.live_results import LiveResults
 from brainless_console.app.manage_keys import ManageKeys
@@ -306,7 +306,7 @@ class ResultsPage(RunPage):
     def _open_blocks(self, dialog: Blocks) -> None:
         """Open a dialog of blocks, and replay any trial that is picked in it."""
 
-        def replay(trial: Trial | None) -> None:
+        def replay(trial: TrialId | None) -> None:
             if trial:
                 self.app.select(Run(dialog.estimate.results.record))
                 self.app.call_later(self.app.replay, trial)

@@ -1,4 +1,7 @@
-"""A plug-in's task or model as a record stores it: every field but the code, so that the record opens without it."""
+"""A plug-in's task, model, measure or target as a record stores it.
+
+That is every field but the code, so that the record opens without it.
+"""
 
 import keyword
 from collections import Counter

@@ -32,7 +32,7 @@ _CHECKS = {Task: tasks, Model: models, NamedMeasure: measures, targets.Target: t
 
 
 class Plugin(NamedTuple):
-    """One task or model, with its code."""
+    """One task, model, measure or PDNE target that a user's file defines, with its code."""
 
     source: Source
     declared: AnyDeclaration

@@ -25,13 +25,16 @@ class Target:
     label: str
     model: str
     task: str
-    settings: Settings  # every parameter of the model and the task
+    settings: dict[str, Any]  # every parameter of the model and the task
     world: Hashable  # its task, pairing key and task settings. A target that it is contrasted with must have the same
     explicit: set[str]  # the settings that it gives itself, and that have an effect
 
 
 def read_target(table: Table, plan: Given) -> Target | None:
-    """Read one [[targets]] table. Report its faults and notes, and return None if it has a fault."""
+    """Read one [[targets]] table. Report its faults and notes, and return None if it has a fault.
+
+    `plan` has the settings that the file gives to all targets. `kind` is BrainlessLab's name for our `task`.
+    """
     remarks, before = table.remarks, len(table.remarks.faults)
     given = Given({"id": "", "label": "", "drive": "none", "model": "falandays", "task": "delayed_cue"})
     if not _read_tables(table, given):
@@ -50,7 +53,7 @@ def read_target(table: Table, plan: Given) -> Target | None:
 
     for key, message in (*_timing_faults(target, kind, given, plan), *_ineffective_interventions(settings, given)):
         remarks.fault(key, message)
-    _reset_ineffective(target, settings, given, remarks)
+    _reset_ineffective(target, given, remarks)
     cell = Cell(0, model, task, {}, name, model, task, settings)
     seeds = Seeds(plan.values["seed"], plan.values["partition"])
     for ours, message in system_of(cell).faults(cell, seeds, plan.values["trials"]):
@@ -175,9 +178,9 @@ def _ineffective_interventions(settings: Settings, given: Given) -> Iterator[tup
             yield given.keys[name], f"{verb} has no effect {cause}"
 
 
-def _reset_ineffective(target: Target, settings: dict[str, Any], given: Given, remarks: Remarks) -> None:
+def _reset_ineffective(target: Target, given: Given, remarks: Remarks) -> None:
     """Put each setting that has no effect back to our default, since a plan of ours may not hold one."""
-    usual = defaults(target.model, target.task)
+    settings, usual = target.settings, defaults(target.model, target.task)
     lab_usual = {**usual, **lab.NODES[target.model].defaults}
     inert = {
         name: "every episode has ended by then" for name in lab.VERBS.values() if settings[name] > _most_ticks(target)

@@ -80,7 +80,8 @@ def shared_out(asked: Mapping[str, str], among: catalogue.Views) -> dict[str, di
     """Give each of several views its own choices. A key goes to every view that has it, and VIEW.KEY to just one."""
     keys = {name: [choice.name for choice in view.choices] for name, view in among.items()}
     known = [key for name, own in keys.items() for key in (*own, *(f"{name}.{key}" for key in own if len(keys) > 1))]
-    for key in asked.keys() - {*known, *(f"{name}.{key}" for name, own in keys.items() for key in own)}:
+    if unknown := asked.keys() - {*known, *(f"{name}.{key}" for name, own in keys.items() for key in own)}:
+        key = min(unknown)
         raise BrainlessError(f"no choice '{key[:64]}'. {hint(key, known) if known else 'What is shown has none.'}")
     return {
         name: {key: asked[typed] for key in own for typed in (key, f"{name}.{key}") if typed in asked}

@@ -34,7 +34,8 @@ def choose(name: str, view: View[Answer, Any], answer: Answer, asked: Mapping[st
     if (view.has_figure or view.choices) and not answer.evidence.blocks:
         raise BrainlessError("no block has finished in every cell yet")
     names = [choice.name for choice in view.choices]
-    for key in asked.keys() - names:
+    if unknown := asked.keys() - names:
+        key = min(unknown)
         raise BrainlessError(f"{name} has no choice '{key[:64]}'. {hint(key, names) if names else 'It has none.'}")
     return {choice.name: _option(choice, asked.get(choice.name, "").strip(), answer) for choice in view.choices}
 

@@ -99,12 +99,14 @@ def _claiming(results: Results, outcomes: Sequence[str], contrasts: Sequence[str
     """Return the keys and tables of a plan that claims the features of a run's contrasts."""
     record, plan = results.record, results.plan
     named = {name.casefold(): name for name in plan.contrasts}
-    for name in {each.strip().casefold() for each in contrasts} - named.keys():
+    if unknown := {each.strip().casefold() for each in contrasts} - named.keys():
+        name = min(unknown)
         raise BrainlessError(f"the plan has no contrast '{name[:64]}'. {hint(name, plan.contrasts)}")
     chosen = [named[each.strip().casefold()] for each in contrasts]
     tested = {name: plan.contrasts[name] for name in chosen} or plan.primary
     outcomes = list(dict.fromkeys(each.strip().lower() for each in outcomes)) or [MAIN, *plan.measures]
-    for name in set(outcomes) - {MAIN, *plan.reported}:
+    if unknown := set(outcomes) - {MAIN, *plan.reported}:
+        name = min(unknown)
         raise BrainlessError(f"no outcome '{name[:64]}'. {hint(name, plan.reported)}")
     if not tested:
         raise BrainlessError(f"{record.id} has no contrast, so it makes no claim to confirm")

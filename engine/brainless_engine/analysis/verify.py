@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
-from itertools import groupby, islice
+from itertools import groupby
 from operator import call
 from typing import Any, NamedTuple, TypeVar
 
@@ -194,7 +194,8 @@ class _Verifier:
         unequal, faults = [name for name in new.column_names if not new[name].equals(old[name])], []
         for row in range(len(new)) if unequal else ():
             values = ((name, old[name][row].as_py(), new[name][row].as_py()) for name in unequal)
-            for name, was, now in islice((each for each in values if each[1] != each[2]), 1):
+            if differing := next((each for each in values if each[1] != each[2]), None):
+                name, was, now = differing
                 place = self.rows.place(unit.cells[row // unit.trials].id, unit.blocks[0])
                 change = f"{name} is recorded as {format_value(was)[:60]}, and is now {format_value(now)[:60]}"
                 faults.append(f"{place}, trial {row % unit.trials}: {change}")

@@ -344,8 +344,8 @@ class Run:
 
         places = _level_pairs(how.pop("at", None))
         settings: dict[str, Any] = {name: builtin(value, name) for name, value in how.items() if value is not None}
-        for name in settings.keys() - How.__annotations__.keys():
-            raise TypeError(f"unexpected argument '{name}'; choose from {', '.join(How.__annotations__)}")
+        if unknown := settings.keys() - How.__annotations__.keys():
+            raise TypeError(f"unexpected argument '{min(unknown)}'; choose from {', '.join(How.__annotations__)}")
         return Query.parse(self.resolved_plan(), table, outcome, _texts(contrast), places, **settings)
 
     def answer(self, query: "Query") -> "Answer":

@@ -30,7 +30,7 @@ def declare(model: Model, **origin: str) -> ModelDeclaration:
     parameters = with_standard(model.parameters, (NODES,))
     names = [each.name for each in parameters]
     taken = {each.name for each in (*given_parameters(model), ticks(1), WARMUP, input_gain())} - {NODES.name}
-    for name in sorted(taken.intersection(names)):
+    if name := min(taken.intersection(names), default=None):
         raise PluginError(f"'{name}' is a parameter that the loop gives every model or task; choose another name")
     wired_by = names if model.wire and model.wired_by is None else model.wired_by
     as_data = {"parameters": parameters, "wired_by": wired_by}

@@ -37,7 +37,7 @@ def declare(task: Task, **origin: str) -> TaskDeclaration:
     """Check a task's fields, and return them as data. `origin` gives its file's name and hash."""
     refuse_other_fields(task, {*TaskDeclaration.model_fields, *TaskDeclaration.FUNCTIONS, "picture"})
     of_models = {p.name: p for name, model in list(MODELS.items()) if "@" not in name for p in model.parameters}
-    for name in sorted({each.name for each in task.parameters} & of_models.keys()):
+    if name := min({each.name for each in task.parameters} & of_models.keys(), default=None):
         raise PluginError(f"'{name}' is a parameter of a built-in model; give the task's another name")
     preset = {}
     for name, value in task.preset.items():

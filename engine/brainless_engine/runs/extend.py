@@ -133,8 +133,8 @@ def _with_stored_ids(old: Plan, new: Plan) -> Plan:
 
 def _describe_difference(cell: Cell, same_labels: list[Cell]) -> str:
     """Say how the new plan loses an old cell: by changing one of its settings, or by leaving it out."""
-    for other in same_labels[:1]:
-        before, after = ({"model": c.model_kind, "task": c.task_kind} | c.values for c in (cell, other))
+    if same_labels:
+        before, after = ({"model": c.model_kind, "task": c.task_kind} | c.values for c in (cell, same_labels[0]))
         for name, value in before.items():
             if after.get(name, value) != value:
                 return f"changes {name} from {format_value(value)} to {format_value(after[name])} in the cell ({cell})"

@@ -41,8 +41,8 @@ class _Checked(BaseModel, frozen=True, str_strip_whitespace=True):
     @classmethod
     def _check(cls, given: Any, handler: Callable[[Any], Self]) -> Self:
         if isinstance(given, dict):
-            for name in given.keys() - cls.model_fields.keys():
-                raise BrainlessError(f"unknown setting '{name}'. {hint(name, cls.model_fields)}")
+            if unknown := [name for name in given if name not in cls.model_fields]:
+                raise BrainlessError(f"unknown setting '{unknown[0]}'. {hint(unknown[0], cls.model_fields)}")
             given = {name: value for name, value in given.items() if value is not None and str(value).strip()}
         try:
             made = handler(given)

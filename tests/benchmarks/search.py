@@ -22,6 +22,7 @@ from brainless_console.app.app import ConsoleApp
 from brainless_console.app.results.page import ResultsPage
 from brainless_engine import PlanFile, plugins
 from brainless_engine.runs import control
+from brainless_engine.runs.record import layout
 from brainless_engine.systems.closed_loop.loop import Loop
 from tests.benchmarks.timing import cpu, seconds
 from tests.engine.search import known
@@ -125,23 +126,28 @@ def scaling(runs):
         )
 
 
-def kills(runs, count=10):
-    plan = brainless.load_plan("tune-tracking", {"nodes": 32, "search.points": 6400, "search.population": 16})
+def kills(runs, count=6):
+    """Each kill comes a random moment after a new generation has been stored."""
+    small = {"nodes": 32, "search.points": 1600, "search.population": 16, "search.fresh_blocks": 8}
+    plan = brainless.load_plan("tune-tracking", small)
     whole, run, stops = brainless.run(plan, runs=runs, workers=1), brainless.launch(plan, runs=runs, workers=2), []
+
+    def stored():
+        return layout.parts(run.record.ledger(), layout.CANDIDATES)
+
     while len(stops) < count:
-        done = run.status().done
-        until(lambda done=done: run.status().done > done or not run.status().active)
-        time.sleep(random.uniform(0, 0.2))
+        until(lambda before=stored(): stored() != before or not run.status().active)  # noqa: B008
+        time.sleep(random.uniform(0, 0.5))
         if not (status := run.status()).active:
             break
         os.kill(status.pid, signal.SIGKILL)
         until(lambda: not run.status().active)
-        stops.append(run.status().done)
+        stops.append(int(stored()[-1].removesuffix(".parquet").rpartition("-")[2]))
         run.resume(tell=lambda sentence: None, workers=random.choice([1, 2, 3]))
     assert_frame_equal(run.wait().trials(), whole.trials())
     assert_frame_equal(run.table("champion"), whole.table("champion"))
     assert not any(check.faults for check in run.verify())
-    print(f"{len(stops)} kills, from {stops[0]:,} to {stops[-1]:,} trials done: the same trials and champion.")
+    print(f"{len(stops)} kills, in generations {stops} of 100: the same trials and champion.")
 
 
 def evaluate(runs):

@@ -89,7 +89,7 @@ def _places(spans: Sequence[Sequence[Any]], units: Iterable[object]) -> list[int
             continue
         least = max(shared[unit], _decimals(half, 1))
         clear = (
-            n for n in range(least, least + 3) if all(end in (0, 1) or round(end, n) not in (0, 1) for end in ends)
+            n for n in range(least, least + 6) if all(end in (0, 1) or round(end, n) not in (0, 1) for end in ends)
         )
         places.append(next(clear, least))
     return places

@@ -38,7 +38,7 @@ class BlockMeans:
         self.done = np.zeros(shape, bool)
         self.failed = np.zeros(shape, np.int32)
         self.outcomes = {name: np.full(shape, np.nan) for name in plan.outcomes}
-        self._undefined: dict[str, NDArray[np.int64]] = {}
+        self.undefined_counts: dict[str, NDArray[np.int64]] = {}  # those that `undefined` has made so far
         self.causes: dict[int, str] = {}  # by cell id: why one of its trials failed
         for table in stored.read([*self.outcomes, "error"], *inside):
             place = cells, _ = table["cell"].to_numpy(), table["block"].to_numpy()
@@ -71,7 +71,7 @@ class BlockMeans:
 
     def undefined(self, record: Record, outcome: str) -> NDArray[np.int64]:
         """Count each cell's completed trials that lack a value of an outcome, and all of those, as [2, cell id]."""
-        if outcome not in self._undefined:
+        if outcome not in self.undefined_counts:
             counts = np.zeros((2, len(self.plan.cells)), np.int64)
             for table in Snapshot(record, "trials").read([outcome, "raw"], *map(range, self.done.shape)):
                 cells, completed = table["cell"].to_numpy(), ~np.isnan(table["raw"].to_numpy())
@@ -79,8 +79,8 @@ class BlockMeans:
                     counts, (np.isnan(table[outcome].to_numpy()) & completed, completed), strict=True
                 ):
                     count += np.bincount(cells[marked], minlength=len(count))
-            self._undefined[outcome] = counts
-        return self._undefined[outcome]
+            self.undefined_counts[outcome] = counts
+        return self.undefined_counts[outcome]
 
     def split(self, record: Record, column: str) -> dict[int, Self]:
         """Return the means of the trials that drew each value of a column, by that value.

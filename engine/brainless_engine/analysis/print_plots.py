@@ -5,6 +5,8 @@ from dataclasses import replace
 from itertools import groupby
 from math import isfinite
 
+import numpy as np
+
 from brainless_engine.analysis.curves import Curve, at, axes, curves, panels, varying
 from brainless_engine.analysis.plots import best_kind, curves_panel, heatmap_panel, held_levels, in_rows
 from brainless_engine.analysis.results import Estimate, Results
@@ -102,6 +104,9 @@ def _title(estimates: Sequence[Estimate]) -> str:
 
 def warning(results: Results) -> str:
     """Word what must stand on any figure of these results, since a figure travels without its caption."""
-    partial = results.complete_blocks and results.means.failed.any()
+    means = results.means
+    partial = results.complete_blocks and (
+        means.failed.any() or any(np.isnan(means.outcomes[name][means.done]).any() for name in results.plan.measures)
+    )
     said = {"Provisional: the run is not finished.": results.means.provisional, "Complete blocks only.": partial}
     return " ".join(sentence for sentence, applies in said.items() if applies)

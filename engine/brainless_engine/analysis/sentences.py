@@ -15,6 +15,8 @@ from brainless_engine.analysis.verdicts import Reading, judge
 from brainless_engine.systems.analyses import rounded_up
 from brainless_engine.systems.parameters import format_value
 
+MOST_DIGITS = 9  # numbers that agree in this many differ only by rounding error
+
 
 def averaged(estimate: Estimate) -> str:
     """Say which quantity an estimate averages, and how.
@@ -73,6 +75,21 @@ def largest_difference(estimates: Sequence[Estimate]) -> str:
     if math.isinf(largest):
         return ""
     return f"a factor of {rounded_up(largest, 3)}" if ratio else rounded_up(largest)
+
+
+def figures(*values: float) -> list[str]:
+    """Write numbers that a sentence sets side by side, to three digits or as many more as tell them apart.
+
+    Otherwise a ratio that is clearly above 1 could be given as 1, or one score called higher than an equal one.
+    """
+
+    def written(digits: int) -> list[str]:
+        return [
+            f"{value:z,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e7 else f"{value:z.{digits}g}" for value in values
+        ]
+
+    distinct = len(set(written(MOST_DIGITS)))
+    return next(texts for digits in range(3, MOST_DIGITS + 1) if len(set(texts := written(digits))) >= distinct)
 
 
 def covers_axis(curve: Curve) -> bool:

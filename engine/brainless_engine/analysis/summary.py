@@ -12,7 +12,7 @@ from brainless_engine.analysis.plots import null_score
 from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.scales import numeric
-from brainless_engine.analysis.sentences import choice, covers_axis, largest_difference, statement, two_sides
+from brainless_engine.analysis.sentences import choice, covers_axis, figures, largest_difference, statement, two_sides
 from brainless_engine.analysis.titles import level_title, levels_title
 from brainless_engine.systems.parameters import format_value
 
@@ -49,9 +49,13 @@ def summarise(answer: Answer, contrast: str | None = None) -> Summary:
         "Provisional: the run is not finished.": answer.results.means.provisional,
         f"Only at {picked}.": picked,
         "Blocks with a failed trial are left out.": any(e.failed and e.results.complete_blocks for e in estimates),
+        f"Blocks in which {answer.outcome} is undefined are left out, so the rest are a selected sample.": any(
+            e.undefined and e.results.complete_blocks for e in estimates
+        ),
+        "The champion was picked on these same blocks.": bool(answer.plan.search and answer.plan.fixed_blocks and name),
     }
     lines = []
-    # The cells of a search were not picked on these blocks, and its champion's view says what they show.
+    # The champion's view says what the cells of a search show.
     for label, own in _parts([] if answer.plan.search and not name else estimates):
         task = str(own[0].levels.get("task", "between tasks"))
         lines.append(Line(task, f"{task}, {label}" if label else task, _of_contrast(own) if name else _of_cells(own)))
@@ -109,30 +113,27 @@ def _average(estimate: Estimate) -> str:
     return f"{'Geometric mean' if estimate.geometric or estimate.ratio else 'Mean'} {quantity}{limits}"
 
 
-def _figure(value: float) -> str:
-    return f"{value:z,.0f}" if 100 <= abs(value) < 1e7 else f"{value:z.3g}"
-
-
 def _with_interval(estimate: Estimate) -> str:
     kind = "95% interval" if estimate.interval.startswith("guarded") else "unguarded 95% interval"
-    span = "" if isnan(estimate.low) else f" ({kind} {_figure(estimate.low)} to {_figure(estimate.high)})"
-    return f"{_figure(estimate.value)}{span}"
+    value, low, high, _ = figures(estimate.value, estimate.low, estimate.high, int(estimate.ratio))
+    return value if isnan(estimate.low) else f"{value} ({kind} {low} to {high})"
 
 
 def _of_cells(cells: Sequence[Estimate]) -> str:
-    """Give the range of the means, and name the highest as a pick: only a contrast can show that a cell is higher."""
+    """Give the range of the means, and name the best as a pick: only a contrast can show that a cell is better."""
     average, known = _average(cells[0]), [each for each in cells if not isnan(each.value)]
     if not known:
         return f"{average}: no estimate ({cells[0].note})."
     lowest, highest = (pick(known, key=lambda each: each.value) for pick in (min, max))
-    null = null_score(cells)
-    chance = "" if isnan(null) else f"; random actions earn {_figure(null)}"
+    least, most, earned = figures(lowest.value, highest.value, null := null_score(cells))
+    chance = "" if isnan(null) else f"; random actions earn {earned}"
     missing = f" No mean for {len(cells) - len(known):,} of {len(cells):,} cells." if len(known) < len(cells) else ""
     if lowest.value == highest.value:
-        seen = _with_interval(highest) if len(known) == 1 else f"{_figure(highest.value)} in {len(known):,} cells"
+        seen = _with_interval(highest) if len(known) == 1 else f"{most} in {len(known):,} cells"
         return f"{average} is {seen}{chance}.{missing}"
-    seen = f"{average} runs from {_figure(lowest.value)} to {_figure(highest.value)} over {len(known):,} cells{chance}."
-    return f"{seen} Picked as highest: {choice(highest, known, varying(cells))}.{missing}"
+    seen = f"{average} runs from {least} to {most} over {len(known):,} cells{chance}."
+    end, best = ("lowest", lowest) if lowest.results.plan.lower_is_better(lowest.outcome) else ("highest", highest)
+    return f"{seen} Picked as {end}: {choice(best, known, varying(cells))}.{missing}"
 
 
 def _of_contrast(estimates: Sequence[Estimate]) -> str:

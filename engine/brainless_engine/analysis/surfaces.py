@@ -4,7 +4,7 @@ The views that rank points, share out the variance or plot the score against the
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import product
@@ -94,20 +94,27 @@ def parameters(plan: Plan) -> list[str]:
     return list(plan.search.space) if plan.search else [axis for axis, values in plan.axes.items() if len(values) > 1]
 
 
-def caution(plan: Plan) -> str:
-    """Return a warning if an average over the points does not cover the space evenly, and otherwise ""."""
-    evolved = plan.search and plan.search.method == "evolve"
-    return "An evolution crowds its best region, so these are not even averages." if evolved else ""
+def caution(plan: Plan, surfaces: Iterable[Surface]) -> str:
+    """Warn of whatever keeps an average over these surfaces' points from covering the space evenly."""
+    lacking = [each for surface in surfaces for each in np.isnan(surface.means)]
+    warnings = {
+        "An evolution crowds its best region, so these are not even averages.": (
+            plan.search and plan.search.method == "evolve"
+        ),
+        f"{sum(lacking):,} of {len(lacking):,} points have no mean, so the rest are a selected sample.": any(lacking),
+    }
+    return " ".join(text for text, applies in warnings.items() if applies)
 
 
-def _sign(plan: Plan, outcome: str) -> int:
-    return -1 if outcome in plan.columns and plan.columns[outcome].lower_is_better else 1
+def sign(plan: Plan, outcome: str) -> int:
+    """Return 1 if an outcome is ranked from its highest value down, and otherwise -1."""
+    return -1 if plan.lower_is_better(outcome) else 1
 
 
 def best_first(estimates: Sequence[Estimate]) -> list[Estimate]:
     """Sort estimates of one outcome from the best mean to the worst, and then those with none."""
-    sign = _sign(estimates[0].results.plan, estimates[0].outcome)
-    return sorted(estimates, key=lambda each: inf if isnan(each.value) else -sign * each.value)
+    direction = sign(estimates[0].results.plan, estimates[0].outcome)
+    return sorted(estimates, key=lambda each: inf if isnan(each.value) else -direction * each.value)
 
 
 def _of_grid(answer: Answer) -> Iterator[Surface]:
@@ -125,7 +132,7 @@ def _of_grid(answer: Answer) -> Iterator[Surface]:
         scores = results.means.outcomes[outcome][ids][:, results.shared_blocks(ids)]
         levels: dict[str, Value] = {"model": model, "task": task, "condition": condition}
         values = {axis: np.fromiter((cell.point[axis] for cell in cells), object) for axis in axes}
-        yield Surface(levels, outcome, outcome_name(plan, task, outcome), values, scores, logged, _sign(plan, outcome))
+        yield Surface(levels, outcome, outcome_name(plan, task, outcome), values, scores, logged, sign(plan, outcome))
 
 
 def arm_levels(plan: Plan, arm: Arm) -> dict[str, Value]:
@@ -162,7 +169,7 @@ def _of_search(answer: Answer) -> Iterator[Surface]:
                 values,
                 history.scores(repeat, part.weights, tried, ratio),
                 ratio or history.geometric,
-                search.sign if aimed_at else _sign(plan, outcome),
+                search.sign if aimed_at else sign(plan, outcome),
                 search.space,
                 champions.get((repeat, number)),
             )

@@ -266,6 +266,10 @@ class Plan:
         system = self.system
         return {column.name: column for cell in self.cells for column in system.columns(cell)}
 
+    def lower_is_better(self, outcome: str) -> bool:
+        """Whether an outcome is like an error, whose best value is its lowest."""
+        return outcome in self.columns and self.columns[outcome].lower_is_better
+
     @cached_property
     def preparations(self) -> dict[int, Sequence[Preparation]]:
         """The preparations that each cell's trials are given, by cell id."""

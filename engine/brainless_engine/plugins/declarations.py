@@ -123,6 +123,7 @@ class KeptColumn(_Data, frozen=True):
     jump: float = Field(0.0, ge=0)
     trial_jump: float = Field(0.0, ge=0)
     relative_jump: float = Field(0.0, ge=0)
+    lower_is_better: bool = False
 
     @classmethod
     def of(cls, column: Column) -> Self:
@@ -134,7 +135,9 @@ class KeptColumn(_Data, frozen=True):
     def column(self) -> Column:
         ends = -inf if self.low is None else self.low, inf if self.high is None else self.high
         jumps = self.jump, self.trial_jump, self.relative_jump
-        return Column(self.name, int if self.whole else float, self.help, self.outcome, self.drawn, *ends, *jumps)
+        kind = int if self.whole else float
+        column = Column(self.name, kind, self.help, self.outcome, self.drawn, *ends, *jumps)
+        return column._replace(lower_is_better=self.lower_is_better)
 
     @model_validator(mode="after")
     def _ordered(self) -> Self:
@@ -264,6 +267,7 @@ class MeasureDeclaration(Declaration, frozen=True):
     high: float | None
     jump: float = Field(ge=0)
     relative_jump: float = Field(ge=0)
+    lower_is_better: bool = False
 
     def kind(self) -> NamedMeasure:
         """Return the measure without its code."""
@@ -275,6 +279,7 @@ class MeasureDeclaration(Declaration, frozen=True):
             high=inf if self.high is None else self.high,
             jump=self.jump,
             relative_jump=self.relative_jump,
+            lower_is_better=self.lower_is_better,
         )
 
     @model_validator(mode="after")

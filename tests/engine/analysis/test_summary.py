@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from brainless_console import api
 from brainless_console.commands import app
 from brainless_engine import Run
+from brainless_engine.analysis.sentences import figures
 from brainless_engine.analysis.summary import summarise
 from brainless_engine.systems.analyses import Verdict
 from tests.support import finished
@@ -89,6 +90,26 @@ def test_cells_are_summarised_by_their_range_and_a_pick(run):
     (line,) = summarise(run.select(None), "").lines
     assert f"from {means.min():.3g} to {means.max():.3g} over 10 cells" in line.finding
     assert "Picked as highest: scale {:g}, {}".format(*means.idxmax()) in line.finding
+
+
+@pytest.mark.parametrize(
+    ("values", "written"),
+    [
+        ((0.47123, 0.4, 1234.5), ["0.471", "0.4", "1,234"]),
+        ((1.004, 1.0004, 1.008, 1), ["1.004", "1.0004", "1.008", "1"]),
+        ((199.96, 200), ["199.96", "200"]),
+        ((0.1 + 0.2, 0.3, nan), ["0.3", "0.3", "nan"]),
+    ],
+)
+def test_numbers_that_differ_are_not_written_alike(values, written):
+    assert figures(*values) == written
+
+
+def test_leaving_out_undefined_blocks_is_said(run):
+    answer = run.select(None, outcome="raw", complete_blocks=True)
+    assert not summarise(answer).limits
+    answer.estimates[-1].undefined = 1
+    assert "selected sample" in summarise(answer).limits[0]
 
 
 def test_the_command_python_and_the_report_open_with_the_same_lines(run, tmp_path):

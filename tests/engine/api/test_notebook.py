@@ -159,6 +159,14 @@ def test_a_fixed_setting_lines_up_with_that_point_of_a_sweep(opened):
     assert table[["scale", "estimate", "note"]].values.tolist() == [[1, 0, "identical in every block"]] * 2
 
 
+def test_a_file_that_changed_under_one_name_is_a_difference(runs, tmp_path):
+    path, made = tmp_path / "ring.csv", []
+    for weight in (0.5, 2):
+        path.write_text("source,target,weight\n" + "".join(f"{n},{(n + 1) % 12},{weight}\n" for n in range(12)))
+        made.append(Run(finished(PLAN, runs, f"wiring={path}", "blocks=1")))
+    assert brainless.compare(*made).plans().setting.tolist() == [f"version of {path}"]
+
+
 def test_the_command_compares(opened, folder):
     done = command("compare", "base", "leaky", "fresh", "--runs", folder)
     assert done.returncode == 0, done.stderr

@@ -196,6 +196,30 @@ def test_a_search_can_gain_a_measure(search):
     assert not faults(run)
 
 
+def test_candidates_from_before_a_measure_have_no_estimate_of_it_and_still_verify(search):
+    name = "avalanche_size_exponent"  # which so few frames never define
+    run = search("search.method=sobol", "search.points=6", "ticks=50").measure("mean_rate", name).wait()
+    assert set(run.cells("mean_rate").settings) == {"own", "champion"}
+    run.extend(points=10).wait()  # so that one generation has candidates of both kinds
+    assert not faults(run)
+    assert "the 6 that were tried before mean_rate" in run.table("ranking", outcome="mean_rate").attrs["words"]
+    assert "6 of 10 points have no mean" in run.table("profiles", outcome="mean_rate").attrs["words"]
+    tried = run.cells(name).query("settings == 'candidate'")
+    assert tried.candidate.tolist() == [6, 7, 8, 9]
+    assert set(tried.note) == {f"{name} is undefined in 2 of 2 trials"}
+
+
+def test_compare_lists_how_searches_differ_and_sets_a_plain_run_beside_the_own_settings(search):
+    high, low = (search("search.points=16", f"search.goal={goal}") for goal in ("high", "low"))
+    differing = brainless.compare(high, low).plans().set_index("setting")
+    assert differing.loc["search.goal"].tolist() == ["high", "low"]
+    assert "x1 (champion)" in differing.index
+    plain = known.BOWL.partition("[search]")[0]
+    assert brainless.compare(high, search(plan=plain)).differences().settings.tolist() == ["own"]
+    replayed = search("partition=development/search/0/1", plan=plain)
+    assert "no fresh test" in brainless.compare(high, replayed).words[0]
+
+
 def test_a_fixed_set_of_blocks_is_not_called_fresh(search):
     plan = 'name = "x"\n[models.lens]\n[tasks.patches]\n'
     run = search("blocks=2", "search.points=16", "search.space.extent={from = 0.5, to = 2}", plan=plan)

@@ -7,12 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from brainless_engine import PlanFile
+from brainless_engine import BrainlessError, PlanFile
 from brainless_engine.plan.document import parse
 from brainless_engine.plan.editor import labels
 from brainless_engine.plan.editor.forms import Form
 from brainless_engine.plan.faults import PlanError
 from brainless_engine.plan.search.space import Dimension
+from brainless_engine.plugins import Column, Measure
+from brainless_engine.plugins.declarations import KeptColumn
+from brainless_engine.plugins.measures import declare
 
 PLAIN = 'name = "x"\n[models.falandays]\n[tasks.pong]\n'
 PLAN = PLAIN + "[search.space]\nleak = { from = 0, to = 1 }\n"
@@ -77,6 +80,21 @@ def test_a_budget_is_not_a_search_without_a_parameter():
 def test_an_error_is_searched_downwards():
     assert PlanFile.open("pdne", ["search.space.steps=[2, 3]"]).plan().search.goal == "low"
     assert PlanFile(PLAN).plan().search.goal == "high"
+    erring = PlanFile('measures = ["target_error"]\n' + PLAN, overrides=["search.outcome=target_error"])
+    assert erring.plan().search.goal == "low"
+
+
+def test_a_contrast_of_errors_needs_its_goal():
+    plan = 'measures = ["target_error"]\n' + PLAN + "[conditions]\na = {}\nb = { adapt_weights = false }\n"
+    with pytest.raises(BrainlessError, match="say high or low"):
+        PlanFile(plan, overrides=["search.outcome=target_error", "search.contrast=a - b"]).plan()
+
+
+def test_a_plug_ins_error_is_stored_as_one():
+    kept = Column("miss", float, "distance", outcome=True, lower_is_better=True)
+    assert KeptColumn.of(kept).column == kept
+    measure = Measure(name="miss", help="distance", compute=len, lower_is_better=True)
+    assert declare(measure, file="miss.py", sha256="0" * 64).kind().column.lower_is_better
 
 
 @pytest.mark.parametrize("name", ["leak", "nodes", "ports", "rectify", "threshold", "target_rate", "membrane_noise"])

@@ -1,8 +1,10 @@
 """Finds the cells of several runs that correspond, and says which random draws the runs share."""
 
 from collections.abc import Sequence
+from itertools import product
 
 from brainless_engine.plan.schema import Plan
+from brainless_engine.plan.search.schema import OWN, SETTINGS
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import Value
 from brainless_engine.systems.registry import KINDS
@@ -18,8 +20,12 @@ def factors(plans: Sequence[Plan]) -> list[str]:
 
 
 def place(cell: Cell, names: Sequence[str]) -> Place:
-    """Give a cell's level of each factor. Where its own plan does not sweep an axis, that is its fixed setting."""
-    return {name: cell.levels.get(name, cell.values.get(name)) for name in names}
+    """Give a cell's level of each factor. Where its own plan does not sweep an axis, that is its fixed setting.
+
+    The cells of a plan with no search have its own settings, and so stand beside those of a search.
+    """
+    levels = {SETTINGS: OWN, **cell.values, **cell.levels}
+    return {name: levels.get(name) for name in names}
 
 
 def _draws(plan: Plan, cell: Cell) -> set[tuple[object, ...]]:
@@ -44,6 +50,14 @@ def are_paired(first: Plan, one: Cell, second: Plan, other: Cell) -> bool:
     return not _draws(first, one).isdisjoint(_draws(second, other))
 
 
+def _met_in_search(searching: Plan, other: Plan) -> bool:
+    """Whether the other plan has the seeds of one of a search's generations."""
+    if not (search := searching.search) or searching.seed != other.seed:
+        return False
+    generations = product(range(search.repeats), range(search.generations))
+    return any(search.partition(searching.partition, *each) == other.partition for each in generations)
+
+
 def sharing(first: Plan, second: Plan, both: str) -> str:
     """Say whether two runs share draws, and so whether one can replicate the other. `both` names them."""
     ours, theirs = ({draw for cell in plan.cells for draw in _draws(plan, cell)} for plan in (first, second))
@@ -56,6 +70,8 @@ def sharing(first: Plan, second: Plan, both: str) -> str:
         )
     if first.fixed_blocks and second.fixed_blocks:
         return f"{both} draw nothing at random, so neither is a replication of the other."
+    if _met_in_search(first, second) or _met_in_search(second, first):
+        return f"{both} are not paired, but one has the seeds that the other's candidates had, so it is no fresh test."
     if first.seeds == second.seeds:
         return f"{both} have the same seed and partition, but none of their cells share a random stream."
     differing = "seeds" if first.seed != second.seed else "partitions"

@@ -46,4 +46,5 @@ def _difference(first: Estimate, second: Estimate, among: int) -> Difference:
     # As within a run, a verdict needs the interval itself to lie on its side.
     word = verdict.word if (low if verdict.side > 0 else -high) > 0 else "unclear"
     estimate, low, high = first.unlogged([mean, low, high])
-    return Difference(estimate, low, high, blocks.size, word, "" if values.any() else IDENTICAL)
+    notes = dict.fromkeys([first.note, second.note, "" if values.any() else IDENTICAL])  # on blocks that are left out
+    return Difference(estimate, low, high, blocks.size, word, "; ".join(filter(None, notes)))

@@ -1,6 +1,7 @@
 """The trials and the estimates of a search's candidates, in the form that those of a plan's cells have."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from copy import copy
 from dataclasses import replace
 from itertools import product
@@ -16,7 +17,7 @@ from brainless_engine.plan.search.cells import with_values
 from brainless_engine.runs.record import layout
 from brainless_engine.runs.record.files import RecordFiles
 from brainless_engine.runs.record.snapshot import open_parts, with_schema
-from brainless_engine.runs.search.history import History
+from brainless_engine.runs.search.history import History, unmeasured
 from brainless_engine.systems.base import Cell
 
 CANDIDATE = "candidate"  # the level of the factor `settings` that every candidate has
@@ -37,7 +38,10 @@ def cells(history: History) -> Iterator[tuple[tuple[int, int, int], Cell]]:
 
 
 def estimates(results: Results, outcomes: Sequence[str], expressions: Mapping[str, str] | None) -> list[Estimate]:
-    """Estimate each candidate's cells or, given `expressions`, the contrasts whose cells it has all been tried in."""
+    """Estimate each candidate's cells or, given `expressions`, the contrasts whose cells it has all been tried in.
+
+    A candidate has no estimate of a measure that was added after it was tried.
+    """
     places, found = [*zip(*cells(results.history()), strict=True)] or ((), ())
     if not found:
         return []
@@ -46,19 +50,20 @@ def estimates(results: Results, outcomes: Sequence[str], expressions: Mapping[st
     means.done, means.failed = results.history().done[place], results.history().failed[place]
     means.absent, means.leading = np.zeros_like(means.done), np.logical_and.accumulate(means.done, axis=1).sum(axis=1)
     means.outcomes = {name: results.history(name).means[place] for name in plan.reported}
+    completed = (means.done * plan.trials - means.failed).sum(axis=1)
+    means.undefined_counts = {
+        name: np.array([results.history(name).undefined[place].sum(axis=1), completed]) for name in plan.measures
+    }
     means.causes = dict.fromkeys(range(len(found)), "the trials table says why")
     made = {each.id: each for each in results.means.calibrations.values()}
     means.calibrations = {cell: made[each.id] for cell, each in plan.calibrations.items() if each.id in made}
     tried = results.with_means(means)
-    if expressions is None:
-        return tried.cells(outcomes)
-    contrasts = []
-    for name, expression in expressions.items():
-        try:
-            contrasts += tried.contrasts(outcomes, {name: expression})
-        except BrainlessError:  # its terms are in arms that have candidates of their own, or in none
-            continue
-    return contrasts
+    every = tried.cells(outcomes) if expressions is None else []
+    for name, expression in (expressions or {}).items():
+        with suppress(BrainlessError):  # its terms are in arms that have candidates of their own, or in none
+            every += tried.contrasts(outcomes, {name: expression})
+    first_measured = {name: unmeasured(results.record, name) for name in plan.measures}
+    return [each for each in every if places[min(each.weights)][2] >= first_measured.get(each.outcome, 0)]
 
 
 class CandidateTrials:

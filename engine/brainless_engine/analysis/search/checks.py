@@ -12,7 +12,7 @@ from brainless_engine.runs.compatibility import check_dynamics
 from brainless_engine.runs.record import Record, layout
 from brainless_engine.runs.record.snapshot import open_parts
 from brainless_engine.runs.search.generation import Trials
-from brainless_engine.runs.search.history import History
+from brainless_engine.runs.search.history import History, unmeasured
 from brainless_engine.runs.search.methods import proposals
 
 _KEYS = [(key, "ascending") for key in ("cell", "candidate", "block", "trial")]
@@ -39,14 +39,15 @@ def _differences(record: Record, history: History, generations: list[int], run_j
     known = {name: record.read(name, ledger) for name in history.plan.all_preparations if name in ledger}
     stored = pa.concat_tables([piece for part in parts for piece in part.pieces()], promote_options="default")
     in_generation, in_repeat = stored["candidate"].to_numpy() // history.search.population, stored["repeat"].to_numpy()
+    first_measured = {name: unmeasured(record, name) for name in history.plan.measures}
     for generation, repeat in product(generations, range(history.search.repeats)):
         trials = Trials(history, repeat, generation)
         jobs = trials.jobs(work.prepared_for(trials.preparations, known, run_jobs), 1, again=True)
         new = pa.concat_tables(run_jobs(jobs)).sort_by(_KEYS)
         old = stored.filter((in_generation == generation) & (in_repeat == repeat)).sort_by(_KEYS)
         for name in old.column_names:
-            added_since = name in history.plan.measures and old[name].null_count == len(old)
-            if not (added_since or (name in new.column_names and new[name].equals(old[name]))):
+            measured = old["candidate"].to_numpy() >= first_measured.get(name, 0)
+            if name not in new.column_names or not new[name].filter(measured).equals(old[name].filter(measured)):
                 yield f"generation {generation} of repeat {repeat} now has another {name} than is recorded"
                 break
 

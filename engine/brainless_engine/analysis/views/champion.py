@@ -7,7 +7,7 @@ from brainless_engine.analysis.columns import with_levels
 from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.search.champions import Score, scores
-from brainless_engine.analysis.sentences import largest_difference
+from brainless_engine.analysis.sentences import figures, largest_difference
 from brainless_engine.analysis.titles import outcome_name
 from brainless_engine.analysis.views import progress
 from brainless_engine.figures.description import Axis, Intervals, Listing, Panel
@@ -43,15 +43,15 @@ def _sentence(name: str, score: Score) -> str:
     tuned, own, gain = score[1:]
     if math.isnan(tuned.value):
         return f"{name}: no score; {tuned.note}."
-    interval = "" if math.isnan(tuned.low) else f" [{tuned.low:#.3g}, {tuned.high:#.3g}]"
-    start = f"{name}: {tuned.value:#.3g}{interval}"
+    value, low, high, usual = figures(*_span(tuned), own.value)
+    start = f"{name}: {value}" + ("" if math.isnan(tuned.low) else f" [{low}, {high}]")
     if math.isnan(gain.value):
         return f"{start}; the plan's own settings have no score: {own.note}."
     if gain.side:
-        return f"{start}, {gain.verdict.word} than the plan's own {own.value:#.3g}."
+        return f"{start}, {gain.verdict.word} than the plan's own {usual}."
     bound = "" if math.isnan(gain.verdict.low) else largest_difference([gain])
     unclear = f"no difference larger than {bound}" if bound else "no verdict"
-    return f"{start}, against the plan's own {own.value:#.3g}: {unclear}."
+    return f"{start}, against the plan's own {usual}: {unclear}."
 
 
 def make(answer: Answer, of: str) -> Finding:
@@ -90,6 +90,8 @@ def make(answer: Answer, of: str) -> Finding:
     basis = f"From {tuned.blocks:,} fresh blocks, which the search never met, with 95% intervals."
     if plan.fixed_blocks:
         basis = f"No blocks are fresh, so this may overstate the champion elsewhere: {plan.fixed_blocks.reason}."
+    if partial := [note for each in found for e in each[1:] if (note := e.note) and not math.isnan(e.value)]:
+        basis += f" Note: {partial[0]}."
     several = len({each.champion.label for each in found}) > 1
     picking = " Picking the best of several champions overstates it again." if several else ""
     sentences = [_sentence(*each) for each in sorted(zip(names, found, strict=True), key=lambda each: each[0] != of)]

@@ -16,6 +16,7 @@ from brainless_engine.systems.analyses import Finding, View
 
 COLUMNS = ["outcome", "parameter", "first", "first_low", "first_high", "total", "total_low", "total_high", "note"]
 MOST_NAMED = 3  # surfaces in the words, and parameters of each
+LOGGED = "shares of the variance of the logarithm"  # for a geometric mean or a ratio
 ONE_BLOCK = "one block, whose noise counts as an effect"
 
 
@@ -62,16 +63,18 @@ def make(answer: Answer, of: str) -> Finding:
     plan, levels, rows, panels, caveat, said = answer.plan, [], [], list[Panel](), "", []
     for name, surface in surfaces.named(answer).items():
         indices, note = _of_search(answer.results.history(), surface) if plan.search else _of_grid(plan, surface)
-        parameters = list(surface.values)
+        parameters, name_said = list(surface.values), name
         first, total = indices or np.full((2, len(parameters), 3), np.nan)
         if indices and np.isnan(total[:, 0]).all():
             note = "the mean score does not seem to vary"
+        elif indices and surface.logged:
+            note, name_said = "; ".join(filter(None, [LOGGED, note])), f"{name}, on logarithms"
         order = np.argsort(-total[:, 0], kind="stable")
         levels += [surface.levels] * len(order)
         rows += [(surface.outcome, parameters[each], *first[each], *total[each], note) for each in order]
         if not np.isnan(total[:, 0]).all():
             largest = ", ".join(f"{parameters[each]} {_share(*total[each])}" for each in order[:MOST_NAMED])
-            said += [f"{name}: the largest total indices are {largest}."]
+            said += [f"{name_said}: the largest total indices are {largest}."]
         if name == of and np.isnan(total[:, 0]).all():
             panels = [Message(f"No indices: {note}.")]
         elif name == of:

@@ -51,7 +51,7 @@ def make(answer: Answer, x: str, y: str, rest: str, of: str) -> Finding:
     kept, others = ~np.isnan(surface.means), [name for name in surface.values if name not in (x, y)]
     if not kept.any():
         return Finding(with_levels(plan, [], [], COLUMNS), "", of, [[Message("No point has a score yet.")]])
-    words = f"Averaged over {', '.join(others)}. {surfaces.caution(plan)}" if others else ""
+    words = f"Averaged over {', '.join(others)}." if others else ""
     if rest == "best" and others:
         near, words = _through_best(surface, others)
         kept &= near
@@ -68,7 +68,7 @@ def make(answer: Answer, x: str, y: str, rest: str, of: str) -> Finding:
     panel = Heatmap(Axis(x), Axis(y), next(labels), next(labels), squares, None, scale=Axis(surface.quantity))
     return Finding(
         without_empty_levels(with_levels(plan, levels, rows, COLUMNS), COLUMNS),
-        f"{words} A square is the mean of its points, with no interval.".strip(),
+        f"{words} A square is the mean of its points, with no interval. {surfaces.caution(plan, [surface])}".strip(),
         f"{of}: {surface.quantity} over {x} and {y}",
         [[panel]],
     )

@@ -32,7 +32,8 @@ def _panel(surface: Surface, name: str, bins: Bins, means: Floats) -> Panel:
 def make(answer: Answer, parameter: str, of: str) -> Finding:
     """Tabulate the mean outcome along each parameter, and plot the chosen ones for the surface named `of`."""
     plan, levels, rows, panels, quantity = answer.plan, [], [], list[Panel](), ""
-    for title, surface in surfaces.named(answer).items():
+    named = surfaces.named(answer)
+    for title, surface in named.items():
         known = ~np.isnan(surface.means)
         for name in surface.values:
             bins = surface.bins(name, BINS)
@@ -45,7 +46,8 @@ def make(answer: Answer, parameter: str, of: str) -> Finding:
     shown, abreast = panels[:MOST_PANELS] or [Message("No point has a score yet.")], 2 if len(panels) == 4 else ABREAST
     return Finding(
         without_empty_levels(with_levels(plan, levels, rows, COLUMNS), COLUMNS),
-        f"Each point's mean, and the mean of the points at or near each value. {surfaces.caution(plan)}{more}",
+        "Each point's mean, and the mean of the points at or near each value. "
+        f"{surfaces.caution(plan, named.values())}{more}",
         f"{of}: {quantity or 'the score'} against each parameter",
         [shown[first : first + abreast] for first in range(0, len(shown), abreast)],
     )

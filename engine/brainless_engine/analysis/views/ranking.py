@@ -13,8 +13,15 @@ from brainless_engine.analysis.curves import panels
 from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.analysis.sentences import ties
 from brainless_engine.analysis.spread import standard_errors
+from brainless_engine.plan.schema import GEOMETRIC, MAIN
 from brainless_engine.plan.search.schema import Search
+from brainless_engine.runs.search.history import unmeasured
 from brainless_engine.systems.analyses import Finding, View
+
+
+def _order(signs: set[int]) -> str:
+    """Say which end comes first. Most measures have no best end, so it is named."""
+    return "Best mean first." if len(signs) > 1 else f"{'Lowest' if -1 in signs else 'Highest'} mean first."
 
 
 def _of_grid(answer: Answer) -> Finding:
@@ -31,10 +38,13 @@ def _of_grid(answer: Answer) -> Finding:
     frame.insert(0, "rank", ranks, allow_duplicates=True)
     frame.insert(frame.columns.size - 3, "ties_first", tied)
     level_with = f"The first cell cannot be told from {', or '.join(counts)}. " if counts else ""
+    order = _order({surfaces.sign(answer.plan, each.outcome) for each in ranked})
+    # A confirmation picks by the main outcome, and needs blocks that are fresh.
+    main = answer.outcome in (MAIN, GEOMETRIC if answer.plan.geometric else "raw") and not answer.plan.fixed_blocks
+    remedy = ", so `confirm --best 1` scores that cell again on fresh blocks" if main else ""
     return Finding(
         frame.astype({"rank": "Int64"}),
-        f"Best mean first. {level_with}A mean that was picked for being the best tends to overstate its cell, so "
-        "`confirm --best 1` scores that cell again on fresh blocks.",
+        f"{order} {level_with}A mean that was picked for being the best tends to overstate its cell{remedy}.",
     )
 
 
@@ -60,10 +70,13 @@ def _of_search(answer: Answer, search: Search) -> Finding:
         frames.append(pd.DataFrame(own).infer_objects())
     apart = "" if search.method == "sobol" else ", and each generation met other blocks"
     logged = " The standard error of a ratio or a geometric mean is that of its logarithm."
+    blocks = f"{search.blocks:,} block{'s' if search.blocks > 1 else ''}"
+    early = unmeasured(answer.results.record, answer.outcome)
     return Finding(
         pd.concat(frames, ignore_index=True),
-        f"Best mean first. A mean has only {search.blocks:,} block{'s' if search.blocks > 1 else ''}{apart}, so the "
-        "first are partly luck; only the champion has a score. A point with a failed trial has no mean."
+        f"{_order({each.sign for each in found})} A mean has only {blocks}{apart}, so the first are partly luck; only "
+        "the champion has a score. A point with a failed or undefined trial has no mean."
+        + (f" Nor have the {early:,} that were tried before {answer.outcome} was added." if early else "")
         + (logged if any(each.logged for each in found) else ""),
     )
 

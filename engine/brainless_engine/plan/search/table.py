@@ -68,7 +68,8 @@ def _resolved(design: Design, plan: Plan) -> Plan:
     except ValueError as error:
         raise _Refused("contrast", str(error)) from None
     outcome = _outcome(plan, arms, contrast, given["outcome"].lower().replace("normalized", "normalised"))
-    lower = outcome != GEOMETRIC and plan.columns[outcome].lower_is_better and not contrast
+    if (lower := plan.lower_is_better(outcome)) and contrast and given["goal"] == "best":
+        raise _Refused("goal", f"say high or low: lower {outcome} is better, and a contrast can be written either way")
     population, points = _sizes(given, len(design.space))
     search = Search(
         method=given["method"],

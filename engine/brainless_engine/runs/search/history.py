@@ -25,8 +25,9 @@ TRIAL_KEYS = ("repeat", "cell", "candidate", "block")
 class History:
     """The candidates of a search, and their block means of one outcome, which by default is the objective's.
 
-    `positions` is [repeat, arm, candidate, dimension], and NaN until a candidate is proposed. `means`, `done` and
-    `failed` are [repeat, cell id, candidate, block]. A mean is NaN unless all of its trials have succeeded.
+    `positions` is [repeat, arm, candidate, dimension], and NaN until a candidate is proposed. `means`, `done`,
+    `failed` and `undefined` are [repeat, cell id, candidate, block]. The last two count the trials that failed, and the
+    others that have no value. A mean is NaN if there is any of either.
     """
 
     def __init__(self, plan: Plan, outcome: str = "") -> None:
@@ -39,6 +40,7 @@ class History:
         self.values = {name: np.empty(self.positions.shape[:3], object) for name in search.space}
         shape = search.repeats, max(search.cells) + 1, search.points, search.blocks
         self.means, self.done, self.failed = np.full(shape, np.nan), np.zeros(shape, bool), np.zeros(shape, np.int32)
+        self.undefined = np.zeros(shape, np.int32)
         self.rows = 0  # the number of trial rows that were read, which shows any that are repeated
 
     @classmethod
@@ -87,7 +89,9 @@ class History:
         place = tuple(rows[key].to_numpy()[::trials] for key in TRIAL_KEYS)
         values = rows[self._column].to_numpy()
         self.means[place] = (_log(values) if self.geometric else values).reshape(-1, trials).mean(axis=1)
-        self.failed[place] = (rows["status"].to_numpy() == "failed").reshape(-1, trials).sum(axis=1)
+        failed = rows["status"].to_numpy() == "failed"
+        self.failed[place] = failed.reshape(-1, trials).sum(axis=1)
+        self.undefined[place] = (np.isnan(values) & ~failed).reshape(-1, trials).sum(axis=1)
         self.done[place] = True
         self.rows += len(rows)
 
@@ -158,6 +162,15 @@ class History:
         points = list(zip(*(values[repeat, arm] for values in self.values.values()), strict=True))
         unsafe = {points[each] for each in np.flatnonzero(np.isinf(merits))}
         return next((int(each) for each in np.lexsort(keys) if points[each] not in unsafe), None)
+
+
+def unmeasured(record: RecordFiles, outcome: str) -> int:
+    """Count the first candidates that lack an outcome, because it is a measure that was added after they were tried."""
+    ledger = record.ledger()
+    if outcome not in record.stored_plan(ledger).plan.measures:
+        return 0
+    earlier = (record.stored_plan(ledger, number).plan for number in range(1, layout.revision(ledger)))
+    return max((plan.search.points for plan in earlier if plan.search and outcome not in plan.measures), default=0)
 
 
 def _log(values: Floats) -> Floats:

@@ -210,6 +210,7 @@ TARGET_ERROR = NamedMeasure(
     low=0,
     jump=0.1,
     relative_jump=1,
+    lower_is_better=True,
 )
 RECURRENT_SHARE = NamedMeasure(
     name="recurrent_share",

@@ -25,6 +25,7 @@ class NamedMeasure(Kind):
     high: float = inf
     jump: float = 0.0
     relative_jump: float = 0.0
+    lower_is_better: bool = False  # as for an error; rankings and searches then look for the lowest
 
     # Only built-in measures may set the rest.
     # What it is made from. `compute` gets the spikes, or only the final weights. The other two have compiled code, in
@@ -38,4 +39,5 @@ class NamedMeasure(Kind):
     def column(self) -> Column:
         name = self.name.partition("@")[0]  # a plug-in's name has its hash
         limits = {"low": self.low, "high": self.high, "jump": self.jump, "relative_jump": self.relative_jump}
-        return Column(name, float, self.help, outcome=True)._replace(**limits)  # type: ignore[arg-type]
+        column = Column(name, float, self.help, outcome=True, lower_is_better=self.lower_is_better)
+        return column._replace(**limits)  # type: ignore[arg-type]

@@ -126,9 +126,9 @@ def scaling(runs):
         )
 
 
-def kills(runs, count=6):
+def kills(runs, count=10):
     """Each kill comes a random moment after a new generation has been stored."""
-    small = {"nodes": 32, "search.points": 1600, "search.population": 16, "search.fresh_blocks": 8}
+    small = {"nodes": 32, "search.points": 3200, "search.population": 16, "search.fresh_blocks": 8}
     plan = brainless.load_plan("tune-tracking", small)
     whole, run, stops = brainless.run(plan, runs=runs, workers=1), brainless.launch(plan, runs=runs, workers=2), []
 
@@ -147,7 +147,7 @@ def kills(runs, count=6):
     assert_frame_equal(run.wait().trials(), whole.trials())
     assert_frame_equal(run.table("champion"), whole.table("champion"))
     assert not any(check.faults for check in run.verify())
-    print(f"{len(stops)} kills, in generations {stops} of 100: the same trials and champion.")
+    print(f"{len(stops)} kills, in generations {stops} of 200: the same trials and champion.")
 
 
 def evaluate(runs):

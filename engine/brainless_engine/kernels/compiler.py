@@ -8,7 +8,8 @@ from typing import Any
 import numba
 from llvmlite import binding
 from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Compiler, CompileResult
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.runtime import rtsys
 from numba.core.serialize import dumps
@@ -22,8 +23,25 @@ from brainless_engine.kernels import lanes, record_lanes, tiles, vectors  # noqa
 # process, where it can change the speed of other compiled code but never a result.
 binding.set_option("", "-unroll-runtime=false")
 
+
+class _Library(JITCodeLibrary):  # type: ignore[misc]
+    """Leaves out numba's first round of optimisation, which the next two repeat. That saves a third of the time."""
+
+    def _optimize_functions(self, module: Any) -> None:
+        module.data_layout = self.codegen._data_layout
+
+
+class _Pipeline(Compiler):  # type: ignore[misc]
+    """numba's usual compiler, which puts its code in a `_Library`."""
+
+    def compile_extra(self, function: Any) -> Any:
+        self.state.library = _Library(self.state.targetctx.codegen(), function.__qualname__)
+        self.state.library.enable_object_caching()
+        return super().compile_extra(function)
+
+
 # Kernels allocate nothing, so they need no reference counts, whose atomic updates would dominate a tick.
-_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True, "pipeline_class": _Pipeline}
 
 
 def enlist() -> None:

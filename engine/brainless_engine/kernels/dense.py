@@ -13,10 +13,12 @@ from brainless_engine.kernels.tiles import Bits, Reals, spread, tile_count
 
 def by_tile(rows: Rows, population: int, variants: Sequence[Floats]) -> Weights:
     """Lay out [destination, source] weights onto a population as [tile, source, row of the tile]."""
-    laid = [rows.arranged(matrix, population) for matrix in variants]
-    tiles, sources = len(laid[0]) // rows.layout.abreast, laid[0].shape[1]
-    turned = np.reshape(laid, (len(laid), tiles, rows.layout.abreast, sources)).swapaxes(2, 3)
-    return Weights.of(rows.layout, turned.reshape(len(laid), laid[0].size))
+    layout, (destinations, sources) = rows.layout, variants[0].shape
+    laid = np.zeros((len(variants), layout.padded(destinations) // layout.abreast, sources, layout.abreast))
+    tiles, places = np.divmod(rows.within[population], layout.abreast)
+    for variant, matrix in zip(laid, variants, strict=True):
+        variant[tiles, :, places] = matrix
+    return Weights.of(layout, laid.reshape(len(laid), laid[0].size))
 
 
 class Dense(NamedTuple):

@@ -17,8 +17,9 @@ class Entries:
     """The entries of a mask, in ascending order of destination and then of source."""
 
     def __init__(self, mask: NDArray[np.bool_]) -> None:
-        self.shape, self._flat = mask.shape, np.flatnonzero(mask)
-        self.destinations, self.sources = np.divmod(self._flat, mask.shape[1])
+        self.shape, (self._flat,) = mask.shape, mask.ravel().nonzero()
+        self.destinations = self._flat // mask.shape[1]  # NumPy has a quick `//` by one number, but not a quick `%`
+        self.sources = self._flat - self.destinations * mask.shape[1]
 
     def weights(self, matrices: Sequence[Floats]) -> Floats:
         """Return the entries' weights in each of these matrices, as [matrix, entry]."""

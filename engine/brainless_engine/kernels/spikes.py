@@ -5,6 +5,7 @@ number for each node instead. `activity`, `silence`, `clear_lane` and `total_act
 """
 
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -44,28 +45,30 @@ class Rows:
 
     def __init__(self, layout: Layout, sizes: Sequence[int], mask: NDArray[np.bool_]) -> None:
         self.layout, self.sizes = layout, sizes
-        self.places = np.arange(sum(sizes), dtype=np.uint32)  # [node]: its row
-        self.firsts = [0]  # the first row of each population, and then a row that never fires
+        # The first row of each population, and then a row that never fires.
+        self.firsts = list(accumulate((WORD * words(size) for size in sizes), initial=0))
+        self.within = [np.arange(size, dtype=np.uint32) for size in sizes]  # [population][node]: from its first row
         if not layout.graded:
-            self.places[: sizes[0]] = places_by_length(mask[: sizes[0]])
-        for number, size in enumerate(sizes):
-            self.places[sum(sizes[:number]) :][:size] += self.firsts[-1] - sum(sizes[:number])
-            self.firsts.append(self.firsts[-1] + WORD * words(size))
+            self.within[0][:] = places_by_length(mask[: sizes[0]])
+        self._rows = [own + first for own, first in zip(self.within, self.firsts, strict=False)]
+        self.places = np.concatenate(self._rows)  # [node]: its row
 
     def of(self, population: int) -> Indices:
         """Return the rows of a population's nodes."""
-        return self.places[sum(self.sizes[:population]) :][: self.sizes[population]]
+        return self._rows[population]
 
     def arranged(self, values: NDArray[Any], population: int = 0, padding: float = 0.0) -> Reals:
         """Reorder a population's values from the order of its nodes to that of its rows, padded to whole tiles."""
         laid = np.full((self.layout.padded(len(values)), *values.shape[1:]), padding, self.layout.real)
-        laid[self.of(population) - self.firsts[population]] = values
+        laid[self.within[population]] = values
         return laid
 
 
 def places_by_length(mask: NDArray[np.bool_]) -> NDArray[np.intp]:
     """Return the position that each row of a matrix takes when the rows are sorted, most entries first."""
-    return np.argsort(np.argsort(-mask.sum(axis=1), kind="stable"))
+    lengths, places = mask.view(np.uint8).sum(axis=1, dtype=np.uint16), np.empty(len(mask), np.intp)
+    places[(~lengths).argsort(kind="stable")] = np.arange(len(mask))  # NumPy sums and sorts short integers faster
+    return places
 
 
 class Picks(NamedTuple):
@@ -127,8 +130,8 @@ class Population(NamedTuple):
     @classmethod
     def of(cls, rows: Rows, population: int) -> Self:
         own, first = rows.of(population), rows.firsts[population]
-        unsorting = Picks.of(own - np.uint32(first), rows.firsts[population + 1] - first)
-        return cls(first, own, unsorting, np.zeros(words(len(own)) + SPARE_WORDS, np.int64), np.zeros_like(own))
+        unsorting = Picks.of(rows.within[population], rows.firsts[population + 1] - first)
+        return cls(first, own, unsorting, np.zeros(words(len(own)) + SPARE_WORDS, np.int64), own.copy())
 
 
 @compiled

@@ -27,6 +27,7 @@ def methods(answer: Answer, environments: list[dict[str, str]]) -> str:
     kinds = "; ".join(described.values())
     releases = " and ".join(sorted({each["brainless-console"] for each in environments}))
     done, failed = int(means.done.sum()) * plan.trials, int(means.failed.sum())
+    lacking = "is from the other blocks only" if results.complete_blocks else "is withheld"
     sentences = [
         f"Trials were computed with brainless-console {releases}.",
         f"The models and tasks were {kinds}.",
@@ -35,7 +36,7 @@ def methods(answer: Answer, environments: list[dict[str, str]]) -> str:
         f"The design had {count(len(plan.cells), 'cell')} of {count(plan.blocks, 'block')}, with "
         f"{count(plan.trials, 'trial')} in each; a block is one {plan.block_words}.",
         f"Of {count(plan.total, 'trial')}, {done:,} were run and {failed:,} failed"
-        + ("; an estimate that rests on a failed trial is withheld." if failed else "."),
+        + (f"; an estimate that would rest on a failed trial {lacking}." if failed else "."),
         f"The blocks were a fixed set: {plan.fixed_blocks.reason}."
         if plan.fixed_blocks
         else f"Random streams follow the {SCHEME} scheme, from root seed {plan.seed} and partition “{plan.partition}”.",
@@ -55,7 +56,7 @@ def methods(answer: Answer, environments: list[dict[str, str]]) -> str:
         later = ", ".join(name for name in plan.measures if name not in planned)
         sentences += [
             f"Over each trial's scored frames, the measures were {'; '.join(measures)}.",
-            "An estimate that rests on a trial in which its measure is undefined is withheld.",
+            f"An estimate that would rest on a trial in which its measure is undefined {lacking}.",
             f"These were chosen after the run, and taken by computing the same trials again: {later}." if later else "",
         ]
     if plan.refined:
@@ -77,10 +78,13 @@ def methods(answer: Answer, environments: list[dict[str, str]]) -> str:
         sentences.append(f"{count(len(plan.claims), 'claim')} stood in the plan before any of its trials ran.")
     if extensions := layout.extensions(means.ledger):
         first = results.record.stored_plan(means.ledger, extensions[0] - 1).plan
-        sentences.append(
-            f"The run was extended {count(len(extensions), 'time')}, from {count(len(first.cells), 'cell')} of "
-            f"{count(first.blocks, 'block')}{'; its claims were judged on those alone' if plan.claims else ''}."
+        size = (
+            f"{count(first.search.points, 'point')} and {count(first.blocks, 'fresh block')}"
+            if first.search
+            else f"{count(len(first.cells), 'cell')} of {count(first.blocks, 'block')}"
         )
+        judged = "; its claims were judged on those alone" if plan.claims else ""
+        sentences.append(f"The run was extended {count(len(extensions), 'time')}, from {size}{judged}.")
     return " ".join(filter(None, sentences))
 
 

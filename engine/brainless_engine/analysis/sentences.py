@@ -12,6 +12,7 @@ from brainless_engine.analysis.scales import numeric
 from brainless_engine.analysis.spread import combined
 from brainless_engine.analysis.titles import level_title, levels_title
 from brainless_engine.analysis.verdicts import Reading, judge
+from brainless_engine.plan.search.schema import SETTINGS
 from brainless_engine.systems.analyses import rounded_up
 from brainless_engine.systems.parameters import format_value
 
@@ -36,6 +37,18 @@ def averaged(estimate: Estimate) -> str:
     if estimate.results.complete_blocks and name in plan.measures:
         average += " in which it is defined"
     return f"{quantity[:1].upper()}{quantity[1:]} ({', '.join([average, *limits])})"
+
+
+def briefly_averaged(estimate: Estimate) -> str:
+    """Name in a few words what an estimate averages, and how, with any limit on what it holds for."""
+    plan, cells = estimate.results.plan, [estimate.results.by_id[cell] for cell in estimate.weights]
+    name = "raw" if estimate.geometric else estimate.outcome
+    columns = [plan.averaged_columns[cell.id].get(name) for cell in cells]
+    quantity = {"raw": "score", "normalised": "null-adjusted score"}.get(name, name)
+    if name == "raw" and len(helps := {column.help for column in columns if column}) == 1:
+        quantity = helps.pop().removeprefix("mean ")
+    limits = "".join(f" ({limit})" for limit in dict.fromkeys(map(plan.system.subject, cells)) if limit)
+    return f"{'Geometric mean' if estimate.geometric or estimate.ratio else 'Mean'} {quantity}{limits}"
 
 
 def _terms(estimate: Estimate) -> dict[str, float]:
@@ -96,6 +109,8 @@ def covers_axis(curve: Curve) -> bool:
     """Whether a curve has every level of its axis that was run, and not just some that the reader picked."""
     first = curve.estimates[0]
     plan, task = first.results.plan, first.levels.get("task")
+    if plan.search and curve.axis == SETTINGS:  # its candidates were tried too, and no curve has them
+        return False
     refined = (point.value for point in plan.refined if point.axis == curve.axis and task in (point.task, None))
     shown = {each.levels.get(curve.axis or "") for each in curve.estimates}
     return shown.issuperset([*plan.axes.get(curve.axis or "", ()), *refined])

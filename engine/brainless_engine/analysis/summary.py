@@ -12,7 +12,15 @@ from brainless_engine.analysis.plots import null_score
 from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.scales import numeric
-from brainless_engine.analysis.sentences import choice, covers_axis, figures, largest_difference, statement, two_sides
+from brainless_engine.analysis.sentences import (
+    briefly_averaged,
+    choice,
+    covers_axis,
+    figures,
+    largest_difference,
+    statement,
+    two_sides,
+)
 from brainless_engine.analysis.titles import level_title, levels_title
 from brainless_engine.systems.parameters import format_value
 
@@ -101,18 +109,6 @@ def _sides_explained(estimates: Sequence[Estimate]) -> str:
     return f"{said}." if said and not others else ""  # models or tasks may give the conditions other settings
 
 
-def _average(estimate: Estimate) -> str:
-    """Name in a few words what an estimate averages, and how, with any limit on what it holds for."""
-    plan, cells = estimate.results.plan, [estimate.results.by_id[cell] for cell in estimate.weights]
-    name = "raw" if estimate.geometric else estimate.outcome
-    columns = [plan.averaged_columns[cell.id].get(name) for cell in cells]
-    quantity = {"raw": "score", "normalised": "null-adjusted score"}.get(name, name)
-    if name == "raw" and len(helps := {column.help for column in columns if column}) == 1:
-        quantity = helps.pop().removeprefix("mean ")
-    limits = "".join(f" ({limit})" for limit in dict.fromkeys(map(plan.system.subject, cells)) if limit)
-    return f"{'Geometric mean' if estimate.geometric or estimate.ratio else 'Mean'} {quantity}{limits}"
-
-
 def _with_interval(estimate: Estimate) -> str:
     kind = "95% interval" if estimate.interval.startswith("guarded") else "unguarded 95% interval"
     value, low, high, _ = figures(estimate.value, estimate.low, estimate.high, int(estimate.ratio))
@@ -121,7 +117,7 @@ def _with_interval(estimate: Estimate) -> str:
 
 def _of_cells(cells: Sequence[Estimate]) -> str:
     """Give the range of the means, and name the best as a pick: only a contrast can show that a cell is better."""
-    average, known = _average(cells[0]), [each for each in cells if not isnan(each.value)]
+    average, known = briefly_averaged(cells[0]), [each for each in cells if not isnan(each.value)]
     if not known:
         return f"{average}: no estimate ({cells[0].note})."
     lowest, highest = (pick(known, key=lambda each: each.value) for pick in (min, max))
@@ -143,7 +139,7 @@ def _of_contrast(estimates: Sequence[Estimate]) -> str:
     judged = [each for curve in lines for each in curve.estimates if not isnan(each.verdict.low)]
     if not judged or (len(lines) == 1 and not any(each.side for each in judged)):
         whole = lines[0] if len(lines) == 1 else Curve("", None, list(estimates))
-        return f"{_average(first)}{_compared(first)}: {statement(whole)}"
+        return f"{briefly_averaged(first)}{_compared(first)}: {statement(whole)}"
 
     clauses: list[str] = []
 
@@ -157,7 +153,7 @@ def _of_contrast(estimates: Sequence[Estimate]) -> str:
         if found := [each for each in judged if each.side == sign]:
             claim = f"{word} for '{sides[0]}' than '{sides[1]}'" if sides and not clauses else word
             clauses.append(f"{claim if sides else f'{place} {neutral}'}{where(found)}")
-    opening = f"{_average(first)} is" if sides else f"{_average(first)}: {first.name} is"
+    opening = f"{briefly_averaged(first)} is" if sides else f"{briefly_averaged(first)}: {first.name} is"
     said = [f"{opening} {', and '.join(clauses)}"]
     if len(estimates) == 1:
         size = "ratio" if first.ratio else "difference" if sides else "estimate"
@@ -166,7 +162,7 @@ def _of_contrast(estimates: Sequence[Estimate]) -> str:
         bound, settings = largest_difference(judged), f"{len(judged):,} settings"
         within = "no difference larger than" if first.contrast.balanced else f"no further from {neutral} than"
         finding = f"{within} {bound} at any of" if bound else "unclear at all"
-        said = [f"{_average(first)}{_compared(first)}: {finding} {settings}"]
+        said = [f"{briefly_averaged(first)}{_compared(first)}: {finding} {settings}"]
     elif unclear := sum(not each.side for each in judged):
         said.append(f"unclear at {unclear:,} more")
     if lacking := len(estimates) - len(judged):

@@ -443,9 +443,10 @@ def _warning_of_repairs(tell: control.Tell | None) -> Iterator[control.Tell]:
 def _frame(answer: "Answer") -> "pd.DataFrame":
     """Make the answer's table, with the words that describe it in its `attrs`."""
     from brainless_engine.analysis.catalogue import finding
+    from brainless_engine.analysis.print_plots import warning
 
     frame, words, *_ = finding(answer)
-    frame.attrs["words"] = words
+    frame.attrs["words"] = f"{warning(answer.results)} {words}".strip()  # they become its caption in a paper
     return frame
 
 

@@ -11,6 +11,7 @@ from typer.testing import CliRunner
 from brainless_console import api
 from brainless_console.commands import app
 from brainless_engine import Run
+from brainless_engine.analysis.means import BlockMeans
 from brainless_engine.analysis.sentences import figures
 from brainless_engine.analysis.summary import summarise
 from brainless_engine.systems.analyses import Verdict
@@ -110,6 +111,12 @@ def test_leaving_out_undefined_blocks_is_said(run):
     assert not summarise(answer).limits
     answer.estimates[-1].undefined = 1
     assert "selected sample" in summarise(answer).limits[0]
+
+
+def test_a_table_from_python_carries_the_warning_of_an_unfinished_run(run, monkeypatch):
+    monkeypatch.setattr(BlockMeans, "provisional", True)
+    with pytest.warns(UserWarning, match="provisional"):
+        assert "Provisional" in api.markdown(run.cells("raw"))
 
 
 def test_the_command_python_and_the_report_open_with_the_same_lines(run, tmp_path):

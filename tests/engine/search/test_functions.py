@@ -8,7 +8,7 @@ import pytest
 from pandas.testing import assert_frame_equal
 
 import brainless_engine as brainless
-from brainless_console.api import list_views, report, view
+from brainless_console.api import list_views, report, summary, view
 from brainless_engine import BrainlessError, PlanFile, Run, plugins
 from brainless_engine.runs import control, supervisor, work
 from brainless_engine.runs.record import layout
@@ -218,6 +218,20 @@ def test_compare_lists_how_searches_differ_and_sets_a_plain_run_beside_the_own_s
     assert brainless.compare(high, search(plan=plain)).differences().settings.tolist() == ["own"]
     replayed = search("partition=development/search/0/1", plan=plain)
     assert "no fresh test" in brainless.compare(high, replayed).words[0]
+
+
+def test_the_words_name_what_a_champion_scores_and_the_budget_that_a_search_began_with(search, tmp_path):
+    run = search("search.points=16").extend(points=24).wait()
+    assert "Mean value is" in view(run, "champion").words
+    (page,) = report(run, tmp_path / "report.html")
+    assert "extended 1 time, from 16 points and 16 fresh blocks" in page.read_text()
+
+
+def test_a_contrast_at_the_champion_is_not_said_of_every_setting_tried(search):
+    plan = known.BOWL + "[conditions]\na = {}\nb = { noise = 1 }\n[contrasts]\nc = 'b - a'\n"
+    said = summary(search("search.points=16", plan=plan))
+    assert "at settings own, champion" in said
+    assert "tried" not in said
 
 
 def test_a_fixed_set_of_blocks_is_not_called_fresh(search):

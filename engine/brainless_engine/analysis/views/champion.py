@@ -7,7 +7,7 @@ from brainless_engine.analysis.columns import with_levels
 from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.search.champions import Score, scores
-from brainless_engine.analysis.sentences import figures, largest_difference
+from brainless_engine.analysis.sentences import briefly_averaged, figures, largest_difference
 from brainless_engine.analysis.titles import outcome_name
 from brainless_engine.analysis.views import progress
 from brainless_engine.figures.description import Axis, Intervals, Listing, Panel
@@ -44,7 +44,9 @@ def _sentence(name: str, score: Score) -> str:
     if math.isnan(tuned.value):
         return f"{name}: no score; {tuned.note}."
     value, low, high, usual = figures(*_span(tuned), own.value)
-    start = f"{name}: {value}" + ("" if math.isnan(tuned.low) else f" [{low}, {high}]")
+    average, interval = briefly_averaged(tuned), "" if math.isnan(tuned.low) else f" [{low}, {high}]"
+    quantity = f"{tuned.name} in {average[0].lower()}{average[1:]}" if tuned.name else average
+    start = f"{name}: {quantity} is {value}{interval}"
     if math.isnan(gain.value):
         return f"{start}; the plan's own settings have no score: {own.note}."
     if gain.side:

@@ -117,6 +117,7 @@ def test_the_twin_keeps_what_is_frozen_and_lacks_the_damage():
         ([1, 0, 0, 0.9], 0.1, 0, ("not recovered", None, 40, None)),
         ([1, 1, 1, 1, 1, 1, 1, 0.4], 0.1, 0, ("not recovered", None, 70, None)),  # a dip at the end is no recovery
         ([1, 0, 1, 0, 1, 0, 0.9, -0.1], 0.01, 0, ("not recovered", None, 70, None)),  # nor is a swing
+        ([0.05] * 4, 0.01, 0.1, ("ends within the margin", 0, 0, 0)),  # a steady gap has not closed
         ([1], 0.01, 0, ("unclear", None, 10, None)),
         ([0.1, 0, 0, 0], 0.2, 0, ("no clear drop", None, None, None)),
     ],

@@ -34,7 +34,7 @@ class Recovery(NamedTuple):
     final: float  # the mean gap of the final windows
     final_low: float
     final_high: float
-    recovery: str = "no clear drop"  # or recovered, not recovered or unclear
+    recovery: str = "no clear drop"  # or recovered, not recovered, ends within the margin, or unclear
     time: float = nan  # the ticks until the gap stays within the margin; NaN if it is beyond that in a final window
     time_low: float = nan
     time_high: float = nan  # NaN if a final window may be beyond the margin
@@ -74,8 +74,10 @@ def recovery(elapsed: Floats, gaps: Floats, bound: Bound, family: Family, effect
     # A gap that swings up and down can have a small mean, so a single final window also counts against recovery.
     # A course of only one window shows nothing either way.
     within, beyond = within and time < end, (beyond or earliest >= end) and first_final > 0
+    # A gap that may never have been beyond the user's margin has had nothing to recover from.
+    back = "recovered" if found.drop_low > effect else "ends within the margin"
     return found._replace(
-        recovery="recovered" if within else "not recovered" if beyond else "unclear",
+        recovery=back if within else "not recovered" if beyond else "unclear",
         time=time if time < end else nan,
         time_low=earliest,
         time_high=latest if latest < end else nan,

@@ -109,7 +109,7 @@ def covers_axis(curve: Curve) -> bool:
     """Whether a curve has every level of its axis that was run, and not just some that the reader picked."""
     first = curve.estimates[0]
     plan, task = first.results.plan, first.levels.get("task")
-    if plan.search and curve.axis == SETTINGS:  # its candidates were tried too, and no curve has them
+    if curve.axis == SETTINGS and plan.search:  # its candidates were tried too, and no curve has them
         return False
     refined = (point.value for point in plan.refined if point.axis == curve.axis and task in (point.task, None))
     shown = {each.levels.get(curve.axis or "") for each in curve.estimates}

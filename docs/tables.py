@@ -10,6 +10,7 @@ from brainless_engine.systems.parameters import MOST_ITEMS, format_value
 from brainless_engine.systems.registry import MODELS, SYSTEMS, TASKS, system_of
 
 PAGES = sorted(Path(__file__).parent.glob("*.md"))
+LIKE = {"trained_drive": "mnist", "recordings": "wilson_cowan"}  # tasks that repeat keys of another on their page
 LIMITS = {
     "Characters in a plan": limits.MOST_BYTES,
     "Levels of nesting": document.MOST_DEPTH,
@@ -59,15 +60,25 @@ def keys(kind, common):
     return "\n".join([parameters(own)] * bool(own) + listed)
 
 
+def beyond(kind, other):
+    """Make a table of the keys that `kind` declares differently from `other`, and name the rest."""
+    alike = [p for p in kind.parameters if p in other.parameters]
+    names = ", ".join(f"`{p.name}`" for p in alike)
+    return parameters(p for p in kind.parameters if p not in alike) + f"\nAs for `{other.name}`: {names}.\n"
+
+
 def tables():
     loop = system_of("falandays")
     models, tasks = shared(loop.models.values()), shared(loop.tasks.values())
     common = dict.fromkeys(loop.models, models) | dict.fromkeys(loop.tasks, tasks)
+    # The page explains once how an intervention ends, and wirings have a page of their own.
+    ends = [models[name.removesuffix("_at") + "_until"] for name in models if name.endswith("_at")]
+    elsewhere = (*ends, *wirings.PARAMETERS, *wirings.DELAYS)
     found = {
         "plan": parameters(settings.HEAD, ["name"]),
         **{table: parameters(declared, ["width"]) for table, (declared, _) in settings.PLAIN.items()},
         "range": parameters(design.RANGE, ["from", "to", "points"]),
-        "models": parameters(p for p in models.values() if p not in (*wirings.PARAMETERS, *wirings.DELAYS)),
+        "models": parameters(p for p in models.values() if p not in elsewhere),
         "wirings": parameters((*wirings.PARAMETERS, *wirings.DELAYS)),
         "tasks": parameters(tasks.values()),
         "limits": markdown(["What", "At most"], [(what, f"{most:,}") for what, most in LIMITS.items()]),
@@ -76,6 +87,8 @@ def tables():
         presets = ", ".join(f"`{key} = {format_value(value)}`" for key, value in kind.preset.items())
         first = next(other for other in (MODELS | TASKS).values() if other.parameters is kind.parameters)
         own = keys(kind, common.get(name, {})) if first is kind else f"`{name}` has the keys of `{first.name}`.\n"
+        if name in LIKE:
+            own = beyond(kind, TASKS[LIKE[name]])
         found[name] = own + f"\nPreset for the model: {presets}.\n" * bool(presets)
     return found
 

@@ -116,7 +116,7 @@ def replay(record: Record, cell: Cell, block: int, trial: int, progress: Progres
         if name != "raw" and name in arrays and not np.ndim(arrays[name])
     }
     public = (
-        Anonymous(record, trials.ledger).settings if any(map(cell.values.get, plan.system.path_parameters)) else dict
+        Anonymous(record, trials.ledger).settings if any(map(cell.settings.get, plan.system.path_parameters)) else dict
     )
     about = {
         "run": record.id,

@@ -98,10 +98,10 @@ def _sides_explained(estimates: Sequence[Estimate]) -> str:
         """Name the settings in which a contrast's two conditions differ, or nothing if they are too many to list."""
         ids = sorted(estimate.weights, key=lambda cell: -estimate.weights[cell])
         one, other = cells = [estimate.results.by_id[cell] for cell in ids]
-        differing = [name for name, value in one.settings.items() if other.settings.get(name, value) != value]
+        differing = [name for name, value in one.values.items() if other.values.get(name, value) != value]
         return "; ".join(
             f"'{level_title(plan, 'condition', cell.condition)}' has "
-            + ", ".join(f"{name} {format_value(cell.settings[name])}" for name in differing)
+            + ", ".join(f"{name} {format_value(cell.values[name])}" for name in differing)
             for cell in (cells if 0 < len(differing) <= MOST_LISTED else ())
         )
 

@@ -15,10 +15,11 @@ from brainless_engine.plan.precedence import weakest_first
 from brainless_engine.plan.rounding import spaced
 from brainless_engine.plan.search.space import Dimension
 from brainless_engine.plan.settings import HEAD, LABEL_TEXT, PLAIN, SPACE, TABLES
-from brainless_engine.plugins.loading import load_installed
+from brainless_engine.plugins.loading import both_have, load_installed
 from brainless_engine.systems.base import Cell, Kind
 from brainless_engine.systems.parameters import Parameter, Value, format_value
-from brainless_engine.systems.registry import MODELS, TASKS, offered, plan_name
+from brainless_engine.systems.registry import MODELS, TASKS, offered, parameters_of, plan_name
+from brainless_engine.systems.shadowing import shadowed
 
 RANGE = (
     Parameter("from", 0.0, "The first value", -1e18, 1e18),
@@ -71,7 +72,9 @@ class Design:
         # While a kind is unknown, judge parameters by every kind, so that one typo gives one fault.
         kinds = [kind for kind, _ in (*models.values(), *tasks.values()) if kind]
         self.complete = bool(models and tasks) and len(kinds) == len(models) + len(tasks)
-        self.parameters = {p.name: p for kind in (*MODELS.values(), *TASKS.values(), *kinds) for p in kind.parameters}
+        self.parameters = {p.name: p for kind in (*MODELS.values(), *TASKS.values()) for p in kind.parameters}
+        self.parameters |= parameters_of(kinds)
+        self.kinds = kinds
         self.offered = [p.name for kind in kinds for p in kind.parameters] if self.complete else list(self.parameters)
         self.models = {label: self._layer(entry, "kind", kind=kind) for label, (kind, entry) in models.items()}
         self.tasks = {label: self._layer(entry, "kind", kind=kind) for label, (kind, entry) in tasks.items()}
@@ -124,6 +127,14 @@ class Design:
         """Return the entries that set one parameter for a cell. The last one wins."""
         tables = self.settings_at(cell.model, cell.task, cell.condition, cell.point)
         return [settings[name] for settings in tables if name in settings]
+
+    def clash(self, name: str, kinds: Iterable[Kind | None]) -> str:
+        """Say why a setting cannot reach one of these kinds, if its name is that of a plug-in in the same table."""
+        owners = [kind for kind in self.kinds if name in shadowed([kind.name])]
+        for kind in kinds if len({owner.name in TASKS for owner in owners}) == 1 else ():
+            if kind and kind not in owners and (kind.name in TASKS) == (owners[0].name in TASKS):
+                return f"{plan_name(owners[0])} and {plan_name(kind)} {both_have(name)}"
+        return ""
 
     @property
     def searches(self) -> bool:
@@ -213,6 +224,9 @@ class Design:
     def _layer(self, table: Entry, *others: str, kind: Kind | None = None) -> Layer:
         """Read the table of one model, task or condition. `others` are the keys that it may have besides parameters."""
         entries = self.named(table, [*others, *self.parameters], [*others, *self.offered])
+        for name in list(entries) if kind else ():
+            if clash := self.clash(name, [kind]):
+                self.fault(entries.pop(name).key, clash)
         values = self._read(entries, [self.parameters[name] for name in entries if name in self.parameters])
         layer = Layer(table.key, {name: Entry(entries[name].key, value) for name, value in values.items()}, kind)
         if LABEL_TEXT.name in others and LABEL_TEXT.name not in self.parameters:  # a plug-in may have taken the name
@@ -271,6 +285,8 @@ class Design:
             numeric = type(parameter.default) in (int, float)
             if name in self.axes:
                 self.fault(entry.key, "is also an axis of [sweep]; set it in one place")
+            elif clash := self.clash(name, self.kinds):
+                self.fault(entry.key, clash)
             elif isinstance(entry.value, list) and 2 <= len(entry.value) <= MOST_LABELS:
                 dimension = Dimension(self._values(parameter, entry))
             elif isinstance(entry.value, Mapping) and numeric:

@@ -19,6 +19,7 @@ from brainless_engine.plan.unused_overrides import check_overrides
 from brainless_engine.plugins import loading
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.registry import defaults, offered, system_of
+from brainless_engine.systems.shadowing import withheld
 
 UNUSED = "in no cell"  # the words of a fault that is mended by deleting its key
 
@@ -121,8 +122,11 @@ def _cells(design: Design, sound: bool, recorded: bool) -> Iterator[Cell]:
         assert task_layer.kind
         used |= {model_layer.key, task_layer.key}
         declared = {p.name: p for p in (*model_layer.kind.parameters, *task_layer.kind.parameters)}
+        pair = model_layer.kind.name, task_layer.kind.name
+        for name in withheld((kind.name for kind in design.kinds), pair):
+            declared.pop(name, None)
         system = system_of(model_layer.kind.name)
-        preset = dict(defaults(model_layer.kind.name, task_layer.kind.name))
+        preset = dict(defaults(*pair))
         for point in design.points:
             for condition in conditions:
                 given = [
@@ -131,7 +135,8 @@ def _cells(design: Design, sound: bool, recorded: bool) -> Iterator[Cell]:
                     for name, entry in entries.items()
                     if name in declared
                 ]
-                settings = preset | {name: entry.value for name, entry in given}
+                cell = Cell(count, model, task, point, condition, *pair, preset | {n: e.value for n, e in given})
+                settings = cell.settings
                 for name, entry in given:
                     if entry.key in effective:
                         continue
@@ -140,16 +145,17 @@ def _cells(design: Design, sound: bool, recorded: bool) -> Iterator[Cell]:
                         inert[entry.key] = f"it needs {lacking}"
                     else:
                         effective.add(entry.key)
-                yield Cell(count, model, task, point, condition, model_layer.kind.name, task_layer.kind.name, settings)
+                yield cell
                 count += 1
 
     for layer in (*design.models.values(), *design.tasks.values()):
         if sound and layer.key not in used:
             design.fault(layer.key, f"is {UNUSED}, because every condition is confined to another")
     layers = (*design.models.values(), *design.tasks.values(), *design.conditions.values())
-    for key, _ in (*(entry for layer in layers for entry in layer.settings.values()), *design.axes.values()):
+    for name, (key, _) in (*(item for layer in layers for item in layer.settings.items()), *design.axes.items()):
         if key not in effective and (sound or key not in inert):
-            design.fault(key, f"has an effect {UNUSED}: {inert.get(key, 'no model or task that it reaches has it')}")
+            reason = inert.get(key) or design.clash(name, design.kinds) or "no model or task that it reaches has it"
+            design.fault(key, f"has an effect {UNUSED}: {reason}")
 
 
 def _with_measures(design: Design, cells: tuple[Cell, ...], names: Sequence[str]) -> tuple[Cell, ...]:

@@ -87,5 +87,5 @@ def _former_values(stored: Plan) -> dict[tuple[str, str], Value]:
         (cell.model, each.name): each.formerly
         for cell in stored.cells
         for each in (*MODELS[cell.model_kind].parameters, *TASKS[cell.task_kind].parameters)
-        if each.formerly is not None and not each.lacks(cell.values)
+        if each.formerly is not None and not each.lacks(cell.settings)
     }

@@ -70,6 +70,7 @@ def _keys_for(document: Table, design: Design, name: str) -> list[Key]:
         ("models", layer.key[1], name)
         for layer in design.models.values()
         if layer.kind and any(parameter.name == name for parameter in layer.kind.parameters)
+        if not design.clash(name, [layer.kind])
     ]
     return [*(owners or models), *(key for key in tasks if has(document, key))]
 

@@ -8,11 +8,13 @@ from typing import Any
 from brainless_engine.plan.points import lines_along
 from brainless_engine.plan.schema import Plan, RefinedValue
 from brainless_engine.systems.base import Cell
+from brainless_engine.systems.shadowing import withheld
 
 
 def with_points(plan: Plan, points: Sequence[RefinedValue]) -> Plan:
     """Add each value to every line of cells that its task has along its axis. Existing cells keep their ids."""
     cells, fresh = {cell.id: cell for cell in plan.cells}, count(len(plan.cells))
+    kinds = {kind for cell in plan.cells for kind in cell.kinds}
     for axis, additions in groupby(points, key=lambda point: point.axis):
         on_axis = (cell for cell in cells.values() if axis in cell.point)
         lines = [{cell.point[axis]: cell for cell in line} for line in lines_along(on_axis, axis)]
@@ -22,7 +24,8 @@ def with_points(plan: Plan, points: Sequence[RefinedValue]) -> Plan:
                     continue
                 if added.value not in line:
                     change = {axis: added.value}
-                    values = first.values | (change if axis in first.values else {})
+                    reaches = axis in first.values and axis not in withheld(kinds, first.kinds)
+                    values = first.values | (change if reaches else {})
                     line[added.value] = replace(first, id=next(fresh), point=first.point | change, values=values)
                 # Even if an extension has since planned this cell, it was chosen by looking at these blocks.
                 cell = replace(line[added.value], exploratory=True)

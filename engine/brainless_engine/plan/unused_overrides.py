@@ -8,6 +8,7 @@ from brainless_engine.plan.faults import Key
 from brainless_engine.plan.statements import prefixes
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.registry import MODELS, TASKS, system_of
+from brainless_engine.systems.shadowing import withheld
 
 MOST_NAMED = 3
 
@@ -29,12 +30,12 @@ def check_overrides(design: Design, cells: Sequence[Cell], overridden: Mapping[K
     lacking = {}
     for cell in cells if names else ():
         declared = {p.name: p for p in (*MODELS[cell.model_kind].parameters, *TASKS[cell.task_kind].parameters)}
-        for name in names & declared.keys():
+        for name in names & declared.keys() - withheld((kind.name for kind in design.kinds), cell.kinds):
             if keys := [entry.key for entry in design.setters(cell, name)]:
                 *beaten, last = ((option(key), name) for key in keys)
                 for each in beaten:
                     winners[each][".".join(keys[-1])] = None
-                if lack := declared[name].lacks(cell.values) or system_of(cell).lacks(name, cell.values):
+                if lack := declared[name].lacks(cell.settings) or system_of(cell).lacks(name, cell.settings):
                     lacking[last] = lack
                 else:
                     effective.add(last)

@@ -25,6 +25,7 @@ from brainless_engine.systems.closed_loop.task import CONTROLLER, Task
 from brainless_engine.systems.parameters import Parameter, Value
 from brainless_engine.systems.pdne import kinds as pdne
 from brainless_engine.systems.pdne.channels import MOST_CHANNELS, all_flows, key
+from brainless_engine.systems.shadowing import OwnParameter
 
 # Words that mean something else in a plan, so that no parameter may have them as its name.
 _FACTORS = ("model", "task", "condition")
@@ -96,7 +97,7 @@ class StoredParameter(_Data, frozen=True):
 
     @property
     def parameter(self) -> Parameter:
-        return Parameter(**dict(self))
+        return OwnParameter(**dict(self))
 
     @model_validator(mode="after")
     def _usable(self) -> Self:
@@ -219,7 +220,8 @@ class TaskDeclaration(Declaration, frozen=True):
         if not (self.state or self.arrays):
             raise ValueError("state must name at least one field")
         _distinct(["tick", *self.state, *self.arrays, *self.names])
-        _distinct([*RESERVED_COLUMNS, *(each.name for each in self.kept)])
+        reserved = (name for name in RESERVED_COLUMNS if self.totals or name != score_course.NAME)
+        _distinct([*reserved, *(each.name for each in self.kept)])
         _among("kept", (each.name for each in self.kept), self.state)
         _among("totals", self.totals, self.state)
         _among("drawn_by", self.drawn_by, [name for name in self.names if name != "input_gain"])

@@ -22,9 +22,11 @@ from brainless_engine.systems import registry
 from brainless_engine.systems.base import Kind
 from brainless_engine.systems.closed_loop.measures.named import NamedMeasure
 from brainless_engine.systems.closed_loop.model import Model
+from brainless_engine.systems.closed_loop.models.defaults import FEATURES
 from brainless_engine.systems.closed_loop.system import SYSTEM
 from brainless_engine.systems.closed_loop.task import Task
 from brainless_engine.systems.pdne.kinds import MODEL as PDNE
+from brainless_engine.systems.shadowing import SHADOWED, shadowed
 
 GROUP = "brainless_console.plugins"
 T = TypeVar("T")
@@ -93,11 +95,8 @@ def _check(source: Source, line: int, given: object, siblings: Sequence[str]) ->
             fault = error.errors()[0]
             said = fault["msg"].removeprefix("Value error, ").replace("Input should", "should")
             raise PluginError(f"{fault['loc'][0]}: {said}" if fault["loc"] else said) from None
-        if declared.name in (*registry.KINDS, *siblings):
-            whose = (
-                "used twice in this file" if declared.name in siblings else "that of a built-in task, model or measure"
-            )
-            raise PluginError(f"the name '{declared.name}' is {whose}; choose another")
+        if declared.name in siblings:
+            raise PluginError(f"the name '{declared.name}' is used twice in this file; choose another")
     kind = checks.guard(source, line, given, declared)
     return Plugin(source, declared, kind, partial(checks.try_out, source, line, kind))
 
@@ -108,6 +107,8 @@ def _register(declared: AnyDeclaration, kind: Kind) -> None:
     if declared.role == "target":
         registry.register(registry.system_of(PDNE.name), "tasks", kind)
     else:
+        if features := {name: FEATURES[name] for name in declared.names if name in FEATURES}:
+            SHADOWED[declared.key] = features
         registry.register(SYSTEM, f"{declared.role}s", kind)
 
 
@@ -191,16 +192,24 @@ def declarations(kinds: Iterable[str]) -> list[AnyDeclaration]:
     return [_DECLARED[kind] for kind in kinds if kind in _DECLARED]
 
 
+def both_have(name: str) -> str:
+    """Complete the fault of two kinds in one plan that mean different things by a parameter's name."""
+    return f"each have their own '{name}'; rename one"
+
+
 def faults(kind: Kind, others: Iterable[Kind]) -> Iterator[str]:
     """Yield what keeps a plug-in out of a plan with those other kinds. An installed one is first tried out here."""
     if not (plugin := _NAMED.get(registry.plan_name(kind))):
         return
     own = {parameter.name: parameter for parameter in kind.parameters}
     for other in others:
+        both = shadowed([kind.name]).keys() & shadowed([other.name]).keys()
         for theirs in other.parameters:
-            ours = own.get(theirs.name)
+            # A feature that the loop has only given to one of the two yields to the other's parameter.
+            yields = theirs.name in shadowed([kind.name, other.name]) and theirs.name not in both
+            ours = None if yields else own.get(theirs.name)
             if ours and (ours.allowed != theirs.allowed or (other.name in SYSTEM.tasks) != (kind.name in SYSTEM.tasks)):
-                yield f"it and {registry.plan_name(other)} each have their own '{ours.name}'; rename one"
+                yield f"it and {registry.plan_name(other)} {both_have(ours.name)}"
         for name in own.keys() & other.preset.keys():
             try:
                 own[name].read(other.preset[name])

@@ -12,10 +12,11 @@ from brainless_engine.plugins.declarations import ModelDeclaration
 from brainless_engine.plugins.roles import Role
 from brainless_engine.plugins.source import Mistake, PluginError, ReadableSettings, Source, line_of
 from brainless_engine.systems.closed_loop.model import NODES, Model, Net
-from brainless_engine.systems.closed_loop.models.defaults import given_parameters, with_defaults
+from brainless_engine.systems.closed_loop.models.defaults import essential_names, with_defaults
 from brainless_engine.systems.closed_loop.network import Wiring
 from brainless_engine.systems.closed_loop.task import WARMUP, input_gain, ticks, with_standard
 from brainless_engine.systems.parameters import Settings
+from brainless_engine.systems.shadowing import for_plugin
 
 TRIED_FRAMES, TRIED_RECEPTORS = 50, 8
 _OPTIONAL = {"start": "net", "adapt_weights": "net, previous, spikes", "adapt_targets": "net, previous, spikes"}
@@ -29,7 +30,7 @@ def declare(model: Model, **origin: str) -> ModelDeclaration:
         raise PluginError("wired_by goes with wire")
     parameters = with_standard(model.parameters, (NODES,))
     names = [each.name for each in parameters]
-    taken = {each.name for each in (*given_parameters(model), ticks(1), WARMUP, input_gain())} - {NODES.name}
+    taken = {*essential_names(model), *(each.name for each in (ticks(1), WARMUP, input_gain()))} - {NODES.name}
     if name := min(taken.intersection(names), default=None):
         raise PluginError(f"'{name}' is a parameter that the loop gives every model or task; choose another name")
     wired_by = names if model.wire and model.wired_by is None else model.wired_by
@@ -46,7 +47,7 @@ def guard(source: Source, line: int, model: Model, declared: ModelDeclaration) -
     def wire(rng: np.random.Generator, settings: Settings, receptors: int, effectors: int) -> Wiring:
         assert model.wire
         readable = ReadableSettings(
-            {"effectors": effectors, **settings}, ("nodes", "effectors", *(declared.wired_by or ()))
+            {"effectors": effectors, **for_plugin(settings)}, ("nodes", "effectors", *(declared.wired_by or ()))
         )
         with source.blamed(line_of(model.wire, line)):
             return _checked_wiring(model.wire(rng, readable, receptors), settings["nodes"], receptors, effectors)

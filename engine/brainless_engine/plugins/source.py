@@ -16,6 +16,7 @@ from brainless_engine.disk import expanded
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.plugins.lint import find_faults
 from brainless_engine.systems.parameters import Settings
+from brainless_engine.systems.shadowing import for_plugin
 
 MOST_BYTES = 1_000_000
 MODULE = "brainless_plugin_"  # a plug-in's module is named this, followed by its digest
@@ -119,7 +120,7 @@ class ReadableSettings(dict[str, Any]):
     """Only the settings that a function has said it reads, since trials that differ in others share its result."""
 
     def __init__(self, settings: Settings, names: tuple[str, ...]) -> None:
-        super().__init__({name: settings[name] for name in names})
+        super().__init__({name: for_plugin(settings)[name] for name in names})
 
     def __missing__(self, name: str) -> NoReturn:
         raise PluginError(f"'{name}' is not a setting that this function may read. {hint(name, self)}")

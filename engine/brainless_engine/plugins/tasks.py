@@ -16,6 +16,8 @@ from brainless_engine.plugins.roles import Role
 from brainless_engine.plugins.source import Mistake, PluginError, ReadableSettings, Source, line_of
 from brainless_engine.systems.base import Column
 from brainless_engine.systems.closed_loop.models import MODELS
+from brainless_engine.systems.closed_loop.models.defaults import essential_names
+from brainless_engine.systems.closed_loop.models.falandays import FALANDAYS
 from brainless_engine.systems.closed_loop.normals import normal, normal_quantiles
 from brainless_engine.systems.closed_loop.task import (
     CONTROLLER,
@@ -36,9 +38,12 @@ MOST_DRAWS = 10_000_000
 def declare(task: Task, **origin: str) -> TaskDeclaration:
     """Check a task's fields, and return them as data. `origin` gives its file's name and hash."""
     refuse_other_fields(task, {*TaskDeclaration.model_fields, *TaskDeclaration.FUNCTIONS, "picture"})
+    own = {each.name for each in task.parameters}
+    if name := min(own & essential_names(FALANDAYS), default=None):
+        raise PluginError(f"'{name}' is a parameter that the loop gives every model; give the task's another name")
+    if name := min(own & task.preset.keys(), default=None):
+        raise PluginError(f"preset has '{name}', which is the task's own parameter; set its default instead")
     of_models = {p.name: p for name, model in list(MODELS.items()) if "@" not in name for p in model.parameters}
-    if name := min({each.name for each in task.parameters} & of_models.keys(), default=None):
-        raise PluginError(f"'{name}' is a parameter of a built-in model; give the task's another name")
     preset = {}
     for name, value in task.preset.items():
         if name not in of_models:

@@ -7,6 +7,7 @@ from math import inf
 from typing import Any, NamedTuple
 
 from brainless_engine.systems.parameters import Parameter, Settings, Value, format_value
+from brainless_engine.systems.shadowing import for_system
 
 
 class Change(NamedTuple):
@@ -50,8 +51,8 @@ class Cell:
 
     @property
     def settings(self) -> Settings:
-        """The same mapping as `values`, typed loosely for code that knows each parameter's type."""
-        return self.values
+        """The values as the cell's system reads them. They differ only where a plug-in shadows one of its features."""
+        return for_system(self.values, self.model_kind, self.task_kind)
 
     @property
     def kinds(self) -> tuple[str, ...]:

@@ -5,14 +5,15 @@ cell has that name; a plan says NAME, which means the version that is loaded.
 """
 
 from collections import ChainMap
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 
 from brainless_engine.systems.base import Cell, Kind
 from brainless_engine.systems.interface import System
-from brainless_engine.systems.parameters import Settings
+from brainless_engine.systems.parameters import Parameter, Settings
+from brainless_engine.systems.shadowing import SHADOWED
 
 SYSTEMS: tuple[System, ...] = tuple(
     import_module(f"{__package__}.{path.parent.name}.system").SYSTEM
@@ -33,6 +34,13 @@ def register(system: System, table: str, kind: Kind) -> None:
     if table == "models":
         _BY_MODEL[kind.name] = system
     defaults.cache_clear()
+
+
+def parameters_of(kinds: Iterable[Kind]) -> dict[str, Parameter]:
+    """Return the parameters of these kinds by name. A plug-in's wins over the feature that it shadows."""
+    kinds = list(kinds)
+    own = {p.name: p for kind in kinds for p in kind.parameters if p.name in SHADOWED.get(kind.name, ())}
+    return {p.name: p for kind in kinds for p in kind.parameters} | own
 
 
 def plan_name(kind: Kind) -> str:

@@ -1,7 +1,7 @@
 import pytest
 
 from brainless_engine.plugins import loading
-from brainless_engine.systems import registry
+from brainless_engine.systems import registry, shadowing
 
 
 @pytest.fixture(autouse=True)
@@ -10,6 +10,7 @@ def _no_plugins_left():
     system = registry.system_of("falandays")
     tables = (registry.MODELS, registry.TASKS, registry.ALIASES, system.models, system.tasks)
     tables += (registry.MEASURES, system.measures, loading._LOADED, loading._NAMED, loading._FILES, loading._DECLARED)
+    tables += (shadowing.SHADOWED,)
     before = [dict(table) for table in tables]
     loading.load_installed.cache_clear()
     yield

@@ -14,7 +14,7 @@ from brainless_engine.plan.precedence import weakest_first, wins_over
 from brainless_engine.plan.settings import HEAD, LABEL_TEXT, PLAIN, SPACE, TABLES, head
 from brainless_engine.systems.base import Kind
 from brainless_engine.systems.parameters import Parameter, Paths, format_value
-from brainless_engine.systems.registry import MODELS, SYSTEMS, TASKS, kind_defaults, offered, system_of
+from brainless_engine.systems.registry import MODELS, SYSTEMS, TASKS, kind_defaults, offered, parameters_of, system_of
 
 # Tables of the user's own labels: what one entry is called, and what it is for.
 LABELLED = {
@@ -206,7 +206,7 @@ class Form:
 def _declared(layers: Iterable[Layer]) -> dict[str, Parameter]:
     """Return the parameters of these models and tasks, by name."""
     kinds = dict.fromkeys(layer.kind for layer in layers)
-    return {parameter.name: parameter for kind in kinds if kind for parameter in kind.parameters}
+    return parameters_of(filter(None, kinds))
 
 
 def _inherited(name: str, table: str, models: list[Layer], tasks: list[Layer]) -> str:

@@ -15,6 +15,7 @@ from brainless_engine.plan.search.cells import with_values
 from brainless_engine.plan.search.schema import OWN, SETTINGS, Arm, Search
 from brainless_engine.systems.base import Cell
 from brainless_engine.systems.parameters import Value, format_value
+from brainless_engine.systems.shadowing import shadowed
 
 FEWEST_GROUPS = 16  # of `sensitivity`'s points, each on blocks of its own; its intervals rest on their differences
 SOBOL_POPULATION = 256
@@ -165,11 +166,13 @@ def _check_space(design: Design, plan: Plan) -> None:
     extremes: list[dict[str, Value]] = [{name: value} for name, each in space.items() for value in each.extremes]
     trials = [(values, with_values(cell, values, 0)) for values in extremes for cell in own]
     for name, (key, _) in design.space.items():
-        if name in system.path_parameters:
+        if name in system.path_parameters and name not in shadowed(kind.name for kind in design.kinds):
             design.fault(key, "names a file, which cannot be searched; put it in [sweep], for a search on each")
         declared = design.parameters[name]
         lacks = (
-            declared.lacks(cell.values) or system.lacks(name, cell.values) for _, cell in trials if name in cell.values
+            declared.lacks(cell.settings) or system.lacks(name, cell.settings)
+            for _, cell in trials
+            if name in cell.values
         )
         if all(reasons := list(lacks)):
             reason = f"it needs {reasons[0]}" if reasons else "no model or task that is searched has it"

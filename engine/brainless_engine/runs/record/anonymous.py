@@ -19,6 +19,7 @@ from brainless_engine.runs.record import layout
 from brainless_engine.runs.record.reader import Record
 from brainless_engine.runs.record.status import Status
 from brainless_engine.systems.parameters import Settings
+from brainless_engine.systems.shadowing import shadowed
 
 T = TypeVar("T")
 _PUBLIC = re.compile(r"(pixels-)?sha256-[0-9a-f]{64}(-\d+)?/[^/]+")
@@ -77,7 +78,8 @@ class Anonymous:
 
     def __init__(self, record: Record, ledger: layout.Ledger) -> None:
         plan = record.stored_plan(ledger).plan
-        self._parameters = plan.system.path_parameters
+        own = shadowed(kind for cell in plan.cells for kind in cell.kinds)
+        self._parameters = tuple(name for name in plan.system.path_parameters if name not in own)
         self._paths: dict[str, str] = {}  # from each path in the plan to its published form
         for name, (_, each) in plan.all_preparations.items():
             if each.local and name in ledger and (given := plan.system.path_of(each)[1]) not in self._paths:

@@ -18,7 +18,7 @@ from brainless_engine.runs.outputs import destination, writing
 from brainless_engine.runs.record import layout, notebook
 from brainless_engine.runs.record.anonymous import PublicRecord
 from brainless_engine.runs.record.reader import Record
-from brainless_engine.systems.registry import MODELS, TASKS
+from brainless_engine.systems.registry import MODELS, TASKS, parameters_of
 
 SUFFIX = ".zip"
 
@@ -102,7 +102,7 @@ def _invalid_settings(stored: layout.StoredPlan) -> Iterator[str]:
     given = [(parameter, asdict(plan.analysis)) for parameter in ANALYSIS]
     changed = stored.changes()  # cells of those kinds are never computed
     cells = [cell for cell in plan.cells if changed.keys().isdisjoint((cell.model_kind, cell.task_kind))]
-    given += [(p, c.values) for c in cells for kind in (c.model_kind, c.task_kind) for p in kinds[kind].parameters]
+    given += [(p, c.values) for c in cells for p in parameters_of((kinds[c.model_kind], kinds[c.task_kind])).values()]
     for parameter, values in given:
         try:
             if (value := values.get(parameter.name, parameter.default)) != parameter.default:

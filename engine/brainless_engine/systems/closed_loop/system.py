@@ -95,7 +95,8 @@ class ClosedLoop(System):
                 yield name, f"{cell.settings[name]} is never reached: {cell.task} ends by tick {last}"
         for each in interventions.INTERVENTIONS:
             yield from each.faults(cell.settings)
-        given, receptors = len(cell.settings.get("input_probabilities", ())), task_of(cell).receptors
+        chances = () if MODELS[cell.model_kind].step else cell.settings.get("input_probabilities", ())
+        given, receptors = len(chances), task_of(cell).receptors
         if given not in (0, receptors):
             yield "input_probabilities", f"has {given} values, and {cell.task} has {receptors} receptors"
         for measure in measures.used([cell.settings]):
@@ -171,11 +172,11 @@ class ClosedLoop(System):
         """Bundle the cells that have the same wiring, and the same draws for the worlds, shuffles and any noise."""
         model, task, settings = MODELS[cell.model_kind], task_of(cell), cell.settings
         drawn_by = *(task.drawn_by or ()), *streams.NAMES
-        worlds = cell.model_kind, cell.task_kind, task.bearings, *map(settings.get, drawn_by)
+        worlds = cell.model_kind, cell.task_kind, task.bearings, *map(cell.values.get, drawn_by)
         if not networked(cell.settings):
             return worlds
         apart = (measure.asked(settings) for measure in MEASURES if measure.apart)
-        wired = map(settings.get, ("dtype", *(model.wired_by or ())))
+        wired = map(cell.values.get, ("dtype", *(model.wired_by or ())))
         return *worlds, model.has_noise(settings), *apart, *wired
 
     def cost(self, cells: Sequence[Cell], trials: int) -> Cost:

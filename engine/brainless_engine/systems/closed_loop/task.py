@@ -19,6 +19,7 @@ from brainless_engine.kernels.lanes import Floats, compiled
 from brainless_engine.kernels.records import multiply_add
 from brainless_engine.systems.base import Column, Kind
 from brainless_engine.systems.parameters import Parameter, Settings
+from brainless_engine.systems.shadowing import for_plugin
 
 World = Any  # one trial's record: `tick`, the task's state and its numeric parameters, as float attributes
 Past = Any  # each field of a world's state as an attribute: an array of its values from the start until now
@@ -278,12 +279,13 @@ class Task(Kind):
     @cached_property
     def own_values(self) -> Callable[[Settings], tuple[Any, ...]]:
         """A function that picks the values of this task's parameters from a cell's settings."""
-        return itemgetter(*(parameter.name for parameter in self.parameters))
+        pick = itemgetter(*(parameter.name for parameter in self.parameters))
+        return lambda settings: pick(for_plugin(settings))
 
     def worlds(self, cells: Sequence[Settings]) -> NDArray[Any]:
         """Make one world for each of these settings, not yet started."""
         blank, numeric = dict.fromkeys(("tick", *self.state), 0.0), numeric_names(self.parameters)
-        constants = self.constants or (lambda cell: {name: cell[name] for name in numeric})
+        constants = self.constants or (lambda cell: {name: for_plugin(cell)[name] for name in numeric})
         blank |= dict.fromkeys(self.shapes, 0.0)
         firsts, places = distinct(map(self.own_values, cells))
         worlds = [{**blank, **constants(cells[first])} for first in firsts]

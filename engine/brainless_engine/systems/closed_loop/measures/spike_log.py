@@ -25,6 +25,7 @@ from brainless_engine.systems.closed_loop.measures.tally import BEGIN, END, LANE
 from brainless_engine.systems.closed_loop.measures.trial import Trial
 from brainless_engine.systems.closed_loop.network import NetworkCode
 from brainless_engine.systems.closed_loop.task import WorldCode
+from brainless_engine.systems.shadowing import for_plugin
 
 STRETCH = 4096  # frames that are logged at once, at most
 LOG_BYTES = 2**22  # a large network has a shorter stretch, which fits in this
@@ -141,7 +142,7 @@ class Reader(Buffered):
         nodes = np.argsort(self.rows)
         ends = nodes[synapses.destinations], nodes[synapses.sources[synapses.slots]]
         settings, draws = self.setup.cells[trials.cell[trial]], trials.draws[trials.number[trial]]
-        ended = Trial(settings, draws, partial(self._trains, pieces), ends, weights, targets)
+        ended = Trial(for_plugin(settings), draws, partial(self._trains, pieces), ends, weights, targets)
         for each in self.computed:
             assert each.compute
             value = each.compute(ended)

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from brainless_engine.systems.closed_loop import interventions, measures, streams
-from brainless_engine.systems.closed_loop.model import NODES, SWITCHES, SYNAPSES, WEIGHT_SCALE, Model
+from brainless_engine.systems.closed_loop.model import DTYPE, NODES, SWITCHES, SYNAPSES, WEIGHT_SCALE, Model
 from brainless_engine.systems.closed_loop.models import falandays_wiring, one_trial
 from brainless_engine.systems.closed_loop.models.falandays import FALANDAYS
 from brainless_engine.systems.closed_loop.network import Wiring
@@ -32,6 +32,20 @@ def given_parameters(model: Model) -> list[Parameter]:
         *measures.PARAMETERS,
         *streams.parameters(model),
     ]
+
+
+def essential_names(model: Model) -> set[str]:
+    """Name the parameters that the loop cannot run this model without, which a plug-in may therefore not declare."""
+    borrowed = () if model.wire else _BORROWED
+    return {NODES.name, WEIGHT_SCALE.name, *(each.name for each in SWITCHES), *streams.NAMES, *borrowed}
+
+
+# The loop's optional features, at their values when off. A plug-in's parameter of the same name shadows one.
+FEATURES = {
+    each.name: each.default if each.formerly is None else each.formerly
+    for each in (DTYPE, *given_parameters(FALANDAYS))
+    if each.name not in essential_names(FALANDAYS)
+}
 
 
 def with_defaults(model: Model) -> Model:

@@ -28,6 +28,7 @@ from brainless_engine.systems.closed_loop.network import (
 )
 from brainless_engine.systems.closed_loop.task import numeric_names
 from brainless_engine.systems.parameters import Settings
+from brainless_engine.systems.shadowing import for_plugin
 
 
 class Network(NamedTuple):
@@ -50,7 +51,7 @@ def network_code(model: Model) -> NetworkCode:
     net_for_step, net_for_weights, net_for_targets = _net_makers(model, numeric)
 
     def own_rules(settings: Settings) -> Sequence[float]:
-        return [settings[name] for name in ("scale", *numeric)]
+        return [for_plugin(settings)[name] for name in ("scale", *numeric)]
 
     def build(rows: Rows, variants: Sequence[Wiring], cells: Floats) -> Network:
         synapses = Synapses.of(rows, variants[0].mask, [each.weights for each in variants])

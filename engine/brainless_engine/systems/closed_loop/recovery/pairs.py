@@ -18,6 +18,7 @@ from brainless_engine.systems.closed_loop.interventions import INTERVENTIONS
 from brainless_engine.systems.closed_loop.lineup import Lineup, task_of
 from brainless_engine.systems.closed_loop.measures import samples, score_course
 from brainless_engine.systems.closed_loop.task import networked
+from brainless_engine.systems.shadowing import shadowed
 
 USUAL_SAMPLES = 40  # of a course that was not recorded, and is computed from the seeds
 MOST_SECONDS = 20  # that computing such courses may be expected to take
@@ -66,7 +67,8 @@ def _held(cell: Cell) -> frozenset[Any]:
 
 
 def _apart_from_interventions(cell: Cell) -> Any:
-    return cell.model_kind, cell.task_kind, frozenset(item for item in cell.values.items() if item[0] not in _FREE)
+    free = _FREE - shadowed(cell.kinds).keys()
+    return cell.model_kind, cell.task_kind, frozenset(item for item in cell.values.items() if item[0] not in free)
 
 
 def courses(evidence: Evidence, paired: Sequence[Pair]) -> list[tuple[Course, Course] | str]:

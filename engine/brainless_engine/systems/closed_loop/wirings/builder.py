@@ -101,7 +101,7 @@ def build(model: Model, task: Task, settings: Settings, file: FileWiring | None,
 
 
 def _has_delays(model: Model) -> bool:
-    """Say whether a model has the parameters for delays. A plug-in lacks them, and may use their names for its own."""
+    """Say whether a model has the parameters for delays. A plug-in lacks them."""
     return not model.step
 
 

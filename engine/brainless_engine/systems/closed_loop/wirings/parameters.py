@@ -9,13 +9,13 @@ RANDOM = "random"
 
 
 def from_file(settings: Settings) -> bool:
-    """Say whether a cell's wiring comes from a file. A plug-in that draws its own may have another use for the name."""
-    return "wiring_ports" in settings and bool(settings["wiring"])
+    """Say whether a cell's wiring comes from a file. A model that draws its own lacks the parameter."""
+    return bool(settings.get("wiring"))
 
 
 def structured(settings: Settings) -> bool:
     """Say whether a cell's synapses come from a file or a topology, and not from its model's own draw."""
-    return "wiring_ports" in settings and bool(settings["wiring"] or settings["topology"] != RANDOM)
+    return from_file(settings) or settings.get("topology", RANDOM) != RANDOM
 
 
 def _wants(holds: Callable[[Settings], bool], words: str) -> Callable[[Settings], str]:

@@ -220,6 +220,10 @@ def _check_whole(design: Design, plan: Plan, sound: bool) -> None:
         for name, message in plan.system.faults(cell, plan.seeds, plan.trials):
             entries = design.setters(cell, name)
             design.fault(entries[-1].key if entries else design.keys.get(name, (name,)), message)
+    if sound and loading.declarations(kind.name for kind in design.kinds):
+        forms = {(column.name, column.type is list) for cell in plan.cells for column in plan.system.columns(cell)}
+        for name in sorted(name for name, recorded in forms if recorded and (name, False) in forms):
+            design.fault(design.keys["tasks"], f"one task keeps a column '{name}', so the others cannot record theirs")
     if sound and plan.fixed_blocks:
         for name, given, most in (("blocks", plan.blocks, plan.fixed_blocks.blocks), ("trials", plan.trials, 1)):
             if given > most:

@@ -93,9 +93,14 @@ def test_a_plugin_takes_the_place_of_a_built_in_kind_of_its_name(load):
     assert cell.task_kind == registry.ALIASES["memory_capacity"] != "memory_capacity"
 
 
-def test_only_a_task_with_a_score_over_time_may_not_keep_a_column_of_that_name(load):
+def test_a_kept_column_named_like_the_course_wins_where_no_course_is_recorded(load):
     text = tutorial.TASK.replace("gust", "score_course").replace("import Parameter", "import Column, Parameter")
     text = text.replace("best=", 'kept=[Column("score_course", float, "Mine")], best=')
     load(text)
+    tasks = {"kite": SHORT, "tracking": SHORT | {"warmup": 0}}
+    with pytest.raises(BrainlessError, match="one task keeps a column 'score_course'"):
+        plan(models={"falandays": {"samples": 2}}, tasks=tasks)
+    rows = api.evaluate(plan(models={"falandays": {"nodes": 16, "samples": 2, "sample_score": False}}, tasks=tasks))
+    assert list(rows["score_course"].notna()) == list(rows["task"] == "kite")
     with pytest.raises(plugins.PluginError, match="'score_course' is taken"):
         load(text.replace("best=", 'totals=["total"], best='))

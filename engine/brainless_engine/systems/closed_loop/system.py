@@ -18,7 +18,7 @@ from brainless_engine.systems.closed_loop import construction, interventions, me
 from brainless_engine.systems.closed_loop.batch import Batch
 from brainless_engine.systems.closed_loop.cost import cost
 from brainless_engine.systems.closed_loop.lineup import NOTHING, Lineup, kept_columns, line_up, task_of
-from brainless_engine.systems.closed_loop.measures import MEASURES, NAMED
+from brainless_engine.systems.closed_loop.measures import MEASURES, NAMED, score_course
 from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.network import Wiring
 from brainless_engine.systems.closed_loop.recovery import view as recovery
@@ -221,6 +221,11 @@ class ClosedLoop(System):
             for name in found[0]:
                 by_group = np.reshape([each[name] for each in found], (len(blocks), len(groups), len(places), -1))
                 parts[name].append(by_group.swapaxes(1, 2).reshape(len(blocks), len(places), trials))
+
+        # Courses that no cell records are left out, since another task of the plan may keep a column of that name.
+        course = score_course.NAME
+        if course in parts and lineup.task.totals and not any(self.samples(cell, course) for cell in cells):
+            del parts[course]
 
         # Each is [block, cell, trial], with the cells as they were given.
         rows = {name: np.hstack(part)[:, np.argsort(order)] for name, part in parts.items()}

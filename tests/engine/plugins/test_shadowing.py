@@ -4,6 +4,8 @@ import pytest
 
 from brainless_engine import api, plugins
 from brainless_engine.errors import BrainlessError
+from brainless_engine.plan.refinement import with_points
+from brainless_engine.plan.schema import RefinedValue
 from brainless_engine.plugins import loading
 from brainless_engine.plugins.source import Source
 from brainless_engine.systems import registry
@@ -56,8 +58,10 @@ def test_any_feature_is_off_where_a_task_or_a_model_has_its_name(load, name):
 def test_a_shadowed_name_reaches_only_the_cells_of_its_plugin(load):
     load(tutorial.TASK.replace("wind", "sensor_noise"))
     tables = {"models": {"falandays": {}}, "tasks": {"kite": {}, "tracking": {}}}
-    cells = plan(**tables, sweep={"sensor_noise": [0.5]}).plan().cells
-    assert [(cell.values["sensor_noise"], cell.settings["sensor_noise"]) for cell in cells] == [(0.5, 0), (0, 0)]
+    swept = plan(**tables, sweep={"sensor_noise": [0.5]}).plan()
+    cells = with_points(swept, [RefinedValue(task, "sensor_noise", 0.75, "") for task in ("kite", "tracking")]).cells
+    assert [cell.values["sensor_noise"] for cell in cells] == [0.5, 0.75, 0, 0]
+    assert {cell.settings["sensor_noise"] for cell in cells} == {0}
     for asking in (
         {"tasks": {"kite": {}, "tracking": {"sensor_noise": 0.5}}},
         {"conditions": {"a": {}, "b": {"task": "tracking", "sensor_noise": 0.5}}},

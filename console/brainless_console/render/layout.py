@@ -20,7 +20,7 @@ def beside(parts: Sequence[Text], widths: Sequence[int]) -> Text:
 
 def flow(keys: Sequence[Text], width: int) -> list[Text]:
     """Lay out a legend's keys in lines of at most that width, breaking only between keys."""
-    lines = [keys[0]]
+    lines = list(keys[:1])
     for key in keys[1:]:
         if lines[-1].cell_len + 2 + key.cell_len <= width:
             lines[-1] = Text.assemble(lines[-1], "  ", key)

@@ -6,7 +6,7 @@ from typing import Any
 
 from rich.text import Text
 
-from brainless_console.render.layout import flow
+from brainless_console.render.layout import centred, flow
 from brainless_console.render.plotext_tools import GREY, PENS, blank_figure, draw_marks, pen, set_ruler, to_text
 from brainless_console.render.text import fitted, plain
 from brainless_engine.figures.description import Axis, Intervals, Plot
@@ -17,6 +17,19 @@ FURTHEST = 3  # lines from one row of intervals to the next
 
 
 def intervals(panel: Intervals, width: int, height: int) -> Text:
+    """Draw a panel's rows, and under them those of its context, if all of both fit."""
+    if not (context := panel.context) or (rest := height - _lines_for(panel) - 2) < _lines_for(context):
+        return _rows(panel, width, height)
+    parts = [_rows(panel, width, _lines_for(panel)), Text(), *centred([context.title], width)]
+    return Text("\n", no_wrap=True, overflow="crop").join([*parts, _rows(context, width, rest)])
+
+
+def _lines_for(panel: Intervals) -> int:
+    """Count the lines that a panel takes with its rows close together."""
+    return len(panel.rows) + 2 + bool(panel.x.marked)
+
+
+def _rows(panel: Intervals, width: int, height: int) -> Text:
     """Draw the rows as far apart as the height allows. If some do not fit, say so, and keep those that are named."""
     total, room = len(panel.rows), height - 2 - bool(panel.x.marked)
     kept = set(sorted(panel.rows, key=lambda name: name not in panel.named)[: total if total <= room else height - 3])
@@ -100,5 +113,7 @@ def legend(plots: Sequence[Plot], labels: Sequence[str], width: int) -> list[Tex
     styles = {series.label: series.style for panel in plots for series in panel.series}
     keys = {(label, *_pen_of(index, styles[label])): None for index, label in enumerate(labels) if label}
     keys |= {(label, "━", GREY): None for panel in plots for label in panel.periods}
-    axes = [plain(f"→ {label}", "bold") for label in dict.fromkeys(panel.x.label for panel in plots) if label]
+    # A plot with no other name has its x axis for a title.
+    named = dict.fromkeys(panel.x.label for panel in plots if panel.title or panel.y.label)
+    axes = [plain(f"→ {label}", "bold") for label in named if label]
     return flow([*axes, *(plain(f"{mark} {label}", f"color({hue})") for label, mark, hue in keys)], width)

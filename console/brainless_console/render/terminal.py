@@ -100,9 +100,10 @@ def _row(row: Sequence[Panel], labels: Sequence[str], width: int, height: int) -
     """Draw panels side by side. A listing takes the columns that it needs, and the others share the rest."""
     listed = {index: panel for index, panel in enumerate(row) if isinstance(panel, Listing)}
     others = len(row) - len(listed)
-    room = width - NARROWEST * others - 2
+    gaps = {index: 2 if index < len(row) - 1 else 0 for index in listed}  # the last panel needs none after it
+    room = width - NARROWEST * others - sum(gaps.values())
     listings = {index: _listing(panel, room, height) for index, panel in listed.items()}
-    widths = {index: 2 + max(line.cell_len for line in text.split()) for index, text in listings.items()}
+    widths = {index: gaps[index] + max(line.cell_len for line in text.split()) for index, text in listings.items()}
     each = (width - sum(widths.values())) // max(1, others)
     inner = each - 1 if len(row) > 1 else each
     parts = [listings.get(index) or _titled(panel, labels, inner, height) for index, panel in enumerate(row)]
@@ -112,6 +113,8 @@ def _row(row: Sequence[Panel], labels: Sequence[str], width: int, height: int) -
 def _titled(panel: Panel, labels: Sequence[str], width: int, height: int) -> Text:
     """Draw a panel under its title. A terminal has no room for a label beside an axis, so that can be the title."""
     title = panel.title or (panel.y.label if isinstance(panel, Plot | Curves) else "")
+    if not title and isinstance(panel, Plot) and panel.x.label:
+        title = f"→ {panel.x.label}"
     if not title:
         return draw_panel(panel, width, height, labels)
     return Text("\n").join([*centred([title], width), draw_panel(panel, width, height - 1, labels)])

@@ -13,6 +13,7 @@ import numpy as np
 from brainless_engine.analysis.curves import Curve, axes, curves, planned, varying
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.scales import ordered, positions
+from brainless_engine.analysis.surfaces import best_first
 from brainless_engine.analysis.titles import levels_title, tick
 from brainless_engine.figures.description import (
     Axis,
@@ -30,6 +31,7 @@ from brainless_engine.systems.parameters import Value
 
 MOST_TOGETHER = 2  # curves that can share a panel without tangling
 MOST_FACETS = 8
+MOST_COMPARED = 8  # cells whose means are shown beside a contrast with no axis
 MOST_NAMED = 3  # interventions that a legend names
 
 
@@ -71,7 +73,8 @@ def curves_panel(
     values = _value_axis(estimates, quantity)
     if not (axis := lines[0].axis):
         rows = {label or first.name or "mean": (first.value, first.low, first.high) for label, _, (first, *_) in lines}
-        return Intervals(values, rows, title=title, named=[curve.label for curve in _extremes(lines)])
+        named = [curve.label for curve in _extremes(lines)]
+        return Intervals(values, rows, title=title, named=named, context=_compared_cells(estimates))
     places, log = positions(estimate.levels[axis] for estimate in estimates)
     points = {
         label: [Point(places[e.levels[axis]], e.value, e.low, e.high, e.band, e.exploratory) for e in own]
@@ -93,6 +96,17 @@ def curves_panel(
         return whole
     whole = whole._replace(y=values._replace(includes=[min(ends), max(ends)]))
     return Facets([showing(labels)._replace(title=name) for name, labels in _facets(lines, together).items()], title)
+
+
+def _compared_cells(contrasts: Sequence[Estimate]) -> Intervals | None:
+    """Describe the means of the cells that a contrast compares, if they are few."""
+    first, ids = contrasts[0], sorted({cell for each in contrasts for cell in each.weights})
+    results = first.results
+    if not first.contrast or len(ids) > MOST_COMPARED or any(each.results is not results for each in contrasts):
+        return None
+    cells = results.fill([Estimate(results, results.by_id[cell].levels, first.outcome, {cell: 1.0}, 1) for cell in ids])
+    rows = {levels_title(each, varying(cells)): (each.value, each.low, each.high) for each in cells}
+    return Intervals(_value_axis(cells, ""), rows, title="the means that it compares")
 
 
 def _marking(axis: Axis, lines: Sequence[Curve], places: Mapping[Value, float]) -> Axis:
@@ -162,14 +176,14 @@ def null_score(cells: Sequence[Estimate]) -> float:
 
 
 def held_levels(estimates: Sequence[Estimate], across: str, down: str) -> dict[str, Value]:
-    """Choose a level of each factor that heatmaps have no room for, so that they pass through the highest estimate."""
+    """Choose a level of each factor that heatmaps have no room for, so that they pass through the best estimate."""
     others = [factor for factor in varying(estimates) if factor not in (across, down)]
     held = [factor for factor in others if factor in axes(estimates)]
     beside = [factor for factor in others if factor not in held]
     while len({tuple(map(each.levels.get, beside)) for each in estimates}) > MOST_FACETS:
         held.append(beside.pop(0))
-    highest = max((each for each in estimates if isfinite(each.value)), key=lambda e: e.value, default=estimates[0])
-    return {factor: highest.levels[factor] for factor in held}
+    best = best_first(estimates)[0]
+    return {factor: best.levels[factor] for factor in held}
 
 
 def heatmap_panel(estimates: Sequence[Estimate], across: str, down: str, title: str = "", quantity: str = "") -> Panel:

@@ -10,6 +10,7 @@ import numpy as np
 from brainless_engine.analysis.curves import Curve, at, axes, curves, panels, varying
 from brainless_engine.analysis.plots import best_kind, curves_panel, heatmap_panel, held_levels, in_rows
 from brainless_engine.analysis.results import Estimate, Results
+from brainless_engine.analysis.surfaces import best_first
 from brainless_engine.analysis.titles import headings, levels_title, tick
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.figures.description import Curves, Facets, Figure, Intervals, Panel
@@ -71,13 +72,16 @@ def print_panel(estimates: Sequence[Estimate], kind: str = "", axis: str | None 
 
 
 def _ranking(estimates: Sequence[Estimate], quantity: str) -> Panel:
-    """Describe the highest estimates in order, and last the lowest, which shows the whole range."""
-    known = sorted((each for each in estimates if isfinite(each.value)), key=lambda each: -each.value)
+    """Describe the best estimates in order, and last the worst, which shows the whole range."""
+    known = [each for each in best_first(estimates) if isfinite(each.value)]
     shown, factors = [*known[:MOST_RANKED], *known[MOST_RANKED:][-1:]], varying(estimates)
     title = _title(estimates)
     if len(shown) < len(known):
-        title += f": the {MOST_RANKED} highest of {len(known):,}, which tend to be overstated, and the lowest"
-    ranks = [1 + sum(other.value > each.value for other in known) for each in shown]
+        best = known[0].best_end
+        bias, worst = ("overstated", "lowest") if best == "highest" else ("understated", "highest")
+        title += f": the {MOST_RANKED} {best} of {len(known):,}, which tend to be {bias}, and the {worst}"
+    values = [each.value for each in known]
+    ranks = [1 + values.index(each.value) for each in shown]
     labels = (f"{rank}. {_rounded_levels(each, factors)}" for rank, each in zip(ranks, shown, strict=True))
     lines = [Curve(label, None, [each]) for label, each in zip(labels, shown, strict=True)]
     return curves_panel(lines or curves(estimates), title, quantity)

@@ -60,6 +60,11 @@ class Estimate:
         return bool(self.contrast and (self.contrast.ratio or self.geometric))
 
     @property
+    def best_end(self) -> str:
+        """Where the better of such estimates lie: "lowest" for the mean of an error, and otherwise "highest"."""
+        return "lowest" if self.results.plan.lower_is_better(self.outcome) and not self.contrast else "highest"
+
+    @property
     def side(self) -> int:
         """1 or -1 if a contrast is clearly above or below no difference, else 0."""
         return self.verdict.side

@@ -17,7 +17,7 @@ from brainless_engine.systems.base import Cell
 from brainless_engine.systems.cell_names import cells_by_name
 
 MOST_BINS = 40
-COUNT = Axis("blocks", includes=[0])
+COUNT = Axis("blocks in each bin", includes=[0])
 
 
 class Scatter(NamedTuple):

@@ -198,7 +198,7 @@ def ranking(cells: Sequence[Estimate]) -> str:
     They are worded as picks, because only a contrast can show that one cell is higher than another.
     """
     known, factors = [cell for cell in cells if not math.isnan(cell.value)], varying(cells)
-    if len(known) < 2 or "tick" in factors:
+    if len(known) < 2 or "tick" in factors or known[0].results.plan.search:  # a search's cells were picked beforehand
         return ""
     highest, lowest = (pick(known, key=lambda cell: cell.value) for pick in (max, min))
     if highest.value == lowest.value:

@@ -128,8 +128,8 @@ def _of_cells(cells: Sequence[Estimate]) -> str:
         seen = _with_interval(highest) if len(known) == 1 else f"{most} in {len(known):,} cells"
         return f"{average} is {seen}{chance}.{missing}"
     seen = f"{average} runs from {least} to {most} over {len(known):,} cells{chance}."
-    end, best = ("lowest", lowest) if lowest.results.plan.lower_is_better(lowest.outcome) else ("highest", highest)
-    return f"{seen} Picked as {end}: {choice(best, known, varying(cells))}.{missing}"
+    best = lowest if lowest.best_end == "lowest" else highest
+    return f"{seen} Picked as {best.best_end}: {choice(best, known, varying(cells))}.{missing}"
 
 
 def _of_contrast(estimates: Sequence[Estimate]) -> str:

@@ -113,7 +113,7 @@ def sign(plan: Plan, outcome: str) -> int:
 
 def best_first(estimates: Sequence[Estimate]) -> list[Estimate]:
     """Sort estimates of one outcome from the best mean to the worst, and then those with none."""
-    direction = sign(estimates[0].results.plan, estimates[0].outcome)
+    direction = -1 if estimates[0].best_end == "lowest" else 1
     return sorted(estimates, key=lambda each: inf if isnan(each.value) else -direction * each.value)
 
 

@@ -70,6 +70,7 @@ class Intervals(NamedTuple):
     bars: bool = False  # whether a bar runs from 0 to each mean
     title: str = ""
     named: Sequence[str] = ()  # the rows that a caption names, which are kept where not all fit
+    context: "Intervals | None" = None  # rows on an axis of their own, which a terminal draws below if it has room
 
 
 class Square(NamedTuple):

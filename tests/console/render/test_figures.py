@@ -40,3 +40,10 @@ def test_stacked_plots_go_abreast_where_they_would_be_too_flat():
     assert short.splitlines()[0].split() == ["score", "gap"]
     assert tall.splitlines()[0].split() == ["score"]
     assert "2000" in tall
+
+
+def test_plots_with_no_other_name_stand_under_that_of_their_axis():
+    figure = [[Plot(Axis(name), Axis(), [Series("", [0, 1], [0, 1])]) for name in ("leak", "scale")]]
+    first, *rest = terminal.draw(figure, 80, 12).plain.splitlines()
+    assert first.split() == ["→", "leak", "→", "scale"]
+    assert "leak" not in "".join(rest)

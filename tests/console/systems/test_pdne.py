@@ -11,10 +11,12 @@ from typer.testing import CliRunner
 from brainless_console.commands import app
 from brainless_console.render.text import to_ascii
 from brainless_console.views import show, with_figures
+from brainless_engine import Run
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.query import Answer
 from brainless_engine.analysis.replay_files import saved_at
 from brainless_engine.analysis.results import Results
+from brainless_engine.analysis.summary import summarise
 from brainless_engine.errors import BrainlessError
 from brainless_engine.runs.record import archive
 from brainless_engine.systems.pdne.network import Network
@@ -48,6 +50,12 @@ def ran(*arguments):
 
 def shown(results, name, **asked):
     return show(Answer(results), name, asked)
+
+
+def test_the_summary_picks_the_lowest_error(record, results):
+    errors = Run(record).trials().groupby("condition").raw.mean()
+    (line,) = summarise(Answer(results), "").lines
+    assert f"Picked as lowest: {errors.idxmin()} (" in line.finding
 
 
 def test_the_results_end_with_the_verdict_and_the_record_verifies(record, rows):

@@ -10,8 +10,11 @@ from typer.testing import CliRunner
 
 from brainless_console import api
 from brainless_console.commands import app
+from brainless_console.render.terminal import draw_panel
+from brainless_console.views import show
 from brainless_engine import Run
 from brainless_engine.analysis.means import BlockMeans
+from brainless_engine.analysis.plots import picture
 from brainless_engine.analysis.sentences import figures
 from brainless_engine.analysis.summary import summarise
 from brainless_engine.systems.analyses import Verdict
@@ -128,3 +131,19 @@ def test_the_command_python_and_the_report_open_with_the_same_lines(run, tmp_pat
     assert printed.split()[1 : 1 + len(said.split())] == said.split()
     (report,) = api.report(run, tmp_path / "report.html")
     assert line.partition(": ")[2] in report.read_text().partition("<nav>")[0].replace("&#39;", "'")
+
+
+def test_a_contrast_with_no_axis_is_drawn_over_the_means_that_it_compares(run):
+    means = run.trials().query("scale == 1").groupby("condition").raw.mean()
+    panel = picture(run.select(None).pick("tracking", ["primary"], {"scale": 1}))
+    assert {name: span[0] for name, span in panel.context.rows.items()} == pytest.approx(means.to_dict())
+    for height in range(4, 20):
+        drawn = draw_panel(panel, 80, height).plain
+        assert len(drawn.splitlines()) <= height
+        assert ("targets┤" in drawn and "both┤" in drawn) == (height >= 11)
+
+
+def test_a_ranking_gives_its_means_before_its_levels(run):
+    ranking = show(run.select(None), "ranking").table
+    assert list(ranking.columns[:4]) == ["rank", "mean", "low", "high"]
+    assert ranking["mean"][0] == pytest.approx(run.trials().groupby(["scale", "condition"]).raw.mean().max())

@@ -113,7 +113,8 @@ class Content:
     def words(self) -> Text:
         """The text under the tab: the findings of a figure, or the notes on a table."""
         if self._sliced and not self.contrast:  # ties within the slice would not allow for how it was picked
-            slice_words = plain("This slice was picked to pass through the highest mean; f chooses another.")
+            end = self.estimates[0].best_end
+            slice_words = plain(f"This slice was picked to pass through the {end} mean; f chooses another.")
             return Text("\n").join(filter(None, [tables.notes(self.estimates), slice_words]))
         if self.pictured:
             return findings(curves(self.estimates, self.axis), most=50, focus=self.focus)

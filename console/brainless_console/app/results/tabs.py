@@ -61,7 +61,7 @@ class Tabs(Part):
         self._making: set[str] = set()
 
     def reset(self) -> None:
-        self.kind, self.asked, self._done = "plot", {}, {}
+        self.kind, self.asked, self._done, self._making = "plot", {}, {}, set()
 
     def made(self, answer: Answer) -> Made | None:
         """Return what the open tab shows, and start making it in the background if that is out of date.
@@ -72,14 +72,14 @@ class Tabs(Part):
         basis, last, made = self._done.get(self.kind, (None, None, None))
         if not (basis is answer and last == tab) and self.kind not in self._making:
             self._making.add(self.kind)
-            self.page.start(partial(self._work_out, answer, tab, self._done))
+            self.page.start(partial(self._work_out, answer, tab, self._done, self._making))
         current = basis is answer or (basis and basis.query == answer.query and answer.results.means.provisional)
         return made if current else None
 
-    async def _work_out(self, answer: Answer, tab: Tab, done: dict[str, Done]) -> None:
-        """Make a tab and keep it in `done`, which belongs to the answer's run even if another is selected meanwhile."""
+    async def _work_out(self, answer: Answer, tab: Tab, done: dict[str, Done], making: set[str]) -> None:
+        """Make a tab, and move it from `making` to `done`. Both are its own run's, even if another is selected."""
         made, before = await to_thread(_make, answer, tab), done.get(tab.kind)
-        self._making.remove(tab.kind)
+        making.remove(tab.kind)
         mistyped = isinstance(made, str) and before and isinstance(before.made, Shown) and tab != before.tab
         if mistyped and before and done is self._done:
             self.app.complain(BrainlessError(made))  # and the picture stays as it was

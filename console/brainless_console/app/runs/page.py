@@ -42,7 +42,7 @@ class RunsPage(RunPage):
                 "slash", "filter", "Filter", tooltip="Filter by name, state, date, note, tag, or anything in the plan"
             ),
             Binding("escape", "unfilter", "Clear", tooltip="Clear the filter", show=False),
-            Binding("s", "sort", "Sort", tooltip="Change the order"),
+            Binding("s", "sort", "Sort", tooltip="Change the order", show=False),
             Binding("c", "copy", "Copy", tooltip="Copy the run's plan as a new plan"),
             Binding("d", "delete", "Delete", tooltip="Delete the record, after confirming"),
             Binding("e", "extend", "Extend", tooltip="Extend the run with more blocks or cells", show=False),

@@ -85,10 +85,8 @@ def make(answer: Answer, of: str) -> Finding:
         for name, value in shown.champion.values.items()
     ]
     spans = {shown.champion.label: _span(tuned), OWN: _span(shown.own)}
-    panels: list[Panel] = [
-        Listing(["parameter", "champion", OWN], values),
-        Intervals(Axis(f"{tuned.name} in {quantity}" if tuned.name else quantity), spans),
-    ]
+    axis = Axis(f"{tuned.name} in {quantity}" if tuned.name else quantity)
+    panels: list[Panel] = [Listing(["parameter", "champion", OWN], values), Intervals(axis, spans)]
     basis = f"From {tuned.blocks:,} fresh blocks, which the search never met, with 95% intervals."
     if plan.fixed_blocks:
         basis = f"No blocks are fresh, so this may overstate the champion elsewhere: {plan.fixed_blocks.reason}."
@@ -99,7 +97,7 @@ def make(answer: Answer, of: str) -> Finding:
     sentences = [_sentence(*each) for each in sorted(zip(names, found, strict=True), key=lambda each: each[0] != of)]
     more = [f"The table has {len(sentences) - MOST_SAID:,} more."] if sentences[MOST_SAID:] else []
     words = f"{' '.join([*sentences[:MOST_SAID], *more, basis])}{picking}\n`confirm` makes a plan from the champion."
-    return Finding(frame, words, f"{of}: the champion, on fresh blocks", [panels])
+    return Finding(frame, words, f"{of}: the champion, and its {axis.label}", [panels])
 
 
 VIEW: RunView = View(

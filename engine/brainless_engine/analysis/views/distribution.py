@@ -5,6 +5,7 @@ import numpy as np
 from brainless_engine.analysis import scatter
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.query import Answer, RunView
+from brainless_engine.analysis.titles import outcome_name
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plan.schema import GEOMETRIC
 from brainless_engine.systems.analyses import Choice, Finding, View
@@ -32,7 +33,8 @@ def view(answer: Answer, cell: str, outcome: str) -> Finding:
         words += f" {lacking:,} more have no value, because a trial failed or the outcome is undefined."
     rows = [(chosen, block, outcome, value) for block, value in zip(found.blocks, found.x, strict=True)]
     table = answer.evidence.frame(rows, ["block", "outcome", "mean"])
-    return Finding(table, words, f"{cell}: {outcome} in each block", [[found.panel()]])
+    title = f"{cell}: histogram of the blocks' {outcome_name(answer.plan, chosen.task, outcome)}"
+    return Finding(table, words, title, [[found.panel()]])
 
 
 def _outcomes(evidence: Evidence) -> list[str]:

@@ -39,9 +39,11 @@ def make(answer: Answer, of: str) -> Finding:
         levels += [surfaces.arm_levels(plan, search.arms[number])] * len(generations)
         if name == of and len(generations) and repeat < MOST_REPEATS:
             x = generations.tolist()
-            if search.repeats == 1:
+            if search.repeats > 1:
+                series += [Series(f"repeat {repeat}", x, mean.tolist())]
+            else:  # a line through the means would jump with each generation's blocks, and hide the dots
                 series += [Series("best candidate", x, best.tolist(), "dots")]
-            series += [Series(f"repeat {repeat}" if search.repeats > 1 else "mean candidate", x, mean.tolist())]
+                series += [Series("mean candidate", x, mean.tolist(), "markers")]
     quantity = surfaces.objective_name(plan, search.arms[options(answer.evidence).index(of)])
     panel = Plot(Axis("generation"), Axis(quantity), series) if series else Message("No candidate has a score yet.")
     return Finding(
@@ -49,7 +51,7 @@ def make(answer: Answer, of: str) -> Finding:
         f"Each generation has {search.population:,} candidates on {search.blocks:,} "
         f"{'shared' if search.method == 'sobol' else 'new'} block{'s' if search.blocks > 1 else ''}, and {search.goal} "
         "is the goal. The best of them is partly luck. Candidates with a failed trial are left out.",
-        f"{of}: progress of {search.method}",
+        f"{of}: progress of the search, by method {search.method}",
         [[panel]],
     )
 

@@ -35,6 +35,9 @@ def _of_grid(answer: Answer) -> Finding:
         tied += [id(each) in level for each in cells]
         counts += [f"{len(level) - 1:,} of the other {len(known) - 1:,} on {task}"] if known[1:] else []
     frame = tables.cells(answer.plan, ranked).drop(columns=["interval", "caution", "exploratory"])
+    # The figures come before the levels, so that many axes cannot push them off the screen.
+    figures = ["mean", "low", "high"]
+    frame = frame[[*figures, *frame.columns.drop(figures)]]
     frame.insert(0, "rank", ranks, allow_duplicates=True)
     frame.insert(frame.columns.size - 3, "ties_first", tied)
     level_with = f"The first cell cannot be told from {', or '.join(counts)}. " if counts else ""
@@ -59,10 +62,10 @@ def _of_search(answer: Answer, search: Search) -> Finding:
         errors = standard_errors(surface.scores[order], 0.0) if search.blocks > 1 else np.nan
         own: dict[Hashable, Any] = {
             "rank": pd.array(np.where(np.isnan(means), np.nan, np.arange(1, len(order) + 1)), "Int64"),
+            "mean": surface.reported(means),
             **{name: np.full(len(order), np.fromiter([shared[name][number]], object)) for name in shared},
             **{columns[name]: values[order] for name, values in surface.values.items()},
             "outcome": surface.outcome,
-            "mean": surface.reported(means),
             "standard_error": errors,
             "generation": order // search.population,
             "candidate": order,

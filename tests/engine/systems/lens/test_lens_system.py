@@ -46,7 +46,7 @@ def test_the_view_shows_both_ratios_within_its_room(record, width, height):
     lines = show(Answer(Results(record)), "lasting").draw(width, height).plain.split("\n")
     assert len(lines) <= height
     assert max(map(len, lines)) <= width
-    assert all(figure in next(line for line in lines if "a sho" in line) for figure in ("5.01", "0.513"))
+    assert all(figure in next(line for line in lines if "a short_tight" in line) for figure in ("5.01", "0.513"))
 
 
 @pytest.mark.parametrize(

@@ -31,13 +31,13 @@ def lesions(answer: Answer, cell: str, readout: str, channel: str) -> Finding:
             figures = quartiles[:, lesion, place]
             rows.append((role, LESIONS[lesion], names[place], *figures, len(present)))
             if place in drawn and (number in drawn or number >= len(names)):
-                label = f"as {role_name}" if lesion else role_name
+                label = f"random ({role_name})" if lesion else role_name
                 spans[place][label] = tuple(np.log10(figures).tolist())
     axis = Axis("log10 of the factor on the zero-shot error", [0])
     return Finding(
         pd.DataFrame(rows, columns=["role", "lesion", "channel", *QUARTILES, "runs"]),
         "The axis is log10 of the factor on the zero-shot error, so 1 is tenfold. A lesion holds a role's nodes at 0,"
-        f" or as many drawn at random ('as'). Bars are quartiles over runs, not intervals.{undrawn(shown)}",
+        f" or as many drawn at random. Bars are quartiles over runs, not intervals.{undrawn(shown)}",
         f"{cell}: median effect of lesions in {runs_used(answer.evidence, experiments)}, readouts {readout}",
         [[Intervals(axis, spans[place], title=f"error {signal_names(shown)[place]}") for place in drawn]],
     )

@@ -1,6 +1,6 @@
 """All the views of a run, the engine's and those in its system's folder here, made ready to show."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from brainless_engine.analysis.query import Answer
 from brainless_engine.errors import BrainlessError, hint
 from brainless_engine.figures.description import Figure
 from brainless_engine.plan.schema import MAIN, Plan
+from brainless_engine.systems.analyses import Choice
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -44,6 +45,7 @@ class Shown:
     """What one view shows of one answer, with the choices that it was made with."""
 
     answer: Answer
+    choices: Sequence[Choice]
     chosen: Mapping[str, str]
     table: "pd.DataFrame"
     words: str
@@ -73,7 +75,7 @@ def show(answer: Answer, name: str, asked: Mapping[str, str] | None = None) -> S
     """Make one of the offered views, with choices as the user typed them. The other choices take their defaults."""
     view, answer = (catalogue.GENERAL | offered(answer.plan))[name], answer.asking(table=name)
     chosen = catalogue.choose(name, view, answer, asked or {})
-    return Shown(answer, chosen, *catalogue.make(view, answer, chosen))
+    return Shown(answer, view.choices, chosen, *catalogue.make(view, answer, chosen))
 
 
 def shared_out(asked: Mapping[str, str], among: catalogue.Views) -> dict[str, dict[str, str]]:

@@ -29,6 +29,7 @@ from brainless_engine.runs.record.status import Status
 
 POLL_SECONDS = 0.5
 SWITCH_SECONDS = 0.0005  # the longest that a busy thread holds up the screen's, each time that one needs Python's lock
+YOUNG_OBJECTS = 50_000  # new objects between collections; at Python's 700, one repaint sets off dozens of them
 
 
 class TrialId(NamedTuple):
@@ -80,6 +81,7 @@ class ConsoleApp(TypeaheadApp):
         if not self.is_headless:
             leave_with_terminal(0)
             sys.setswitchinterval(SWITCH_SECONDS)
+            gc.set_threshold(YOUNG_OBJECTS)
         self.theme_changed_signal.subscribe(self, lambda theme: self.preferences.save(theme=theme.name))
         self.set_interval(POLL_SECONDS, self.poll)
         if self._first:

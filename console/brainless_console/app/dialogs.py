@@ -27,7 +27,7 @@ class Dialog(ModalScreen[T | None], Generic[T]):
     BINDINGS: ClassVar[list[BindingType]] = [Binding("escape", "dismiss", "Close")]
     DEFAULT_CSS = """
     Dialog {
-        align: center middle;
+        align: center middle; background: transparent;
         & > #dialog {
             width: 76; max-width: 100%; height: auto; max-height: 90%; padding: 0 1;
             background: $surface; border: round $primary; border-title-style: bold; border-title-color: $text;

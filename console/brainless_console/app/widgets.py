@@ -61,9 +61,12 @@ class Chart(Widget):
         self.drawing = drawing
         self.on_resize()
 
-    async def put(self, drawing: Drawing) -> None:
-        """Show a drawing, and return once it is made, so that a caller can change its title at the same moment."""
-        size = self.size or (self._drawn[1] if self._drawn else self.app.size)
+    async def put(self, drawing: Drawing, size: Size | None = None) -> None:
+        """Show a drawing, and return once it is made, so that a caller can change its title at the same moment.
+
+        A caller that is about to change the chart's size can give the new one, which saves drawing it twice.
+        """
+        size = size or self.size or (self._drawn[1] if self._drawn else self.app.size)
         text, lines = await to_thread(self._make, drawing, size, self.app.console)
         self._drawn = drawing, size
         self._paint(text, lines)

@@ -12,6 +12,7 @@ from textual import work
 from textual.app import ComposeResult
 from textual.binding import Binding, BindingType
 from textual.containers import Horizontal, Vertical
+from textual.geometry import Size
 
 from brainless_console.app.app import TrialId
 from brainless_console.app.dialogs import Ask, Choose, Reading
@@ -40,6 +41,8 @@ from brainless_engine.systems.cell_names import level_name
 from brainless_engine.systems.parameters import Value
 
 READING = 76  # the width of a dialog
+BARS = 3  # lines for the pages, the tabs and the keys
+TITLE_LINES = 3  # at most
 
 
 class ResultsPage(RunPage):
@@ -76,7 +79,6 @@ class ResultsPage(RunPage):
         & #summary { background: $boost; }
         & #summary, & #views, & #title { padding: 0 1; }
         & #views { text-wrap: nowrap; text-overflow: ellipsis; }
-        & #title { max-height: 3; }
         & #words { padding: 0 1; }
         & #middle { height: 1fr; }
         & Chart { width: 1fr; }
@@ -103,7 +105,8 @@ class ResultsPage(RunPage):
         with Vertical(id="content"):
             yield Line(id="summary")
             yield Line(id="views")
-            yield Line(id="title")
+            yield (title := Line(id="title"))
+            title.styles.max_height = TITLE_LINES
             with Horizontal(id="middle"):
                 yield Chart()
                 yield Table()
@@ -117,7 +120,10 @@ class ResultsPage(RunPage):
         self.curve = ""
 
     def on_screen_resume(self) -> None:
-        self.live.catch_up()
+        if self.content:  # it is still on the page, and drawing it again would slow the closing of every dialog
+            self.live.update()
+        else:
+            self.live.catch_up()
 
     def note(self) -> str:
         return self.live.note()
@@ -158,8 +164,9 @@ class ResultsPage(RunPage):
     @work(exclusive=True, group="fill")
     async def _fill(self, make: Callable[[], Content]) -> None:
         content, layout, grid = await to_thread(self._prepare, make)
+        beside = 0 if grid is None else min(sum(grid.widths) + 2 * len(grid.widths) + 2, self.size.width // 2)
         for chart in self.query(Chart) if content.pictured else ():
-            await chart.put(layout.tiles or content.drawing)
+            await chart.put(layout.tiles or content.drawing, Size(self.size.width - beside, self._lines_left(layout)))
         if not (self.live.answer and self.query(Chart)):  # another run is selected, or the console is closing
             return
         self.content = content
@@ -168,15 +175,27 @@ class ResultsPage(RunPage):
         if grid is not None:
             names = [each.name for each in content.estimates] if self._drilled else []
             table.show(grid, names.index(content.contrast) if content.contrast in names else None)
-            table.styles.width = min(table.virtual_size.width + 2, self.size.width // 2) if content.pictured else "1fr"
+            table.styles.width = beside if content.pictured else "1fr"
             self.set_focus(table)
         self._drilled = False
         self.query_one("#summary", Line).show(layout.summary)
         self.query_one("#views", Line).show(tab_strip(content.kinds, content.kind, self.size.width - 2))
         self.query_one("#title", Line).show(layout.title)
-        room = self.size.width - 2, max(1, self.size.height // 5)
-        self.query_one("#words", Line).show_within(layout.words, *room, "w shows the rest")
+        self.query_one("#words", Line).show_within(layout.words, *self._room_for_words, "w shows the rest")
         self.refresh_keys()
+
+    @property
+    def _room_for_words(self) -> Size:
+        return Size(self.size.width - 2, max(1, self.size.height // 5))
+
+    def _lines_left(self, layout: Layout) -> int:
+        """Count the lines that the page's bars and this text will leave for the picture."""
+        width, most_words = self._room_for_words
+        summary, title, words = (
+            len(text.wrap(self.app.console, max(1, width))) if text else 0
+            for text in (layout.summary, layout.title, layout.words)
+        )
+        return max(1, self.size.height - BARS - summary - min(title, TITLE_LINES) - min(words, most_words))
 
     def enabled(self) -> dict[str, bool]:
         own = ("view", "drill", "save", "axis", "fix", "words", "more", "zoom", "curve")

@@ -11,7 +11,7 @@ from brainless_console.app.dialogs import Ask
 from brainless_console.app.live_results import LiveResults
 from brainless_console.app.run_page import Part
 from brainless_console.app.widgets import next_option
-from brainless_console.views import Shown, offered, show
+from brainless_console.views import Shown, show
 from brainless_engine.analysis.query import Answer
 from brainless_engine.errors import BrainlessError, explain
 from brainless_engine.plan.schema import MAIN
@@ -96,7 +96,7 @@ class Tabs(Part):
 
     @property
     def _choices(self) -> Sequence[Choice]:
-        return offered(self._shown.answer.plan)[self.kind].choices if self._shown else ()
+        return self._shown.choices if self._shown else ()
 
     def enabled(self) -> dict[str, bool]:
         return dict.fromkeys(("choose", "step"), bool(self._choices))

@@ -6,9 +6,10 @@ from typing import Any
 
 from rich.console import Console
 from rich.segment import Segment
+from rich.style import Style
 from rich.text import Text
 from textual import work
-from textual.geometry import Size
+from textual.geometry import Region, Size
 from textual.strip import Strip
 from textual.widget import Widget
 from textual.widgets import Input, Static
@@ -56,6 +57,7 @@ class Chart(Widget):
         self._lines: list[Strip] = []
         self._drawn: tuple[Drawing, Size] | None = None
         self._busy = False
+        self._frame = Style(), 0  # the style and the width of the lines that are being painted
 
     def show(self, drawing: Drawing) -> None:
         self.drawing = drawing
@@ -97,7 +99,11 @@ class Chart(Widget):
         text = drawing(*map(max, size, SMALLEST_PICTURE))
         return text, [Strip(line).simplify() for line in Segment.split_lines(text.render(console))]
 
+    def render_lines(self, crop: Region) -> list[Strip]:
+        self._frame = self.rich_style, self.size.width  # too slow to look up again for each line
+        return super().render_lines(crop)
+
     def render_line(self, y: int) -> Strip:
-        style = self.rich_style
+        style, width = self._frame
         line = self._lines[y] if y < len(self._lines) else Strip([])
-        return line.apply_style(style).crop_extend(0, self.size.width, style)
+        return line.apply_style(style).crop_extend(0, width, style)

@@ -109,13 +109,15 @@ def _panel(
             for ends in zip(*(point.band for point in own), strict=True):
                 lines[:0] = _joined(canvas, xs, ends, pen("·", hue))
             lines += _joined(canvas, xs, [point.value for point in own], pen("braille", hue))
-            for x, value, low, high, _, exploratory in own[index * stride // count :: stride]:
+            marked = own[index * stride // count :: stride]
+            for x, _, low, high, *_ in marked:
                 if math.isfinite(low) and math.isfinite(high):
                     bar = pen("│", hue if count > 1 else GREY)
                     bars.append(canvas.segment((x + shift, x + shift), (low, high), marker=bar))
-                if math.isfinite(value):
-                    marker = pen(_hollow(labels, label) if exploratory else mark, hue)
-                    marks.insert(0 if exploratory else len(marks), canvas.signal([x + shift], [value], marker=marker))
+            for exploratory, symbol in ((False, mark), (True, _hollow(labels, label))):
+                if alike := [each for each in marked if each.exploratory == exploratory and math.isfinite(each.value)]:
+                    places = [each.x + shift for each in alike], [each.value for each in alike]
+                    marks.insert(0 if exploratory else len(marks), canvas.signal(*places, marker=pen(symbol, hue)))
         for signal in (*dots, *bars, *lines, *marks):
             canvas.draw(signal)
         margin = (count // 2 + 1) * column

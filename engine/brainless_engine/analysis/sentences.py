@@ -9,9 +9,10 @@ import numpy as np
 from brainless_engine.analysis.curves import Curve, varying
 from brainless_engine.analysis.results import Estimate
 from brainless_engine.analysis.scales import numeric
-from brainless_engine.analysis.spread import combined
+from brainless_engine.analysis.spread import Spread, combined
 from brainless_engine.analysis.titles import level_title, levels_title
 from brainless_engine.analysis.verdicts import Reading, judge
+from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plan.search.schema import SETTINGS
 from brainless_engine.systems.analyses import rounded_up
 from brainless_engine.systems.parameters import format_value
@@ -176,13 +177,17 @@ def ties(chosen: Estimate, cells: Sequence[Estimate]) -> list[Estimate]:
     reading = Reading(max(1, math.comb(len(cells), 2)), any(each.results.sequential for each in cells))
     blocks, series, spread = chosen.results.blocks(chosen), chosen.results.series(chosen), chosen.results.spread(chosen)
 
-    def tied(other: Estimate) -> bool:
+    by_size: dict[int, list[tuple[int, Floats, Spread]]] = {}  # pairs that share as many blocks are judged at once
+    for place, other in enumerate(cells):
         _, ours, theirs = np.intersect1d(blocks, other.results.blocks(other), assume_unique=True, return_indices=True)
         differences = series[ours] - other.results.series(other)[theirs]
         both = combined([(1, spread), (-1, other.results.spread(other))])
-        return not (len(ours) and judge(differences[None], [both], reading)[0].side)
-
-    return [each for each in cells if tied(each)]
+        by_size.setdefault(len(ours), []).append((place, differences, both))
+    differing: set[int] = set()
+    for places, rows, spreads in (zip(*pairs, strict=True) for size, pairs in by_size.items() if size):
+        verdicts = judge(np.array(rows), spreads, reading)
+        differing.update(place for place, verdict in zip(places, verdicts, strict=True) if verdict.side)
+    return [each for place, each in enumerate(cells) if place not in differing]
 
 
 def choice(cell: Estimate, cells: Sequence[Estimate], factors: Sequence[str]) -> str:

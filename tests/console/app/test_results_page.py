@@ -9,8 +9,11 @@ import pandas as pd
 import pytest
 from scipy import stats
 
+from brainless_console.app.results import tabs
 from brainless_console.app.results.content import Content
 from brainless_console.app.table import Table
+from brainless_console.app.widgets import Chart
+from brainless_engine import Run
 from brainless_engine.analysis import tables
 from brainless_engine.runs import control
 from brainless_engine.runs.record import Record
@@ -291,3 +294,38 @@ async def test_help_palette_theme_and_ascii(grid, runs):
         await user.sees("guarded")
         assert user.screen.isascii()
         assert not user.app.current_theme.dark
+
+
+@pytest.mark.parametrize("size", [(80, 24), (200, 50)])
+async def test_a_key_draws_its_picture_once_and_a_closing_dialog_draws_none(grid, size, monkeypatch):
+    drawn, make = [], Chart._make
+    monkeypatch.setattr(Chart, "_make", staticmethod(lambda *given: drawn.append(given[1]) or make(*given)))
+    async with console(grid.path.parent, size=size) as user:
+        await results(user)
+        for keys, count in (("c", 1), ("c", 1), (["space"], 1), ("?q", 0)):
+            await user.pilot.pause(0.2)
+            drawn.clear()
+            await user.press(*keys)
+            await user.pilot.pause(0.2)
+            assert drawn == [user.app.screen.query_one(Chart).size] * count
+
+
+async def test_a_view_that_is_slow_for_one_run_does_not_hold_up_that_of_another(grid, tmp_path, monkeypatch):
+    copy, release, make = shutil.copytree(grid.path, tmp_path / "copy"), threading.Event(), tabs._make
+
+    def slow(answer, tab):
+        if answer.results.record.path == grid.path:
+            release.wait()
+        return make(answer, tab)
+
+    monkeypatch.setattr(tabs, "_make", slow)
+    monkeypatch.setattr("brainless_console.app.results.page.opening_view", lambda answer: "calibration")
+    async with console(grid.path.parent) as user:
+        try:
+            await user.sees("completed")
+            await user.press("4")
+            await user.sees("Working...")
+            user.app.select(Run(Record(copy)))
+            await user.sees("null_mean")
+        finally:
+            release.set()

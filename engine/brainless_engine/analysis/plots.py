@@ -102,7 +102,7 @@ def _compared_cells(contrasts: Sequence[Estimate]) -> Intervals | None:
     """Describe the means of the cells that a contrast compares, if they are few."""
     first, ids = contrasts[0], sorted({cell for each in contrasts for cell in each.weights})
     results = first.results
-    if not first.contrast or len(ids) > MOST_COMPARED or any(each.results is not results for each in contrasts):
+    if not first.contrast or not 1 < len(ids) <= MOST_COMPARED or any(e.results is not results for e in contrasts):
         return None
     cells = results.fill([Estimate(results, results.by_id[cell].levels, first.outcome, {cell: 1.0}, 1) for cell in ids])
     rows = {levels_title(each, varying(cells)): (each.value, each.low, each.high) for each in cells}

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from brainless_engine.analysis.evidence import Evidence
 from brainless_engine.analysis.results import Estimate, Results
+from brainless_engine.analysis.titles import outcome_name
 from brainless_engine.figures.description import Axis, Message, Plot, Series
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.plan.schema import GEOMETRIC, MAIN
@@ -33,10 +34,13 @@ class Scatter(NamedTuple):
         """Describe the plot, with a cross on the point of the `marked` block."""
         if not len(self.blocks):
             return Message("No block has a value.")
+        task = self.estimate.levels.get("task")
         series = [Series("blocks", self.x.tolist(), self.y.tolist(), "markers" if len(self.x) <= 300 else "dots")]
         if (here := self.blocks == marked).any():
             series.append(Series(f"block {marked}", self.x[here].tolist(), self.y[here].tolist(), "crosses"))
-        return Plot(*self.axes, series)
+        score = outcome_name(self.estimate.results.plan, str(task), "raw") if task else "raw"
+        x, y = (axis._replace(label=score) if axis.label == "raw" else axis for axis in self.axes)
+        return Plot(x, y, series)
 
     def frame(self) -> pd.DataFrame:
         """Tabulate the points from left to right."""

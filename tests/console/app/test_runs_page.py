@@ -180,5 +180,6 @@ async def test_notes_are_taken_and_found_and_runs_are_compared(runs):
         await user.sees("#pilot", "an [b]odd one")
         await user.press("space", "down", "o")
         await user.sees("neither is a replication", "What differs")
+        assert user.screen.splitlines()[-1] == "esc Close"
         await user.press("escape", "slash", *"odd")
         await user.sees("1 of 2 runs")

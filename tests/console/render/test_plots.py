@@ -22,9 +22,8 @@ DIFFERENCE, RATIO = (parse_contrast(text, {"condition": ("a", "b"), "model": ()}
 
 def estimate(levels, value, low, high, contrast=DIFFERENCE):
     """Its verdict has the same ends as its interval."""
-    results = SimpleNamespace(
-        settings=SimpleNamespace(bands=False), plan=SimpleNamespace(titles={}, refined=(), axes={})
-    )
+    plan = SimpleNamespace(titles={}, refined=(), axes={}, lower_is_better=lambda outcome: False)
+    results = SimpleNamespace(settings=SimpleNamespace(bands=False), plan=plan)
     verdict = Verdict((low > contrast.ratio) - (high < contrast.ratio), low, high)
     return Estimate(results, levels, "raw", {}, 1, "primary", contrast, value, low, high, 8, verdict=verdict)
 

@@ -143,6 +143,11 @@ def test_a_contrast_with_no_axis_is_drawn_over_the_means_that_it_compares(run):
         assert ("targets┤" in drawn and "both┤" in drawn) == (height >= 11)
 
 
+def test_a_distribution_names_the_score_that_it_shows(run):
+    ((plot,),) = show(run.select(None), "distribution").figure
+    assert plot.x.label == "mean cosine between heading and stimulus"
+
+
 def test_a_ranking_gives_its_means_before_its_levels(run):
     ranking = show(run.select(None), "ranking").table
     assert list(ranking.columns[:4]) == ["rank", "mean", "low", "high"]

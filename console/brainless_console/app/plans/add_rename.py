@@ -14,6 +14,12 @@ from brainless_engine.plan.editor.forms import LABELLED, Form, Section
 Change = tuple[str, str] | None  # the plan's new text and the entry's label, or None if the user cancelled
 
 
+class Parameters(Choose[str]):
+    """A menu with one line for each parameter, since help that wrapped would read as further names."""
+
+    DEFAULT_CSS = "Parameters Picker { text-wrap: nowrap; text-overflow: ellipsis; }"
+
+
 async def add_entry(app: App[None], form: Form, text: str, table: str) -> Change:
     """Ask what to add to one of the plan's tables. A new contrast starts as a guess at what is to be compared."""
     if table == "search":
@@ -57,7 +63,7 @@ async def _ask_parameter(app: App[None], form: Form, title: str) -> str | None:
     free = {name: each.help for name, each in form.parameters().items() if name not in form.swept | form.searched}
     if not free:
         raise BrainlessError("no parameter is free to vary; an axis varies a parameter of a model or a task")
-    return await app.push_screen_wait(Choose(title, _menu(free)))
+    return await app.push_screen_wait(Parameters(title, _menu(free)))
 
 
 def _menu(helps: dict[str, str]) -> list[tuple[Text, str]]:

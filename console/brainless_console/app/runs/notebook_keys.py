@@ -56,7 +56,7 @@ class WideReading(Reading):
     DEFAULT_CSS = """
     WideReading > #dialog { width: 100%; }
     WideReading VerticalScroll { overflow-x: auto; }
-    WideReading Static { width: auto; }
+    WideReading VerticalScroll > Static { width: auto; }
     """
 
 

@@ -18,6 +18,7 @@ COLUMNS = ["outcome", "parameter", "first", "first_low", "first_high", "total", 
 MOST_NAMED = 3  # surfaces in the words, and parameters of each
 LOGGED = "shares of the variance of the logarithm"  # for a geometric mean or a ratio
 ONE_BLOCK = "one block, whose noise counts as an effect"
+SHARE = Axis("share of the variance", includes=(0, 1))
 
 
 def _of_grid(plan: Plan, surface: Surface) -> tuple[Indices | None, str]:
@@ -80,7 +81,7 @@ def make(answer: Answer, of: str) -> Finding:
         elif name == of:
             caveat = f" Note: {note}." if note else ""
             panels = [
-                Intervals(Axis(includes=(0, 1)), {parameters[each]: tuple(own[each]) for each in order}, True, title)
+                Intervals(SHARE, {parameters[each]: tuple(own[each]) for each in order}, True, title)
                 for title, own in (("alone (first-order)", first), ("with the others (total)", total))
             ]
     over, tried = ("the searched space", "ranges") if plan.search else ("the grid's points", "values")

@@ -3,6 +3,7 @@
 from functools import cache
 from typing import NamedTuple
 
+import numba  # first, since threads that enter numba by different modules can each meet it half imported
 from llvmlite import binding
 from numba.core.registry import cpu_target
 
@@ -23,6 +24,7 @@ class Instructions(NamedTuple):
 
 
 @cache
+@numba.core.compiler_lock.global_compiler_lock  # type: ignore[untyped-decorator]
 def available() -> Instructions:
     """Find out what the target processor can do, by compiling a small function and reading its assembly."""
     code = cpu_target.target_context.codegen()._tm.emit_assembly(binding.parse_assembly(_REVERSAL))

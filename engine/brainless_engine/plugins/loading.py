@@ -174,6 +174,8 @@ def load_installed() -> list[str]:
     for plugin, file in found.values():
         if counts[name := plugin.declared.name] > 1:
             faults.append(f"'{name}' is installed more than once; for this one, give --plugin {file}")
+        elif name in registry.KINDS:  # it would change plans that never asked for it
+            faults.append(f"'{name}' is the name of a built-in kind; for the installed one, give --plugin {file}")
         elif name not in _NAMED:
             _offer(plugin, file)
     return faults

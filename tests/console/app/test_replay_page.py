@@ -84,11 +84,11 @@ async def test_choose_a_trial_with_its_twin_and_save_what_trace_saves(four, tmp_
         await user.press("left")
         assert user.app.screen.player.frame == 24
 
-        await user.press("s")
+        await user.press("s", "enter")
         await user.write("shown")
         await user.until(lambda: len(list(tmp_path.glob("*.npz"))) == 2)
         before = (tmp_path / "shown.npz").stat().st_ino
-        await user.press("s")
+        await user.press("s", "enter")
         await user.write("shown")
         await user.sees("shown.npz exists")
         await user.press("n")

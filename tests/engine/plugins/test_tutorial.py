@@ -189,6 +189,17 @@ def test_forms_offer_what_is_installed_and_a_broken_package_spoils_nothing_else(
         api.make_plan(name="x", models={"sorn": {}}, tasks={"broken": {}})
 
 
+def test_an_installed_plugin_never_takes_the_place_of_a_built_in_kind(tmp_path, monkeypatch):
+    (package := tmp_path / "rival-1.dist-info").mkdir()
+    (package / "METADATA").write_text("Name: rival\nVersion: 1\n")
+    (package / "entry_points.txt").write_text(f"[{loading.GROUP}]\nrival = rival\n")
+    (tmp_path / "rival.py").write_text(tutorial.TASK.replace('"kite"', '"pong"'))
+    monkeypatch.syspath_prepend(tmp_path)
+    (cell,) = api.make_plan(name="x", models={"sorn": {}}, tasks={"pong": {}}).plan().cells
+    assert cell.task_kind == "pong"
+    assert "'pong' is the name of a built-in kind" in loading.load_installed()[0]
+
+
 def test_a_record_without_plugins_says_nothing_of_them(tmp_path):
     writer = Writer(tmp_path, {})
     with writer.commit():

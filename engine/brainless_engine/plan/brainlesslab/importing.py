@@ -16,7 +16,7 @@ from brainless_engine.plan.statements import key_lines, prefixes, skeleton
 
 MOST_BYTES = 4_000_000  # more than for ours, since such a plan spells out every cell
 CALIBRATION_TRIALS = 1024
-FLOAT32 = "only the networks are in float32 here, and the worlds in float64, so trials differ from BrainlessLab's"
+FLOAT32 = "the networks are in float32 here, but a world's state is in float64, so trials differ from BrainlessLab's"
 _SIGNS = re.compile(
     r"""^[ \t]*+ (?: ["']?format["']? [ \t]*+ = (?=[ \t"']++brainlesslab)
                    | ["']?format_version["']? [ \t]*+ =

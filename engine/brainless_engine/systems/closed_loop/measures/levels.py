@@ -1,5 +1,6 @@
 """The levels of one trial, for a replay: what each receptor gives and each membrane holds, frame by frame."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -56,6 +57,8 @@ def keeping_levels(model: Model, frames: int) -> Measure:
         """Make room for the levels, with the shortest stride at which all the expected frames fit."""
         rows = setup.rows.of(0) if model.has_membranes else setup.rows.of(0)[:0]
         room = max(1, MOST_VALUES // (setup.task.receptors + len(rows)))  # pages that are not reached take no memory
-        return Levels(-(-frames // room), rows, np.zeros((room, setup.task.receptors)), np.zeros((room, len(rows))))
+        return Levels(
+            math.ceil(frames / room), rows, np.zeros((room, setup.task.receptors)), np.zeros((room, len(rows)))
+        )
 
     return Measure(state=blank, hooks=_hooks)

@@ -42,7 +42,7 @@ def spatial(rng: Generator, settings: Settings, nodes: int, density: float, posi
     """Pick pairs of nodes one after another, each with odds of exp(-distance / link_length) among those left."""
     # The pairs with the lowest of these keys are such a sample (Efraimidis and Spirakis 2006).
     keys = distances(positions[:nodes]) / settings["link_length"]
-    keys += np.log(rng.standard_exponential((nodes, nodes)))
+    keys += np.log(-np.log1p(-rng.random((nodes, nodes))))  # the logarithm of an exponential draw
     np.fill_diagonal(keys, np.inf)
     count = round(density * nodes * (nodes - 1))
     return np.asarray(keys < np.partition(keys, count, axis=None)[count])

@@ -205,7 +205,7 @@ def test_a_containers_quota_sets_the_workers_and_the_queue(monkeypatch, files, w
 
 
 FORKING = """
-import os, subprocess, sys, threading, time
+import os, socket, subprocess, sys, threading, time
 from pathlib import Path
 from brainless_engine import api, disk, locks
 from brainless_engine.runs.record import layout
@@ -227,7 +227,7 @@ def forking(usual):
         return result
     return call
 
-for owner, name in ((os, "pipe"), (locks, "take"), (writer.Writer, "publish")):
+for owner, name in ((os, "pipe"), (socket, "socketpair"), (locks, "take"), (writer.Writer, "publish")):
     setattr(owner, name, forking(getattr(owner, name)))
 run = api.launch(api.PlanFile(sys.argv[1]), workers=1).wait()
 while any(map(locks.held, [run.path / layout.LOCK, *disk.state_folder().glob("queue/*/*.json")])):

@@ -40,7 +40,7 @@ SWITCHES = {
 }
 STUDY = {"sweep": {"scale": [0, 0.01, 0.03, 0.1, 0.3, 1, 3]}, "conditions": SWITCHES}
 REPEATS = 3
-SECONDS = 3  # of work in a long run
+SECONDS = 2  # of work in a long run
 AVX512_TARGETS, AVX2_TARGETS = {"shared": 55, "float32": 100, "lone": 20}, {"shared": 42, "float32": 70, "lone": 16}
 LOWEST = 12  # the least ratio that any entry should have
 missed = []
@@ -95,30 +95,28 @@ def heading(title):
     print(f"{title:42} {'engine ns':>9} {'baseline':>10} {'ratio':>7} {'estimate':>8} {'equal':>6}")
 
 
-def through_run(files, folder):
+def through_run(file, folder):
     """Nanoseconds for a tick on one worker: a long run's time less a one-block run's, which is only the start-up."""
-    times = []
-    for file in files:
-        plan = file.plan()
-        ticks = plan.total // plan.blocks * plan.cells[0].settings["ticks"]
-        blocks = round(SECONDS * 1e9 / len(files) / ticks / min(engine(plan)[0] for _ in range(2)))
-        run = ["run", saved(file, folder), "--workers", 1, "--json", "--set"]
-        turns = [(seconds(*run, "blocks=1"), seconds(*run, f"blocks={1 + blocks}")) for _ in range(2)]
-        short, long = np.min(turns, axis=0)
-        times.append(1e9 * (long - short) / (blocks * ticks))
-    return np.mean(times)
+    plan = file.plan()
+    ticks = plan.total * plan.cells[0].settings["ticks"]
+    blocks = round(SECONDS * 1e9 / ticks / min(engine(plan)[0] for _ in range(2)))
+    run = ["run", saved(file, folder), "--workers", 1, "--json", "--set"]
+    turns = [(seconds(*run, "blocks=1"), seconds(*run, f"blocks={1 + blocks}")) for _ in range(2)]
+    short, long = np.min(turns, axis=0)
+    return 1e9 * (long - short) / (blocks * ticks)
 
 
 def designs(model, *rest):
-    """The plans behind each column of the headline."""
+    """The plan behind each column of the headline."""
     plan = partial(plan_of, model, *rest, blocks=1)
     in_float32 = {name: switches | {"dtype": "float32"} for name, switches in SWITCHES.items()}
+    unshared = {key: each | {"construction_key": key, "construction_scope": "trial"} for key, each in SWITCHES.items()}
     weights = {"input_weight" if model == "falandays" else "input_sum": [0.5, 0.7, 1, 1.4, 2, 2.8, 4]}
     return {
-        "shared": [plan(**STUDY)],
-        "float32": [plan(**STUDY | {"conditions": in_float32})],
-        "weights": [plan(**STUDY | {"sweep": weights})],
-        "lone": [plan(blocks=8, trials=1, conditions={"c": switches}) for switches in SWITCHES.values()],
+        "shared": plan(**STUDY),
+        "float32": plan(**STUDY | {"conditions": in_float32}),
+        "weights": plan(**STUDY | {"sweep": weights}),
+        "lone": plan(trials=8, conditions=unshared),
     }
 
 
@@ -127,7 +125,7 @@ def headline(folder):
     ratios = defaultdict(list)
     print(f"{'Through run, in ns and as a ratio':34} baseline", *(f"{name:>13}" for name in designs(*HEADLINE[0])))
     for entry in HEADLINE:
-        turns = {name: (through_run(files, folder), stated(*entry)) for name, files in designs(*entry).items()}
+        turns = {name: (through_run(file, folder), stated(*entry)) for name, file in designs(*entry).items()}
         theirs = min(each for _, each in turns.values())
         for name, (ours, _) in turns.items():
             ratios[name].append(theirs / ours)

@@ -194,7 +194,7 @@ def test_a_thinned_course_is_part_of_the_whole_one_and_says_so(grouped, rows, mo
 def test_a_report_tabulates_only_the_samples_that_it_draws(grouped):
     results = Results(grouped, replace(grouped.plan().analysis, resamples=100))
     recorded = [each for each in parts.figures(Answer(results)) if each.curves[0].axis == "tick"]
-    assert [(each.table.length, "only some samples" in each.words) for each in recorded] == [(4 * 100, True)] * 3
+    assert [(each.table.length, "only some samples" in each.words) for each in recorded] == [(4 * 100, True)] * 4
     assert len(finding(Query("cells", "firing_rate", settings={"resamples": 100}).answer(grouped)).frame) == 4 * 250
 
 

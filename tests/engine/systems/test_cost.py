@@ -20,7 +20,7 @@ def test_the_longest_trials_set_the_time_in_any_order():
 
 
 def test_recorded_bytes_count_each_cell_and_at_most_one_sample_a_tick():
-    assert cost({"samples": 50}, {}, {"samples": 50, "ticks": 7}).recorded == (50 + 7) * 8 * 3 * 8
+    assert cost({"samples": 50}, {}, {"samples": 50, "ticks": 7}).recorded == (50 + 7) * 8 * 4 * 8
 
 
 @pytest.mark.parametrize("model", ["falandays", "sorn"])

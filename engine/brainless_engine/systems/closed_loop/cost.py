@@ -1,8 +1,10 @@
-"""Estimates a block's cost. The constants are nanoseconds on a 3 GHz AVX2 core, from tests/benchmarks/matrix.py."""
+"""Estimates a block's cost. The constants are nanoseconds, from tests/benchmarks/matrix.py.
+
+They lie between those of a fast AVX-512 core and of a 3 GHz AVX2 one, since planning does not wait to ask numba which.
+"""
 
 from collections.abc import Sequence
 
-from brainless_engine.kernels.lanes import WIDTH
 from brainless_engine.systems.base import Cell, Cost
 from brainless_engine.systems.closed_loop import interventions, streams
 from brainless_engine.systems.closed_loop.lineup import Lineup, task_of
@@ -18,9 +20,8 @@ def cost(cells: Sequence[Cell], trials: int) -> Cost:
     nodes, synapses, fixed = shared["nodes"], model.synapses(shared), model.fixed_weights(shared)
     # Lanes are refilled as they come free, but a long trial holds its lane however idle the others are.
     lengths = [task.usual_ticks(cell.settings) for cell in cells]
-    queue = trials * (
-        (600 + 8 * task.array_size) * len(cells) + 16 * task.draw_count(shared)
-    )  # bytes for the worlds and their draws
+    world_bytes, draw_bytes = 600 + 8 * task.array_size, 16 * task.draw_count(shared)
+    queue = trials * (world_bytes * len(cells) + draw_bytes)
     if not networked(shared):
         return Cost(1e-9 * trials * sum(6e4 + 40 * length for length in lengths), queue + 8 * task.most_ticks(shared))
     longest, wirings = max(lengths), len(streams.by_wiring(shared, trials))
@@ -33,10 +34,10 @@ def cost(cells: Sequence[Cell], trials: int) -> Cost:
     ticks = wirings * max(sum(lengths) * each / width, longest * -(-lengths.count(longest) * each // width))
     # A synapse that adapts costs more, and more again once the weights outgrow the cache.
     adapting = sum(model.weights_adapt(cell.settings) for cell in cells) / len(cells)
-    synapse = 0.9 + adapting * (1.8 * min(max(1, width * synapses / 8e5), 3) - 0.9)
-    frame = 300 + 11 * nodes + synapse * synapses + 0.45 * fixed
-    frame *= (2 + width) / (2 + WIDTH)
-    building = wirings * (12e5 + 25 * nodes**2) * (2 if structured(shared) else 1) + 4e4 * trials
+    synapse = 0.4 + adapting * (0.95 * min(max(1, width * synapses / 4e5), 3) - 0.4)
+    frame = 200 + 5 * nodes + synapse * synapses + 0.22 * fixed
+    frame *= 0.3 if width == 1 else 1  # otherwise it takes as long for float32's 16 lanes as for float64's 8
+    building = wirings * (8e5 + 20 * nodes**2) * (2 if structured(shared) else 1) + 3e4 * trials
     noise = model.has_noise(shared) * 15 * nodes * sum(lengths) * trials
     seconds = 1e-9 * ((ticks * frame + noise) * task.frames + building + 2 * synapses * wirings * each * len(cells))
     network_bytes = 40_000 + (50 if structured(shared) else 20) * nodes**2 + (24 + 8 * width) * synapses

@@ -47,7 +47,7 @@ class Synapses(NamedTuple):
     sources: Indices  # [slot]: its source's row. A slot that pads a row has a source that never fires
     taps: Indices  # [slot]: the row in which its spikes arrive. That is its source's, unless it has a delay
     past: Past
-    initial: Reals  # [variant, slot]: its weight at scale 1; 0 for padding
+    initial: Reals  # [variant, slot]: its weight at scale 1; 0 for padding. Equal variants share one row
     slots: Indices  # [synapse], in ascending order of destination and then of source
     destinations: Indices  # [synapse]: its destination's row
     backwards: NDArray[np.bool_]  # [1]: the direction of the next `back_and_forth`
@@ -62,8 +62,10 @@ class Synapses(NamedTuple):
         abreast = 1 if layout.graded else layout.abreast
         starts, slots = entries.by_destination(rows.of(0), abreast)
         sources = np.full(int(starts[-1]) * abreast, silent, np.uint32)
-        initial = np.zeros((len(variants), len(sources)), layout.real)
         weights = entries.weights(variants)
+        if len(weights) > 1 and (weights == weights[0]).all():  # the variants differ elsewhere, as in their inputs
+            weights = weights[:1]
+        initial = np.zeros((len(weights), len(sources)), layout.real)
         sources[slots], initial[:, slots] = rows.places[entries.sources], weights
         destinations = rows.places[entries.destinations]
         taps, past, tapped = sources, Past.of(rows, 0), rows.firsts[1]
@@ -85,6 +87,12 @@ class Synapses(NamedTuple):
             return np.zeros((count, len(rows.places)))
         arrivals = words(len(self.sources)) if rows.layout.lanes == 1 else 0
         return np.zeros((count, self.past.end + arrivals + SPARE_WORDS), np.int64)
+
+
+@compiled
+def initial_row(synapses: Synapses, variant: float) -> int:
+    """Return the row of `synapses.initial` that has a variant's weights."""
+    return min(int(variant), len(synapses.initial) - 1)
 
 
 def _mark_arrivals(spikes: Bits, previous: Bits, synapses: Synapses) -> None:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from brainless_engine.kernels.lanes import Floats, compiled
 from brainless_engine.kernels.spikes import Rows, Spikes
+from brainless_engine.kernels.synapses import initial_row
 from brainless_engine.kernels.tiles import Reals
 from brainless_engine.systems.parameters import Settings
 
@@ -89,7 +90,7 @@ def start_weights(network: Any, lane: int, cell: int) -> None:
     rules = network.cells[cell]
     for rule in range(len(rules)):
         network.rules[rule, lane] = rules[rule]
-    initial, scale = network.synapses.initial[int(rules[VARIANT])], rules[SCALE]
+    initial, scale = network.synapses.initial[initial_row(network.synapses, rules[VARIANT])], rules[SCALE]
     for slot in range(len(initial)):
         network.weights[slot, lane] = initial[slot] * scale
 

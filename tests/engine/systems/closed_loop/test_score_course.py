@@ -30,7 +30,9 @@ def test_a_window_scores_as_a_trial_of_only_those_ticks_would(task, settings, en
 
 def test_the_shortest_window_of_pong_always_has_a_ball():
     plan = plan_of("pong", ticks=20_000, controller="null")
-    arrays = plan.system.replay(plan.cells[0], {"block": 0, "trial": 0}, plan.seeds, {}, lambda share: None)
+    arrays = plan.system.replay(
+        plan.cells[0], {"block": 0, "trial": 0, "ticks": 20_000}, plan.seeds, {}, lambda share: None
+    )
     scored = np.flatnonzero(np.diff(arrays["world_hits"] + arrays["world_misses"], prepend=0))
     assert np.diff(scored, prepend=0).max() == plan.system.tasks["pong"].shortest_window
 

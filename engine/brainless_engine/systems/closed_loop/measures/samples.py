@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from brainless_engine.kernels.lanes import Floats, compiled
 from brainless_engine.kernels.spikes import total_activity
+from brainless_engine.kernels.synapses import initial_row
 from brainless_engine.kernels.tiles import load_row, store_row
 from brainless_engine.systems.base import Column, Cost
 from brainless_engine.systems.closed_loop.hooks import Frame, Hooks, Setup
@@ -101,7 +102,8 @@ def _hooks(model: NetworkCode, task: WorldCode) -> Hooks:
         cell, number, tick = now.trials.cell[trial], taken[trial], now.trials.worlds[trial].tick
         if tick != ticks[cell, number + 1]:
             return
-        slots, initial = network.synapses.slots, network.synapses.initial[int(network.rules[VARIANT, lane])]
+        slots = network.synapses.slots
+        initial = network.synapses.initial[initial_row(network.synapses, network.rules[VARIANT, lane])]
         nodes, change, target = len(now.body.fed.rows), 0.0, 0.0
         for row in now.body.fed.rows:
             target += network.target[row, lane]

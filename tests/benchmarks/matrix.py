@@ -150,8 +150,9 @@ def tasks(folder):
     """A short trial's time goes mostly on its block's wiring, so those are timed with few trials and with many."""
     heading("The study's 28 cells, 64 nodes")
     for model, (name, task) in product(MODELS, TASKS.items()):
-        if not name.endswith("_2024"):  # those are presets of the others
-            row(f"{model} {name}", plan_of(model, name, **STUDY, blocks=4))
+        if name.endswith("_2024") or name == "memory_capacity":  # presets of others; a readout that the baseline lacks
+            continue
+        row(f"{model} {name}", plan_of(model, name, **STUDY, blocks=4))
         if name == "cartpole" or task.chance is not None:
             row(f"{model} {name}, 32 trials", plan_of(model, name, **STUDY, blocks=2, trials=32))
     print()

@@ -1,7 +1,4 @@
-"""Estimates a block's cost. The constants are nanoseconds, from tests/benchmarks/matrix.py.
-
-They lie between those of a fast AVX-512 core and of a 3 GHz AVX2 one, since planning does not wait to ask numba which.
-"""
+"""Estimates a block's cost. The constants are nanoseconds on an AVX-512 core, from tests/benchmarks/matrix.py."""
 
 from collections.abc import Sequence
 

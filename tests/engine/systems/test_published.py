@@ -1,13 +1,14 @@
 """The engine against numbers from elsewhere: BrainlessLab's seeds, nulls, traces and trials, and the baseline."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
 from brainless_engine.systems.closed_loop import null
+from brainless_engine.systems.closed_loop.lineup import Lineup
 from brainless_engine.systems.closed_loop.loop import Loop
-from brainless_engine.systems.closed_loop.models import MODELS
 from brainless_engine.systems.closed_loop.network import Wiring
-from brainless_engine.systems.closed_loop.tasks import TASKS
 from brainless_engine.systems.seeds import Seeds
 from tests.benchmarks import baseline
 from tests.engine.systems.direct import plan_of, rows
@@ -70,17 +71,21 @@ def test_every_spike_of_the_golden_traces(shared, task, fields, condition):
     expected = golden[f"{condition}_spikes"]
     cell = plan_of(task, ticks=len(expected), adapt_weights=condition == "both").cells[0]
     wiring = Wiring(golden["mask"] != 0, golden["weights"], golden["inputs"], golden["outputs"] != 0)
-    loop = Loop(MODELS["falandays"], TASKS[task], wiring, [cell.values], np.array([draws_of(task, golden["tape"])]))
+    lineup = Lineup([cell])
+    lineup.model = replace(lineup.model, weigh=lambda drawn, settings: drawn)  # these weights have their values
+    lineup.lanes = lambda worlds: 1
+    loop = Loop(lineup, wiring, np.array([draws_of(task, golden["tape"])]))
+    places = loop.rows.places
     spikes, worlds = [], []
     for tick in range(len(expected)):
         loop.advance(1)
-        spikes.append(loop.body.spikes[tick % 3, :, 0].copy())
+        spikes.append(np.unpackbits(loop.body.spikes[tick % 3].view(np.uint8), bitorder="little")[places])
         worlds.append([loop.trials.worlds[field][0] for field in fields])
     assert expected.any()
     np.testing.assert_array_equal(spikes, expected)
     np.testing.assert_allclose(worlds, golden[f"{condition}_world"], rtol=0, atol=1e-9)
-    np.testing.assert_allclose(loop.network.membrane[:, 0], golden[f"{condition}_membrane"], rtol=0, atol=1e-9)
-    np.testing.assert_allclose(loop.network.target[:, 0], golden[f"{condition}_target"], rtol=0, atol=1e-9)
+    np.testing.assert_allclose(loop.network.membrane[places, 0], golden[f"{condition}_membrane"], rtol=0, atol=1e-9)
+    np.testing.assert_allclose(loop.network.target[places, 0], golden[f"{condition}_target"], rtol=0, atol=1e-9)
     assert loop.trials.scores[0] == pytest.approx(golden[f"{condition}_score"], abs=1e-12)
 
 

@@ -23,8 +23,7 @@ _KEPT: dict[str, bytes] = {}  # preparations of earlier calls, such as calibrati
 def _keep(plan: Plan, prepared: Mapping[str, bytes]) -> None:
     """Keep a plan's preparations for the next call, unless they are large or come from a file that may change."""
     _KEPT.clear()
-    from_files = any(each.local for _, each in plan.all_preparations.values())
-    if not from_files and sum(map(len, prepared.values())) <= MOST_KEPT:
+    if not plan.reads_files and sum(map(len, prepared.values())) <= MOST_KEPT:
         _KEPT.update(prepared)
 
 

@@ -276,6 +276,11 @@ class Plan:
         system, seeds, blocks = self.system, self.seeds, range(self.blocks)
         return {cell.id: system.preparations(cell, seeds, blocks) for cell in self.cells}
 
+    @property
+    def reads_files(self) -> bool:
+        """Whether any of its preparations reads one of the user's files."""
+        return any(each.local for _, each in self.all_preparations.values())
+
     @cached_property
     def all_preparations(self) -> dict[str, tuple[Cell, Preparation]]:
         """Every preparation by file name, with the first cell that needs it. Each comes after those it depends on."""

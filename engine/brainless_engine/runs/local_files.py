@@ -80,7 +80,7 @@ def fitted(plan: Plan, recorded: Callable[[str], bytes | None] = lambda name: No
 
 def remember_folder(record: Path, plan: Plan) -> None:
     """Write the working folder into a new record, if its plan reads data files, whose paths may be relative."""
-    if any(each.local for _, each in plan.all_preparations.values()):
+    if plan.reads_files:
         (record / LAUNCHED_IN).write_bytes(os.fsencode(Path.cwd()))
 
 

@@ -63,8 +63,7 @@ def _validate(text: str) -> tuple[list[Fault], str]:
     try:
         plan = resolve_plan(file)
         # Checking also reads the user's files, which can change the estimate.
-        reads_files = any(each.local for _, each in plan.all_preparations.values())
-        seconds = check(file).seconds if reads_files else estimate(plan, workers).seconds
+        seconds = check(file).seconds if plan.reads_files else estimate(plan, workers).seconds
     except PlanError as error:
         return error.faults, ""
     except BrainlessError as error:

@@ -193,7 +193,7 @@ def test_plans_at_and_beyond_the_limits(name):
         found = refusal(PlanFile(text))
         assert message in found
         assert found.count("\n") <= MOST_FAULTS
-        assert len(found) < 2000 * MOST_FAULTS  # each may list every parameter
+        assert len(found) < 1200 * MOST_FAULTS  # each may list every parameter
     else:
         assert PlanFile(text).plan().name == "awkward"
 

@@ -9,6 +9,7 @@ when something is compiled, so that reading a plan does not wait for numba.
 """
 
 from collections.abc import Callable
+from ctypes import addressof, c_char
 from typing import Any, TypeVar
 
 import numpy as np
@@ -37,7 +38,7 @@ def compiled(function: Function) -> Function:
 def aligned(rows: int, kind: type[Real], width: int = WIDTH) -> NDArray[Real]:
     """Allocate zeroed [row, lane] state of that type, placed so that no row straddles a cache line."""
     room = np.zeros(rows * width + 16, kind)
-    skip = -room.ctypes.data % 64 // room.itemsize
+    skip = -addressof(c_char.from_buffer(room.data)) % 64 // room.itemsize  # `room.ctypes` is slow to make
     return room[skip : skip + rows * width].reshape(rows, width)
 
 

@@ -3,13 +3,15 @@
 import hashlib
 import json
 from collections.abc import Iterator, Sequence
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.random.bit_generator import ISpawnableSeedSequence
 from numpy.typing import NDArray
 
 SCHEME = "philox-host-v1"
-FEW = 10  # with fewer streams than this, making a generator for each is quicker than reseeding one
+FEW = 10  # with fewer streams than this, it is quicker to seed each by itself
 _json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 
 
@@ -30,30 +32,41 @@ class Seeds(NamedTuple):
         return generator(self.seed(stream, keys))
 
     def generators(self, stream: str, many: Sequence[Sequence[str | int]]) -> Iterator[np.random.Generator]:
-        """Yield the `generator` for each list of keys. Each may be used only until the next is taken."""
+        """Yield the `generator` for each list of keys."""
         if len(many) < FEW:
             yield from (self.generator(stream, keys) for keys in many)
         else:
-            yield from reseeded([self._digest(stream, keys) for keys in many])
+            yield from seeded_together([self._digest(stream, keys) for keys in many])
 
 
-def generator(seed: int) -> np.random.Generator:
+def generator(seed: Any) -> np.random.Generator:
     return np.random.Generator(np.random.Philox(seed))
 
 
-def reseeded(seeds: Sequence[bytes]) -> Iterator[np.random.Generator]:
-    """Yield one generator again and again, reset each time to the start of the next 32-byte seed's stream.
-
-    Making a new one would take several times as long as a short trial does.
-    """
-    rng = generator(0)
-    state: Any = rng.bit_generator.state
+def seeded_together(seeds: Sequence[bytes]) -> Iterator[np.random.Generator]:
+    """Yield the `generator` of each 32-byte seed. NumPy's own hashing of one seed takes longer than a short trial."""
     words = np.frombuffer(b"".join(seeds), "<u4").reshape(-1, 8)
     for seed, key in zip(seeds, _keys(words.T), strict=True):
-        state["state"]["key"] = key
-        rng.bit_generator.state = state
+        number = int.from_bytes(seed, "little")
         # NumPy drops a seed's leading zeros, and so mixes fewer words.
-        yield rng if any(seed[-4:]) else generator(int.from_bytes(seed, "little"))
+        yield generator(_Hashed(number, key) if number >> 224 else number)
+
+
+class _Hashed(ISpawnableSeedSequence):
+    """Stands for a seed's `SeedSequence`, given the key that Philox would ask it for."""
+
+    def __init__(self, seed: int, key: NDArray[np.uint64]) -> None:
+        self._seed, self._key = seed, key
+
+    def generate_state(self, n_words: int, dtype: Any = np.uint32) -> Any:
+        return self._key if n_words == 2 and dtype is np.uint64 else self._sequence.generate_state(n_words, dtype)
+
+    def spawn(self, n_children: int) -> Any:
+        return self._sequence.spawn(n_children)
+
+    @cached_property
+    def _sequence(self) -> np.random.SeedSequence:
+        return np.random.SeedSequence(self._seed)
 
 
 def _powers(first: int, factor: int, count: int) -> NDArray[np.uint32]:

@@ -1,7 +1,8 @@
 """A batch: some trials of one block that share a wiring, for the cells of one lineup."""
 
-from collections.abc import Iterator, Sequence
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from itertools import islice, product
 from typing import Any
 
 import numpy as np
@@ -18,12 +19,19 @@ from brainless_engine.systems.closed_loop.task import distinct, networked
 from brainless_engine.systems.closed_loop.wirings.builder import build
 from brainless_engine.systems.seeds import Seeds
 
+Seeded = Mapping[str, Iterator[np.random.Generator]]
+
 
 class Batch:
-    """Makes the worlds and the wiring for these trials of these cells, and runs them."""
+    """Makes the worlds and the wiring for these trials of these cells, and runs them.
 
-    def __init__(self, lineup: Lineup, block: int, trials: Sequence[int], seeds: Seeds) -> None:
-        self.lineup, self.block, self.trials, self.seeds = lineup, block, trials, seeds
+    `seeded` may have, for the streams "world" and "construction", an iterator whose next generators are this batch's.
+    """
+
+    def __init__(
+        self, lineup: Lineup, block: int, trials: Sequence[int], seeds: Seeds, seeded: Seeded | None = None
+    ) -> None:
+        self.lineup, self.block, self.trials, self.seeds, self._seeded = lineup, block, trials, seeds, seeded or {}
         self.model, self.task, self.cells = lineup.model, lineup.task, lineup.cells
 
     def _keys(self, stream: str) -> list[streams.Keys]:
@@ -32,6 +40,8 @@ class Batch:
         return [streams.keys(stream, self.model, self.task, self.cells[0], self.block, trial) for trial in trials]
 
     def _generators(self, stream: str) -> Iterator[np.random.Generator]:
+        if stream in self._seeded:
+            return islice(self._seeded[stream], len(self.trials))
         return self.seeds.generators(stream, self._keys(stream))
 
     @cached_property
@@ -48,7 +58,9 @@ class Batch:
         keys = streams.keys("construction", self.model, self.task, self.cells[0], self.block, self.trials[0])
 
         def generator(*part: str) -> np.random.Generator:
-            return self.seeds.generator("construction", (*keys, *part))
+            if part or "construction" not in self._seeded:
+                return self.seeds.generator("construction", (*keys, *part))
+            return next(self._seeded["construction"])
 
         return build(self.model, self.task, self.cells[0], self.lineup.file, generator)
 
@@ -83,3 +95,22 @@ class Batch:
             scores, worlds, rows = done.scores, done.worlds, {}
         rows |= {"raw": scores, "tick": worlds["tick"]} | {c.name: worlds[c.name] for c in self.lineup.kept}
         return {name: values.reshape(len(self.cells), -1)[:, places] for name, values in rows.items()}
+
+
+def run_blocks(lineup: Lineup, blocks: Sequence[int], trials: int, seeds: Seeds) -> Rows:
+    """Run that many trials of these blocks, a batch for each wiring, and return each column as [block, cell, trial]."""
+    settings = lineup.cells[0]
+    groups = streams.by_wiring(settings, trials)
+
+    def seeded(stream: str, numbers: Sequence[int]) -> Iterator[np.random.Generator]:
+        keys = partial(streams.keys, stream, lineup.model, lineup.task, settings)
+        return seeds.generators(stream, [keys(block, trial) for block, trial in product(blocks, numbers)])
+
+    # Seeding is quicker for all the batches together.
+    ahead = {"world": seeded("world", range(trials)), "construction": seeded("construction", [g[0] for g in groups])}
+    found = [Batch(lineup, block, group, seeds, ahead).rows() for block, group in product(blocks, groups)]
+    by_group = len(blocks), len(groups), len(lineup.cells), -1
+    return {
+        name: np.reshape([each[name] for each in found], by_group).swapaxes(1, 2).reshape(len(blocks), -1, trials)
+        for name in found[0]
+    }

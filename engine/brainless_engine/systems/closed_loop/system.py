@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
-from itertools import product
 from types import MappingProxyType
 from typing import Any
 
@@ -15,7 +14,7 @@ from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Arrays, Cell, Column, Construction, Cost, Kind, Period, Progress, Rows
 from brainless_engine.systems.calibration import Calibration
 from brainless_engine.systems.closed_loop import construction, interventions, measures, null, streams, trace
-from brainless_engine.systems.closed_loop.batch import Batch
+from brainless_engine.systems.closed_loop.batch import Batch, run_blocks
 from brainless_engine.systems.closed_loop.cost import cost
 from brainless_engine.systems.closed_loop.lineup import NOTHING, Lineup, kept_columns, line_up, task_of
 from brainless_engine.systems.closed_loop.measures import MEASURES, NAMED, score_course
@@ -214,13 +213,11 @@ class ClosedLoop(System):
     ) -> Rows:
         if from_file(cells[0].settings):  # a cell that the run has added, as by refinement, may not be fitted yet
             cells = [self.fitted(cell, lambda each: prepared[each.file]) for cell in cells]
-        groups, parts, order = streams.by_wiring(cells[0].settings, trials), defaultdict(list), []
-        for lineup, places in line_up(cells, len(groups[0]), prepared):
-            found = [Batch(lineup, block, group, seeds).rows() for block, group in product(blocks, groups)]
+        sharing, parts, order = len(streams.by_wiring(cells[0].settings, trials)[0]), defaultdict(list), []
+        for lineup, places in line_up(cells, sharing, prepared):
             order += places
-            for name in found[0]:
-                by_group = np.reshape([each[name] for each in found], (len(blocks), len(groups), len(places), -1))
-                parts[name].append(by_group.swapaxes(1, 2).reshape(len(blocks), len(places), trials))
+            for name, values in run_blocks(lineup, blocks, trials, seeds).items():
+                parts[name].append(values)
 
         # Courses that no cell records are left out, since another task of the plan may keep a column of that name.
         course = score_course.NAME
@@ -228,7 +225,8 @@ class ClosedLoop(System):
             del parts[course]
 
         # Each is [block, cell, trial], with the cells as they were given.
-        rows = {name: np.hstack(part)[:, np.argsort(order)] for name, part in parts.items()}
+        given = np.argsort(order)
+        rows = {name: np.hstack(part)[:, given] for name, part in parts.items()}
         raw, nulls = rows["raw"], [_calibration(prepared[self.preparation(cell).file]) for cell in cells]
         rows["normalised"] = np.stack([each.adjust(raw[:, index]) for index, each in enumerate(nulls)], axis=1)
         rows["ticks"] = rows.pop("tick")

@@ -32,4 +32,4 @@ def periods(settings: Settings) -> list[Period]:
 
 def random_streams(settings: Settings) -> list[str]:
     """Name the random streams that a cell's interventions draw on."""
-    return [each.stream for each in used([settings]) if each.stream]
+    return [each.stream for each in INTERVENTIONS if each.stream and each.acts(settings)]

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -34,11 +35,11 @@ class Intervention:
     apply: Hook  # compiled; called for each lane in which it is in force
     undo: Hook | None = None  # compiled; called after its last tick, if what `apply` changes would outlast that
 
-    @property
+    @cached_property
     def at(self) -> str:
         return f"{self.name}_at"
 
-    @property
+    @cached_property
     def until(self) -> str:
         return f"{self.name}_until"
 

@@ -38,14 +38,15 @@ def wire(rng: np.random.Generator, settings: Settings, receptors: int, effectors
     def synapses(allowed: NDArray[np.bool_], chance: float) -> NDArray[np.bool_]:
         """Draw a mask within `allowed`, and give one synapse to each row that could have some and drew none."""
         mask = (rng.random(allowed.shape) < chance) & allowed
-        for row in np.flatnonzero(~mask.any(axis=1) & allowed.any(axis=1)):
-            mask[row, rng.choice(np.flatnonzero(allowed[row]))] = True
+        for row in np.nonzero(~mask.any(axis=1))[0].tolist():
+            if len(sources := allowed[row].nonzero()[0]):
+                mask[row, sources[rng.integers(len(sources))]] = True
         return mask
 
     def ports(count: int, share: float) -> NDArray[np.bool_]:
         """Draw a [node, port] mask that links each port to that share of the excitatory nodes."""
         mask = np.zeros((e + i, count), np.bool_)
-        orders = rng.permuted(np.tile(np.arange(e), (count, 1)), axis=1)  # a `permutation(e)` for each port in turn
+        orders = rng.permuted(np.arange(e)[None].repeat(count, 0), axis=1)  # a `permutation(e)` for each port in turn
         mask[orders[:, : max(1, round(share * e))].T, np.arange(count)] = True
         return mask
 

@@ -11,8 +11,8 @@ from brainless_engine.errors import BrainlessError
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.analyses import Evidence
 from brainless_engine.systems.base import Cell, Period
-from brainless_engine.systems.closed_loop import interventions, streams
-from brainless_engine.systems.closed_loop.batch import Batch
+from brainless_engine.systems.closed_loop import interventions
+from brainless_engine.systems.closed_loop.batch import run_blocks
 from brainless_engine.systems.closed_loop.cost import cost
 from brainless_engine.systems.closed_loop.interventions import INTERVENTIONS
 from brainless_engine.systems.closed_loop.lineup import Lineup, task_of
@@ -113,9 +113,8 @@ def _recorded(evidence: Evidence, cell: Cell) -> Course:
 def _computed(evidence: Evidence, cell: Cell) -> Course:
     """Run a cell's trials again with samples, and check that they are the recorded ones."""
     raw, lineup = evidence.rows(cell)["raw"], Lineup([cell], evidence.prepared(cell))
-    groups = streams.by_wiring(cell.settings, raw.shape[1])
-    found = [Batch(lineup, block, group, evidence.seeds).rows() for block in evidence.blocks for group in groups]
-    scores, own = (np.hstack([each[name] for each in found]).reshape(raw.shape) for name in ("raw", score_course.NAME))
+    found = run_blocks(lineup, evidence.blocks, raw.shape[1], evidence.seeds)
+    scores, own = found["raw"][:, 0], found[score_course.NAME][:, 0]
     if not np.array_equal(scores, raw, equal_nan=True):
         raise BrainlessError(f"the run recorded no score_course, and its trials of {cell} give other scores here")
     return _course(cell, own, raw)

@@ -26,6 +26,7 @@ from numba.extending import is_jitted
 from brainless_engine.errors import hint
 from brainless_engine.kernels import compiler
 from brainless_engine.plugins import explanations, unset
+from brainless_engine.plugins.bounds import Bounds
 from brainless_engine.plugins.roles import Role
 from brainless_engine.plugins.source import MODULE, Mistake, Source, line_of
 
@@ -57,7 +58,7 @@ def compile_role(source: Source, name: str, role: Role, line: int) -> Any:
         copy = FunctionType(plain.__code__, space, label, plain.__defaults__, plain.__closure__)
         copy.__qualname__, copy.__kwdefaults__ = label, plain.__kwdefaults__
         # Each option is spelt out, since it would otherwise be inherited from the kernel that calls it.
-        options = {"_nrt": True, "boundscheck": True, "error_model": "python", "forceinline": False}
+        options = {"_nrt": True, "boundscheck": True, "error_model": "python", "forceinline": label == name}
         return numba.njit(copy, pipeline_class=_Pipeline, **options)
 
     for label, value in function.__globals__.items():
@@ -160,6 +161,8 @@ class _Lower(Lower):  # type: ignore[misc]
         self.fnargs = super().extract_function_arguments()
         if self.outermost:
             self.fnargs = list(map(self._borrowed, self.fndesc.argtypes, self.fnargs))
+        self.bounds = Bounds(self)
+        self.bounds.of_arguments(self.outermost)
         return self.fnargs
 
     def _borrowed(self, kind: Any, value: Any) -> Any:
@@ -198,6 +201,14 @@ class _Lower(Lower):  # type: ignore[misc]
         elif isinstance(inst, ir.Return) and self.outermost:
             self._check_result(inst.value)
         super().lower_inst(inst)
+
+    def lower_expr(self, kind: Any, expression: Any) -> Any:
+        value = super().lower_expr(kind, expression)
+        if expression.op in ("getitem", "static_getitem"):
+            self.bounds.of_item(expression.value, kind, value)
+        if expression.op == "iternext":
+            self.bounds.of_turn(expression.value, self.context.make_helper(self.builder, kind, value))
+        return value
 
     def _refuse(self, message: str) -> NoReturn:
         self.scope.source.refuse(self.line, message)
@@ -244,6 +255,9 @@ class _Lower(Lower):  # type: ignore[misc]
                 from_end = isinstance(each, types.Literal) and each.literal_value < 0
                 outside = builder.icmp_unsigned(">=", builder.add(place, size) if from_end else place, size)
                 self._fail_if(outside, message, types.intp, place, builder.sub(size, size.type(1)))
+                if not from_end:  # so that LLVM drops numba's own check, which would repeat this one
+                    builder.assume(builder.icmp_signed(">=", place, place.type(0)))
+                    builder.assume(builder.icmp_signed("<", place, size))
 
     def _check_writes(self) -> None:
         if not self.scope.role.writes:

@@ -160,6 +160,7 @@ def _net_makers(model: Model, numeric: Sequence[str]) -> list[Callable[[Network]
     sys.modules[module] = ModuleType(module)
     space = vars(sys.modules[module])
     space |= {"read_only": read_only, "flattened": flattened, "Net": namedtuple("Net", fields, module=module)}
+    space["Net"]._by_synapse = "sources", "weights", *model.synapse_state  # for `plugins/bounds.py`
     for number, writable in enumerate((None, "weights", "targets")):
         parts = (part.removeprefix("read_only") if field == writable else part for field, part in fields.items())
         exec(f"def net_{number}(network): return Net({', '.join(parts)})", space)

@@ -34,6 +34,7 @@ from brainless_engine.systems.parameters import Parameter, Settings
 EYE = 31  # sensors in an eye
 OVERLAP = 15  # the eyes share one grid of bearings, -90 + 4 k: the -30 eye starts at k = 0 and the +30 eye here
 REACH = 6  # sensors on each side of the stimulus that are read; the next would be under 1e-25
+ROUGH_REACH = 4  # the same for a network in float32, where the next would be under 1e-11
 EYE_OFFSET, SENSOR_OFFSETS = 30.0, tuple(map(float, range(-60, 61, 4)))
 FLIP_TICKS = 720
 FALL = math.exp(-3.2)  # `look` explains it
@@ -63,8 +64,8 @@ def constants(settings: Settings) -> dict[str, Any]:
     return {name: settings[name] for name in names} | {"theta0": heading, "phi0": stimulus} | dict.fromkeys(SEEN, 0.0)
 
 
-def dynamics(exp: Callable[[float], float], cos: Callable[[float], float]) -> dict[str, Any]:
-    """Make the task's `start` and `act` with these versions of exp and cos."""
+def dynamics(exp: Callable[[float], float], cos: Callable[[float], float], reach: int) -> dict[str, Any]:
+    """Make the task's `start`, `sense` and `act` with these versions of exp and cos, and this `REACH`."""
 
     @compiled
     def look(world: World) -> None:
@@ -95,7 +96,17 @@ def dynamics(exp: Callable[[float], float], cos: Callable[[float], float]) -> di
             world.alignment += cos(world.heading - world.stimulus)
         look(world)
 
-    return {"start": start, "act": act}
+    @compiled
+    def sense(world: World, frame: int, receptors: Floats) -> None:
+        below, gap = int(world.below), world.gap
+        left, left_fall, right, right_fall = world.left, world.left_fall, world.right, world.right_fall
+        for away in range(reach):
+            _light(receptors, below - away, world.sensory_gain * (1.0 if gap + 4.0 * away <= 4.0 else left))
+            _light(receptors, below + 1 + away, world.sensory_gain * (1.0 if away == 0 else right))
+            left, left_fall = left * left_fall, left_fall * FALL
+            right, right_fall = right * right_fall, right_fall * FALL
+
+    return {"start": start, "sense": sense, "act": act}
 
 
 @compiled
@@ -105,17 +116,6 @@ def _light(receptors: Floats, bearing: int, value: float) -> None:
         receptors[bearing - OVERLAP] = value
     if 0 <= bearing < EYE:
         receptors[EYE + bearing] = value
-
-
-@compiled
-def sense(world: World, frame: int, receptors: Floats) -> None:
-    below, gap = int(world.below), world.gap
-    left, left_fall, right, right_fall = world.left, world.left_fall, world.right, world.right_fall
-    for away in range(REACH):
-        _light(receptors, below - away, world.sensory_gain * (1.0 if gap + 4.0 * away <= 4.0 else left))
-        _light(receptors, below + 1 + away, world.sensory_gain * (1.0 if away == 0 else right))
-        left, left_fall = left * left_fall, left_fall * FALL
-        right, right_fall = right * right_fall, right_fall * FALL
 
 
 @compiled
@@ -216,11 +216,10 @@ TRACKING = Task(
     totals=("alignment",),
     draw=draw,
     drawn_by=tuple(p.name for p in START),
-    **dynamics(math.exp, math.cos),
-    sense=sense,
+    **dynamics(math.exp, math.cos, REACH),
     score=score,
     oracle=oracle,
     side_by_side=True,
     picture=picture,
 )
-_ROUGH = replace(TRACKING, code_name="tracking-rough", **dynamics(rough.exp, rough.cos))
+_ROUGH = replace(TRACKING, code_name="tracking-rough", **dynamics(rough.exp, rough.cos, ROUGH_REACH))

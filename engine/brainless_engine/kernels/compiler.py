@@ -25,9 +25,17 @@ binding.set_option("", "-unroll-runtime=false")
 
 
 class _Library(JITCodeLibrary):  # type: ignore[misc]
-    """Leaves out numba's first round of optimisation, which the next two repeat. That saves a third of the time."""
+    """numba's usual holder of compiled code, with two changes."""
+
+    def add_ir_module(self, module: Any) -> None:
+        """Align each function's stack. Otherwise the vectors that LLVM spills there straddle cache lines."""
+        for function in module.functions:
+            if not function.is_declaration:
+                function.attributes.alignstack = tiles.VECTOR_BYTES
+        super().add_ir_module(module)
 
     def _optimize_functions(self, module: Any) -> None:
+        """Leave out numba's first round of optimisation, which the next two repeat. That saves a third of the time."""
         module.data_layout = self.codegen._data_layout
 
 

@@ -8,12 +8,12 @@ import numpy as np
 from brainless_engine.kernels.lanes import Floats, compiled, gated_add, load, store, zero
 from brainless_engine.kernels.sparse import Weights
 from brainless_engine.kernels.spikes import Population, Rows, changed, list_firing
-from brainless_engine.kernels.tiles import Bits, Reals, spread, tile_count
+from brainless_engine.kernels.tiles import Bits, Reals, spread, tile_count, widened
 
 
 def by_tile(rows: Rows, population: int, variants: Sequence[Floats]) -> Weights:
-    """Lay out [destination, source] weights onto a population as [tile, source, row of the tile]."""
-    layout, (destinations, sources) = rows.layout, variants[0].shape
+    """Lay out [destination, source] weights onto a population as [wide tile, source, row of the tile]."""
+    layout, (destinations, sources) = rows.layout.wide, variants[0].shape
     laid = np.zeros((len(variants), layout.padded(destinations) // layout.abreast, sources, layout.abreast))
     tiles, places = np.divmod(rows.within[population], layout.abreast)
     for variant, matrix in zip(laid, variants, strict=True):
@@ -38,12 +38,12 @@ class Dense(NamedTuple):
 @compiled
 def update_dense_sums(dense: Dense, before: Bits, spikes: Bits) -> None:
     """Bring `dense.sums` up to date with `spikes`. They are left alone if the sources fired just as in `before`."""
-    sources, (weights, _), sums = dense
+    sources, (weights, _), sums = widened(dense)
     if changed(sources, before, spikes):
-        firing = sources.firing[: list_firing(sources, spikes)]
+        firing, fired = sources.firing[: list_firing(sources, spikes)], widened(spikes)
         for tile in range(tile_count(sums)):
             total, first = zero(sums), tile * len(sources.rows)
             for place in range(len(firing)):
                 source = firing[place]
-                total = gated_add(total, load(weights, first + source), spread(spikes, sources.rows[source]))
+                total = gated_add(total, load(weights, first + source), spread(fired, sources.rows[source]))
             store(sums, tile, total)

@@ -8,6 +8,7 @@ from numba.core.typing.templates import AbstractTemplate, Signature, infer_globa
 from numba.extending import lower_builtin, type_callable
 
 from brainless_engine.kernels import records
+from brainless_engine.kernels.instructions import available
 from brainless_engine.kernels.vector_types import I32, I64
 
 _DOUBLE = ir.DoubleType()
@@ -50,16 +51,16 @@ class _Distinct(ir.MDValue):  # type: ignore[misc]
 
 
 def _each_lane(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    """Emit a loop over the lanes, and tell LLVM that its turns are independent and should fill one vector."""
+    """Emit a loop over the lanes, and tell LLVM that its turns are independent and should fill a register at a time."""
     (function, lanes, *kinds), module = signature.args, builder.module
     called = function.get_call_type(context.typing_context, (types.intp, *kinds), {})
-    accesses, hints = _Distinct(module), _Distinct(module)
+    accesses, hints, width = _Distinct(module), _Distinct(module), 8 if available().masks else 4
     hints.operands = (
         hints,
         module.add_metadata(["llvm.loop.parallel_accesses", accesses]),
         module.add_metadata(["llvm.loop.unroll.disable"]),
         module.add_metadata(["llvm.loop.vectorize.enable", cgutils.true_bit]),
-        module.add_metadata(["llvm.loop.vectorize.width", I32(lanes.literal_value)]),
+        module.add_metadata(["llvm.loop.vectorize.width", I32(width)]),
     )
     with cgutils.for_range(builder, I64(lanes.literal_value)) as loop:
         body = builder.block

@@ -78,7 +78,8 @@ class Synapses(NamedTuple):
         if layout.lanes > 1:
             routes = BySource(Population.of(rows, 0), Fanout.of(rows, entries, weights[:1], rows.of(0)))
         elif not layout.graded:
-            routes = Arrivals(Picks.of(taps, tapped), past.end, WORD * past.end // layout.abreast)
+            first = past.end + SPARE_WORDS  # a shuffle would wait for each word that was stored within its table
+            routes = Arrivals(Picks.of(taps, tapped), first, WORD * first // layout.abreast)
         return cls(starts, sources, taps, past, initial, slots, destinations, np.zeros(1, np.bool_), routes)
 
     def frames(self, rows: Rows, count: int) -> Spikes:
@@ -170,7 +171,7 @@ def _fixed_across_nodes(
     before: Bits, spikes: Bits, synapses: Synapses, weights: Reals, scales: Reals, sums: Reals
 ) -> None:
     differences = 0
-    for word in range(synapses.routes.first_word):
+    for word in range(synapses.past.end):
         differences |= before[word] ^ spikes[word]
     if differences and scales[0, 0]:
         _sum_own(synapses, weights, spikes, sums)

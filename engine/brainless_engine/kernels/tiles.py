@@ -13,6 +13,8 @@ in compiled code, where `vectors.py` defines them.
 
 import json
 from collections.abc import Callable
+from functools import cache
+from itertools import accumulate
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -21,6 +23,7 @@ from numpy.typing import DTypeLike, NDArray
 from brainless_engine.kernels.lanes import Indices, State, aligned
 
 VECTOR_BYTES = 64  # one AVX-512 register, or two of AVX2
+WIDE = 4  # vectors in a wide tile
 Reals = NDArray[Any]  # in the layout's precision
 Bits = NDArray[np.int64]  # [row × lane] as bits, lowest first. Loading a tile of them gives a mask
 CHOICES: list[tuple[Callable[..., Any], dict[str, Callable[..., Any]]]] = []
@@ -35,6 +38,7 @@ class Layout(NamedTuple):
     graded: bool = False  # whether a node's activity is a number from 0 to 1, in place of a bit
 
     @classmethod
+    @cache
     def of(cls, dtype: DTypeLike, across_trials: bool, graded: bool = False) -> Self:
         """Lay out tiles of as many vectors as this machine has registers for."""
         from brainless_engine.kernels.instructions import available  # it imports numba, which is slow
@@ -52,6 +56,11 @@ class Layout(NamedTuple):
         return self.vectors * self.width // self.lanes
 
     @property
+    def wide(self) -> Self:
+        """The layout for a loop that only adds, which across trials needs larger tiles to keep the adders busy."""
+        return self if self.lanes == 1 else type(self)(self.lanes, self.width, WIDE)
+
+    @property
     def text(self) -> str:
         """The layout in the form that `tiled` takes."""
         return json.dumps(self)
@@ -61,12 +70,14 @@ class Layout(NamedTuple):
         return rows + -rows % self.abreast
 
     def allocate(self, *rows: int) -> list[Reals]:
-        """Allocate zeroed [row, lane] state for each of these numbers of rows, padded to whole tiles."""
-        room, parts, first = aligned(sum(map(self.padded, rows)), self.real, self.lanes), [], 0
-        for count in map(self.padded, rows):
-            parts.append(room[first : first + count])
-            first += count
-        return parts
+        """Allocate zeroed [row, lane] state for each of these numbers of rows, padded to whole tiles.
+
+        Each part has room after it to complete a wide tile, so that it can be `widened`.
+        """
+        abreast, wide = self.abreast, self.wide.abreast
+        *firsts, end = accumulate((count + -count % wide for count in rows), initial=0)
+        room = aligned(end, self.real, self.lanes)
+        return [room[first : first + count + -count % abreast] for first, count in zip(firsts, rows, strict=True)]
 
 
 def by_layout(**functions: Callable[..., Any]) -> Callable[..., Any]:
@@ -85,6 +96,16 @@ def by_layout(**functions: Callable[..., Any]) -> Callable[..., Any]:
 def tiled(state: State, layout: str) -> State:
     """Tell the compiler the layout of an array, or of all those in a tuple. `layout` is a constant `Layout.text`."""
     return state
+
+
+def widened(state: State) -> State:
+    """Have an array that is tiled, or all those in a tuple, read and written in tiles of `Layout.wide`."""
+    return state
+
+
+def column(state: Reals, lane: int) -> Reals:
+    """Return `state[:, lane]`, with a stride that the compiler knows."""
+    return state[:, lane]
 
 
 def flattened(state: Reals) -> Reals:

@@ -44,6 +44,23 @@ class Tiled(types.Array):  # type: ignore[misc]
         return _tiled(self.plain.copy(*changes, **named), self.tiling)
 
 
+class _Whole(types.NamedTuple):  # type: ignore[misc]
+    """A named tuple that is passed to a function as one value."""
+
+
+@register_model(_Whole)
+class _WholeModel(models.TupleModel):  # type: ignore[misc]
+    """numba would pass each of a network's hundreds of numbers by itself, which is slow to compile."""
+
+    def get_argument_type(self) -> Any:
+        return self.get_value_type()
+
+    def as_argument(self, builder: Any, value: Any) -> Any:
+        return value
+
+    from_argument = as_argument
+
+
 register_model(Tile)(lambda manager, kind: models.PrimitiveModel(manager, kind, _llvm_type(kind)))
 register_model(Tiled)(models.ArrayModel)
 
@@ -53,14 +70,24 @@ def _llvm_type(kind: Tile) -> Any:
     return ir.ArrayType(kind.vector, kind.tiling.vectors)
 
 
-def _tiled(kind: Any, tiling: Layout) -> Any:
-    """Give the layout to each contiguous array of reals or bits in a type."""
+def _throughout(kind: Any, change: Callable[[Any], Any]) -> Any:
+    """Change a type, or each of those in a tuple's."""
     if isinstance(kind, types.BaseTuple):
-        return types.BaseTuple.from_types(
-            [_tiled(each, tiling) for each in kind], getattr(kind, "instance_class", None)
-        )
+        parts = [_throughout(each, change) for each in kind]
+        if isinstance(kind, types.NamedTuple):
+            return _Whole(parts, kind.instance_class)
+        return types.BaseTuple.from_types(parts, getattr(kind, "instance_class", None))
+    return change(kind)
+
+
+def _tiled(kind: Any, tiling: Layout) -> Any:
+    """Give the layout to a type, if it is that of a contiguous array of reals or bits."""
     fits = isinstance(kind, types.Array) and kind.layout == "C" and kind.dtype in (*types.real_domain, types.int64)
     return Tiled(kind, tiling) if fits else kind
+
+
+def _widened(kind: Any) -> Any:
+    return Tiled(kind.plain, kind.tiling.wide) if isinstance(kind, Tiled) else kind
 
 
 @infer_global(tiles.tiled)
@@ -68,7 +95,8 @@ class _Tiling(AbstractTemplate):  # type: ignore[misc]
     prefer_literal = True
 
     def generic(self, kinds: Any, keywords: Any) -> Any:
-        return Signature(_tiled(kinds[0], Layout(*json.loads(kinds[1].literal_value))), kinds, None)
+        tiling = Layout(*json.loads(kinds[1].literal_value))
+        return Signature(_throughout(kinds[0], lambda kind: _tiled(kind, tiling)), kinds, None)
 
 
 def _retyped(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -83,16 +111,29 @@ def _flattened(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     return flat._getvalue()
 
 
+def _column(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    state = context.make_array(signature.args[0])(context, builder, values[0])
+    column, kind = context.make_array(signature.return_type)(context, builder), signature.args[0]
+    rows, stride = builder.extract_value(state.shape, 0), I64(kind.tiling.lanes * kind.dtype.bitwidth // 8)
+    populate_array(column, builder.gep(state.data, [values[1]]), [rows], [stride], state.itemsize, None)
+    return column._getvalue()
+
+
 def _tile_count(context: Any, builder: Any, signature: Any, values: Any) -> Any:
     state = context.make_array(signature.args[0])(context, builder, values[0])
-    return builder.udiv(builder.extract_value(state.shape, 0), I64(signature.args[0].tiling.abreast))
+    rows, abreast = builder.extract_value(state.shape, 0), signature.args[0].tiling.abreast
+    return builder.udiv(builder.add(rows, I64(abreast - 1)), I64(abreast))
 
 
 lower_builtin(lanes.read_only, types.Array)(_retyped)
 lower_builtin(tiles.tiled, types.Any, types.StringLiteral)(_retyped)
+lower_builtin(tiles.widened, types.Any)(_retyped)
+lower_builtin(tiles.column, Tiled, types.intp)(_column)
 lower_builtin(tiles.flattened, types.Array)(_flattened)
 lower_builtin(tiles.tile_count, Tiled)(_tile_count)
 type_callable(lanes.read_only)(lambda context: lambda array: array.copy(readonly=True))
+type_callable(tiles.widened)(lambda context: lambda state: _throughout(state, _widened))
+type_callable(tiles.column)(lambda context: lambda state, lane: types.Array(state.dtype, 1, "A"))
 type_callable(tiles.flattened)(lambda context: lambda state: types.Array(state.dtype, 1, "C"))
 type_callable(tiles.tile_count)(lambda context: lambda state: types.intp)
 

@@ -150,7 +150,10 @@ def _in_tile(move: Callable[..., Any]) -> Callable[..., Any]:
 def _in_listed_row(move: Callable[..., Any]) -> Callable[..., Any]:
     def emit(site: Site, data: Any, rows: Any, tile: Any, *value: Any) -> Any:
         assert site.tile.tiling.lanes > 1, "a vector that holds several rows cannot be gathered"
-        return move(site, data, site.builder.zext(site.read(rows, I32, site.place(tile)), I64), *value)
+        row = site.read(rows, I32, site.place(tile))
+        # No kernel changes such a list. Unless LLVM is told, it reads the list again after every store.
+        row.set_metadata("invariant.load", site.builder.module.add_metadata([]))
+        return move(site, data, site.builder.zext(row, I64), *value)
 
     return emit
 

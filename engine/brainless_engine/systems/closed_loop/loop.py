@@ -15,7 +15,7 @@ from brainless_engine.kernels import kernel
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.kernels.spikes import Rows, Spikes
 from brainless_engine.kernels.synapses import deliver
-from brainless_engine.kernels.tiles import Layout, tiled
+from brainless_engine.kernels.tiles import Layout, column, tiled
 from brainless_engine.systems.closed_loop.body import Body, clear_effectors, feed_nodes, read_effectors, start_body
 from brainless_engine.systems.closed_loop.hooks import IDLE, Frame, Generators, HookMaker, Setup, Trials, combined
 from brainless_engine.systems.closed_loop.interventions.intervention import Intervention
@@ -66,7 +66,7 @@ def _kernel(
         def sense(now: Frame) -> None:
             for lane in range(width):
                 if lanes[lane] != IDLE:
-                    sense_world(trials, held, lane, now.clock % frames, body.receptors[:, lane])
+                    sense_world(trials, held, lane, now.clock % frames, column(body.receptors, lane))
                     sensed(states, now, lane)
             feed_nodes(body)
 

@@ -1,3 +1,4 @@
+import gc
 import os
 import signal
 from pathlib import Path
@@ -13,6 +14,7 @@ settings.load_profile("quick")
 # Tests share compiled kernels with each other, and nothing with the user's own runs.
 os.environ.setdefault("BRAINLESS_CACHE", str(Path(__file__).parents[1] / ".pytest_cache" / "brainless"))
 os.environ["OPENBLAS_NUM_THREADS"] = "1"
+gc.set_threshold(50_000)  # as in a supervisor; the usual 700 slows compiling, which makes many objects
 
 # Under nohup, the commands that tests hang up on would inherit the deafness. A handler is not inherited.
 if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:

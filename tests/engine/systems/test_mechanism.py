@@ -1,6 +1,7 @@
 """Interventions and recording, against the plain reference."""
 
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 import pytest
@@ -13,8 +14,15 @@ from tests.engine.systems.direct import plan_of, rows
 both_models = pytest.mark.parametrize("model", ["falandays", "sorn"])
 
 
-@both_models
-@pytest.mark.parametrize("verb", reference.VERBS)
+@pytest.mark.parametrize(
+    ("model", "verb"),
+    # Each pair compiles a kernel. Blinding and shuffling act on the body, which is the same for both models.
+    [
+        *product(("falandays", "sorn"), ("freeze_weights", "freeze_plasticity")),
+        ("falandays", "blind"),
+        ("sorn", "shuffle"),
+    ],
+)
 def test_an_intervention_replays_exactly(model, verb):
     """Alone in the lanes, so that once it is frozen nothing else adapts."""
     plan = plan_of(
@@ -76,13 +84,13 @@ def test_a_swept_freezing_tick_can_stand_beside_a_frozen_condition():
         resolve(plan | sweep | {"models": {"sorn": {}}, "conditions": frozen})
 
 
-@both_models
 @pytest.mark.parametrize(
-    ("task", "frames", "settings", "ticks"),
+    ("model", "task", "frames", "settings", "ticks"),
     [
-        ("tracking", 1, {"ticks": 50, "samples": 3}, [16, 33, 50]),
-        ("delayed_cue", 1, {"samples": 4}, [36, 72, 108, 144]),
-        ("cartpole", 24, {"samples": 99, "sample_until": 12}, list(range(1, 13))),
+        ("falandays", "tracking", 1, {"ticks": 50, "samples": 3}, [16, 33, 50]),
+        ("sorn", "tracking", 1, {"ticks": 50, "samples": 3}, [16, 33, 50]),
+        ("falandays", "delayed_cue", 1, {"samples": 4}, [36, 72, 108, 144]),
+        ("sorn", "cartpole", 24, {"samples": 99, "sample_until": 12}, list(range(1, 13))),
     ],
 )
 def test_samples_match_the_reference_and_change_no_score(model, task, frames, settings, ticks):

@@ -21,8 +21,8 @@ from brainless_engine.systems.closed_loop import loop
 kernels, make = [], loop.kernel
 loop.kernel = lambda *given: kernels.append(make(*given)) or kernels[-1]
 conditions = [{}, {"adapt_weights": False}, {"blind_at": 900, "samples": 2}]
-shared = rows(plan_of("tracking", conditions, scale=0.7), range(3), 9)
-alone = rows(plan_of("tracking", conditions[:2], "sorn", nodes=200, dtype="float32"), range(3), 1)
+shared = rows(plan_of("tracking", conditions, "sorn", scale=0.7), range(3), 9)
+alone = rows(plan_of("tracking", conditions[:2], nodes=200, dtype="float32"), range(3), 1)
 print(shared["raw"].tobytes().hex() + alone["raw"].tobytes().hex())
 assert len(kernels) == 2
 print(sum(sum(each.stats.cache_misses.values()) for each in kernels))

@@ -16,11 +16,11 @@ from tests.engine.systems import reference
 def sensed(task, count, **world):
     receptors = np.zeros(count)
     world = SimpleNamespace(sensory_gain=1.0, **world)
-    if task is pong:
+    if task is pong.PONG:
         pong.locate_ball(world)
     else:
         world.theta0, world.phi0 = world.heading, world.stimulus
-        tracking.TRACKING.start(world, np.zeros(3))
+        task.start(world, np.zeros(3))
     task.sense(world, 0, receptors)
     return receptors
 
@@ -41,22 +41,31 @@ def test_pong_sensors_match_the_definition_at_every_edge():
     ]
     places += [(x, 250 + rise) for x in (0.0, 95.0, 100.0, 105.0, 995.0) for rise in (0, 3e-14, -3e-14, 245, -245)]
     for x, y in places:
-        np.testing.assert_array_equal(sensed(pong, 46, x=x, y=y, paddle=250.0), reference.pong_sensors(x, y, 250.0))
+        np.testing.assert_array_equal(
+            sensed(pong.PONG, 46, x=x, y=y, paddle=250.0), reference.pong_sensors(x, y, 250.0)
+        )
 
 
 def test_a_ball_straight_ahead_lights_both_neighbours():
     for rise in (0.0, 3e-14, -3e-14):
-        assert np.flatnonzero(sensed(pong, 46, x=995.0, y=250 + rise, paddle=250.0)).tolist() == [22, 23]
+        assert np.flatnonzero(sensed(pong.PONG, 46, x=995.0, y=250 + rise, paddle=250.0)).tolist() == [22, 23]
 
 
 def test_tracking_sensors_match_the_definition_all_round():
     for heading, stimulus in np.random.default_rng(0).uniform(-math.pi, 2 * math.pi, (1000, 2)):
-        found = sensed(tracking, 62, heading=heading, stimulus=stimulus)
+        found = sensed(tracking.TRACKING, 62, heading=heading, stimulus=stimulus)
         np.testing.assert_allclose(found, reference.tracking_sensors(heading, stimulus), rtol=1e-11, atol=1e-24)
 
 
+def test_tracking_sensors_for_float32_match_the_definition_to_its_precision():
+    task = tracking.stand_in({each.name: each.default for each in tracking.TRACKING.parameters} | {"dtype": "float32"})
+    for heading, stimulus in np.random.default_rng(0).uniform(-math.pi, 2 * math.pi, (1000, 2)):
+        found = sensed(task, 62, heading=heading, stimulus=stimulus)
+        np.testing.assert_allclose(found, reference.tracking_sensors(heading, stimulus), rtol=2e-6, atol=1e-11)
+
+
 def test_a_stimulus_on_a_sensor_saturates_it_and_both_neighbours():
-    found = sensed(tracking, 62, heading=0.0, stimulus=math.radians(2))
+    found = sensed(tracking.TRACKING, 62, heading=0.0, stimulus=math.radians(2))
     np.testing.assert_allclose(found, reference.tracking_sensors(0.0, math.radians(2)), rtol=1e-11, atol=1e-24)
     assert np.flatnonzero(found == 1).tolist() == [7, 8, 9, 53, 54, 55]
 

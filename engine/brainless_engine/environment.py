@@ -24,6 +24,7 @@ def source() -> dict[str, bytes]:
     return {path.relative_to(_PACKAGE.parent).as_posix(): path.read_bytes() for path in sorted(_PACKAGE.rglob("*.py"))}
 
 
+@cache
 def source_hash() -> str:
     """A digest of the engine's source."""
     return digest(repr(list(source().items())).encode())

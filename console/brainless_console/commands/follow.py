@@ -17,6 +17,7 @@ from brainless_console.render.summaries import progress_note, state
 from brainless_console.render.text import bar, count, duration, percent, plain
 from brainless_engine import Run, logout_warning, runs_folder
 from brainless_engine.errors import RecordError
+from brainless_engine.lazy_pandas import keep_pyarrow_from_pandas
 from brainless_engine.runs.record.status import STARTING, Status
 
 QUIET_SECONDS = 30  # between lines of progress in a log file
@@ -59,6 +60,8 @@ def follow(run: Run, as_json: bool, *pausing: signal.Signals) -> NoReturn:
     if not as_json:  # import these now, while the supervisor starts and leaves a core idle
         from brainless_console.commands.overview import show_overview
         from brainless_engine.analysis.query import Query
+
+        keep_pyarrow_from_pandas()
     shown, logged = None, time.monotonic()
     with Live(console=err, auto_refresh=False, transient=True) as live:
         for status in run.follow():

@@ -4,15 +4,17 @@ Ranks keep a rare block from deciding the result. Intervals are on Fisher's z = 
 blocks is sqrt((1 + r² / 2) / (n - 3)) (Bonett and Wright 2000).
 """
 
+from __future__ import annotations
+
 import math
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from brainless_engine.analysis.bootstrap import FEW_BLOCKS
 from brainless_engine.analysis.verdicts import Reading
 from brainless_engine.kernels.lanes import Floats
+from brainless_engine.lazy_pandas import pd
 
 
 class Association(NamedTuple):

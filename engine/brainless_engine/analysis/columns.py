@@ -1,13 +1,15 @@
 """Names the columns of the tables of results, and gives each row the columns of its factors."""
 
+from __future__ import annotations
+
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import Any
 
-import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
+from brainless_engine.lazy_pandas import pd
 from brainless_engine.plan.schema import Plan
 from brainless_engine.plan.search.schema import SETTINGS
 from brainless_engine.systems.parameters import Value

@@ -1,10 +1,11 @@
 """Blocks as the points of a plot: the distribution of an estimate, or one outcome against another in a cell."""
 
+from __future__ import annotations
+
 import math
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from brainless_engine.analysis.evidence import Evidence
@@ -12,6 +13,7 @@ from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.titles import outcome_name
 from brainless_engine.figures.description import Axis, Message, Plot, Series
 from brainless_engine.kernels.lanes import Floats
+from brainless_engine.lazy_pandas import pd
 from brainless_engine.plan.schema import GEOMETRIC, MAIN
 from brainless_engine.systems.analyses import Choice
 from brainless_engine.systems.base import Cell

@@ -1,14 +1,15 @@
 """Results as data frames, with the columns that `results --csv` promises."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from math import nan
 from typing import Any, TextIO
 
-import pandas as pd
-
 from brainless_engine.analysis.columns import CELL_COLUMNS, CONTRAST_COLUMNS, with_levels
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.analysis.trials import TrialTable
+from brainless_engine.lazy_pandas import pd
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs.record import Record
 from brainless_engine.systems.base import Cell
@@ -86,7 +87,7 @@ def write_csv(frame: pd.DataFrame, file: TextIO, header: bool = True) -> None:
             return f"'{value}" if value.startswith(("=", "+", "-", "@", "\t", "\r")) else value
         return format_value(value)
 
-    def plain(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    def plain(column: pd.Series[Any]) -> pd.Series[Any]:
         if column.dtype.kind in "iuf":
             return column
         return column.map({value: text(value) for value in column.dropna().unique().tolist()})

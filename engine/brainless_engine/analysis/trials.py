@@ -1,16 +1,18 @@
 """The table of trials. Its rows are in the plan's order, whatever order they finished in."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from tempfile import TemporaryFile
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 from numpy.typing import NDArray
 
 from brainless_engine.analysis.columns import TRIAL_COLUMNS, after_levels, level_frame
 from brainless_engine.analysis.search.candidates import PLACE, CandidateTrials
+from brainless_engine.lazy_pandas import pd
 from brainless_engine.plan.schema import Plan
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.record.snapshot import Snapshot

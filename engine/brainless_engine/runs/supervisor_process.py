@@ -17,6 +17,7 @@ from contextlib import contextmanager, suppress
 from typing import BinaryIO
 
 from brainless_engine import forks
+from brainless_engine.lazy_pandas import keep_pyarrow_from_pandas
 from brainless_engine.runs import logout
 
 STOP_SIGNALS = (signal.SIGTERM, signal.SIGINT)  # on which a supervisor saves and stops
@@ -97,33 +98,13 @@ def _receive() -> bytes:
     return order
 
 
-class _NoPandas:
-    """An import hook under which pandas seems not to be installed."""
-
-    def find_spec(self, name: str, *place: object) -> None:
-        if name == "pandas":
-            raise ModuleNotFoundError(name)
-
-
-def _keep_pyarrow_from_pandas() -> None:
-    """Make pyarrow's first array while pandas is hidden.
-
-    pyarrow imports pandas then, to recognise its types ever after. That is slow, and workers give it none of them.
-    """
-    import pyarrow as pa
-
-    sys.meta_path.insert(0, hook := _NoPandas())
-    pa.array([0.0], from_pandas=True).to_numpy()
-    sys.meta_path.remove(hook)
-
-
 def main() -> None:
     """Load the engine, wait for an order, and supervise its run."""
     gc.set_threshold(50_000)  # the usual 700 slows the imports, which make many objects and no garbage
     try:
         from brainless_engine.runs import supervisor
 
-        _keep_pyarrow_from_pandas()
+        keep_pyarrow_from_pandas()
     finally:
         order = _receive()  # even after a failure, whose traceback belongs in the log
     supervisor.run(order, STOP_SIGNALS)

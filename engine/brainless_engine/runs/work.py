@@ -104,7 +104,7 @@ def tabulate(unit: Unit, rows: Rows) -> Batch:
 
     trials: dict[str, Any] = {name: values.repeat(unit.trials) for name, values in keys.items()}
     trials["trial"] = np.tile(np.arange(unit.trials, dtype=np.int32), count)
-    trials["status"] = pa.array(["completed", "failed"]).take(failed.ravel().astype(np.int8))
+    trials["status"] = _column(np.array(["completed", "failed"], object)[failed.ravel().astype(np.int8)], str)
     means: dict[str, Any] = keys | {"failed": failed.sum(axis=1, dtype=np.int32)}
     for column in unit.columns:
         name, kind, values = column.name, column.type, rows.get(column.name)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from brainless_engine import locks
+from brainless_engine import lazy_pandas, locks
 from brainless_engine.runs import control, supervisor_process
 from brainless_engine.runs.record import layout
 from tests.engine.runs import rig
@@ -65,8 +65,8 @@ def test_starting_a_process_needs_no_slow_library():
 
 def test_pyarrow_still_makes_data_frames_after_it_was_kept_from_pandas():
     code = f"""
-import sys, pyarrow, {supervisor_process.__name__} as process
-process._keep_pyarrow_from_pandas()
+import sys, pyarrow, {lazy_pandas.__name__} as lazy
+lazy.keep_pyarrow_from_pandas()
 table = pyarrow.table({{"score": [0.5]}})
 print("pandas" in sys.modules, table.to_pandas().score[0])
 """

@@ -1,5 +1,7 @@
 """The trials and the estimates of a search's candidates, in the form that those of a plan's cells have."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from copy import copy
@@ -7,12 +9,12 @@ from dataclasses import replace
 from itertools import product
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
 
 from brainless_engine.analysis.columns import after_levels, level_frame
 from brainless_engine.analysis.results import Estimate, Results
 from brainless_engine.errors import BrainlessError
+from brainless_engine.lazy_pandas import pd
 from brainless_engine.plan.search.cells import with_values
 from brainless_engine.runs.record import layout
 from brainless_engine.runs.record.files import RecordFiles

@@ -1,12 +1,13 @@
 """The points and blocks that a run added as it went, each with its reason."""
 
+from __future__ import annotations
+
 from dataclasses import astuple
 from typing import Any
 
-import pandas as pd
-
 from brainless_engine.analysis import decisions
 from brainless_engine.analysis.query import Answer, RunView
+from brainless_engine.lazy_pandas import pd
 from brainless_engine.systems.analyses import Finding, View
 
 

@@ -1,10 +1,11 @@
 """The blocks whose network has a flaw, such as a disconnected port."""
 
-import pandas as pd
+from __future__ import annotations
 
 from brainless_engine.analysis import tables
 from brainless_engine.analysis.columns import with_levels
 from brainless_engine.analysis.query import Answer, RunView
+from brainless_engine.lazy_pandas import pd
 from brainless_engine.systems.analyses import Finding, View
 
 

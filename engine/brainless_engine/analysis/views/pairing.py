@@ -1,8 +1,9 @@
 """Which arrays are identical between the cells of a block, and which differ."""
 
-import pandas as pd
+from __future__ import annotations
 
 from brainless_engine.analysis.query import Answer, RunView
+from brainless_engine.lazy_pandas import pd
 from brainless_engine.systems.analyses import Finding, View
 
 

@@ -1,11 +1,12 @@
 """The points of a grid or a search, from the best score down."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from brainless_engine.analysis import surfaces, tables
 from brainless_engine.analysis.columns import factor_columns, level_frame, without_empty_levels
@@ -13,6 +14,7 @@ from brainless_engine.analysis.curves import panels
 from brainless_engine.analysis.query import Answer, RunView
 from brainless_engine.analysis.sentences import ties
 from brainless_engine.analysis.spread import standard_errors
+from brainless_engine.lazy_pandas import pd
 from brainless_engine.plan.schema import GEOMETRIC, MAIN
 from brainless_engine.plan.search.schema import Search
 from brainless_engine.runs.search.history import unmeasured

@@ -2,7 +2,7 @@
 
 python -m tests.benchmarks.matrix [headline] [sizes] [tasks] [sharing] [interfaces] [study] [estimates]
 
-NODES=70,180 times the headline at other sizes. NUMBA_CPU_NAME=x86-64-v3 NUMBA_CPU_FEATURES= compiles for AVX2.
+NODES=70,180 times the headline at other sizes. NUMBA_CPU_NAME=znver3 NUMBA_CPU_FEATURES= compiles for AVX2.
 """
 
 import json
@@ -152,7 +152,8 @@ def tasks(folder):
     for model, (name, task) in product(MODELS, TASKS.items()):
         if name.endswith("_2024") or name == "memory_capacity":  # presets of others; a readout that the baseline lacks
             continue
-        row(f"{model} {name}", plan_of(model, name, **STUDY, blocks=4))
+        # A run gives a worker a tenth of a second's blocks at a time, which for a short probe is over 32.
+        row(f"{model} {name}", plan_of(model, name, **STUDY, blocks=4 if task.chance is None else 32))
         if name == "cartpole" or task.chance is not None:
             row(f"{model} {name}, 32 trials", plan_of(model, name, **STUDY, blocks=2, trials=32))
     print()

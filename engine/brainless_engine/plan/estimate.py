@@ -10,7 +10,7 @@ from brainless_engine.plan.search.cells import with_values
 from brainless_engine.systems.base import Cell, Cost
 from brainless_engine.systems.interface import System
 
-START_SECONDS = 1.5  # starting the supervisor and loading its kernels
+START_SECONDS = 0.9  # starting the supervisor and loading its kernels
 BASE_MEMORY = 280 * 2**20  # Python, numba and the record's buffers
 DECIDING_MEMORY = 60 * 2**20  # scipy and the resamples, in a run that refines or adds blocks
 CELL_BYTES = 8000  # for each cell of the plan

@@ -31,12 +31,12 @@ def cost(cells: Sequence[Cell], trials: int) -> Cost:
     ticks = wirings * max(sum(lengths) * each / width, longest * -(-lengths.count(longest) * each // width))
     # A synapse that adapts costs more, and more again once the weights outgrow the cache.
     adapting = sum(model.weights_adapt(cell.settings) for cell in cells) / len(cells)
-    synapse = 0.4 + adapting * (0.95 * min(max(1, width * synapses / 4e5), 3) - 0.4)
-    frame = 200 + 5 * nodes + synapse * synapses + 0.22 * fixed
+    synapse = 0.17 + adapting * (0.7 * min(max(1, width * synapses / 4e5), 3) - 0.17)
+    frame = 170 + 3.5 * nodes + synapse * synapses + 0.17 * fixed
     frame *= 0.3 if width == 1 else 1  # otherwise it takes as long for float32's 16 lanes as for float64's 8
-    building = wirings * (8e5 + 20 * nodes**2) * (2 if structured(shared) else 1) + 3e4 * trials
+    building = wirings * (4e5 + 18 * nodes**2) * (2 if structured(shared) else 1) + 1.5e4 * trials
     noise = model.has_noise(shared) * 15 * nodes * sum(lengths) * trials
-    seconds = 1e-9 * ((ticks * frame + noise) * task.frames + building + 2 * synapses * wirings * each * len(cells))
+    seconds = 1e-9 * ((ticks * frame + noise) * task.frames + building + 1.5 * synapses * wirings * each * len(cells))
     network_bytes = 40_000 + (50 if structured(shared) else 20) * nodes**2 + (24 + 8 * width) * synapses
     work = Workload(model, task, settings, trials, wirings * each)
     parts = [Cost(seconds, int(network_bytes + queue)), *(measure.cost(work) for measure in lineup.measures)]

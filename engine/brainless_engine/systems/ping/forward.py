@@ -238,6 +238,6 @@ def traced(network: Network, spikes: Spikes, now: Activity) -> dict[str, Singles
 
 
 def seconds_of(settings: Settings) -> float:
-    """Estimate roughly how long one trial takes on a 3 GHz AVX2 core."""
+    """Estimate roughly how long one trial takes on an AVX-512 core."""
     cells = settings["e_cells"] + (0.4 * settings["e_cells"] + settings["i_cells"]) * (settings["ei_strength"] > 0)
-    return float(1.5e-4 + steps_of(settings) * (6e-8 + 5e-10 * cells))
+    return float(1e-4 + steps_of(settings) * (4e-8 + 2.5e-10 * cells))

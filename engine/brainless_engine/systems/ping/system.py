@@ -117,7 +117,7 @@ class Ping(System):
             settings, steps = cell.settings, steps_of(cell.settings)
             lit = LIT_PIXELS if scored(cell) else settings.get("inputs", PIXELS)
             spikes = lit * settings["input_rate"] * settings["duration"] / 1000
-            seconds += 2e-3 + trials * (seconds_of(settings) + spikes * (6e-8 + 1.5e-10 * settings["e_cells"]))
+            seconds += 2e-3 + trials * (seconds_of(settings) + spikes * (3e-8 + 7e-11 * settings["e_cells"]))
             saved = trained(cell) * steps * (settings["e_cells"] + settings["i_cells"])
             memory = max(memory, trials * (48 * steps + 8 * spikes) + 80 * spikes + saved)
             recorded += 4 * (rhythm.HIGHEST * settings["duration"] // 1000 + 1)

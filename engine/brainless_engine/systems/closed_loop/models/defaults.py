@@ -67,8 +67,8 @@ def with_defaults(model: Model) -> Model:
         expected, given = whole.synapses, (*wirings.PARAMETERS, *(wirings.DELAYS if model.adoption else ()))
         whole = replace(whole, wired_by=(*(whole.wired_by or ()), *(each.name for each in given)))
         whole = replace(whole, synapses=lambda settings: settings.get(SYNAPSES) or expected(settings))
-    # A model's own functions take about as long for each synapse as 40 shared weights would.
-    return replace(whole, fixed_weights=lambda settings: 40 * whole.synapses(settings)) if model.step else whole
+    # A model's own functions take about as long for each synapse as 12 shared weights would.
+    return replace(whole, fixed_weights=lambda settings: 12 * whole.synapses(settings)) if model.step else whole
 
 
 def _as_falandays(settings: Settings) -> Settings:

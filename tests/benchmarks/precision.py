@@ -47,4 +47,4 @@ def main(tasks):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:] or [name for name in TASKS if not name.endswith("_2024")])  # those are presets of the others
+    main(sys.argv[1:] or list(TASKS))

@@ -64,6 +64,12 @@ class _Hashed(ISpawnableSeedSequence):
     def spawn(self, n_children: int) -> Any:
         return self._sequence.spawn(n_children)
 
+    def __getattr__(self, name: str) -> Any:
+        """Give a plug-in the rest of the sequence, such as its `entropy`."""
+        if name.startswith("_"):  # as copying asks for, before there is a seed
+            raise AttributeError(name)
+        return getattr(self._sequence, name)
+
     @cached_property
     def _sequence(self) -> np.random.SeedSequence:
         return np.random.SeedSequence(self._seed)

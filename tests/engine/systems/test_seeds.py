@@ -1,5 +1,7 @@
 """The quick way to many streams, against NumPy's own seeding."""
 
+from copy import deepcopy
+
 import numpy as np
 from hypothesis import example, given
 from hypothesis import strategies as st
@@ -14,5 +16,6 @@ def test_generators_that_are_seeded_together_are_numpys_own(seeds):
         expected = np.random.Generator(np.random.Philox(int.from_bytes(seed, "little")))
         assert found.integers(1000, size=3).tolist() == expected.integers(1000, size=3).tolist()
         assert found.random(5).tolist() == expected.random(5).tolist()
+        assert deepcopy(found).bit_generator.seed_seq.entropy == expected.bit_generator.seed_seq.entropy
         for _ in range(2):  # a plug-in may spawn, and each child is another stream
             assert found.spawn(1)[0].random() == expected.spawn(1)[0].random()

@@ -50,3 +50,4 @@ class User:
 async def console(folder, record=None, size=(80, 24)):
     async with ConsoleApp(folder, record and Run(record)).run_test(size=size, notifications=True) as pilot:
         yield User(pilot)
+        pilot.app.workers.cancel_all()  # as quitting does before it closes the pages, and `run_test` does not

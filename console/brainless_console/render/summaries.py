@@ -15,6 +15,7 @@ from brainless_engine.plan.schema import GEOMETRIC, MAIN, Plan
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.record.status import Status
 from brainless_engine.systems.parameters import format_value
+from brainless_engine.systems.registry import MODELS
 
 if TYPE_CHECKING:
     from brainless_engine.analysis.verify import Check
@@ -33,6 +34,7 @@ STATE_STYLES = {
 def plan_summary(plan: Plan, workers: int, data: Sequence[str] = ()) -> Table:
     """Tabulate a plan's design, and its cost on that many workers. `data` are lines about the data that it reads."""
     cost = estimate(plan, workers)
+    slowed = dict.fromkeys(filter(None, (MODELS[cell.model_kind].slowed for cell in plan.cells)))
     refined = more = ""
     if plan.refine:
         refined = f": {len(plan.cells):,}, and the rest from refining {plan.refine.axis}"
@@ -50,6 +52,7 @@ def plan_summary(plan: Plan, workers: int, data: Sequence[str] = ()) -> Table:
         **({"data": "\n".join(data)} if data else {}),
         "pairing": "\n".join(pairing(plan)),
         "time": f"about {duration(cost.seconds)} on {count(workers, 'worker')}",
+        **({"speed": "\n".join(slowed)} if slowed else {}),
         "memory": f"about {size(cost.memory)}",
         **(
             {"recording": f"at most {size(most)}, of {size(MOST_RECORDED)} allowed"} if (most := recorded(plan)) else {}

@@ -59,6 +59,11 @@ def zero(like: NDArray[Any] | None = None) -> Lanes:
     return np.zeros(WIDTH if like is None else like.shape[1])
 
 
+def filled(value: float) -> Lanes:
+    """Return a value in every lane."""
+    return np.full(WIDTH, value)
+
+
 def singles(value: Any) -> Singles:
     """Return a value in every lane, as float32."""
     return np.full(WIDTH, value, np.float32)
@@ -98,6 +103,20 @@ def lowest(word: Any) -> int:
 def some(mask: Mask) -> bool:
     """Say whether a mask is true in any lane."""
     return bool(mask.any())
+
+
+def _where_chosen(name: str) -> Callable[[Lanes, Mask], Lanes]:
+    """Make the operation that calls a function of the maths library in the lanes of a mask, and keeps the others."""
+
+    def operation(value: Lanes, mask: Mask) -> Lanes:
+        return np.where(mask, getattr(np, name)(value), value)
+
+    operation.__name__ = operation.__qualname__ = name
+    return operation
+
+
+MATHS = {name: _where_chosen(name) for name in ("exp", "log", "sqrt", "tanh", "sin", "cos")}
+exp, log, sqrt, tanh, sin, cos = MATHS.values()  # numba looks a function up in its module
 
 
 def gated_add(total: Lanes, amount: Lanes | float, gate: Lanes | Mask) -> Lanes:

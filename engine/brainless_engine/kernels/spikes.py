@@ -1,7 +1,7 @@
 """Spikes: which row each node has, and the ways to read, count and list one frame's spikes.
 
-A frame of spikes is `Bits`, with a bit for each row in each lane. If the layout is graded, it is an array with a
-number for each node instead. `activity`, `silence`, `clear_lane` and `total_activity` take either.
+A frame of spikes is `Bits`, with a bit for each row in each lane. If the layout is graded, it has a number
+in place of each bit. `activity`, `silence`, `clear_lane` and `total_activity` take either.
 """
 
 from collections.abc import Sequence
@@ -20,6 +20,7 @@ from brainless_engine.kernels.tiles import (
     by_layout,
     lane_count,
     load_row,
+    load_row_at,
     popcount,
     shuffled_bits,
     zero_row,
@@ -190,10 +191,10 @@ def _count_bits(spikes: Bits, group: Group, like: Floats) -> Any:
 
 
 def _add_numbers(spikes: Floats, group: Group, like: Floats) -> Any:
-    total = 0.0
+    total = zero_row(like)
     for place in range(len(group.rows)):
-        total += spikes[group.rows[place]]
-    return zero_row(like) + total
+        total = total + load_row_at(spikes, np.int64(group.rows[place]) * lane_count(spikes))
+    return total
 
 
 # (spikes, group, like): the summed activity of a group in each lane, as a row of the same precision as `like`.
@@ -204,10 +205,12 @@ def _bit_activity(spikes: Bits, row: Any, lane: int) -> float:
     return float(bit(spikes, np.int64(row) * lane_count(spikes) + lane))
 
 
+def _graded_activity(spikes: Floats, row: Any, lane: int) -> Any:
+    return spikes[np.int64(row) * lane_count(spikes) + lane]
+
+
 # (spikes, row, lane): 1 if that node fired and 0 if not, or its graded activity.
-activity = by_layout(
-    across_trials=_bit_activity, across_nodes=_bit_activity, graded=lambda spikes, row, lane: spikes[row]
-)
+activity = by_layout(across_trials=_bit_activity, across_nodes=_bit_activity, graded=_graded_activity)
 
 
 def _clear_bit(spikes: Bits, row: Any, lane: int) -> None:
@@ -216,7 +219,7 @@ def _clear_bit(spikes: Bits, row: Any, lane: int) -> None:
 
 
 def _clear_number(spikes: Floats, row: Any, lane: int) -> None:
-    spikes[row] = 0.0
+    spikes[np.int64(row) * lane_count(spikes) + lane] = 0.0
 
 
 # (spikes, row, lane): erase that node's spike.
@@ -231,10 +234,10 @@ def _clear_bits(spikes: Bits, lane: int) -> None:
         spikes[word] &= ~in_lane
 
 
-def _clear_all(spikes: Spikes, lane: int) -> None:
-    for place in range(len(spikes)):
+def _clear_items(spikes: Spikes, lane: int) -> None:
+    for place in range(lane, len(spikes), lane_count(spikes)):
         spikes[place] = 0
 
 
 # (spikes, lane): erase all the spikes of a lane.
-clear_lane = by_layout(across_trials=_clear_bits, across_nodes=_clear_all)
+clear_lane = by_layout(across_trials=_clear_bits, across_nodes=_clear_items, graded=_clear_items)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from brainless_engine.kernels.delays import Past, carry_past
 from brainless_engine.kernels.fanout import Fanout, choose_chunks, send_chunks
-from brainless_engine.kernels.lanes import Floats, Indices, compiled, gated_add, load, some, store, zero
+from brainless_engine.kernels.lanes import Floats, Indices, allocate, compiled, gated_add, load, some, store, zero
 from brainless_engine.kernels.sparse import Entries, steps
 from brainless_engine.kernels.spikes import (
     SPARE_WORDS,
@@ -75,7 +75,7 @@ class Synapses(NamedTuple):
             taps[slots] += past.offsets(own, layout.lanes).astype(np.uint32)
             tapped = WORD * words(int(taps.max(initial=0)) + 1)
         routes: BySource | Arrivals | None = None
-        if layout.lanes > 1:
+        if layout.lanes > 1 and not layout.graded:
             routes = BySource(Population.of(rows, 0), Fanout.of(rows, entries, weights[:1], rows.of(0)))
         elif not layout.graded:
             first = past.end + SPARE_WORDS  # a shuffle would wait for each word that was stored within its table
@@ -85,7 +85,7 @@ class Synapses(NamedTuple):
     def frames(self, rows: Rows, count: int) -> Spikes:
         """Allocate that many frames of spikes."""
         if rows.layout.graded:
-            return np.zeros((count, len(rows.places)))
+            return allocate(count * len(rows.places), rows.layout.lanes).reshape(count, -1)
         arrivals = words(len(self.sources)) if rows.layout.lanes == 1 else 0
         return np.zeros((count, self.past.end + arrivals + SPARE_WORDS), np.int64)
 

@@ -44,7 +44,7 @@ class Layout(NamedTuple):
         from brainless_engine.kernels.instructions import available  # it imports numba, which is slow
 
         width, vectors = VECTOR_BYTES // np.dtype(dtype).itemsize, 4 if available().masks else 2
-        return cls(width, width, vectors) if across_trials else cls(1, width, vectors // 2, graded)
+        return cls(width, width, vectors, graded) if across_trials else cls(1, width, vectors // 2, graded)
 
     @property
     def real(self) -> type[np.floating[Any]]:
@@ -58,7 +58,7 @@ class Layout(NamedTuple):
     @property
     def wide(self) -> Self:
         """The layout for a loop that only adds, which across trials needs larger tiles to keep the adders busy."""
-        return self if self.lanes == 1 else type(self)(self.lanes, self.width, WIDE)
+        return self if self.lanes == 1 else self._replace(vectors=WIDE)
 
     @property
     def text(self) -> str:
@@ -83,7 +83,7 @@ class Layout(NamedTuple):
 def by_layout(**functions: Callable[..., Any]) -> Callable[..., Any]:
     """Make a compiled function that is one of these, by the layout of its first argument.
 
-    They are named `across_trials` and `across_nodes`, and `graded` if such activity needs code of its own.
+    They are named `across_trials` and `across_nodes`, and `graded` if such activity needs code of its own in either.
     """
 
     def chosen(*arguments: Any) -> Any:
@@ -123,6 +123,10 @@ def tile_count(state: Reals) -> Any:
 
 def load_row(state: Reals | Bits, row: Any) -> Any:
     """Load the lanes of a single row. An array of one dimension has one number for all the lanes, as in `load`."""
+
+
+def load_row_at(flat: Reals, start: Any) -> Any:
+    """Load the lanes of a single row from that place in a flat array."""
 
 
 def store_row(state: Reals, row: Any, value: Any) -> None:

@@ -86,6 +86,20 @@ def _gates(site: Site, mask: Any) -> Any:
     return builder.shuffle_vector(halves[0], halves[-1], ir.VectorType(I32, vector.count)(list(range(vector.count))))
 
 
+def _from_library(name: str) -> Callable[..., Any]:
+    """Call the maths library's function for each lane of a mask in turn, which gives the bits that plain code gets."""
+
+    def emit(site: Site, value: Any, mask: Any) -> Any:
+        builder, result = site.builder, cgutils.alloca_once_value(site.builder, value)
+        for lane in map(I32, range(value.type.count)):
+            with builder.if_then(builder.extract_element(mask, lane)):
+                number = site.call(name, builder.extract_element(value, lane))
+                builder.store(builder.insert_element(builder.load(result), number, lane), result)
+        return builder.load(result)
+
+    return emit
+
+
 _PAIRS = "vv vn nv"
 for _name, _emit in {"add": "fadd", "sub": "fsub", "mul": "fmul", "truediv": "fdiv"}.items():
     for _function in (getattr(operator, _name), getattr(operator, f"i{_name}")):
@@ -95,6 +109,9 @@ for _name, _sign in {"lt": "<", "le": "<=", "eq": "==", "ge": ">=", "gt": ">"}.i
 define(operator.ne, _PAIRS, "m", _instruction("fcmp_unordered", "!="))
 define(operator.and_, "mm", "m", _instruction("and_"))
 define(operator.or_, "mm", "m", _instruction("or_"))
+define(operator.invert, "m", "m", _instruction("not_"))
+for _name, _function in lanes.MATHS.items():
+    define(_function, "vm", "v", _from_library(_name))
 define(abs, "v", "v", _intrinsic("fabs"))
 define(lanes.where, "mvv mvn mnv mnn", "v", _select)
 define(lanes.gated_add, "vvv vnv", "v", lambda site, total, *product: _fused(site, *product, total))
@@ -102,6 +119,7 @@ define(lanes.gated_add, "vvm vnm", "v", _masked_add)
 define(operator.mul, "vm", "v", _masked)
 define(lanes.zero, " s", "v", _zero)
 define(tiles.zero_row, "s", "v", _zero, row=True)
+define(lanes.filled, "n", "v", lambda site, value: value)
 define(lanes.singles, "n", "v", lambda site, value: value, usual=types.float32)
 define(lanes.some, "m", types.boolean, _some)
 define(lanes.bits, "m", types.uint8, _packed)
@@ -182,6 +200,7 @@ define(tiles.scatter_add, "sxiv", types.none, _in_listed_row(_add_to))
 define(tiles.spread, "si", "v", _spread)
 define(tiles.spread, "bi", "m", _spread_bits)
 define(lanes.load_at, "fi", "v", _at_any_number(_read))
+define(tiles.load_row_at, "fi", "v", _at_any_number(_read), row=True)
 define(lanes.store_at, "fiv", types.none, _at_any_number(_write))
 
 

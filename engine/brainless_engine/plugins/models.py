@@ -1,6 +1,7 @@
 """Checks a plug-in's model: its declaration as it is loaded, and its functions whenever they run."""
 
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 
@@ -11,10 +12,13 @@ from brainless_engine.plugins.checks import compile_lazily, refuse_other_fields,
 from brainless_engine.plugins.declarations import ModelDeclaration
 from brainless_engine.plugins.roles import Role
 from brainless_engine.plugins.source import Mistake, PluginError, ReadableSettings, Source, line_of
+from brainless_engine.plugins.translation import translate
+from brainless_engine.plugins.translation.expressions import Untranslatable
 from brainless_engine.systems.closed_loop.model import NODES, Model, Net
+from brainless_engine.systems.closed_loop.models import many_trials, one_trial
 from brainless_engine.systems.closed_loop.models.defaults import essential_names, with_defaults
 from brainless_engine.systems.closed_loop.network import Wiring
-from brainless_engine.systems.closed_loop.task import WARMUP, input_gain, ticks, with_standard
+from brainless_engine.systems.closed_loop.task import WARMUP, input_gain, numeric_names, ticks, with_standard
 from brainless_engine.systems.parameters import Settings
 from brainless_engine.systems.shadowing import for_plugin
 
@@ -69,7 +73,19 @@ def guard(source: Source, line: int, model: Model, declared: ModelDeclaration) -
     }
     # The rest comes from the data, so that the model is the same whether or not a record is opened with its code.
     guarded = replace(declared.bare(), code=None, step=step, wire=wire if model.wire else None)
-    return with_defaults(replace(guarded, **{name: optional[name] for name in roles}))  # type: ignore[arg-type]
+    guarded = replace(guarded, **{name: optional[name] for name in roles})  # type: ignore[arg-type]
+    return with_defaults(_with_code(source, model, guarded))
+
+
+def _with_code(source: Source, model: Model, guarded: Model) -> Model:
+    """Give a guarded model its code for one trial, and for all lanes too if the author's `model` can be translated."""
+    alone = one_trial.network_code(guarded)
+    try:
+        translated = translate(source, model, numeric_names(guarded.parameters))
+    except Untranslatable as error:
+        place = f"line {error.args[0]} of {Path(source.path).name}" if error.args[0] else "its code"
+        return replace(guarded, code=alone, slowed=f"{model.name} runs one trial at a time, because of {place}")
+    return replace(guarded, code=alone._replace(side_by_side=many_trials.network_code(guarded, alone, translated)))
 
 
 def _checked_wiring(wiring: Wiring, nodes: int, receptors: int, effectors: int) -> Wiring:

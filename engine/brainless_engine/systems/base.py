@@ -28,6 +28,7 @@ class Kind:
     parameters: tuple[Parameter, ...]
     preset: Settings = field(default_factory=dict)  # a task's own defaults for the model's parameters
     seed_name: str = ""  # its name in seed keys, if that differs: BrainlessLab's, or a plug-in's without its hash
+    slowed: str = ""  # what keeps a plug-in from running at full speed, if anything does
 
     @property
     def stream_name(self) -> str:

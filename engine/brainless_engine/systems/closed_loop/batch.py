@@ -1,12 +1,14 @@
 """A batch: some trials of one block that share a wiring, for the cells of one lineup."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property, partial
 from itertools import islice, product
 from typing import Any
 
 import numpy as np
 
+from brainless_engine.errors import BrainlessError
 from brainless_engine.kernels.lanes import Floats
 from brainless_engine.systems.base import Rows
 from brainless_engine.systems.closed_loop import streams
@@ -51,9 +53,10 @@ class Batch:
 
     def wiring(self) -> Wiring:
         """Return the wiring with the first cell's weights."""
-        return self.model.weigh(self._draw_wiring(), self.cells[0])
+        return self.model.weigh(self._drawn, self.cells[0])
 
-    def _draw_wiring(self) -> Wiring:
+    @cached_property
+    def _drawn(self) -> Wiring:
         """Draw the wiring from its random stream, before `Model.weigh` gives the weights their values."""
         keys = streams.keys("construction", self.model, self.task, self.cells[0], self.block, self.trials[0])
 
@@ -64,7 +67,7 @@ class Batch:
 
         return build(self.model, self.task, self.cells[0], self.lineup.file, generator)
 
-    def loop(self, taken: Sequence[Measure]) -> tuple[Loop, list[int]]:
+    def loop(self, taken: Sequence[Measure], one_by_one: bool = False) -> tuple[Loop, list[int]]:
         """Build the loop that takes these measures, and return it with each trial's world index.
 
         Many probes have only a handful of different worlds. Trials that draw the same are the same to the bit, unless
@@ -74,7 +77,19 @@ class Batch:
         random = noise or any(each.stream for each in self.lineup.interventions)
         firsts, worlds = distinct(self.trials if random else (row.tobytes() for row in self.draws))
         draws = self.draws[firsts]
-        return Loop(self.lineup, self._draw_wiring(), draws, taken, self._generators, noise), worlds
+        return Loop(self.lineup, self._drawn, draws, taken, self._generators, noise, one_by_one), worlds
+
+    def _finished_loop(self) -> tuple[Loop, list[int]]:
+        """Run the loop. If a model fails in translation, its own code is run, since only that can say why."""
+        loop, worlds = self.loop(self.lineup.measures)
+        if loop.code is self.lineup.code.side_by_side:
+            with suppress(BrainlessError):
+                loop.advance()
+                if not np.isnan(loop.trials.scores).any():
+                    return loop, worlds
+            loop, worlds = self.loop(self.lineup.measures, one_by_one=True)
+        loop.advance()
+        return loop, worlds
 
     def controlled(self, taped: int = 0) -> ControlledTrials:
         """Run the trials of cells whose controllers are not the network, taping the last for up to `taped` ticks."""
@@ -83,12 +98,10 @@ class Batch:
     def rows(self) -> Rows:
         """Run the trials, and return each column as [cell, trial]."""
         if networked(self.cells[0]):
-            taken = self.lineup.measures
-            loop, places = self.loop(taken)
-            loop.advance()
+            loop, places = self._finished_loop()
             scores, worlds = loop.trials.scores, loop.trials.worlds
             rows = dict[str, Any]()
-            for measure in taken:
+            for measure in self.lineup.measures:
                 rows |= measure.rows(loop.states[measure], loop.setup)
         else:
             done, places = self.controlled(), list(range(len(self.trials)))

@@ -75,8 +75,11 @@ class Lineup:
     def lanes(self, worlds: int) -> int:
         """Choose how many trials to run side by side, if each cell meets that many worlds. It changes no number."""
         width, first = VECTOR_BYTES // self.dtype.itemsize, self.cells[0]
+        few = worlds * len(self.cells) <= FEW_TRIALS * width
+        if self.code.graded:
+            return 1 if few or not self.code.side_by_side or any(each.looks_inside for each in self.measures) else width
         long = first["nodes"] * self.task.frames * self.task.usual_ticks(first) >= WORTH_COMPILING
-        return 1 if self.code.graded or (long and worlds * len(self.cells) <= FEW_TRIALS * width) else width
+        return 1 if long and few else width
 
 
 def line_up(

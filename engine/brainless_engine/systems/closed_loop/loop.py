@@ -126,9 +126,11 @@ class Loop:
         measures: Sequence[Measure] = (),
         generators: Generators = lambda stream: iter(()),
         noise: Sequence[int] = (),
+        one_by_one: bool = False,
     ) -> None:
-        self.code, self.drawn, cells, count = lineup.code, drawn, lineup.cells, len(draws)
-        layout = Layout.of(lineup.dtype, lineup.lanes(count) > 1, self.code.graded)
+        self.drawn, cells, count = drawn, lineup.cells, len(draws)
+        layout = Layout.of(lineup.dtype, not one_by_one and lineup.lanes(count) > 1, lineup.code.graded)
+        self.code = (layout.lanes > 1 and lineup.code.side_by_side) or lineup.code
         variants = [lineup.model.weigh(drawn, settings) for settings in lineup.variants]
         self.rows = Rows(layout, lineup.populations, drawn.mask)
         self.network = self.code.build(self.rows, variants, lineup.rules)

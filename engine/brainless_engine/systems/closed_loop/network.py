@@ -74,6 +74,7 @@ class NetworkCode(NamedTuple):
     set_noise: Callable[[Any, int, Floats], None] = _nothing  # (network, lane, a standard normal for each node)
     graded: bool = False  # whether its nodes' activity is a number from 0 to 1. It then runs one trial at a time
     insides: InsideCode = InsideCode()
+    side_by_side: "NetworkCode | None" = None  # for graded code: the same in all lanes, if it could be translated
 
     def table(self, cells: Sequence[Settings], variants: Sequence[int]) -> Floats:
         """Tabulate the rules of these cells, which have these variants of the weights, as [cell, rule]."""

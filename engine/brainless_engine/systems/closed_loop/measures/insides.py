@@ -190,7 +190,11 @@ def _cost(measures: Sequence[NamedMeasure], work: Workload) -> Cost:
 def reading(measures: Sequence[NamedMeasure]) -> Measure:
     """Declare what the loop records for these of this file's measures."""
     return Measure(
-        state=partial(_allocate, measures), hooks=_hooks, rows=partial(_rows, measures), cost=partial(_cost, measures)
+        state=partial(_allocate, measures),
+        hooks=_hooks,
+        looks_inside=True,
+        rows=partial(_rows, measures),
+        cost=partial(_cost, measures),
     )
 
 

@@ -35,7 +35,7 @@ SCORE = "raw"  # a measure of this name gives the trial its score
 
 
 class Log(NamedTuple):
-    frames: NDArray[Any]  # [frame of the stretch, word], or [frame of the stretch, node] if graded
+    frames: NDArray[Any]  # [frame of the stretch, word], or [frame of the stretch, node × lane] if graded
     first: NDArray[np.int64]  # [1]: the frame at which the stretch began
     unscored: NDArray[np.int64]  # [cell]: the frames of its warm-up
     spans: NDArray[np.int64]  # [trial, 3], as `tally.py` has them
@@ -82,7 +82,7 @@ class Reader(Buffered):
         self.computed = [each for each in measures if each.compute]
         self.keeps_trains = any(each.source == "spikes" for each in measures)
         trials, lanes, nodes = len(setup.trials.worlds), len(setup.trials.lanes), len(self.rows)
-        width, synapses = nodes if self.graded else words(nodes) * lanes, len(setup.network.synapses.slots)
+        width, synapses = lanes * (nodes if self.graded else words(nodes)), len(setup.network.synapses.slots)
         logged = max(WORD, min(STRETCH, LOG_BYTES // (8 * width) // WORD * WORD))
         # A lane ends at most one trial in a tick, so a short enough stretch cannot overfill the room for weights.
         room = min(trials, max(lanes, FINAL_BYTES // (8 * (synapses + nodes)))) if self.computed else 0
@@ -123,7 +123,7 @@ class Reader(Buffered):
         """Copy a lane's trains out of the stretch, which is transposed by now. Return them, and the frames to keep."""
         frames = self.state.frames
         if self.graded:
-            return frames[begin:end].T.copy(), slice(None)
+            return frames[begin:end, lane :: len(self.setup.trials.lanes)].T.copy(), slice(None)
         word, bit = np.divmod(self.rows[:, None].astype(np.intp) * len(self.setup.trials.lanes) + lane, WORD)
         groups = np.arange(begin - begin % WORD, end, WORD)
         return frames[groups + bit, word], slice(begin % WORD, begin % WORD + end - begin)

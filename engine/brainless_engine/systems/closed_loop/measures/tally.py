@@ -128,12 +128,12 @@ def _leave_as_it_is(tally: Tally, frames: Floats, count: int) -> None:
 @compiled
 def _add_numbers(tally: Tally, frames: Floats, lane: int, begin: int, end: int, done: int) -> None:
     """Do as `_add_bits` does, for graded activity. Measured from its first value, a steady node has no variance."""
-    origins, steps, products = tally.origins[lane], tally.steps, tally.products[lane]
+    origins, steps, products, lanes = tally.origins[lane], tally.steps, tally.products[lane], len(tally.origins)
     for node in range(0 if done else len(origins)):
-        origins[node] = frames[begin, node]
+        origins[node] = frames[begin, node * lanes + lane]
     for frame in range(begin, end):
         active = 0.0
-        for node, value in enumerate(frames[frame]):
+        for node, value in enumerate(frames[frame, lane::lanes]):
             active += value
             steps[node] = value - origins[node]
             tally.totals[lane, node] += value

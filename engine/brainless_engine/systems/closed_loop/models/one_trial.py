@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from brainless_engine.kernels.lanes import Floats, compiled, read_only
 from brainless_engine.kernels.spikes import Rows
 from brainless_engine.kernels.synapses import Synapses
-from brainless_engine.kernels.tiles import flattened
+from brainless_engine.kernels.tiles import flattened, load_row
 from brainless_engine.systems.closed_loop.model import Model, Net
 from brainless_engine.systems.closed_loop.network import (
     ADAPT_TARGETS,
@@ -48,7 +48,7 @@ def network_code(model: Model) -> NetworkCode:
     start_one, step_one = model.start or _do_nothing, model.step
     adapt_weights, adapt_targets = model.adapt_weights or _do_nothing, model.adapt_targets or _do_nothing
     numeric = numeric_names(model.parameters)
-    net_for_step, net_for_weights, net_for_targets = _net_makers(model, numeric)
+    net_for_step, net_for_weights, net_for_targets = net_makers(model)
 
     def own_rules(settings: Settings) -> Sequence[float]:
         return [for_plugin(settings)[name] for name in ("scale", *numeric)]
@@ -139,12 +139,17 @@ def _do_nothing(net: Net, previous: Any = None, spikes: Any = None) -> None:
     pass
 
 
-def _net_makers(model: Model, numeric: Sequence[str]) -> list[Callable[[Network], Net]]:
+def net_makers(model: Model, across_trials: bool = False) -> list[Callable[[Any], Net]]:
     """Make three functions that present the network as a `Net`.
 
     In the first, weights and targets are read-only. The second lets the weights change, and the third the targets.
     They are written out as text, since numba has no loop that builds a tuple of unlike things.
+    Across trials, its arrays are [row × lane], and each parameter has a value in each lane.
     """
+    numeric, rule = (
+        numeric_names(model.parameters),
+        "load_row(network.rules, {})" if across_trials else "network.rules[{}, 0]",
+    )
     fields = {
         "starts": "read_only(network.synapses.starts)",
         "sources": "read_only(network.synapses.sources)",
@@ -153,13 +158,14 @@ def _net_makers(model: Model, numeric: Sequence[str]) -> list[Callable[[Network]
         **({"noise": "read_only(flattened(network.by_node[-1]))"} if model.noisy else {}),
         **{name: f"flattened(network.by_node[{row}])" for row, name in enumerate(model.state)},
         **{name: f"flattened(network.by_synapse[{row}])" for row, name in enumerate(model.synapse_state)},
-        **{name: f"network.rules[{row}, 0]" for row, name in enumerate(numeric, OWN_RULES)},
+        **{name: rule.format(row) for row, name in enumerate(numeric, OWN_RULES)},
     }
     # The kernel cache knows these by their module's name, which is the same in every process.
-    module = f"brainless_net_{model.name.replace('@', '_')}"
+    module = f"brainless_{'nets' if across_trials else 'net'}_{model.name.replace('@', '_')}"
     sys.modules[module] = ModuleType(module)
     space = vars(sys.modules[module])
-    space |= {"read_only": read_only, "flattened": flattened, "Net": namedtuple("Net", fields, module=module)}
+    space |= {"read_only": read_only, "flattened": flattened, "load_row": load_row}
+    space["Net"] = namedtuple("Net", fields, module=module)
     space["Net"]._by_synapse = "sources", "weights", *model.synapse_state  # for `plugins/bounds.py`
     for number, writable in enumerate((None, "weights", "targets")):
         parts = (part.removeprefix("read_only") if field == writable else part for field, part in fields.items())

@@ -22,6 +22,7 @@ from tests.engine.plugins import tutorial
 REPEATS = 3
 BLOCKS = 2
 TARGET = 15
+MOST_SLOWER = 3  # times a built-in model's time, for the tutorial's
 
 
 @njit
@@ -92,20 +93,23 @@ def timed(run):
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        for name, text in (("task.py", tutorial.TASK), ("model.py", tutorial.MODEL)):
+        untranslated = tutorial.MODEL.replace('"hebb"', '"alone"').replace("else level\n", "else level\n    return\n")
+        for name, text in (("task.py", tutorial.TASK), ("model.py", tutorial.MODEL), ("alone.py", untranslated)):
             Path(folder, name).write_text(text)
             plugins.load(Path(folder, name))
     print(f"CPU nanoseconds per trial-tick on one thread of {cpu()}; the best of {REPEATS}")
-    plan, hebb = (plan_of(model, "kite", **STUDY).plan() for model in ("falandays", "hebb"))
-    runners = plugin_runner(plan), plain_runner(plan), plugin_runner(hebb)
+    plan, *others = (plan_of(model, "kite", **STUDY).plan() for model in ("falandays", "hebb", "alone"))
+    runners = plugin_runner(plan), plain_runner(plan), *map(plugin_runner, others)
     turns = [[timed(run) for run in runners] for _ in range(REPEATS)]  # in turn, so that all meet the same load
-    ours, plain, model = np.min([[each[0] for each in turn] for turn in turns], axis=0)
+    ours, plain, model, alone = np.min([[each[0] for each in turn] for turn in turns], axis=0)
     gap = np.abs(turns[0][0][1] - turns[0][1][1]).max()
     print(f"falandays on the tutorial's task: plug-in {ours:.0f}, baseline's style {plain:.0f}: {plain / ours:.1f}x")
     print(f"the largest difference among {len(turns[0][0][1])} scores: {gap:.1g}")
-    print(f"the tutorial's model on it: {model:.0f}")
+    print(f"the tutorial's model on it: {model:.0f} ({model / ours:.1f} times as long); untranslated, {alone:.0f}")
     if gap > 1e-9 or plain / ours < TARGET:
         sys.exit(f"the scores must be equal, and the plug-in at least {TARGET}x as fast")
+    if model / ours > MOST_SLOWER:
+        sys.exit(f"the tutorial's model must take at most {MOST_SLOWER} times as long as a built-in one")
 
 
 if __name__ == "__main__":

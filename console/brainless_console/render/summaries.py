@@ -8,14 +8,13 @@ from rich.table import Table
 from rich.text import Text
 
 from brainless_console.render.text import bar, count, duration, fitted, number, percent, plain, size
-from brainless_engine.plan.estimate import estimate, recorded, trial_seconds
+from brainless_engine.plan.estimate import estimate, recorded, slowdowns, trial_seconds
 from brainless_engine.plan.limits import MOST_RECORDED
 from brainless_engine.plan.pairing import pairing
 from brainless_engine.plan.schema import GEOMETRIC, MAIN, Plan
 from brainless_engine.runs.record import Record
 from brainless_engine.runs.record.status import Status
 from brainless_engine.systems.parameters import format_value
-from brainless_engine.systems.registry import MODELS
 
 if TYPE_CHECKING:
     from brainless_engine.analysis.verify import Check
@@ -34,7 +33,6 @@ STATE_STYLES = {
 def plan_summary(plan: Plan, workers: int, data: Sequence[str] = ()) -> Table:
     """Tabulate a plan's design, and its cost on that many workers. `data` are lines about the data that it reads."""
     cost = estimate(plan, workers)
-    slowed = dict.fromkeys(filter(None, (MODELS[cell.model_kind].slowed for cell in plan.cells)))
     refined = more = ""
     if plan.refine:
         refined = f": {len(plan.cells):,}, and the rest from refining {plan.refine.axis}"
@@ -52,7 +50,7 @@ def plan_summary(plan: Plan, workers: int, data: Sequence[str] = ()) -> Table:
         **({"data": "\n".join(data)} if data else {}),
         "pairing": "\n".join(pairing(plan)),
         "time": f"about {duration(cost.seconds)} on {count(workers, 'worker')}",
-        **({"speed": "\n".join(slowed)} if slowed else {}),
+        **({"speed": "\n".join(slowed)} if (slowed := slowdowns(plan)) else {}),
         "memory": f"about {size(cost.memory)}",
         **(
             {"recording": f"at most {size(most)}, of {size(MOST_RECORDED)} allowed"} if (most := recorded(plan)) else {}

@@ -66,6 +66,12 @@ def search_seconds(plan: Plan) -> float:
     return (block * search.blocks + preparing) * search.repeats * search.points / sample
 
 
+def slowdowns(plan: Plan) -> list[str]:
+    """Say what keeps any of the plan's models from running at full speed."""
+    kinds = dict.fromkeys(plan.system.models[cell.model_kind] for cell in plan.cells)
+    return [kind.slowed for kind in kinds if kind.slowed]
+
+
 def recorded(plan: Plan) -> int:
     """Return the most bytes that recorded quantities could take, with all that refinement and precision could add."""
     block = sum(plan.system.cost(cells, plan.trials).recorded for cells in bundles(plan))

@@ -100,7 +100,7 @@ class Source:
     def definitions(self) -> dict[tuple[str, int], ast.FunctionDef]:
         """The text's functions, by the name and the first line that their code objects have."""
         found = (each for each in ast.walk(ast.parse(self.text.encode())) if isinstance(each, ast.FunctionDef))
-        return {(each.name, (each.decorator_list or [each])[0].lineno): each for each in found}
+        return {(each.name, min([each.lineno, *(part.lineno for part in each.decorator_list)])): each for each in found}
 
     def line_assigning(self, name: str) -> int:
         """Find the last line that assigns to this name outside any function, or 0."""

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from brainless_console.render.summaries import plan_summary
 from brainless_engine import plugins
 from brainless_engine.errors import BrainlessError
 from brainless_engine.plugins.source import Source
@@ -142,7 +143,7 @@ def test_a_run_has_the_same_rows_and_mistakes_in_lanes(tmp_path, monkeypatch):
         ]
         content = {"models": {"hebb": {"nodes": 21}}, "tasks": {"tracking": {"ticks": 90, "warmup": 10}}}
         labelled = {f"c{number}": each for number, each in enumerate(conditions)}
-        measures = ["participation_ratio", "transfer_entropy", "spectral_radius"]
+        measures = ["participation_ratio", "spectral_radius"]
         return direct.resolve({"name": "test", **content, "conditions": labelled, "measures": measures})
 
     assert Lineup(plan_with().cells).lanes(5) == 8
@@ -153,3 +154,17 @@ def test_a_run_has_the_same_rows_and_mistakes_in_lanes(tmp_path, monkeypatch):
     for fault, message in ((2, "a value from 0 to 1"), (3, r"line \d+: ZeroDivisionError")):
         with pytest.raises(BrainlessError, match=message):
             in_lanes(monkeypatch, 8, plan_with(fault), 5)
+
+
+def test_a_plan_names_the_line_that_keeps_its_model_to_one_trial(tmp_path):
+    text = "from brainless_engine.plugins import Model\ndef step(net, s, p, o):\n    {}\n"
+    text += 'M = Model(name="m", help="x", step=step)'
+    for line, lanes, said in (
+        ("pass", 8, None),
+        ("o[0] = 1", 1, "m runs one trial at a time, because of line 3 of m.py"),
+    ):
+        (tmp_path / "m.py").write_text(text.format(line))
+        plugins.load(tmp_path / "m.py")
+        plan = direct.plan_of("pong", model="m")
+        rows = dict(zip(*(map(str, column.cells) for column in plan_summary(plan, 1).columns), strict=True))
+        assert (rows.get("speed"), Lineup(plan.cells).lanes(4), Lineup(plan.cells).lanes(3)) == (said, lanes, 1)

@@ -57,7 +57,7 @@ class Batch:
 
     @cached_property
     def _drawn(self) -> Wiring:
-        """Draw the wiring from its random stream, before `Model.weigh` gives the weights their values."""
+        """The wiring as it is drawn from its random stream, before `Model.weigh` gives the weights their values."""
         keys = streams.keys("construction", self.model, self.task, self.cells[0], self.block, self.trials[0])
 
         def generator(*part: str) -> np.random.Generator:

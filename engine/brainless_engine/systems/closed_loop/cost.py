@@ -37,7 +37,8 @@ def cost(cells: Sequence[Cell], trials: int) -> Cost:
     building = wirings * (4e5 + 18 * nodes**2) * (2 if structured(shared) else 1) + 1.5e4 * trials
     noise = model.has_noise(shared) * 15 * nodes * sum(lengths) * trials
     seconds = 1e-9 * ((ticks * frame + noise) * task.frames + building + 1.5 * synapses * wirings * each * len(cells))
-    network_bytes = 80_000 + (50 if structured(shared) else 20) * nodes**2 + (24 + 8 * width) * synapses
+    synapse_bytes = 24 + 8 * width * (1 + len(model.synapse_state))
+    network_bytes = 80_000 + (50 if structured(shared) else 20) * nodes**2 + synapse_bytes * synapses
     work = Workload(model, task, settings, trials, wirings * each)
     parts = [Cost(seconds, int(network_bytes + queue)), *(measure.cost(work) for measure in lineup.measures)]
     return Cost(*map(sum, zip(*parts, strict=True)))

@@ -77,7 +77,7 @@ class Lineup:
         width, first = VECTOR_BYTES // self.dtype.itemsize, self.cells[0]
         few = worlds * len(self.cells) <= FEW_TRIALS * width
         if self.code.graded:
-            return 1 if few or not self.code.side_by_side or any(each.looks_inside for each in self.measures) else width
+            return 1 if few or not self.code.side_by_side or any(each.one_by_one for each in self.measures) else width
         long = first["nodes"] * self.task.frames * self.task.usual_ticks(first) >= WORTH_COMPILING
         return 1 if long and few else width
 

@@ -115,7 +115,8 @@ class Loop:
     """Trials on one wiring, as it was drawn: each cell of a lineup in each of the worlds that `draws` describe.
 
     `generators` is needed if an intervention draws random numbers, and a seed for each world's `noise` if the cells
-    are noisy. `states` holds what each measure has gathered so far.
+    are noisy. `one_by_one` runs a single trial at a time, however many there are. `states` holds what each measure
+    has gathered so far.
     """
 
     def __init__(

@@ -192,7 +192,7 @@ def reading(measures: Sequence[NamedMeasure]) -> Measure:
     return Measure(
         state=partial(_allocate, measures),
         hooks=_hooks,
-        looks_inside=True,
+        one_by_one=True,  # a model in translation has no `InsideCode`
         rows=partial(_rows, measures),
         cost=partial(_cost, measures),
     )

@@ -40,7 +40,7 @@ class Measure:
 
     state: Callable[[Setup], Any]  # allocates what its hooks gather into: arrays in a named tuple, or `Buffered`
     hooks: HookMaker
-    looks_inside: bool = False  # whether its hooks use the model's `InsideCode`
+    one_by_one: bool = False  # whether a graded model must run one trial at a time for it
     # The rest is for a measure that plans ask for.
     parameters: tuple[Parameter, ...] = ()  # every model is given these
     tick_parameters: tuple[str, ...] = ()  # those of them that name a tick, which a trial must be able to reach

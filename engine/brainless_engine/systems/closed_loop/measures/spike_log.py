@@ -123,7 +123,7 @@ class Reader(Buffered):
         """Copy a lane's trains out of the stretch, which is transposed by now. Return them, and the frames to keep."""
         frames = self.state.frames
         if self.graded:
-            return frames[begin:end, lane :: len(self.setup.trials.lanes)].T.copy(), slice(None)
+            return frames[begin:end].T.copy(), slice(None)
         word, bit = np.divmod(self.rows[:, None].astype(np.intp) * len(self.setup.trials.lanes) + lane, WORD)
         groups = np.arange(begin - begin % WORD, end, WORD)
         return frames[groups + bit, word], slice(begin % WORD, begin % WORD + end - begin)
@@ -151,7 +151,7 @@ class Reader(Buffered):
 
 def _cost(measures: Sequence[NamedMeasure], work: Workload) -> Cost:
     """Estimate the log and the tally, and add what each measure declares."""
-    first, task, lanes = work.cells[0], work.task, 1 if work.model.step else 16
+    first, task, lanes = work.cells[0], work.task, 8 if work.model.step else 16
     nodes, synapses = first["nodes"], work.model.synapses(first)
     lengths = [task.usual_ticks(cell) * task.frames for cell in work.cells]
     each = (
@@ -172,6 +172,7 @@ def logging(measures: Sequence[NamedMeasure]) -> Measure:
     return Measure(
         state=partial(Reader, measures),
         hooks=_hooks,
+        one_by_one=any(each.source == "spikes" for each in measures),  # graded trains take 64 times the room of bits
         rows=lambda reader, setup: reader.values,
         cost=partial(_cost, measures),
     )

@@ -93,7 +93,7 @@ def timed(run):
 
 def main():
     with tempfile.TemporaryDirectory() as folder:
-        untranslated = tutorial.MODEL.replace('"hebb"', '"alone"').replace("else level\n", "else level\n    return\n")
+        untranslated = tutorial.MODEL.replace('"hebb"', '"alone"').replace("def start", "global rate\ndef start")
         for name, text in (("task.py", tutorial.TASK), ("model.py", tutorial.MODEL), ("alone.py", untranslated)):
             Path(folder, name).write_text(text)
             plugins.load(Path(folder, name))

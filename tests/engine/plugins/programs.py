@@ -8,7 +8,7 @@ from brainless_engine.plugins import Model, Parameter
 HALF, TWO = 0.5, 2
 
 def soft(x):
-    return x / (1 + abs(float(x)))
+    return x / (1 + abs(1.0 * x))
 
 def start(net):
     net.targets[:] = np.linspace(0, 1, len(net.targets))
@@ -40,7 +40,8 @@ class Program:
         reals = [*reals, "net.rate", "HALF", "-1.5", "x", "net.v[node]", "previous[node]", "net.targets[node]"]
         body = ["fired = previous[node] > HALF", *self.block(2, reals, [*by_node, "net.v[node]", "x"], True)]
         body.append(f"{self.pick([*by_node, 'net.v[node]'])} += soft(x + count + {self.real(1, reals)})")
-        lines = ["x, count = 0.125, 0", "for node in range(len(previous)):", *indented(body)]
+        nodes = self.pick(["len(previous)", "0, spikes.size", "net.v.shape[0]"])
+        lines = ["x: float = 0.5**2", "count = 0", f"for node in range({nodes}):", *indented(body)]
         return "\n".join([f"def {header}:", *indented(lines), ""])
 
     def block(self, depth, reals, targets, loops):
@@ -51,7 +52,7 @@ class Program:
             return indented(self.block(depth - 1, reals, targets, loops))
 
         target, test = self.pick(targets), self.test(2, reals)
-        match self.pick(["set", "add", "count", "swap", *(["if", "else", "for", "for"] if depth else [])]):
+        match self.pick(["set", "add", "count", "swap", *(["if", "else", "for", "for", "repeat"] if depth else [])]):
             case "if":
                 return [f"if {test}:", *inner()]
             case "else":
@@ -61,6 +62,8 @@ class Program:
                 body = ["source = net.sources[synapse]", *self.pick([[], [f"if {self.test(1, reals)}: continue"]])]
                 body += self.block(depth - 1, [*reals, "(0.5 * source)"], [*targets, *2 * self.by_synapse], False)
                 return ["for synapse in range(net.starts[node], net.starts[node + 1]):", *indented(body)]
+            case "repeat":
+                return [f"for turn_{depth} in range(TWO):", *inner(), f"    x += turn_{depth}"]
             case "count":
                 return [self.pick([f"count += {self.truth(1, reals)}", "count += 1", "count = 0", "count = node"])]
             case "swap":
@@ -73,12 +76,20 @@ class Program:
         if not depth:
             return self.pick(reals)
         a, b, test = self.real(depth - 1, reals), self.number(depth - 1, reals), self.test(depth - 1, reals)
-        forms = [a, f"-{a}", f"abs({a})", f"float({b})", f"{a} if {test} else 0.75", f"{a} / {b} if {b} else 2.0"]
+        forms = [
+            a,
+            f"-{a}",
+            f"abs({a})",
+            f"float({self.pick([a, *self.wholes[:3]])})",
+            f"{a} if {test} else 0.75",
+            f"{a} / {b} if {b} else 2.0",
+        ]
         forms += [f"{x} {sign} {y}" for sign in "+-*" for x, y in ((a, b), (b, a))]
         forms += [f"{self.pick(['min', 'max'])}({x}, {y})" for x, y in ((a, b), (b, a))]
         forms += [f"{b} / {self.pick([a, 3, 3, 'len(spikes)', 'len(spikes)'])}"]
         if self.maths:
             name = self.pick(["exp", "tanh", "sin", "cos", "sqrt", "log"])
+            forms += [f"{self.pick(['math', 'np'])}.{name}({self.pick(['3', 'node', 'len(spikes)'])})"]
             forms += [f"soft({a}) ** 2", *(f"{library}.{name}(1.0 + soft({a}))" for library in ("math", "np"))]
         return f"({self.pick(forms)})"
 

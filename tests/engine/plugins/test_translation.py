@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from brainless_console.render.summaries import plan_summary
@@ -26,6 +26,13 @@ ROWS = {"targets": 4, "v": 4, "weights": 6, "trace": 6, "sensory": 4, "previous"
 ARGUMENTS = {"step": ("sensory", "previous", "spikes"), "adapt_weights": ("previous", "spikes")}
 
 
+class Floats(array):
+    """Gives Python's own floats, with the attributes that a model may read from a NumPy array."""
+
+    size = property(len)
+    shape = property(lambda self: (len(self),))
+
+
 def translated(text):
     source = Source("drawn.py", text)
     source.remember()
@@ -40,6 +47,7 @@ def call(function, role, state, rate, *more):
     return function(net, *(state[name] for name in ARGUMENTS[role]), *more)
 
 
+@settings(phases=[Phase.generate])  # a smaller seed makes no simpler program
 @given(st.integers(0, 2**32))
 def test_each_lane_does_what_python_does_with_its_trial(seed):
     model, functions = translated(Program(Random(seed)).model())
@@ -51,7 +59,7 @@ def test_each_lane_does_what_python_does_with_its_trial(seed):
         with np.errstate(all="ignore"):
             doubts = call(function, role, after, rates, *[adapting] * (role != "step"))
         for lane in range(8):
-            own = {name: array("d", each[lane::8]) for name, each in before.items()}
+            own = {name: Floats("d", each[lane::8]) for name, each in before.items()}
             try:
                 if role == "step" or adapting[lane]:
                     call(getattr(model, role), role, own, float(rates[lane]))
@@ -90,6 +98,9 @@ def test_each_lane_does_what_python_does_with_its_trial(seed):
         "while count: pass",
         "break",
         "return",
+        "spikes[node] = 0.5102 ** 2",  # Python rounds this otherwise than a product
+        "spikes[node] = (0.25 + 0.2602) ** 2",
+        "global HALF",
     ],
 )
 def test_what_might_differ_is_left_untranslated(line):
@@ -115,7 +126,7 @@ RICH = (
     .replace("parameters=[", "noisy=True, synapse_state=['trace'], parameters=[Parameter('fault', 0, 'x', 0, 3),")
     .replace(
         "        spikes[node] = level >= net.targets[node]\n",
-        """        level += np.sin(net.noise[node]) - math.cos(level) ** 2 + max(math.nan if node > 99 else 0.1, -level)
+        """        level += np.sin(net.noise[node]) - math.cos(level) ** 2 + max(-level, math.nan if node > 9 else 0.1)
         if level >= net.targets[node]:
             spikes[node] = math.tanh(math.sqrt(np.log(1 + math.exp(level))))
         if net.fault == 1 and spikes[node]:

@@ -5,6 +5,7 @@ Loops and indices are the same in every lane, since the trials share a wiring. E
 be unset, and no whole number can overflow. Anything else raises `Untranslatable`.
 """
 
+import ast
 import math
 import sys
 from collections.abc import Callable, Sequence
@@ -40,6 +41,9 @@ def translate(source: Source, model: Model, numeric: Sequence[str]) -> dict[str,
     Their arrays are then [row × lane]. A rule takes one more argument, the mask of the lanes that adapt. Each returns
     a mask of the lanes that divided by zero, where the original would have raised.
     """
+    for part in ast.walk(ast.parse(source.text.encode())):
+        if isinstance(part, ast.Global):  # numba reads the file's constants later, when they may have changed
+            raise Untranslatable(part.lineno)
     fields = {
         "starts": Sort.STARTS,
         "sources": Sort.SOURCES,

@@ -36,6 +36,7 @@ class Sort(IntEnum):
     NODE = auto()
     NEXT_NODE = auto()  # a node plus one
     NODE_COUNT = auto()
+    TURN = auto()  # of a loop that is repeated a constant number of times
     SYNAPSE = auto()
     SYNAPSE_BOUND = auto()  # from 0 to the number of synapses, so that any range between two of them is safe
     # These are not numbers.
@@ -97,7 +98,10 @@ class Expressions:
         if not definition or code.co_freevars or code.co_argcount != len(arguments):
             self.refuse()
         self.function, self.known = plain, dict(zip(code.co_varnames, arguments, strict=False))
-        return definition.body[ast.get_docstring(definition) is not None :]
+        match body := definition.body[ast.get_docstring(definition) is not None :]:
+            case [*statements, ast.Return(None | ast.Constant(None))]:
+                return statements
+        return body
 
     def outside(self, expression: ast.expr) -> object:
         """Find what an expression means, if it is a constant or a name from outside the function. Otherwise None."""
@@ -113,6 +117,10 @@ class Expressions:
                 return -number
         return None
 
+    def whole(self, expression: ast.expr) -> int | None:
+        """Return the value of a whole constant, or None if the expression is anything else."""
+        return constant if type(constant := self.outside(expression)) is int else None
+
     def value(self, expression: ast.expr) -> Value:
         constant = self.outside(expression)
         if isinstance(constant, float) or (isinstance(constant, int) and abs(constant) <= MOST_WHOLE):
@@ -123,10 +131,16 @@ class Expressions:
                 return self.known[name]
             case ast.Attribute(owner, name) if name in self.fields and self.value(owner).sort == Sort.NET:
                 return Value(f"net.{name}", self.fields[name])
+            case ast.Attribute(array, "size") | ast.Subscript(ast.Attribute(array, "shape"), ast.Constant(0)):
+                return self.call(len, [array])
             case ast.Subscript(owner, place):
                 return self.item(self.value(owner), self.value(place))
             case ast.BinOp(left, operator, right):
-                return self.arithmetic(self.value(left), operator, right)
+                return (
+                    self.square(left, right)
+                    if isinstance(operator, ast.Pow)
+                    else self.arithmetic(left, operator, right)
+                )
             case ast.UnaryOp(ast.USub(), operand):
                 return Value(self.hold(f"{self.real(operand)} * -1.0"), Sort.FLOAT)
             case ast.IfExp(test, then, otherwise):
@@ -158,13 +172,20 @@ class Expressions:
                 return Value(self.hold(f"load_at({array.code}, {WIDTH} * {index.code})"), Sort.FLOAT)
         self.refuse()
 
-    def arithmetic(self, left: Value, operator: ast.operator, operand: ast.expr) -> Value:
-        whole = constant if type(constant := self.outside(operand)) is int else None
-        if (left.sort, type(operator), whole) == (Sort.NODE, ast.Add, 1):
-            return Value(self.hold(f"{left.code} + 1"), Sort.NEXT_NODE)
-        if (left.sort, type(operator), whole) == (Sort.FLOAT, ast.Pow, 2):
-            return Value(self.hold(f"{left.code} * {left.code}"), Sort.FLOAT)
-        first, second, sign = self.number(left), self.number(self.value(operand)), _SIGNS.get(type(operator))
+    def square(self, base: ast.expr, exponent: ast.expr) -> Value:
+        """numba squares by multiplying, but Python squares a written number first, and can round it otherwise."""
+        written, constant = not any(isinstance(part, ast.Name) for part in ast.walk(base)), self.outside(base)
+        alike = isinstance(constant, float) and abs(constant) < 1e100 and constant**2 == constant * constant
+        if self.whole(exponent) != 2 or (written and not alike):
+            self.refuse()
+        code = self.real(base)
+        return Value(self.hold(f"{code} * {code}"), Sort.FLOAT)
+
+    def arithmetic(self, left: ast.expr, operator: ast.operator, right: ast.expr) -> Value:
+        start, sign = self.value(left), _SIGNS.get(type(operator))
+        if (start.sort, sign, self.whole(right)) == (Sort.NODE, "+", 1):
+            return Value(self.hold(f"{start.code} + 1"), Sort.NEXT_NODE)
+        first, second = self.number(start), self.number(self.value(right))
         sorts = {first.sort, second.sort}
         if sign == "/":
             self.write(f"doubts = doubts | ({self.mask} & ({second.code} == 0.0))")
@@ -196,7 +217,10 @@ class Expressions:
                 sort = Sort.FLOAT if Sort.FLOAT in (first.sort, second.sort) else Sort.WHOLE
                 return Value(self.hold(f"where({beyond}, {second.code}, {first.code})"), sort)
             case _, [operand] if function in _MATHS:
-                return Value(self.hold(f"{_MATHS[function]}({self.real(operand)}, {self.mask})"), Sort.FLOAT)
+                given = self.value(operand)
+                if given.sort in (Sort.SMALL, Sort.WHOLE) and self.whole(operand) is None:
+                    self.refuse()  # it may be a truth value, which numba would take in less precision
+                return Value(self.hold(f"{_MATHS[function]}({self.number(given).code}, {self.mask})"), Sort.FLOAT)
         return self.inlined(function, [self.value(each) for each in arguments])
 
     def inlined(self, function: Any, arguments: Sequence[Value]) -> Value:

@@ -15,9 +15,8 @@ class Statements(Expressions):
     def __init__(self, source: Source, fields: Mapping[str, Sort], writable: Collection[str], mask: str) -> None:
         super().__init__(source, fields, mask)
         self.writable = writable
-        self.variables: set[str] = (
-            set()
-        )  # those with a value in each lane, which must all be set before a masked change
+        # These have a value in each lane, and must all be set before a masked change.
+        self.variables: set[str] = set()
 
     @contextmanager
     def under(self, header: str) -> Iterator[None]:
@@ -35,7 +34,7 @@ class Statements(Expressions):
                     found = [self.kept(self.value(each)) for each in values]
                     for target, value in zip(targets, found, strict=True):
                         self.assign(target, value)
-                case ast.Assign([target], expression):
+                case ast.Assign([target], expression) | ast.AnnAssign(target, _, ast.expr() as expression):
                     self.assign(target, self.value(expression))
                 case ast.AugAssign(target, operator, expression):
                     self.assign(target, self.value(ast.BinOp(target, operator, expression)))
@@ -43,7 +42,7 @@ class Statements(Expressions):
                     self.branch(self.test(test), then, otherwise)
                 case ast.For(ast.Name(name), ast.Call(function, bounds, []), body, []) if name not in self.known:
                     self.loop(name, self.outside(function), bounds, body)
-                case ast.Pass():
+                case ast.Pass() | ast.Expr(ast.Constant()):
                     pass
                 case _:
                     self.refuse()
@@ -88,8 +87,11 @@ class Statements(Expressions):
         self.known = _common(*after)
 
     def loop(self, name: str, function: object, bounds: Sequence[ast.expr], body: list[ast.stmt]) -> None:
+        bounds = bounds[1:] if len(bounds) == 2 and self.whole(bounds[0]) == 0 else bounds
         ends = [self.value(each) for each in bounds]
         match [each.sort for each in ends] if function is range else []:
+            case [Sort.SMALL] if (turns := self.whole(bounds[0])) is not None:
+                sort, ends = Sort.TURN, [Value(str(turns), Sort.TURN)]
             case [Sort.NODE_COUNT]:
                 sort = Sort.NODE
             case [Sort.SYNAPSE_BOUND] | [Sort.SYNAPSE_BOUND, Sort.SYNAPSE_BOUND]:

@@ -83,10 +83,14 @@ class Source:
         """Make mistakes in this text name this path from now on."""
         _SEEN[self.digest] = self
 
+    def parse(self) -> ast.Module:
+        """Parse the text. The tree is not kept, since it would be sent to a cluster's workers with the source."""
+        return ast.parse(self.text.encode())
+
     def execute(self) -> ModuleType:
         """Check the text and run it as a module. Call `remember` first, so that a mistake can name the file."""
         try:
-            code = compile(tree := ast.parse(self.text.encode()), self.module, "exec", dont_inherit=True)
+            code = compile(tree := self.parse(), self.module, "exec", dont_inherit=True)
         except (SyntaxError, ValueError, RecursionError) as error:
             self.refuse(getattr(error, "lineno", 0) or 0, f"{type(error).__name__}: {error.args[0]}")
         for line, fault in sorted(find_faults(tree)):
@@ -96,15 +100,9 @@ class Source:
             exec(code, vars(module))
         return module
 
-    @cached_property
-    def definitions(self) -> dict[tuple[str, int], ast.FunctionDef]:
-        """The text's functions, by the name and the first line that their code objects have."""
-        found = (each for each in ast.walk(ast.parse(self.text.encode())) if isinstance(each, ast.FunctionDef))
-        return {(each.name, min([each.lineno, *(part.lineno for part in each.decorator_list)])): each for each in found}
-
     def line_assigning(self, name: str) -> int:
         """Find the last line that assigns to this name outside any function, or 0."""
-        outer = (each for each in ast.parse(self.text.encode()).body if not isinstance(each, ast.FunctionDef))
+        outer = (each for each in self.parse().body if not isinstance(each, ast.FunctionDef))
         names = (node for each in outer for node in ast.walk(each) if isinstance(node, ast.Name))
         return max((each.lineno for each in names if each.id == name and isinstance(each.ctx, ast.Store)), default=0)
 

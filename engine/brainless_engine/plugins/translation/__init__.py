@@ -41,9 +41,12 @@ def translate(source: Source, model: Model, numeric: Sequence[str]) -> dict[str,
     Their arrays are then [row × lane]. A rule takes one more argument, the mask of the lanes that adapt. Each returns
     a mask of the lanes that divided by zero, where the original would have raised.
     """
-    for part in ast.walk(ast.parse(source.text.encode())):
+    definitions = {}
+    for part in ast.walk(source.parse()):
         if isinstance(part, ast.Global):  # numba reads the file's constants later, when they may have changed
             raise Untranslatable(part.lineno)
+        if isinstance(part, ast.FunctionDef):
+            definitions[part.name, min([part.lineno, *(each.lineno for each in part.decorator_list)])] = part
     fields = {
         "starts": Sort.STARTS,
         "sources": Sort.SOURCES,
@@ -56,7 +59,7 @@ def translate(source: Source, model: Model, numeric: Sequence[str]) -> dict[str,
         if function := getattr(model, role):
             # The kernel cache knows a function by its module's name, which is the same in every process.
             module = ModuleType(f"brainless_lanes_{source.digest}_{model.name}_{role}")
-            writer = Statements(source, fields, {changes, *state}, mask)
+            writer = Statements(source.module, definitions, fields, {changes, *state}, mask)
             try:
                 exec(_text(writer, function, arrays), vars(module))
             except (RecursionError, SyntaxError):  # it is nested too deeply

@@ -12,13 +12,13 @@ from typing import Any, NamedTuple, NoReturn
 import numpy as np
 
 from brainless_engine.kernels.lanes import MATHS, WIDTH
-from brainless_engine.plugins.source import Source
 
 MOST_WHOLE = 2**20  # sums of such constants stay exact as floats, in any frame that could finish
 EVERYWHERE = "everywhere"  # the mask outside any `if`
 _SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 _RELATIONS = {ast.Lt: "<", ast.LtE: "<=", ast.Eq: "==", ast.NotEq: "!=", ast.GtE: ">=", ast.Gt: ">"}
 _MATHS = {getattr(library, name): name for name in MATHS for library in (math, np)}
+Definitions = Mapping[tuple[str, int], ast.FunctionDef]  # by the name and the first line that their code objects have
 
 
 class Untranslatable(Exception):
@@ -62,8 +62,8 @@ _LENGTHS = {
 class Expressions:
     """Writes a line of the translation for each operation. `fields` are those of `net`, and `mask` names the lanes."""
 
-    def __init__(self, source: Source, fields: Mapping[str, Sort], mask: str) -> None:
-        self.source, self.fields, self.mask = source, fields, mask
+    def __init__(self, module: str, definitions: Definitions, fields: Mapping[str, Sort], mask: str) -> None:
+        self.module, self.definitions, self.fields, self.mask = module, definitions, fields, mask
         self.lines: list[str] = []
         self.depth = 0  # of indentation
         self.function: Any = None  # the author's function that is being read
@@ -91,10 +91,10 @@ class Expressions:
     def enter(self, function: Any, arguments: Sequence[Value]) -> list[ast.stmt]:
         """Begin to read one of the plug-in's functions, given these arguments. Return its statements."""
         plain = getattr(function, "py_func", function)
-        if not isinstance(plain, FunctionType) or plain.__code__.co_filename != self.source.module:
+        if not isinstance(plain, FunctionType) or plain.__code__.co_filename != self.module:
             self.refuse()
         code = plain.__code__
-        self.line, definition = code.co_firstlineno, self.source.definitions.get((code.co_name, code.co_firstlineno))
+        self.line, definition = code.co_firstlineno, self.definitions.get((code.co_name, code.co_firstlineno))
         if not definition or code.co_freevars or code.co_argcount != len(arguments):
             self.refuse()
         self.function, self.known = plain, dict(zip(code.co_varnames, arguments, strict=False))
@@ -135,12 +135,10 @@ class Expressions:
                 return self.call(len, [array])
             case ast.Subscript(owner, place):
                 return self.item(self.value(owner), self.value(place))
+            case ast.BinOp(base, ast.Pow(), exponent):
+                return self.square(base, exponent)
             case ast.BinOp(left, operator, right):
-                return (
-                    self.square(left, right)
-                    if isinstance(operator, ast.Pow)
-                    else self.arithmetic(left, operator, right)
-                )
+                return self.arithmetic(left, operator, right)
             case ast.UnaryOp(ast.USub(), operand):
                 return Value(self.hold(f"{self.real(operand)} * -1.0"), Sort.FLOAT)
             case ast.IfExp(test, then, otherwise):

@@ -5,15 +5,16 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from brainless_engine.kernels.lanes import WIDTH
-from brainless_engine.plugins.source import Source
-from brainless_engine.plugins.translation.expressions import EVERYWHERE, INDICES, Expressions, Sort, Value
+from brainless_engine.plugins.translation.expressions import EVERYWHERE, INDICES, Definitions, Expressions, Sort, Value
 
 
 class Statements(Expressions):
     """Writes the translation of one function, which may change the arrays in `writable`, such as "net.weights"."""
 
-    def __init__(self, source: Source, fields: Mapping[str, Sort], writable: Collection[str], mask: str) -> None:
-        super().__init__(source, fields, mask)
+    def __init__(
+        self, module: str, definitions: Definitions, fields: Mapping[str, Sort], writable: Collection[str], mask: str
+    ) -> None:
+        super().__init__(module, definitions, fields, mask)
         self.writable = writable
         # These have a value in each lane, and must all be set before a masked change.
         self.variables: set[str] = set()
